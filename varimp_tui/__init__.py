@@ -1,0 +1,27 @@
+"""Which columns drive a target, how sure that is, how few are enough, and by what formula.
+
+The names in `__all__` are the public interface. Every module below this one is internal.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `varimp --help` does not pay for NumPy, Polars or numba.
+_HOMES = {
+    "analyze": "varimp_tui.runs.analysis",
+    "Result": "varimp_tui.runs.result",
+    "VarimpError": "varimp_tui.core.errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Linear, projection and network methods to compare the engines with."""

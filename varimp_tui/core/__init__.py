@@ -1,0 +1,1 @@
+"""Settings, errors, result types, the task protocol and the jit helper."""

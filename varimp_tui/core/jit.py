@@ -1,0 +1,132 @@
+"""The one way to compile a kernel.
+
+numba's own cache serves stale code when a callee in another file changes, fails where neither the package nor
+home is writable, and raises on a truncated file. Here a kernel is cached in a private folder named by a hash of
+its module and of every module of ours that it imports, and a cache that cannot be used is compiled around.
+"""
+
+import hashlib
+import os
+import re
+import stat
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast, overload
+
+import numba
+from numba.core import caching, event
+
+from varimp_tui.core.paths import PACKAGE, cache_folder
+
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+
+# Everything in fastmath except the flags that assume no NaN or infinity.
+SAFE_FASTMATH = {"reassoc", "contract", "nsz", "arcp"}
+_IMPORT = re.compile(r"^from varimp_tui\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+@overload
+def jit(function: Kernel, /) -> Kernel: ...
+@overload
+def jit(**options: Any) -> Callable[[Kernel], Kernel]: ...
+def jit(function: Any = None, /, **options: Any) -> Any:
+    """Compile on first call, without the GIL and with NumPy's arithmetic errors. `options` go to numba."""
+
+    def compiled(plain: Kernel) -> Kernel:
+        kernel = numba.njit(nogil=True, error_model="numpy", **options)(plain)
+        if _cache_root() is not None and not numba.config.DISABLE_JIT:
+            kernel._cache = _KernelCache(plain)
+        return cast(Kernel, kernel)
+
+    return compiled if function is None else compiled(function)
+
+
+@contextmanager
+def on_compile(announce: Callable[[], None]) -> Iterator[None]:
+    """Call `announce` whenever one of our kernels has to be compiled rather than loaded."""
+
+    class Listener(event.Listener):
+        def on_start(self, started: Any) -> None:
+            if started.data["dispatcher"].py_func.__module__.startswith("varimp_tui."):
+                announce()
+
+        def on_end(self, ended: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
+
+
+@cache
+def _cache_root() -> Path | None:
+    """A folder that only this user can write to, since what is loaded from it is executed."""
+    for root in (cache_folder() / "kernels", Path(tempfile.gettempdir()) / f"varimp-kernels-{os.getuid()}"):
+        with suppress(OSError):
+            root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            found = root.lstat()
+            private = stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid() and not found.st_mode & 0o022
+            if private and os.access(root, os.W_OK):
+                return root
+    return None
+
+
+@cache
+def _imported_by(source: Path) -> list[Path]:
+    found = []
+    for module, names in _IMPORT.findall(source.read_text(encoding="utf-8")):
+        place = PACKAGE.joinpath(*module.split("."))
+        found += [place.with_suffix(".py"), *(place / f"{name}.py" for name in re.findall(r"\w+", names))]
+    return [path for path in found if path.is_file()]
+
+
+@cache
+def _fingerprint(source: Path) -> str:
+    sources = [source]
+    for known in sources:
+        sources += [path for path in dict.fromkeys(_imported_by(known)) if path not in sources]
+    digest = hashlib.sha256(numba.__version__.encode())
+    for path in sources:
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+class _Locator(caching._CacheLocator):
+    def __init__(self, function: Any, source: str) -> None:
+        self._line = function.__code__.co_firstlineno
+        self._source = Path(source)
+
+    def get_cache_path(self) -> str:
+        return f"{_cache_root()}/{self._source.stem}-{_fingerprint(self._source)}"
+
+    def get_source_stamp(self) -> str:
+        return _fingerprint(self._source)
+
+    def get_disambiguator(self) -> str:
+        return str(self._line)
+
+    @classmethod
+    def from_function(cls, function: Any, source: str) -> "_Locator":
+        return cls(function, source)
+
+
+class _Implementation(caching.CompileResultCacheImpl):
+    _locator_classes = (_Locator,)
+
+
+class _KernelCache(caching.FunctionCache):
+    _impl_class = _Implementation
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # A damaged file can raise anything, and the cure is always to compile again.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # On a full disk the kernel still runs.
+            super().save_overload(signature, compiled)

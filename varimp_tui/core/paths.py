@@ -1,0 +1,27 @@
+"""Where varimp finds its own files and keeps the user's. Nothing here creates a folder."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def shipped(name: str) -> Path:
+    """The folder `datasets` or `themes`: inside the package once installed, beside it in a checkout."""
+    installed = PACKAGE / name
+    return installed if installed.is_dir() else PACKAGE.parent / name
+
+
+def runs_folder() -> Path:
+    chosen = os.environ.get("VARIMP_RUNS")
+    return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_data_path("varimp") / "runs"
+
+
+def config_folder() -> Path:
+    return platformdirs.user_config_path("varimp")
+
+
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("varimp")

@@ -1,0 +1,32 @@
+"""How far a running run has come."""
+
+from pydantic import Field
+
+from varimp_tui.core.results.base import Record
+
+
+class StageProgress(Record):
+    name: str
+    # waiting, running or done.
+    state: str = "waiting"
+    # From 0 to 1.
+    done: float = 0.0
+    seconds: float = 0.0
+    seconds_left: float | None = None
+
+
+class WorkerProgress(Record):
+    # A process id, a thread, or an address in a cluster.
+    name: str
+    # The label of its task; empty when it is idle.
+    task: str = ""
+    tasks_done: int = 0
+
+
+class Progress(Record):
+    status: str = "running"
+    compiling: bool = False
+    stages: list[StageProgress] = Field(default_factory=list)
+    workers: list[WorkerProgress] = Field(default_factory=list)
+    # Rises whenever the run's report changes, so a watcher reads the report only then.
+    revision: int = 0

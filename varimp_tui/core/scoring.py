@@ -1,0 +1,37 @@
+"""From raw arrays to the result types. The only module of `core` beside `jit` that needs NumPy."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.results.base import Accuracy
+from varimp_tui.core.results.importance import Importance, Score
+
+
+def shares(scores: Array) -> Array:
+    """Each score's percentage of the positive scores along the last axis."""
+    positive = np.where(np.isfinite(scores) & (scores > 0), scores, 0.0)
+    total = positive.sum(axis=-1, keepdims=True)
+    return 100 * (positive / np.where(total > 0, total, 1.0))
+
+
+def importance_of(names: Sequence[str], scores: Array) -> Importance:
+    """`scores` has one value for each input, or a row of them for each repeat or evolution."""
+    repeats = np.atleast_2d(np.asarray(scores, dtype=np.float64))
+    mean = repeats.mean(axis=0)
+    spread = np.percentile(shares(repeats), [25, 50, 75], axis=0).T.tolist() if len(repeats) > 1 else None
+    return {
+        name: Score(score=score, share=share, quartiles=spread[index] if spread else None)
+        for index, (name, score, share) in enumerate(zip(names, mean.tolist(), shares(mean).tolist(), strict=True))
+    }
+
+
+def accuracy_of(observed: Array, predicted: Array) -> Accuracy:
+    """The error over the rows that have a prediction."""
+    known = np.isfinite(predicted)
+    if not known.any():
+        return Accuracy(rmse=np.nan, r2=np.nan)
+    with np.errstate(all="ignore"):
+        error = np.mean((observed[known] - predicted[known]) ** 2)
+        return Accuracy(rmse=float(np.sqrt(error)), r2=float(1 - error / np.var(observed[known])))

@@ -1,0 +1,24 @@
+"""Settings of the forest."""
+
+from pydantic import Field
+
+from varimp_tui.core.settings.common import SamplingSettings
+
+
+class ForestSettings(SamplingSettings):
+    """Forest"""
+
+    trees: int | None = Field(None, ge=1, le=100_000, description="Trees; by default 50 to 1000, by table size.")
+    candidates: int | None = Field(None, ge=1, description="Inputs tried at each split; by default a third.")
+    leaf_size: int = Field(5, ge=1, description="A node is split while it has more rows than this.")
+    in_bag: float = Field(2 / 3, gt=0, le=1, description="Share of the rows that each tree is grown on.")
+    replace: bool = Field(False, description="Draw each tree's rows with replacement.")
+    permutations: int = Field(1, ge=1, le=1000, description="Shuffles of each input in each tree.")
+    repeats: int = Field(1, ge=1, le=1000, description="Independent forests, which give quartiles.")
+
+
+PRESETS: dict[str, dict[str, object]] = {
+    "quick": {"trees": 100},
+    "thorough": {"trees": 1000, "repeats": 5},
+    "thesis": {"trees": 1000, "repeats": 20, "permutations": 5},
+}

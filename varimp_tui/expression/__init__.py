@@ -1,0 +1,1 @@
+"""Formulas: trees, parsing, printing, calculus, export and single-model importance."""

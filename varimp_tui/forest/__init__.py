@@ -1,0 +1,1 @@
+"""The regression forest and its importance measures."""

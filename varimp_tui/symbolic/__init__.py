@@ -1,0 +1,1 @@
+"""Symbolic regression by Pareto genetic programming."""
