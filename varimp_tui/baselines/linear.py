@@ -1,0 +1,38 @@
+"""Standardised coefficients of least squares (§1.2.7), the lasso and the elastic net (§8.2)."""
+
+from typing import Any
+
+from sklearn.linear_model import ElasticNetCV, LinearRegression
+from sklearn.model_selection import KFold
+
+from varimp_tui.baselines.fit import Fit
+from varimp_tui.baselines.standardising import Design
+
+
+def linear(design: Design, seed: int) -> Fit:
+    return _coefficients(LinearRegression(), design)
+
+
+def lasso(design: Design, seed: int) -> Fit:
+    return _coefficients(_penalised(1.0, design, seed), design)
+
+
+def elastic_net(design: Design, seed: int) -> Fit:
+    return _coefficients(_penalised(0.5, design, seed), design)
+
+
+def inner_folds(design: Design, seed: int) -> KFold:
+    """For choosing a method's own parameter among the training rows."""
+    return KFold(min(5, len(design.y)), shuffle=True, random_state=seed)
+
+
+def _penalised(l1_ratio: float, design: Design, seed: int) -> ElasticNetCV:
+    rows, columns = design.x.shape
+    # With more columns than rows the weakest penalties interpolate, and take most of the time.
+    weakest = 1e-3 if rows > columns else 1e-2
+    return ElasticNetCV(l1_ratio=l1_ratio, alphas=40, eps=weakest, cv=inner_folds(design, seed))
+
+
+def _coefficients(model: Any, design: Design) -> Fit:
+    model.fit(design.x, design.y)
+    return Fit({"coefficient": design.effect_sizes(model.coef_)}, model.predict)

@@ -1,0 +1,40 @@
+"""Principal components, and partial least squares with importance in projection (Appendix A)."""
+
+import numpy as np
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.decomposition import PCA
+
+from varimp_tui.baselines.fit import Fit
+from varimp_tui.baselines.linear import inner_folds
+from varimp_tui.baselines.standardising import Design
+
+MOST_COMPONENTS = 10
+
+
+def pca(design: Design, seed: int) -> Fit:
+    """The variance of each input that lies in the components with more than an average share (Kaiser's rule)."""
+    model = PCA(svd_solver="full").fit(design.x)
+    variance = model.explained_variance_
+    kept = variance >= min(variance.mean(), variance[0])
+    held = variance[kept] @ model.components_[kept] ** 2
+    return Fit({"loading": design.by_input(held) / np.bincount(design.owner)}, None)
+
+
+def pls(design: Design, seed: int) -> Fit:
+    model = PLSRegression(_best_components(design, seed), scale=False).fit(design.x, design.y)
+    explained = (model.x_scores_**2).sum(axis=0) * model.y_loadings_[0] ** 2
+    weight = model.x_weights_**2 @ explained / (explained.sum() or 1.0)
+    return Fit({"vip": np.sqrt(design.inputs * design.by_input(weight))}, model.predict)
+
+
+def _best_components(design: Design, seed: int) -> int:
+    """Components are nested, so one fit for each fold scores every number of them."""
+    most = max(1, min(MOST_COMPONENTS, int(np.linalg.matrix_rank(design.x)), len(design.y) // 2))
+    errors = np.zeros(most)
+    for train, test in inner_folds(design, seed).split(design.x):
+        if len(train) < 2:
+            return 1
+        model = PLSRegression(most, scale=False).fit(design.x[train], design.y[train])
+        steps = np.cumsum(model.transform(design.x[test]) * model.y_loadings_[0], axis=1)
+        errors += (((design.y[test] - design.y[train].mean())[:, None] - steps) ** 2).sum(axis=0)
+    return int(np.argmin(errors)) + 1

@@ -1,0 +1,28 @@
+"""`varimp [FILE]`: the app."""
+
+import sys
+from typing import Any
+
+import click
+
+from varimp_tui.core.errors import UsageError
+
+
+def app_command(with_settings: bool) -> click.Command:
+    """The flags of the settings are left out unless one is given, since making them delays the first screen."""
+
+    @click.argument("file", required=False, type=click.Path())
+    @click.option("--ascii", "plain", is_flag=True, help="Draw with ASCII characters only.")
+    def app(file: str | None, plain: bool, **more: Any) -> None:
+        """Open the app, on FILE if one is given."""
+        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+            raise UsageError("the app needs a terminal. Without one, use: varimp run FILE --target NAME")
+        from varimp_tui.tui.app import run_app
+
+        run_app(file, more.get("settings"), ascii=plain)
+
+    if not with_settings:
+        return click.command()(app)
+    from varimp_tui.cli.flags import GroupedHelp, setting_flags
+
+    return click.command(cls=GroupedHelp)(setting_flags()(app))

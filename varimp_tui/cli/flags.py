@@ -1,0 +1,84 @@
+"""Flags made from the settings."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+from click.shell_completion import CompletionItem
+from pydantic.fields import FieldInfo
+
+from varimp_tui.core.settings.all import GROUPS, fields_of, flag
+from varimp_tui.core.settings.base import SettingGroup
+from varimp_tui.core.settings.shapes import choices_of, default_text, is_repeatable, is_switch, placeholder
+from varimp_tui.core.settings.sources import gather_settings
+
+Command = Callable[..., Any]
+
+
+class SettingFlag(click.Option):
+    """Passes its text on unchecked: the settings check it, as they do for a form or a file."""
+
+    def __init__(self, declarations: list[str], *, section: str, field: FieldInfo, **more: Any) -> None:
+        self.section = section
+        self.field = field
+        default = default_text(field)
+        text = f"{field.description} Default: {default}." if default else field.description
+        shape: dict[str, Any] = (
+            {} if is_switch(field) else {"metavar": placeholder(field), "multiple": is_repeatable(field)}
+        )
+        super().__init__(declarations, **{**more, **shape, "help": text})
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        return [CompletionItem(choice) for choice in choices_of(self.field) if choice.startswith(incomplete)]
+
+
+class GroupedHelp(click.Command):
+    """Lists the flags under the titles of their groups."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections = defaultdict(list)
+        for option in self.get_params(ctx):
+            if isinstance(option, click.Option) and (row := option.get_help_record(ctx)):
+                sections[getattr(option, "section", "Options")].append(row)
+        for title, rows in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(rows, col_max=26)
+
+
+def setting_flags(*groups: type[SettingGroup], only: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """Give a command `--config` and the flags of these groups, or of all; it receives one `settings`.
+
+    With `only`, it gets just the flags named, and receives `given`: the text of those that were used.
+    """
+    fields = [
+        (name, group.__doc__, field)
+        for group in groups or GROUPS
+        for name, field in fields_of(group).items()
+        if not only or name in only
+    ]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gathered(**arguments: Any) -> Any:
+            source = click.get_current_context().get_parameter_source
+            values = {name: arguments.pop(name) for name, _, _ in fields}
+            given = {name: value for name, value in values.items() if source(name) is _COMMAND_LINE}
+            if only:
+                return command(given=given, **arguments)
+            settings = gather_settings(given, arguments.pop("config"))
+            return command(settings=settings, **arguments)
+
+        for name, section, field in reversed(fields):
+            spelling = f"{flag(name)}/{flag('no_' + name)}" if is_switch(field) else flag(name)
+            click.option(spelling, name, cls=SettingFlag, section=section, field=field)(gathered)
+        if not only:
+            click.option("--config", type=click.Path(path_type=Path), help="A TOML file of settings.")(gathered)
+        return gathered
+
+    return decorate
+
+
+_COMMAND_LINE = click.core.ParameterSource.COMMANDLINE

@@ -1,0 +1,158 @@
+"""Watching work that goes on in another process, and what each signal means meanwhile."""
+
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+from varimp_tui.cli.output import console, print_json, show, tell
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from varimp_tui.core.results.report import Report
+    from varimp_tui.runs.folder import RunFolder
+
+POLL_SECONDS = 0.05
+REDRAW_SECONDS = 0.25
+
+
+class Watcher:
+    """SIGINT and SIGTERM stop work that the watcher `owns`. Otherwise, or when repeated, they end the watching."""
+
+    def __init__(self, request_stop: Callable[[], None], owns: bool) -> None:
+        self._request_stop = request_stop
+        self._owns = owns
+        self._signals: list[int] = []
+
+    @property
+    def exit_status(self) -> int:
+        return 128 + self._signals[0] if self._signals else 0
+
+    @contextmanager
+    def catching_signals(self) -> Iterator[None]:
+        def note(number: int, _frame: Any) -> None:
+            self._signals.append(number)
+
+        # Under nohup a hang-up stays ignored.
+        ignored = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+        numbers = [signal.SIGINT, signal.SIGTERM, *([] if ignored else [signal.SIGHUP])]
+        before = {number: signal.signal(number, note) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+    def wait(self, running: Callable[[], bool], draw: Callable[[], "RenderableType"], line: Callable[[], str]) -> bool:
+        """Show `draw` on a terminal, or each new `line` in a log. False if the work goes on unwatched."""
+        stopping, drawn = False, 0.0
+        with _display(draw, line) as refresh:
+            while running():
+                if self._leaving():
+                    return False
+                if self._signals and not stopping:
+                    stopping = True
+                    self._request_stop()
+                if time.monotonic() - drawn >= REDRAW_SECONDS:
+                    drawn = time.monotonic()
+                    if not refresh():
+                        self._signals.append(signal.SIGHUP)
+                time.sleep(POLL_SECONDS)
+        return True
+
+    def _leaving(self) -> bool:
+        if self._owns and signal.SIGHUP not in self._signals:
+            # A scheduler may repeat its SIGTERM, and still expects the work to have ended when we do.
+            return self._signals.count(signal.SIGINT) > 1
+        return bool(self._signals)
+
+
+@contextmanager
+def _display(draw: Callable[[], "RenderableType"], line: Callable[[], str]) -> Iterator[Callable[[], bool]]:
+    """Gives a function that shows the latest state, and says whether the terminal is still there."""
+    from rich.live import Live
+
+    terminal = console(stderr=True)
+    live = Live(console=terminal, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False)
+    said = {""}
+
+    def log() -> bool:
+        if (text := line()) not in said:
+            said.add(text)
+            tell(text)
+        return True
+
+    def redraw() -> bool:
+        picture = draw()
+        try:
+            live.start()
+            live.update(picture, refresh=True)
+        except OSError:
+            return False
+        return True
+
+    try:
+        yield redraw if terminal.is_interactive else log
+    finally:
+        with suppress(OSError):
+            live.stop()
+
+
+def follow_run(folder: "RunFolder", as_json: bool, start: Callable[[], object] | None = None) -> int:
+    """Watch a run to its end and print it; returns the exit status. Who starts a run also stops it."""
+    watcher = Watcher(folder.request_stop, owns=start is not None)
+    with watcher.catching_signals():
+        if start:
+            start()
+        view = _RunView(folder)
+        ended = watcher.wait(lambda: folder.status() == "running", view.draw, view.line)
+    report = folder.report()
+    if not ended:
+        tell(f"Run {folder.id} goes on. Return to it with: varimp watch {folder.id}")
+        if as_json:
+            with suppress(OSError):
+                print_json(report.to_json())
+        return watcher.exit_status
+    if report.status == "interrupted" and not report.error:
+        report.error = {"kind": "interrupted", "message": "its runner died."}
+    print_report(report, as_json)
+    return watcher.exit_status or int(report.status in ("failed", "interrupted"))
+
+
+def print_report(report: "Report", as_json: bool) -> None:
+    if as_json:
+        print_json(report.to_json())
+    else:
+        from varimp_tui.views.summary import summary
+        from varimp_tui.views.themes import current_look
+
+        show(summary(report, current_look()))
+    if report.error:
+        tell(f"varimp: run {report.id} failed: {report.error['message']}")
+    if report.status in ("stopped", "interrupted"):
+        tell(f"Continue it with: varimp resume {report.id}")
+
+
+class _RunView:
+    def __init__(self, folder: "RunFolder") -> None:
+        self._folder = folder
+        self._revision = -1
+        self._report = folder.report()
+
+    def draw(self) -> "RenderableType":
+        from varimp_tui.views.progress import progress_view
+        from varimp_tui.views.themes import current_look
+
+        progress = self._folder.progress()
+        if progress.revision != self._revision:
+            self._revision, self._report = progress.revision, self._folder.report()
+        return progress_view(progress, self._report, current_look())
+
+    def line(self) -> str:
+        progress = self._folder.progress()
+        if progress.compiling:
+            return "Compiling the engines for this machine. This happens once, and takes about a minute."
+        running = [stage for stage in progress.stages if stage.state == "running"]
+        return f"{running[0].name}: {int(running[0].done * 4) * 25}%" if running else ""

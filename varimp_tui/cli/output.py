@@ -1,0 +1,80 @@
+"""What commands print: results on stdout, everything else on stderr."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from varimp_tui.core.errors import UsageError
+from varimp_tui.core.text import visible
+
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+output_flag = click.option(
+    "--output", "-o", type=click.Path(path_type=Path), help="Write to this file in place of standard output."
+)
+
+
+def console(stderr: bool = False) -> "Console":
+    """Reads nothing as markup, since names and formulas are users' text."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def show(renderable: "RenderableType") -> None:
+    console().print(renderable)
+
+
+def print_json(value: dict[str, Any]) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+def tell(message: str) -> None:
+    """One line on stderr. A terminal that has gone is no reason to fail."""
+    with suppress(OSError):
+        print(visible(message), file=sys.stderr, flush=True)
+
+
+def tell_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        tell(f"note: {note}")
+
+
+def fail(kind: str, message: str, status: int, as_json: bool) -> int:
+    for number, line in enumerate(message.splitlines()):
+        tell(line if number else f"varimp: {line}")
+    if as_json:
+        with suppress(OSError):
+            print_json({"error": {"kind": kind, "message": message}})
+    return status
+
+
+def write_text(text: str, output: Path | None) -> None:
+    """To stdout, or to a file that is never left half written."""
+    content = text.encode("utf-8", errors="replace")
+    if output is None:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(content)
+        return
+    # A device or a pipe is written to, not replaced.
+    in_place = output.exists() and not output.is_file()
+    target = output if in_place else output.resolve()
+    draft = target if in_place else target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(content)
+        if not in_place:
+            draft.replace(target)
+    except OSError as error:
+        if not in_place:
+            with suppress(OSError):
+                draft.unlink()
+        raise UsageError(f"{output} cannot be written: {error.strerror}.") from None
+    tell(f"Wrote {output}.")
