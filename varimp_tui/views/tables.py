@@ -1,0 +1,110 @@
+"""Tables whose columns give way to one another: names shorten, bars shrink and extras drop out."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from varimp_tui.core.text import visible
+from varimp_tui.views.layout import Lines, pad, shorten
+from varimp_tui.views.look import Look
+
+GAP = 2
+BAR = "▇"
+# For what is above zero but under half a cell.
+SLIVER = "▏"
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    # The cells, for a given width.
+    cells: Callable[[int], Sequence[Text]]
+    least: int
+    most: int
+    right: bool = False
+    # Left out, the last of them first, when the table is too narrow.
+    optional: bool = False
+    # Of the title; muted unless given.
+    style: str = ""
+
+
+def words(title: str, cells: Sequence[str | Text], least: int | None = None, optional: bool = False) -> Column:
+    """Text that is cut at its end, though to no fewer than `least` cells; by default it is never cut."""
+    texts = [Text(visible(cell)) if isinstance(cell, str) else cell for cell in cells]
+    most = max([cell_len(title), *(text.cell_len for text in texts)])
+    return Column(title, lambda width: texts, min(least or most, most), most, optional=optional)
+
+
+def numbers(title: str, cells: Sequence[str | Text], optional: bool = False) -> Column:
+    column = words(title, cells)
+    return Column(title, column.cells, column.least, column.most, right=True, optional=optional)
+
+
+def names(title: str, cells: Sequence[str], least: int = 12) -> Column:
+    most = min(48, max([cell_len(title), *(cell_len(visible(name)) for name in cells)]))
+    return Column(title, lambda width: [Text(shorten(name, width)) for name in cells], min(least, most), most)
+
+
+def bars(
+    title: str, values: Sequence[float], labels: Sequence[str], style: str, top: float | None = None, most: int = 60
+) -> Column:
+    """Each value's label and then its bar, which fills the column at `top`; by default that is the largest value."""
+    label_width = max(map(len, labels), default=0)
+    longest = top or max(filter(math.isfinite, values), default=0.0)
+
+    def cells(width: int) -> list[Text]:
+        return [
+            Text.assemble(f"{label:>{label_width}} ", (bar(value, longest, width - label_width - 1), style))
+            for value, label in zip(values, labels, strict=True)
+        ]
+
+    return Column(title, cells, max(label_width + 6, cell_len(title)), most, style=f"bold {style}")
+
+
+def bar(value: float, top: float, width: int) -> str:
+    if not (0 < value < math.inf and top > 0):
+        return ""
+    length = min(value / top, 1.0) * width
+    return BAR * round(length) or (SLIVER if length >= 0.05 else "")
+
+
+def table(columns: Sequence[Column], width: int, look: Look, cursor: int | None = None) -> Lines:
+    """A line of titles, unless there are none, and a line for each row. The row at `cursor` is marked."""
+    margin = 0 if cursor is None else 2
+    kept, widths = _fitted(columns, width - margin)
+    cells = [
+        [Text(shorten(column.title, room), column.style or look.palette.muted), *column.cells(room)]
+        for column, room in zip(kept, widths, strict=True)
+    ]
+    lines = []
+    for index, row in enumerate(zip(*cells, strict=True), -1):
+        padded = (pad(cell, room, column.right) for cell, room, column in zip(row, widths, kept, strict=True))
+        line = Text(" " * GAP).join(padded)
+        if index == cursor:
+            line.stylize("bold")
+        lines.append(Text.assemble(("▸ ", look.palette.accent) if index == cursor else " " * margin, line))
+    return lines if any(column.title for column in kept) else lines[1:]
+
+
+def least_width(columns: Sequence[Column]) -> int:
+    return sum(column.least + GAP for column in columns) - GAP
+
+
+def _fitted(columns: Sequence[Column], width: int) -> tuple[list[Column], list[int]]:
+    kept = list(columns)
+    for index in reversed(range(len(kept))):
+        if kept[index].optional and least_width(kept) > width:
+            del kept[index]
+    widths = [column.least for column in kept]
+    spare = width - least_width(kept)
+    # Each round gives a cell to every column that wants one, so like columns stay alike.
+    while (growing := [index for index, column in enumerate(kept) if widths[index] < column.most]) and spare > 0:
+        for index in growing[:spare]:
+            widths[index] += 1
+        spare -= len(growing)
+    while sum(widths) + GAP * (len(kept) - 1) > width and max(widths) > 4:
+        widths[widths.index(max(widths))] -= 1
+    return kept, widths
