@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +35,7 @@ class Apply:
     operands: tuple[Expression, ...]
 
 
+Leaf = Constant | Variable | Level
 Expression = Constant | Variable | Level | Apply
 
 
@@ -49,8 +53,39 @@ def subtrees(tree: Expression) -> Iterator[Expression]:
             pending += reversed(node.operands)
 
 
+def postfix(tree: Expression) -> list[Expression]:
+    """Every subtree, each after its operands and from left to right."""
+    nodes, pending = [], [tree]
+    while pending:
+        nodes.append(node := pending.pop())
+        if isinstance(node, Apply):
+            pending += node.operands
+    return nodes[::-1]
+
+
+def fold(tree: Expression, leaf: Callable[[Leaf], Value], branch: Callable[[Apply, list[Value]], Value]) -> Value:
+    """A value built from the leaves up. It does not recurse, since a long sum is as deep as it has terms."""
+    stack: list[Value] = []
+    for node in postfix(tree):
+        if isinstance(node, Apply):
+            first = -len(node.operands)
+            stack[first:] = [branch(node, stack[first:])]
+        else:
+            stack.append(leaf(node))
+    return stack[0]
+
+
+def with_leaves(tree: Expression, replace: Callable[[Leaf], Expression]) -> Expression:
+    """The tree with each leaf replaced, from left to right."""
+    return fold(tree, replace, lambda node, operands: apply(node.operator, *operands))
+
+
+def substitute(tree: Expression, values: Mapping[str, Expression]) -> Expression:
+    return with_leaves(tree, lambda leaf: values.get(leaf.name, leaf) if isinstance(leaf, Variable) else leaf)
+
+
 def size(tree: Expression) -> int:
-    return sum(1 for _ in subtrees(tree))
+    return len(postfix(tree))
 
 
 def complexity(tree: Expression) -> int:

@@ -1,0 +1,93 @@
+"""A formula's values and slopes on rows of data."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.errors import FormulaError, did_you_mean
+from varimp_tui.core.text import listing, visible
+from varimp_tui.data.dataset import Input
+from varimp_tui.expression.operators import OPERATORS
+from varimp_tui.expression.parser import rule
+from varimp_tui.expression.printing import leaf_text
+from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, Level, Variable, fold, postfix
+
+# For each variable and level of a formula, its value on every row, or one value for all rows.
+Columns = Mapping[Variable | Level, Any]
+
+
+def evaluate(tree: Expression, x: Array, inputs: Sequence[Input]) -> Array:
+    """One value for each row of `x`; NaN where the formula is undefined or infinite."""
+    return values_of(tree, columns_of(tree, x, inputs), len(x))
+
+
+def columns_of(tree: Expression, x: Array, inputs: Sequence[Input]) -> dict[Variable | Level, Array]:
+    positions = {column.name: position for position, column in enumerate(inputs)}
+    columns = {}
+    for leaf in dict.fromkeys(node for node in postfix(tree) if isinstance(node, Variable | Level)):
+        if leaf.name not in positions:
+            raise FormulaError(visible(f'There is no input "{leaf.name}".{did_you_mean(leaf.name, positions)}'))
+        position = positions[leaf.name]
+        columns[leaf] = _column(leaf, np.asarray(x[:, position], dtype=np.float64), inputs[position])
+    return columns
+
+
+def _column(leaf: Variable | Level, values: Array, column: Input) -> Array:
+    if isinstance(leaf, Variable):
+        if column.kind == "category" and column.levels:
+            example = leaf_text(Level(leaf.name, column.levels[0]))
+            raise FormulaError(visible(f'"{leaf.name}" is a category. Use one of its levels, as in {example}.'))
+        return values
+    if leaf.level not in column.levels:
+        known = f"Its levels are {listing(column.levels)}." if column.levels else "It holds numbers."
+        raise FormulaError(visible(f'"{leaf.name}" has no level "{leaf.level}". {known}'))
+    return np.where(np.isnan(values), np.nan, values == column.levels.index(leaf.level))
+
+
+def values_of(tree: Expression, columns: Columns, rows: int) -> Array:
+    with np.errstate(all="ignore"):
+        values = np.broadcast_to(_computed(tree, columns), rows)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _computed(tree: Expression, columns: Columns) -> Any:
+    return fold(
+        tree,
+        lambda leaf: np.float64(leaf.value) if isinstance(leaf, Constant) else columns[leaf],
+        lambda node, operands: OPERATORS[node.operator].function(*operands),
+    )
+
+
+def sensitivities(tree: Expression, columns: Columns) -> Iterator[tuple[Expression, Any, Any]]:
+    """Each subtree, in the order of `subtrees`, with its value and the formula's slope by that value.
+
+    One pass up and one down give all slopes at once. Call it with NumPy's floating-point warnings off.
+    """
+
+    def leaf(node: Leaf) -> tuple[Expression, Any, list[Any]]:
+        return node, _computed(node, columns), []
+
+    def branch(node: Apply, operands: list[Any]) -> tuple[Expression, Any, list[Any]]:
+        return node, OPERATORS[node.operator].function(*(value for _, value, _ in operands)), operands
+
+    pending = [(fold(tree, leaf, branch), np.float64(1))]
+    while pending:
+        (node, value, operands), slope = pending.pop()
+        yield node, value, slope
+        if isinstance(node, Apply):
+            given: Columns = {Variable(name): operand[1] for name, operand in zip("ab", operands, strict=False)}
+            slopes = [slope * _computed(rule(text), given) for text in OPERATORS[node.operator].slopes]
+            pending += reversed(list(zip(operands, slopes, strict=True)))
+
+
+def gradient(tree: Expression, columns: Columns, rows: int) -> dict[Variable | Level, Array]:
+    """The partial derivative by each variable and level on every row; NaN where there is none."""
+    totals = {leaf: np.zeros(rows) for leaf in columns}
+    with np.errstate(all="ignore"):
+        for node, _, slope in sensitivities(tree, columns):
+            if isinstance(node, Variable | Level):
+                totals[node] += slope
+    defined = np.isfinite(values_of(tree, columns, rows))
+    return {leaf: np.where(defined & np.isfinite(total), total, np.nan) for leaf, total in totals.items()}

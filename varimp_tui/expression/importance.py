@@ -1,0 +1,87 @@
+"""How much one formula depends on each input: Derive, Mean, Eliminate and Shuffle (§4.3.2)."""
+
+from collections.abc import Callable
+from operator import itemgetter
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.errors import FormulaError
+from varimp_tui.core.results.importance import Importance
+from varimp_tui.core.scoring import importance_of
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.calculus import eliminate
+from varimp_tui.expression.evaluation import Columns, columns_of, gradient, values_of
+from varimp_tui.expression.losses import Loss, loss
+from varimp_tui.expression.tree import Expression, variables
+
+_MOST_SHUFFLES = 10
+# A table with this many rows averages out the luck of one shuffle by itself.
+_ENOUGH_ROWS = 100_000
+
+
+def formula_importance(tree: Expression, data: Dataset, seed: int, error: str = "sse") -> dict[str, Importance]:
+    """Each `formula.*` measure, over the rows on which the formula is defined. Unused inputs score 0."""
+    used = set(variables(tree))
+    with np.errstate(all="ignore"):
+        subject = _Subject(tree, data, seed, loss(error))
+
+        def measured(score: Callable[[str], float | list[float]], repeats: int = 1) -> Importance:
+            scores = np.zeros((repeats, len(data.inputs)))
+            for column, name in enumerate(data.names):
+                if name in used:
+                    scores[:, column] = score(name)
+            # An error that overflows is still the largest.
+            return importance_of(data.names, np.clip(scores, -1e300, 1e300))
+
+        return {
+            "formula.derive": measured(subject.derive),
+            "formula.derive-scaled": measured(lambda name: subject.derive(name, scaled=True)),
+            "formula.mean": measured(subject.mean),
+            "formula.eliminate": measured(subject.eliminate),
+            "formula.shuffle": measured(subject.shuffle, len(subject.shuffles)),
+        }
+
+
+class _Subject:
+    """A formula on its rows, with one method for each measure."""
+
+    def __init__(self, tree: Expression, data: Dataset, seed: int, error: Loss) -> None:
+        columns = columns_of(tree, data.x, data.inputs)
+        predicted = values_of(tree, columns, data.rows)
+        defined = np.isfinite(predicted)
+        if not defined.any():
+            raise FormulaError("The formula is undefined on every row, so there is nothing to measure.")
+        self._tree, self._error, self._y = tree, error, data.y[defined]
+        self._columns = {leaf: column[defined] for leaf, column in columns.items()}
+        self._rows = len(self._y)
+        self._baseline = error.of(self._y, predicted[defined])
+        self._gradient = gradient(tree, self._columns, self._rows)
+        random = np.random.default_rng(seed)
+        repeats = min(_MOST_SHUFFLES, -(-_ENOUGH_ROWS // self._rows))
+        self.shuffles = [random.permutation(self._rows) for _ in range(repeats)]
+
+    def derive(self, name: str, scaled: bool = False) -> float:
+        """Eq. 2.2. A category adds up its levels, each taken as a number that runs from 0 to 1."""
+        total = 0.0
+        for leaf, slopes in self._gradient.items():
+            if leaf.name == name and np.isfinite(slopes).any():
+                total += np.nanmean(np.abs(slopes)) * self._rows * (self._columns[leaf].std() if scaled else 1)
+        return float(total)
+
+    def mean(self, name: str) -> float:
+        return self._rise(self._tree, self._altered(name, np.mean))
+
+    def eliminate(self, name: str) -> float:
+        return self._rise(eliminate(self._tree, name), self._columns)
+
+    def shuffle(self, name: str) -> list[float]:
+        return [self._rise(self._tree, self._altered(name, itemgetter(order))) for order in self.shuffles]
+
+    def _altered(self, name: str, change: Callable[[Array], object]) -> Columns:
+        return {leaf: change(column) if leaf.name == name else column for leaf, column in self._columns.items()}
+
+    def _rise(self, tree: Expression, columns: Columns) -> float:
+        """Where a change leaves the formula undefined, it knows nothing, and predicts the target's mean."""
+        predicted = values_of(tree, columns, self._rows)
+        return self._error.of(self._y, np.where(np.isnan(predicted), self._y.mean(), predicted)) - self._baseline

@@ -1,0 +1,193 @@
+"""From text to a tree, by precedence climbing. The text is never run."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from varimp_tui.core.errors import FormulaError, did_you_mean
+from varimp_tui.core.text import listing, visible
+from varimp_tui.expression.operators import CONSTANTS, FUNCTIONS, OPERATORS, Binding
+from varimp_tui.expression.tree import Constant, Expression, Level, Variable, apply
+
+MAX_LENGTH = 20_000
+MAX_SIZE = 2_000
+MAX_NESTING = 100
+
+BARE_NAME = r"[^\W\d]\w*"
+_TOKEN = re.compile(
+    rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+    |(?P<name>{BARE_NAME})
+    |(?P<quoted>`(?:[^`]|``)*+`)
+    |(?P<label>"(?:[^"\\]|\\.)*+"|'[^']*')
+    |(?P<symbol>\*\*|==|[-+*/^()−×·÷])
+    |(?P<stray>\S)""",
+    re.VERBOSE | re.DOTALL,
+)
+_SAME_AS = {"^": "**", "−": "-", "×": "*", "·": "*", "÷": "/"}
+_INFIX = {operator.symbol: operator for operator in OPERATORS.values() if operator.arity == 2}
+
+
+class _Token(NamedTuple):
+    kind: str
+    text: str
+    position: int
+
+
+def parse(text: str, names: Iterable[str] | None = None) -> Expression:
+    """The formula exactly as written. Given `names`, it may use no other variables."""
+    if len(text) > MAX_LENGTH:
+        raise FormulaError(f"The formula has {len(text):,} characters, and the limit is {MAX_LENGTH:,}.", MAX_LENGTH)
+    if not text.strip():
+        raise FormulaError("The formula is empty. Write one such as 2*x + sin(y).", 0)
+    return _Parser(text, names).formula()
+
+
+@cache
+def rule(text: str) -> Expression:
+    """A formula of the operator table."""
+    return parse(text)
+
+
+def _tokens(text: str) -> Iterator[_Token]:
+    for match in _TOKEN.finditer(text):
+        yield _Token(str(match.lastgroup), _SAME_AS.get(match[0], match[0]), match.start())
+    yield _Token("end", "", len(text))
+
+
+class _Parser:
+    def __init__(self, text: str, names: Iterable[str] | None) -> None:
+        self._text = text
+        self._names = None if names is None else dict.fromkeys(names)
+        self._pending = list(_tokens(text))[::-1]
+        self._nodes = 0
+
+    def formula(self) -> Expression:
+        tree = self._expression(Binding.SUM, 0)
+        if self._next.kind != "end":
+            raise self._unexpected(self._next, "an operator")
+        return tree
+
+    @property
+    def _next(self) -> _Token:
+        return self._pending[-1]
+
+    def _accept(self, symbol: str) -> bool:
+        found = self._next.text == symbol
+        if found:
+            self._pending.pop()
+        return found
+
+    def _count_node(self) -> None:
+        self._nodes += 1
+        if self._nodes > MAX_SIZE:
+            raise _error(self._next, f"the formula passes the limit of {MAX_SIZE:,} nodes.")
+
+    def _expression(self, loosest: int, nesting: int) -> Expression:
+        if nesting > MAX_NESTING:
+            raise _error(self._next, f"the formula is nested deeper than the limit of {MAX_NESTING} levels.")
+        tree = self._operand(nesting)
+        while (operator := _INFIX.get(self._next.text)) and operator.binding >= loosest:
+            self._pending.pop()
+            self._count_node()
+            # Powers group from the right, all others from the left.
+            tighter = Binding.POWER if operator.binding == Binding.POWER else operator.binding + 1
+            tree = apply(operator.name, tree, self._expression(tighter, nesting + 1))
+        return tree
+
+    def _operand(self, nesting: int) -> Expression:
+        token = self._pending.pop()
+        if token.text == "(":
+            return self._bracketed(token, nesting)
+        if token.text == "+":
+            return self._expression(Binding.SIGN, nesting + 1)
+        if token.kind not in ("number", "name", "quoted") and token.text != "-":
+            raise self._unexpected(token, "a number, a name or a bracket")
+        self._count_node()
+        if token.text == "-":
+            if self._next.kind == "number" and self._pending[-2].text != "**":
+                return Constant(-_number(self._pending.pop()))
+            return apply("neg", self._expression(Binding.SIGN, nesting + 1))
+        if token.kind == "number":
+            return Constant(_number(token))
+        if token.kind == "name" and self._next.text == "(":
+            return apply(self._function(token), self._bracketed(self._pending.pop(), nesting))
+        return self._named(token)
+
+    def _bracketed(self, opening: _Token, nesting: int) -> Expression:
+        tree = self._expression(Binding.SUM, nesting + 1)
+        if self._next.kind == "end":
+            raise _error(opening, "this bracket is never closed.")
+        if not self._accept(")"):
+            raise self._unexpected(self._next, "an operator or a closing bracket")
+        return tree
+
+    def _function(self, token: _Token) -> str:
+        if token.text in FUNCTIONS:
+            return FUNCTIONS[token.text].name
+        self._check_backticks(token)
+        if token.text in (self._names or ()):
+            raise _error(token, f'"{token.text}" is a column, not a function. To multiply, write * before the bracket.')
+        known = listing(list(dict.fromkeys(operator.name for operator in FUNCTIONS.values())), len(FUNCTIONS))
+        hint = did_you_mean(token.text, FUNCTIONS) or f" The functions are {known}."
+        raise _error(token, f'there is no function "{token.text}".{hint}')
+
+    def _named(self, token: _Token) -> Expression:
+        bare = token.kind == "name"
+        name = token.text if bare else token.text[1:-1].replace("``", "`")
+        if name not in (self._names or ()):
+            if bare and name in CONSTANTS:
+                return Constant(CONSTANTS[name])
+            if bare and name in FUNCTIONS:
+                self._check_backticks(token)
+                raise _error(token, f"{name} is a function. Write {name}(x), or `{name}` for a variable.")
+            if self._names is not None:
+                self._check_backticks(token)
+                hint = " For Euler's number write exp(1)." if name == "e" else did_you_mean(name, self._names)
+                raise _error(token, f'there is no input "{name}".{hint}')
+        return Level(name, self._label()) if self._accept("==") else Variable(name)
+
+    def _label(self) -> str:
+        token = self._pending.pop()
+        if token.kind == "number":
+            return token.text
+        if token.kind != "label":
+            raise self._unexpected(token, 'a label in quotes, as in (sex == "M"),')
+        try:
+            return token.text[1:-1] if token.text[0] == "'" else json.loads(token.text, strict=False)
+        except ValueError:
+            raise _error(token, "a backslash in a label must be doubled.")
+
+    def _check_backticks(self, token: _Token) -> None:
+        """Explain the mistake if the token is part of a column's name that was written bare."""
+        for name in sorted(self._names or (), key=len, reverse=True):
+            start = self._text.find(name, max(0, token.position - len(name) + 1), token.position + len(name))
+            if start >= 0 and not re.fullmatch(BARE_NAME, name) and len(name) > len(token.text):
+                raise _error(
+                    token._replace(position=start), f"write this name in backticks: `{name.replace('`', '``')}`."
+                )
+
+    def _unexpected(self, token: _Token, wanted: str) -> FormulaError:
+        self._check_backticks(token)
+        if token.kind == "end":
+            return _error(token, f"the formula ends where {wanted} should follow.")
+        if token.kind == "stray" and token.text in "`\"'":
+            return _error(token, f"this {token.text} is never closed.")
+        hint = ""
+        if token.text == "=":
+            hint = " Write only the right-hand side of the formula."
+        elif wanted.startswith("an operator") and (token.kind in ("number", "name", "quoted") or token.text == "("):
+            hint = " To multiply, write *."
+        return _error(token, f'found "{token.text}" where {wanted} should be.{hint}')
+
+
+def _number(token: _Token) -> float:
+    if not math.isfinite(value := float(token.text)):
+        raise _error(token, "this number is too large. The limit is about 1e308.")
+    return value
+
+
+def _error(token: _Token, reason: str) -> FormulaError:
+    return FormulaError(f"Formula, character {token.position + 1}: {visible(reason)}", token.position)
