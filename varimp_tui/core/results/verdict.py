@@ -14,10 +14,12 @@ class Judgement(Record):
     role: str
     # Corrected for the number of inputs, and never 0.
     p: Number
-    # Held-out R² lost without the input, given the drivers.
+    # Held-out R² that the input adds to the (other) drivers.
     effect: Number
     reason: str
+    # Of a stand-in: the driver that it is most closely tied to.
     follows: str | None = None
+    # Inputs that the table cannot tell apart from this one.
     interchangeable: list[str] = Field(default_factory=list)
 
 
@@ -25,7 +27,10 @@ class Subset(Record):
     """The best set of inputs found of its size."""
 
     inputs: list[str]
+    # Held-out error of `model`, refitted on these inputs alone.
     rmse: Number
+    # "forest" or "terms" (a sum of curves, steps and products), whichever predicts better.
+    model: str = "forest"
 
 
 class Conclusion(Record):
@@ -35,6 +40,12 @@ class Conclusion(Record):
     summary: str
     # The size of subset that is enough.
     recommended: int | None = None
-    # Held-out error of the best model on all inputs.
+    # Held-out error of the best model found.
     rmse: Number
     r2: Number
+    # Held-out R² of a refit on the drivers alone.
+    drivers_r2: Number | None = None
+    # How many rows the verdict rests on: a sample, when the table is large.
+    rows: int = 0
+    # Whether tests and effects are of the target's logarithm, which the inputs explain more simply.
+    logarithmic: bool = False
