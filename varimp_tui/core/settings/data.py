@@ -1,17 +1,75 @@
 """Settings for reading a table and preparing it."""
 
-from typing import Literal
+import re
+from typing import Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from varimp_tui.core.settings.base import Items, SettingGroup
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "blank": " "}
+
+
+class KindRule(NamedTuple):
+    """One `--kind`: `size=ordinal:small,medium,large`."""
+
+    columns: str
+    kind: str
+    order: tuple[str, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> "KindRule":
+        match = re.fullmatch(r"(.+)=\s*(?:(number|category|ordinal)|ordinal:(.+))", text, re.DOTALL)
+        if not match:
+            raise ValueError(f'"{text}" will not do. Write COLUMN=number, COLUMN=category or COLUMN=ordinal:low,high')
+        words = match[3].split(" < " if " < " in match[3] else ",") if match[3] else []
+        order = tuple(word.strip() for word in words)
+        if len(set(order)) < len(order):
+            raise ValueError(f'"{text}" names a level twice')
+        return cls(match[1], match[2] or "ordinal", order)
 
 
 class ReadingSettings(SettingGroup):
     """Reading"""
 
-    na: Items = Field((), description="Text that stands for a missing value.")
-    kind: Items = Field((), description="COLUMN=number, category or ordinal, overriding the guess.")
+    na: Items = Field((), description="Text or a number that stands for a missing value.")
+    kind: Items = Field((), description="COLUMN=number, category or ordinal; for words, ordinal:low,medium,high.")
+    separator: str | None = Field(
+        None, description=f"{', '.join(SEPARATORS).capitalize()} or any one character; guessed by default."
+    )
+    decimal: Literal["point", "comma"] | None = Field(None, description="The decimal mark; guessed by default.")
+    encoding: str | None = Field(None, description="The text's encoding, such as cp1250; guessed by default.")
+    skip_lines: int | None = Field(None, ge=0, description="Lines above the table; guessed by default.")
+    header_rows: int | None = Field(
+        None, ge=0, le=20, description="0: no header; 1: names; 2: names, then units. Guessed by default."
+    )
+    skip_footer: int | None = Field(None, ge=0, description="Filled lines below the table; guessed by default.")
+    sheet: str | None = Field(None, description="A workbook's sheet, by name or number; by default the first in use.")
+    date_format: str | None = Field(None, description="How dates are written, such as %d/%m/%Y; guessed by default.")
+
+    @field_validator("kind")
+    @classmethod
+    def _kind_rules(cls, rules: tuple[str, ...]) -> tuple[str, ...]:
+        for rule in rules:
+            KindRule.parse(rule)
+        return rules
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, separator: str | None) -> str | None:
+        separator = {"\\t": "tab", "space": "blank"}.get(separator or "", separator)
+        if separator is None or separator in SEPARATORS or re.fullmatch(r"[\x01-\t !#-~]", separator):
+            return separator
+        raise ValueError(f'"{separator}" will not do. It must be {", ".join(SEPARATORS)} or one ASCII character')
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode(encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise ValueError(f'there is no encoding "{encoding}". Try utf-8, utf-16, cp1252 or shift-jis') from None
+        return encoding
 
 
 class PreparingSettings(SettingGroup):
@@ -29,3 +87,13 @@ class PreparingSettings(SettingGroup):
     holdout: float = Field(0.0, ge=0, le=0.9, description="Share of rows kept out of everything, to score on.")
     group_by: str | None = Field(None, description="Keep rows with the same value here together in splits.")
     ordered: bool = Field(False, description="Rows follow in time: keep neighbours together in splits.")
+
+    @field_validator("max_column_missing", "max_row_missing", mode="before")
+    @classmethod
+    def _count_or_share(cls, limit: object) -> str | None:
+        if limit is None:
+            return None
+        text = str(limit).replace(" ", "")
+        if re.fullmatch(r"[0-9]{1,18}|(100|[0-9]{1,2}(\.[0-9]+)?)%", text):
+            return text
+        raise ValueError(f'"{limit}" will not do. It must be a count, such as 50, or a share, such as 25%')

@@ -1,0 +1,63 @@
+"""Finding the columns that a user means."""
+
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+from unicodedata import normalize
+
+from varimp_tui.core.errors import UsageError, did_you_mean
+from varimp_tui.core.text import listing, visible
+
+
+def folded(text: str) -> str:
+    """`text` without the differences that people overlook: case, spacing and Unicode form."""
+    return " ".join(normalize("NFKC", text).casefold().split())
+
+
+def quoted(text: str) -> str:
+    """A user's text, fit for a one-line message."""
+    return f'"{visible(text if len(text) <= 60 else text[:59] + "…")}"'
+
+
+def quoted_list(texts: Collection[str], most: int = 4) -> str:
+    return listing([quoted(text) for text in texts], most)
+
+
+def nearly(name: str, names: Collection[str]) -> list[str]:
+    """The exact name, or else those that differ from it only in case or spacing."""
+    if name in names:
+        return [name]
+    wanted = folded(name)
+    return [other for other in names if folded(other) == wanted]
+
+
+def find_column(name: str, names: Collection[str], flag: str) -> str:
+    found = nearly(name, names)
+    if len(found) > 1:
+        raise UsageError(f"{flag}: {quoted(name)} could be {' or '.join(map(quoted, found))}. Write it exactly.")
+    if not found:
+        hint = visible(did_you_mean(name, names)) or f" The columns are {quoted_list(names, 8)}."
+        raise UsageError(f"{flag}: there is no column {quoted(name)}.{hint}")
+    return found[0]
+
+
+def match_columns(items: Collection[str], names: Collection[str], flag: str) -> dict[str, bool]:
+    """The columns that the items mean, each with whether it was named outright, as against caught by a glob.
+
+    An item is a name, else a comma list of names and globs.
+    """
+    matched: dict[str, bool] = {}
+    for item in items:
+        for part in [item] if nearly(item, names) else filter(None, map(str.strip, item.split(","))):
+            if nearly(part, names) or not set(part) & set("*?["):
+                matched[find_column(part, names, flag)] = True
+            else:
+                matched = dict.fromkeys(_globbed(part, names, flag), False) | matched
+    return matched
+
+
+def _globbed(pattern: str, names: Collection[str], flag: str) -> list[str]:
+    found = [name for name in names if fnmatchcase(name, pattern)]
+    found = found or [name for name in names if fnmatchcase(folded(name), folded(pattern))]
+    if not found:
+        raise UsageError(f"{flag}: no column matches {quoted(pattern)}.{visible(did_you_mean(pattern, names))}")
+    return found

@@ -1,0 +1,21 @@
+"""The end of the trip from a file: what a run starts from. Needs no Polars."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.data.recipe import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    source: str
+    data: Dataset
+    recipe: Recipe
+    notes: list[str]
+    # Rows that influenced nothing, filled and coded by the recipe.
+    holdout: Dataset | None = None
+    # Under proximity imputation, a rows × inputs mask of the cells of `data.x` that hold a first guess.
+    missing: Array | None = None

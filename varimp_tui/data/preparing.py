@@ -1,0 +1,170 @@
+"""From a table to the dataset that the engines take (§6.1). Everything is learned from the training rows alone."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.errors import DataError
+from varimp_tui.core.settings.all import Settings
+from varimp_tui.core.settings.data import ReadingSettings
+from varimp_tui.core.text import count, visible
+from varimp_tui.data.dataset import Dataset, Input
+from varimp_tui.data.dates import date_numbers, find_format, is_time_of_day, looks_like_dates
+from varimp_tui.data.filling import fill_gaps, learn_fills
+from varimp_tui.data.names import quoted, quoted_list
+from varimp_tui.data.prepared import Prepared
+from varimp_tui.data.reading import read_table
+from varimp_tui.data.recipe import InputRecipe, Recipe
+from varimp_tui.data.repeats import repeated_rows
+from varimp_tui.data.selecting import Selection, select
+from varimp_tui.data.table import Table, level_codes, levels_of
+
+FEWEST_ROWS = 3
+_FILLED_WITH = {
+    "mean": "the mean",
+    "median": "the median",
+    "group-mean": "the mean of their group",
+    "proximity": "the values of similar rows",
+}
+
+
+def load(source: Any, settings: Settings) -> Prepared:
+    return prepare(read_table(source, settings), settings)
+
+
+def kept(table: Table, settings: Settings) -> tuple[int, int]:
+    """How many training rows and inputs `prepare` would keep. Raises as it does for a wrong name or target."""
+    chosen = _select_varying(table, settings)
+    return int(chosen.training.sum()), len(chosen.inputs)
+
+
+def prepare(table: Table, settings: Settings) -> Prepared:
+    chosen = _select_varying(table, settings)
+    _check_enough(table, chosen)
+    recipe = Recipe(
+        target=chosen.target,
+        inputs=tuple(_coding(table, name, chosen.training) for name in chosen.inputs),
+        reading=table.settings.model_dump(
+            mode="json", include=set(ReadingSettings.model_fields), exclude_defaults=True
+        ),
+        impute_by=chosen.impute_by,
+        groups=levels_of(table.labels(chosen.impute_by).filter(chosen.training)) if chosen.impute_by else (),
+        positions=() if table.has_header else tuple(table.kinds),
+    )
+    data, gaps = _dataset(table, chosen, recipe, settings, learning=True)
+    notes = [*table.notes, *chosen.notes, *_input_notes(recipe, gaps, settings), *_repeat_notes(data)]
+    holdout = None
+    if chosen.held.any():
+        holdout, _ = _dataset(table, chosen, recipe, settings, learning=False)
+        notes.append(f"Held out {'the last ' if settings.ordered else ''}{count(holdout.rows, 'row')} to score on.")
+    missing = gaps if settings.impute == "proximity" and gaps.any() else None
+    return Prepared(table.source, data, recipe, notes, holdout, missing)
+
+
+def _select_varying(table: Table, settings: Settings) -> Selection:
+    """The selection, less the inputs that have one value left in its training rows."""
+    chosen = select(table, settings)
+    if FEWEST_ROWS <= chosen.training.sum() < table.rows:
+        varied = (name for name in chosen.inputs if table.kinds[name] not in ("constant", "empty"))
+        chosen.drop_inputs([name for name in varied if not _varies(table, name, chosen)], "constant in the rows used")
+    return chosen
+
+
+def _varies(table: Table, name: str, chosen: Selection) -> bool:
+    column = table.frame[name] if chosen.training.all() else table.frame[name].filter(chosen.training)
+    return column.min() != column.max()
+
+
+def _check_enough(table: Table, chosen: Selection) -> None:
+    place, rows = visible(table.source), int(chosen.training.sum())
+    why = "".join(f" {note}" for note in chosen.notes if note.startswith(("Dropped", "Set aside")))
+    if rows < FEWEST_ROWS:
+        had = f"has only {count(rows, 'row')}" if rows == table.rows else f"has {count(rows, 'row')} left to learn from"
+        raise DataError(f"{place} {had}, and at least {FEWEST_ROWS} are needed.{why if rows < table.rows else ''}")
+    if not _varies(table, chosen.target, chosen):
+        value = table.labels(chosen.target).filter(chosen.training)[0]
+        raise DataError(
+            f"{place}: the target {quoted(chosen.target)} is constant ({visible(value)} in every row), "
+            "so there is nothing to explain."
+        )
+    if not any(_varies(table, name, chosen) for name in chosen.inputs):
+        raise DataError(f"{place} has no usable input beside the target {quoted(chosen.target)}.{why}")
+    if chosen.groups is not None and np.ptp(chosen.groups[chosen.training]) == 0:
+        raise DataError("--group-by: the rows to learn from all fall in one group, so none can be left out to test on.")
+
+
+def _coding(table: Table, name: str, training: Array) -> InputRecipe:
+    """How a column becomes numbers."""
+    kind = table.kinds[name]
+    if table.is_numeric(name):
+        return InputRecipe(
+            name=name, kind="ordinal" if kind == "ordinal" else "number", levels=table.orders.get(name, ())
+        )
+    labels = table.labels(name)
+    if kind != "category" and looks_like_dates(labels.drop_nulls()):
+        return InputRecipe(name=name, date_format=find_format(labels, table.settings.date_format))
+    return InputRecipe(name=name, kind="category", levels=levels_of(labels.filter(training)))
+
+
+def _coded(table: Table, step: InputRecipe) -> Array:
+    if step.levels:
+        return level_codes(table.labels(step.name), step.levels)
+    if step.date_format:
+        return date_numbers(table.labels(step.name), step.date_format)
+    return table.numbers(step.name)
+
+
+def _dataset(
+    table: Table, chosen: Selection, recipe: Recipe, settings: Settings, learning: bool
+) -> tuple[Dataset, Array]:
+    """The training rows, from which the recipe learns its fills, or else the held-out rows; and the cells filled."""
+    mask = chosen.training if learning else chosen.held
+    rows = slice(None) if mask.all() else np.flatnonzero(mask)
+    y = np.array(table.numbers(chosen.target)[rows])
+    x = np.empty((len(y), len(recipe.inputs)), order="F")
+    gaps = np.empty(x.shape, dtype=bool, order="F")
+    fill_groups = level_codes(table.labels(recipe.impute_by), recipe.groups)[rows] if recipe.impute_by else None
+    for at, step in enumerate(recipe.inputs):
+        x[:, at] = _coded(table, step)[rows]
+        if learning:
+            learn_fills(step, x[:, at], settings.impute, fill_groups, len(recipe.groups))
+        gaps[:, at] = fill_gaps(step, x[:, at], fill_groups)
+    groups = None if chosen.groups is None else np.unique(chosen.groups[rows], return_inverse=True)[1]
+    inputs = tuple(Input(step.name, step.kind, step.levels) for step in recipe.inputs)
+    return Dataset(x, y, inputs, chosen.target, groups, settings.ordered), gaps
+
+
+def _input_notes(recipe: Recipe, gaps: Array, settings: Settings) -> Iterator[str]:
+    for step in recipe.inputs:
+        if step.date_format:
+            unit = "hours since midnight" if is_time_of_day(step.date_format) else "days since 1970"
+            yield f"{quoted(step.name)} enters as {unit}, read as {visible(step.date_format)} (--date-format)."
+    if filled := [step for step, gappy in zip(recipe.inputs, gaps.any(axis=0), strict=True) if gappy]:
+        levels = " (in a category, its commonest level)" if any(step.kind == "category" for step in filled) else ""
+        yield (
+            f"Filled {count(np.count_nonzero(gaps), 'missing cell')} with {_FILLED_WITH[settings.impute]}{levels}, "
+            f"in {quoted_list([step.name for step in filled])} (--impute)."
+        )
+    if settings.impute_by and not recipe.impute_by:
+        yield "--impute-by does nothing without --impute group-mean."
+
+
+def _repeat_notes(data: Dataset) -> Iterator[str]:
+    """A few repeats are chance, and so are many in a table of few values; neither flatters a model."""
+    if data.groups is not None:
+        return
+    repeats = repeated_rows(chain([data.y], data.x.T), data.rows)
+    if repeats < max(2, 0.05 * data.rows):
+        return
+    cells = np.sum([np.log(len(np.unique(column))) for column in data.x.T])
+    if cells < np.log(10 * data.rows) and len(np.unique(data.y)) <= 10:
+        return
+    # Equal rows have equal targets, so grouping by a many-valued target costs no input.
+    by_target = len(np.unique(data.y)) > max(10, (data.rows - repeats) / 4)
+    yield (
+        f"{repeats:,} of {data.rows:,} rows repeat an earlier row, so held-out error will be too hopeful. "
+        f"Remove the repeats, or keep them together with --group-by {quoted(data.target) if by_target else 'COLUMN'}."
+    )

@@ -1,0 +1,24 @@
+"""Counting the rows that repeat an earlier one."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+
+_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def repeated_rows(columns: Iterable[Array], rows: int) -> int:
+    """Rows are hashed column by column, and drop out once they are unique: most tables need one or two columns."""
+    alike, hashes = np.arange(rows), np.zeros(rows, dtype=np.uint64)
+    for seen, column in enumerate(columns, 1):
+        hashes = (hashes ^ column[alike].view(np.uint64)) * _ODD_MULTIPLIER
+        hashes ^= hashes >> np.uint64(32)
+        if seen.bit_count() == 1:
+            ranked = np.sort(hashes)
+            shared = np.isin(hashes, ranked[1:][ranked[1:] == ranked[:-1]])
+            alike, hashes = alike[shared], hashes[shared]
+            if not len(alike):
+                break
+    return len(hashes) - len(np.unique(hashes))

@@ -1,0 +1,67 @@
+"""A table as it was read: every column typed and given a kind, nothing dropped or filled."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.settings.data import ReadingSettings
+
+# The kinds that are inputs unless excluded. The others are date, text, identifier, constant and empty.
+USABLE = ("number", "category", "ordinal")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A column of `frame` holds finite numbers or text (dates too), with null for a missing value.
+
+    Take a column as `frame[name]`: `pl.col(name)` would read a name such as `*` as a pattern.
+    """
+
+    source: str
+    frame: pl.DataFrame
+    kinds: dict[str, str]
+    notes: list[str]
+    # A built-in table's own target.
+    target: str | None = None
+    # For each ordinal of words, its levels from low to high.
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    has_header: bool = True
+    settings: ReadingSettings = field(default_factory=ReadingSettings)
+
+    @property
+    def rows(self) -> int:
+        return self.frame.height
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether the column holds quantities or ranks, as against names of things."""
+        return name in self.orders or (self.frame[name].dtype.is_numeric() and self.kinds[name] != "category")
+
+    def numbers(self, name: str) -> Array:
+        """A numeric column, NaN where missing. It may be a read-only view."""
+        if name in self.orders:
+            return level_codes(self.labels(name), self.orders[name])
+        return self.frame[name].cast(pl.Float64).to_numpy()
+
+    def labels(self, name: str) -> pl.Series:
+        return as_labels(self.frame[name])
+
+    def missing(self, name: str) -> Array:
+        column = self.frame[name]
+        return column.is_null().to_numpy() if column.has_nulls() else np.zeros(self.rows, dtype=bool)
+
+
+def as_labels(column: pl.Series) -> pl.Series:
+    """A column as text, in which the number 1.0 is `1`."""
+    return column.cast(pl.String).str.strip_suffix(".0") if column.dtype.is_float() else column.cast(pl.String)
+
+
+def levels_of(labels: pl.Series) -> tuple[str, ...]:
+    """The labels in order of first appearance."""
+    return tuple(labels.drop_nulls().unique(maintain_order=True))
+
+
+def level_codes(labels: pl.Series, levels: tuple[str, ...]) -> Array:
+    """Each label's position in `levels`; NaN for one that is missing or not among them."""
+    return labels.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Float64).to_numpy()
