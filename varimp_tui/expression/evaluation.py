@@ -1,7 +1,7 @@
 """A formula's values and slopes on rows of data."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,16 @@ from varimp_tui.data.dataset import Input
 from varimp_tui.expression.operators import OPERATORS
 from varimp_tui.expression.parser import rule
 from varimp_tui.expression.printing import leaf_text
-from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, Level, Variable, fold, postfix
+from varimp_tui.expression.tree import Apply, Constant, Expression, Level, Variable, fold, postfix
 
 # For each variable and level of a formula, its value on every row, or one value for all rows.
 Columns = Mapping[Variable | Level, Any]
+
+
+class Traced(NamedTuple):
+    node: Expression
+    value: Any
+    operands: list["Traced"]
 
 
 def evaluate(tree: Expression, x: Array, inputs: Sequence[Input]) -> Array:
@@ -60,24 +66,26 @@ def _computed(tree: Expression, columns: Columns) -> Any:
     )
 
 
+def traced(tree: Expression, columns: Columns) -> Traced:
+    """The value of every subtree. Call it with NumPy's floating-point warnings off."""
+
+    def branch(node: Apply, operands: list[Traced]) -> Traced:
+        return Traced(node, OPERATORS[node.operator].function(*(operand.value for operand in operands)), operands)
+
+    return fold(tree, lambda leaf: Traced(leaf, _computed(leaf, columns), []), branch)
+
+
 def sensitivities(tree: Expression, columns: Columns) -> Iterator[tuple[Expression, Any, Any]]:
     """Each subtree, in the order of `subtrees`, with its value and the formula's slope by that value.
 
     One pass up and one down give all slopes at once. Call it with NumPy's floating-point warnings off.
     """
-
-    def leaf(node: Leaf) -> tuple[Expression, Any, list[Any]]:
-        return node, _computed(node, columns), []
-
-    def branch(node: Apply, operands: list[Any]) -> tuple[Expression, Any, list[Any]]:
-        return node, OPERATORS[node.operator].function(*(value for _, value, _ in operands)), operands
-
-    pending = [(fold(tree, leaf, branch), np.float64(1))]
+    pending = [(traced(tree, columns), np.float64(1))]
     while pending:
         (node, value, operands), slope = pending.pop()
         yield node, value, slope
         if isinstance(node, Apply):
-            given: Columns = {Variable(name): operand[1] for name, operand in zip("ab", operands, strict=False)}
+            given: Columns = {Variable(name): operand.value for name, operand in zip("ab", operands, strict=False)}
             slopes = [slope * _computed(rule(text), given) for text in OPERATORS[node.operator].slopes]
             pending += reversed(list(zip(operands, slopes, strict=True)))
 

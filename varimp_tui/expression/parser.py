@@ -158,7 +158,7 @@ class _Parser:
         try:
             return token.text[1:-1] if token.text[0] == "'" else json.loads(token.text, strict=False)
         except ValueError:
-            raise _error(token, "a backslash in a label must be doubled.")
+            raise _error(token, "a backslash in a label must be doubled.") from None
 
     def _check_backticks(self, token: _Token) -> None:
         """Explain the mistake if the token is part of a column's name that was written bare."""

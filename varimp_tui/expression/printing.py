@@ -66,12 +66,16 @@ def signed(text: str) -> Piece:
     return Piece(text, Binding.SIGN if text.startswith("-") else Binding.ATOM)
 
 
-def bracketed(operator: Operator, operands: list[Piece], wrap: Callable[[str], str] = "({})".format) -> list[str]:
-    """The operands of an operator that is written as a symbol, each in brackets if it needs them."""
+def brackets_needed(operator: Operator, operands: list[Piece]) -> list[bool]:
+    """For each operand of an operator that is written as a symbol."""
     *left, right = operands
     from_right = operator.binding == Binding.POWER
     needs = [piece.binding < operator.binding + from_right for piece in left]
-    needs.append(right.binding < operator.binding + (not from_right) or right.text.startswith("-"))
+    return [*needs, right.binding < operator.binding + (not from_right) or right.text.startswith("-")]
+
+
+def bracketed(operator: Operator, operands: list[Piece], wrap: Callable[[str], str] = "({})".format) -> list[str]:
+    needs = brackets_needed(operator, operands)
     return [wrap(piece.text) if needed else piece.text for piece, needed in zip(operands, needs, strict=True)]
 
 

@@ -1,0 +1,96 @@
+"""How a formula behaves on data: its error, its response along one input, and what each subtree adds."""
+
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.evaluation import Traced, columns_of, evaluate, gradient, traced, values_of
+from varimp_tui.expression.losses import LOSSES
+from varimp_tui.expression.operators import OPERATORS
+from varimp_tui.expression.tree import Apply, Expression, Variable, subtrees
+
+_GRID = 200
+# Enough rows for a chart, or for a figure of two digits.
+_SAMPLE = 2_000
+# From the root down to a subtree: each ancestor, and which of its operands leads on.
+_Path = tuple[tuple[Traced, int], ...]
+
+
+class Fit(NamedTuple):
+    predicted: Array
+    # Under each error function, over the rows on which the formula is defined.
+    errors: dict[str, float]
+    undefined: int
+
+
+class Response(NamedTuple):
+    """The formula along one input, with the others at their medians and most common levels."""
+
+    grid: Array
+    values: Array
+    # None for a category, and for an input that the formula does not use as a number.
+    slopes: Array | None
+
+
+def fit_of(tree: Expression, data: Dataset) -> Fit:
+    predicted = evaluate(tree, data.x, data.inputs)
+    defined = np.isfinite(predicted)
+    with np.errstate(all="ignore"):
+        errors = {
+            name: error.of(data.y[defined], predicted[defined]) if defined.any() else np.nan
+            for name, error in LOSSES.items()
+        }
+    return Fit(predicted, errors, int(np.sum(~defined)))
+
+
+def sample_of(data: Dataset) -> Dataset:
+    if data.rows <= _SAMPLE:
+        return data
+    rows = np.sort(np.random.default_rng(0).choice(data.rows, _SAMPLE, replace=False))
+    return data.derived("inspector sample", lambda: data.take(rows))
+
+
+def response(tree: Expression, data: Dataset, name: str) -> Response:
+    position = data.names.index(name)
+    levels, column = data.inputs[position].levels, data.x[:, position]
+    grid = np.arange(len(levels), dtype=float) if levels else np.linspace(column.min(), column.max(), _GRID)
+    x = np.tile(_typical_row(sample_of(data)), (len(grid), 1))
+    x[:, position] = grid
+    columns = columns_of(tree, x, data.inputs)
+    return Response(grid, values_of(tree, columns, len(grid)), gradient(tree, columns, len(grid)).get(Variable(name)))
+
+
+def _typical_row(data: Dataset) -> list[float]:
+    return [
+        float(np.bincount(values.astype(int)).argmax() if column.levels else np.median(values))
+        for column, values in zip(data.inputs, data.x.T, strict=True)
+    ]
+
+
+def contributions(tree: Expression, data: Dataset) -> list[float | None]:
+    """For each subtree, in the order of `subtrees`, the R² lost when it is held at its mean; None for a number."""
+    data = sample_of(data)
+    data = data.take(np.isfinite(evaluate(tree, data.x, data.inputs)))
+    if not data.rows:
+        return [None for _ in subtrees(tree)]
+    with np.errstate(all="ignore"):
+        root = traced(tree, columns_of(tree, data.x, data.inputs))
+
+        def unexplained(value: Any, path: _Path) -> float:
+            """With one subtree's value changed, which only its ancestors need to follow."""
+            for ancestor, place in reversed(path):
+                operands = [operand.value for operand in ancestor.operands]
+                operands[place] = value
+                value = OPERATORS[cast(Apply, ancestor.node).operator].function(*operands)
+            return LOSSES["r2"].of(data.y, np.where(np.isfinite(value), value, data.y.mean()))
+
+        baseline = unexplained(root.value, ())
+        lost: list[float | None] = []
+        pending: list[tuple[Traced, _Path]] = [(root, ())]
+        while pending:
+            trace, path = pending.pop()
+            lost.append(unexplained(np.mean(trace.value), path) - baseline if np.ndim(trace.value) else None)
+            pending += [(operand, (*path, (trace, place))) for place, operand in enumerate(trace.operands)][::-1]
+    return lost
