@@ -1,0 +1,52 @@
+"""An action is declared once, and gives its key, its footer label, its palette entry and its help line."""
+
+from collections.abc import Iterable
+
+from textual.binding import Binding, BindingType
+from textual.dom import DOMNode
+
+_KEY_NAMES = {
+    "question_mark": "?",
+    "slash": "/",
+    "colon": ":",
+    "plus": "+",
+    "minus": "-",
+    "escape": "esc",
+    "pagedown": "pgdn",
+    "pageup": "pgup",
+}
+
+
+def action(keys: str, name: str, label: str, help: str, *, show: bool = True, priority: bool = False) -> BindingType:
+    """Bind `keys` (a comma list, the best known first) to `action_<name>`. With `show`, the footer has `label`."""
+    return Binding(keys, name, label, show=show, tooltip=help, priority=priority)
+
+
+def declared(kind: type) -> list[Binding]:
+    """The actions of a class of widget, screen or app: its own first, then those it inherits."""
+    found: dict[str, Binding] = {}
+    for base in kind.__mro__:
+        if not base.__module__.startswith("textual."):
+            for binding in vars(base).get("BINDINGS", ()):
+                if isinstance(binding, Binding) and binding.tooltip:
+                    found.setdefault(binding.key, binding)
+    return list(found.values())
+
+
+def available(nodes: Iterable[DOMNode]) -> list[tuple[DOMNode, Binding]]:
+    """The actions that apply now. Of two with the same first key, the earlier node's wins."""
+    found: dict[str, tuple[DOMNode, Binding]] = {}
+    for node in nodes:
+        for binding in declared(type(node)):
+            if node.check_action(binding.action.partition("(")[0], ()):
+                found.setdefault(keys_of(binding)[0], (node, binding))
+    return list(found.values())
+
+
+def keys_of(binding: Binding) -> list[str]:
+    return binding.key.split(",")
+
+
+def key_name(key: str) -> str:
+    """A key as people write it."""
+    return key.upper() if key[0] == "f" and key[1:].isdigit() else _KEY_NAMES.get(key, key)

@@ -1,0 +1,148 @@
+"""Small questions asked over a page: pick one of a list, type a line, yes or no."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import ClassVar, NamedTuple, TypeVar
+
+from rich.cells import cell_len
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Static
+
+from varimp_tui.core.text import visible
+from varimp_tui.tui.actions import action
+from varimp_tui.tui.background import explained
+from varimp_tui.tui.widgets.bars import KeyBar
+from varimp_tui.tui.widgets.field import Field
+from varimp_tui.tui.widgets.rows import Column, Rows
+
+Answer = TypeVar("Answer")
+
+
+class Dialog(ModalScreen[Answer | None]):
+    """Escape answers None."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [action("escape", "answer", "Close", "Close the dialog.")]
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self._heading = title
+
+    def compose(self) -> ComposeResult:
+        with Vertical(id="dialog") as box:
+            box.border_title = Text(visible(self._heading))
+            yield from self.body()
+        yield KeyBar()
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def action_answer(self, answer: Answer | None = None) -> None:
+        # Keys typed ahead can reach a dialog that has already closed.
+        if self.is_active:
+            self.dismiss(answer)
+
+
+class Choice(NamedTuple):
+    name: str
+    help: str = ""
+    key: str = ""
+
+
+def matching(query: str, texts: Sequence[str]) -> list[int]:
+    """The positions of the texts that hold every word of the query: an exact match first, then those it begins."""
+    query = query.casefold().strip()
+    folded = [text.casefold() for text in texts]
+    found = [index for index, text in enumerate(folded) if all(word in text for word in query.split())]
+    return sorted(found, key=lambda index: (folded[index] != query, not folded[index].startswith(query)))
+
+
+class Picker(Dialog[int]):
+    """Answers with the position of a choice. Typing narrows the list."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("enter", "choose", "Choose", "Take the choice under the cursor.", priority=True),
+        action("down", "step(1)", "Down", "Move down.", show=False),
+        action("up", "step(-1)", "Up", "Move up.", show=False),
+    ]
+
+    def __init__(self, title: str, choices: Sequence[Choice], current: int = 0) -> None:
+        super().__init__(title)
+        self._choices = choices
+        name_width = min(max((cell_len(choice.name) for choice in choices), default=1), 44)
+        key_width = max((len(choice.key) for choice in choices), default=0)
+        columns: list[Column[int]] = [
+            Column("", lambda index: choices[index].name, name_width),
+            Column("", lambda index: choices[index].help, 10, 200, muted=True),
+        ]
+        if key_width:
+            columns.insert(1, Column("", lambda index: choices[index].key, key_width))
+        self._rows = Rows(columns, empty="Nothing matches.")
+        self._rows.can_focus = False
+        self._rows.styles.height = min(max(len(choices), 2), 16)
+        self._current = current
+
+    def body(self) -> ComposeResult:
+        yield Field(placeholder="Type to search")
+        yield self._rows
+
+    def on_mount(self) -> None:
+        self._rows.fill(range(len(self._choices)), self._current)
+
+    def on_input_changed(self, event: Field.Changed) -> None:
+        by_name = matching(event.value, [choice.name for choice in self._choices])
+        by_help = matching(event.value, [f"{choice.name} {choice.help}" for choice in self._choices])
+        self._rows.fill(list(dict.fromkeys([*by_name, *by_help])), 0 if event.value else self._current)
+
+    def action_step(self, direction: int) -> None:
+        self._rows.action_step(direction)
+
+    def action_choose(self) -> None:
+        if self._rows.current is not None:
+            self.action_answer(self._rows.current)
+
+
+class Prompt(Dialog[str]):
+    """Asks for a line and hands it to `use`. If that fails the dialog stays, and says why."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [action("enter", "accept", "Accept", "Use what is typed.")]
+
+    def __init__(self, title: str, value: str, use: Callable[[str], Awaitable[object]], hint: str = "") -> None:
+        super().__init__(title)
+        self._field = Field(value)
+        self._note = Static(Text(visible(hint)), classes="note")
+        self._use = use
+
+    def body(self) -> ComposeResult:
+        yield self._field
+        yield self._note
+
+    def action_accept(self) -> None:
+        if not any(worker.node is self for worker in self.workers):
+            self.run_worker(self._try(self._field.value))
+
+    async def _try(self, text: str) -> None:
+        try:
+            await self._use(text)
+        except Exception as error:
+            self._note.update(Text(f"! {explained(error)}"))
+            self._note.add_class("problem")
+        else:
+            self.action_answer(text)
+
+
+class Question(Dialog[bool]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("y", "answer(True)", "Yes", "Go ahead."),
+        action("n", "answer(False)", "No", "Leave things as they are."),
+    ]
+
+    def __init__(self, title: str, question: str) -> None:
+        super().__init__(title)
+        self._question = question
+
+    def body(self) -> ComposeResult:
+        yield Static(Text(visible(self._question)))
+        yield Static(Text("Press y for yes, or n for no."), classes="note")

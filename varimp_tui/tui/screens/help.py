@@ -1,0 +1,52 @@
+"""The help of the page in view, made from its docstring and its actions."""
+
+from collections.abc import Sequence
+from inspect import cleandoc
+from typing import ClassVar
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.dom import DOMNode
+
+from varimp_tui.tui.actions import action, key_name, keys_of
+from varimp_tui.tui.screens.dialogs import Dialog
+from varimp_tui.tui.widgets.rows import Rows
+from varimp_tui.tui.widgets.view import View
+from varimp_tui.views.look import Look
+
+MOVES = {binding.key for kind in (Rows, View) for binding in kind.BINDINGS if isinstance(binding, Binding)}
+
+
+class HelpScreen(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("question_mark,f1,q", "answer", "Close", "Close the help.", show=False)
+    ]
+
+    def __init__(self, about: str, actions: Sequence[tuple[DOMNode, Binding]]) -> None:
+        super().__init__("Help")
+        self._about = " ".join(cleandoc(about).split())
+        self._groups: dict[str, list[Binding]] = {"Here": [], "Everywhere": [], "Moving": []}
+        for node, binding in actions:
+            group = "Everywhere" if isinstance(node, App) else "Moving" if binding.key in MOVES else "Here"
+            self._groups[group].append(binding)
+
+    def body(self) -> ComposeResult:
+        yield View()
+
+    def on_mount(self) -> None:
+        self.query_one(View).show(self._text)
+
+    def _text(self, look: Look) -> RenderableType:
+        parts: list[RenderableType] = [Text(self._about)]
+        for title, bindings in self._groups.items():
+            table = Table.grid(padding=(0, 2))
+            table.add_column(style=f"bold {look.palette.accent}", width=16)
+            table.add_column()
+            for binding in bindings:
+                table.add_row(Text("  " + " ".join(map(key_name, keys_of(binding)))), Text(binding.tooltip))
+            if bindings:
+                parts += [Text(f"\n{title}", f"bold {look.palette.primary}"), table]
+        return Group(*parts)

@@ -1,0 +1,43 @@
+"""What every full screen of the app shares."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.screen import Screen
+
+from varimp_tui.tui.background import explained
+from varimp_tui.tui.widgets.bars import KeyBar, SectionBar, StatusBar
+
+
+class Page(Screen[None]):
+    """A subclass gives `SECTION` and `body`. Its docstring opens its help."""
+
+    SECTION: ClassVar[str] = ""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.status = StatusBar()
+
+    def compose(self) -> ComposeResult:
+        yield SectionBar(self.SECTION)
+        with Vertical(id="body"):
+            yield from self.body()
+        yield self.status
+        yield KeyBar()
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def attempt(self, job: Callable[..., Awaitable[object]], *arguments: Any, group: str = "") -> None:
+        """Do `job` while keys go on being answered; if it fails, say why here. A later job of a group ends the last."""
+
+        async def guarded() -> None:
+            try:
+                await job(*arguments)
+            except Exception as error:
+                self.status.complain(explained(error))
+
+        self.status.complain("")
+        self.run_worker(guarded, group=group or "default", exclusive=bool(group))  # type: ignore[arg-type]

@@ -1,0 +1,117 @@
+"""A widget that shows any Rich renderable at its own size, and builds it off the UI thread."""
+
+import io
+from collections.abc import Callable
+from typing import ClassVar
+
+from rich.align import Align
+from rich.console import Console, RenderableType
+from rich.segment import Segment
+from rich.text import Text
+from textual.binding import BindingType
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from varimp_tui.core.text import visible
+from varimp_tui.tui.actions import action
+from varimp_tui.tui.background import explained, in_thread
+from varimp_tui.tui.widgets.themed import Themed
+from varimp_tui.views.look import Look
+
+Build = Callable[[Look], RenderableType]
+
+
+class View(Themed, ScrollView, inherit_bindings=False):
+    """With `fit`, the renderable is told the height as well as the width. Whatever is taller scrolls."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("down,j", "scroll_down", "Down", "Scroll down.", show=False),
+        action("up,k", "scroll_up", "Up", "Scroll up.", show=False),
+        action("pagedown", "page_down", "Page down", "Scroll down a page.", show=False),
+        action("pageup", "page_up", "Page up", "Scroll up a page.", show=False),
+        action("home,g", "scroll_home", "Top", "Scroll to the top.", show=False),
+        action("end,G", "scroll_end", "Bottom", "Scroll to the bottom.", show=False),
+    ]
+
+    def __init__(
+        self, title: str = "", *, fit: bool = False, focus: bool = True, id: str | None = None, classes: str = ""
+    ) -> None:
+        super().__init__(id=id, classes=classes)
+        self.can_focus = focus
+        self._fit = fit
+        self._build: Build | None = None
+        self._lines: list[Strip] = []
+        self._drawn: tuple[Build, Look, Size] | None = None
+        self._drawing = False
+        if title:
+            self.entitle(title)
+
+    @property
+    def text(self) -> str:
+        """All that is shown, including what is scrolled out of sight."""
+        return "\n".join(line.text.rstrip() for line in self._lines)
+
+    def show(self, build: Build) -> None:
+        """`build` runs on another thread, again whenever the size or theme changes. Its error is shown in place."""
+        self._build = build
+        self.redraw()
+
+    def say(self, message: str) -> None:
+        """Show a sentence in the middle: an empty state, or what is being waited for."""
+        self.show(lambda look: _centred(visible(message), look.palette.muted))
+
+    def redraw(self) -> None:
+        if not self._drawing and self._wanted() not in (None, self._drawn):
+            self._drawing = True
+            self.run_worker(self._draw(), group="draw")
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def _wanted(self) -> tuple[Build, Look, Size] | None:
+        # The scroll bar's column is always kept free, or its coming and going would change the width for ever.
+        size = Size(self.size.width - 1, self.size.height)
+        if self._build is None or not self.is_attached or size.width < 1 or size.height < 1:
+            return None
+        return self._build, self.look, size
+
+    async def _draw(self) -> None:
+        """Draw the latest request only: those that came and went during a drawing are skipped."""
+        try:
+            while (wanted := self._wanted()) is not None and wanted != self._drawn:
+                lines = await in_thread(_rendered, *wanted, self._fit)
+                self._drawn = wanted
+                self._replace(lines)
+        finally:
+            self._drawing = False
+
+    def _replace(self, lines: list[Strip]) -> None:
+        """Repaint only the lines that changed, which keeps a live view cheap over a slow link."""
+        before, self._lines = self._lines, lines
+        self.virtual_size = Size(0, len(lines))
+        top = self.scroll_offset.y
+        for y in range(top, top + self.size.height):
+            if before[y : y + 1] != lines[y : y + 1]:
+                self.refresh_line(y)
+
+    def render_line(self, y: int) -> Strip:
+        y += self.scroll_offset.y
+        line = self._lines[y] if y < len(self._lines) else Strip([])
+        return line.adjust_cell_length(self.size.width).apply_style(self.rich_style)
+
+
+def _centred(message: str, style: str) -> RenderableType:
+    return Align.center(Text(f"\n{message}", style, justify="center"))
+
+
+def _rendered(build: Build, look: Look, size: Size, fit: bool) -> list[Strip]:
+    console = Console(
+        file=io.StringIO(), width=size.width, height=size.height, color_system="truecolor", markup=False, emoji=False
+    )
+    options = console.options.update(height=size.height if fit else None, highlight=False)
+    try:
+        segments = list(console.render(build(look), options))
+    except Exception as error:
+        segments = list(console.render(_centred(explained(error), look.palette.error), options))
+    return [Strip(line) for line in Segment.split_and_crop_lines(segments, size.width, include_new_lines=False)]
