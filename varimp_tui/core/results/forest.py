@@ -2,15 +2,25 @@
 
 from pydantic import Field
 
-from varimp_tui.core.results.base import Accuracy, Number
+from varimp_tui.core.results.base import Accuracy, Number, Record
+
+
+class GroupScore(Record):
+    """The rise in out-of-bag error when these inputs are shuffled together, in the units of `forest.shuffle`."""
+
+    inputs: list[str]
+    score: Number
 
 
 class ForestReport(Accuracy):
-    """`rmse` and `r2` are out of bag."""
+    """`rmse` and `r2` are out of bag, and the mean over repeats; NaN if every bag holds every row."""
 
+    # In each repeat.
     trees: int = 0
+    repeats: int = 1
     candidates: int = 0
     # Out-of-bag RMSE against the number of trees.
     curve: list[tuple[int, Number]] = Field(default_factory=list)
     # Whether more trees would be unlikely to change the ranking.
     settled: bool | None = None
+    groups: dict[str, GroupScore] = Field(default_factory=dict)

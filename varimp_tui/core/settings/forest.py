@@ -1,7 +1,10 @@
 """Settings of the forest."""
 
+from typing import Literal
+
 from pydantic import Field
 
+from varimp_tui.core.settings.base import Items
 from varimp_tui.core.settings.common import SamplingSettings
 
 
@@ -10,11 +13,15 @@ class ForestSettings(SamplingSettings):
 
     trees: int | None = Field(None, ge=1, le=100_000, description="Trees; by default 50 to 1000, by table size.")
     candidates: int | None = Field(None, ge=1, description="Inputs tried at each split; by default a third.")
+    grow_candidates: bool = Field(False, description="Try one input at the root, and more with depth.")
     leaf_size: int = Field(5, ge=1, description="A node is split while it has more rows than this.")
     in_bag: float = Field(2 / 3, gt=0, le=1, description="Share of the rows that each tree is grown on.")
     replace: bool = Field(False, description="Draw each tree's rows with replacement.")
     permutations: int = Field(1, ge=1, le=1000, description="Shuffles of each input in each tree.")
     repeats: int = Field(1, ge=1, le=1000, description="Independent forests, which give quartiles.")
+    shuffle_error: Literal["sse", "rmse"] = Field("sse", description="Score shuffles by squared error or by RMSE.")
+    shuffle_group: Items = Field((), description="NAME=COLUMNS: also shuffle these together; a comma list or a glob.")
+    conditional: bool = Field(True, description="Also measure what each input adds given the others.")
 
 
 PRESETS: dict[str, dict[str, object]] = {

@@ -1,0 +1,132 @@
+"""What the batches grown so far amount to."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.core.results.base import Accuracy
+from varimp_tui.core.results.forest import ForestReport, GroupScore
+from varimp_tui.core.results.report import Findings
+from varimp_tui.core.scoring import accuracy_of, importance_of
+from varimp_tui.core.settings.forest import ForestSettings
+from varimp_tui.core.text import count
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.forest.batches import Tally
+from varimp_tui.forest.model import TREE_ARRAYS
+from varimp_tui.forest.plan import candidate_count, centre_and_scale, levels_of
+
+_FEWEST_TREES_TO_SETTLE = 20
+_LEADERS = 10
+# Inputs whose shares differ by fewer points than this are as good as tied, and may swap places.
+_TIED_SHARES = 1.0
+
+
+class Forests:
+    """The repeats of a run. The first one is stored, and gives the error curve and the held-out predictions."""
+
+    def __init__(self, data: Dataset, settings: ForestSettings, groups: dict[str, list[int]]) -> None:
+        self._data = data
+        self._settings = settings
+        self._groups = groups
+        self._centre, self._scale = centre_and_scale(data.y)
+        self._y = (data.y - self._centre) / self._scale
+        self._tallies: list[Tally] = []
+        self._stored: list[Arrays] = []
+        self._curve: list[tuple[int, float]] = []
+        # Repeats × inputs, in the kernels' scale.
+        self.conditional: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self._tallies)
+
+    def add(self, repeat: int, batch: Arrays) -> None:
+        """Batches must come in order."""
+        if repeat == len(self._tallies):
+            self._tallies.append(Tally())
+        tally = self._tallies[repeat]
+        tally.add(batch)
+        if repeat == 0:
+            self._stored.append({name: batch[name] for name in TREE_ARRAYS})
+            if np.isfinite(rmse := self._accuracy(tally).rmse):
+                self._curve.append((tally.trees, rmse))
+
+    def rises(self) -> Array:
+        """Repeats × inputs, in the kernels' scale; NaN if no row is ever out of bag."""
+        return np.array([tally.rises() for tally in self._whole()])
+
+    def findings(self) -> Findings:
+        tallies, names, rises = self._whole(), self._data.names, self.rises()
+        scored = bool(np.isfinite(rises).all())
+        squared = self._scale * self._scale
+        unit = squared if self._settings.shuffle_error == "sse" else self._scale
+        measures = {
+            "forest.shuffle": rises * unit if scored else None,
+            "forest.gini": np.array([tally.gains() for tally in tallies]) * squared,
+            "forest.splits": np.array([tally.splits() for tally in tallies]),
+            "forest.conditional": None if self.conditional is None else self.conditional * unit,
+        }
+        accuracies = [self._accuracy(tally) for tally in tallies]
+        together = np.mean([tally.group_rises() for tally in tallies], axis=0) * unit
+        report = ForestReport(
+            rmse=float(np.mean([accuracy.rmse for accuracy in accuracies])),
+            r2=float(np.mean([accuracy.r2 for accuracy in accuracies])),
+            trees=tallies[0].trees,
+            repeats=len(tallies),
+            candidates=candidate_count(len(names), self._settings),
+            curve=self._curve,
+            settled=self._settled() if scored else None,
+            groups={
+                name: GroupScore(inputs=[names[column] for column in columns], score=score)
+                for (name, columns), score in zip(self._groups.items(), together.tolist(), strict=True)
+            },
+        )
+        importance = {name: importance_of(names, scores) for name, scores in measures.items() if scores is not None}
+        return Findings(forest=report, importance=importance, warnings=self._warnings(scored))
+
+    def arrays(self) -> Arrays:
+        return {
+            **{name: np.concatenate([batch[name] for batch in self._stored]) for name in TREE_ARRAYS},
+            "levels": levels_of(self._data),
+            "low": np.asarray(self._data.x.min(axis=0)),
+            "high": np.asarray(self._data.x.max(axis=0)),
+            "response": np.array([self._centre, self._scale]),
+            "held_out": self._centre + self._scale * self._tallies[0].held_out(),
+        }
+
+    def _whole(self) -> list[Tally]:
+        """A later repeat counts once it is as large as the first."""
+        return [tally for tally in self._tallies if tally.trees == self._tallies[0].trees]
+
+    def _accuracy(self, tally: Tally) -> Accuracy:
+        scaled = accuracy_of(self._y, tally.held_out())
+        return Accuracy(rmse=scaled.rmse * self._scale, r2=scaled.r2)
+
+    def _settled(self) -> bool:
+        tallies = self._whole()
+        if tallies[0].trees * len(tallies) < _FEWEST_TREES_TO_SETTLE:
+            return False
+        errors = np.linalg.norm([tally.rise_errors() for tally in tallies], axis=0) / len(tallies)
+        return is_settled(self.rises().mean(axis=0), errors)
+
+    def _warnings(self, scored: bool) -> list[str]:
+        if not scored:
+            cause = (
+                "Set --in-bag below 1, or add --replace." if self._settings.in_bag == 1 else "All rows form one group."
+            )
+            return [f"No row is out of bag, so the forest has no error estimate and no shuffle importance. {cause}"]
+        never = int(np.isnan(self._tallies[0].held_out()).sum())
+        if never > 0.05 * self._data.rows:
+            return [f"The forest's error leaves out {count(never, 'row')} that every tree trained on. Add --trees."]
+        return []
+
+
+def is_settled(scores: Array, errors: Array) -> bool:
+    """Whether no input could, within two standard errors, get clearly ahead of a leader that it now trails."""
+    order = np.argsort(-scores, kind="stable")
+    tied = _TIED_SHARES / 100 * np.maximum(scores, 0).sum()
+    for place, leader in enumerate(order[:_LEADERS]):
+        behind = order[place + 1 :]
+        if (scores[behind] - scores[leader] + 2 * np.hypot(errors[behind], errors[leader]) > tied).any():
+            return False
+    return True

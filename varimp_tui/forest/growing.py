@@ -1,0 +1,272 @@
+"""Growing a batch of trees, each on its own bag of rows (thesis Algorithms 1 and 3)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.forest.compiling import kernel, step
+from varimp_tui.forest.lanes import WIDTH
+from varimp_tui.forest.ranks import RankedTable
+from varimp_tui.forest.splitting import (
+    Search,
+    Split,
+    best_by_buckets,
+    best_by_levels,
+    best_by_sorting,
+    make_search,
+    set_pulls,
+)
+from varimp_tui.forest.stream import below, draw_to_front
+from varimp_tui.forest.trees import LEAF, Trees, has_level
+
+# Splits of two kinds are scored in different precisions; a later one must win by more than that.
+_CLEARLY = 1 + 1e-6
+
+
+class Bagging(NamedTuple):
+    # The rows that trees may use, and for each the unit (from 0 up) that a bag takes whole.
+    rows: Array
+    units: Array
+    unit_count: int
+    draws: int
+    replace: bool
+    # The most rows that a bag can hold.
+    capacity: int
+
+
+class Rule(NamedTuple):
+    leaf_size: int
+    # Inputs tried at each depth; the last holds for all deeper nodes.
+    candidates: Array
+
+
+class Batch(NamedTuple):
+    """Trees just grown, with what is needed to score them on the table that they grew from."""
+
+    trees: Trees
+    # For each split, the lowest rank that goes right; on a category, -1 less its place in `level_sets`.
+    cut: Array
+    # Trees × the rows of the bagging: whether the row is out of the bag.
+    left_out: Array
+    # For each input, summed over the trees: the gain of its splits (Eq. 3.7) and their number (Eq. 3.11).
+    gains: Array
+    splits: Array
+
+
+class _Scratch(NamedTuple):
+    stream: Array
+    unit_pool: Array
+    times_drawn: Array
+    # Each node's rows are a stretch of this.
+    bag: Array
+    spare_rows: Array
+    column_pool: Array
+    numbers: Array
+    # Right children waiting their turn: start and end in the bag, depth, parent.
+    pending: Array
+
+
+def grow_batch(table: RankedTable, y: Array, bagging: Bagging, rule: Rule, seeds: Array) -> Batch:
+    """One tree for each seed."""
+    inputs, capacity = len(table.levels), bagging.capacity
+    # Room for the worst case costs nothing: pages that are never written are never mapped.
+    room = 2 * capacity * len(seeds)
+    trees = Trees(
+        roots=np.zeros(len(seeds) + 1, np.int64),
+        column=np.empty(room, np.int32),
+        skip=np.empty(room, np.uint32),
+        value=np.empty(room),
+        level_sets=np.empty(room // 2 * ((int(table.levels.max()) + 7) // 8), np.uint8),
+    )
+    left_out = np.empty((len(seeds), len(bagging.rows)), np.bool_)
+    batch = Batch(trees, np.empty(room, np.int32), left_out, np.zeros(inputs), np.zeros(inputs))
+    scratch = _Scratch(
+        stream=np.empty(1, np.uint64),
+        unit_pool=np.empty(bagging.unit_count, np.uint32),
+        times_drawn=np.empty(bagging.unit_count, np.uint32),
+        bag=np.empty(capacity + 1, np.uint32),
+        spare_rows=np.empty(capacity, np.uint32),
+        column_pool=np.empty(inputs, np.uint32),
+        numbers=np.empty(inputs + WIDTH, np.uint32),
+        pending=np.empty((capacity, 4), np.int64),
+    )
+    search = make_search(table, capacity, int(rule.candidates[-1]))
+    set_bytes = _grow(batch, table, y, bagging, rule, seeds, search, scratch)
+    nodes = trees.roots[-1]
+    used = Trees(
+        trees.roots, trees.column[:nodes], trees.skip[:nodes], trees.value[:nodes], trees.level_sets[:set_bytes]
+    )
+    return batch._replace(trees=used)
+
+
+@kernel
+def _grow(
+    batch: Batch,
+    table: RankedTable,
+    y: Array,
+    bagging: Bagging,
+    rule: Rule,
+    seeds: Array,
+    search: Search,
+    scratch: _Scratch,
+) -> int:
+    """Return the bytes of level sets written."""
+    trees, pending = batch.trees, scratch.pending
+    node = set_bytes = np.int64(0)
+    for tree in range(len(seeds)):
+        scratch.stream[0] = seeds[tree]
+        _count_up(scratch.column_pool)
+        start, end, depth, waiting = np.int64(0), _fill_bag(bagging, scratch, batch.left_out[tree]), 0, 0
+        while True:
+            rows = scratch.bag[start:end]
+            mean = _mean(y, rows)
+            unit = set_pulls(search, y, rows, mean) if len(rows) > rule.leaf_size else 0.0
+            if unit > 0:
+                tried = rule.candidates[min(depth, len(rule.candidates) - 1)]
+                split = _best_split(search, table, rows, tried, scratch)
+                if split.score > 0:
+                    set_bytes += _write_split(batch, node, split, table, search, set_bytes)
+                    batch.gains[split.column] += split.score * len(rows) * unit * unit
+                    batch.splits[split.column] += 1
+                    middle = start + _partition(rows, table, split.column, batch.cut[node], trees, scratch.spare_rows)
+                    depth += 1
+                    pending[waiting, 0], pending[waiting, 1] = middle, end
+                    pending[waiting, 2], pending[waiting, 3] = depth, node
+                    end, node, waiting = middle, node + 1, waiting + 1
+                    continue
+            # Leaves are stored in single precision, and the stored forest must be the one that was scored.
+            trees.column[node], trees.skip[node], trees.value[node] = LEAF, 0, np.float32(mean)
+            node += 1
+            if waiting == 0:
+                break
+            waiting -= 1
+            start, end = pending[waiting, 0], pending[waiting, 1]
+            depth, parent = pending[waiting, 2], pending[waiting, 3]
+            trees.skip[parent] = node - parent - 1
+        trees.roots[tree + 1] = node
+    return set_bytes
+
+
+@step
+def goes_right(rank: int, cut: int, level_sets: Array) -> bool:
+    return rank >= cut if cut >= 0 else not has_level(level_sets, -1 - cut, np.int64(rank))
+
+
+@step
+def _count_up(items: Array) -> None:
+    for place in range(len(items)):
+        items[place] = place
+
+
+@step
+def _fill_bag(bagging: Bagging, scratch: _Scratch, left_out: Array) -> int:
+    """Draw units, put their rows in the bag, and return how many those are."""
+    times_drawn = scratch.times_drawn
+    for unit in range(bagging.unit_count):
+        times_drawn[unit] = 0
+    if bagging.replace:
+        for _ in range(bagging.draws):
+            times_drawn[below(scratch.stream, bagging.unit_count)] += 1
+    else:
+        _count_up(scratch.unit_pool)
+        draw_to_front(scratch.unit_pool, bagging.draws, scratch.stream)
+        for place in range(bagging.draws):
+            times_drawn[scratch.unit_pool[place]] = 1
+    size = 0
+    for place in range(len(bagging.rows)):
+        times = np.int64(times_drawn[bagging.units[place]])
+        left_out[place] = times == 0
+        times = min(times, bagging.capacity - size)
+        # Writing first and counting after spares a branch that would be mispredicted for a third of the rows.
+        scratch.bag[size] = bagging.rows[place]
+        for copy in range(1, times):
+            scratch.bag[size + copy] = bagging.rows[place]
+        size += times
+    return size
+
+
+@step
+def _mean(y: Array, rows: Array) -> float:
+    """Measured from the first row, so that the mean of equal values is exactly that value."""
+    first, total = y[rows[0]], 0.0
+    for row in rows:
+        total += y[row] - first
+    return first + total / len(rows)
+
+
+@step
+def _best_split(search: Search, table: RankedTable, rows: Array, tried: int, scratch: _Scratch) -> Split:
+    """The best split on a random `tried` of the inputs. Its score is 0 if none of them gains anything."""
+    draw_to_front(scratch.column_pool, tried, scratch.stream)
+    candidates, numbers = scratch.column_pool[:tried], scratch.numbers
+    count = 0
+    if len(rows) <= search.sorted_rows:
+        for column in candidates:
+            numbers[count] = column
+            count += table.levels[column] == 0
+        for place in range(count, count + WIDTH):
+            numbers[place] = numbers[0]
+    best = best_by_sorting(search, table, rows, numbers, count)
+    if count < tried:
+        for column in candidates:
+            if table.levels[column]:
+                split = best_by_levels(search, table, rows, np.int64(column))
+            elif len(rows) > search.sorted_rows:
+                split = best_by_buckets(search, table, rows, np.int64(column))
+            else:
+                continue
+            if split.score > best.score * _CLEARLY:
+                best = split
+                # The next category would overwrite this one's levels.
+                for place in range(split.below, split.above if table.levels[column] else 0):
+                    search.chosen[place] = search.present[place]
+    return best
+
+
+@step
+def _write_split(batch: Batch, node: int, split: Split, table: RankedTable, search: Search, set_start: int) -> int:
+    """Return the bytes of level sets that the split takes."""
+    trees = batch.trees
+    trees.column[node] = split.column
+    set_bytes = (table.levels[split.column] + 7) // 8
+    if set_bytes == 0:
+        trees.value[node], batch.cut[node] = _threshold(table.values[table.starts[split.column] :], split)
+        return 0
+    # The smaller side is listed and goes left, so a level that the node never saw goes with the majority.
+    for place in range(set_start, set_start + set_bytes):
+        trees.level_sets[place] = 0
+    for level in search.chosen[split.below : split.above]:
+        trees.level_sets[set_start + level // 8] |= 1 << (level % 8)
+    trees.value[node], batch.cut[node] = set_start, -1 - set_start
+    return set_bytes
+
+
+@step
+def _threshold(values: Array, split: Split) -> tuple[float, int]:
+    """The midpoint of Eq. 3.1, and the lowest rank that is not below it."""
+    low, high = values[split.below], values[split.above]
+    middle = low / 2 + high / 2
+    if middle <= low:
+        middle = high
+    # On a grid, other rows lie on the midpoint. They go right however it is rounded, or units would matter.
+    nearly = middle - (middle - low) * 1e-4
+    last_left, span = split.below, split.above - split.below
+    while span > 1:
+        half = span >> 1
+        last_left += half * (values[np.uint64(last_left + half)] < nearly)
+        span -= half
+    return min(middle, values[last_left + 1]), last_left + 1
+
+
+@step
+def _partition(rows: Array, table: RankedTable, column: int, cut: int, trees: Trees, spare: Array) -> int:
+    """Move the rows that go left to the front, and return their number. Both sides keep their order."""
+    lefts = 0
+    for place in range(len(rows)):
+        row = rows[place]
+        rows[np.uint64(lefts)] = spare[np.uint64(place - lefts)] = row
+        lefts += not goes_right(table.by_row[row, np.uint64(column)], cut, trees.level_sets)
+    for place in range(len(rows) - lefts):
+        rows[np.uint64(lefts + place)] = spare[place]
+    return lefts

@@ -1,0 +1,206 @@
+"""The best split of one node (thesis §3.2.1). Every threshold between two of its rows' values is tried.
+
+A row's *pull* is its distance from the node's mean, scaled and rounded to an integer; the pulls add up to zero.
+If k of n rows go left and their pulls add up to c, Eq. 3.2 is n c² / (k (n - k)), and c² / (k (n - k)) is the
+split's *score*. Integers add up the same in any order, so inputs that part the rows alike tie exactly, and the one
+drawn first wins whatever the units of the data.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.forest import lanes
+from varimp_tui.forest.compiling import step
+from varimp_tui.forest.lanes import WIDTH
+from varimp_tui.forest.ranks import RankedTable
+from varimp_tui.forest.sorting import BLOCK, sort_lanes
+
+# A bucket holds a sum of pulls above this many bits, and a count of rows in them.
+_COUNT_BITS = 27
+_COUNT_MASK = (1 << _COUNT_BITS) - 1
+# What the sizes of a node's pulls add up to: as much as a lane, or a bucket, can safely hold.
+_LANE_PULL = float(1 << 31)
+_BUCKET_PULL = float(1 << 35)
+NO_COLUMN = -1
+
+
+class Split(NamedTuple):
+    score: float
+    column: int
+    # For a number, the ranks on either side of the threshold.
+    below: int
+    above: int
+
+
+class Search(NamedTuple):
+    """Scratch space. Nodes of up to `sorted_rows` rows are sorted; larger ones are counted into buckets."""
+
+    sorted_rows: int
+    # A key is a rank above this many bits, and the row's place in its node in them.
+    place_bits: int
+    pulls: Array
+    keys: Array
+    # One for each rank or level; all zero between uses, as are the two bitmaps.
+    buckets: Array
+    # A bit for each bucket in use, and a bit for each word of those bits that is in use.
+    filled: Array
+    filled_words: Array
+    # The levels found in a node, their mean pulls, and a copy of `present` for the best split so far.
+    present: Array
+    means: Array
+    chosen: Array
+
+
+def make_search(table: RankedTable, bag_rows: int, candidates: int) -> Search:
+    levels = int(table.levels.max())
+    ranks = max(len(table.by_row), levels)
+    place_bits = 32 - ranks.bit_length()
+    # Sorting costs the same for one candidate as for eight, and more a row as nodes grow; buckets do neither.
+    sorted_rows = min(1 << place_bits, 32 * min(candidates, WIDTH) ** 2)
+    return Search(
+        sorted_rows,
+        place_bits,
+        pulls=np.empty(bag_rows, np.int64),
+        keys=_aligned_keys(sorted_rows + BLOCK),
+        buckets=np.zeros(ranks, np.int64),
+        filled=np.zeros(ranks // 64 + 1, np.int64),
+        filled_words=np.zeros(ranks // 4096 + 1, np.int64),
+        present=np.empty(levels, np.uint32),
+        means=np.empty(levels),
+        chosen=np.empty(levels, np.uint32),
+    )
+
+
+def _aligned_keys(rows: int) -> Array:
+    """A vector that straddles two cache lines takes twice as long to store."""
+    spare = np.empty((rows + 1) * WIDTH, np.uint32)
+    start = -spare.ctypes.data % (4 * WIDTH) // 4
+    return spare[start : start + rows * WIDTH].reshape(rows, WIDTH)
+
+
+@step
+def set_pulls(search: Search, y: Array, rows: Array, mean: float) -> float:
+    """Return the response that one unit of pull stands for; 0 if the rows all have the same."""
+    spread = 0.0
+    for row in rows:
+        spread += abs(y[row] - mean)
+    if spread < 1e-290:  # Zero, or too near it to divide by.
+        return 0.0
+    scale = (_LANE_PULL if len(rows) <= search.sorted_rows else _BUCKET_PULL) / spread
+    total = 0
+    for place in range(len(rows)):
+        pull = np.int64(np.rint((y[rows[place]] - mean) * scale))
+        search.pulls[place] = pull
+        total += pull
+    search.pulls[0] -= total
+    return 1 / scale
+
+
+@step
+def best_by_sorting(search: Search, table: RankedTable, rows: Array, columns: Array, count: int) -> Split:
+    """Try `columns[:count]`, eight at a time. The array goes on to a multiple of eight with repeats."""
+    best = Split(0.0, np.int64(NO_COLUMN), np.int64(0), np.int64(0))
+    keys, size, bits = search.keys, len(rows), search.place_bits
+    place_mask = lanes.spread((1 << bits) - 1)
+    for batch in range((count + WIDTH - 1) // WIDTH):
+        tried = lanes.load(columns, batch)
+        for place in range(size):
+            ranks = lanes.gather(table.by_row, rows[place] * table.by_row.shape[1], tried)
+            lanes.store(keys, place, lanes.bit_or(lanes.shift_left(ranks, lanes.spread(bits)), lanes.spread(place)))
+        sort_lanes(keys, size)
+
+        pull = top = top_left = lanes.spread(0)
+        for left in range(1, size):
+            key = lanes.load(keys, left - 1)
+            pull = lanes.add(pull, lanes.gather(search.pulls, 0, lanes.bit_and(key, place_mask)))
+            score = lanes.weighted_square(pull, np.float32(1) / np.float32(left * (size - left)))
+            # No threshold lies between equal values.
+            score = lanes.where_above(lanes.load(keys, left), lanes.bit_or(key, place_mask), score, lanes.spread(0))
+            top_left = lanes.where_above(score, top, lanes.spread(left), top_left)
+            top = lanes.larger(score, top)
+
+        if lanes.largest_float(top) > best.score:
+            lane = lanes.largest_lane(top)
+            left = lanes.pick(top_left, lane)
+            below, above = np.int64(keys[left - 1, lane]) >> bits, np.int64(keys[left, lane]) >> bits
+            best = Split(np.float64(lanes.largest_float(top)), np.int64(lanes.pick(tried, lane)), below, above)
+    return best
+
+
+@step
+def best_by_buckets(search: Search, table: RankedTable, rows: Array, column: int) -> Split:
+    """Add the rows up by rank, then visit the ranks in use in rising order by walking the bitmaps."""
+    buckets, filled, filled_words = search.buckets, search.filled, search.filled_words
+    ranks, size = table.by_column[column], len(rows)
+    for place in range(size):
+        rank = np.int64(ranks[rows[place]])
+        buckets[rank] += (search.pulls[place] << _COUNT_BITS) + 1
+        filled[rank >> 6] |= 1 << (rank & 63)
+        filled_words[rank >> 12] |= 1 << ((rank >> 6) & 63)
+
+    top, below, above = 0.0, 0, 0
+    passed = previous = 0
+    for group in range(len(filled_words)):
+        words, filled_words[group] = filled_words[group], 0
+        while words:
+            word = group * 64 + trailing_zeros(words)
+            words &= words - 1
+            bits, filled[word] = filled[word], 0
+            while bits:
+                rank = word * 64 + trailing_zeros(bits)
+                bits &= bits - 1
+                pull, left = float(passed >> _COUNT_BITS), passed & _COUNT_MASK
+                # Multiplying the bar spares a division for all but the few splits that clear it.
+                if pull * pull > top * (left * (size - left)):
+                    top, below, above = pull * pull / (left * (size - left)), previous, rank
+                passed += buckets[np.uint64(rank)]
+                buckets[np.uint64(rank)] = 0
+                previous = rank
+    return Split(top, np.int64(column), below, above)
+
+
+@step
+def best_by_levels(search: Search, table: RankedTable, rows: Array, column: int) -> Split:
+    """The best of all ways to part a category's levels, which is a cut in the order of their means (Fisher, 1958).
+
+    The levels of the smaller side are `search.present[split.below : split.above]`.
+    """
+    buckets, present, size = search.buckets, search.present, len(rows)
+    found = 0
+    for place in range(size):
+        level = table.by_column[column, rows[place]]
+        if buckets[level] == 0:
+            present[found] = level
+            found += 1
+        buckets[level] += (search.pulls[place] << _COUNT_BITS) + 1
+    for level in present[:found]:
+        search.means[level] = (buckets[level] >> _COUNT_BITS) / (buckets[level] & _COUNT_MASK)
+    _sort_by(present[:found], search.means)
+
+    top, first, last = 0.0, 0, 0
+    passed = 0
+    for place in range(found):
+        pull, left = float(passed >> _COUNT_BITS), passed & _COUNT_MASK
+        if pull * pull > top * (left * (size - left)):
+            top = pull * pull / (left * (size - left))
+            first, last = (0, place) if 2 * left <= size else (place, found)
+        passed += buckets[present[place]]
+        buckets[present[place]] = 0
+    return Split(top, np.int64(column), first, last)
+
+
+@step
+def _sort_by(items: Array, keys: Array) -> None:
+    """Shell sort, which needs no memory."""
+    gap = len(items)
+    while gap > 1:
+        gap = gap // 3 + 1 if gap > 2 else 1
+        for end in range(gap, len(items)):
+            item, place = items[end], end
+            while place >= gap and keys[items[place - gap]] > keys[item]:
+                items[place] = items[place - gap]
+                place -= gap
+            items[place] = item

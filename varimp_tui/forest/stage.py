@@ -1,0 +1,64 @@
+"""The forest as a stage of a run."""
+
+import numpy as np
+
+from varimp_tui.core.errors import UsageError
+from varimp_tui.core.settings.forest import ForestSettings
+from varimp_tui.core.work import SerialWork, StageOutput, Stopped, Task, Work
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.forest.batches import batches_of, grow_trees
+from varimp_tui.forest.findings import Forests
+from varimp_tui.forest.groups import resolve_groups
+from varimp_tui.forest.model import Forest
+from varimp_tui.forest.plan import batch_size, tree_count
+
+
+def check(data: Dataset, settings: ForestSettings) -> None:
+    """Refuse settings that this table makes impossible."""
+    inputs = len(data.inputs)
+    if settings.candidates is not None and settings.candidates > inputs:
+        raise UsageError(
+            f"--candidates: {settings.candidates} is out of range. "
+            f"It must be at least 1 and at most {inputs}, the number of inputs."
+        )
+    resolve_groups(settings.shuffle_group, data.names)
+
+
+def run_forest(data: Dataset, settings: ForestSettings, work: Work) -> StageOutput:
+    check(data, settings)
+    groups = resolve_groups(settings.shuffle_group, data.names)
+    trees = tree_count(data.rows, len(data.inputs), settings)
+    most = batch_size(data.rows, len(data.inputs), settings)
+    batches = [(repeat, batch) for repeat in range(settings.repeats) for batch in batches_of(trees, most)]
+    growth = _growth_settings(settings)
+    tasks = (
+        Task(grow_trees, (growth, repeat, batch.start, batch.stop, list(groups.values())), _label(repeat, batch))
+        for repeat, batch in batches
+    )
+    forests = Forests(data, settings, groups)
+    try:
+        for grown, (repeat, batch) in zip(work.map(tasks), batches, strict=True):
+            forests.add(repeat, grown)
+            work.report((repeat + batch.stop / trees) / settings.repeats, forests.findings)
+    except Stopped:
+        if not forests:
+            raise
+    return StageOutput(forests.findings(), forests.arrays())
+
+
+def warm_up() -> None:
+    """Compile or load every kernel."""
+    x = np.arange(24.0).reshape(12, 2)
+    data = Dataset.of(x, x[:, 0])
+    Forest.from_arrays(run_forest(data, ForestSettings(trees=1), SerialWork(data)).arrays).predict(x)
+
+
+def _growth_settings(settings: ForestSettings) -> ForestSettings:
+    """Only what shapes a tree or its scores, so that checkpoints still serve when trees or repeats are added."""
+    ignored = {"trees", "repeats", "folds", "conditional", "shuffle_group"}
+    return ForestSettings(**{name: getattr(settings, name) for name in ForestSettings.model_fields.keys() - ignored})
+
+
+def _label(repeat: int, batch: range) -> str:
+    trees = f"tree {batch.stop}" if len(batch) == 1 else f"trees {batch.start + 1} to {batch.stop}"
+    return f"{trees} of repeat {repeat + 1}" if repeat else trees
