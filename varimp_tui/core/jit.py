@@ -37,7 +37,7 @@ def jit(function: Any = None, /, **options: Any) -> Any:
 
     def compiled(plain: Kernel) -> Kernel:
         kernel = numba.njit(nogil=True, error_model="numpy", **options)(plain)
-        if _cache_root() is not None and not numba.config.DISABLE_JIT:
+        if can_cache():
             kernel._cache = _KernelCache(plain)
         return cast(Kernel, kernel)
 
@@ -58,6 +58,11 @@ def on_compile(announce: Callable[[], None]) -> Iterator[None]:
 
     with event.install_listener("numba:compile", Listener()):
         yield
+
+
+def can_cache() -> bool:
+    """Whether what one process compiles is there for the next."""
+    return _cache_root() is not None and not numba.config.DISABLE_JIT
 
 
 @cache

@@ -1,0 +1,103 @@
+"""What runs tasks: threads and processes on this machine, or a Dask cluster."""
+
+import secrets
+import traceback
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from varimp_tui.core.arrays import Arrays
+from varimp_tui.core.errors import UsageError, VarimpError
+from varimp_tui.core.results.progress import WorkerProgress
+from varimp_tui.core.settings.all import Settings
+from varimp_tui.core.work import Task
+from varimp_tui.data.dataset import Dataset
+
+# A task is given up after it has lost this many workers.
+ATTEMPTS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """What the tasks of one run have in common. It reaches each worker once."""
+
+    data: Dataset
+    settings: Settings
+    stages: Sequence[str]
+    # A file that holds `data.x`, which workers on this machine map into memory instead.
+    inputs_file: Path | None = None
+    key: str = field(default_factory=lambda: secrets.token_hex(8), init=False)
+
+
+class Executor(Protocol):
+    """Several threads may use one executor, each with its own job."""
+
+    def connect(self) -> None:
+        """Reach the workers, or raise a VarimpError. Calling it again does nothing."""
+
+    def expect(self, job: Job) -> None:
+        """Let workers start, without waiting for them."""
+
+    def prepare(self, job: Job) -> None:
+        """Wait until the workers have the job's kernels."""
+
+    def capacity(self) -> int:
+        """How many tasks can run at once."""
+
+    def submit(self, job: Job, task: Task) -> Future[Arrays]: ...
+
+    def workers(self) -> list[WorkerProgress]: ...
+
+    def close(self) -> None:
+        """Drop all tasks, and end every process that this executor started."""
+
+
+def check_executor(settings: Settings) -> None:
+    if settings.cluster and find_spec("distributed") is None:
+        raise UsageError('--cluster needs Dask. Install varimp with its extra: "varimp-tui[cluster]".')
+
+
+def make_executor(settings: Settings, processes: bool = True) -> Executor:
+    check_executor(settings)
+    if settings.cluster:
+        from varimp_tui.runs.cluster import ClusterExecutor
+
+        return ClusterExecutor(settings.cluster)
+    from varimp_tui.runs.local import LocalExecutor
+
+    return LocalExecutor(settings.workers, processes)
+
+
+@contextmanager
+def open_executor(settings: Settings) -> Iterator[Executor]:
+    with closing(make_executor(settings)) as executor:
+        executor.connect()
+        yield executor
+
+
+def perform(data: Dataset, task: Task) -> Arrays:
+    """Do a task, wherever it has landed. A failure becomes an error that can travel back and be shown."""
+    try:
+        return {name: np.asarray(value) for name, value in task.function(data, *task.arguments).items()}
+    except VarimpError:
+        raise
+    except Exception as error:
+        failure = VarimpError(f"{name_of(task)} failed: {cause_of(error)}")
+        failure.add_note(traceback.format_exc())
+        raise failure from None
+
+
+def name_of(task: Task) -> str:
+    return f'The task "{task.label or task.function.__name__}"'
+
+
+def cause_of(error: BaseException) -> str:
+    if isinstance(error, MemoryError):
+        return "there is not enough memory. Try fewer --workers, or fewer rows or inputs."
+    return traceback.format_exception_only(error)[0].strip().splitlines()[0]

@@ -1,0 +1,87 @@
+"""Files that are private to their user, and either whole or absent."""
+
+import errno
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+from pydantic import BaseModel
+
+from varimp_tui.core.errors import StoreError
+
+Model = TypeVar("Model", bound=BaseModel)
+
+UNFINISHED = ".part"
+_WAYS_OUT = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "Free some space, or set VARIMP_RUNS to another disk."),
+    **dict.fromkeys(
+        (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST),
+        "Set VARIMP_RUNS to a folder that you can write to.",
+    ),
+}
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Explain a failure to write to `path`."""
+    try:
+        yield
+    except OSError as error:
+        way_out = _WAYS_OUT.get(error.errno or 0, "")
+        raise StoreError(f"Cannot write {path}: {error.strerror or error}. {way_out}".strip()) from None
+
+
+@contextmanager
+def reading(path: Path, way_out: str = "") -> Iterator[None]:
+    """Explain a failure to read `path`."""
+    try:
+        yield
+    except (StoreError, MemoryError):
+        raise
+    except FileNotFoundError:
+        raise StoreError(f"{path} is missing. {way_out}".strip()) from None
+    except PermissionError as error:
+        raise StoreError(f"Cannot read {path}: {error.strerror}.") from None
+    except Exception as error:  # Each decoder has its own ways to fail on a damaged file.
+        raise StoreError(f"{path} is damaged. {way_out}".strip()) from error
+
+
+def private(path: str, flags: int) -> int:
+    """An `opener` for files that only their owner can read."""
+    return os.open(path, flags, 0o600)
+
+
+@contextmanager
+def replacing(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole. A `durable` one also survives a power cut."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}{UNFINISHED}")
+    try:
+        with writing(path):
+            with open(draft, "xb", opener=private) as file:
+                yield file
+                file.flush()
+                if durable:
+                    os.fsync(file.fileno())
+            draft.replace(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def make_folder(path: Path) -> Path:
+    with writing(path):
+        path.mkdir(mode=0o700, exist_ok=True)
+    return path
+
+
+def write_record(path: Path, record: BaseModel, durable: bool = True) -> None:
+    with replacing(path, durable) as file:
+        file.write(record.model_dump_json().encode() + b"\n")
+
+
+def read_record(path: Path, model: type[Model], way_out: str = "") -> Model:
+    with reading(path, way_out):
+        return model.model_validate_json(path.read_bytes())

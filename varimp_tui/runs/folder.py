@@ -1,0 +1,159 @@
+"""A run folder as a watcher sees it. Nothing here imports NumPy, numba or Polars."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import AwareDatetime
+
+from varimp_tui.core.errors import StoreError
+from varimp_tui.core.results.base import Record
+from varimp_tui.core.results.progress import Progress
+from varimp_tui.core.results.report import FORMAT, Report
+from varimp_tui.core.settings.all import Settings
+from varimp_tui.runs.claims import RUNNERS, Runner, living_runner
+from varimp_tui.runs.files import read_record, reading, writing
+
+if TYPE_CHECKING:
+    from varimp_tui.runs.result import Result
+
+MANIFEST = "varimp-run.json"
+STATE = "state.json"
+REPORT = "report.json"
+PROGRESS = "progress.json"
+STOP = "stop"
+LOG = "runner.log"
+DATA = "data"
+STAGES = "stages"
+CHECKPOINTS = "checkpoints"
+ENTRIES = (MANIFEST, STATE, REPORT, PROGRESS, STOP, LOG, DATA, STAGES, CHECKPOINTS, RUNNERS)
+
+
+class Versioned(Record):
+    format: int
+
+
+class Manifest(Versioned):
+    """What was asked for. A folder that has this file is a run folder."""
+
+    created: AwareDatetime
+    source: str
+    target: str
+    command: str
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    fingerprint: str
+
+
+class State(Record):
+    """How the last runner left the run. Still `running` if it died."""
+
+    status: str = "running"
+    outcome: str | None = None
+    error: dict[str, str] | None = None
+
+
+class Summary(Record):
+    """A run's line in a list. Its status is `unreadable` if the folder is damaged or from a later release."""
+
+    id: str
+    status: str
+    source: str = ""
+    target: str = ""
+    outcome: str | None = None
+    created: datetime
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def id(self) -> str:
+        return self.path.name
+
+    @cached_property
+    def created(self) -> datetime:
+        try:
+            return self.manifest().created.astimezone()
+        except StoreError:
+            changed = self.path.stat().st_mtime if self.path.exists() else 0
+            return datetime.fromtimestamp(changed, UTC).astimezone()
+
+    def manifest(self) -> Manifest:
+        path = self.path / MANIFEST
+        way_out = f"The run cannot be opened; delete it with: varimp remove {self.id}" if self.path.exists() else ""
+        found = read_record(path, Versioned, way_out).format
+        if found > FORMAT:
+            raise StoreError(f"Run {self.id} has format {found}, and this release reads {FORMAT}. Upgrade varimp.")
+        return read_record(path, Manifest, way_out)
+
+    def settings(self) -> Settings:
+        stored = self.manifest().settings
+        with reading(self.path / MANIFEST):
+            return Settings.model_validate({name: stored[name] for name in Settings.model_fields if name in stored})
+
+    def status(self) -> str:
+        return self._standing()[0].status
+
+    def summary(self) -> Summary:
+        try:
+            manifest = self.manifest()
+        except StoreError:
+            return Summary(id=self.id, status="unreadable", created=self.created)
+        state, _ = self._standing()
+        return Summary(
+            id=self.id,
+            status=state.status,
+            source=manifest.source,
+            target=manifest.target,
+            outcome=state.outcome,
+            created=self.created,
+        )
+
+    def progress(self) -> Progress:
+        # The status is read first, so that the progress of a run that has ended is its last.
+        status = self.status()
+        try:
+            progress = read_record(self.path / PROGRESS, Progress)
+        except StoreError:  # It is not worth a sync to disk, so a power cut may leave it empty.
+            progress = Progress()
+        idle: dict[str, Any] = {} if status == "running" else {"compiling": False, "workers": []}
+        return progress.model_copy(update={"status": status, **idle})
+
+    def report(self) -> Report:
+        """The findings so far: live, partial or final."""
+        self.manifest()
+        state, runner = self._standing()
+        report = read_record(self.path / REPORT, Report, f"Rebuild it with: varimp resume {self.id}")
+        where = {"pid": runner.pid, "host": runner.host} if runner else {}
+        return report.model_copy(update={"id": self.id, "status": state.status, "error": state.error, **where})
+
+    def result(self) -> Result:
+        from varimp_tui.runs.result import Result
+        from varimp_tui.runs.storage import StoredRun
+
+        return Result(self.report(), StoredRun(self))
+
+    def request_stop(self) -> None:
+        """Ask the runner to stop, on whichever host it is. Returns at once."""
+        with writing(self.path / STOP):
+            (self.path / STOP).touch(mode=0o600)
+
+    def _standing(self) -> tuple[State, Runner | None]:
+        # In this order, a runner that ends meanwhile is not taken for one that died.
+        if runner := living_runner(self.path):
+            return State(), runner
+        try:
+            state = read_record(self.path / STATE, State)
+        except StoreError:
+            state = State()
+        if state.status != "running":
+            return state, None
+        # It may have been resumed between the two looks.
+        runner = living_runner(self.path)
+        return State(status="running" if runner else "interrupted"), runner

@@ -1,0 +1,71 @@
+"""Predictions for new rows from a run's forest or formula."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from varimp_tui.core.arrays import Arrays
+from varimp_tui.core.errors import UsageError, did_you_mean
+from varimp_tui.core.results.symbolic import SymbolicReport
+from varimp_tui.core.text import count
+from varimp_tui.data.applying import apply_recipe
+from varimp_tui.runs.result import Result
+
+# Each model, and the method that makes it.
+MODELS = {"forest": "forest", "formula": "symbolic"}
+
+
+def predict_table(result: Result, source: Any, model: str | None = None) -> tuple[pl.DataFrame, list[str]]:
+    """One row for each row of `source`, and notes on what to distrust."""
+    if model is not None and model not in MODELS:
+        raise UsageError(f'There is no model "{model}": choose forest or formula.{did_you_mean(model, MODELS)}')
+    if model != "formula" and (forest := result.stored.arrays("forest")):
+        columns, notes = _from_forest(result, forest, source)
+    elif model != "forest" and (search := result.report.symbolic):
+        columns, notes = _from_formula(result, search, source)
+    else:
+        raise _no_such_model(result, model)
+    if outside := int(columns["outside"].sum()):
+        notes.append(f"{count(outside, 'row')} outside the range of the training data: see the column outside.")
+    return pl.DataFrame(columns, nan_to_null=True), notes
+
+
+def _from_forest(result: Result, arrays: Arrays, source: Any) -> tuple[Arrays, list[str]]:
+    from varimp_tui.forest.model import Forest
+
+    forest = Forest.from_arrays(arrays)
+    x, notes = apply_recipe(result.stored.recipe, source)
+    return {"prediction": forest.predict(x), "outside": forest.outside(x)}, list(notes)
+
+
+def _from_formula(result: Result, search: SymbolicReport, source: Any) -> tuple[Arrays, list[str]]:
+    from varimp_tui.expression.evaluation import evaluate
+    from varimp_tui.expression.parser import parse
+    from varimp_tui.symbolic.ensemble import band
+
+    data = result.stored.data
+    used = {name for model in (search.chosen, *search.ensemble) for name in model.variables}
+    x, notes = apply_recipe(result.stored.recipe, source, [name for name in data.names if name in used])
+    prediction = evaluate(parse(search.chosen.formula, data.names), x, data.inputs)
+    low, high = band(search, x, data.inputs)
+    defined = np.isfinite(prediction)
+    values = {"prediction": prediction, "low": low, "high": high}
+    columns = {name: np.where(defined & np.isfinite(value), value, np.nan) for name, value in values.items()}
+    own = [column for column, name in enumerate(data.names) if name in search.chosen.variables]
+    seen = data.x[:, own]
+    columns["outside"] = ((x[:, own] < seen.min(axis=0)) | (x[:, own] > seen.max(axis=0))).any(axis=1)
+    if undefined := int(np.count_nonzero(~defined)):
+        notes = [*notes, f"The formula is undefined on {count(undefined, 'row')}, whose prediction is left empty."]
+    return columns, list(notes)
+
+
+def _no_such_model(result: Result, model: str | None) -> UsageError:
+    report = result.report
+    methods = [MODELS[model]] if model else list(MODELS.values())
+    lacking = f"{f'Run {report.id}' if report.id else 'This result'} has no {model or 'forest or formula'}"
+    if not set(methods) & set(report.settings.get("methods", ())):
+        return UsageError(f"{lacking}. Run again with {' or '.join(methods)} among the methods.")
+    if report.status == "running":
+        return UsageError(f"{lacking} yet. Wait for it with: varimp watch {report.id}")
+    return UsageError(f"{lacking} to predict with. Complete the run with: varimp resume {report.id}")

@@ -1,0 +1,87 @@
+"""A run's findings together with its models: what `analyze` returns and a run folder opens as."""
+
+from __future__ import annotations
+
+import warnings
+from typing import TYPE_CHECKING, Any, Protocol
+
+from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.core.results.importance import ranking
+from varimp_tui.core.results.report import Report
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from varimp_tui.data.dataset import Dataset
+    from varimp_tui.data.recipe import Recipe
+
+
+class Stored(Protocol):
+    """What a run keeps beside its report, in memory or in its folder."""
+
+    @property
+    def data(self) -> Dataset: ...
+
+    @property
+    def recipe(self) -> Recipe: ...
+
+    def arrays(self, stage: str) -> Arrays:
+        """Empty for a stage that has stored nothing."""
+
+
+class Result:
+    """What an analysis found. `report` has the same fields as the JSON of `varimp run`."""
+
+    def __init__(self, report: Report, stored: Stored) -> None:
+        self.report = report
+        self.stored = stored
+
+    @property
+    def drivers(self) -> list[str]:
+        """The inputs that the verdict names as drivers, largest effect first; empty if it did not run."""
+        return self.report.drivers
+
+    @property
+    def formula(self) -> str | None:
+        """The chosen formula, if the symbolic search ran."""
+        return self.report.symbolic.chosen.formula if self.report.symbolic else None
+
+    @property
+    def importance(self) -> pl.DataFrame:
+        """A row for each input, most important first: its `role` in the verdict, and its share of each measure."""
+        import polars as pl
+
+        measures, verdict = self.report.importance, self.report.verdict
+        first = ranking(next(iter(measures.values()), {}))
+        names = list(dict.fromkeys([*self.drivers, *first, *self.report.data.inputs]))
+        columns = [pl.Series("input", names, pl.String)]
+        if verdict:
+            columns.append(pl.Series("role", [verdict[name].role if name in verdict else None for name in names]))
+        for measure, scores in measures.items():
+            columns.append(pl.Series(measure, [scores[name].share if name in scores else 0.0 for name in names]))
+        return pl.DataFrame(columns)
+
+    def predict(self, rows: Any, model: str | None = None) -> Array:
+        """A prediction for each row of a path, frame or dict of arrays; NaN where a formula is undefined.
+
+        `model` is "forest" or "formula": by default the forest, if there is one.
+        """
+        return self._predict(rows, model)["prediction"].to_numpy(writable=True)
+
+    def predict_table(self, rows: Any, model: str | None = None) -> pl.DataFrame:
+        """As `predict`, with the further columns of `varimp predict`: `outside`, and a formula's `low` and `high`."""
+        return self._predict(rows, model)
+
+    def _predict(self, rows: Any, model: str | None) -> pl.DataFrame:
+        from varimp_tui.runs.predicting import predict_table
+
+        table, notes = predict_table(self, rows, model)
+        for note in notes:
+            warnings.warn(note, stacklevel=3)
+        return table
+
+    def __repr__(self) -> str:
+        report = self.report
+        facts: dict[str, object] = {"target": report.data.target, "rows": report.data.rows, "outcome": report.outcome}
+        facts |= {"drivers": self.drivers or None, "formula": self.formula}
+        return f"Result({', '.join(f'{name}={value!r}' for name, value in facts.items() if value is not None)})"

@@ -1,0 +1,126 @@
+"""The runner: it sees one run folder through, and keeps the folder's account of it true.
+
+The stages run on a thread of their own. Meanwhile the calling thread looks out for a stop, saves checkpoints and
+publishes progress, and so none of those waits for the compiler or for a slow step of a stage.
+"""
+
+import threading
+import time
+import traceback
+from concurrent.futures import Future, wait
+from contextlib import suppress
+
+from varimp_tui.core.errors import StoreError, VarimpError
+from varimp_tui.core.results.progress import Progress
+from varimp_tui.core.results.report import Report
+from varimp_tui.runs.claims import Claim, ClaimLost
+from varimp_tui.runs.execution import Execution
+from varimp_tui.runs.executors import Executor, cause_of
+from varimp_tui.runs.files import private, write_record
+from varimp_tui.runs.folder import LOG, PROGRESS, REPORT, STATE, STOP, RunFolder, State
+from varimp_tui.runs.launch import claim_run
+
+_TICK_SECONDS = 0.05
+_PUBLISH_SECONDS = 0.25
+# How long a stopped stage may take to hand over what it has. After that, its last live findings stand.
+_GRACE_SECONDS = 8.0
+
+
+def carry_out(folder: RunFolder, executor: Executor, stop: threading.Event) -> None:
+    """Run or resume `folder` until it has finished, failed or been stopped; its status then says which."""
+    claim = claim_run(folder)
+    with claim.held():
+        supervise(folder, claim, executor, stop)
+
+
+def supervise(folder: RunFolder, claim: Claim, executor: Executor, stop: threading.Event) -> None:
+    halt = threading.Event()
+    execution = Execution(folder, claim, executor, halt)
+    publisher = _Publisher(folder, claim, execution, executor)
+    finished = _in_background(execution)
+    try:
+        while not (stop.is_set() or (folder.path / STOP).exists() or wait([finished], _TICK_SECONDS).done):
+            publisher.publish_if_due()
+        halt.set()
+        wait([finished], _GRACE_SECONDS if execution.working else 0)
+        status = "finished" if finished.done() and finished.result() else "stopped"
+        publisher.publish_last(status)
+    except Exception as error:
+        halt.set()
+        with suppress(StoreError):
+            publisher.publish_last("failed")
+        record_failure(folder, claim, error)
+
+
+def record_failure(folder: RunFolder, claim: Claim, error: Exception) -> None:
+    with suppress(ClaimLost):
+        claim.check()
+        with suppress(OSError), open(folder.path / LOG, "a", errors="replace", opener=private) as log:
+            traceback.print_exception(error, file=log)
+        if not isinstance(error, VarimpError):
+            error = VarimpError(f"The run failed: {cause_of(error)} (details are in {folder.path / LOG})")
+        state = State(status="failed", error={"kind": error.kind, "message": str(error)})
+        try:
+            write_record(folder.path / STATE, state)
+        except StoreError:
+            # A full disk has no room for a new file, but the old one already has its block.
+            with suppress(OSError), (folder.path / STATE).open("r+b") as file:
+                file.write(state.model_dump_json().encode())
+                file.truncate()
+
+
+def _in_background(execution: Execution) -> Future[bool]:
+    """On a daemon thread, since one that is compiling when the run stops is left behind."""
+    finished: Future[bool] = Future()
+
+    def run() -> None:
+        try:
+            finished.set_result(execution.run())
+        except Exception as error:
+            finished.set_exception(error)
+
+    threading.Thread(target=run, name="stages", daemon=True).start()
+    return finished
+
+
+class _Publisher:
+    def __init__(self, folder: RunFolder, claim: Claim, execution: Execution, executor: Executor) -> None:
+        self._path = folder.path
+        self._claim = claim
+        self._execution = execution
+        self._executor = executor
+        self._progress = folder.progress()
+        self._report: Report | None = None
+        self._due = 0.0
+
+    def publish_if_due(self) -> None:
+        if time.monotonic() >= self._due:
+            self._publish("running")
+            if checkpoints := self._execution.checkpoints:
+                checkpoints.save_if_due()
+            self._due = time.monotonic() + _PUBLISH_SECONDS
+
+    def publish_last(self, status: str) -> None:
+        self._publish(status)
+        if checkpoints := self._execution.checkpoints:
+            checkpoints.save()
+        if status != "failed":
+            outcome = self._report.outcome if self._report else None
+            write_record(self._path / STATE, State(status=status, outcome=outcome))
+
+    def _publish(self, status: str) -> None:
+        self._claim.check()
+        report, revision, running = self._execution.report, self._progress.revision, status == "running"
+        if report is not None and (report is not self._report or not running):
+            write_record(self._path / REPORT, report.model_copy(update={"id": self._path.name, "status": status}))
+            self._report, revision = report, revision + 1
+        progress = Progress(
+            status=status,
+            compiling=running and self._execution.compiling,
+            stages=self._execution.progress() or self._progress.stages,
+            workers=self._executor.workers() if running else [],
+            revision=revision,
+        )
+        if progress != self._progress:
+            write_record(self._path / PROGRESS, progress, durable=False)
+            self._progress = progress
