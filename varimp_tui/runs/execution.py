@@ -39,6 +39,7 @@ class StageRecord(Record):
 class _Kept:
     record: StageRecord
     output: StageOutput
+    path: Path
 
 
 class Execution:
@@ -99,8 +100,9 @@ class Execution:
         if not self._improving or not _is_readable(self._folder):
             self._compose()
         for stage in stages:
-            if not self._is_done(stage) and (kept := _read_stage(self._held_back(stage))):
-                self._kept[stage] = kept
+            held = None if self._is_done(stage) else _read_stage(self._held_back(stage))
+            if held and held.record.budget == plan.budget_of(stage, self._settings):
+                self._kept[stage] = held
 
     def _get_ready(self, job: Job) -> None:
         self._executor.connect()
@@ -129,18 +131,18 @@ class Execution:
         if whole or (not self._improving and work.done >= self._share_kept(stage)):
             budget = plan.budget_of(stage, job.settings)
             record = StageRecord(findings=output.findings, seconds=seconds, whole=whole, done=work.done, budget=budget)
-            self._keep(stage, _Kept(record, output))
+            self._keep(stage, record, output)
         if not needed:
             shutil.rmtree(place, ignore_errors=True)
         self._running = None
         return whole
 
-    def _keep(self, stage: str, kept: _Kept) -> None:
+    def _keep(self, stage: str, record: StageRecord, output: StageOutput) -> None:
         path = self._held_back(stage) if self._improving else self._stored.stage_file(stage)
         self._claim.check()
         make_folder(path.parent)
-        write_archive(path, kept.record, kept.output.arrays)
-        self._kept[stage] = kept
+        write_archive(path, record, output.arrays)
+        self._kept[stage] = _Kept(record, output, path)
         if not self._improving:
             self._compose()
 
@@ -149,9 +151,10 @@ class Execution:
         self._claim.check()
         for stage in self._stages:
             held, final = self._held_back(stage), self._stored.stage_file(stage)
-            if held.exists():
-                with writing(final):
-                    held.replace(final)
+            with writing(final):
+                if self._kept[stage].path == held:
+                    held.replace(make_folder(final.parent) / final.name)
+                held.unlink(missing_ok=True)
             if stage != plan.SEARCH:
                 shutil.rmtree(held.with_suffix(""), ignore_errors=True)
         self._improving = False
@@ -195,7 +198,7 @@ def _read_stage(path: Path) -> _Kept | None:
     """None if the file is missing or damaged: either way, the stage runs again."""
     try:
         record = read_archived_record(path, StageRecord)
-        return _Kept(record, StageOutput(record.findings, read_archived_arrays(path)))
+        return _Kept(record, StageOutput(record.findings, read_archived_arrays(path)), path)
     except StoreError:
         return None
 

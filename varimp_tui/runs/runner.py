@@ -85,7 +85,7 @@ def _in_background(execution: Execution) -> Future[bool]:
 
 class _Publisher:
     def __init__(self, folder: RunFolder, claim: Claim, execution: Execution, executor: Executor) -> None:
-        self._path = folder.path
+        self._folder = folder
         self._claim = claim
         self._execution = execution
         self._executor = executor
@@ -105,14 +105,16 @@ class _Publisher:
         if checkpoints := self._execution.checkpoints:
             checkpoints.save()
         if status != "failed":
-            outcome = self._report.outcome if self._report else None
-            write_record(self._path / STATE, State(status=status, outcome=outcome))
+            outcome = (self._report or self._folder.report()).outcome
+            write_record(self._folder.path / STATE, State(status=status, outcome=outcome))
 
     def _publish(self, status: str) -> None:
         self._claim.check()
         report, revision, running = self._execution.report, self._progress.revision, status == "running"
         if report is not None and (report is not self._report or not running):
-            write_record(self._path / REPORT, report.model_copy(update={"id": self._path.name, "status": status}))
+            write_record(
+                self._folder.path / REPORT, report.model_copy(update={"id": self._folder.id, "status": status})
+            )
             self._report, revision = report, revision + 1
         progress = Progress(
             status=status,
@@ -122,5 +124,5 @@ class _Publisher:
             revision=revision,
         )
         if progress != self._progress:
-            write_record(self._path / PROGRESS, progress, durable=False)
+            write_record(self._folder.path / PROGRESS, progress, durable=False)
             self._progress = progress
