@@ -32,6 +32,7 @@ class Runner(Record):
     host: str | None = None
     # The machine whose kernel holds the lock; None where the disk has no locks.
     locked_on: str | None = None
+    ended: bool = False
 
 
 class ClaimLost(StoreError):
@@ -67,8 +68,7 @@ class Claim:
         with suppress(OSError):
             fcntl.flock(self.descriptor, fcntl.LOCK_EX)
             runner.locked_on = _this_machine()
-        with writing(self.path):
-            os.pwrite(self.descriptor, runner.model_dump_json().encode().ljust(_CLAIM_BYTES), 0)
+        self._write(runner)
 
     def check(self) -> None:
         """Call before each write."""
@@ -79,8 +79,8 @@ class Claim:
     def release(self) -> None:
         with self._touching:
             self._released.set()
-            with suppress(OSError):
-                os.utime(self.descriptor, (0, 0))
+            with suppress(StoreError):
+                self._write(Runner(ended=True))
             os.close(self.descriptor)
 
     @contextmanager
@@ -99,6 +99,10 @@ class Claim:
             yield
         finally:
             self.release()
+
+    def _write(self, runner: Runner) -> None:
+        with writing(self.path):
+            os.pwrite(self.descriptor, runner.model_dump_json().encode().ljust(_CLAIM_BYTES), 0)
 
     def _beat(self) -> None:
         while not self._released.wait(BEAT_SECONDS):
@@ -126,12 +130,14 @@ def _living(claim: Path) -> Runner | None:
             runner = Runner()
             with suppress(ValueError):
                 runner = Runner.model_validate_json(file.read())
+            if runner.ended:
+                return None
             if runner.locked_on == _this_machine():
                 return runner if _is_locked(file.fileno()) else None
             beat = os.fstat(file.fileno()).st_mtime
     except OSError:
         return None
-    return runner if beat and _disk_time(claim.parent) - beat < DEAD_AFTER_SECONDS else None
+    return runner if _disk_time(claim.parent) - beat < DEAD_AFTER_SECONDS else None
 
 
 def _is_locked(descriptor: int) -> bool:

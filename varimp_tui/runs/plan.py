@@ -1,5 +1,7 @@
 """The stages of a run, and their order. An engine is imported only when its stage is called for."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any

@@ -1,5 +1,7 @@
 """The prepared data and the stages' arrays in a run folder."""
 
+from __future__ import annotations
+
 import hashlib
 from dataclasses import asdict
 from functools import cached_property
