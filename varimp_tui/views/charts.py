@@ -15,7 +15,21 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from varimp_tui.core.text import visible
-from varimp_tui.views.layout import Lines, View, flow, less, pad, remainder, shorten, spread, window
+from varimp_tui.views.layout import (
+    GUTTER,
+    Lines,
+    View,
+    beside,
+    flow,
+    less,
+    pad,
+    remainder,
+    shorten,
+    shorten_all,
+    spread,
+    stack,
+    window,
+)
 from varimp_tui.views.look import Look
 from varimp_tui.views.plots import Axis, Plot, Scale, Series, Tick, distinct_dots, placed
 from varimp_tui.views.tables import BAR, SLIVER
@@ -94,6 +108,22 @@ def chart(plot: Plot, look: Look, cursor: tuple[float, float] | None = None, hei
     return View(look, draw)
 
 
+def chart_with_table(drawn: View, listed: View, look: Look) -> View:
+    """A chart with its figures: beside it in a wide space, under it in a tall one, and left out in a small one."""
+
+    def draw(width: int, height: int | None) -> Lines:
+        if width >= 76 and (height or HEIGHT) * 3 < width + 20:
+            rows = listed.lines(width * 2 // 5, height)
+            room = width - GUTTER - max(cell_len(row.plain.rstrip()) for row in rows)
+            return beside(drawn.lines(room, height and min(height, room // 3 + 4)), rows, room)
+        if height is not None and height < 18:
+            return drawn.lines(width, height)
+        rows = listed.lines(width, height and height * 2 // 5)
+        return stack(drawn.lines(width, less(height, rows, 1)), rows)
+
+    return View(look, draw)
+
+
 def bar_chart(bars: Sequence[Bar], look: Look, style: str, unit: str = "", cursor: int | None = None) -> View:
     """A row for each bar that fits, over a common axis. With too many, those around `cursor` are shown."""
     ends = np.array([end for bar in bars for end in (bar.value, *(bar.spread or ()))], dtype=np.float64)
@@ -107,12 +137,34 @@ def bar_chart(bars: Sequence[Bar], look: Look, style: str, unit: str = "", curso
         margin = name_width + label_width + 3 + (0 if cursor is None else 2)
         columns = max(2, width - margin - 1)
         lines = []
-        for index, bar, drawn in zip(shown, rows, _bar_lines(rows, scale, columns, style), strict=False):
-            name = pad(Text(shorten(bar.name, name_width), "bold" if index == cursor else ""), name_width)
+        names, strokes = shorten_all([bar.name for bar in rows], name_width), _bar_lines(rows, scale, columns, style)
+        for index, bar, short, drawn in zip(shown, rows, names, strokes, strict=False):
+            name = pad(Text(short, "bold" if index == cursor else ""), name_width)
             pointer = "" if cursor is None else "▸ " if index == cursor else "  "
             label = f"  {bar.label:>{label_width}} "
             lines.append(Text.assemble((pointer, look.palette.accent), name, label, ("│", look.palette.faint), drawn))
         return [*lines, *_x_axis(scale, "", margin, columns, look, unit), *remainder(len(bars), shown, look)]
+
+    return View(look, draw)
+
+
+def column_chart(counts: Sequence[int], span: tuple[float, float], title: str, look: Look) -> View:
+    """A histogram of equal bins over `span`. Each is a whole number of cells wide, so equal counts look equal."""
+    across, tallest = Scale(Axis(), np.array(span)), max(counts)
+    muted, faint = look.palette.muted, look.palette.faint
+
+    def draw(width: int, height: int | None) -> Lines:
+        rows, margin = max(1, (height or HEIGHT) - 4), len(f"{tallest:,}") + 1
+        cell = max(1, (width - margin - 1) // len(counts))
+        eighths = [math.ceil(count * 8 * rows / tallest) for count in counts]
+        lines = [Text("Rows", muted)]
+        for row in reversed(range(rows)):
+            label = f"{tallest:,}" if row == rows - 1 else "" if row else "0"
+            blocks = (" ▁▂▃▄▅▆▇█"[min(8, max(0, top - 8 * row))] for top in eighths)
+            bins = "".join((block * (cell - (cell > 2))).ljust(cell) for block in blocks)
+            axis = ("┤" if label else "│", faint)
+            lines.append(Text.assemble((f"{label} ".rjust(margin), muted), axis, (bins, look.palette.primary)))
+        return [*lines, *_x_axis(across, title, margin, cell * len(counts), look)]
 
     return View(look, draw)
 

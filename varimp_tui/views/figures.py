@@ -44,7 +44,7 @@ def fixed(value: float, decimals: int) -> str:
 
 def percent(share: float, decimals: int = 1) -> str:
     """`share` is out of 100."""
-    return f"{share:.{decimals}f}%" if math.isfinite(share) else ABSENT
+    return f"{share:.{0 if share > 99.95 else decimals}f}%" if math.isfinite(share) else ABSENT
 
 
 def r_squared(value: float) -> str:

@@ -54,13 +54,23 @@ def clip(line: Text, width: int) -> Text:
     return short
 
 
-def shorten(name: str, width: int) -> str:
+def shorten(name: str, width: int, tail: float = 0.5) -> str:
     """A user's name made safe and, if it must be, cut in the middle: long names tend to differ at their ends."""
     name = visible(name)
     if cell_len(name) <= width:
         return name
-    end = set_cell_size(name[::-1], max(0, (width - 1) // 2)).rstrip()[::-1]
+    end = set_cell_size(name[::-1], max(0, int((width - 1) * tail))).rstrip()[::-1]
     return set_cell_size(name, max(0, width - 1 - cell_len(end))).rstrip() + "…" + end
+
+
+def shorten_all(names: Sequence[str], width: int) -> list[str]:
+    """Each name shortened, cut at the place that leaves the most of them different."""
+    best = [shorten(name, width) for name in names]
+    for tail in (0.25, 0.75, 0.0, 1.0):
+        if len(set(best)) == len(names):
+            break
+        best = max(best, [shorten(name, width, tail) for name in names], key=lambda short: len(set(short)))
+    return best
 
 
 def pad(line: Text, width: int, right: bool = False) -> Text:

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.text import visible
-from varimp_tui.views.layout import Lines, View, less, pad, shorten
+from varimp_tui.views.layout import Lines, View, less, pad, shorten_all
 from varimp_tui.views.look import Look
 
 _DENSITIES = " ░▒▓█"
@@ -32,8 +32,8 @@ def heat_map(names: Sequence[str], values: Array, look: Look) -> View:
         every = 1 if cell > len(str(shown)) else 2
         heads = "".join(f"{column + 1:^{cell}}".ljust(cell * every) for column in range(0, shown, every))
         lines = [Text(" " * (name_width + digits + 2) + heads, look.palette.muted)]
-        for row in range(shown):
-            label = pad(Text(shorten(names[row], name_width)), name_width)
+        for row, name in enumerate(shorten_all(names[:shown], name_width)):
+            label = pad(Text(name), name_width)
             cells = (_cell(value, cell, look) for value in values[row, :shown].tolist())
             lines.append(Text.assemble(label, (f" {row + 1:>{digits}} ", look.palette.muted), *cells))
         key = Text.assemble("−1 ", *(_cell(step / 4, 2, look) for step in range(-4, 5)), " +1")

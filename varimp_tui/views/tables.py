@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from varimp_tui.core.text import visible
-from varimp_tui.views.layout import Lines, pad, shorten
+from varimp_tui.views.layout import Lines, pad, shorten, shorten_all
 from varimp_tui.views.look import Look
 
 GAP = 2
@@ -45,14 +45,15 @@ def numbers(title: str, cells: Sequence[str | Text], optional: bool = False) -> 
 
 def names(title: str, cells: Sequence[str], least: int = 12) -> Column:
     most = min(48, max([cell_len(title), *(cell_len(visible(name)) for name in cells)]))
-    return Column(title, lambda width: [Text(shorten(name, width)) for name in cells], min(least, most), most)
+    return Column(title, lambda width: [Text(name) for name in shorten_all(cells, width)], min(least, most), most)
 
 
 def bars(
     title: str, values: Sequence[float], labels: Sequence[str], style: str, top: float | None = None, most: int = 60
 ) -> Column:
     """Each value's label and then its bar, which fills the column at `top`; by default that is the largest value."""
-    label_width = max(map(len, labels), default=0)
+    # The same for shares of any size, so that columns of bars side by side are on one scale.
+    label_width = max([len("99.9%"), *map(len, labels)])
     longest = top or max(filter(math.isfinite, values), default=0.0)
 
     def cells(width: int) -> list[Text]:
@@ -61,7 +62,7 @@ def bars(
             for value, label in zip(values, labels, strict=True)
         ]
 
-    return Column(title, cells, max(label_width + 6, cell_len(title)), most, style=f"bold {style}")
+    return Column(title, cells, label_width + 6, most, style=f"bold {style}")
 
 
 def bar(value: float, top: float, width: int) -> str:
@@ -76,7 +77,7 @@ def table(columns: Sequence[Column], width: int, look: Look, cursor: int | None 
     margin = 0 if cursor is None else 2
     kept, widths = _fitted(columns, width - margin)
     cells = [
-        [Text(shorten(column.title, room), column.style or look.palette.muted), *column.cells(room)]
+        [Text(_title(column, room), column.style or look.palette.muted), *column.cells(room)]
         for column, room in zip(kept, widths, strict=True)
     ]
     lines = []
@@ -93,6 +94,10 @@ def least_width(columns: Sequence[Column]) -> int:
     return sum(column.least + GAP for column in columns) - GAP
 
 
+def _title(column: Column, room: int) -> str:
+    return shorten(column.title if cell_len(column.title) <= room else column.title.partition(" ")[0], room)
+
+
 def _fitted(columns: Sequence[Column], width: int) -> tuple[list[Column], list[int]]:
     kept = list(columns)
     for index in reversed(range(len(kept))):
@@ -101,10 +106,12 @@ def _fitted(columns: Sequence[Column], width: int) -> tuple[list[Column], list[i
     widths = [column.least for column in kept]
     spare = width - least_width(kept)
     # Each round gives a cell to every column that wants one, so like columns stay alike.
-    while (growing := [index for index, column in enumerate(kept) if widths[index] < column.most]) and spare > 0:
-        for index in growing[:spare]:
+    while (growing := [index for index, column in enumerate(kept) if widths[index] < column.most]) and spare >= len(
+        growing
+    ):
+        for index in growing:
             widths[index] += 1
         spare -= len(growing)
     while sum(widths) + GAP * (len(kept) - 1) > width and max(widths) > 4:
-        widths[widths.index(max(widths))] -= 1
+        widths = [min(room, max(widths) - 1) for room in widths]
     return kept, widths

@@ -1,0 +1,112 @@
+"""Importances: one measure with its quartiles, or several side by side."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from varimp_tui.core.results.importance import Importance, measure, ranking
+from varimp_tui.core.results.report import Findings
+from varimp_tui.core.text import visible
+from varimp_tui.views.accuracy import method_color
+from varimp_tui.views.charts import Bar, bar_chart
+from varimp_tui.views.figures import percent
+from varimp_tui.views.layout import Lines, View, less, message, remainder, stack, window, wrap
+from varimp_tui.views.look import Look
+from varimp_tui.views.roles import role_cells
+from varimp_tui.views.tables import Column, bars, least_width, names, table, words
+
+NO_RANKING = "No method has ranked the inputs yet."
+NEGATIVE = "A score below zero is chance: the input did no better than noise."
+_HEADLINES = ("forest.shuffle", "symbolic.fitness")
+_MOST_ROWS = 40
+
+
+def headline_measures(findings: Findings) -> list[str]:
+    """The two measures to show first: the forest's and the search's or, failing those, other methods'."""
+    first_of_method: dict[str, str] = {}
+    for name in (*_HEADLINES, *findings.importance):
+        if name in findings.importance and not name.startswith("formula."):
+            first_of_method.setdefault(name.partition(".")[0], name)
+    return list(first_of_method.values())[:2]
+
+
+def share_of(importance: Importance, name: str) -> float:
+    return importance[name].share if name in importance else 0.0
+
+
+def joint_ranking(findings: Findings, measures: Sequence[str]) -> list[str]:
+    """The inputs by their mean share over `measures`, with the drivers ahead of the rest."""
+    rankings, drivers = [findings.importance[name] for name in measures], set(findings.drivers)
+    inputs = dict.fromkeys([*(name for scores in rankings for name in ranking(scores)), *(findings.verdict or {})])
+    return sorted(inputs, key=lambda name: (name not in drivers, -sum(share_of(scores, name) for scores in rankings)))
+
+
+def importance_bars(importance: Importance) -> list[Bar]:
+    """Most important first. An input with a negative score has no share, so its label says what it has instead."""
+    scores = ((name, importance[name]) for name in ranking(importance))
+    return [
+        Bar(
+            name,
+            score.share,
+            "<0" if score.score < 0 else percent(score.share),
+            score.quartiles and score.quartiles[::2],
+        )
+        for name, score in scores
+    ]
+
+
+def importance_view(findings: Findings, name: str, look: Look, cursor: int | None = None) -> View:
+    """The shares under the measure `name`, largest first. `cursor` is a position in that ranking."""
+    if name not in findings.importance:
+        return message(f'This run has no measure "{name}".' if findings.importance else NO_RANKING, look)
+    ranked, described = importance_bars(findings.importance[name]), measure(name)
+    drawn = bar_chart(ranked, look, getattr(look.palette, method_color(name)), "%", cursor)
+    asides = [described.meaning]
+    if any(bar.spread for bar in ranked):
+        asides.append("├─┤ spans the quartiles.")
+    if ranked and ranked[-1].label == "<0":
+        asides.append(NEGATIVE)
+
+    def draw(width: int, height: int | None) -> Lines:
+        title = Text.assemble((visible(described.title), "bold"), ("  " + " ".join(asides), look.palette.muted))
+        head = wrap(title, width)
+        return stack(head, drawn.lines(width, less(height, head, 1)))
+
+    return View(look, draw)
+
+
+def ranking_columns(
+    findings: Findings, measures: Sequence[str], rows: list[str], look: Look, role_words: bool = True
+) -> list[Column]:
+    """Names, roles and each measure's bars, all on one scale."""
+    rankings = [findings.importance[name] for name in measures]
+    top = max((score.share for scores in rankings for score in scores.values()), default=0.0)
+    columns = [names("Input", rows, least=18)]
+    if findings.verdict:
+        columns.append(
+            words("Role" if role_words else "", role_cells(findings, rows, look, None if role_words else ""))
+        )
+    for name, scores in zip(measures, rankings, strict=True):
+        shares = [share_of(scores, row) for row in rows]
+        style = getattr(look.palette, method_color(name))
+        columns.append(bars(measure(name).title, shares, [percent(share) for share in shares], style, top))
+    return columns
+
+
+def side_by_side(findings: Findings, look: Look, measures: Sequence[str] = (), cursor: int | None = None) -> View:
+    """A row for each input, as `joint_ranking` orders them; by default for the forest and the symbolic search."""
+    measures = [name for name in measures if name in findings.importance] or headline_measures(findings)
+    if not measures:
+        return message(NO_RANKING, look)
+    order = joint_ranking(findings, measures)
+
+    def draw(width: int, height: int | None) -> Lines:
+        shown = window(len(order), less(height, 1) or _MOST_ROWS, cursor)
+        rows = order[shown.start : shown.stop]
+        columns = ranking_columns(findings, measures, rows, look)
+        if least_width(columns) + 8 > width:
+            columns = ranking_columns(findings, measures, rows, look, role_words=False)
+        lines = table(columns, width, look, None if cursor is None else cursor - shown.start)
+        return lines + remainder(len(order), shown, look)
+
+    return View(look, draw)

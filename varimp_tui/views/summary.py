@@ -1,0 +1,103 @@
+"""The one screenful that a run ends with: the verdict, both rankings, each model's error and the formula."""
+
+from dataclasses import dataclass
+
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.text import Text
+
+from varimp_tui.core.results.report import Report
+from varimp_tui.core.text import count, visible
+from varimp_tui.views.accuracy import accuracy_view, engine_errors
+from varimp_tui.views.agreement import compared_measures, methods_view
+from varimp_tui.views.figures import duration
+from varimp_tui.views.formula import formula_lines, formula_variables, four_measures, measure_columns, model_facts
+from varimp_tui.views.importance import headline_measures, joint_ranking, ranking_columns
+from varimp_tui.views.layout import Lines, View, shorten, spread, stack, titled, warning_lines
+from varimp_tui.views.look import Look
+from varimp_tui.views.status import cautions, table_facts
+from varimp_tui.views.tables import Column, least_width, names, table
+from varimp_tui.views.verdict import headline
+
+_FEWEST_ROWS, _MOST_ROWS = 5, 30
+# Past this, lines of text and bars are too long to take in.
+_WIDEST = 160
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Aims to fit the screen with a prompt under it. Only a comparison of further methods goes beyond."""
+
+    report: Report
+    look: Look
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        screen = options.height or options.max_height - 1
+        yield View(self.look, lambda width, height: _lines(self.report, min(width, _WIDEST), screen, self.look))
+
+
+def summary(report: Report, look: Look) -> Summary:
+    return Summary(report, look)
+
+
+def _lines(report: Report, width: int, height: int, look: Look) -> Lines:
+    verdict = [*headline(report, width, look), *warning_lines(cautions(report), width, look)]
+    top = stack([_title(report, width, look)], verdict)
+    errors = [] if report.baselines else engine_errors(report, width, look)
+    formula = _formula(report, width, look)
+    room = height - len(stack(top, [Text()], errors, formula)) + 1
+    rankings, measures = _rankings(report, width, room, look)
+    methods = methods_view(report, look).lines(width) if len(compared_measures(report)) > 2 else []
+    accuracies = accuracy_view(report, look).lines(width) if report.baselines else []
+    return stack(top, rankings, errors, formula, measures, methods, accuracies)
+
+
+def _title(report: Report, width: int, look: Look) -> Text:
+    facts = table_facts(report) + ([duration(sum(report.seconds.values()))] if report.seconds else [])
+    title = titled(shorten(report.data.target, width // 2), " · ".join(facts), look)
+    return spread(title, Text(visible(f"run {report.id}") if report.id else "", look.palette.muted), width)
+
+
+def _formula(report: Report, width: int, look: Look) -> Lines:
+    if not report.symbolic:
+        return []
+    chosen = report.symbolic.chosen
+    lines = formula_lines(report.data.target, chosen, width, look)
+    whole = "".join(chosen.formula.split()) in "".join("".join(line.plain for line in lines).split())
+    return [titled("Formula", model_facts(chosen) + ("" if whole else " · constants rounded"), look), *lines]
+
+
+def _rankings(report: Report, width: int, room: int, look: Look) -> tuple[Lines, Lines]:
+    """The table of rankings, and that of the formula's measures. Short of lines, or when wide, they are one."""
+    measures = headline_measures(report)
+    order, variables = joint_ranking(report, measures), formula_variables(report) if four_measures(report) else []
+    if not order:
+        return [], []
+    apart = table([names("Share in it", variables), *measure_columns(report, variables, look)], width, look)
+    if not variables:
+        return _ranking_table(report, order, width, room, look, joined=False), []
+    too_tall = min(len(order), 10) + len(apart) + 3 > room
+    narrowest = [*ranking_columns(report, measures, order[:10], look, False), *measure_columns(report, [], look)]
+    if (too_tall or width >= 120) and least_width(narrowest) <= width:
+        return _ranking_table(report, order, width, room, look, joined=True), []
+    return _ranking_table(report, order, width, room - len(apart) - 1, look, joined=False), apart
+
+
+def _ranking_table(report: Report, order: list[str], width: int, room: int, look: Look, joined: bool) -> Lines:
+    rows = min(max(room - 1 - joined, _FEWEST_ROWS + 1), _MOST_ROWS)
+    shown = order if len(order) <= rows else order[: rows - 1]
+    extra: list[Column] = measure_columns(report, shown, look) if joined else []
+    columns = [*ranking_columns(report, headline_measures(report), shown, look), *extra]
+    if least_width(columns) + columns[0].most - columns[0].least > width:
+        columns = [*ranking_columns(report, headline_measures(report), shown, look, role_words=False), *extra]
+    lines = table(columns, width, look)
+    if joined:
+        span = least_width(extra)
+        over = Text(" " * (lines[0].cell_len - span) + " Share in the formula ".center(span, "─"), look.palette.muted)
+        lines.insert(0, over)
+    if len(shown) < len(order):
+        hidden = len(set(formula_variables(report)).difference(shown)) * joined
+        rest = f"and {count(len(order) - len(shown), 'more input')}" + f", {hidden} of them in the formula" * bool(
+            hidden
+        )
+        lines.append(Text(rest, look.palette.muted))
+    return lines

@@ -1,0 +1,158 @@
+"""The verdict: its headline, each input's role and reason, and how few inputs are enough."""
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from varimp_tui.core.results.report import Report
+from varimp_tui.core.results.verdict import Subset
+from varimp_tui.core.text import count, visible
+from varimp_tui.views.charts import chart, chart_with_table
+from varimp_tui.views.figures import aligned, fixed, number, p_value
+from varimp_tui.views.layout import (
+    Lines,
+    View,
+    flow,
+    less,
+    message,
+    remainder,
+    shorten,
+    stack,
+    warning_lines,
+    window,
+    wrap,
+)
+from varimp_tui.views.look import Look
+from varimp_tui.views.plots import Axis, Plot, Series
+from varimp_tui.views.roles import by_role, role_cells, role_count, role_text
+from varimp_tui.views.status import absence
+from varimp_tui.views.tables import bars, names, numbers, table, words
+
+# With this many cells the reasons fit beside the figures.
+_WIDE = 130
+
+
+def verdict_order(report: Report) -> list[str]:
+    """The inputs as `verdict_view` lists them."""
+    return [name for members in by_role(report).values() for name in members]
+
+
+def verdict_view(report: Report, look: Look, cursor: int | None = None) -> View:
+    """The headline and a row for each input. The reason is spelt out for the row at `cursor`, else for every row."""
+    verdict, order = report.verdict or {}, verdict_order(report)
+    if not verdict and not report.conclusion:
+        return message(absence(report, "verdict"), look)
+    top = max((judgement.effect for judgement in verdict.values() if judgement.effect > 0), default=0.0)
+
+    def draw(width: int, height: int | None) -> Lines:
+        head = stack(headline(report, width, look), warning_lines(report.warnings, width, look))
+        reason = _reason(report, order[cursor], width, look) if cursor is not None and order else []
+        if height is not None:
+            # The table keeps its size and place as the cursor moves between short and long reasons.
+            head, reason = head[: max(2, height // 3)], [*reason, Text(), Text()][: 3 if reason else 0]
+        shown = window(len(order), less(height, head, reason, 2 + bool(reason)), cursor)
+        rows = order[shown.start : shown.stop]
+        effects = [verdict[name].effect for name in rows]
+        reasons = [Text(visible(verdict[name].reason), look.palette.muted) for name in rows]
+        columns = [
+            names("Input", rows),
+            words("Role", role_cells(report, rows, look)),
+            bars("Effect (R²)", effects, [fixed(effect, 3) for effect in effects], look.palette.primary, top, most=30),
+            numbers("p", [p_value(verdict[name].p) for name in rows], optional=True),
+            words("Reason", reasons, least=20, optional=True)
+            if cursor is None or width >= _WIDE
+            else names("Follows", [verdict[name].follows or "" for name in rows], least=7),
+        ]
+        body = table(columns, width, look, None if cursor is None else cursor - shown.start) if rows else []
+        return stack(head, body + remainder(len(order), shown, look), reason)
+
+    return View(look, draw)
+
+
+def headline(report: Report, width: int, look: Look) -> Lines:
+    """The conclusion in words, and how many inputs have each role."""
+    lines = wrap(Text(visible(report.conclusion.summary), "bold"), width) if report.conclusion else []
+    groups = by_role(report)
+    tally = {name: role_text(name, look, role_count(name, len(members))) for name, members in groups.items()}
+    said = report.conclusion.summary if report.conclusion else ""
+    if not all(name in said for name in groups.get("driver", [])):
+        room = 2 * width - sum(text.cell_len + 3 for text in tally.values()) - 16
+        drivers = Text.assemble(tally.pop("driver"), f": {_as_many_as_fit(groups['driver'], room)}")
+        *full, last = wrap(drivers, width)
+        return [*lines, *full, *flow([last, *tally.values()], width)]
+    return [*lines, *flow(tally.values(), width)]
+
+
+def _as_many_as_fit(members: list[str], room: int) -> str:
+    shown: list[str] = []
+    for name in members:
+        room -= cell_len(short := shorten(name, 40)) + 2
+        if shown and room < 0:
+            return f"{', '.join(shown)} and {len(members) - len(shown):,} more"
+        shown.append(short)
+    return ", ".join(shown)
+
+
+def _reason(report: Report, name: str, width: int, look: Look) -> Lines:
+    judgement = (report.verdict or {})[name]
+    lead = Text.assemble((shorten(name, width // 2), "bold"), "  ")
+    return wrap(Text.assemble(lead, visible(judgement.reason)), width)
+
+
+def recommended(report: Report) -> Subset | None:
+    size = report.conclusion.recommended if report.conclusion else None
+    return next((subset for subset in report.subsets or [] if len(subset.inputs) == size), None)
+
+
+def subset_changes(subsets: list[Subset]) -> list[str]:
+    """How each subset differs from the one before it: `+ x4`, or `+ x4, x9  − x1`."""
+    changes = []
+    for before, subset in zip([[], *(subset.inputs for subset in subsets)], subsets, strict=False):
+        gained = [name for name in subset.inputs if name not in before]
+        lost = [name for name in before if name not in subset.inputs]
+        parts = ((sign, group) for sign, group in (("+", gained), ("−", lost)) if group)
+        changes.append("  ".join(f"{sign} {_as_many_as_fit(group, 80)}" for sign, group in parts))
+    return changes
+
+
+def subsets_plot(report: Report) -> Plot:
+    subsets = report.subsets or []
+    sizes = [len(subset.inputs) for subset in subsets]
+    series = [Series(sizes, [subset.rmse for subset in subsets], "linked")]
+    if enough := recommended(report):
+        series.append(Series([len(enough.inputs)], [enough.rmse], "points", "success", "enough"))
+    stretched = max(sizes, default=0) > 4 * len(sizes)
+    return Plot(series, Axis("Inputs used", log=stretched, whole=True), Axis("Held-out RMSE", from_zero=True))
+
+
+def subsets_view(report: Report, look: Look) -> View:
+    """How few are enough: held-out error against the best subset of each size."""
+    subsets, enough = report.subsets, recommended(report)
+    if not subsets:
+        nothing = "The verdict found no subset of the inputs that predicts the target."
+        return message(nothing if report.conclusion else absence(report, "verdict"), look)
+    at = subsets.index(enough) if enough else None
+    errors, changes = aligned([subset.rmse for subset in subsets]), subset_changes(subsets)
+
+    def draw(width: int, height: int | None) -> Lines:
+        head = []
+        if enough:
+            size = len(enough.inputs)
+            said = (
+                f"{count(size, 'input')} {'is' if size == 1 else 'are'} enough, at an RMSE of {number(enough.rmse)}: "
+            )
+            head = wrap(Text.assemble((said, "bold"), _as_many_as_fit(enough.inputs, 2 * width - 60)), width)
+
+        def listed(width: int, height: int | None) -> Lines:
+            shown = window(len(subsets), less(height, 1), at)
+            columns = [
+                numbers("Inputs", [str(len(subsets[index].inputs)) for index in shown]),
+                numbers("RMSE", [errors[index] for index in shown]),
+                words("Change", [changes[index] for index in shown], least=10),
+            ]
+            rows = table(columns, width, look, None if at is None else at - shown.start)
+            return rows + remainder(len(subsets), shown, look)
+
+        both = chart_with_table(chart(subsets_plot(report), look), View(look, listed), look)
+        return stack(head, both.lines(width, less(height, head, bool(head))))
+
+    return View(look, draw)
