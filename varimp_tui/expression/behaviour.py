@@ -1,5 +1,7 @@
 """How a formula behaves on data: its error, its response along one input, and what each subtree adds."""
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple, cast
 
 import numpy as np

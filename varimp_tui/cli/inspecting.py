@@ -1,0 +1,211 @@
+"""The work of `varimp expr`: find the formula and its data, do what was asked, and print it."""
+
+import math
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rich.cells import cell_len
+
+from varimp_tui.cli.output import console, print_json, tell_notes, write_text
+from varimp_tui.core.errors import FormulaError, UsageError, did_you_mean
+from varimp_tui.core.results.importance import Importance
+from varimp_tui.core.settings.all import Settings
+from varimp_tui.core.text import count, visible
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.data.names import find_column, quoted
+from varimp_tui.expression.algebra import SECONDS, simplify_deeply
+from varimp_tui.expression.behaviour import Fit, fit_of
+from varimp_tui.expression.calculus import derive, eliminate
+from varimp_tui.expression.export import export
+from varimp_tui.expression.fitting import refit
+from varimp_tui.expression.importance import formula_importance
+from varimp_tui.expression.parser import parse
+from varimp_tui.expression.printing import to_text
+from varimp_tui.expression.tree import Constant, Expression, complexity, size, variables
+
+# How much of a formula is shown on each side of a mistake.
+_CONTEXT = 36
+
+
+class Request(NamedTuple):
+    formula: str | None
+    data: str | None
+    run: str | None
+    model: int | None
+    derive: str | None
+    eliminate: str | None
+    simplify: bool
+    refit: bool
+    along: str | None
+    error: str | None
+
+
+class _Outcome(NamedTuple):
+    title: str
+    tree: Expression
+    # None without data, and for a derivative, which does not predict the target.
+    fit: Fit | None
+
+
+class Inspection:
+    """Each thing asked for is done to the formula as given, not to the result of another."""
+
+    def __init__(self, request: Request, settings: Settings) -> None:
+        self._tree, self._data, run_seed = _subject(request, settings)
+        self._seed = settings.seed if run_seed is None or "seed" in settings.model_fields_set else run_seed
+        self._error = request.error or "sse"
+        self._fit = self._fit_of(self._tree)
+        self._along = request.along and self._variable(request.along, "--along")
+        self._outcomes = self._carry_out(request)
+
+    def _fit_of(self, tree: Expression) -> Fit | None:
+        return fit_of(tree, self._data) if self._data else None
+
+    def _variable(self, name: str, flag: str) -> str:
+        """The name may come bare or, as in a formula, in backticks."""
+        used = variables(self._tree)
+        if name not in used and len(name) > 1 and name[0] == name[-1] == "`":
+            name = name[1:-1].replace("``", "`")
+        if self._data:
+            name = find_column(name, self._data.names, flag)
+        if name not in used:
+            tell_notes([f"The formula does not use {quoted(name)}.{'' if self._data else did_you_mean(name, used)}"])
+        return name
+
+    def _carry_out(self, request: Request) -> dict[str, _Outcome]:
+        outcomes = {}
+        if request.derive is not None:
+            name = self._variable(request.derive, "--derive")
+            outcomes["derivative"] = _Outcome(f"Derivative by {name}", derive(self._tree, name), None)
+        if request.eliminate is not None:
+            name = self._variable(request.eliminate, "--eliminate")
+            rest = eliminate(self._tree, name)
+            if rest == Constant(0.0) and name in variables(self._tree):
+                tell_notes([f"Nothing is left of the formula without {quoted(name)}, so it is 0."])
+            outcomes["eliminated"] = _Outcome(f"Without {name}", rest, self._fit_of(rest))
+        if request.simplify:
+            simplest, timed_out = simplify_deeply(self._tree, self._data)
+            if timed_out:
+                tell_notes([f"SymPy was stopped after {SECONDS:g} seconds, so a simpler form may exist."])
+            outcomes["simplified"] = _Outcome("Simplified", simplest, self._fit_of(simplest))
+        if request.refit and self._data:
+            fitted = refit(self._tree, self._data)
+            outcomes["refitted"] = _Outcome("Refitted", fitted, self._fit_of(fitted))
+        return outcomes
+
+    def _measures(self, data: Dataset) -> dict[str, Importance]:
+        return formula_importance(self._tree, data, self._seed, self._error)
+
+    def _code(self, language: str) -> str:
+        if len(self._outcomes) > 1:
+            raise UsageError("--format writes one formula: give one of --derive, --eliminate, --simplify and --refit.")
+        tree = next((outcome.tree for outcome in self._outcomes.values()), self._tree)
+        return export(tree, language, self._data.inputs if self._data else ())
+
+    def write_code(self, language: str, output: Path | None) -> None:
+        write_text(self._code(language), output)
+
+    def print_json(self, language: str | None) -> None:
+        tree = self._tree
+        found: dict[str, Any] = {"formula": to_text(tree), "complexity": complexity(tree), "size": size(tree)}
+        found["variables"] = variables(tree)
+        found |= {key: to_text(outcome.tree) for key, outcome in self._outcomes.items()}
+        if self._data and self._fit:
+            fits = {key: outcome.fit for key, outcome in self._outcomes.items() if outcome.fit}
+            found["fit"] = {key: _fit_json(fit) for key, fit in {"formula": self._fit, **fits}.items()}
+            found["importance"] = {
+                key: {name: score.model_dump() for name, score in scores.items()}
+                for key, scores in self._measures(self._data).items()
+            }
+        if language:
+            found["code"] = self._code(language)
+        print_json(found)
+
+    def show(self) -> None:
+        from varimp_tui.views import expression as views
+        from varimp_tui.views.layout import titled
+        from varimp_tui.views.themes import current_look
+
+        look, tree, data, fit, out = current_look(), self._tree, self._data, self._fit, console()
+        parts = [views.tree_view(tree, data, look)] if not self._outcomes else []
+        if data and fit:
+            parts.append(views.measures_view(self._measures(data), variables(tree), self._error, look))
+            if self._along:
+                parts.append(views.response_view(tree, data, self._along, look))
+            elif not self._outcomes:
+                parts.append(views.fit_view(fit, data, look))
+
+        def show_formula(outcome: _Outcome) -> None:
+            out.print(titled(outcome.title, "", look))
+            # Left for the terminal to wrap, so that it can be copied as one line.
+            out.print(visible(to_text(outcome.tree)), style=look.palette.secondary, soft_wrap=True)
+            if len((mathematics := views.mathematics_view(outcome.tree, look)).lines(out.width)) > 1:
+                out.print("", mathematics, "")
+            out.print(views.facts_view(outcome.tree, outcome.fit, look, before=fit))
+
+        show_formula(_Outcome("Formula", tree, fit))
+        for part in parts:
+            out.print("", part)
+        for outcome in self._outcomes.values():
+            out.print()
+            show_formula(outcome)
+
+
+def _fit_json(fit: Fit) -> dict[str, float | None]:
+    figures = {"sse": fit.errors["sse"], "rmse": fit.errors["rmse"], "r2": 1 - fit.errors["r2"]}
+    return {key: value if math.isfinite(value) else None for key, value in figures.items()} | {
+        "undefined": fit.undefined
+    }
+
+
+def _subject(request: Request, settings: Settings) -> tuple[Expression, Dataset | None, int | None]:
+    """The formula, its data if any, and the seed of its run if any."""
+    if request.run is None:
+        text = request.formula or ""
+        return (*_on_table(text, request.data, settings), None) if request.data else (_parsed(text), None, None)
+    from varimp_tui.runs.store import find_run
+
+    folder = find_run(request.run)
+    report, seed = folder.report(), folder.settings().seed
+    if request.formula is not None:
+        text = request.formula
+    elif report.symbolic is None:
+        raise UsageError(f"Run {folder.id} has no formula. Give one, or start a run with the method symbolic.")
+    elif request.model is None:
+        text = report.symbolic.chosen.formula
+    elif 1 <= request.model <= len(report.symbolic.front):
+        text = report.symbolic.front[request.model - 1].formula
+    else:
+        raise UsageError(f"--model: the front has {count(len(report.symbolic.front), 'formula')}, numbered from 1.")
+    if request.data:
+        own_target = settings.model_copy(update={"target": settings.target or report.data.target})
+        return *_on_table(text, request.data, own_target), seed
+    data = folder.result().stored.data
+    return _parsed(text, data.names), data, seed
+
+
+def _on_table(text: str, source: str, settings: Settings) -> tuple[Expression, Dataset]:
+    from varimp_tui.data.preparing import prepare
+    from varimp_tui.data.reading import read_table
+
+    table = read_table(source, settings)
+    tree = _parsed(text, list(table.kinds))
+    # A column that would be set aside, such as a row number, is used if it is named.
+    prepared = prepare(table, settings.model_copy(update={"inputs": ("*", *variables(tree))}))
+    tell_notes(prepared.notes)
+    if prepared.data.target in variables(tree):
+        raise FormulaError(f"{quoted(prepared.data.target)} is the target, so the formula cannot use it.")
+    return tree, prepared.data
+
+
+def _parsed(text: str, names: list[str] | None = None) -> Expression:
+    """A mistake is shown with a mark under it."""
+    try:
+        return parse(text, names)
+    except FormulaError as error:
+        if error.position is None or not text.strip():
+            raise
+        start = max(0, error.position - _CONTEXT)
+        before = ("..." if start else "") + visible(text[start : error.position])
+        after = visible(text[error.position : error.position + _CONTEXT])
+        raise FormulaError(f"{error}\n  {before}{after}\n  {' ' * cell_len(before)}^", error.position) from None

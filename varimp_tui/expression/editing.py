@@ -1,0 +1,49 @@
+"""What an editor of formulas needs: its steps, and the completion of names."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from varimp_tui.data.dataset import Input
+from varimp_tui.expression.behaviour import Fit
+from varimp_tui.expression.operators import FUNCTIONS
+from varimp_tui.expression.printing import leaf_text, name_text
+from varimp_tui.expression.tree import Expression, Level
+
+# Text falls into names in backticks, labels, words and single marks. The last of them may be unfinished.
+_PIECE = re.compile(r'`[^`]*`?|"(?:[^"\\]|\\.)*"?|[\w.]+|.', re.DOTALL)
+
+
+class Step(NamedTuple):
+    """A formula, how it came about, and how well it fits if there is data."""
+
+    title: str
+    tree: Expression
+    fit: Fit | None
+
+
+class Completions(NamedTuple):
+    # Where the text that they replace begins.
+    start: int
+    options: list[str]
+
+
+def complete(before_cursor: str, inputs: Sequence[Input]) -> Completions:
+    """Inputs that begin with the word being typed, then functions that do, then inputs that hold it."""
+    last = ["", *_PIECE.findall(before_cursor)][-1]
+    typed = "" if last in " +-*/^(" else last
+    word = typed.removeprefix("`").casefold()
+    if typed[:1].isdigit():
+        return Completions(len(before_cursor), [])
+    begun = [column for column in inputs if column.name.casefold().startswith(word)]
+    holding = [column for column in inputs if column.name.casefold().find(word) > 0]
+    calls = [f"{name}(" for name, op in FUNCTIONS.items() if name == op.name and name.startswith(typed.casefold())]
+    return Completions(len(before_cursor) - len(typed), [*_spellings(begun), *calls, *_spellings(holding)])
+
+
+def _spellings(inputs: Sequence[Input]) -> Iterator[str]:
+    for column in inputs:
+        if column.kind == "category":
+            yield from (leaf_text(Level(column.name, level)) for level in column.levels)
+        else:
+            yield name_text(column.name)

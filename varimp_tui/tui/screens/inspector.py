@@ -1,0 +1,320 @@
+"""The expression inspector."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable
+from functools import cache, partial
+from typing import ClassVar
+
+from rich.console import Group
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Vertical
+from textual.message import Message
+
+from varimp_tui.core.errors import FormulaError
+from varimp_tui.core.settings.common import SamplingSettings
+from varimp_tui.core.text import count
+from varimp_tui.data.dataset import Dataset, Input
+from varimp_tui.expression.algebra import SECONDS, simplify_deeply
+from varimp_tui.expression.behaviour import fit_of
+from varimp_tui.expression.calculus import derive, eliminate
+from varimp_tui.expression.editing import Step
+from varimp_tui.expression.evaluation import columns_of
+from varimp_tui.expression.fitting import refit
+from varimp_tui.expression.importance import formula_importance
+from varimp_tui.expression.losses import LOSSES
+from varimp_tui.expression.parser import parse
+from varimp_tui.expression.printing import to_text
+from varimp_tui.expression.tree import Constant, Expression, variables
+from varimp_tui.tui.actions import action
+from varimp_tui.tui.background import explained, in_thread
+from varimp_tui.tui.screens.inspector_export import ask_export
+from varimp_tui.tui.screens.inspector_field import FormulaField
+from varimp_tui.tui.screens.page import Page
+from varimp_tui.tui.widgets.tabs import Tabs
+from varimp_tui.tui.widgets.view import View
+from varimp_tui.views import expression as views
+
+_EMPTY = "Type a formula and press Enter. Tab completes the names of columns and functions."
+_NO_DATA = "This needs data. Press o to open a table, choose its target, and come back."
+
+
+class InspectorScreen(Page):
+    """Take a formula apart. Derive and Eliminate act on the variable in brackets, and every change can be undone.
+
+    Write + - * / and ^ or **. A name that is not a plain word stands in backticks, and a category's level is
+    (sex == "M"). Errors are measured on the rows shown, so after a refit they are hopeful.
+    """
+
+    SECTION = "inspector"
+    AUTO_FOCUS = ""
+    DEFAULT_CSS = """
+    InspectorScreen #formula { height: 5; padding: 0 1; }
+    InspectorScreen #formula View { height: 1; }
+    InspectorScreen Tabs View { margin: 1 0 0 1; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("i,enter", "edit", "Edit", "Change the formula by hand."),
+        action("d", "derive", "Derive", "Take the partial derivative by the chosen variable."),
+        action("x", "eliminate", "Eliminate", "Strike the chosen variable out of the formula."),
+        action("u,ctrl+z", "undo", "Undo", "Take back the last change."),
+        action("f", "refit", "Refit", "Fit the formula's constants to the data."),
+        action("s", "simplify", "Simplify", "Let SymPy look for a simpler form."),
+        action("r", "evolve", "Evolve", "Start a run whose search begins from this formula."),
+        action("e", "export", "Export", "Write the formula as Python, LaTeX, C or a spreadsheet formula."),
+        action("v", "choose_variable(1)", "Next variable", "Choose the next variable.", show=False),
+        action("V", "choose_variable(-1)", "Previous variable", "Choose the previous variable.", show=False),
+        action("m", "next_error", "Error function", "Measure under SSE, RMSE or 1 − R².", show=False),
+        action("U,ctrl+y", "redo", "Redo", "Make the change that was undone again.", show=False),
+        action("c", "copy", "Copy", "Copy the formula to the clipboard.", show=False),
+    ]
+
+    class Evolve(Message):
+        def __init__(self, formula: str) -> None:
+            super().__init__()
+            self.formula = formula
+
+    def __init__(self, formula: str = "", data: Dataset | None = None) -> None:
+        super().__init__()
+        self._data = data
+        self._steps: list[Step] = []
+        self._undone: list[Step] = []
+        self._variable = ""
+        # The typed text that the message in the status bar is about.
+        self._refused: str | None = None
+        self._error = "sse"
+        # Keys take effect in the order they were pressed, each on the result of the one before.
+        self._turn = asyncio.Lock()
+        self._stop_sympy = threading.Event()
+        self._field = FormulaField(formula, self._inputs)
+        self._facts, self._strip = View(focus=False), View(focus=False)
+        self._panes = {
+            name: View(fit=name in ("Fit", "Response")) for name in ("Formula", "Tree", "Measures", "Fit", "Response")
+        }
+        self._tabs = Tabs({name: partial(self._panes.__getitem__, name) for name in self._panes})
+
+    def body(self) -> ComposeResult:
+        with Vertical(id="formula", classes="panel"):
+            yield from (self._field, self._strip, self._facts)
+        yield self._tabs
+
+    def on_mount(self) -> None:
+        self.watch(self._field, "selection", self._show_strip)
+        self._show()
+        self._field.focus()
+        if self._field.value:
+            self._accept("Opened")
+
+    def on_unmount(self) -> None:
+        self._stop_sympy.set()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self._data is not None or action not in ("refit", "next_error", "evolve")
+
+    @property
+    def _tree(self) -> Expression:
+        if not self._steps:
+            raise FormulaError("There is no formula yet. Press i to type one.")
+        return self._steps[-1].tree
+
+    def _inputs(self) -> tuple[Input, ...]:
+        if self._data:
+            return self._data.inputs
+        return tuple(Input(name) for name in variables(self._tree)) if self._steps else ()
+
+    def action_edit(self) -> None:
+        self.set_focus(self._field)
+        self._field.action_end()
+
+    def action_leave_field(self) -> None:
+        self.status.complain("")
+        self.set_focus(self._panes[self._tabs.current])
+        if self._steps:
+            self._show_line()
+
+    def on_input_changed(self) -> None:
+        if self._field.has_focus and self._field.value != self._refused:
+            self._field.point_at(None)
+            self.status.complain("")
+        self._show_strip()
+
+    def on_input_submitted(self) -> None:
+        self._accept("Typed")
+
+    def on_descendant_focus(self) -> None:
+        self._show_strip()
+
+    def _accept(self, title: str) -> None:
+        try:
+            tree = parse(self._field.value, self._data.names if self._data else None)
+            if self._data:
+                columns_of(tree, self._data.x[:0], self._data.inputs)
+        except FormulaError as error:
+            self._refused = self._field.value
+            self._field.point_at(error.position)
+            self.status.complain(explained(error))
+            return
+        self.set_focus(self._panes[self._tabs.current])
+        self._in_turn(partial(self._advance, title, tree))
+
+    def _in_turn(self, job: Callable[[], Awaitable[object] | None]) -> None:
+        """Do `job` after those before it. It cuts SymPy short, so that no key waits for seconds."""
+        self._stop_sympy.set()
+
+        async def waiting() -> None:
+            async with self._turn:
+                if pending := job():
+                    await pending
+
+        self.attempt(waiting)
+
+    async def _advance(self, title: str, tree: Expression, unchanged: str = "") -> None:
+        if self._steps and to_text(tree) == to_text(self._tree):
+            if unchanged:
+                self.app.notify(unchanged)
+        else:
+            fit = await in_thread(fit_of, tree, self._data) if self._data else None
+            self._steps.append(Step(title, tree, fit))
+            self._undone.clear()
+        self._show()
+
+    def _chosen(self) -> str:
+        if not variables(self._tree):
+            raise FormulaError("The formula has no variable left. Press u to undo.")
+        return self._variable
+
+    def action_choose_variable(self, direction: int) -> None:
+        def choose() -> None:
+            names = variables(self._tree)
+            self._variable = names[(names.index(self._chosen()) + direction) % len(names)]
+            self._show_strip()
+            self._show_response()
+
+        self._in_turn(choose)
+
+    def action_derive(self) -> None:
+        async def job() -> None:
+            name = self._chosen()
+            derivative = await in_thread(derive, self._tree, name)
+            await self._advance(f"Derived by {name}", derivative, "The formula is its own derivative.")
+
+        self._in_turn(job)
+
+    def action_eliminate(self) -> None:
+        async def job() -> None:
+            name = self._chosen()
+            rest = eliminate(self._tree, name)
+            if rest == Constant(0.0):
+                self.app.notify(f"Nothing is left without {name}, so the formula is 0.")
+            await self._advance(f"Eliminated {name}", rest)
+
+        self._in_turn(job)
+
+    def action_refit(self) -> None:
+        async def job() -> None:
+            fitted = await in_thread(refit, self._tree, self._data)
+            await self._advance("Refitted", fitted, "No change of the constants fits better.")
+
+        self._in_turn(job)
+
+    def action_simplify(self) -> None:
+        async def job() -> None:
+            tree, self._stop_sympy = self._tree, threading.Event()
+            self.status.describe(f"SymPy is working, for {SECONDS:g} seconds at most. Another change stops it.")
+            simplest, timed_out = await in_thread(simplify_deeply, tree, self._data, SECONDS, self._stop_sympy)
+            await self._advance("Simplified", simplest, f"No simpler form was found{' in time' * timed_out}.")
+
+        self._in_turn(job)
+
+    def action_undo(self) -> None:
+        self._in_turn(partial(self._move, self._steps, self._undone, 1, "There is nothing to undo."))
+
+    def action_redo(self) -> None:
+        self._in_turn(partial(self._move, self._undone, self._steps, 0, "There is nothing to redo."))
+
+    def _move(self, source: list[Step], target: list[Step], kept: int, otherwise: str) -> None:
+        if len(source) <= kept:
+            self.app.notify(otherwise)
+        else:
+            target.append(source.pop())
+            self._show()
+
+    async def action_next_error(self) -> None:
+        names = list(LOSSES)
+        self._error = names[(names.index(self._error) + 1) % len(names)]
+        self._show_measures()
+        await self._tabs.show("Measures")
+
+    def action_evolve(self) -> None:
+        def start() -> None:
+            self.post_message(self.Evolve(to_text(self._tree)))
+
+        self._in_turn(start)
+
+    def action_copy(self) -> None:
+        def copy() -> None:
+            self.app.copy_to_clipboard(to_text(self._tree))
+            self.app.notify("The formula was sent to the terminal's clipboard.")
+
+        self._in_turn(copy)
+
+    def action_export(self) -> None:
+        self._in_turn(lambda: ask_export(self.app, self._tree, self._data.inputs if self._data else ()))
+
+    def _show(self) -> None:
+        data = self._data
+        subject = f"{data.target} over {count(data.rows, 'row')}" if data else "No data, so no errors or measures"
+        self.status.describe(f"{subject}.")
+        if not self._steps:
+            for pane in self._panes.values():
+                pane.say(_EMPTY)
+            return
+        steps = list(self._steps)
+        _, tree, fit = steps[-1]
+        if self._variable not in variables(tree):
+            self._variable = next(iter(variables(tree)), "")
+        if not self._field.has_focus:
+            self._show_line()
+        self._show_strip()
+        self._facts.show(lambda look: views.facts_view(tree, fit, look, steps[-2].fit if steps[1:] else None))
+        self._panes["Formula"].show(
+            lambda look: Group(views.mathematics_view(tree, look), "", views.steps_view(steps, look))
+        )
+        self._panes["Tree"].show(lambda look: views.tree_view(tree, data, look))
+        if data and fit:
+            self._panes["Fit"].show(lambda look: views.fit_view(fit, data, look))
+            self._show_measures()
+            self._show_response()
+        else:
+            for name in ("Measures", "Fit", "Response"):
+                self._panes[name].say(_NO_DATA)
+
+    def _show_line(self) -> None:
+        self._field.value = to_text(self._tree)
+        self._field.point_at(None)
+        self._field.action_home()
+
+    def _show_strip(self) -> None:
+        """What Tab offers while typing, and otherwise the variables to choose from."""
+        if self.focused is self._field:
+            found, current = self._field.matches()
+            strip = ("tab", found.options, current)
+        else:
+            names = variables(self._tree) if self._steps else []
+            strip = ("v", names, names.index(self._variable) if names else None)
+        self._strip.show(lambda look: views.choices_view(*strip, look))
+
+    def _show_measures(self) -> None:
+        if self._data and self._steps:
+            tree, error = self._tree, self._error
+            # Measured when the pane is first drawn, and not again when it is resized.
+            measures = cache(partial(formula_importance, tree, self._data, SamplingSettings().seed, error))
+            self._panes["Measures"].show(lambda look: views.measures_view(measures(), variables(tree), error, look))
+
+    def _show_response(self) -> None:
+        tree, data, name = self._tree, self._data, self._variable
+        if data and name:
+            self._panes["Response"].show(lambda look: views.response_view(tree, data, name, look))
+        elif data:
+            self._panes["Response"].say("The formula has no variable.")

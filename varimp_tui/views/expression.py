@@ -1,0 +1,176 @@
+"""One formula from every side: as mathematics, as a tree, under the four measures, and against the data."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from rich.text import Text
+
+from varimp_tui.core.results.importance import Importance, measure, ranking
+from varimp_tui.core.text import count, visible
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.behaviour import Fit, contributions, response, sample_of
+from varimp_tui.expression.editing import Step
+from varimp_tui.expression.losses import loss
+from varimp_tui.expression.operators import OPERATORS
+from varimp_tui.expression.printing import leaf_text, to_text
+from varimp_tui.expression.tree import Apply, Expression, complexity, size
+from varimp_tui.expression.typeset import typeset
+from varimp_tui.views import tables
+from varimp_tui.views.charts import HEIGHT, chart
+from varimp_tui.views.figures import fixed, number, percent, r_squared
+from varimp_tui.views.layout import GUTTER, Lines, View, beside, flow, less, message, shorten, stack, titled, wrap
+from varimp_tui.views.look import Look
+from varimp_tui.views.plots import Axis, Plot, Series
+
+# The thesis's four, each with its colour.
+_MEASURES = {
+    "formula.derive": "primary",
+    "formula.mean": "secondary",
+    "formula.eliminate": "warning",
+    "formula.shuffle": "success",
+}
+_MOST_TREE_LINES = 400
+# Deeper branches are not indented further, or a long sum would leave no room for its first terms.
+_MOST_INDENT = 33
+
+
+def mathematics_view(tree: Expression, look: Look) -> View:
+    def draw(width: int, height: int | None) -> Lines:
+        return [Text(f"  {line}") for line in typeset(tree, width - 2, look.ascii).split("\n")]
+
+    return View(look, draw)
+
+
+def facts_view(tree: Expression, fit: Fit | None, look: Look, before: Fit | None = None) -> View:
+    """Complexity and error on one line, with the error `before` the last change if that differs."""
+    muted = look.palette.muted
+    facts = [
+        Text.assemble(("complexity ", muted), f"{complexity(tree):,}"),
+        Text.assemble(("size ", muted), f"{size(tree):,}"),
+    ]
+    if fit:
+        rmse = Text.assemble(("RMSE ", muted), (number(fit.errors["rmse"]), "bold"))
+        if before and number(before.errors["rmse"]) != number(fit.errors["rmse"]):
+            better = fit.errors["rmse"] < before.errors["rmse"]
+            change = f" {'↓' if better else '↑'} from {number(before.errors['rmse'])}"
+            rmse.append(change, look.palette.success if better else look.palette.warning)
+        facts += [rmse, Text.assemble(("R² ", muted), (r_squared(1 - fit.errors["r2"]), "bold"))]
+        if fit.undefined:
+            facts.append(Text(f"undefined on {count(fit.undefined, 'row')}", look.palette.warning))
+    return View(look, lambda width, height: flow(facts, width))
+
+
+def choices_view(key: str, options: Sequence[str], current: int | None, look: Look) -> View:
+    """One line: the key that steps through the options, and as many as fit, with the current one in brackets."""
+
+    def draw(width: int, height: int | None) -> Lines:
+        entries = [
+            Text(f"[{name}]", f"bold {look.palette.accent}") if index == current else Text(f" {name} ")
+            for index, name in enumerate(shorten(option, width // 2) for option in options)
+        ]
+        lead = Text(f"{key} ▸ " if options else "", look.palette.muted)
+        room, first = width - lead.cell_len - 1, current or 0
+        while first and sum(entry.cell_len for entry in entries[first - 1 : (current or 0) + 1]) <= room:
+            first -= 1
+        return [Text.assemble(lead, *entries[first : first + width])]
+
+    return View(look, draw)
+
+
+def steps_view(steps: Sequence[Step], look: Look) -> View:
+    """What was done to the formula, the latest first."""
+    steps = steps[::-1]
+    columns = [
+        tables.names("Step", [step.title for step in steps]),
+        tables.numbers("Complexity", [f"{complexity(step.tree):,}" for step in steps], optional=True),
+    ]
+    if fits := [step.fit for step in steps if step.fit]:
+        columns.append(tables.numbers("RMSE", [number(fit.errors["rmse"]) for fit in fits]))
+    columns.append(tables.words("Formula", [to_text(step.tree, 4) for step in steps], least=20))
+    return View(look, lambda width, height: tables.table(columns, width, look, cursor=0))
+
+
+def tree_view(tree: Expression, data: Dataset | None, look: Look) -> View:
+    """A line for each node. With data, beside it is the R² lost when its subtree is held at its mean."""
+    nodes = size(tree)
+    branches = [line for line, _ in zip(_branches(tree, look), range(_MOST_TREE_LINES), strict=False)]
+    columns = [tables.words("Tree", branches, least=48)]
+    if data:
+        lost = contributions(tree, data)[: len(branches)]
+        labels = ["" if value is None else fixed(value, 3) if abs(value) < 100 else number(value) for value in lost]
+        values = [value or 0.0 for value in lost]
+        columns.append(tables.bars("R² lost if held at its mean", values, labels, look.palette.secondary, most=40))
+    rest = [Text(f"and {count(nodes - len(branches), 'more node')}", look.palette.muted)] * (nodes > len(branches))
+    return View(look, lambda width, height: tables.table(columns, width, look) + rest)
+
+
+def _branches(tree: Expression, look: Look) -> Iterator[Text]:
+    straight, fork, corner = ("|  ", "|- ", "`- ") if look.ascii else ("│  ", "├─ ", "└─ ")
+    pending = [(tree, "", "")]
+    while pending:
+        node, stem, joint = pending.pop()
+        guide = (stem if len(stem) <= _MOST_INDENT else "…" + stem[1 - _MOST_INDENT :]) + joint
+        if not isinstance(node, Apply):
+            yield Text.assemble((guide, look.palette.faint), visible(leaf_text(node, 6)))
+            continue
+        operator = OPERATORS[node.operator]
+        yield Text.assemble((guide, look.palette.faint), (operator.symbol or operator.name, "bold"))
+        stem += {"": "", fork: straight, corner: "   "}[joint]
+        pending += zip(reversed(node.operands), [stem, stem], [corner, fork], strict=False)
+
+
+def measures_view(measures: Mapping[str, Importance], names: Sequence[str], error: str, look: Look) -> View:
+    """The shares of these variables under the four measures, on one scale."""
+    if not names:
+        return message("The formula has no variable to measure.", look)
+    order = ranking({name: measures["formula.shuffle"][name] for name in names})
+    top = max(measures[key][name].share for key in _MEASURES for name in names)
+    columns = [tables.names("", order, least=20)]
+    for key, color in _MEASURES.items():
+        shares = [measures[key][name].share for name in order]
+        labels = [percent(share).rjust(6) for share in shares]
+        columns.append(tables.bars(measure(key).title, shares, labels, getattr(look.palette, color), top, most=30))
+    heading = titled("Importance", f"shares of the total, under {loss(error).title}", look)
+    note = Text("Derive and Eliminate depend on the inputs' units; Mean and Shuffle do not.", look.palette.muted)
+    return View(look, lambda width, height: stack([heading, *tables.table(columns, width, look)], wrap(note, width)))
+
+
+def fit_view(fit: Fit, data: Dataset, look: Look) -> View:
+    if fit.undefined == data.rows:
+        return message("The formula is undefined on every row.", look)
+    ends = [data.y.min(), data.y.max()]
+    series = [
+        Series(np.linspace(*ends), np.linspace(*ends), "line", "faint", "perfect"),
+        Series(data.y, _drawable(fit.predicted), "cloud", "secondary", "rows"),
+    ]
+    return chart(Plot(series, Axis(f"observed {data.target}"), Axis(f"predicted {data.target}")), look)
+
+
+def response_view(tree: Expression, data: Dataset, name: str, look: Look) -> View:
+    """The formula along one input and, since importance is local (§2.1), its slope there."""
+    along, rows, position = response(tree, data, name), sample_of(data), data.names.index(name)
+    levels = data.inputs[position].levels
+    axis = Axis(name, levels=levels)
+    series = [
+        Series(rows.x[:, position], rows.y, "cloud", "faint", "rows"),
+        Series(along.grid, _drawable(along.values), "points" if levels else "line", "secondary", "formula"),
+    ]
+    left = chart(Plot(series, axis, Axis(data.target)), look)
+    right = None
+    if along.slopes is not None:
+        slopes = Series(along.grid, _drawable(along.slopes), "linked" if levels else "line", "accent")
+        right = chart(Plot([slopes], axis, Axis("local derivative")), look)
+
+    def draw(width: int, height: int | None) -> Lines:
+        heading = titled(f"Along {shorten(name, width // 3)}", "other inputs at their median or commonest level", look)
+        room, half = less(height, 1) or HEIGHT, (width - GUTTER) // 2
+        if right is None:
+            return [heading, *left.lines(width, room)]
+        return [heading, *beside(left.lines(half, room), right.lines(half, room), half)]
+
+    return View(look, draw)
+
+
+def _drawable(values: np.ndarray) -> np.ndarray:
+    """An axis cannot span the whole range of a float."""
+    return np.clip(values, -1e300, 1e300)
