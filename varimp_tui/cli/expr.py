@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from varimp_tui.cli.flags import GroupedHelp, setting_flags
+from varimp_tui.cli.flags import GroupedHelp, given_flags
 from varimp_tui.cli.output import json_flag, output_flag
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import fields_of, flag
@@ -54,7 +54,7 @@ class FormulaCommand(GroupedHelp):
 )
 @output_flag
 @json_flag
-@setting_flags(only=(*_TABLE_SETTINGS, "seed"))
+@given_flags(*_TABLE_SETTINGS, "seed")
 def expr(
     words: tuple[str, ...],
     given: dict[str, Any],

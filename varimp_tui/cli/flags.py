@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 from click.shell_completion import CompletionItem
 from pydantic.fields import FieldInfo
 
@@ -48,37 +49,41 @@ class GroupedHelp(click.Command):
                 formatter.write_dl(rows, col_max=26)
 
 
-def setting_flags(*groups: type[SettingGroup], only: tuple[str, ...] = ()) -> Callable[[Command], Command]:
-    """Give a command `--config` and the flags of these groups, or of all; it receives one `settings`.
-
-    With `only`, it gets just the flags named, and receives `given`: the text of those that were used.
-    """
-    fields = [
-        (name, group.__doc__, field)
-        for group in groups or GROUPS
-        for name, field in fields_of(group).items()
-        if not only or name in only
-    ]
+def setting_flags(*groups: type[SettingGroup]) -> Callable[[Command], Command]:
+    """Give a command `--config` and the flags of these groups, or of all. It receives them as one `settings`."""
 
     def decorate(command: Command) -> Command:
+        @given_flags(*(name for group in groups for name in fields_of(group)))
+        @click.option("--config", type=click.Path(path_type=Path), help="A TOML file of settings.")
         @functools.wraps(command)
-        def gathered(**arguments: Any) -> Any:
-            source = click.get_current_context().get_parameter_source
-            values = {name: arguments.pop(name) for name, _, _ in fields}
-            given = {name: value for name, value in values.items() if source(name) is _COMMAND_LINE}
-            if only:
-                return command(given=given, **arguments)
-            settings = gather_settings(given, arguments.pop("config"))
-            return command(settings=settings, **arguments)
+        def gathered(given: dict[str, Any], config: Path | None, **arguments: Any) -> Any:
+            return command(settings=gather_settings(given, config), **arguments)
 
-        for name, section, field in reversed(fields):
-            spelling = f"{flag(name)}/{flag('no_' + name)}" if is_switch(field) else flag(name)
-            click.option(spelling, name, cls=SettingFlag, section=section, field=field)(gathered)
-        if not only:
-            click.option("--config", type=click.Path(path_type=Path), help="A TOML file of settings.")(gathered)
         return gathered
 
     return decorate
 
 
-_COMMAND_LINE = click.core.ParameterSource.COMMANDLINE
+def given_flags(*names: str) -> Callable[[Command], Command]:
+    """Give a command the flags of these settings, or of all. It receives `given`: those that were used, unchecked."""
+    fields = [
+        (name, group.__doc__, field)
+        for group in GROUPS
+        for name, field in fields_of(group).items()
+        if name in names or not names
+    ]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def collected(**arguments: Any) -> Any:
+            source = click.get_current_context().get_parameter_source
+            values = {name: arguments.pop(name) for name, _, _ in fields}
+            given = {name: value for name, value in values.items() if source(name) is ParameterSource.COMMANDLINE}
+            return command(given=given, **arguments)
+
+        for name, section, field in reversed(fields):
+            spelling = f"{flag(name)}/{flag('no_' + name)}" if is_switch(field) else flag(name)
+            click.option(spelling, name, cls=SettingFlag, section=section, field=field)(collected)
+        return collected
+
+    return decorate

@@ -121,14 +121,15 @@ def follow_run(folder: "RunFolder", as_json: bool, start: Callable[[], object] |
     return watcher.exit_status or int(report.status in ("failed", "interrupted"))
 
 
-def print_report(report: "Report", as_json: bool) -> None:
+def print_report(report: "Report", as_json: bool, full: bool = False) -> None:
     if as_json:
         print_json(report.to_json())
     else:
+        from varimp_tui.views.details import details
         from varimp_tui.views.summary import summary
         from varimp_tui.views.themes import current_look
 
-        show(summary(report, current_look()))
+        show((details if full else summary)(report, current_look()))
     if report.error:
         tell(f"varimp: run {report.id} failed: {report.error['message']}")
     if report.status in ("stopped", "interrupted"):

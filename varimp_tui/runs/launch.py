@@ -66,7 +66,7 @@ def start(folder: RunFolder, detached: bool = True) -> subprocess.Popen[bytes]:
     Either way the runner outlives the terminal. One that is not `detached` stays in the caller's process group,
     so that whatever stops or ends the caller's job, Ctrl-C or a batch scheduler, reaches it too.
     """
-    return _spawn_runner(folder, claim_run(folder), detached)
+    return spawn_runner("varimp_tui.runs", claim_run(folder), detached)
 
 
 def resume(folder: RunFolder, more: Mapping[str, Any] | None = None, detached: bool = True) -> subprocess.Popen[bytes]:
@@ -79,7 +79,7 @@ def resume(folder: RunFolder, more: Mapping[str, Any] | None = None, detached: b
         manifest.settings |= settings.model_dump(mode="json")
         manifest.command = command_line(manifest.source, settings)
         write_record(folder.path / MANIFEST, manifest)
-    return _spawn_runner(folder, claim, detached)
+    return spawn_runner("varimp_tui.runs", claim, detached)
 
 
 def claim_run(folder: RunFolder) -> Claim:
@@ -111,13 +111,15 @@ def _fill(draft: Path, run_id: str, prepared: Prepared, settings: Settings) -> N
     write_record(draft / MANIFEST, manifest)
 
 
-def _spawn_runner(folder: RunFolder, claim: Claim, detached: bool) -> subprocess.Popen[bytes]:
+def spawn_runner(module: str, claim: Claim, detached: bool) -> subprocess.Popen[bytes]:
+    """Hand the claim to a new process, which runs `module`."""
+    path = claim.path.parents[1]
     # The runner inherits the mask, so a signal that comes before it has its handlers waits for them.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, RUNNER_SIGNALS)
     try:
-        with claim.released_on_error(), writing(folder.path), open(folder.path / LOG, "ab", opener=private) as log:
+        with claim.released_on_error(), writing(path), open(path / LOG, "ab", opener=private) as log:
             runner = spawn(
-                "varimp_tui.runs",
+                module,
                 claim.path.absolute(),
                 claim.descriptor,
                 pass_fds=[claim.descriptor],

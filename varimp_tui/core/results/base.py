@@ -1,7 +1,8 @@
 """What all parts of a report share."""
 
+import json
 import math
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
@@ -13,6 +14,10 @@ class Record(BaseModel):
     """Unknown keys are kept, so that a folder from a later release still opens."""
 
     model_config = ConfigDict(extra="allow", ser_json_inf_nan="null", defer_build=True)
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain values, with no NaN."""
+        return json.loads(self.model_dump_json())
 
 
 class Accuracy(Record):

@@ -30,7 +30,7 @@ def setting_keys(table: Mapping[str, Any]) -> dict[str, Any]:
 def gather_settings(flags: Mapping[str, Any], config: Path | None = None) -> Settings:
     """A flag beats the environment, which beats the config file, which beats the preset and the defaults."""
     from_file = setting_keys(read_toml(config)) if config else {}
-    from_environment = {name: text for name in Settings.model_fields if (text := os.environ.get(variable(name)))}
+    from_environment = environment_settings()
     try:
         return make_settings({**from_file, **from_environment, **flags})
     except SettingError as error:
@@ -38,6 +38,10 @@ def gather_settings(flags: Mapping[str, Any], config: Path | None = None) -> Set
             raise
         place = variable(error.name) if error.name in from_environment else f'{config}, key "{error.name}"'
         raise SettingError(error.name, error.reason, place) from None
+
+
+def environment_settings() -> dict[str, Any]:
+    return {name: text for name in Settings.model_fields if (text := os.environ.get(variable(name)))}
 
 
 def variable(name: str) -> str:

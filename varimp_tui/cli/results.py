@@ -1,0 +1,70 @@
+"""`varimp predict` and `varimp export`: taking a run's result away."""
+
+from pathlib import Path
+
+import click
+
+from varimp_tui.cli.output import json_flag, output_flag, print_json, tell_notes, write_text
+from varimp_tui.cli.stored import run_argument
+from varimp_tui.core.errors import UsageError
+from varimp_tui.runs.store import find_run
+
+# Each format, and the ending of a file name that implies it.
+FORMATS = {
+    "html": ".html",
+    "markdown": ".md",
+    "csv": ".csv",
+    "json": ".json",
+    "python": ".py",
+    "latex": ".tex",
+    "c": ".c",
+    "spreadsheet": None,
+    "table": None,
+}
+
+
+@click.command(short_help="Predict the target for new rows.")
+@run_argument
+@click.argument("file", type=click.Path(allow_dash=True))
+@click.option("--model", type=click.Choice(["forest", "formula"]), help="By default the forest, if there is one.")
+@output_flag
+@json_flag
+def predict(reference: str, file: str, model: str | None, output: Path | None, as_json: bool) -> None:
+    """Predict the target of RUN for each row of FILE, as CSV.
+
+    After the prediction come a formula's band, low and high, and whether the row is outside the training range.
+    """
+    from varimp_tui.runs.predicting import predict_table
+
+    table, notes = predict_table(find_run(reference).result(), file, model)
+    tell_notes(notes)
+    if output or not as_json:
+        write_text(table.write_csv(), output)
+    if as_json:
+        print_json({**table.to_dict(as_series=False), "notes": notes})
+
+
+@click.command(short_help="Write a run as a report, a table or a formula.")
+@run_argument
+@click.option("--format", "kind", type=click.Choice(list(FORMATS)), help="By default, as --output ends.")
+@output_flag
+@json_flag
+def export(reference: str, kind: str | None, output: Path | None, as_json: bool) -> None:
+    """Write RUN as a report, a table or a formula.
+
+    \b
+    html, markdown, json           the whole report
+    csv                            a row for each input: its role and importances
+    python, latex, c, spreadsheet  the chosen formula
+    table                          the data, reduced to the recommended columns
+    """
+    from varimp_tui.views.export import export as exported
+
+    implied = (name for name, ending in FORMATS.items() if output and output.suffix.lower() == ending)
+    if not (kind := kind or next(implied, "json" if as_json else None)):
+        raise UsageError(f"choose a --format: {', '.join(FORMATS)}.")
+    text = exported(find_run(reference).result(), kind)
+    if output or not as_json or kind == "json":
+        write_text(text, output)
+    if as_json and (output or kind != "json"):
+        print_json({"output": str(output)} if output else {"text": text})

@@ -1,0 +1,113 @@
+"""The commands that list, watch, stop, resume and remove runs."""
+
+import time
+from contextlib import suppress
+from pathlib import PurePath
+from typing import Any
+
+import click
+
+from varimp_tui.cli.flags import given_flags
+from varimp_tui.cli.following import POLL_SECONDS, follow_run, print_report
+from varimp_tui.cli.output import json_flag, print_json, show_table, tell, tell_notes
+from varimp_tui.cli.run import announce_detached, detach_flag
+from varimp_tui.core.errors import VarimpError
+from varimp_tui.core.paths import runs_folder
+from varimp_tui.runs.store import find_run, list_runs, remove_run
+
+
+def _run_ids(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    with suppress(VarimpError):
+        return [name for name in ["last", *(run.id for run in list_runs())] if name.startswith(typed)]
+    return []
+
+
+run_argument = click.argument("reference", metavar="RUN", shell_complete=_run_ids)
+
+
+@click.command()
+@json_flag
+def runs(as_json: bool) -> None:
+    """List the stored runs, newest first."""
+    found = [run.summary() for run in list_runs()]
+    if as_json:
+        print_json({"runs": [summary.to_json() for summary in found]})
+    elif found:
+        show_table(
+            {
+                "id": [run.id for run in found],
+                "started": [f"{run.created:%Y-%m-%d %H:%M}" for run in found],
+                "status": [run.status for run in found],
+                "outcome": [run.outcome or "" for run in found],
+                "table": [PurePath(run.source).name for run in found],
+                "target": [run.target for run in found],
+            },
+            flexible=2,
+        )
+    else:
+        tell(f"There are no runs in {runs_folder()} yet. Try one: varimp run diabetes")
+
+
+@click.command(short_help="Show a run's result.")
+@run_argument
+@json_flag
+@click.option("--full", is_flag=True, help="Every input's reason, every measure, the front and the subsets.")
+def show(reference: str, as_json: bool, full: bool) -> None:
+    """Show what RUN has found. RUN is an id, the start of one, a folder, or last."""
+    report = find_run(reference).report()
+    if not as_json:
+        tell_notes(report.data.notes)
+    print_report(report, as_json, full)
+
+
+@click.command(short_help="Follow a run until it ends.")
+@run_argument
+@json_flag
+def watch(reference: str, as_json: bool) -> int:
+    """Follow RUN until it ends, then show it. Ctrl-C ends only the watching."""
+    return follow_run(find_run(reference), as_json)
+
+
+@click.command(short_help="Stop a run, keeping what it has found.")
+@run_argument
+@json_flag
+def stop(reference: str, as_json: bool) -> None:
+    """Stop RUN, from this machine or any other that sees its folder, and wait until it has stopped."""
+    folder = find_run(reference)
+    was_running = folder.status() == "running"
+    if was_running:
+        folder.request_stop()
+    while folder.status() == "running":
+        time.sleep(POLL_SECONDS)
+    if as_json:
+        print_json(folder.report().to_json())
+    tell(f"Run {folder.id} {'has stopped' if was_running else f'is not running: it is {folder.status()}'}.")
+
+
+@click.command(short_help="Continue a run, or give its search more budget.")
+@run_argument
+@json_flag
+@detach_flag
+@given_flags("cascades", "time", "workers", "cluster")
+def resume(reference: str, as_json: bool, detach: bool, given: dict[str, Any]) -> int:
+    """Continue RUN from its checkpoints. --cascades or --time gives its search a new, larger total."""
+    from varimp_tui.runs import launch
+
+    folder = find_run(reference)
+    if detach:
+        launch.resume(folder, given)
+        return announce_detached(folder, as_json)
+    return follow_run(folder, as_json, start=lambda: launch.resume(folder, given, detached=False))
+
+
+@click.command()
+@click.argument("references", metavar="RUN...", nargs=-1, required=True, shell_complete=_run_ids)
+@json_flag
+def remove(references: tuple[str, ...], as_json: bool) -> None:
+    """Delete runs."""
+    folders = list(dict.fromkeys(find_run(reference) for reference in references))
+    for folder in folders:
+        remove_run(folder)
+        tell(f"Removed run {folder.id}.")
+    if as_json:
+        print_json({"removed": [folder.id for folder in folders]})

@@ -1,0 +1,55 @@
+"""A study's folder: its plans, its report, and a run folder for each cell."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from varimp_tui.core.results.base import Record
+from varimp_tui.core.results.study import StudyReport
+from varimp_tui.runs.claims import living_runner
+from varimp_tui.runs.files import read_record, writing
+from varimp_tui.runs.folder import REPORT, STOP, RunFolder
+from varimp_tui.runs.studies.plan import Cell, Plan
+
+AGENDA = "varimp-study.json"
+CELLS = "cells"
+
+
+class Agenda(Record):
+    """What the runner is to do. It is made again from the plans whenever the study starts."""
+
+    title: str
+    # By the name of the built-in study that judges each; a user's own plan has the empty name.
+    plans: dict[str, Plan]
+
+    @property
+    def cells(self) -> list[Cell]:
+        """Those that two plans share, or one plan reaches twice, stand once."""
+        return list({cell.name: cell for plan in self.plans.values() for cell in plan.cells}.values())
+
+
+@dataclass(frozen=True)
+class StudyFolder:
+    path: Path
+    agenda: Agenda
+
+    @property
+    def id(self) -> str:
+        return self.path.name
+
+    def run_of(self, cell: Cell) -> RunFolder:
+        return RunFolder(self.path / CELLS / cell.name)
+
+    def is_running(self) -> bool:
+        return living_runner(self.path) is not None
+
+    def report(self) -> StudyReport:
+        """Only once the study has been started."""
+        running = self.is_running()
+        report = read_record(self.path / REPORT, StudyReport, "Start the study again to rebuild it.")
+        if running or report.status == "running":
+            report.status = "running" if running else "interrupted"
+        return report
+
+    def request_stop(self) -> None:
+        with writing(self.path / STOP):
+            (self.path / STOP).touch(mode=0o600)

@@ -1,0 +1,30 @@
+"""All of a report as one long page, for `varimp show --full`."""
+
+from varimp_tui.core.results.report import Report
+from varimp_tui.views.accuracy import accuracy_view
+from varimp_tui.views.agreement import methods_view
+from varimp_tui.views.front import entries_view, front_view
+from varimp_tui.views.layout import Lines, View, stack, titled, warning_lines
+from varimp_tui.views.look import Look
+from varimp_tui.views.verdict import subsets_view, verdict_view
+
+
+def details(report: Report, look: Look) -> View:
+    parts = [
+        (title, view)
+        for title, view, found in (
+            ("Verdict", verdict_view, report.verdict),
+            ("How few are enough", subsets_view, report.subsets),
+            ("Held-out error", accuracy_view, report.importance),
+            ("Every measure", methods_view, report.importance),
+            ("Pareto front", front_view, report.symbolic),
+            ("Where each input enters the front", entries_view, report.symbolic),
+        )
+        if found
+    ]
+
+    def draw(width: int, height: int | None) -> Lines:
+        blocks = ([titled(title, "", look), *view(report, look).lines(width)] for title, view in parts)
+        return stack(*blocks, warning_lines(report.warnings, width, look), [titled("Command", report.command, look)])
+
+    return View(look, draw)
