@@ -29,7 +29,7 @@ class Subset(Record):
     inputs: list[str]
     # Held-out error of `model`, refitted on these inputs alone.
     rmse: Number
-    # "forest" or "terms" (a sum of curves, steps and products), whichever predicts better.
+    # Whichever predicts best of "forest", "terms" (a sum of curves, steps and products), "linear" and "ridge".
     model: str = "forest"
 
 

@@ -1,0 +1,84 @@
+"""Terms found elsewhere, offered to a refit: the symbolic search's formulas, and products of waves."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.expression.evaluation import evaluate
+from varimp_tui.expression.parser import parse
+from varimp_tui.expression.tree import Expression, size, variables
+from varimp_tui.verdict.plan import Inputs, Plan, Product
+from varimp_tui.verdict.sample import Sample
+from varimp_tui.verdict.shapes import ranks_of, standardised, wave
+from varimp_tui.verdict.terms import Offer
+
+# A node of a formula is about one choice in twelve.
+NODE_COST = 2.5
+
+
+def offers_of(sample: Sample, plan: Plan, given: Inputs, tested: int | None = None) -> list[Offer]:
+    """The plan's terms as functions of the given inputs alone.
+
+    With `tested`, only the terms that use that input, as functions of it too. Their cost then counts all the
+    terms that the search which found them could have found, as a test needs.
+    """
+    known = given if tested is None else (*given, tested)
+    wanted = set(given if tested is None else [tested])
+    offers = []
+    for product in plan.products:
+        if wanted & {column for column, _ in product}:
+            waves = [wave(ranks_of(_guessed(sample, column, known)), periods) for column, periods in product]
+            values = standardised(np.prod(waves, axis=0))
+            offers.append(Offer(values, product_cost(product, sample.width), (values,)))
+    for text in plan.formulas:
+        tree, columns = formula_of(sample, text)
+        if wanted & set(columns):
+            cost = size(tree) / 2 if tested is None else formula_cost(tree, sample.width)
+            offers.append(Offer(formula_values(sample, plan, text, known), cost))
+    return offers
+
+
+def product_cost(product: Product, width: int) -> float:
+    """Beyond the cost of naming its first input."""
+    return float(1 + (len(product) - 1) * np.log(width) + sum(0.5 + 2 * np.log(periods) for _, periods in product))
+
+
+def formula_cost(tree: Expression, width: int) -> float:
+    """Beyond the cost of naming its first input."""
+    return float(NODE_COST * size(tree) + (len(variables(tree)) - 1) * np.log(width))
+
+
+def formula_of(sample: Sample, text: str) -> tuple[Expression, list[int]]:
+    """A formula and the positions of its inputs."""
+    tree = _parsed(text)
+    return tree, [sample.positions[name] for name in variables(tree)]
+
+
+def formula_values(sample: Sample, plan: Plan, text: str, known: Inputs) -> Array:
+    """The formula, standardised, with each input that is not known replaced by a guess from those that are."""
+    tree, columns = formula_of(sample, text)
+    x = np.array([_guessed(sample, column, known) for column in columns]).T
+    values = evaluate(tree, x, [sample.data.inputs[column] for column in columns])
+    y = sample.data.y
+    values = np.where(np.isnan(values), y.mean(), values)
+    if plan.logarithmic:
+        return standardised(np.log(np.maximum(values, y.min() / 2)))
+    return standardised(np.clip(values, y.min() - np.ptp(y), y.max() + np.ptp(y)))
+
+
+@lru_cache(maxsize=64)
+def _parsed(text: str) -> Expression:
+    return parse(text)
+
+
+def _guessed(sample: Sample, column: int, known: Inputs) -> Array:
+    """The input if it is known, and otherwise its regression on those that are, so that a twin takes its place."""
+    values = sample.data.x[:, column]
+    if column in known:
+        return values
+    if sample.is_category(column):
+        return np.full(sample.rows, np.bincount(values.astype(int)).argmax(), dtype=float)
+    lines = np.array([sample.shapes(other).values[0] for other in known])
+    weights = np.linalg.solve(lines @ lines.T + 1e-10 * np.eye(len(known)), lines @ (values - values.mean()))
+    return np.clip(values.mean() + weights @ lines, values.min(), values.max())

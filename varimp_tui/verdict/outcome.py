@@ -1,0 +1,92 @@
+"""The verdict on the table as a whole: do the drivers predict about as well as all inputs together?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from varimp_tui.core.arrays import Arrays
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.verdict.examiner import Examiner
+from varimp_tui.verdict.linear import forward_held_out, ridge_held_out
+from varimp_tui.verdict.plan import Inputs, Plan
+from varimp_tui.verdict.refits import out_of_bag, term_model
+from varimp_tui.verdict.sample import Sample, sample_of
+from varimp_tui.verdict.shapes import standardised
+from varimp_tui.verdict.significance import Leftover
+from varimp_tui.verdict.subsets import Scorer
+from varimp_tui.verdict.terms import Offer
+
+# The drivers suffice if they come this close to the R² of all inputs.
+SHORTFALL = 0.03
+# With fewer rows than this, finding nothing says nothing.
+ROWS_TO_RULE_OUT = 30
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    # Held-out errors as shares of the target's variance.
+    drivers_loss: float
+    ridge_loss: float
+    best_loss: float
+    # Where there are so many inputs that choosing among them flatters the choice: the error of the first 1, 2, ...
+    # inputs of forward selection, chosen anew without each fold. Otherwise empty.
+    unflattered: tuple[float, ...]
+
+
+def decide(examiner: Examiner, scorer: Scorer, drivers: Inputs, alpha: float) -> Outcome:
+    sample, everything = examiner.sample, tuple(range(examiner.width))
+    rest = examiner.run(weigh_all_inputs, "all inputs together", drivers)
+    ridge_loss, unflattered = float(rest["ridge_loss"]), tuple(rest["unflattered"].tolist())
+    forest_loss = scorer.forest([everything])[0]
+    drivers_loss = scorer.best([drivers])[0].loss if drivers else 1.0
+
+    diffuse = False
+    if rest["log_p"] <= np.log(2 * alpha):
+        forest_shortfall = scorer.forest([drivers])[0] - forest_loss if drivers else np.inf
+        diffuse = rest["gain"] > SHORTFALL or forest_shortfall > 0.8 * SHORTFALL
+    if drivers and unflattered and ridge_loss < min(min(unflattered) - SHORTFALL, 2.5 * drivers_loss, 0.8):
+        diffuse = True
+
+    if diffuse:
+        name = "diffuse"
+        if unflattered:
+            drivers_loss = max(drivers_loss, min(unflattered))
+    elif drivers:
+        name = "drivers"
+    else:
+        name = "nothing" if _independent_rows(sample) >= ROWS_TO_RULE_OUT else "too-few-rows"
+    return Outcome(name, drivers_loss, ridge_loss, min(ridge_loss, forest_loss, drivers_loss), unflattered)
+
+
+def weigh_all_inputs(data: Dataset, plan: Plan, drivers: Inputs) -> Arrays:
+    """A task: whether a forest or a ridge fit on all inputs adds to the drivers' model, and how much R²."""
+    sample = sample_of(data, plan)
+    model = term_model(sample, plan, drivers)
+    y, clean = standardised(sample.data.y), standardised(model.clean)
+    log_p, gain = 0.0, 0.0
+    if not model.is_exact and len(drivers) < sample.width:
+        if drivers:
+            model.take_best([Offer(out_of_bag(sample, plan, drivers, clean), 2.0)])
+        leftover = Leftover(sample, plan, model.basis, model.clean)
+        for predicted in (
+            ridge_held_out(sample, plan, clean),
+            out_of_bag(sample, plan, tuple(range(sample.width)), clean),
+        ):
+            direction = leftover.outside(standardised(predicted))
+            if direction @ leftover.residual > 0 and np.mean((clean - predicted) ** 2) < 1:
+                (found,), (share,) = leftover.test(direction[None], np.ones(1))
+                # Each row takes part in the others' predictions, which doubles the variance of the statistic.
+                log_p, gain = min(log_p, found / 2 - 1), max(gain, share * model.loss / model.clean.var())
+    is_wide = sample.width > sample.rows / 2
+    return {
+        "log_p": np.array(log_p),
+        "gain": np.array(gain),
+        "ridge_loss": np.mean((y - ridge_held_out(sample, plan, y)) ** 2),
+        "unflattered": ((y - forward_held_out(sample, plan, y)) ** 2).mean(axis=1) if is_wide else np.empty(0),
+    }
+
+
+def _independent_rows(sample: Sample) -> int:
+    groups = sample.data.groups
+    return sample.rows if groups is None else min(sample.rows, 5 * (int(groups.max()) + 1))

@@ -1,0 +1,79 @@
+"""The two models that are refitted on a set of inputs, and their held-out predictions."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.core.settings.forest import ForestSettings
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.forest.fitting import fit_forest
+from varimp_tui.verdict.offers import offers_of
+from varimp_tui.verdict.plan import Inputs, Plan
+from varimp_tui.verdict.sample import Sample, sample_of
+from varimp_tui.verdict.shapes import standardised
+from varimp_tui.verdict.terms import TermModel, fit_terms
+
+# A refitted forest grows on about this many rows in all, within the bounds below.
+TREE_ROWS, FEWEST_TREES, MOST_TREES = 40_000, 24, 100
+
+
+def tree_count(rows: int) -> int:
+    return int(np.clip(TREE_ROWS // rows, FEWEST_TREES, MOST_TREES))
+
+
+def term_model(sample: Sample, plan: Plan, given: Inputs, train: Array | None = None) -> TermModel:
+    empty = TermModel(sample.target(plan), sample.may_clip, train)
+    return fit_terms(empty, [sample.shapes(column) for column in given], offers_of(sample, plan, given))
+
+
+def cross_validated(sample: Sample, plan: Plan, given: Inputs) -> Array:
+    """Each row's prediction of `sample.target(plan)` by terms that were chosen and weighted without its fold."""
+    folds, predicted = sample.data.folds(plan.folds, plan.seed), np.empty(sample.rows)
+    for fold in np.unique(folds):
+        train = folds != fold
+        fitted = term_model(sample, plan, given, train).fitted
+        predicted[~train] = np.clip(fitted[~train], fitted[train].min(), fitted[train].max())
+    return predicted
+
+
+def out_of_bag(sample: Sample, plan: Plan, given: Inputs, response: Array) -> Array:
+    """A small forest's prediction of `response`, which is about standardised."""
+    # With a third of so few inputs as candidates, one idle input would spoil most splits.
+    settings = ForestSettings(seed=plan.seed, candidates=min(len(given) // 2 + 1, max(8, len(given) // 3)))
+    predicted = fit_forest(sample.data, settings, trees=tree_count(sample.rows), columns=given, response=response)
+    return np.where(np.isnan(predicted.held_out), response.mean(), predicted.held_out)
+
+
+def rank_by_forest(data: Dataset, plan: Plan) -> Arrays:
+    """A task: a small forest's shuffle importance, for a run that has no forest of its own."""
+    sample = sample_of(data, plan)
+    y, settings = standardised(sample.data.y), ForestSettings(seed=plan.seed)
+    fit = fit_forest(sample.data, settings, trees=tree_count(sample.rows), response=y, shuffle=True)
+    return {"scores": np.asarray(fit.shuffle)}
+
+
+def score_terms(data: Dataset, plan: Plan, given: Inputs) -> Arrays:
+    """A task: the term model's held-out error, as a share of the target's variance."""
+    sample = sample_of(data, plan)
+    predicted = sample.in_units(plan, cross_validated(sample, plan, given))
+    return {"loss": np.array(sample.loss(predicted))}
+
+
+def score_forests(data: Dataset, plan: Plan, sets: list[Inputs], trees: int) -> Arrays:
+    """A task: for each set, the out-of-bag error of a default forest, as a share of the target's variance.
+
+    A few trees err more than a thousand do, by their own scatter. Two independent halves scatter independently,
+    so the product of their errors estimates the squared error of a full forest.
+    """
+    sample = sample_of(data, plan)
+    y, settings = standardised(sample.data.y), ForestSettings()
+    losses = []
+    for columns in sets:
+        first, second = (
+            y - fit_forest(sample.data, settings, trees=trees // 2, columns=columns, response=y, seed=seed).held_out
+            for seed in (2 * plan.seed, 2 * plan.seed + 1)
+        )
+        products = (first * second)[np.isfinite(first * second)]
+        losses.append(max(products.mean(), 0.0) if len(products) else 1.0)
+    return {"loss": np.array(losses)}

@@ -1,0 +1,137 @@
+"""The search for the drivers: a set in which every input adds to the others, and to which no other input adds."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from varimp_tui.verdict.examiner import Examiner, joined, without
+from varimp_tui.verdict.plan import Inputs, most_drivers
+from varimp_tui.verdict.significance import log_p_of_gain
+
+# An input joins on weak evidence, since drivers hide one another, but stays only on strong evidence.
+JOINING_P = 0.3
+# An input has to explain this share of what is left over. On many rows, less is a flaw of the model.
+LEAST_SHARE, LEAST_SHARE_IF_ROUGH = 0.002, 0.01
+RIVALS, MOST_TWINS, MOST_PRODUCTS, MOST_ROUNDS = 3, 12, 4, 3
+# Two inputs are tied if one explains this share of the other.
+TIED = 0.1
+# Optional steps end once the fits have covered this many rows and inputs.
+EFFORT = 3_000_000
+
+
+class Search:
+    def __init__(self, examiner: Examiner, alpha: float, rough: bool) -> None:
+        self._examiner, self._rough = examiner, rough
+        self._rows, self._units = examiner.sample.rows, examiner.sample.units
+        self._level = np.log(alpha)
+        self._least_share = LEAST_SHARE_IF_ROUGH if rough else LEAST_SHARE
+
+    def drivers(self, guess: Inputs) -> Inputs:
+        members, seen = guess, set()
+        for _ in range(MOST_ROUNDS):
+            members = self._challenged(self._shrunk(self._grown(members)))
+            if members in seen or self._best_outsider(members, self._level) is None or self._is_spent(members):
+                break
+            seen.add(members)
+        return members
+
+    def log_p(self, members: Inputs, column: int) -> float:
+        """The evidence that `column` adds to the other members."""
+        others = without(members, column)
+        log_p = float(self._examiner.log_p(others)[column])
+        if not self._rough:
+            return log_p
+        # What only a forest can use has no shape to test, and shows as a gain in held-out error.
+        full, reduced = self._examiner.given(members), self._examiner.given(others)
+        by_forest = log_p_of_gain(self._units, full["clean"], reduced["left_out"], full["left_out"])
+        return min(log_p, by_forest + np.log(self._examiner.width)) + np.log(2)
+
+    def share(self, members: Inputs, column: int) -> float:
+        """The part of the other members' squared error that `column` removes."""
+        full, reduced = self._examiner.given(members), self._examiner.given(without(members, column))
+        before, after = (np.mean((full["clean"] - fit["left_out"]) ** 2) for fit in (reduced, full))
+        refitted = 1 - after / before if before > 0 else 0.0
+        return float(max(refitted, reduced["share"][column]))
+
+    def rivals(self, members: Inputs, column: int) -> list[int]:
+        """The inputs that would be worth adding if `column` were gone, best first."""
+        log_p = self._examiner.log_p(without(members, column))
+        found = np.setdiff1d(np.flatnonzero(log_p < np.log(JOINING_P)), members)
+        shares = self._examiner.given(without(members, column))["share"]
+        return sorted(found.tolist(), key=lambda rival: -shares[rival])
+
+    def twins(self, members: Inputs, column: int) -> list[int]:
+        """The rivals beside which `column` shows nothing of its own, even before correction."""
+        others, twins = without(members, column), []
+        ties = self._examiner.ties((column,))[0]
+        shares = self._examiner.given(others)["share"]
+        for rival in self.rivals(members, column)[:MOST_TWINS]:
+            if shares[rival] < shares[column] / 2 or (self._is_spent(members) and ties[rival] < 0.98):
+                break
+            if self.log_p(joined(members, rival), column) - np.log(self._examiner.width) <= self._level:
+                break
+            twins.append(rival)
+        return twins
+
+    def _passes(self, members: Inputs, column: int) -> bool:
+        return self.log_p(members, column) <= self._level and self.share(members, column) >= self._least_share
+
+    def _best_outsider(self, members: Inputs, level: float) -> int | None:
+        if len(members) >= most_drivers(self._rows):
+            return None
+        log_p, shares = self._examiner.log_p(members), self._examiner.given(members)["share"]
+        best = int(np.where(shares >= self._least_share, log_p, np.inf).argmin())
+        return best if log_p[best] <= level and shares[best] >= self._least_share else None
+
+    def _grown(self, members: Inputs) -> Inputs:
+        while len(members) < most_drivers(self._rows):
+            if (best := self._best_outsider(members, self._level)) is not None:
+                members = joined(members, best)
+            elif product := self._new_product(members):
+                members = joined(members, *product)
+            else:
+                break
+        best = None if self._rough else self._best_outsider(members, max(np.log(JOINING_P), self._level))
+        return members if best is None else joined(members, best)
+
+    def _new_product(self, members: Inputs) -> list[int]:
+        if len(self._examiner.plan.products) >= MOST_PRODUCTS:
+            return []
+        return [column for column, _ in self._examiner.find_product(members)]
+
+    def _shrunk(self, members: Inputs) -> Inputs:
+        """Drop members until all pass. One that passed is not tested again before the others are settled."""
+        suspects = members
+        while suspects:
+            self._examiner.prepare([members, *(without(members, column) for column in suspects)])
+            failing = tuple(column for column in suspects if not self._passes(members, column))
+            if not failing and suspects == members:
+                break
+            dropped = self._weakest(members, failing)
+            members = without(members, *dropped)
+            suspects = without(failing, *dropped) or members
+        return members
+
+    def _weakest(self, members: Inputs, failing: Inputs) -> list[int]:
+        """The failing inputs to drop at once. Of tied ones only one goes, since it may be all that hid the others."""
+        ties = self._examiner.ties(failing)[:, failing]
+        unexplained = np.maximum(1 - ties, 0.01)
+        # Where the table cannot tell x from a function of x, x is the better answer: it explains the other.
+        derived = np.maximum(np.log(unexplained / unexplained.T).max(axis=1, initial=0) - 0.7, 0)
+        scores = np.array([self._examiner.given(without(members, column))["score"] for column in failing])
+        # Rounded, so that of exact copies the first stays.
+        order = np.lexsort((-np.array(failing), np.round(scores - 6 * derived, 2)))
+        tied = np.maximum(ties, ties.T) > TIED
+        return [failing[index] for place, index in enumerate(order) if not tied[index, order[:place]].any()]
+
+    def _challenged(self, members: Inputs) -> Inputs:
+        """Let each member's best rivals in, and see who stays: a proxy may have come in ahead of its source."""
+        for column in () if self._rough else members:
+            if column in members and not self._is_spent(members):
+                rivals = self.rivals(members, column)[:RIVALS]
+                if rivals and not self._passes(joined(members, *rivals), column):
+                    members = self._shrunk(joined(members, *rivals))
+        return members
+
+    def _is_spent(self, members: Inputs) -> bool:
+        return self._examiner.fits * (self._rows + 500) * (len(members) + 5) > EFFORT

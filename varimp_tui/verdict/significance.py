@@ -1,0 +1,86 @@
+"""Whether a direction explains what a model leaves over, by more than chance would."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import fdtrc
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.verdict.plan import Plan
+from varimp_tui.verdict.sample import Sample, sums_by
+from varimp_tui.verdict.shapes import orthonormal
+
+SMALLEST_P = 1e-300
+
+
+class Leftover:
+    """What a basis leaves of a target, with the dependence between rows taken out."""
+
+    def __init__(self, sample: Sample, plan: Plan, basis: Array, target: Array) -> None:
+        self._sample, self._plan = sample, plan
+        self._basis = orthonormal(sample.whitened(plan, basis)) if plan.carry else basis
+        self._leverage = (self._basis**2).sum(axis=0)
+        self.residual = self.outside(target)
+        self._size = max(float(np.linalg.norm(self.residual)), 1e-100)
+
+    def outside(self, values: Array) -> Array:
+        """The part of these values that the basis does not explain."""
+        values = self._sample.whitened(self._plan, values)
+        return values - (values @ self._basis.T) @ self._basis
+
+    def best_mix(self, shapes: Array) -> tuple[Array, int]:
+        """Of shapes outside the basis: the mix that explains the residual best, and how many weights it has."""
+        span = orthonormal(shapes)
+        return (span @ self.residual / self._size) @ span, max(len(span), 1)
+
+    def gains(self, directions: Array) -> Array:
+        """The log likelihood that each direction outside the basis would gain."""
+        sizes = np.maximum((directions**2).sum(axis=1), 1e-10)
+        shares = np.minimum((directions @ self.residual / self._size) ** 2 / sizes, 1 - 1e-15)
+        return -(self._sample.rows - len(self._basis)) / 2 * np.log1p(-shares)
+
+    def screen(self, values: Array) -> tuple[Array, Array]:
+        """Log p and the share explained, for thousands of standardised rows of `values` at once."""
+        if self._plan.carry:
+            return self.test(self.outside(values), np.ones(len(values)))
+        basis, freedom = self._basis.astype(values.dtype), max(self._sample.rows - len(self._basis) - 1, 1)
+        sizes = np.maximum(self._sample.rows - ((values @ basis.T) ** 2).sum(axis=1), 1e-4 * self._sample.rows)
+        shares = np.minimum((values @ (self.residual / self._size).astype(values.dtype)) ** 2 / sizes, 1 - 1e-6)
+        p = fdtrc(1, freedom, freedom * shares.astype(float) / (1 - shares))
+        return np.log(np.maximum(p, SMALLEST_P)), shares
+
+    def test(self, directions: Array, weights: Array) -> tuple[Array, Array]:
+        """For each direction outside the basis, fitted with that many weights: log p, and the share it explains.
+
+        The classical F test is wrong when the noise is uneven or shared by a group, and the sandwich test is
+        wrong when a few rows carry the direction. A direction has to pass both.
+        """
+        sizes = np.linalg.norm(directions, axis=1, keepdims=True)
+        directions = directions / np.where(sizes > 1e-5, sizes, np.inf)
+        slopes = directions @ self.residual
+        errors = self.residual - slopes[:, None] * directions
+        freedom = np.maximum(self._sample.rows - len(self._basis) - weights, 1)
+        classical = (errors**2).sum(axis=1) / freedom
+
+        units = self._sample.units
+        scores = directions * errors / np.sqrt(np.maximum(1 - self._leverage - directions**2, 0.05))
+        sandwich = (sums_by(units, scores) ** 2).sum(axis=1)
+        loads = sums_by(units, directions**2)
+        carriers = 1 / np.maximum((loads**2).sum(axis=1), 1e-9)
+        sandwich_freedom = np.clip(3 * carriers - 2, 1, np.minimum(freedom, loads.shape[1] - 1))
+
+        explained = slopes**2 / weights
+        p = np.maximum(
+            fdtrc(weights, freedom, explained / np.maximum(classical, 1e-200)),
+            fdtrc(weights, sandwich_freedom, explained / np.maximum(sandwich, 1e-200)),
+        )
+        return np.log(np.maximum(p, SMALLEST_P)), (slopes / self._size) ** 2
+
+
+def log_p_of_gain(units: Array | None, target: Array, worse: Array, better: Array) -> float:
+    """Log p that one held-out prediction beats another only by chance: a paired test of their squared errors."""
+    gains = sums_by(units, (target - worse) ** 2 - (target - better) ** 2)
+    if gains.mean() <= 0:
+        return 0.0
+    ratio = len(gains) * gains.mean() ** 2 / max(gains.var(ddof=1), 1e-200)
+    return float(np.log(max(fdtrc(1, len(gains) - 1, ratio) / 2, SMALLEST_P)))

@@ -1,0 +1,154 @@
+"""The verdict as a stage of a run."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from varimp_tui.core.results.importance import ranking
+from varimp_tui.core.results.report import Findings
+from varimp_tui.core.results.verdict import Conclusion, Judgement, Subset
+from varimp_tui.core.settings.verdict import VerdictSettings
+from varimp_tui.core.work import StageOutput, Stopped, Work
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.forest import stage as forest_stage
+from varimp_tui.verdict import wording
+from varimp_tui.verdict.examiner import Examiner, joined
+from varimp_tui.verdict.linear import forward_path
+from varimp_tui.verdict.outcome import Outcome, decide
+from varimp_tui.verdict.plan import Inputs, Plan
+from varimp_tui.verdict.refits import rank_by_forest
+from varimp_tui.verdict.roles import Roles
+from varimp_tui.verdict.sample import Sample, sample_of
+from varimp_tui.verdict.search import Search
+from varimp_tui.verdict.subsets import Scored, Scorer, curve, enough, forward_sets, search_by_forest
+from varimp_tui.verdict.survey import survey
+
+FEWEST_ROWS = 10
+MOST_FORMULAS, FAVOURITES = 5, 8
+
+
+def run_verdict(
+    data: Dataset, settings: VerdictSettings, work: Work, forest: StageOutput | None, symbolic: StageOutput | None
+) -> StageOutput:
+    """The engines only make suggestions: every test refits its own models, so either may be missing."""
+    plan = Plan(settings.seed, settings.folds, _formulas(symbolic))
+    sample = sample_of(data, plan)
+    if not _can_be_tested(sample):
+        return StageOutput(_untested(sample))
+
+    examiner = Examiner(work, plan, sample)
+    shown_ranking = _forest_ranking(sample, forest)
+    ranked = shown_ranking or np.argsort(-examiner.run(rank_by_forest, "ranking")["scores"], kind="stable").tolist()
+    first = examiner.run(survey, "first look", joined(ranked[: min(FAVOURITES, sample.rows // 8)]))
+    examiner.plan = replace(plan, logarithmic=bool(first["logarithmic"]), carry=float(first["carry"]))
+    guess, rough = tuple(first["guess"].tolist()), bool(first["rough"])
+    work.report(0.1)
+
+    scorer, search = Scorer(examiner, rough), Search(examiner, settings.alpha, rough)
+    searched = search_by_forest(scorer, ranked, guess) if rough else []
+    work.report(0.45 if rough else 0.15)
+    drivers = search.drivers(enough(searched, slack=0.03).inputs if rough else guess)
+    work.report(0.7)
+
+    roles = Roles(examiner, search, drivers, settings.alpha)
+    outcome = decide(examiner, scorer, drivers, settings.alpha)
+    findings = Findings(outcome=outcome.name)
+    if outcome.name == "too-few-rows":
+        return StageOutput(_untested(sample))
+    findings.verdict = roles.judgements(outcome.name == "diffuse", shown_ranking)
+    fit = examiner.given(drivers)
+    errors = fit["clean"] - fit["left_out"]
+    outliers = (np.abs(sample.target(examiner.plan) - fit["clean"]) > 5 * errors.std() + 0.5) & bool(drivers)
+    findings.warnings = wording.warnings(data, sample, examiner.plan, errors, outliers)
+    findings.conclusion = _conclusion(examiner, outcome, findings.drivers, None)
+    work.report(0.8, lambda: findings)
+
+    with suppress(Stopped):
+        strongest = sorted(drivers, key=lambda column: -roles.effects[column])
+        scored = _subsets(examiner, scorer, outcome, strongest, searched, ranked)
+        order = [*strongest, *(column for column in ranked if column not in drivers)]
+        findings.subsets = [_subset(sample, one, order) for one in scored]
+        if scored:
+            recommended = len(enough(scored).inputs)
+            if outcome.name == "drivers":
+                recommended = len(drivers) if outliers.any() and not rough else min(recommended, len(drivers))
+            outcome = replace(outcome, best_loss=min(outcome.best_loss, min(scored).loss))
+            findings.conclusion = _conclusion(examiner, outcome, findings.drivers, recommended)
+    return StageOutput(findings)
+
+
+def warm_up(settings: VerdictSettings) -> None:
+    """Compile or load every kernel. The verdict grows small forests whichever methods run."""
+    forest_stage.warm_up()
+
+
+def _subsets(
+    examiner: Examiner, scorer: Scorer, outcome: Outcome, drivers: list[int], searched: list[Scored], ranked: list[int]
+) -> list[Scored]:
+    everything = Scored(outcome.ridge_loss, tuple(range(examiner.width)), "ridge")
+    if outcome.name == "nothing":
+        return []
+    if outcome.name == "diffuse" and outcome.unflattered:
+        path = forward_path(examiner.sample, examiner.plan)[0][: examiner.width - 1]
+        losses = outcome.unflattered[: len(path)]
+        scored = [Scored(loss, joined(path[: size + 1]), "linear") for size, loss in enumerate(losses)]
+        return [*scored, min(everything, Scored(scorer.forest([everything.inputs])[0], everything.inputs, "forest"))]
+    candidates: list[Inputs] = [joined(drivers[: size + 1]) for size in range(len(drivers))]
+    if searched:
+        candidates = [one.inputs for one in searched] + candidates[len(searched) :] + candidates[-1:]
+    else:
+        candidates += forward_sets(examiner, min(len(drivers) - 1, 4) if drivers else 1)
+    scored = curve(scorer, candidates or [(ranked[0],)], ranked, outcome.name == "drivers")
+    return [*scored[:-1], min(scored[-1], everything)]
+
+
+def _subset(sample: Sample, scored: Scored, order: list[int]) -> Subset:
+    chosen = set(scored.inputs)
+    names = [sample.data.inputs[column].name for column in order if column in chosen]
+    return Subset(inputs=names, rmse=sample.spread * scored.loss**0.5, model=scored.model)
+
+
+def _conclusion(examiner: Examiner, outcome: Outcome, drivers: list[str], recommended: int | None) -> Conclusion:
+    sample = examiner.sample
+    return Conclusion(
+        summary=wording.summary(sample, outcome, drivers, recommended),
+        recommended=recommended,
+        rmse=sample.spread * outcome.best_loss**0.5,
+        r2=1 - outcome.best_loss,
+        drivers_r2=1 - outcome.drivers_loss if drivers else None,
+        rows=sample.rows,
+        logarithmic=examiner.plan.logarithmic,
+    )
+
+
+def _formulas(symbolic: StageOutput | None) -> tuple[str, ...]:
+    """The chosen formula, and a few simpler ones from the front."""
+    report = symbolic.findings.symbolic if symbolic else None
+    if report is None:
+        return ()
+    simpler = [model for model in report.front if 3 < model.size < report.chosen.size]
+    models = [report.chosen, *simpler[:: -max(1, len(simpler) // (MOST_FORMULAS - 1))]][:MOST_FORMULAS]
+    return tuple(model.formula for model in models if model.variables)
+
+
+def _forest_ranking(sample: Sample, forest: StageOutput | None) -> list[int] | None:
+    if forest is None or "forest.shuffle" not in forest.findings.importance:
+        return None
+    names = ranking(forest.findings.importance["forest.shuffle"])
+    return [sample.positions[name] for name in names if name in sample.positions]
+
+
+def _can_be_tested(sample: Sample) -> bool:
+    groups = sample.data.groups
+    return sample.rows >= FEWEST_ROWS and np.ptp(sample.data.y) > 0 and (groups is None or groups.max() > 0)
+
+
+def _untested(sample: Sample) -> Findings:
+    unknown = Judgement(role="undecided", p=1.0, effect=0.0, reason="There are too few rows to tell.")
+    return Findings(
+        outcome="too-few-rows",
+        conclusion=Conclusion(summary=wording.too_few_rows(sample), rmse=np.nan, r2=np.nan, rows=sample.rows),
+        verdict=dict.fromkeys(sample.data.names, unknown),
+        subsets=[],
+    )

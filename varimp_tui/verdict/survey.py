@@ -1,0 +1,93 @@
+"""A first look at the table: a guess at the drivers, the scale to work on, and how far rows depend on each other."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from varimp_tui.core.arrays import Arrays
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.verdict.linear import forward_path
+from varimp_tui.verdict.offers import formula_cost, formula_of, formula_values
+from varimp_tui.verdict.plan import Inputs, Plan, most_drivers
+from varimp_tui.verdict.refits import cross_validated, out_of_bag, term_model
+from varimp_tui.verdict.sample import Sample, sample_of, sums_by
+from varimp_tui.verdict.shapes import standardised
+from varimp_tui.verdict.terms import EXACT, clipping_limit
+
+# A table is rough if the forest's squared error is below this share of the term model's.
+ROUGH = 0.85
+
+
+def survey(data: Dataset, plan: Plan, favourites: Inputs) -> Arrays:
+    """A task. `favourites` are the inputs that the run's forest ranks first."""
+    sample = sample_of(data, plan)
+    guess = first_guess(sample, plan)
+    if sample.data.y.min() > 0 and np.mean(standardised(sample.data.y) ** 3) > 0.5:
+        in_logs = replace(plan, logarithmic=True)
+        log_guess = first_guess(sample, in_logs)
+        both = tuple(sorted({*guess, *log_guess}))
+        if _log_scale_gain(sample, plan, both) > 0.05 * sample.rows:
+            plan, guess = in_logs, log_guess
+    if sample.data.units() is not None:
+        plan = replace(plan, carry=_carry(sample, plan, guess))
+        guess = first_guess(sample, plan)
+    return {
+        "guess": np.array(guess, dtype=np.int64),
+        "logarithmic": np.array(plan.logarithmic),
+        "carry": np.array(plan.carry),
+        "rough": np.array(_is_rough(sample, plan, tuple(sorted({*guess, *favourites})))),
+    }
+
+
+def first_guess(sample: Sample, plan: Plan) -> Inputs:
+    """The inputs of a sparse linear fit and of the likeliest formula; of the formula alone if that is exact."""
+    costs = {(): 0.0}
+    target = sample.target(plan)
+    for text in plan.formulas:
+        tree, columns = formula_of(sample, text)
+        inputs = tuple(sorted(columns))
+        unexplained = 1 - np.mean(formula_values(sample, plan, text, inputs) * target) ** 2
+        if unexplained < 1e3 * EXACT:
+            return inputs
+        cost = sample.rows / 2 * np.log(unexplained) + formula_cost(tree, sample.width) + np.log(sample.width)
+        costs[inputs] = min(cost, costs.get(inputs, np.inf))
+    path, paid = forward_path(sample, plan)
+    both = dict.fromkeys([*path[:paid], *min(costs, key=costs.__getitem__)])
+    return tuple(sorted(list(both)[: most_drivers(sample.rows)]))
+
+
+def _log_scale_gain(sample: Sample, plan: Plan, given: Inputs) -> float:
+    """How much likelier the target is under a model of its logarithm than under a model of itself."""
+    plain, in_logs = term_model(sample, plan, given), term_model(sample, replace(plan, logarithmic=True), given)
+    if plain.is_exact:
+        return -np.inf
+    logs = np.log(sample.data.y)
+    stretch = np.log(sample.spread / logs.std()) - logs.mean()
+    return float(
+        sample.rows * (np.log(plain.loss / max(in_logs.loss, EXACT)) / 2 + stretch) + plain.cost - in_logs.cost
+    )
+
+
+def _carry(sample: Sample, plan: Plan, given: Inputs) -> float:
+    """From held-out errors, since a fit to drifting or grouped rows hides their dependence."""
+    errors = sample.target(plan) - cross_validated(sample, plan, given)
+    limit = clipping_limit(errors - np.median(errors))
+    errors = standardised(np.clip(errors - np.median(errors), -limit, limit))
+    groups = sample.data.groups
+    if groups is None:
+        carry = 1 - np.mean(np.diff(errors) ** 2) / 2
+    else:
+        sizes = np.bincount(groups)
+        within = errors @ errors - (sums_by(groups, errors) ** 2 / sizes).sum()
+        carry = 1 - within / (sample.rows - len(sizes)) if sample.rows > len(sizes) else 0
+    return float(np.clip(carry, 0, 0.995))
+
+
+def _is_rough(sample: Sample, plan: Plan, given: Inputs) -> bool:
+    if not given or (model := term_model(sample, plan, given)).is_exact:
+        return False
+    clean = standardised(model.clean)
+    forest = np.mean((clean - out_of_bag(sample, plan, given, clean)) ** 2) * model.clean.var()
+    return bool(forest < ROUGH * np.mean((model.clean - model.left_out()) ** 2))

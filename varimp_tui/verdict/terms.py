@@ -1,0 +1,182 @@
+"""A model that refits in milliseconds: a sum of terms, each a product of shapes, chosen greedily as in MARS.
+
+A term enters when the likelihood that it gains exceeds its cost. Residuals are clipped as Huber's estimator
+clips them, so that outliers steer neither the choice of terms nor their weights.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.verdict.shapes import Shapes, standardised
+
+CLIP_DEVIATIONS = 3.0
+# A mean squared residual below this, of a target with variance 1, is rounding.
+EXACT = 1e-13
+# The prior share of terms that hold one input only.
+MAIN_EFFECTS = 0.8
+ROUNDS, SHORTLIST, MOST_TERMS, MOST_PARENTS = 14, 24, 45, 24
+
+
+class Offer(NamedTuple):
+    """A candidate term."""
+
+    values: Array
+    cost: float
+    # What later terms may multiply, once this one is in.
+    parents: tuple[Array, ...] = ()
+
+
+class TermModel:
+    """Fitted to the rows of `train`; every array covers all rows."""
+
+    def __init__(self, target: Array, may_clip: bool, train: Array | None = None) -> None:
+        self._target, self._may_clip = target, may_clip
+        self._train = np.ones(len(target)) if train is None else train.astype(float)
+        self._kept = self._train > 0
+        self._rows = int(self._kept.sum())
+        # Terms × rows, orthonormal on the training rows.
+        self.basis = np.full((1, len(target)), 1 / np.sqrt(self._rows))
+        # Factors of product terms; the first is the constant.
+        self.parents = [np.ones(len(target))]
+        self.cost = 0.0
+        self.fitted = np.full(len(target), np.median(target[self._kept]))
+        # The target with its outliers pulled in, and what the basis leaves of that on the training rows.
+        self.clean = self.residual = target
+        self.settle()
+
+    @property
+    def loss(self) -> float:
+        return float(self.residual @ self.residual / self._rows)
+
+    @property
+    def is_exact(self) -> bool:
+        return self.loss < EXACT * min(1.0, float(self.clean.var()))
+
+    def parent_costs(self) -> Array:
+        products = len(self.parents) - 1
+        return np.array([-np.log(MAIN_EFFECTS), *[np.log(max(products, 1) / (1 - MAIN_EFFECTS))] * products])
+
+    def add(self, values: Array) -> None:
+        """Make `values` a term, unless the basis holds it already."""
+        new = self._outside(self._outside(values))
+        size = new**2 @ self._train
+        if size > 1e-14 * max(values**2 @ self._train, 1e-9) and len(self.basis) < 0.7 * self._rows:
+            self.basis = np.vstack([self.basis, new / np.sqrt(size)])
+            self.residual = self.residual - self._train * new * (new @ self.residual / size)
+
+    def settle(self) -> None:
+        """Weigh the terms anew, and with that decide anew which rows are outliers."""
+        for _ in range(3 if self._may_clip else 0):
+            errors = self._target - self.fitted
+            limit = clipping_limit(errors[self._kept])
+            weighted = self.basis * (self._train * limit / np.maximum(np.abs(errors), limit))
+            products = weighted @ self.basis.T + 1e-14 * np.eye(len(self.basis))
+            self.fitted = np.linalg.solve(products, weighted @ self._target) @ self.basis
+            self.clean = self.fitted + np.clip(self._target - self.fitted, -limit, limit)
+        self.residual = self._train * self._outside(self.clean)
+        if not self._may_clip:
+            self.fitted = self._target - self._outside(self._target)
+
+    def take_best(self, offers: Sequence[Offer]) -> bool:
+        """Add the offers that pay their cost, best first, and say whether any did."""
+        values = np.array([offer.values for offer in offers])
+        costs = np.array([offer.cost for offer in offers])
+        least_size = 1e-10 * (values**2 @ self._train) + 1e-20
+        fresh, first = self._outside(values), 0.0
+        for _ in range(len(offers)):
+            sizes = fresh**2 @ self._train
+            shares = (fresh @ self.residual) ** 2 / np.where(sizes > least_size, sizes, np.inf)
+            shares /= self.residual @ self.residual
+            profits = -(self._rows - len(self.basis)) / 2 * np.log1p(-np.minimum(shares, 1 - 1e-15)) - costs
+            best = int(profits.argmax())
+            # A term far weaker than the round's first waits for a new shortlist, which may hold a better one.
+            if profits[best] <= first / 5 or len(self.basis) > self._rows / 2 or self.is_exact:
+                break
+            first = first or profits[best]
+            self.add(values[best])
+            self.cost += costs[best]
+            self.parents += offers[best].parents[: MOST_PARENTS - len(self.parents)]
+            fresh -= np.outer(fresh @ (self._train * self.basis[-1]), self.basis[-1])
+        return first > 0
+
+    def left_out(self) -> Array:
+        """Each row's prediction by the same terms, weighted without that row."""
+        return self.clean - self.residual / np.maximum(1 - (self.basis**2).sum(axis=0), 0.2)
+
+    def _outside(self, values: Array) -> Array:
+        return values - ((values * self._train) @ self.basis.T) @ self.basis
+
+
+def clipping_limit(errors: Array) -> float:
+    """Judged by the smallest four fifths of the errors, which for normal errors end at 1.28 deviations."""
+    sizes, place = np.abs(errors), 4 * len(errors) // 5
+    return CLIP_DEVIATIONS * max(np.partition(sizes, place)[place] / 1.28, 0.01 * sizes.mean(), 1e-12)
+
+
+def fit_terms(model: TermModel, inputs: Sequence[Shapes], offers: Sequence[Offer]) -> TermModel:
+    """Grow an empty model from the shapes of these inputs and from terms found elsewhere."""
+    if not inputs:
+        return model
+    for shapes in inputs:
+        for values in shapes.values[shapes.basic]:
+            model.add(values)
+    model.parents += [values for shapes in inputs for values in shapes.values[shapes.basic][:6]][: MOST_PARENTS // 2]
+    model.settle()
+    catalogue, most = _Catalogue(inputs), len(model.basis) + MOST_TERMS
+    for _ in range(ROUNDS):
+        if model.is_exact or len(model.basis) >= most or not model.take_best([*offers, *catalogue.shortlist(model)]):
+            break
+        model.settle()
+    return model
+
+
+def rough_gains(model: TermModel, shapes: Array) -> Array:
+    """Parents × shapes: about the log likelihood that each product would gain, ignoring the terms already in."""
+    parents = np.array(model.parents, dtype=np.float32)
+    errors = (model.residual / np.sqrt(model.loss)).astype(np.float32)
+    sizes = parents**2 @ (shapes**2).T - (parents @ shapes.T) ** 2 / len(errors)
+    return ((parents * errors) @ shapes.T) ** 2 / (2 * np.maximum(sizes, 1e-3 * len(errors)))
+
+
+class _Catalogue:
+    """All shapes of a model's inputs."""
+
+    def __init__(self, inputs: Sequence[Shapes]) -> None:
+        self._shapes = np.concatenate([shapes.values for shapes in inputs], dtype=np.float32)
+        self._costs = np.concatenate([shapes.costs for shapes in inputs]) + np.log(len(inputs))
+        self._places = [(shapes, index) for shapes in inputs for index in range(len(shapes.costs))]
+
+    def shortlist(self, model: TermModel) -> list[Offer]:
+        costs = model.parent_costs()[:, None] + self._costs
+        # Rough gains fall short for a term that resembles those already in, so costs count for half.
+        profits = rough_gains(model, self._shapes) - costs / 2
+        main = np.argsort(-profits[0], kind="stable")[: SHORTLIST // 2]
+        products = np.argsort(-profits[1:], axis=None, kind="stable")[: SHORTLIST // 2] + len(self._costs)
+        offers, moved = [], set()
+        for parent, place in (divmod(int(index), len(self._costs)) for index in (*main, *products)):
+            shapes, index = self._places[place]
+            factor, cost = model.parents[parent], costs[parent, place]
+            if not shapes.steps[index]:
+                values = factor * shapes.values[index]
+                offers.append(Offer(values, cost, (standardised(values),)))
+            elif (parent, id(shapes)) not in moved:
+                moved.add((parent, id(shapes)))
+                above = _best_step(shapes, factor, model.residual)
+                offers.append(Offer(factor * above, cost + 1, (factor * above, factor * ~above)))
+        return offers
+
+
+def _best_step(shapes: Shapes, factor: Array, residual: Array) -> Array:
+    """The rows above the cut at which `factor` times a step explains most of the residual."""
+    sums, sizes = np.cumsum((factor * residual)[shapes.order]), np.cumsum(factor[shapes.order] ** 2)
+    below = sizes[:-1] / sizes[-1]
+    # The offset keeps the cut from the ends, where it would only single out a row.
+    gains = (sums[:-1] - below * sums[-1]) ** 2 / (below * (1 - below) + 0.01)
+    above = np.zeros(len(residual), bool)
+    above[shapes.order[np.where(shapes.rises, gains, -1).argmax() + 1 :]] = True
+    return above

@@ -1,0 +1,59 @@
+"""The verdict's summary and warnings."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.text import count, listing
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.verdict.outcome import Outcome
+from varimp_tui.verdict.plan import Plan
+from varimp_tui.verdict.sample import Sample
+from varimp_tui.verdict.shapes import standardised
+
+
+def too_few_rows(sample: Sample) -> str:
+    groups = sample.data.groups
+    rows = count(sample.rows, "row") + ("" if groups is None else f" in {count(int(groups.max()) + 1, 'group')}")
+    return f"Too few rows to tell what drives {sample.data.target}: only {rows}."
+
+
+def summary(sample: Sample, outcome: Outcome, drivers: list[str], recommended: int | None) -> str:
+    target = sample.data.target
+    if outcome.name == "too-few-rows":
+        return too_few_rows(sample)
+    if outcome.name == "nothing":
+        return f"Nothing here predicts {target} better than chance."
+    if outcome.name == "diffuse":
+        said = f"{target} is predictable (held-out R² {_r2(outcome.best_loss)}), but no small set of inputs suffices."
+        return f"{said} The clearest {'is' if len(drivers) == 1 else 'are'} {listing(drivers)}." if drivers else said
+    verb = "drives" if len(drivers) == 1 else "drive"
+    said = f"{listing(drivers)} {verb} {target} (held-out R² {_r2(outcome.drivers_loss)})."
+    if recommended and recommended < len(drivers):
+        said += f" {count(recommended, 'input')} {'predicts' if recommended == 1 else 'predict'} nearly as well."
+    return said
+
+
+def warnings(data: Dataset, sample: Sample, plan: Plan, errors: Array, outliers: Array) -> list[str]:
+    """`errors` are those of the drivers' model, and `outliers` marks the rows that lie far from it."""
+    found = []
+    if sample.repeats:
+        found.append(f"The verdict counts repeated rows once, which leaves {count(sample.rows, 'row')}.")
+    if outliers.any():
+        found.append(
+            f"{data.target} lies far from what the drivers predict in {count(int(outliers.sum()), 'row')}. "
+            "The tests limit the weight of such rows; RMSE and R² count them in full."
+        )
+    if data.units() is None and errors.std() > 1e-4:
+        errors = standardised(errors)
+        if (carry := np.mean(errors[1:] * errors[:-1])) > max(0.3, 4 / np.sqrt(sample.rows)):
+            found.append(
+                f"Neighbouring rows have similar errors (correlation {carry:.2f}). If rows follow in time, pass "
+                "--ordered; if they come in batches, --group-by. Otherwise the verdict is too sure of itself."
+            )
+    return found
+
+
+def _r2(loss: float) -> str:
+    return f"{1 - loss:.3f}" if loss < 0.01 else f"{1 - loss:.2f}"
