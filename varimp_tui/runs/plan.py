@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -66,7 +67,10 @@ def warm_up(stage: str, settings: Settings) -> None:
 
         warm_verdict(settings)
     else:
-        import varimp_tui.baselines.stage  # noqa: F401
+        from varimp_tui.baselines.stage import MODULES
+
+        for method in MODULES.keys() & settings.methods:
+            import_module(f"varimp_tui.baselines.{MODULES[method]}")
 
 
 def run_stage(
