@@ -27,7 +27,8 @@ def predict_table(result: Result, source: Any, model: str | None = None) -> tupl
     else:
         raise _no_such_model(result, model)
     if outside := int(columns["outside"].sum()):
-        notes.append(f"{count(outside, 'row')} outside the range of the training data: see the column outside.")
+        rows = f"{count(outside, 'row')} {'lies' if outside == 1 else 'lie'}"
+        notes.append(f"{rows} outside the range of the training data, where a prediction is less to be trusted.")
     return pl.DataFrame(columns, nan_to_null=True), notes
 
 
