@@ -49,7 +49,7 @@ def varimp() -> None:
     """Which columns drive a target, how sure that is, how few are enough, and by what formula.
 
     \b
-      varimp plant.csv                      open the app; takes --ascii and the flags of run
+      varimp plant.csv                      open the app, with any flags of run
       varimp run plant.csv --target yield   the same analysis, printed
       varimp run diabetes                   try it on a built-in table
     """

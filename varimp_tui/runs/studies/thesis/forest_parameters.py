@@ -1,5 +1,7 @@
 """§3.2.4: forests that have learnt a picture, drawn under each parameter, and how a tree divides a surface."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from itertools import pairwise
 
