@@ -124,10 +124,14 @@ def chart_with_table(drawn: View, listed: View, look: Look) -> View:
     return View(look, draw)
 
 
+def bar_scale(bars: Sequence[Bar]) -> Scale:
+    ends = np.array([end for bar in bars for end in (bar.value, *(bar.spread or ()))], dtype=np.float64)
+    return Scale(Axis(from_zero=True), np.maximum(ends[np.isfinite(ends)], 0))
+
+
 def bar_chart(bars: Sequence[Bar], look: Look, style: str, unit: str = "", cursor: int | None = None) -> View:
     """A row for each bar that fits, over a common axis. With too many, those around `cursor` are shown."""
-    ends = np.array([end for bar in bars for end in (bar.value, *(bar.spread or ()))], dtype=np.float64)
-    scale = Scale(Axis(from_zero=True), np.maximum(ends[np.isfinite(ends)], 0))
+    scale = bar_scale(bars)
 
     def draw(width: int, height: int | None) -> Lines:
         shown = window(len(bars), less(height, 2) or _MOST_BARS, cursor)

@@ -35,6 +35,8 @@ class Axis:
     # Whether it counts things, so that ticks are whole numbers.
     whole: bool = False
     from_zero: bool = False
+    # Values that it must reach, to put several charts on one scale.
+    including: Sequence[float] = ()
     # For a category, the names of the values 0, 1, ...
     levels: Sequence[str] = ()
 
@@ -67,6 +69,7 @@ class Scale:
         self._axis = axis
         self.numeric = not axis.levels
         self._zero: float | None = None
+        values = np.append(values, axis.including)
         if axis.log:
             logs = np.log10(values[values > 0])
             if len(logs) < len(values):

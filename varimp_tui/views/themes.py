@@ -37,10 +37,14 @@ class Themes(NamedTuple):
     notices: list[str]
 
 
+def shipped_themes() -> dict[str, Theme]:
+    return {path.stem: _read(path, {}) for path in sorted(shipped("themes").glob("*.toml"))}
+
+
 def load_themes() -> Themes:
     """A user's theme replaces ours of the same name. A broken one is left out, with a notice."""
-    available = {path.stem: _read(path, {}) for path in sorted(shipped("themes").glob("*.toml"))}
-    ours, notices, broken = dict(available), [], set()
+    ours = shipped_themes()
+    available, notices, broken = dict(ours), [], set()
     for path in sorted((config_folder() / "themes").glob("*.toml")):
         try:
             available[path.stem] = _read(path, ours)

@@ -1,0 +1,224 @@
+"""What a report says, section by section. A section with nothing to say is left out."""
+
+from collections.abc import Sequence
+
+from varimp_tui import __version__
+from varimp_tui.core.results.importance import measure
+from varimp_tui.core.results.report import Report
+from varimp_tui.core.text import count, listing
+from varimp_tui.views.accuracy import method_color, scored_models
+from varimp_tui.views.agreement import OVERLAP, agreement
+from varimp_tui.views.figures import aligned, duration, fixed, number, p_value, percent, r_squared
+from varimp_tui.views.fit import curve_plot
+from varimp_tui.views.formula import formula_variables, four_measures, model_facts, rounded
+from varimp_tui.views.front import chosen_index, entry_order, front_plot
+from varimp_tui.views.importance import headline_measures, importance_bars, joint_ranking, share_of
+from varimp_tui.views.reports.blocks import (
+    Block,
+    Bullets,
+    Cell,
+    Code,
+    Equation,
+    Figure,
+    Folded,
+    Ranking,
+    Row,
+    Section,
+    Sheet,
+)
+from varimp_tui.views.roles import by_role, role
+from varimp_tui.views.status import stage_title
+from varimp_tui.views.verdict import recommended, subset_changes, subsets_plot, verdict_order
+
+# Rows in view, and rows in all. The CSV export has every input.
+_FIRST_ROWS, _MOST_ROWS = 15, 300
+
+
+def sections(report: Report, fits: Sequence[Figure] = (), effects: Sequence[Figure] = ()) -> list[Section]:
+    """`fits` and `effects` are the figures that need the run's rows as well as its report."""
+    shapes = "The forest's mean prediction as one input varies and the others keep their values, all on one scale."
+    found = [
+        Section("Verdict", _verdict(report)),
+        Section("How few are enough", _subsets(report)),
+        Section("Rankings", _rankings(report)),
+        Section("Formula", _formula(report)),
+        Section("Shape of each effect", [shapes, Row(effects, across=3)] if effects else []),
+        Section("Accuracy", _accuracy(report, fits)),
+        Section("Agreement", _agreement(report)),
+        Section("How this was made", _making(report)),
+    ]
+    return [section for section in found if section.blocks]
+
+
+def _figure(text: str) -> Cell:
+    return Cell(text, "number")
+
+
+def _long_sheet(heads: Sequence[str], rows: Sequence[Sequence[Cell]], first: int, note: str = "") -> list[Block]:
+    """The first rows, with the rest folded away unless they are very few."""
+    if len(rows) <= first + 3:
+        return [Sheet(heads, rows, note)]
+    beyond = f"The CSV export also has the other {len(rows) - _MOST_ROWS:,}." if len(rows) > _MOST_ROWS else ""
+    rest = Folded(count(len(rows) - first, "more input"), [Sheet(heads, rows[first:_MOST_ROWS], beyond)])
+    return [Sheet(heads, rows[:first], note), rest]
+
+
+def _verdict(report: Report) -> list[Block]:
+    verdict = report.verdict
+    if not verdict:
+        return []
+    top = max((judgement.effect for judgement in verdict.values() if judgement.effect > 0), default=1.0)
+    judged = ((name, verdict[name]) for name in verdict_order(report))
+    rows = [
+        [
+            Cell(name, "name"),
+            Cell(judgement.role, "role"),
+            Cell(fixed(judgement.effect, 3), "number", bar=judgement.effect / top if judgement.effect > 0 else 0),
+            _figure(p_value(judgement.p)),
+            Cell(judgement.reason),
+        ]
+        for name, judgement in judged
+    ]
+    logarithm = " of the target's logarithm" if report.conclusion and report.conclusion.logarithmic else ""
+    note = (
+        f"Effect is the held-out R²{logarithm} that the input adds to the other drivers. Each p is corrected for the "
+        "number of inputs, but comes after selection. A driver predicts the target; it need not cause it."
+    )
+    first = min(max(len(report.drivers) + 4, 8), 40)
+    meanings = [f"{name.capitalize()}: {role(name).meaning}" for name in by_role(report)]
+    sheets = _long_sheet(["Input", "Role", "Effect", "p", "Reason"], rows, first, note)
+    return [*sheets, Folded("What the roles mean", [Bullets(meanings)])]
+
+
+def _subsets(report: Report) -> list[Block]:
+    subsets, enough = report.subsets, recommended(report)
+    if not subsets:
+        return []
+    errors = aligned([subset.rmse for subset in subsets])
+    rows = [
+        [_figure(str(len(subset.inputs))), _figure(error), Cell(change)]
+        for subset, error, change in zip(subsets, errors, subset_changes(subsets), strict=True)
+    ]
+    sheet = Sheet(["Inputs", "RMSE", "Change"], rows, marked=subsets.index(enough) if enough else None)
+    both = Row([Figure("Error of the best subset of each size", subsets_plot(report)), sheet])
+    if not enough:
+        return [both]
+    return [f"{listing(enough.inputs, 20)} will do, at a held-out RMSE of {number(enough.rmse)}.", both]
+
+
+def _ranking_figure(report: Report, name: str, most: int) -> Figure:
+    ranked, described = importance_bars(report.importance[name]), measure(name)
+    caption = described.meaning + " Whiskers span the quartiles." * any(bar.spread for bar in ranked)
+    caption += f" The first {most} of {len(ranked):,}." * (len(ranked) > most)
+    return Figure(described.title, Ranking(ranked[:most], method_color(name)), caption)
+
+
+def _shares(report: Report, measures: Sequence[str], inputs: Sequence[str]) -> list[list[Cell]]:
+    shares = [[share_of(report.importance[name], row) for name in measures] for row in inputs]
+    top = max((share for row in shares for share in row), default=0.0) or 1.0
+    return [
+        [Cell(name, "name"), *(Cell(percent(share), "number", shade=share / top) for share in row)]
+        for name, row in zip(inputs, shares, strict=True)
+    ]
+
+
+def _rankings(report: Report) -> list[Block]:
+    first = headline_measures(report)
+    if not first:
+        return []
+    own = [name for name in report.importance if name.startswith(("forest.", "symbolic.")) or name in first]
+    others = [name for name in report.importance if name not in first and not name.startswith("formula.")]
+    rows = _shares(report, own, joint_ranking(report, first))
+    heads = ["Input", *(measure(name).title for name in own)]
+    blocks: list[Block] = [
+        "Each input's share of the importance. A ranking can favour a stand-in, and does not say where to cut.",
+        Row([_ranking_figure(report, name, _FIRST_ROWS) for name in first]),
+    ]
+    if report.forest and report.forest.groups:
+        groups = report.forest.groups.items()
+        scores = [[Cell(name, "name"), _figure(number(g.score)), Cell(listing(g.inputs, 12))] for name, g in groups]
+        blocks.append(Sheet(["Shuffled together", "Rise in error", "Inputs"], scores))
+    if others:
+        blocks.append(Folded("The other measures", [Row([_ranking_figure(report, name, 10) for name in others])]))
+    return [*blocks, Folded("The shares as a table", _long_sheet(heads, rows, 30))]
+
+
+def _formula(report: Report) -> list[Block]:
+    symbolic = report.symbolic
+    if not symbolic:
+        return []
+    four, entries = four_measures(report), entry_order(symbolic)
+    blocks: list[Block] = [
+        f"The model chosen from the Pareto front: {model_facts(symbolic.chosen).replace(' · ', ', ')}.",
+        Equation(report.data.target, symbolic.chosen.formula),
+    ]
+    beside: list[Block] = [Figure("The Pareto front", front_plot(symbolic), "The best model found at each complexity.")]
+    if four and (variables := formula_variables(report)):
+        rows = _shares(report, list(four.values()), variables)
+        meanings = " ".join(f"{title}: {measure(name).meaning}" for title, name in four.items())
+        beside.insert(0, Sheet(["Share in the formula", *four], rows, meanings))
+    models = [
+        [_figure(f"{model.complexity:,}"), _figure(r_squared(1 - model.error)), Cell(rounded(model.formula), "code")]
+        for model in symbolic.front
+    ]
+    entering = [[Cell(name, "name"), _figure(f"{complexity:,}")] for name, complexity in entries.items()]
+    return [
+        *blocks,
+        Row(beside),
+        Folded("Every model on the front", [Sheet(["Complexity", "R²", "Formula"], models, "", chosen_index(symbolic))]),
+        Folded("Where each input enters the front", [Sheet(["Input", "Complexity"], entering)]),
+    ]
+
+
+def _accuracy(report: Report, fits: Sequence[Figure]) -> list[Block]:
+    models = scored_models(report)
+    if not models:
+        return []
+    rows = [
+        [
+            Cell(model.title, "name"),
+            Cell(model.rows),
+            _figure(error),
+            Cell(r_squared(model.accuracy.r2), "number", bar=model.accuracy.r2 if model.accuracy.r2 > 0 else 0),
+        ]
+        for model, error in zip(models, aligned([model.accuracy.rmse for model in models]), strict=True)
+    ]
+    blocks: list[Block] = [
+        "Every error here is on rows that the model did not train on.",
+        Sheet(["Model", "Scored on", "RMSE", "R²"], rows),
+        Row(fits),
+    ]
+    if report.forest and len(report.forest.curve) > 1:
+        curve = Figure("Error against the number of trees", curve_plot(report.forest))
+        blocks.append(Folded("Whether the forest has trees enough", [Row([curve])]))
+    return blocks
+
+
+def _agreement(report: Report) -> list[Block]:
+    found = agreement(report)
+    if not found or len(found.measures) < 3:
+        return []
+    titles = [measure(name).title for name in found.measures]
+    shares = _shares(report, found.measures, joint_ranking(report, found.measures))
+    totals = {"Overlap with the others": found.with_others, "Share on the drivers": found.on_drivers}
+    known = {head: values for head, values in totals.items() if values}
+    methods = [
+        [Cell(title, "name"), *(Cell(percent(v[index], 0), "number", bar=v[index] / 100) for v in known.values())]
+        for index, title in enumerate(titles)
+    ]
+    return [
+        found.summary,
+        *_long_sheet(["Input", *titles], shares, _FIRST_ROWS),
+        Sheet(["Ranking", *known], methods, OVERLAP),
+    ]
+
+
+def _making(report: Report) -> list[Block]:
+    stages = [f"{stage_title(stage).lower()} {duration(seconds)}" for stage, seconds in report.seconds.items()]
+    made = f"Written by varimp {__version__}" + f" from run {report.id}" * bool(report.id) + "."
+    blocks: list[Block] = [made + f" Time taken: {listing(stages)}." * bool(stages)]
+    if report.command:
+        blocks += ["This command repeats it:", Code(report.command)]
+    if report.data.notes:
+        blocks += ["Notes from reading and preparing the table:", Bullets(report.data.notes)]
+    return blocks

@@ -1,0 +1,88 @@
+"""CSV that a spreadsheet can open without running any of it."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.errors import UsageError
+from varimp_tui.core.results.report import Report
+from varimp_tui.core.text import visible
+from varimp_tui.views.importance import headline_measures, joint_ranking
+from varimp_tui.views.status import absence
+from varimp_tui.views.verdict import recommended
+
+if TYPE_CHECKING:
+    from varimp_tui.runs.result import Result
+
+# Some spreadsheets also take the full-width signs, and skip blanks before any of them.
+_FORMULA = re.compile(r"\s*[-=+@＝＋－＠]")
+_PLAIN_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
+_QUARTILES = ("q1", "median", "q3")
+
+
+def safe_cell(text: str) -> str:
+    """Text that a spreadsheet would take for a formula gets an apostrophe, its sign for "this is text"."""
+    text = visible(text)
+    return f"'{text}" if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
+
+
+def inputs_csv(report: Report) -> str:
+    """A row for each input: its verdict, and its score and share under every measure."""
+    inputs = list(dict.fromkeys([*joint_ranking(report, headline_measures(report)), *report.data.inputs]))
+    columns: dict[str, Sequence[str | float | None]] = {"input": inputs}
+    if report.verdict:
+        judged = [report.verdict.get(name) for name in inputs]
+        for field in ("role", "p", "effect", "follows", "reason"):
+            columns[field] = [judgement and getattr(judgement, field) for judgement in judged]
+    for measure, importance in report.importance.items():
+        scores = [importance.get(name) for name in inputs]
+        for field in ("score", "share"):
+            columns[f"{measure}.{field}"] = [score and getattr(score, field) for score in scores]
+        spreads = [score.quartiles if score else None for score in scores]
+        for index, quartile in enumerate(_QUARTILES if any(spreads) else ()):
+            columns[f"{measure}.{quartile}"] = [spread[index] if spread else None for spread in spreads]
+    return _written([list(columns), *zip(*columns.values(), strict=True)])
+
+
+def reduced_csv(result: Result) -> str:
+    """The recommended columns and the target, in the rows and with the filled cells that the run used."""
+    import polars as pl
+
+    report = result.report
+    enough = recommended(report)
+    kept = set(enough.inputs if enough else report.drivers)
+    if not kept:
+        why = report.conclusion.summary if report.conclusion else absence(report, "verdict")
+        raise UsageError(f"No columns are recommended, so there is no reduced table. {why}")
+    data = result.stored.data
+    inputs = {index: column for index, column in enumerate(data.inputs) if column.name in kept}
+    cells = [*(_cells(data.x[:, index], column.levels) for index, column in inputs.items()), _cells(data.y, ())]
+    body = pl.DataFrame({str(index): values for index, values in enumerate(cells)}).write_csv(include_header=False)
+    return _written([[*(column.name for column in inputs.values()), data.target]]) + body
+
+
+def _cells(values: Array, levels: Sequence[str]) -> Array:
+    if levels:
+        return np.array([safe_cell(level) for level in levels])[np.rint(values).astype(np.int64)]
+    whole = np.abs(values).max() < 2**53 and (values == np.rint(values)).all()
+    return values.astype(np.int64) if whole else np.array(values)
+
+
+def _written(rows: Iterable[Iterable[str | float | None]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: str | float | None) -> str | float:
+    if isinstance(value, str):
+        return safe_cell(value)
+    return value if value is not None and math.isfinite(value) else ""
