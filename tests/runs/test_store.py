@@ -102,3 +102,13 @@ def test_watching_imports_nothing_heavy():
         "print(*sorted({'numpy', 'numba', 'polars'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+def test_only_long_abandoned_drafts_are_swept():
+    new_run()
+    old, recent = runs_folder() / ".0123abcd.part", runs_folder() / ".4567abcd.part"
+    for draft in (old, recent):
+        draft.mkdir()
+    os.utime(old, (1, 1))
+    new_run()
+    assert (old.exists(), recent.exists()) == (False, True)

@@ -97,7 +97,7 @@ class Execution:
         self._kept = {stage: kept for stage in stages if (kept := _read_stage(self._stored.stage_file(stage)))}
         self._improving = any(kept.record.whole and not self._is_done(stage) for stage, kept in self._kept.items())
         self._stages = stages
-        if not self._improving or not _is_readable(self._folder):
+        if not self._improving or not _reports_a_search(self._folder):
             self._compose()
         for stage in stages:
             held = None if self._is_done(stage) else _read_stage(self._held_back(stage))
@@ -121,6 +121,7 @@ class Execution:
         try:
             output = plan.run_stage(stage, job.data, self._stored.missing, job.settings, work, self._outputs())
         except Stopped:
+            self._running = None
             return False
         seconds, whole = work.elapsed(), not work.cut_short
         # A finished search may yet be given more budget, and then goes on from its checkpoints.
@@ -203,9 +204,8 @@ def _read_stage(path: Path) -> _Kept | None:
         return None
 
 
-def _is_readable(folder: RunFolder) -> bool:
+def _reports_a_search(folder: RunFolder) -> bool:
     try:
-        folder.report()
+        return folder.report().symbolic is not None
     except StoreError:
         return False
-    return True

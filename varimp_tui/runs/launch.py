@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import threading
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -30,13 +31,14 @@ from varimp_tui.runs.executors import check_executor
 from varimp_tui.runs.files import UNFINISHED, private, write_record, writing
 from varimp_tui.runs.folder import LOG, MANIFEST, PROGRESS, REPORT, STATE, STOP, Manifest, RunFolder, State
 from varimp_tui.runs.spawning import spawn
-from varimp_tui.runs.storage import store_data
+from varimp_tui.runs.storage import StoredRun, store_data
 
 if TYPE_CHECKING:
     from varimp_tui.data.prepared import Prepared
 
 RUNNER_SIGNALS = {signal.SIGHUP, signal.SIGINT, signal.SIGTERM}
-RESUMABLE = (*plan.BUDGET, *plan.PLACEMENT)
+_RESUMABLE = (*plan.BUDGET, *plan.PLACEMENT)
+_ABANDONED_SECONDS = 24 * 3600
 
 
 def create_run(
@@ -50,6 +52,7 @@ def create_run(
     draft = parent / f".{secrets.token_hex(4)}{UNFINISHED}"
     with writing(parent):
         parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _sweep_drafts(parent)
         draft.mkdir(mode=0o700)
     try:
         _fill(draft, folder.id, prepared, settings)
@@ -79,6 +82,7 @@ def resume(folder: RunFolder, more: Mapping[str, Any] | None = None, detached: b
         manifest.settings |= settings.model_dump(mode="json")
         manifest.command = command_line(manifest.source, settings)
         write_record(folder.path / MANIFEST, manifest)
+        _mend_report(folder, settings)
     return spawn_runner("varimp_tui.runs", claim, detached)
 
 
@@ -136,10 +140,28 @@ def spawn_runner(module: str, claim: Claim, detached: bool) -> subprocess.Popen[
     return runner
 
 
+def _mend_report(folder: RunFolder, settings: Settings) -> None:
+    """Give watchers something to read until the runner has put the findings back."""
+    try:
+        folder.report()
+    except StoreError:
+        stored = StoredRun(folder)
+        blank = plan.blank_report(folder.manifest().source, stored.prepared_data, stored.layout.notes, settings)
+        write_record(folder.path / REPORT, blank)
+
+
+def _sweep_drafts(parent: Path) -> None:
+    """A command that was killed while it created a run leaves a hidden copy of the table behind."""
+    for draft in parent.glob(f".{'[0-9a-f]' * 8}{UNFINISHED}"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                shutil.rmtree(draft)
+
+
 def _resumed_settings(folder: RunFolder, more: Mapping[str, Any]) -> Settings:
     old = folder.settings()
-    for name in more.keys() - RESUMABLE:
-        allowed = listing([flag(each) for each in RESUMABLE])
+    for name in more.keys() - _RESUMABLE:
+        allowed = listing([flag(each) for each in _RESUMABLE])
         raise SettingError(name, f"a resumed run can change only {allowed}. Start a new run.")
     values = old.model_dump()
     # A new budget or place replaces the old one, whichever of its two settings that was given by.

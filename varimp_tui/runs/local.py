@@ -25,9 +25,10 @@ from varimp_tui.runs.executors import ATTEMPTS, Job, name_of, perform
 from varimp_tui.runs.processes import WorkerDied, WorkerProcess
 from varimp_tui.runs.warming import compile_kernels, load_kernels
 
-# A process takes a second or two to start. A table with this many cells gets processes from the beginning, and
-# any other job once a thread has been busy for this long.
+# A process takes a second or two and 150 MB to start. A table with this many cells gets the first few at once;
+# any other seat gets its own when its thread has been busy for this long.
 LARGE_CELLS = 50_000
+_FIRST_PROCESSES = 8
 LONG_SECONDS = 6.0
 # The datasets that a worker keeps, for when several runs share it.
 _HELD_JOBS = 4
@@ -42,7 +43,9 @@ class _Seat:
     process: WorkerProcess | None = None
     # Whether tasks go to the process. Until it has started, the thread carries on.
     delegating: bool = False
+    # The jobs whose data the process has, and the methods whose kernels it has.
     held: list[str] = field(default_factory=list)
+    warm: set[tuple[str, ...]] = field(default_factory=set)
 
 
 class LocalExecutor:
@@ -61,15 +64,17 @@ class LocalExecutor:
 
     def expect(self, job: Job) -> None:
         if self._processes and job.data.x.size >= LARGE_CELLS:
-            for seat in self._seats:
+            for seat in self._seats[:_FIRST_PROCESSES]:
                 self._process_of(seat, job)
                 seat.delegating = True
 
     def prepare(self, job: Job) -> None:
         for seat in self._seats:
-            if seat.delegating and (process := seat.process):
+            # Asking again would mean queueing behind the tasks of other runs.
+            if seat.delegating and (process := seat.process) and job.settings.methods not in seat.warm:
                 with suppress(WorkerDied):  # Its seat's next task replaces it.
                     process.call(compile_kernels, job.stages, job.settings)
+                    seat.warm.add(job.settings.methods)
 
     def capacity(self) -> int:
         return len(self._seats)
@@ -119,7 +124,7 @@ class LocalExecutor:
                     process.call(_hold, job.key, data, job.inputs_file, seat.held)
                 return process.call(_perform_held, job.key, task)
             except WorkerDied as death:
-                seat.process, seat.held, manner = None, [], str(death)
+                seat.process, seat.held, seat.warm, manner = None, [], set(), str(death)
         raise VarimpError(f"{name_of(task)} lost its worker {ATTEMPTS} times. The last one {manner}.")
 
     def _process_of(self, seat: _Seat, job: Job) -> WorkerProcess:

@@ -15,7 +15,7 @@ def serve(connection: Connection) -> None:
         except (EOFError, ConnectionError):
             return
         try:
-            answer = (function(*arguments), None)
+            answer: tuple[object, Exception | None] = (function(*arguments), None)
         except Exception as error:
             answer = (None, error)
         try:
