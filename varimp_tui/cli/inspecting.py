@@ -123,6 +123,7 @@ class Inspection:
 
     def show(self) -> None:
         from varimp_tui.views import expression as views
+        from varimp_tui.views.formula import formula_text
         from varimp_tui.views.layout import titled
         from varimp_tui.views.themes import current_look
 
@@ -138,7 +139,7 @@ class Inspection:
         def show_formula(outcome: _Outcome) -> None:
             out.print(titled(outcome.title, "", look))
             # Left for the terminal to wrap, so that it can be copied as one line.
-            out.print(visible(to_text(outcome.tree)), style=look.palette.secondary, soft_wrap=True)
+            out.print(formula_text(visible(to_text(outcome.tree)), look), soft_wrap=True)
             if len((mathematics := views.mathematics_view(outcome.tree, look)).lines(out.width)) > 1:
                 out.print("", mathematics, "")
             out.print(views.facts_view(outcome.tree, outcome.fit, look, before=fit))

@@ -22,7 +22,7 @@ from varimp_tui.expression.tree import (
 )
 
 # A derivative can have the square of its formula's size. Past this many nodes, simplifying it would take seconds.
-MAX_DERIVATIVE_SIZE = 10_000
+MAX_DERIVATIVE_SIZE = 5_000
 
 
 def derive(tree: Expression, name: str) -> Expression:

@@ -13,7 +13,7 @@ from varimp_tui.expression.operators import CONSTANTS, FUNCTIONS, OPERATORS, Bin
 from varimp_tui.expression.tree import Constant, Expression, Level, Variable, apply
 
 MAX_LENGTH = 20_000
-MAX_SIZE = 2_000
+MAX_SIZE = 1_000
 MAX_NESTING = 100
 
 BARE_NAME = r"[^\W\d]\w*"

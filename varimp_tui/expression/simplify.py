@@ -5,7 +5,7 @@ It may be defined in more places: x/x gives 1.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +16,7 @@ from varimp_tui.expression.terms import Atom, Form, Power, Term, is_short, produ
 from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, Level, apply, fold, size
 
 Terms = tuple[Term, ...]
+_OPPOSITE = {"add": "sub", "sub": "add"}
 
 
 def simplify(tree: Expression) -> Expression:
@@ -34,15 +35,23 @@ def _branch(node: Apply, operands: list[Form]) -> Form:
     terms = _alone(Atom(written))
     with suppress(ArithmeticError):
         terms = _applied(node.operator, operands)
-        for candidate, compact in ((_opened(terms), False), (terms, False), (_opened(terms), True)):
-            tree = write_sum(candidate, compact)
+        for tree in _spellings(terms, node.operator, operands):
             if (nodes := size(tree)) <= limit:
                 return Form(terms, tree, nodes)
     return Form(terms, written, limit)
 
 
+def _spellings(terms: Terms, name: str, operands: list[Form]) -> Iterator[Expression]:
+    """Ways to write the result of an operation, the plainest first."""
+    yield write_sum(_opened(terms))
+    yield write_sum(terms)
+    yield write_sum(_opened(terms), compact=True)
+    if name in _OPPOSITE and all(term.coefficient < 0 for term in operands[1].terms):
+        yield apply(_OPPOSITE[name], operands[0].tree, _form(_scaled(operands[1].terms, -1.0)).tree)
+
+
 def _form(terms: Terms) -> Form:
-    tree = write_sum(terms)
+    tree = min((write_sum(terms, compact) for compact in (False, True)), key=size)
     return Form(terms, tree, size(tree))
 
 
@@ -62,7 +71,7 @@ def _applied(name: str, operands: list[Form]) -> Terms:
         case "add" | "sub":
             return _sum([*_opened(a.terms), *_scaled(_opened(b.terms), 1.0 if name == "add" else -1.0)])
         case "neg":
-            return _scaled(a.terms, -1.0)
+            return _product([Term(-1.0), *a.terms]) if len(a.terms) == 1 else _scaled(a.terms, -1.0)
         case "mul":
             return _product([_as_term(a), _as_term(b)])
         case "div":
@@ -102,9 +111,11 @@ def _opened(terms: Terms) -> Terms:
 
 
 def _as_term(form: Form) -> Term:
-    if len(form.terms) > 1:
-        return _alone(Atom(form.tree, inner=form))[0]
-    return form.terms[0] if form.terms else Term(0.0)
+    if len(form.terms) <= 1:
+        return form.terms[0] if form.terms else Term(0.0)
+    if all(term.coefficient < 0 for term in form.terms):
+        return _as_term(_form(_scaled(form.terms, -1.0))).scaled(-1.0)
+    return _alone(Atom(form.tree, inner=form))[0]
 
 
 def _raised(term: Term, exponent: float) -> Term:
@@ -169,7 +180,9 @@ def _absorbing(term: Term) -> Term:
     if _sole_atom((term,)) and term.powers[0].atom.bracket:
         return term
     for power in term.powers:
-        if abs(term.coefficient) == 1 or power not in term.powers or not (split := _split(power)):
+        if term.coefficient == 1 or power not in term.powers:
+            continue
+        if not (split := _mirror(power) if term.coefficient == -1 else _split(power)):
             continue
         scale, rest = split
         others = tuple(other for other in term.powers if other != power)
@@ -177,6 +190,14 @@ def _absorbing(term: Term) -> Term:
         if _long_numbers(merged) <= _long_numbers(term):
             term = merged
     return term
+
+
+def _mirror(power: Power) -> tuple[float, Term] | None:
+    """An odd power of a - b as minus that of b - a."""
+    inner = power.atom.bracket
+    if inner is None or power.exponent % 2 != 1 or all(term.coefficient > 0 for term in inner.terms):
+        return None
+    return -1.0, _raised(_as_term(_form(_scaled(inner.terms, -1.0))), power.exponent)
 
 
 def _split(power: Power) -> tuple[float, Term] | None:

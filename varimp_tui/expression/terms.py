@@ -13,6 +13,9 @@ from typing import Any, NamedTuple
 from varimp_tui.expression.printing import to_text
 from varimp_tui.expression.tree import Apply, Constant, Expression, Level, Variable, apply, size, variables
 
+# Sorts after every power, so that x*y stands before x, and x before 1.
+_LAST = ((math.inf,), 0.0)
+
 
 @dataclass(eq=False)
 class Atom:
@@ -97,7 +100,7 @@ def product(a: float, b: float) -> float:
 
 def write_sum(terms: Iterable[Term], compact: bool = False) -> Expression:
     """Highest powers first and the constant last. `compact` saves nodes at some cost in plainness."""
-    ordered = sorted(terms, key=lambda term: (not term.powers, [(atom.order, -power) for atom, power in term.powers]))
+    ordered = sorted(terms, key=lambda term: [*((atom.order, -power) for atom, power in term.powers), _LAST])
     if compact:
         ordered = _factored(ordered)
     if not ordered:

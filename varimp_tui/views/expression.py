@@ -1,10 +1,12 @@
 """One formula from every side: as mathematics, as a tree, under the four measures, and against the data."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from rich.text import Text
 
+from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.importance import Importance, measure, ranking
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.dataset import Dataset
@@ -18,16 +20,19 @@ from varimp_tui.expression.typeset import typeset
 from varimp_tui.views import tables
 from varimp_tui.views.charts import HEIGHT, chart
 from varimp_tui.views.figures import fixed, number, percent, r_squared
+from varimp_tui.views.fit import predicted_view
+from varimp_tui.views.formula import formula_text
 from varimp_tui.views.layout import GUTTER, Lines, View, beside, flow, less, message, shorten, stack, titled, wrap
 from varimp_tui.views.look import Look
 from varimp_tui.views.plots import Axis, Plot, Series
 
-# The thesis's four, each with its colour.
+# The thesis's four and, where there is room, Derive free of units; each with its colour.
 _MEASURES = {
     "formula.derive": "primary",
     "formula.mean": "secondary",
     "formula.eliminate": "warning",
     "formula.shuffle": "success",
+    "formula.derive-scaled": "accent",
 }
 _MOST_TREE_LINES = 400
 # Deeper branches are not indented further, or a long sum would leave no room for its first terms.
@@ -86,7 +91,9 @@ def steps_view(steps: Sequence[Step], look: Look) -> View:
     ]
     if fits := [step.fit for step in steps if step.fit]:
         columns.append(tables.numbers("RMSE", [number(fit.errors["rmse"]) for fit in fits]))
-    columns.append(tables.words("Formula", [to_text(step.tree, 4) for step in steps], least=20))
+    columns.append(
+        tables.words("Formula", [formula_text(visible(to_text(step.tree, 4)), look) for step in steps], least=20)
+    )
     return View(look, lambda width, height: tables.table(columns, width, look, cursor=0))
 
 
@@ -111,7 +118,7 @@ def _branches(tree: Expression, look: Look) -> Iterator[Text]:
         node, stem, joint = pending.pop()
         guide = (stem if len(stem) <= _MOST_INDENT else "…" + stem[1 - _MOST_INDENT :]) + joint
         if not isinstance(node, Apply):
-            yield Text.assemble((guide, look.palette.faint), visible(leaf_text(node, 6)))
+            yield Text.assemble((guide, look.palette.faint), formula_text(visible(leaf_text(node, 6)), look))
             continue
         operator = OPERATORS[node.operator]
         yield Text.assemble((guide, look.palette.faint), (operator.symbol or operator.name, "bold"))
@@ -130,6 +137,7 @@ def measures_view(measures: Mapping[str, Importance], names: Sequence[str], erro
         shares = [measures[key][name].share for name in order]
         labels = [percent(share).rjust(6) for share in shares]
         columns.append(tables.bars(measure(key).title, shares, labels, getattr(look.palette, color), top, most=30))
+    columns[-1] = replace(columns[-1], optional=True)
     heading = titled("Importance", f"shares of the total, under {loss(error).title}", look)
     note = Text("Derive and Eliminate depend on the inputs' units; Mean and Shuffle do not.", look.palette.muted)
     return View(look, lambda width, height: stack([heading, *tables.table(columns, width, look)], wrap(note, width)))
@@ -138,12 +146,7 @@ def measures_view(measures: Mapping[str, Importance], names: Sequence[str], erro
 def fit_view(fit: Fit, data: Dataset, look: Look) -> View:
     if fit.undefined == data.rows:
         return message("The formula is undefined on every row.", look)
-    ends = [data.y.min(), data.y.max()]
-    series = [
-        Series(np.linspace(*ends), np.linspace(*ends), "line", "faint", "perfect"),
-        Series(data.y, _drawable(fit.predicted), "cloud", "secondary", "rows"),
-    ]
-    return chart(Plot(series, Axis(f"observed {data.target}"), Axis(f"predicted {data.target}")), look)
+    return predicted_view(data.y, _drawable(fit.predicted), data.target, look, "symbolic")
 
 
 def response_view(tree: Expression, data: Dataset, name: str, look: Look) -> View:
@@ -171,6 +174,6 @@ def response_view(tree: Expression, data: Dataset, name: str, look: Look) -> Vie
     return View(look, draw)
 
 
-def _drawable(values: np.ndarray) -> np.ndarray:
+def _drawable(values: Array) -> Array:
     """An axis cannot span the whole range of a float."""
     return np.clip(values, -1e300, 1e300)

@@ -1,0 +1,123 @@
+import importlib.util
+import random
+import shutil
+import subprocess
+from itertools import count
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.cells import cell_len
+
+from tests.expression.strategies import AWKWARD_NAMES, mixed_table, names, points, random_tree, trees
+from varimp_tui.data.dataset import Input
+from varimp_tui.expression.evaluation import evaluate
+from varimp_tui.expression.export import export
+from varimp_tui.expression.operators import OPERATORS
+from varimp_tui.expression.parser import parse
+from varimp_tui.expression.tree import Level, Variable, apply, substitute, variables
+from varimp_tui.expression.typeset import typeset
+
+MIXED = '2*dose + 5*(sex == "M") + grade'
+
+
+@pytest.fixture(scope="module")
+def load(tmp_path_factory):
+    folder, numbers = tmp_path_factory.mktemp("exports"), count()
+
+    def loaded(code):
+        path = folder / f"formula{next(numbers)}.py"
+        path.write_text(code, encoding="ascii")
+        spec = importlib.util.spec_from_file_location(path.stem, path)
+        spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+        return module.predict
+
+    return loaded
+
+
+@given(trees(), st.lists(names, min_size=3, max_size=3, unique=True))
+def test_python_predicts_what_the_model_does_whatever_the_columns_are_called(load, tree, called):
+    data = points()
+    renamed = substitute(tree, dict(zip("xyz", map(Variable, called), strict=True)))
+    predicted = load(export(renamed, "python"))(dict(zip(called, data.x.T, strict=True)))
+    np.testing.assert_allclose(predicted, evaluate(tree, data.x, data.inputs), rtol=1e-9, strict=True)
+
+
+def test_python_keeps_constants_that_nearly_cancel(load):
+    predict = load(export(parse("1000000000.0000002*x - 1000000000.0000001*x"), "python"))
+    assert predict({"x": [1]}).tolist() == [1000000000.0000002 - 1000000000.0000001]
+
+
+def test_python_reads_labels(load):
+    predict = load(export(parse(MIXED), "python", mixed_table().inputs))
+    columns = {"dose": [1, 1, 1, 1], "sex": ["M", "F", None, "M"], "grade": ["high", "low", "low", "other"]}
+    np.testing.assert_equal(predict(columns), [9, 2, np.nan, np.nan])
+    for label, cells in [("4", [4.0, 6.0]), ("true", [True, False]), *((name, [name, "?"]) for name in AWKWARD_NAMES)]:
+        assert load(export(Level("c", label), "python"))({"c": np.array(cells)}).tolist() == [1, 0]
+
+
+@pytest.mark.skipif(not shutil.which("gcc"), reason="needs a C compiler")
+def test_c_agrees(tmp_path):
+    draw, row = random.Random(3), {"x": 0.3, "y": -1.7, "z": 2.0}
+    formulas = [apply(name, *map(parse, "xz"[: operator.arity])) for name, operator in OPERATORS.items()]
+    formulas += [parse("1/2"), parse("x - -y"), *(random_tree(draw, 12) for _ in range(20))]
+    expected = [evaluate(tree, np.array([[*row.values()]]), [*map(Input, row)])[0] for tree in formulas]
+    calls = [(tree, [str(row[name]) for name in variables(tree)]) for tree in formulas]
+    awkward = parse(MIXED)
+    for name in AWKWARD_NAMES:
+        awkward = apply("add", awkward, Variable(name))
+    calls.append((awkward, ["1", '"M"', '"high"', *["1"] * len(AWKWARD_NAMES)]))
+    code, main = "#include <stdio.h>\n", ""
+    for number, (tree, arguments) in enumerate(calls):
+        code += f"#define predict f{number}\n{export(tree, 'c', mixed_table().inputs)}#undef predict\n"
+        main += f'printf("%.17g\\n", f{number}({", ".join(arguments)}));'
+    (tmp_path / "all.c").write_text(f"{code}int main(void) {{ {main} return 0; }}\n")
+    subprocess.run(["gcc", "-std=c99", "-Wall", "-Werror", "all.c", "-o", "all", "-lm"], cwd=tmp_path, check=True)
+    printed = subprocess.run([tmp_path / "all"], capture_output=True, check=True).stdout.split()
+    np.testing.assert_allclose([*map(float, printed)], [*expected, 9 + len(AWKWARD_NAMES)], rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("formula", "cell"),
+    [
+        ("-x**2", "=-(A2^2)"),
+        ("(-x)**2", "=(-A2)^2"),
+        ("x**y**z", "=A2^(B2^C2)"),
+        ("log(x)*arcsin(y)/1e-9", "=LN(A2)*ASIN(B2)/1E-9"),
+        ('(s == "a\\"b") + grade', '=IF(EXACT(A2,"a""b"),1,0) + (MATCH(B2,{"low","mid","high"},0)-1)'),
+    ],
+)
+def test_spreadsheet(formula, cell):
+    assert export(parse(formula), "spreadsheet", mixed_table().inputs).splitlines()[0] == cell
+
+
+def test_a_name_never_starts_a_spreadsheets_line():
+    assert export(parse("`=1+1`*`a\n=2`"), "spreadsheet") == "=A2*B2\nA2 is =1+1\nB2 is a\\n=2\n"
+
+
+@pytest.mark.parametrize(
+    ("formula", "latex"),
+    [
+        ("6.7e-11*m1/r**2", r"\frac{6.7 \times 10^{-11} \cdot m_{1}}{{r}^{2}}"),
+        ("(a/b)**(c + 1) - (a - b)", r"{\left(\frac{a}{b}\right)}^{c + 1} - \left(a - b\right)"),
+        ("sqrt(`\\x_%`)", r"\sqrt{\textrm{\textbackslash{}x\_\%}}"),
+    ],
+)
+def test_latex(formula, latex):
+    assert export(parse(formula), "latex") == latex + "\n"
+
+
+def test_typesetting():
+    assert typeset(parse("G*m1*m2/r**2"), 40).splitlines() == ["G⋅m1⋅m2", "───────", "   2", "  r"]
+    assert typeset(parse("a - (b + c)*-d"), 40) == "a - (b + c)⋅(-d)"
+
+
+@pytest.mark.parametrize("ascii", [False, True])
+def test_typesetting_keeps_to_its_width(ascii):
+    draw = random.Random(4)
+    for nodes in [*range(3, 60, 2), 400]:
+        text = typeset(substitute(random_tree(draw, nodes), {"x": Variable("x\x1b")}), 30, ascii)
+        assert max(map(cell_len, text.splitlines())) <= 30
+        assert "\x1b" not in text
+        assert text.isascii() or not ascii
