@@ -12,7 +12,7 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.behaviour import contributions, fit_of, response
 from varimp_tui.expression.describing import model_of
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.fitting import refit
+from varimp_tui.expression.fitting import plain_signs, refit
 from varimp_tui.expression.importance import formula_importance
 from varimp_tui.expression.parser import parse
 from varimp_tui.expression.printing import to_text
@@ -110,6 +110,10 @@ def test_a_formula_that_does_not_suit_the_data_is_explained(formula, words):
 )
 def test_refitting_finds_the_constants(name, start, fitted):
     assert to_text(refit(parse(start), table(name))) == fitted
+
+
+def test_signs_are_tidied_without_changing_the_shape():
+    assert to_text(plain_signs(parse("-1*a + -2*b/c - -3 + (-2)**a"))) == "-1*a - 2*b/c + 3 + (-2)**a"
 
 
 def test_refitting_never_makes_things_worse():

@@ -10,7 +10,7 @@ from varimp_tui.core.errors import FormulaError
 from varimp_tui.data.dataset import Input
 from varimp_tui.expression.editing import complete
 from varimp_tui.expression.parser import MAX_LENGTH, MAX_NESTING, MAX_SIZE, parse
-from varimp_tui.expression.printing import fitted_text, to_text
+from varimp_tui.expression.printing import to_text
 from varimp_tui.expression.tree import Constant, Level, Variable, complexity, size, variables
 
 
@@ -102,13 +102,8 @@ def test_formulas_at_the_limits_print():
         assert to_text(parse(text)) == text
 
 
-def test_the_display_form_rounds_to_fit():
-    tree = parse("1.23456789*x + 98765.4321")
-    assert [fitted_text(tree, width) for width in (80, 17, 5)] == [
-        "1.23457*x + 98765.4",
-        "1.2346*x + 98765",
-        "1.23*x + 98800",
-    ]
+def test_the_display_form_is_rounded():
+    assert to_text(parse("1.23456789e-7*x + 98765.4321"), digits=3) == "1.23e-7*x + 98800"
 
 
 @pytest.mark.parametrize(

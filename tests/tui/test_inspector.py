@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+from textual.events import Key
+
 from tests.expression.strategies import mixed_table
 from tests.tui.driving import both_sizes, screen_text, sees, until
 from varimp_tui.data.dataset import Input
@@ -27,7 +29,9 @@ async def test_type_with_completion_then_refit_and_evolve(size):
     app = Inspecting(data=mixed_table())
     async with app.run_test(size=size) as pilot:
         await sees(app, "Type a formula", "dose", "grade")
-        await pilot.press(*"1*d", "tab", *"+1*se", "tab", "tab", *"+g", "tab", "enter")
+        # In one burst, as keys arrive over a slow link.
+        for key in [*"1*d", "tab", *"+1*se", "tab", "tab", *"+g", "tab", "enter"]:
+            app.post_message(Key(key, key if len(key) == 1 else None))
         await sees(app, '1*dose + 1*(sex == "M") + grade', "RMSE")
         await pilot.press("f", "r")
         await sees(app, "Refitted", "↓ from", "R² 1.000")

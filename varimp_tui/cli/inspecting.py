@@ -17,7 +17,7 @@ from varimp_tui.expression.algebra import SECONDS, simplify_deeply
 from varimp_tui.expression.behaviour import Fit, fit_of
 from varimp_tui.expression.calculus import derive, eliminate
 from varimp_tui.expression.export import export
-from varimp_tui.expression.fitting import refit
+from varimp_tui.expression.fitting import plain_signs, refit
 from varimp_tui.expression.importance import formula_importance
 from varimp_tui.expression.parser import parse
 from varimp_tui.expression.printing import to_text
@@ -89,7 +89,7 @@ class Inspection:
                 tell_notes([f"SymPy was stopped after {SECONDS:g} seconds, so a simpler form may exist."])
             outcomes["simplified"] = _Outcome("Simplified", simplest, self._fit_of(simplest))
         if request.refit and self._data:
-            fitted = refit(self._tree, self._data)
+            fitted = plain_signs(refit(self._tree, self._data))
             outcomes["refitted"] = _Outcome("Refitted", fitted, self._fit_of(fitted))
         return outcomes
 

@@ -42,7 +42,8 @@ def complete(before_cursor: str, inputs: Sequence[Input]) -> Completions:
 
 
 def _spellings(inputs: Sequence[Input]) -> Iterator[str]:
-    for column in inputs:
+    # A category's many levels would push the other inputs out of sight.
+    for column in sorted(inputs, key=lambda column: column.kind == "category"):
         if column.kind == "category":
             yield from (leaf_text(Level(column.name, level)) for level in column.levels)
         else:

@@ -5,7 +5,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.evaluation import Columns, columns_of, sensitivities, values_of
-from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, subtrees, with_leaves
+from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, apply, fold, subtrees, with_leaves
 
 # In units of the squared singular values of a Jacobian whose columns have length 1.
 _DAMPINGS = (1e-20, *(10.0**power for power in range(-10, 5)))
@@ -23,6 +23,31 @@ def refit(tree: Expression, data: Dataset, steps: int = 50) -> Expression:
         return tree
     with np.errstate(all="ignore"):
         return problem.formula(problem.rounded(problem.solved(steps)))
+
+
+def plain_signs(tree: Expression) -> Expression:
+    """The formula with a + -2*b, as fitting leaves it, turned into a - 2*b. Unlike simplifying, it keeps the shape."""
+
+    def branch(node: Apply, operands: list[Expression]) -> Expression:
+        if node.operator in ("add", "sub") and (positive := _unsigned(operands[1])):
+            return apply("sub" if node.operator == "add" else "add", operands[0], positive)
+        return apply(node.operator, *operands)
+
+    return fold(tree, lambda leaf: leaf, branch)
+
+
+def _unsigned(term: Expression) -> Expression | None:
+    """A product that begins with a negative number, without that sign; None for any other term."""
+    spine = []
+    while isinstance(term, Apply) and term.operator in ("mul", "div"):
+        spine.append(term)
+        term = term.operands[0]
+    if not isinstance(term, Constant) or term.value >= 0:
+        return None
+    term = Constant(-term.value)
+    for node in reversed(spine):
+        term = apply(node.operator, term, node.operands[1])
+    return term
 
 
 def _free_constants(tree: Expression) -> list[bool]:
@@ -62,7 +87,7 @@ class _Problem:
         return np.nan_to_num(np.array(slopes)[self.free].T, nan=0.0, posinf=0.0, neginf=0.0)
 
     def solved(self, steps: int) -> Array:
-        constants, level = self._start, 0
+        constants, gentlest = self._start, 0
         residuals = self._residuals(constants)
         for _ in range(steps):
             error = residuals @ residuals
@@ -74,12 +99,12 @@ class _Problem:
             left, singular, right = np.linalg.svd(jacobian / lengths, full_matrices=False)
             # Constants that repeat one another, as in 2*(3*x), leave directions that only rounding would choose.
             pull = np.where(singular > 1e-12 * singular[0], singular * (residuals @ left), 0.0)
-            for level in range(max(level - 2, 0), len(_DAMPINGS)):  # noqa: B020
+            for level in range(gentlest, len(_DAMPINGS)):
                 trial = constants.copy()
                 trial[self.free] += (pull / (singular**2 + _DAMPINGS[level])) @ right / lengths
                 remaining = self._residuals(trial)
                 if remaining @ remaining < error and np.isfinite(trial).all():
-                    constants, residuals = trial, remaining
+                    constants, residuals, gentlest = trial, remaining, max(level - 2, 0)
                     break
             if residuals @ residuals > error * (1 - 1e-9):
                 break

@@ -31,12 +31,6 @@ def to_text(tree: Expression, digits: int | None = None) -> str:
     return fold(tree, lambda leaf: signed(leaf_text(leaf, digits)), branch).text
 
 
-def fitted_text(tree: Expression, width: int) -> str:
-    """For display: the most digits, from six down to three, that fit the width. It may still be too wide."""
-    texts = (to_text(tree, digits) for digits in (6, 5, 4))
-    return next((text for text in texts if len(text) <= width), None) or to_text(tree, 3)
-
-
 def leaf_text(leaf: Leaf, digits: int | None = None) -> str:
     if isinstance(leaf, Constant):
         return number_text(leaf.value, digits)

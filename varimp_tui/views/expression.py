@@ -140,6 +140,8 @@ def measures_view(measures: Mapping[str, Importance], names: Sequence[str], erro
     columns[-1] = replace(columns[-1], optional=True)
     heading = titled("Importance", f"shares of the total, under {loss(error).title}", look)
     note = Text("Derive and Eliminate depend on the inputs' units; Mean and Shuffle do not.", look.palette.muted)
+    if any(measures[key][name].score < 0 for key in _MEASURES for name in names):
+        note.append(" A change that lowers the error gets a share of 0; refitting first may help.")
     return View(look, lambda width, height: stack([heading, *tables.table(columns, width, look)], wrap(note, width)))
 
 

@@ -21,7 +21,7 @@ from varimp_tui.expression.behaviour import fit_of
 from varimp_tui.expression.calculus import derive, eliminate
 from varimp_tui.expression.editing import Step
 from varimp_tui.expression.evaluation import columns_of
-from varimp_tui.expression.fitting import refit
+from varimp_tui.expression.fitting import plain_signs, refit
 from varimp_tui.expression.importance import formula_importance
 from varimp_tui.expression.losses import LOSSES
 from varimp_tui.expression.parser import parse
@@ -87,7 +87,8 @@ class InspectorScreen(Page):
         # Keys take effect in the order they were pressed, each on the result of the one before.
         self._turn = asyncio.Lock()
         self._stop_sympy = threading.Event()
-        self._field = FormulaField(formula, self._inputs)
+        self._opening = formula
+        self._field = FormulaField(self._inputs)
         self._facts, self._strip = View(focus=False), View(focus=False)
         self._panes = {
             name: View(fit=name in ("Fit", "Response")) for name in ("Formula", "Tree", "Measures", "Fit", "Response")
@@ -102,9 +103,10 @@ class InspectorScreen(Page):
     def on_mount(self) -> None:
         self.watch(self._field, "selection", self._show_strip)
         self._show()
-        self._field.focus()
-        if self._field.value:
-            self._accept("Opened")
+        self.set_focus(self._field)
+        if self._opening:
+            self._field.value = self._opening
+            self._accept("Opened", self._opening)
 
     def on_unmount(self) -> None:
         self._stop_sympy.set()
@@ -134,20 +136,20 @@ class InspectorScreen(Page):
             self._show_line()
 
     def on_input_changed(self) -> None:
-        if self._field.has_focus and self._field.value != self._refused:
+        if self.focused is self._field and self._field.value != self._refused:
             self._field.point_at(None)
             self.status.complain("")
         self._show_strip()
 
-    def on_input_submitted(self) -> None:
-        self._accept("Typed")
+    def on_input_submitted(self, event: FormulaField.Submitted) -> None:
+        self._accept("Typed", event.value)
 
     def on_descendant_focus(self) -> None:
         self._show_strip()
 
-    def _accept(self, title: str) -> None:
+    def _accept(self, title: str, text: str) -> None:
         try:
-            tree = parse(self._field.value, self._data.names if self._data else None)
+            tree = parse(text, self._data.names if self._data else None)
             if self._data:
                 columns_of(tree, self._data.x[:0], self._data.inputs)
         except FormulaError as error:
@@ -214,7 +216,7 @@ class InspectorScreen(Page):
     def action_refit(self) -> None:
         async def job() -> None:
             fitted = await in_thread(refit, self._tree, self._data)
-            await self._advance("Refitted", fitted, "No change of the constants fits better.")
+            await self._advance("Refitted", plain_signs(fitted), "No change of the constants fits better.")
 
         self._in_turn(job)
 
@@ -264,8 +266,8 @@ class InspectorScreen(Page):
 
     def _show(self) -> None:
         data = self._data
-        subject = f"{data.target} over {count(data.rows, 'row')}" if data else "No data, so no errors or measures"
-        self.status.describe(f"{subject}.")
+        about = data and f"{data.target} over {count(data.rows, 'row')}. Press m to change the error function."
+        self.status.describe(about or "No data, so no errors or measures.")
         if not self._steps:
             for pane in self._panes.values():
                 pane.say(_EMPTY)
@@ -274,7 +276,7 @@ class InspectorScreen(Page):
         _, tree, fit = steps[-1]
         if self._variable not in variables(tree):
             self._variable = next(iter(variables(tree)), "")
-        if not self._field.has_focus:
+        if self.focused is not self._field:
             self._show_line()
         self._show_strip()
         self._facts.show(lambda look: views.facts_view(tree, fit, look, steps[-2].fit if steps[1:] else None))

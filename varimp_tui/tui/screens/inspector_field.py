@@ -5,7 +5,8 @@ from typing import ClassVar
 
 from rich.highlighter import Highlighter
 from rich.text import Text
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
+from textual.events import Key
 
 from varimp_tui.core.text import visible
 from varimp_tui.data.dataset import Input
@@ -33,12 +34,21 @@ class FormulaField(Field):
         action("escape", "screen.leave_field", "Cancel", "Stop editing, and keep the formula as it was."),
     ]
 
-    def __init__(self, value: str, inputs: Callable[[], Sequence[Input]]) -> None:
-        super().__init__(value, "Type a formula, such as a*x^2 + sin(b)")
+    def __init__(self, inputs: Callable[[], Sequence[Input]]) -> None:
+        super().__init__(placeholder="Type a formula, such as a*x^2 + sin(b)")
         self.highlighter = self._marker = _Marker()
+        # On a single row, a scroll bar would take the place of the text.
+        self.styles.scrollbar_size_horizontal = 0
         self._inputs = inputs
         # While Tab goes round the matches: those matches, which one is in place, and the line as that left it.
         self._round: tuple[Completions, int, tuple[str, int]] | None = None
+
+    async def on_key(self, event: Key) -> None:
+        """A binding would run only after the characters that came in the same burst, as they do over a slow link."""
+        for binding in self.BINDINGS:
+            if isinstance(binding, Binding) and binding.key == event.key:
+                event.stop()
+                await self.run_action(binding.action)
 
     def matches(self) -> tuple[Completions, int | None]:
         """What Tab offers at the cursor, and which of them it has put there."""
