@@ -51,6 +51,11 @@ def test_with_data_it_measures_and_refits_even_on_a_row_number(expr, table):
     assert {name: score["share"] for name, score in derive.items()} == {"id": 50, "flow [rate]": 50, "sex": 0}
 
 
+def test_an_error_that_overflows_is_null(expr):
+    status, found, _ = expr("1e200*m1", "--data", "newton", "--json")
+    assert (status, found["fit"]["formula"]["sse"]) == (0, None)
+
+
 def test_the_error_function_is_a_choice(expr):
     def shares(*more):
         found = expr("10*x1 + 10*x2 + 5*x3 + x4", "--data", "linear", "--json", *more)[1]

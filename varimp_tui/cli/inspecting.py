@@ -1,5 +1,6 @@
 """The work of `varimp expr`: find the formula and its data, do what was asked, and print it."""
 
+import json
 import math
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -114,7 +115,7 @@ class Inspection:
             fits = {key: outcome.fit for key, outcome in self._outcomes.items() if outcome.fit}
             found["fit"] = {key: _fit_json(fit) for key, fit in {"formula": self._fit, **fits}.items()}
             found["importance"] = {
-                key: {name: score.model_dump() for name, score in scores.items()}
+                key: {name: json.loads(score.model_dump_json()) for name, score in scores.items()}
                 for key, scores in self._measures(self._data).items()
             }
         if language:

@@ -222,12 +222,13 @@ class InspectorScreen(Page):
 
     def action_simplify(self) -> None:
         async def job() -> None:
-            tree, self._stop_sympy = self._tree, threading.Event()
+            tree = self._tree
             self.status.describe(f"SymPy is working, for {SECONDS:g} seconds at most. Another change stops it.")
-            simplest, timed_out = await in_thread(simplify_deeply, tree, self._data, SECONDS, self._stop_sympy)
+            simplest, timed_out = await in_thread(simplify_deeply, tree, self._data, SECONDS, stop)
             await self._advance("Simplified", simplest, f"No simpler form was found{' in time' * timed_out}.")
 
         self._in_turn(job)
+        stop = self._stop_sympy = threading.Event()
 
     def action_undo(self) -> None:
         self._in_turn(partial(self._move, self._steps, self._undone, 1, "There is nothing to undo."))
