@@ -82,7 +82,7 @@ def agreement(findings: Findings) -> Agreement | None:
     if len(measures) < 2:
         return None
     inputs, rankings = joint_ranking(findings, measures), [findings.importance[name] for name in measures]
-    shares = np.nan_to_num([[share_of(scores, name) for name in inputs] for scores in rankings])
+    shares = np.array([[share_of(scores, name) for name in inputs] for scores in rankings])
     drivers = len(findings.drivers)
     return Agreement(measures, overlaps(shares), shares[:, :drivers].sum(axis=1).tolist() if drivers else None)
 

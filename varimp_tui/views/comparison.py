@@ -72,7 +72,7 @@ def _rankings(first: Report, second: Report, name: str, width: int, height: int,
     rankings, drivers = (first.importance[name], second.importance[name]), {*first.drivers, *second.drivers}
     inputs = dict.fromkeys([*joint_ranking(first, [name]), *joint_ranking(second, [name])])
     order = sorted(inputs, key=lambda row: (row not in drivers, -max(share_of(scores, row) for scores in rankings)))
-    shares = np.nan_to_num([[share_of(scores, row) for row in order] for scores in rankings])
+    shares = np.array([[share_of(scores, row) for row in order] for scores in rankings])
     shown = window(len(order), max(2, height - 2))
     rows = order[: shown.stop]
     columns: list[Column] = [names("Input", rows)]

@@ -16,12 +16,12 @@ from varimp_tui.views.layout import Lines, flow, shorten, wrap
 from varimp_tui.views.look import Look
 from varimp_tui.views.tables import Column, numbers
 
-# Derive is shown free of units where the report has it so, since its shares are set beside the others'.
+# Derive is shown times the input's standard deviation: unscaled, its shares would mostly tell of the inputs' units.
 _FOUR = {
-    "Derive": ("formula.derive-scaled", "formula.derive"),
-    "Mean": ("formula.mean",),
-    "Eliminate": ("formula.eliminate",),
-    "Shuffle": ("formula.shuffle",),
+    "Derive*SD": "formula.derive-scaled",
+    "Mean": "formula.mean",
+    "Eliminate": "formula.eliminate",
+    "Shuffle": "formula.shuffle",
 }
 _QUOTED = r'`(?:[^`]|``)*`|"(?:[^"\\]|\\.)*"'
 _TOKEN = re.compile(rf"{_QUOTED}|\d[\d.]*(?:e[-+]?\d+)?|\w+\(?")
@@ -85,8 +85,7 @@ def model_facts(model: Model) -> str:
 
 def four_measures(findings: Findings) -> dict[str, str]:
     """The title and name of each measure of the chosen formula that the report has."""
-    found = {title: [name for name in choices if name in findings.importance] for title, choices in _FOUR.items()}
-    return {title: names[0] for title, names in found.items() if names}
+    return {title: name for title, name in _FOUR.items() if name in findings.importance}
 
 
 def formula_variables(findings: Findings) -> list[str]:

@@ -9,8 +9,8 @@ from varimp_tui.core.results.report import Findings
 from varimp_tui.core.text import visible
 from varimp_tui.views.accuracy import method_color
 from varimp_tui.views.charts import Bar, bar_chart
-from varimp_tui.views.figures import percent
-from varimp_tui.views.layout import Lines, View, less, message, remainder, stack, window, wrap
+from varimp_tui.views.figures import number, percent
+from varimp_tui.views.layout import Lines, View, flow, less, message, remainder, stack, window, wrap
 from varimp_tui.views.look import Look
 from varimp_tui.views.roles import role_cells
 from varimp_tui.views.tables import Column, bars, least_width, names, table, words
@@ -31,7 +31,7 @@ def headline_measures(findings: Findings) -> list[str]:
 
 
 def share_of(importance: Importance, name: str) -> float:
-    return importance[name].share if name in importance else 0.0
+    return importance[name].share if name in importance and importance[name].share > 0 else 0.0
 
 
 def joint_ranking(findings: Findings, measures: Sequence[str]) -> list[str]:
@@ -70,9 +70,17 @@ def importance_view(findings: Findings, name: str, look: Look, cursor: int | Non
     def draw(width: int, height: int | None) -> Lines:
         title = Text.assemble((visible(described.title), "bold"), ("  " + " ".join(asides), look.palette.muted))
         head = wrap(title, width)
-        return stack(head, drawn.lines(width, less(height, head, 1)))
+        groups = group_lines(findings, width, look) if name == "forest.shuffle" else []
+        return stack(head, drawn.lines(width, less(height, head, groups, 1 + bool(groups))), groups)
 
     return View(look, draw)
+
+
+def group_lines(findings: Findings, width: int, look: Look) -> Lines:
+    """The groups of inputs that were shuffled together, if any were."""
+    groups = findings.forest.groups if findings.forest else {}
+    scores = [Text(f"{visible(name)} {number(group.score)}") for name, group in groups.items()]
+    return flow([Text("Rise in error, shuffled together", "bold"), *scores], width) if scores else []
 
 
 def ranking_columns(
@@ -81,7 +89,7 @@ def ranking_columns(
     """Names, roles and each measure's bars, all on one scale."""
     rankings = [findings.importance[name] for name in measures]
     top = max((score.share for scores in rankings for score in scores.values()), default=0.0)
-    columns = [names("Input", rows, least=18)]
+    columns = [names("Input", rows, least=16)]
     if findings.verdict:
         columns.append(
             words("Role" if role_words else "", role_cells(findings, rows, look, None if role_words else ""))

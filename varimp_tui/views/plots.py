@@ -12,6 +12,8 @@ from varimp_tui.views.figures import brief, fixed
 
 # The palette's colours in the order that several series take them.
 SERIES_COLORS = ("primary", "secondary", "success", "warning", "accent", "error")
+# Beyond this, the span of an axis or a step along it could overflow.
+_LARGEST = 1e306
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +71,7 @@ class Scale:
         self._axis = axis
         self.numeric = not axis.levels
         self._zero: float | None = None
-        values = np.append(values, axis.including)
+        values = np.append(values, axis.including).clip(-_LARGEST, _LARGEST)
         if axis.log:
             logs = np.log10(values[values > 0])
             if len(logs) < len(values):

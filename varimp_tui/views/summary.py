@@ -11,7 +11,7 @@ from varimp_tui.views.accuracy import accuracy_view, engine_errors
 from varimp_tui.views.agreement import compared_measures, methods_view
 from varimp_tui.views.figures import duration
 from varimp_tui.views.formula import formula_lines, formula_variables, four_measures, measure_columns, model_facts
-from varimp_tui.views.importance import headline_measures, joint_ranking, ranking_columns
+from varimp_tui.views.importance import group_lines, headline_measures, joint_ranking, ranking_columns
 from varimp_tui.views.layout import Lines, View, shorten, spread, stack, titled, warning_lines
 from varimp_tui.views.look import Look
 from varimp_tui.views.status import cautions, table_facts
@@ -32,7 +32,8 @@ class Summary:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         screen = options.height or options.max_height - 1
-        yield View(self.look, lambda width, height: _lines(self.report, min(width, _WIDEST), screen, self.look))
+        view = View(self.look, lambda width, height: _lines(self.report, min(width, _WIDEST), screen, self.look))
+        return view.__rich_console__(console, options)
 
 
 def summary(report: Report, look: Look) -> Summary:
@@ -42,7 +43,7 @@ def summary(report: Report, look: Look) -> Summary:
 def _lines(report: Report, width: int, height: int, look: Look) -> Lines:
     verdict = [*headline(report, width, look), *warning_lines(cautions(report), width, look)]
     top = stack([_title(report, width, look)], verdict)
-    errors = [] if report.baselines else engine_errors(report, width, look)
+    errors = [*group_lines(report, width, look), *([] if report.baselines else engine_errors(report, width, look))]
     formula = _formula(report, width, look)
     room = height - len(stack(top, [Text()], errors, formula)) + 1
     rankings, measures = _rankings(report, width, room, look)
@@ -87,7 +88,8 @@ def _ranking_table(report: Report, order: list[str], width: int, room: int, look
     shown = order if len(order) <= rows else order[: rows - 1]
     extra: list[Column] = measure_columns(report, shown, look) if joined else []
     columns = [*ranking_columns(report, headline_measures(report), shown, look), *extra]
-    if least_width(columns) + columns[0].most - columns[0].least > width:
+    # The roles' words go before names or bars are squeezed; the headline is the key to their marks.
+    if least_width(columns) + columns[0].most - columns[0].least + 16 > width:
         columns = [*ranking_columns(report, headline_measures(report), shown, look, role_words=False), *extra]
     lines = table(columns, width, look)
     if joined:

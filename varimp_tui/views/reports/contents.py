@@ -165,7 +165,9 @@ def _formula(report: Report) -> list[Block]:
     return [
         *blocks,
         Row(beside),
-        Folded("Every model on the front", [Sheet(["Complexity", "R²", "Formula"], models, "", chosen_index(symbolic))]),
+        Folded(
+            "Every model on the front", [Sheet(["Complexity", "R²", "Formula"], models, "", chosen_index(symbolic))]
+        ),
         Folded("Where each input enters the front", [Sheet(["Input", "Complexity"], entering)]),
     ]
 

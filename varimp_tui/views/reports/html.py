@@ -72,7 +72,9 @@ def _cards(report: Report) -> list[Card]:
     if report.verdict:
         cards.append(Card("Drivers", f"{len(report.drivers):,}", inputs, "success"))
     if enough := recommended(report):
-        cards.append(Card("Inputs that are enough", f"{len(enough.inputs):,}", f"RMSE {number(enough.rmse)}", "success"))
+        cards.append(
+            Card("Inputs that are enough", f"{len(enough.inputs):,}", f"RMSE {number(enough.rmse)}", "success")
+        )
     for model in scored_models(report)[: 4 - len(cards)]:
         r2, rmse = r_squared(model.accuracy.r2), number(model.accuracy.rmse)
         cards.append(Card(f"{model.title} R², {model.rows}", r2, f"RMSE {rmse}", method_color(model.method)))

@@ -60,7 +60,10 @@ def _table(sheet: Sheet) -> str:
     widths = [min(40, max(3, *map(len, column))) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * (width - 1) + "-:"[flush] for width, flush in zip(widths, right, strict=True)])
     padded = (
-        (cell.rjust(width) if flush else cell.ljust(width) for cell, width, flush in zip(row, widths, right, strict=True))
+        (
+            cell.rjust(width) if flush else cell.ljust(width)
+            for cell, width, flush in zip(row, widths, right, strict=True)
+        )
         for row in rows
     )
     return "\n".join(f"| {' | '.join(row)} |" for row in padded)

@@ -49,7 +49,9 @@ def _plot(plot: Plot, width: int) -> tuple[int, list[Markup]]:
     ticks, free = across.ticks(width // 64), 0.0
     for tick in ticks:
         x = float(on_page(np.array([tick.place]), np.zeros(1))[0][0])
-        label = tick.label if across.numeric else shorten(tick.label, max(4, int((right - left) / len(ticks) / _LETTER)))
+        label = (
+            tick.label if across.numeric else shorten(tick.label, max(4, int((right - left) / len(ticks) / _LETTER)))
+        )
         half = cell_len(label) * _LETTER / 2
         if x - half >= free:
             parts += [_path("axis", f"M{x:.1f} {bottom}v4"), _text(min(x, width - half), bottom + 17, label)]
@@ -102,7 +104,10 @@ def _ranking(ranking: Ranking, width: int) -> tuple[int, list[Markup]]:
         y = 2 + _BAR_PITCH * (row + 0.5)
         length, *whisker = np.nan_to_num(scale.place([bar.value, *(bar.spread or ())])).clip(0, 1) * span
         shape = Markup('<rect class="{}" x="{:.1f}" y="{}" width="{:.1f}" height="14" rx="2"><title>{}</title></rect>')
-        parts += [_text(left - 8, y + 4, name, "end", "name"), shape.format(ranking.color, left, y - 7, length, visible(bar.name))]
+        parts += [
+            _text(left - 8, y + 4, name, "end", "name"),
+            shape.format(ranking.color, left, y - 7, length, visible(bar.name)),
+        ]
         if whisker and whisker[1] - whisker[0] >= 1:
             parts.append(_path("whisker", f"M{left + whisker[0]:.1f} {y - 4}v8m0-4H{left + whisker[1]:.1f}m0-4v8"))
         parts.append(_text(left + max([length, *whisker]) + 6, y + 4, bar.label, "start"))
