@@ -1,6 +1,7 @@
 """A run's formulas, for reading: rounded, wrapped between terms, and with the four measures of the chosen one."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 
 from rich.text import Text
@@ -102,5 +103,6 @@ def measure_columns(findings: Findings, rows: list[str], look: Look) -> list[Col
     for title, name in four_measures(findings).items():
         scores = findings.importance[name]
         cells = [percent(scores[row].share, 0) if row in used and row in scores else unused for row in rows]
-        columns.append(numbers(title, cells))
+        column = numbers(title, cells)
+        columns.append(replace(column, least=5, short_title="Elim.") if title == "Eliminate" else column)
     return columns

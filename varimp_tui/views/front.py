@@ -64,8 +64,8 @@ def front_view(report: Report, look: Look, cursor: int | None = None) -> View:
 
     def draw(width: int, height: int | None) -> Lines:
         # The longest formula sets the room for all, so the chart keeps still as the cursor moves.
-        room = height and min(height // 4, len(formula_lines(report.data.target, front[-1], width, look)))
-        formula = formula_lines(report.data.target, front[at], width, look, room and max(1, room))
+        room = height and min(max(1, height // 4), len(formula_lines(report.data.target, front[-1], width, look)))
+        formula = formula_lines(report.data.target, front[at], width, look, room)
         title = titled(f"Model {at + 1} of {len(front)}{', chosen' * (at == chosen)}", model_facts(front[at]), look)
         both = chart_with_table(front_chart(report, look, at), View(look, listed), look)
         above = both.lines(width, less(height, room or 1, 2))

@@ -93,7 +93,7 @@ def _ranking_table(report: Report, order: list[str], width: int, room: int, look
         columns = [*ranking_columns(report, headline_measures(report), shown, look, role_words=False), *extra]
     lines = table(columns, width, look)
     if joined:
-        span = least_width(extra)
+        span = len(lines[0]) - lines[0].plain.rindex(extra[0].title)
         over = Text(" " * (lines[0].cell_len - span) + " Share in the formula ".center(span, "─"), look.palette.muted)
         lines.insert(0, over)
     if len(shown) < len(order):

@@ -29,6 +29,8 @@ class Column:
     optional: bool = False
     # Of the title; muted unless given.
     style: str = ""
+    # For when the title does not fit.
+    short_title: str = ""
 
 
 def words(title: str, cells: Sequence[str | Text], least: int | None = None, optional: bool = False) -> Column:
@@ -62,7 +64,7 @@ def bars(
             for value, label in zip(values, labels, strict=True)
         ]
 
-    return Column(title, cells, label_width + 6, most, style=f"bold {style}")
+    return Column(title, cells, label_width + 6, most, style=f"bold {style}", short_title=title.partition(" ")[0])
 
 
 def bar(value: float, top: float, width: int) -> str:
@@ -95,7 +97,7 @@ def least_width(columns: Sequence[Column]) -> int:
 
 
 def _title(column: Column, room: int) -> str:
-    return shorten(column.title if cell_len(column.title) <= room else column.title.partition(" ")[0], room)
+    return shorten(column.title if cell_len(column.title) <= room else column.short_title or column.title, room)
 
 
 def _fitted(columns: Sequence[Column], width: int) -> tuple[list[Column], list[int]]:
