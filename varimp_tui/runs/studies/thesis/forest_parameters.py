@@ -127,11 +127,11 @@ def _beyond_the_pixels(surface: _Surface) -> Section:
 
 def _partition(surface: _Surface) -> Section:
     height, leaf = surface.square(surface.data.y), surface.square(surface.predicted)
-    _, region, sizes = np.unique(leaf, return_inverse=True, return_counts=True)
-    slope = np.hypot(*np.gradient(height))
-    steep = slope > np.median(slope)
-    area_steep, area_flat = sizes[region][steep].mean(), sizes[region][~steep].mean()
-    shade = np.random.default_rng(0).uniform(size=len(sizes))[region]
+    change, divided = (np.abs([np.diff(values), np.diff(values.T)]) for values in (height, leaf))
+    steep = change > np.median(change)
+    cut_steep, cut_flat = float(np.mean(divided[steep] > 0)), float(np.mean(divided[~steep] > 0))
+    leaves, region = np.unique(leaf, return_inverse=True)
+    shade = np.random.default_rng(0).uniform(size=len(leaves))[region]
     return Section(
         title="§3.2.4.3 How one tree divides the Salustowicz surface",
         pictures={
@@ -142,8 +142,8 @@ def _partition(surface: _Surface) -> Section:
             finding(
                 "The division follows the surface's rate of change.",
                 (
-                    f"a point's leaf holds {area_steep:.0f} points where it is steep, {area_flat:.0f} where it is flat",
-                    bool(area_steep < 0.9 * area_flat),
+                    f"{cut_steep:.0%} of neighbours are divided where it is steep, {cut_flat:.0%} where it is flat",
+                    cut_steep > 1.2 * cut_flat,
                 ),
             )
         ],
