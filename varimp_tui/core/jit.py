@@ -17,7 +17,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
-from numba.core import caching, event
+from numba.core import caching, codegen, event
+from numba.core.runtime import rtsys
 
 from varimp_tui.core.paths import PACKAGE, cache_folder
 
@@ -92,7 +93,8 @@ def _fingerprint(source: Path) -> str:
     sources = [source]
     for known in sources:
         sources += [path for path in dict.fromkeys(_imported_by(known)) if path not in sources]
-    digest = hashlib.sha256(numba.__version__.encode())
+    # Hosts that share a home and compile at once would otherwise overwrite each other's machine code.
+    digest = hashlib.sha256(f"{numba.__version__} {codegen.get_host_cpu_features()}".encode())
     for path in sources:
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
@@ -126,7 +128,10 @@ class _KernelCache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            # numba would first import all that its compiler knows, which takes half a second. Compiled code needs
+            # only the runtime, as long as no kernel hashes text.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # A damaged file can raise anything, and the cure is always to compile again.
             with suppress(OSError):
                 self.flush()
