@@ -3,6 +3,13 @@ import json
 import pytest
 
 from varimp_tui.cli.main import main
+from varimp_tui.core.results.symbolic import SymbolicReport
+from varimp_tui.core.settings.all import make_settings
+from varimp_tui.data.preparing import load
+from varimp_tui.expression.describing import model_of
+from varimp_tui.expression.parser import parse
+from varimp_tui.runs.folder import RunFolder
+from varimp_tui.runs.launch import create_run
 
 
 @pytest.fixture
@@ -75,6 +82,20 @@ def test_export_writes_the_result_that_was_asked_for(expr, tmp_path):
     assert expr("x^3", "--derive", "x", "--format", "spreadsheet")[1] == "=3*A2^2\nA2 is x\n"
     assert expr("x^3", "--format", "latex", "-o", tmp_path / "f.tex")[:2] == (0, "")
     assert (tmp_path / "f.tex").read_text() == "{x}^{3}\n"
+
+
+def test_a_run_gives_its_data_and_its_formulas(expr, monkeypatch):
+    settings = make_settings(methods="linear")
+    prepared = load("newton", settings)
+    report = create_run(prepared, settings).report()
+    assert "has no formula" in expr("--run", "last")[2]
+    assert expr("6.67428e-11*m1*m2/r^2", "--run", "last", "--json")[1]["fit"]["formula"]["r2"] == pytest.approx(1)
+    front = [model_of(parse(text), prepared.data) for text in ("m1", "m1*m2")]
+    report.symbolic = SymbolicReport(rmse=1, r2=0, chosen=front[1], front=front)
+    monkeypatch.setattr(RunFolder, "report", lambda folder: report)
+    assert expr("--run", "last", "--json")[1]["formula"] == "m1*m2"
+    assert expr("--run", "last", "--model", 1, "--data", "newton@2", "--json")[1]["formula"] == "m1"
+    assert "has 2 formulas" in expr("--run", "last", "--model", 3)[2]
 
 
 def test_a_mistake_is_marked(expr):
