@@ -30,6 +30,8 @@ from varimp_tui.expression.tree import size, subtrees
         ("x + x*x*x + x*x", "x**3 + x**2 + x"),
         ("a/b/c*d", "a*d/(b*c)"),
         ("x/3", "x/3"),
+        ("a/r + b/r + 1", "(a + b)/r + 1"),
+        ("(2*a*x - 2*y*a)*z", "2*a*z*(x - y)"),
         ("-(a - b)", "b - a"),
         ("-(a + b)*c", "-c*(a + b)"),
         ("-c*(a - b)", "c*(b - a)"),

@@ -43,9 +43,13 @@ def _branch(node: Apply, operands: list[Form]) -> Form:
 
 def _spellings(terms: Terms, name: str, operands: list[Form]) -> Iterator[Expression]:
     """Ways to write the result of an operation, the plainest first."""
-    yield write_sum(_opened(terms))
+    opened = _opened(terms)
+    plain = write_sum(opened)
+    if factored := _factored_out(tuple(term for term in opened if term.powers)):
+        plain = min(plain, write_sum([factored, *(term for term in opened if not term.powers)]), key=size)
+    yield plain
     yield write_sum(terms)
-    yield write_sum(_opened(terms), compact=True)
+    yield write_sum(opened, compact=True)
     if name in _OPPOSITE and all(term.coefficient < 0 for term in operands[1].terms):
         yield apply(_OPPOSITE[name], operands[0].tree, _form(_scaled(operands[1].terms, -1.0)).tree)
 
@@ -115,7 +119,23 @@ def _as_term(form: Form) -> Term:
         return form.terms[0] if form.terms else Term(0.0)
     if all(term.coefficient < 0 for term in form.terms):
         return _as_term(_form(_scaled(form.terms, -1.0))).scaled(-1.0)
-    return _alone(Atom(form.tree, inner=form))[0]
+    return _factored_out(form.terms) or _alone(Atom(form.tree, inner=form))[0]
+
+
+def _factored_out(terms: Terms) -> Term | None:
+    """The sum as a product, if its terms all share some power: a/r + b/r gives (a + b)/r."""
+    shared = set.intersection(*(set(term.key) for term in terms)) if len(terms) > 1 else None
+    if not shared:
+        return None
+
+    def powers(term: Term, common: bool) -> tuple[Power, ...]:
+        return tuple(power for power, key in zip(term.powers, term.key, strict=True) if (key in shared) == common)
+
+    magnitudes = {abs(term.coefficient) for term in terms}
+    scale = magnitudes.pop() if len(magnitudes) == 1 else 1.0
+    rest = [Term(term.coefficient / scale, powers(term, common=False)) for term in terms]
+    inner = _form(_sum(part for term in rest for part in _opened((term,))))
+    return _collected([Term(scale, powers(terms[0], common=True)), _as_term(inner)])
 
 
 def _raised(term: Term, exponent: float) -> Term:
