@@ -17,13 +17,13 @@ from weakref import WeakKeyDictionary
 
 import dask
 from distributed import Client, KilledWorker
-from threadpoolctl import threadpool_limits
 
 from varimp_tui import __version__
 from varimp_tui.core.arrays import Arrays
 from varimp_tui.core.errors import VarimpError
 from varimp_tui.core.results.progress import WorkerProgress
 from varimp_tui.core.work import Task
+from varimp_tui.runs.cpus import limit_threads
 from varimp_tui.runs.executors import Job, cause_of, name_of, perform
 from varimp_tui.runs.warming import compile_kernels
 
@@ -178,7 +178,7 @@ def _perform(version: str, job: Job, task: bytes) -> Arrays:
     if version != __version__:
         raise VarimpError(f"A worker has varimp {__version__} and the runner {version}. Install the same on all.")
     compile_kernels(job.stages, job.settings)
-    job.data.derived("runs.one-thread", lambda: threadpool_limits(1))
+    job.data.derived("runs.one-thread", limit_threads)
     return perform(job.data, pickle.loads(task))  # noqa: S301
 
 

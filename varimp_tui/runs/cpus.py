@@ -39,6 +39,13 @@ def _quotas(root: Path) -> Iterator[int]:
                     yield math.ceil(quota / period)
 
 
+def limit_threads() -> threadpool_limits:
+    if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
+        # SciPy has a BLAS of its own, which would escape the limit if a task were the first to load it.
+        import scipy.linalg  # noqa: F401
+    return threadpool_limits(1)
+
+
 class _ThreadLimit:
     """The limit holds for the whole process, so it is lifted only when its last user is done."""
 
@@ -49,10 +56,10 @@ class _ThreadLimit:
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
-        """Keep the BLAS libraries loaded so far to one thread: with more, their sums round differently."""
+        """Keep BLAS to one thread: with more, its sums round differently."""
         with self._lock:
             self._users += 1
-            self._limits.append(threadpool_limits(1))
+            self._limits.append(limit_threads())
         try:
             yield
         finally:

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.arrays import Arrays
-from varimp_tui.core.errors import UsageError, did_you_mean
+from varimp_tui.core.errors import DataError, UsageError, did_you_mean
 from varimp_tui.core.results.symbolic import SymbolicReport
-from varimp_tui.core.text import count
+from varimp_tui.core.text import count, listing
 from varimp_tui.data.applying import apply_recipe
 from varimp_tui.runs.result import Result
 
@@ -37,7 +37,7 @@ def _from_forest(result: Result, arrays: Arrays, source: Any) -> tuple[Arrays, l
 
     forest = Forest.from_arrays(arrays)
     x, notes = apply_recipe(result.stored.recipe, source)
-    return {"prediction": forest.predict(x), "outside": forest.outside(x)}, list(notes)
+    return {"prediction": forest.predict(x), "outside": forest.outside(x)}, notes
 
 
 def _from_formula(result: Result, search: SymbolicReport, source: Any) -> tuple[Arrays, list[str]]:
@@ -47,9 +47,17 @@ def _from_formula(result: Result, search: SymbolicReport, source: Any) -> tuple[
 
     data = result.stored.data
     used = {name for model in (search.chosen, *search.ensemble) for name in model.variables}
-    x, notes = apply_recipe(result.stored.recipe, source, [name for name in data.names if name in used])
+    try:
+        x, notes = apply_recipe(result.stored.recipe, source, used)
+        low, high = band(search, x, data.inputs)
+    except DataError:
+        if isinstance(source, str) and source == "-":  # It cannot be read again.
+            raise
+        x, notes = apply_recipe(result.stored.recipe, source, search.chosen.variables)
+        low = high = np.full(len(x), np.nan)
+        others = listing(sorted(used.difference(search.chosen.variables)))
+        notes.append(f"There is no band, since the formulas that it comes from also need {others}.")
     prediction = evaluate(parse(search.chosen.formula, data.names), x, data.inputs)
-    low, high = band(search, x, data.inputs)
     defined = np.isfinite(prediction)
     values = {"prediction": prediction, "low": low, "high": high}
     columns = {name: np.where(defined & np.isfinite(value), value, np.nan) for name, value in values.items()}
@@ -57,8 +65,8 @@ def _from_formula(result: Result, search: SymbolicReport, source: Any) -> tuple[
     seen = data.x[:, own]
     columns["outside"] = ((x[:, own] < seen.min(axis=0)) | (x[:, own] > seen.max(axis=0))).any(axis=1)
     if undefined := int(np.count_nonzero(~defined)):
-        notes = [*notes, f"The formula is undefined on {count(undefined, 'row')}, whose prediction is left empty."]
-    return columns, list(notes)
+        notes.append(f"The formula is undefined on {count(undefined, 'row')}, whose prediction is left empty.")
+    return columns, notes
 
 
 def _no_such_model(result: Result, model: str | None) -> UsageError:
