@@ -31,23 +31,26 @@ _FORMATS = [
 ]
 
 
-def looks_like_dates(text: pl.Series) -> bool:
+def looks_like_dates(text: pl.Series, form: str | None = None) -> bool:
     """Whether nearly all the first cells of `text`, which has no nulls, are dates or times."""
     head = text.head(200)
-    return len(head) > 0 and head.str.contains(_DATE).sum() >= 0.9 * len(head)
+    dates = max(head.str.contains(_DATE).sum(), _parse(head, form).count() if form else 0)
+    return dates >= 0.9 * len(head) > 0
 
 
-def find_format(text: pl.Series, preferred: str | None = None) -> str:
+def find_format(name: str, text: pl.Series, preferred: str | None = None) -> str:
     """The format that reads every cell. Raises if there is none, or if day and month could be either way round."""
     cells = text.drop_nulls().unique(maintain_order=True)
     if preferred and _reads(cells, preferred):
         return preferred
+    if not len(cells):
+        return _FORMATS[0]
     found = next((form for form in _FORMATS if _reads(cells.head(1), form) and _reads(cells, form)), None)
     if found is None:
         closest = preferred or max(_FORMATS, key=lambda form: _parse(cells.head(200), form).count())
         odd = cells.filter(_parse(cells, closest).is_null())[0]
         raise DataError(
-            f"{quoted(text.name)} holds {quoted(odd)}, which cannot be read as a date like the rest. "
+            f"{quoted(name)} holds {quoted(odd)}, which cannot be read as a date like the rest. "
             "Give the format, as in --date-format %d/%m/%Y, or pass the cell to --na."
         )
     swapped = "%m" + found[2:].replace("%m", "%d")
@@ -55,7 +58,7 @@ def find_format(text: pl.Series, preferred: str | None = None) -> str:
         differing = cells.filter(_parse(cells, found) != _parse(cells, swapped))
         if len(differing):
             raise DataError(
-                f"{quoted(text.name)} holds dates such as {quoted(differing[0])}, where the day or the month could "
+                f"{quoted(name)} holds dates such as {quoted(differing[0])}, where the day or the month could "
                 f'come first. Pass --date-format "{found}" or --date-format "{swapped}".'
             )
     return found

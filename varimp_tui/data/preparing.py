@@ -74,7 +74,7 @@ def _select_varying(table: Table, settings: Settings) -> Selection:
 
 
 def _varies(table: Table, name: str, chosen: Selection) -> bool:
-    column = table.frame[name] if chosen.training.all() else table.frame[name].filter(chosen.training)
+    column = table.column(name) if chosen.training.all() else table.column(name).filter(chosen.training)
     return column.min() != column.max()
 
 
@@ -104,8 +104,8 @@ def _coding(table: Table, name: str, training: Array) -> InputRecipe:
             name=name, kind="ordinal" if kind == "ordinal" else "number", levels=table.orders.get(name, ())
         )
     labels = table.labels(name)
-    if kind != "category" and looks_like_dates(labels.drop_nulls()):
-        return InputRecipe(name=name, date_format=find_format(labels, table.settings.date_format))
+    if kind != "category" and looks_like_dates(labels.drop_nulls(), table.settings.date_format):
+        return InputRecipe(name=name, date_format=find_format(name, labels, table.settings.date_format))
     return InputRecipe(name=name, kind="category", levels=levels_of(labels.filter(training)))
 
 

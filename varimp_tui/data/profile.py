@@ -75,7 +75,7 @@ def profile(table: Table, target: str | None = None) -> Profile:
     if len(numeric) > MOST_COLUMNS:
         notes.append(f"Correlated groups were sought among the first {MOST_COLUMNS:,} number columns only.")
     compared = (name for name, kind in table.kinds.items() if kind != "identifier")
-    hashes = (table.frame[name].hash().to_numpy() for name in compared)
+    hashes = (table.column(name).hash().to_numpy() for name in compared)
     return Profile(
         source=table.source,
         rows=table.rows,
@@ -97,7 +97,7 @@ def correlations(table: Table, names: Sequence[str]) -> Array:
 
 
 def _column_profile(table: Table, name: str) -> ColumnProfile:
-    column = table.frame[name]
+    column = table.column(name)
     missing = column.null_count()
     described = ColumnProfile(
         name=name,

@@ -16,7 +16,7 @@ USABLE = ("number", "category", "ordinal")
 class Table:
     """A column of `frame` holds finite numbers or text (dates too), with null for a missing value.
 
-    Take a column as `frame[name]`: `pl.col(name)` would read a name such as `*` as a pattern.
+    Take one with `column`, `numbers` or `labels`: Polars reads a name such as `*` or `^a$` as a pattern.
     """
 
     source: str
@@ -34,21 +34,24 @@ class Table:
     def rows(self) -> int:
         return self.frame.height
 
+    def column(self, name: str) -> pl.Series:
+        return self.frame.get_column(name).alias("")
+
     def is_numeric(self, name: str) -> bool:
         """Whether the column holds quantities or ranks, as against names of things."""
-        return name in self.orders or (self.frame[name].dtype.is_numeric() and self.kinds[name] != "category")
+        return name in self.orders or (self.column(name).dtype.is_numeric() and self.kinds[name] != "category")
 
     def numbers(self, name: str) -> Array:
         """A numeric column, NaN where missing. It may be a read-only view."""
         if name in self.orders:
             return level_codes(self.labels(name), self.orders[name])
-        return self.frame[name].cast(pl.Float64).to_numpy()
+        return self.column(name).cast(pl.Float64).to_numpy()
 
     def labels(self, name: str) -> pl.Series:
-        return as_labels(self.frame[name])
+        return as_labels(self.column(name))
 
     def missing(self, name: str) -> Array:
-        column = self.frame[name]
+        column = self.column(name)
         return column.is_null().to_numpy() if column.has_nulls() else np.zeros(self.rows, dtype=bool)
 
 

@@ -1,0 +1,86 @@
+import pytest
+
+from varimp_tui.core.errors import DataError, UsageError
+
+
+def table_of(**columns):
+    rows = zip(*columns.values(), strict=True)
+    return "\n".join("\t".join(map(str, row)) for row in [columns, *rows]) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["+1", " 2 ", "1e-30", "5.", "1.5D+02"], [1, 2, 1e-30, 5, 150]),
+        (["−1.5", "(2.5)", "3-", "($4)"], [-1.5, -2.5, -3, -4]),
+        (["1,234.5", "1,234", "12,34,567"], [1234.5, 1234, 1234567]),
+        (["1.234,5", "1.234", "2 345,5"], [1234.5, 1234, 2345.5]),
+        (["0,123", "1,234", "7"], [0.123, 1.234, 7]),
+        (["1", "NA", "..", "#DIV/0!", "-inf", "NaN", "2"], [1, None, None, None, None, None, 2]),
+        (["1 kg", "2 kg", "3 kg", "400 g", "5"], [1, 2, 3, None, 5]),
+        (["1", "2", "10²", "4"], [1, 2, None, 4]),
+    ],
+)
+def test_numbers_as_people_write_them(read, cells, values):
+    assert read(table_of(a=cells, b=[9] * len(cells))).frame["a"].to_list() == values
+
+
+def test_stray_words_are_reported_with_their_lines(read):
+    table = read(table_of(a=[1.5, 2, 3, "ca. 4", 5, "broken", 7], b=range(7)))
+    assert table.kinds["a"] == "number"
+    assert '"ca. 4" and "broken" on lines 5 and 7' in table.notes[-1]
+    assert "broken" not in " ".join(read(table_of(a=[1, 2, 3, "broken"], b=range(4)), na="broken").notes)
+
+
+def test_a_sentinel_is_kept_until_the_user_says_so(read):
+    content = table_of(a=[1.5, "-9999.0", 3, 4], design=[-100, 0, 100, 0])
+    assert read(content).notes[-1] == '-9999 looks like a code for missing in "a". If so, pass --na=-9999.'
+    assert read(content, na="-9999").frame["a"].to_list() == [1.5, None, 3, 4]
+
+
+def test_labels_that_look_missing_are_kept_where_they_are_labels(read):
+    content = table_of(region=["EU", "NA", "SA"], ion=["Na", "K", "None"], sex=["m", "NA", "f"], y=[1, 2, 4])
+    assert [column.null_count() for column in read(content).frame] == [0, 0, 1, 0]
+    assert not read(content, kind="sex=category").frame["sex"].has_nulls()
+
+
+def test_kinds(read):
+    rows = range(30)
+    columns = {
+        "counter": ([row + 1 for row in rows], "identifier"),
+        "patient_id": ([row * 37 % 101 for row in rows], "identifier"),
+        "code": ([f"P{row}" for row in rows], "identifier"),
+        "built": ([1990 + row for row in rows], "number"),
+        "day": ([row + 1 for row in rows], "number"),
+        "humid": ([row * 37 % 101 for row in rows], "number"),
+        "NO": ([row * 37 % 101 for row in rows], "number"),
+        "remark": ([f"run number {row}" for row in rows], "text"),
+        "when": ([f"{row + 1:02}.01.2024" for row in rows], "date"),
+        "doors": ([("2", "4", "5more")[row % 3] for row in rows], "category"),
+        "same": (["x"] * 30, "constant"),
+        "none": (["NA"] * 30, "empty"),
+    }
+    table = read(table_of(**{name: cells for name, (cells, _) in columns.items()}))
+    assert table.kinds == {name: kind for name, (_, kind) in columns.items()}
+
+
+def test_the_only_input_may_count_the_rows(read):
+    assert read(table_of(level=range(20), y=[row**2 for row in range(20)])).kinds["level"] == "number"
+
+
+def test_long_codes_stay_apart(read):
+    table = read(table_of(batch=[10**18 + row for row in range(4)], y=[1, 2, 4, 9]))
+    assert table.labels("batch").n_unique() == 4
+
+
+def test_an_ordinal_of_words_needs_its_order(read):
+    content = table_of(size=["M", "S", "L", "S"], y=[1, 2, 3, 5])
+    assert read(content, kind="size=ordinal:S,M,L,XL").numbers("size").tolist() == [1, 0, 2, 0]
+    with pytest.raises(UsageError, match='--kind "size=ordinal:M,S,L"'):
+        read(content, kind="size=ordinal")
+    with pytest.raises(UsageError, match='leaves out "L"'):
+        read(content, kind="size=ordinal:S,M")
+    with pytest.raises(DataError, match='line 2 has "M"'):
+        read(content, kind="size=number")
+    with pytest.raises(UsageError, match="COLUMN=number"):
+        read(content, kind="size")
