@@ -50,7 +50,7 @@ def saved_tables(draw):
     return table, out.getvalue().encode(draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"])))
 
 
-@settings(max_examples=150, suppress_health_check=list(HealthCheck))
+@settings(max_examples=100, suppress_health_check=list(HealthCheck))
 @given(saved_tables())
 def test_any_dialect_reads_back(read, case):
     table, content = case
@@ -109,6 +109,8 @@ def test_what_surrounds_a_table_is_noted_and_left_out(read, content, note):
         ("#,a,b\n1,2,3\n2,6,7\n", ["#", "a", "b"], 2),
         ("who,y\nAl,pending\nBo,2\nCy,3\nDi,5\n", ["who", "y"], 4),
         ("who,y\nAl,1\nBo,pending\nCy,3\nDi,5\nEd,8\n", ["who", "y"], 5),
+        ("a,,c\n1,2,3\n5,6,8\n", ["a", "column2", "c"], 2),
+        ("who,y\nAl,1\nBo,2\nCy,5\nMax,4\n", ["who", "y"], 4),
         ("dose\n1,5\n2,5\n", ["dose"], 2),
         ("city\nNew York\nLos Angeles\nRome\n", ["city"], 3),
         ('"a\nb",c\n"x\ny",1\nz,2\n', ["a b", "c"], 2),

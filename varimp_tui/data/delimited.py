@@ -13,10 +13,11 @@ import polars as pl
 
 from varimp_tui.core.errors import DataError
 from varimp_tui.core.settings.data import ReadingSettings
+from varimp_tui.core.text import count
 from varimp_tui.data.cells import Cells, places, trimmed
 from varimp_tui.data.dialect import Dialect, find_dialect, sample_lines
 from varimp_tui.data.kinds import kind_rules
-from varimp_tui.data.layout import Layout, Row, find_layout, trim
+from varimp_tui.data.layout import Layout, Row, find_layout, trim, usual_width
 from varimp_tui.data.spelling import DECIMAL_COMMAS, MISSING_NUMBERS, guess_decimal
 from varimp_tui.data.text import TextFile
 
@@ -30,7 +31,7 @@ def read_delimited(text: TextFile, settings: ReadingSettings) -> Cells:
     dialect = find_dialect(text, settings)
     sample = list(dialect.rows(sample_lines(text.head), text.line, partial=True))
     layout = find_layout(sample, settings)
-    if dialect.separator == " " and len(layout.header) > 1 + max(len(row.cells) for row in sample[-3:]):
+    if dialect.separator == " " and len(layout.names) > usual_width(row.cells for row in sample):
         raise DataError("the header has more words than the rows have values. Quote the names that hold blanks.")
     layout.notes[:0] = dialect.notes
     return read_rows(text, dialect, layout, settings)
@@ -229,7 +230,7 @@ def _report_ragged(cells: Cells, ragged: dict[int, int], width: int, dialect: Di
     last = cells.lines[-1] if cells.rows else 0
     ragged = {line: extent for line, extent in ragged.items() if line <= last}
     for line, extent in ragged.items():
-        found = f"line {line} has {extent} values, but the table has {width} columns."
+        found = f"line {line} has {count(extent, 'value')}, but the table has {width} columns."
         if extent > width:
             raise DataError(f"{found} Put quotes around a cell that holds the separator, or check --separator.")
         if line == last and len(ragged) == 1 and not ends_in_newline:

@@ -120,5 +120,6 @@ def _fit(dialect: Dialect, lines: list[str]) -> float:
     full = [row for row in rows if len(row) == width]
     regularity = len(full) / max(len(rows) - rows.index(full[0]), len(rows) / 2)
     cells = [cell for row in full[-20:] for cell in row[:_CELLS_JUDGED] if cell]
-    has_header = not any(map(is_number, full[0][:_CELLS_JUDGED]))
-    return regularity * (1 + sum(map(is_number, cells)) / max(1, len(cells)) + 0.6 * has_header)
+    numbers = sum(map(is_number, cells)) / max(1, len(cells))
+    has_header = not any(map(is_number, full[0][:_CELLS_JUDGED])) and (numbers > 0 or full[0] is rows[0])
+    return regularity * (1 + numbers + 0.6 * has_header)

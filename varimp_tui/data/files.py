@@ -26,16 +26,20 @@ _PEEK = 1 << 16
 class OpenFile:
     """`stream` gives the unpacked bytes, of which `start` are the first."""
 
-    def __init__(self, raw: IO[bytes], size: int, allowance: Allowance) -> None:
+    def __init__(self, raw: IO[bytes], size: int, allowance: Allowance, stack: ExitStack) -> None:
         self.allowance = allowance
+        self._stack = stack
         self.is_workbook = False
         self._raw, self._size = raw, size
         self.follow(raw)
 
     def follow(self, stream: Any) -> None:
-        self.stream = stream
+        self.stream = self._stack.enter_context(stream)
         self.start: bytes = stream.read(_PEEK)
         stream.seek(0)
+
+    def decoded(self, encoding: str, errors: str) -> IO[str]:
+        return self._stack.enter_context(io.TextIOWrapper(self.stream, encoding, errors))
 
     def share_read(self) -> float:
         return max(1, self._raw.tell()) / max(1, self._size)
@@ -67,13 +71,13 @@ def _open(source: str, stack: ExitStack) -> OpenFile:
         raise DataError("nothing is piped in. Give a file's name, or pipe a table to varimp.")
     raw = sys.stdin.buffer if source == "-" else stack.enter_context(path.open("rb"))
     if source != "-" and path.is_file():
-        file = OpenFile(raw, path.stat().st_size, allowance)
+        file = OpenFile(raw, path.stat().st_size, allowance, stack)
     else:
         piped = _read_all(raw, allowance)
-        file = OpenFile(io.BytesIO(piped), len(piped), allowance)
+        file = OpenFile(io.BytesIO(piped), len(piped), allowance, stack)
     for magic, packer in _PACKERS.items():
         if re.match(magic, file.start):
-            file.follow(stack.enter_context(packer.open(file.stream)))
+            file.follow(packer.open(file.stream))
     if file.start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         _unzip(file, stack)
     file.is_workbook |= file.start.startswith(b"\xd0\xcf\x11\xe0")
@@ -92,7 +96,7 @@ def _unzip(file: OpenFile, stack: ExitStack) -> None:
         held = quoted_list([entry.filename for entry in members]) or "no file"
         raise DataError(f"the archive holds {held}. Unpack it, and give one table.")
     try:
-        file.follow(stack.enter_context(archive.open(members[0])))
+        file.follow(archive.open(members[0]))
     except RuntimeError:
         raise DataError("the archive is encrypted or packed in a rare way. Unpack it first.") from None
     if members[0].filename.lower().endswith((".xlsx", ".xlsm", ".ods")):

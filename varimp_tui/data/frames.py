@@ -1,6 +1,7 @@
 """Sources whose columns have types already: Parquet, Arrow, JSON, and tables in memory."""
 
 import io
+import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -21,11 +22,14 @@ def read_binary(file: OpenFile, form: str) -> Cells:
     content = file.whole()
     try:
         if form == "an Arrow stream":
+            # Without its end mark, Polars would take what there is for the whole.
+            if not content.endswith(b"\xff\xff\xff\xff\0\0\0\0"):
+                raise EOFError
             return from_memory(pl.read_ipc_stream(content))
         scan = pl.scan_parquet(io.BytesIO(content)) if form == "Parquet" else pl.scan_ipc(io.BytesIO(content))
         file.allowance.check(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
         return from_memory(scan.collect())
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, EOFError):
         raise DataError(f"it starts as {form} does, but is cut short or damaged. Copy it again.") from None
 
 
@@ -43,8 +47,6 @@ def read_json(text: TextFile) -> Cells:
 
 
 def _bad_json(content: bytes) -> str:
-    import json
-
     for number, line in enumerate([] if content.lstrip().startswith(b"[") else content.splitlines(), 1):
         try:
             json.loads(line.strip() or "{}", parse_constant=int)

@@ -20,7 +20,9 @@ _UNIT = re.compile(
     r"|[kMGhcmµμun]?(m|g|s|[lL]|Pa|Wh?|V|A|J|N|Hz|mol|bar)[23]?|min|h|[CKF]|rpm|psi|lbs?|ft|in"
 )
 _RULER = re.compile(r"[-=+:|_ ]{3,}|```\w*")
-_SUMMARY = re.compile(r"(?i)((grand|sub) ?)?(totals?|sum|mean|average|avg|median|min|max|count|std?\.? ?dev|sd)\W*")
+_SUMMARY = re.compile(r"(?i)((grand|sub) ?)?(totals?|sum|mean|average|avg|median)\W*")
+# These may as well be a person or a state, so they count only below a total or a gap.
+_STATISTIC = re.compile(r"(?i)(min|max|minimum|maximum|count|std?\.? ?dev|std|sd)\W*")
 _REMARK = re.compile(r"(?i)(sources?|notes?|end of|generated|exported|copyright)\b|[*©†]")
 _LONGEST_FOOTER = 40
 
@@ -93,7 +95,8 @@ class _Body:
     def is_title(self, row: Row) -> bool:
         """Too empty to be the header, and no data either. The first column may well have no name."""
         covered = sum(at < len(row.cells) and bool(row.cells[at]) for at in self.used)
-        if row.cells[0] == "" and len(row.cells) == self.width and covered == len(self.used) - 1:
+        all_but_first = len(row.cells) == self.width - 1 > 1 or (len(row.cells) == self.width and not row.cells[0])
+        if all_but_first and covered == len(self.used) - 1:
             return False
         is_gappy_data = len(row.cells) == self.width and not any(map(is_word, self.under_numbers(row)))
         return covered < 0.7 * len(self.used) and not (is_gappy_data and self.is_data(row))
@@ -141,6 +144,9 @@ def _first_of_table(rows: list[Row], body: _Body) -> int:
     commented = start > 0 and rows[start - 1].is_comment and len(_uncommented(rows[start - 1], body)) == body.width
     if commented and (not _is_header(rows[start], body) if body.numeric else rows[start - 1].cells[0] == "#"):
         return start - 1
+    partly_named = start > 0 and len(rows[start - 1].cells) == body.width and len(rows[start - 1].filled) > 1
+    if partly_named and not rows[start - 1].is_comment and not _is_header(rows[start], body):
+        return start - 1
     for at in range(start + 1, len(rows) - 1):
         row, above = rows[at], rows[start:at]
         if len(above) > 3 and all(map(body.is_data, above[-3:])):
@@ -160,7 +166,8 @@ def _outranks(row: Row, above: list[Row], body: _Body) -> bool:
     if sum(map(body.is_data, above)) > len(above) // 3 and not body.is_title(above[-1]):
         return after_gap and names_all and (len(body.numeric) > 1 or body.is_data(first))
     better_names = len(set(row.filled)) > len(set(first.filled)) or first.filled[0].endswith(":")
-    return names_all and (after_gap or better_names or len(first.cells) < len(row.cells) - 1 or len(above) > 2)
+    below_a_list = len(above) > 2 and len(body.numeric) > 1
+    return names_all and (after_gap or better_names or below_a_list)
 
 
 def _is_header(row: Row, body: _Body) -> bool:
@@ -268,7 +275,8 @@ def _footer_length(cells: Cells, filled: np.ndarray, ragged: Collection[int]) ->
         if _SUMMARY.fullmatch(label) and len(filled) > 3 and (columns[at] == label).sum() == 1:
             length = above
             continue
-        if not is_word(label) or len(columns) == 1 or any(is_number(cell) for cell, _ in written):
+        has_numbers = any(is_number(cell) for cell, _ in written)
+        if not is_word(label) or len(columns) == 1 or (has_numbers and not _STATISTIC.fullmatch(label)):
             break
         after_gap = cells.lines[row] > cells.lines[filled[-above - 1]] + 1
         among_numbers = len(written) == 1 and is_number(str(columns[at][int(filled[0])]))

@@ -26,8 +26,9 @@ def nearly(name: str, names: Collection[str]) -> list[str]:
     """The exact name, or else those that differ from it only in case or spacing."""
     if name in names:
         return [name]
-    wanted = folded(name)
-    return [other for other in names if folded(other) == wanted]
+    # A header's leading "#" is dropped as a comment's mark, but the user may not know.
+    wanted = folded(name).lstrip("# ")
+    return [other for other in names if folded(other).lstrip("# ") == wanted]
 
 
 def find_column(name: str, names: Collection[str], flag: str) -> str:

@@ -78,6 +78,8 @@ def _drop_unlabelled_total(cells: Cells) -> None:
         if column.dtype == pl.Float64 and (last := column[-1]) and cells.rows > 4:
             above = column.head(-1)
             is_sum = above.count() > 1 and np.isclose(last, above.sum(), rtol=1e-3, atol=0) and last > above.max()
+            # So does the last of a series that doubles.
+            is_sum = is_sum and not np.isclose(last, 2 * (above[-1] or 0), rtol=1e-3, atol=0)
             sums, others = sums + is_sum, others + (not is_sum)
             if others > sums + 20:
                 return

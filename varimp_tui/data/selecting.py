@@ -45,7 +45,7 @@ def select(table: Table, settings: Settings) -> Selection:
     groups = _group_numbers(table, group_by) if group_by else None
     unlabelled = table.missing(target)
     held = _held_out(~unlabelled, groups, settings)
-    inputs, notes = _candidates(table, settings, taken={target, group_by})
+    inputs, notes = candidates(table, settings, taken={target, group_by})
     chosen = Selection(target, inputs, ~held, held, groups, _impute_by(table, settings, target), notes)
     # As in the thesis, a column is judged on rows without a target too, so that every target keeps the same ones.
     _drop_sparse_columns(table, chosen, settings.max_column_missing)
@@ -74,7 +74,7 @@ def find_target(table: Table, wanted: str | None) -> str:
     return target
 
 
-def _candidates(table: Table, settings: Settings, taken: set[str | None]) -> tuple[list[str], list[str]]:
+def candidates(table: Table, settings: Settings, taken: set[str | None]) -> tuple[list[str], list[str]]:
     """The inputs asked for, in the table's order. One that was set aside returns when named, not by a glob."""
     wanted = match_columns(settings.inputs, table.kinds, "--inputs") or dict.fromkeys(table.kinds, False)
     unwanted = taken | set(match_columns(settings.exclude, table.kinds, "--exclude"))

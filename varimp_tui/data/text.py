@@ -1,7 +1,5 @@
 """A file's bytes as lines of text, whatever their encoding and line ends."""
 
-import codecs
-import io
 import re
 from collections.abc import Iterator
 
@@ -33,7 +31,7 @@ class TextFile:
         self.ends_in_newline = True
         self._encoding = encoding or marked
         errors = "strict" if self._encoding else "surrogateescape"
-        self._text = io.TextIOWrapper(file.stream, codecs.lookup(self._encoding or "utf-8").name, errors)
+        self._text = file.decoded(self._encoding or "utf-8", errors)
         self.head = self._read(HEAD).decode().lstrip("\ufeff")
         start = self.head[:4096]
         if len(re.findall("[\0-\x08\x0e-\x19\x1c]", start)) > max(2, len(start) / 50):
