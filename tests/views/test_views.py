@@ -251,7 +251,7 @@ def test_describe_shows_each_column_and_what_may_mislead():
     columns = {"x": x, "twin": 2 * x, "gaps": np.where(x > 0, x**2, np.nan), "[sex]": ["M", "F", "F"] * 20, "y": x + 1}
     described = profile(read_table(columns | {"same": np.ones(60)}, make_settings()), "y")
     lines = drawn(profile_view(described, LOOK))
-    assert next(line for line in lines if line.startswith("[sex]")).endswith("▇▄ F, M")
+    assert next(line for line in lines if line.startswith("[sex]")).split()[-3:] == ["▇▄", "F,", "M"]
     assert f"{(x <= 0).mean():.0%}" in next(line for line in lines if line.startswith("gaps"))
     assert any(line.startswith("|r| ≥") and "twin" in line for line in lines)
     assert any(line.startswith("! x is nearly y itself") for line in lines)

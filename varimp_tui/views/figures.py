@@ -15,7 +15,7 @@ def number(value: float | None, digits: int = 3) -> str:
     if not 1e-3 <= abs(value) < 1e7:
         return scientific(value, digits)
     magnitude = math.floor(math.log10(abs(float(f"{value:.{digits}g}"))))
-    return f"{value:,.{max(0, digits - 1 - magnitude)}f}"
+    return fixed(value, max(0, digits - 1 - magnitude))
 
 
 def brief(value: float | None, digits: int = 3) -> str:
@@ -39,7 +39,8 @@ def aligned(values: Sequence[float], digits: int = 3) -> list[str]:
 
 
 def fixed(value: float, decimals: int) -> str:
-    return f"{value:z,.{decimals}f}" if math.isfinite(value) else ABSENT
+    """Thousands are marked from 10,000 up, so that a year looks like one."""
+    return f"{value:z{',' * (abs(value) >= 10_000)}.{decimals}f}" if math.isfinite(value) else ABSENT
 
 
 def percent(share: float, decimals: int = 1) -> str:

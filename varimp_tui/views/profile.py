@@ -1,6 +1,7 @@
 """A first look at a table: how it was read, each column, and what may mislead a ranking."""
 
 from collections import Counter
+from dataclasses import replace
 
 from rich.text import Text
 
@@ -8,10 +9,10 @@ from varimp_tui.core.text import count, listing, visible
 from varimp_tui.data.profile import ColumnProfile, Profile
 from varimp_tui.views.columns import spark
 from varimp_tui.views.figures import brief, fixed, percent
-from varimp_tui.views.layout import Lines, View, stack, titled, warning_lines, wrap
+from varimp_tui.views.layout import Lines, View, flow, stack, titled, warning_lines, wrap
 from varimp_tui.views.look import Look
 from varimp_tui.views.status import source_name
-from varimp_tui.views.tables import Column, names, numbers, table, words
+from varimp_tui.views.tables import Column, least_width, names, numbers, table, words
 
 _USABLE = ("number", "category", "ordinal")
 _MOST_GROUPS = 12
@@ -23,15 +24,20 @@ def profile_view(profile: Profile, look: Look) -> View:
     def draw(width: int, height: int | None) -> Lines:
         kinds = Counter(column.kind for column in profile.columns).most_common()
         facts = [count(profile.rows, "row"), count(len(profile.columns), "column")]
-        if len(kinds) > 1:
-            facts[-1] += f" ({', '.join(f'{members:,} {kind}' for kind, members in kinds)})"
+
         if profile.target:
             facts.append(f"target {profile.target}")
         title = wrap(titled(source_name(profile.source), " · ".join(facts), look), width)
         notes = [
             line for note in profile.notes for line in wrap(Text(visible(note)), width, Text("• ", look.palette.muted))
         ]
-        return stack(title, notes, _column_table(profile, width, look), findings_view(profile, look).lines(width))
+        tally = flow((Text(f"{members:,} {visible(kind)}", look.palette.muted) for kind, members in kinds), width)
+        return stack(
+            title + tally * (len(kinds) > 1),
+            notes,
+            _column_table(profile, width, look),
+            findings_view(profile, look).lines(width),
+        )
 
     return View(look, draw)
 
@@ -73,38 +79,33 @@ def missing_text(column: ColumnProfile, look: Look) -> Text:
 
 
 def _column_table(profile: Profile, width: int, look: Look) -> Lines:
-    rows, muted = profile.columns, look.palette.muted
+    rows, palette = profile.columns, look.palette
+    kinds = [Text(visible(row.kind), palette.muted if row.kind in _USABLE else palette.warning) for row in rows]
 
-    def figures(title: str, values: list[float | None], optional: bool = False) -> Column:
-        return numbers(title, ["" if value is None else brief(value, 4) for value in values], optional)
+    def histograms(room: int) -> list[Text]:
+        # Labels past the width are left out; a number's bins are merged.
+        counts = (row.histogram[:room] if row.levels else row.histogram for row in rows)
+        return [
+            Text(spark(bins, room) * (row.kind in _USABLE), palette.primary)
+            for row, bins in zip(rows, counts, strict=True)
+        ]
 
-    def shapes(room: int) -> list[Text]:
-        return [_shape(column, room, look) for column in rows]
-
-    labelled = max((len(", ".join(column.levels)) + len(column.levels) + 1 for column in rows), default=0)
     columns = [
-        names("Column", [column.name for column in rows], least=20),
-        words(
-            "Kind",
-            [Text(visible(column.kind), muted if column.kind in _USABLE else look.palette.warning) for column in rows],
-        ),
-        numbers("Missing", [missing_text(column, look) for column in rows]),
-        figures("Min", [column.low for column in rows]),
-        figures("Mean", [column.mean for column in rows], optional=True),
-        figures("Max", [column.high for column in rows]),
-        numbers("Distinct", [f"{column.distinct:,}" for column in rows], optional=True),
-        Column("Values", shapes, 16 if width >= 96 else 8, min(60, max(16, labelled))),
+        names("Column", [row.name for row in rows], least=20),
+        words("Kind", kinds),
+        numbers("Missing", [missing_text(row, look) for row in rows]),
+        numbers("Distinct", [f"{row.distinct:,}" for row in rows], optional=True),
+        Column("Histogram", histograms, 16 if width >= 96 else 9, 16),
+        _values(rows, look),
     ]
     return table(columns, width, look)
 
 
-def _shape(column: ColumnProfile, room: int, look: Look) -> Text:
-    """The histogram, and then the labels that its bars stand for."""
-    labels = (visible(", ".join(column.levels)), look.palette.muted)
-    if column.kind not in _USABLE and column.levels:
-        return Text.assemble(labels)
-    counts = column.histogram[:room] if column.levels else column.histogram
-    bars = spark(counts, room)
-    return Text.assemble(
-        (bars, look.palette.primary), *([" ", labels] if column.levels and len(bars) + 4 < room else [])
-    )
+def _values(rows: list[ColumnProfile], look: Look) -> Column:
+    """The range of a column of numbers and, in the same place, the labels of any other."""
+    ranges = {"Min": [row.low for row in rows], "Mean": [row.mean for row in rows], "Max": [row.high for row in rows]}
+    figures = [numbers(title, ["" if v is None else brief(v, 4) for v in values]) for title, values in ranges.items()]
+    head, *lines = table(figures, least_width(figures), look)
+    labels = (Text(visible(", ".join(row.levels)), look.palette.muted) for row in rows)
+    column = words(head.plain, [text or line for text, line in zip(labels, lines, strict=True)], least=head.cell_len)
+    return replace(column, most=min(column.most, 60))

@@ -1,6 +1,8 @@
 """The one screenful that a run ends with: the verdict, both rankings, each model's error and the formula."""
 
+import re
 from dataclasses import dataclass
+from enum import IntEnum
 
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
@@ -21,6 +23,16 @@ from varimp_tui.views.verdict import headline
 _FEWEST_ROWS, _MOST_ROWS = 5, 30
 # Past this, lines of text and bars are too long to take in.
 _WIDEST = 160
+_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
+
+
+class _Squeeze(IntEnum):
+    """What is given up to fit the screen, each step on top of those before it."""
+
+    NONE = 0
+    SPACING = 1
+    # All but the first sentence of each.
+    CAUTIONS = 2
 
 
 @dataclass(frozen=True)
@@ -41,15 +53,32 @@ def summary(report: Report, look: Look) -> Summary:
 
 
 def _lines(report: Report, width: int, height: int, look: Look) -> Lines:
-    verdict = [*headline(report, width, look), *warning_lines(cautions(report), width, look)]
-    top = stack([_title(report, width, look)], verdict)
-    errors = [*group_lines(report, width, look), *([] if report.baselines else engine_errors(report, width, look))]
-    formula = _formula(report, width, look)
-    room = height - len(stack(top, [Text()], errors, formula)) + 1
-    rankings, measures = _rankings(report, width, room, look)
+    layouts = (_screenful(report, width, height, look, squeeze) for squeeze in _Squeeze)
+    # Where nothing fits, the screen scrolls anyway, and may as well hold everything.
+    first = next((lines for lines in layouts if len(lines) <= height), None)
     methods = methods_view(report, look).lines(width) if len(compared_measures(report)) > 2 else []
     accuracies = accuracy_view(report, look).lines(width) if report.baselines else []
-    return stack(top, rankings, errors, formula, measures, methods, accuracies)
+    return stack(first or _screenful(report, width, height + 8, look, _Squeeze.NONE), methods, accuracies)
+
+
+def _screenful(report: Report, width: int, height: int, look: Look, squeeze: _Squeeze) -> Lines:
+    gap = [Text()] * (squeeze < _Squeeze.SPACING)
+    verdict = [*headline(report, width, look, list_lines=1 + len(gap)), *_cautions(report, width, look, squeeze)]
+    top = [_title(report, width, look), *(gap + verdict if verdict else [])]
+    errors = [*group_lines(report, width, look), *([] if report.baselines else engine_errors(report, width, look))]
+    errors = gap + errors if errors else []
+    formula = _formula(report, width, look)
+    room = height - len(stack(top, [Text(), *errors], formula)) + 1
+    rankings, measures = _rankings(report, width, room, look)
+    return stack(top, rankings + errors, formula, measures)
+
+
+def _cautions(report: Report, width: int, look: Look, squeeze: _Squeeze) -> Lines:
+    whole = cautions(report)
+    if squeeze < _Squeeze.CAUTIONS or not whole or not report.id or report.error:
+        return warning_lines(whole, width, look)
+    openings = [_SENTENCE_END.split(caution)[0] for caution in whole]
+    return warning_lines([f"{' '.join(openings)} More: varimp show {report.id} --full"], width, look)
 
 
 def _title(report: Report, width: int, look: Look) -> Text:

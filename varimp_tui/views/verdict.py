@@ -1,5 +1,7 @@
 """The verdict: its headline, each input's role and reason, and how few inputs are enough."""
 
+import re
+
 from rich.cells import cell_len
 from rich.text import Text
 
@@ -68,14 +70,15 @@ def verdict_view(report: Report, look: Look, cursor: int | None = None) -> View:
     return View(look, draw)
 
 
-def headline(report: Report, width: int, look: Look) -> Lines:
-    """The conclusion in words, and how many inputs have each role."""
+def headline(report: Report, width: int, look: Look, list_lines: int = 2) -> Lines:
+    """The conclusion in words, how many inputs have each role and, in `list_lines`, drivers that it did not name."""
     lines = wrap(Text(visible(report.conclusion.summary), "bold"), width) if report.conclusion else []
     groups = by_role(report)
     tally = {name: role_text(name, look, role_count(name, len(members))) for name, members in groups.items()}
     said = report.conclusion.summary if report.conclusion else ""
-    if not all(name in said for name in groups.get("driver", [])):
-        room = 2 * width - sum(text.cell_len + 3 for text in tally.values()) - 16
+    named = [bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", said)) for name in groups.get("driver", [])]
+    room = list_lines * width - sum(text.cell_len + 3 for text in tally.values()) - 16
+    if not all(named) and room >= (width // 2 if any(named) else 0):
         drivers = Text.assemble(tally.pop("driver"), f": {_as_many_as_fit(groups['driver'], room)}")
         *full, last = wrap(drivers, width)
         return [*lines, *full, *flow([last, *tally.values()], width)]
