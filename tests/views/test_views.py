@@ -200,7 +200,7 @@ def test_inputs_are_listed_as_they_enter_the_front():
 
 def test_subsets_name_what_comes_and_goes():
     subsets = [Subset(inputs=list(inputs), rmse=1) for inputs in ("a", "ab", "acd")]
-    assert subset_changes(subsets) == ["+ a", "+ b", "+ c, d  − b"]
+    assert subset_changes(subsets) == ["+ a", "+ b", "+ c, d; − b"]
     assert drawn(subsets_view(made_up(), LOOK))[0] == "4 inputs are enough, at an RMSE of 15.5: x1, x2, x3, x4"
 
 

@@ -50,7 +50,7 @@ class Agreement:
 
     @property
     def summary(self) -> str:
-        mean = float(np.mean(self.with_others))
+        mean = round(float(np.mean(self.with_others)))
         degree = "closely" if mean >= 80 else "in part" if mean >= 50 else "little"
         said = f"The {len(self.measures)} rankings agree {degree}: their shares overlap by {percent(mean, 0)}"
         if len(self.measures) == 2:

@@ -26,7 +26,7 @@ from varimp_tui.views.layout import (
 from varimp_tui.views.look import Look
 from varimp_tui.views.plots import Axis, Plot, Series
 from varimp_tui.views.roles import by_role, role_cells, role_count, role_text
-from varimp_tui.views.status import absence
+from varimp_tui.views.status import absence, cautions
 from varimp_tui.views.tables import bars, names, numbers, table, words
 
 # With this many cells the reasons fit beside the figures.
@@ -38,15 +38,23 @@ def verdict_order(report: Report) -> list[str]:
     return [name for members in by_role(report).values() for name in members]
 
 
+def effect_decimals(report: Report) -> int:
+    """Three, or as many as it takes for the weakest driver's effect not to read as zero."""
+    effects = [(report.verdict or {})[name].effect for name in report.drivers]
+    weakest = min((effect for effect in effects if effect > 0), default=1.0)
+    return next((decimals for decimals in (3, 4, 5) if weakest >= 10**-decimals), 6)
+
+
 def verdict_view(report: Report, look: Look, cursor: int | None = None) -> View:
     """The headline and a row for each input. The reason is spelt out for the row at `cursor`, else for every row."""
     verdict, order = report.verdict or {}, verdict_order(report)
     if not verdict and not report.conclusion:
         return message(absence(report, "verdict"), look)
     top = max((judgement.effect for judgement in verdict.values() if judgement.effect > 0), default=0.0)
+    decimals = effect_decimals(report)
 
     def draw(width: int, height: int | None) -> Lines:
-        head = stack(headline(report, width, look), warning_lines(report.warnings, width, look))
+        head = stack(headline(report, width, look), warning_lines(cautions(report), width, look))
         reason = _reason(report, order[cursor], width, look) if cursor is not None and order else []
         if height is not None:
             # The table keeps its size and place as the cursor moves between short and long reasons.
@@ -58,7 +66,7 @@ def verdict_view(report: Report, look: Look, cursor: int | None = None) -> View:
         columns = [
             names("Input", rows),
             words("Role", role_cells(report, rows, look)),
-            bars("Effect (R²)", effects, [fixed(effect, 3) for effect in effects], look.palette.primary, top, most=30),
+            bars("Effect (R²)", effects, [fixed(effect, decimals) for effect in effects], look.palette.primary, top, most=30),
             numbers("p", [p_value(verdict[name].p) for name in rows], optional=True),
             words("Reason", reasons, least=20, optional=True)
             if cursor is None or width >= _WIDE
@@ -107,13 +115,13 @@ def recommended(report: Report) -> Subset | None:
 
 
 def subset_changes(subsets: list[Subset]) -> list[str]:
-    """How each subset differs from the one before it: `+ x4`, or `+ x4, x9  − x1`."""
+    """How each subset differs from the one before it: `+ x4`, or `+ x4, x9; − x1`."""
     changes = []
     for before, subset in zip([[], *(subset.inputs for subset in subsets)], subsets, strict=False):
         gained = [name for name in subset.inputs if name not in before]
         lost = [name for name in before if name not in subset.inputs]
         parts = ((sign, group) for sign, group in (("+", gained), ("−", lost)) if group)
-        changes.append("  ".join(f"{sign} {_as_many_as_fit(group, 80)}" for sign, group in parts))
+        changes.append("; ".join(f"{sign} {_as_many_as_fit(group, 80)}" for sign, group in parts))
     return changes
 
 
@@ -124,7 +132,7 @@ def subsets_plot(report: Report) -> Plot:
     if enough := recommended(report):
         series.append(Series([len(enough.inputs)], [enough.rmse], "points", "success", "enough"))
     stretched = max(sizes, default=0) > 4 * len(sizes)
-    return Plot(series, Axis("Inputs used", log=stretched, whole=True), Axis("Held-out RMSE", from_zero=True))
+    return Plot(series, Axis("Inputs used", log=stretched, whole=True), Axis("Held-out RMSE"))
 
 
 def subsets_view(report: Report, look: Look) -> View:

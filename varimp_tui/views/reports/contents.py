@@ -28,7 +28,7 @@ from varimp_tui.views.reports.blocks import (
 )
 from varimp_tui.views.roles import by_role, role
 from varimp_tui.views.status import stage_title
-from varimp_tui.views.verdict import recommended, subset_changes, subsets_plot, verdict_order
+from varimp_tui.views.verdict import effect_decimals, recommended, subset_changes, subsets_plot, verdict_order
 
 # Rows in view, and rows in all. The CSV export has every input.
 _FIRST_ROWS, _MOST_ROWS = 15, 300
@@ -68,12 +68,13 @@ def _verdict(report: Report) -> list[Block]:
     if not verdict:
         return []
     top = max((judgement.effect for judgement in verdict.values() if judgement.effect > 0), default=1.0)
+    decimals = effect_decimals(report)
     judged = ((name, verdict[name]) for name in verdict_order(report))
     rows = [
         [
             Cell(name, "name"),
             Cell(judgement.role, "role"),
-            Cell(fixed(judgement.effect, 3), "number", bar=judgement.effect / top if judgement.effect > 0 else 0),
+            Cell(fixed(judgement.effect, decimals), "number", bar=judgement.effect / top if judgement.effect > 0 else 0),
             _figure(p_value(judgement.p)),
             Cell(judgement.reason),
         ]

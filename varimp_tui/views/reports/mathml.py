@@ -10,7 +10,7 @@ from varimp_tui.expression.tree import Apply, Constant, Leaf, Variable, fold
 from varimp_tui.views.formula import terms_of
 
 _DIGITS = 5
-_MINUS = "<mo>−</mo>"
+_NEGATIVE = '<mo form="prefix">−</mo>'
 
 
 def to_mathml(target: str, formula: str) -> list[Markup]:
@@ -37,7 +37,7 @@ def _fenced(inside: str, opening: str = "(", closing: str = ")") -> str:
 
 def _held(piece: Piece, least: Binding, signless: bool = False) -> str:
     """In brackets if it binds less tightly than `least`, or starts with a sign where none may stand."""
-    loose = piece.binding < least or (signless and piece.text.startswith(_MINUS))
+    loose = piece.binding < least or (signless and piece.text.startswith(_NEGATIVE))
     return _fenced(piece.text) if loose else piece.text
 
 
@@ -47,7 +47,7 @@ def _leaf(leaf: Leaf) -> Piece:
     if not isinstance(leaf, Constant):
         return Piece(_fenced(f"{_name(leaf.name)}<mo>=</mo>{_name(leaf.level)}", "[", "]"))
     figure, _, power = number_text(abs(leaf.value), _DIGITS).partition("e")
-    text = _MINUS * (leaf.value < 0) + f"<mn>{figure}</mn>"
+    text = _NEGATIVE * (leaf.value < 0) + f"<mn>{figure}</mn>"
     if power:
         return Piece(f"{text}<mo>×</mo><msup><mn>10</mn><mn>{power.replace('-', '−')}</mn></msup>", Binding.PRODUCT)
     return Piece(text, Binding.SIGN if leaf.value < 0 else Binding.ATOM)
@@ -59,7 +59,7 @@ def _branch(node: Apply, operands: list[Piece]) -> Piece:
         case "add":
             return Piece(f"{left.text}<mo>+</mo>{_held(right, Binding.SUM, True)}", binding)
         case "sub":
-            return Piece(f"{left.text}{_MINUS}{_held(right, Binding.PRODUCT, True)}", binding)
+            return Piece(f"{left.text}<mo>−</mo>{_held(right, Binding.PRODUCT, True)}", binding)
         case "mul":
             return Piece(f"{_held(left, binding)}<mo>·</mo>{_held(right, binding, True)}", binding)
         case "div":
@@ -67,7 +67,10 @@ def _branch(node: Apply, operands: list[Piece]) -> Piece:
         case "pow":
             return Piece(f"<msup><mrow>{_held(left, Binding.ATOM)}</mrow><mrow>{right.text}</mrow></msup>", binding)
         case "neg":
-            return Piece(_MINUS + _held(right, Binding.PRODUCT, True), Binding.PRODUCT)
+            return Piece(_NEGATIVE + _held(right, Binding.PRODUCT, True), Binding.PRODUCT)
+        case "sqrt" if "<mfrac>" in right.text:
+            # Without a mathematical font the sign does not stretch, and would seem to cover the numerator alone.
+            return Piece(f"<mi>√</mi>{_fenced(right.text)}", Binding.POWER)
         case "sqrt":
             return Piece(f"<msqrt>{right.text}</msqrt>")
         case "abs":
