@@ -4,8 +4,9 @@ from varimp_tui.core.results.report import Report
 from varimp_tui.views.accuracy import accuracy_view
 from varimp_tui.views.agreement import methods_view
 from varimp_tui.views.front import entries_view, front_view
-from varimp_tui.views.layout import Lines, View, stack, titled, warning_lines
+from varimp_tui.views.layout import Lines, View, stack, titled, warning_lines, wrap
 from varimp_tui.views.look import Look
+from varimp_tui.views.status import cautions
 from varimp_tui.views.verdict import subsets_view, verdict_view
 
 
@@ -13,7 +14,7 @@ def details(report: Report, look: Look) -> View:
     parts = [
         (title, view)
         for title, view, found in (
-            ("Verdict", verdict_view, report.verdict),
+            ("Verdict", verdict_view, report.conclusion),
             ("How few are enough", subsets_view, report.subsets),
             ("Held-out error", accuracy_view, report.importance),
             ("Every measure", methods_view, report.importance),
@@ -24,7 +25,9 @@ def details(report: Report, look: Look) -> View:
     ]
 
     def draw(width: int, height: int | None) -> Lines:
+        # The verdict comes with them.
+        warnings = [] if report.conclusion else warning_lines(cautions(report), width, look)
         blocks = ([titled(title, "", look), *view(report, look).lines(width)] for title, view in parts)
-        return stack(*blocks, warning_lines(report.warnings, width, look), [titled("Command", report.command, look)])
+        return stack(*blocks, warnings, wrap(titled("Command", report.command, look), width))
 
     return View(look, draw)

@@ -25,9 +25,11 @@ class View:
         self._latest: tuple[tuple[int, int | None], Lines] | None = None
 
     def lines(self, width: int, height: int | None = None) -> Lines:
-        if self._latest is None or self._latest[0] != (width, height):
-            self._latest = (width, height), [clip(line, width) for line in self._draw(max(width, 8), height)[:height]]
-        return list(self._latest[1])
+        latest = self._latest
+        if latest is None or latest[0] != (width, height):
+            drawn = self._draw(max(width, 8), height)[:height]
+            latest = self._latest = (width, height), [clip(line, width) for line in drawn]
+        return list(latest[1])
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for line in self.lines(options.max_width, options.height):
@@ -89,6 +91,8 @@ def spread(left: Text, right: Text, width: int) -> Text:
 def wrap(text: Text, width: int, lead: Text | None = None) -> Lines:
     """`text` over as many lines as it needs, the first after `lead` and the others under it."""
     lead = lead or Text()
+    if lead.cell_len + text.cell_len <= width:
+        return [Text.assemble(lead, text)]
     indent = Text(" " * lead.cell_len)
     lines = text.wrap(_WRAPPER, max(1, width - lead.cell_len), overflow="fold")
     for line in lines:

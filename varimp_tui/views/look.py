@@ -70,8 +70,11 @@ class Look:
 def look_here(palette: Palette, ascii: bool = False) -> Look:
     """`palette` within what this terminal can show."""
     encoding = (getattr(sys.__stdout__, "encoding", None) or "utf-8").lower()
-    plain = ascii or os.environ.get("VARIMP_ASCII", "0") not in ("", "0") or not encoding.startswith("utf")
+    terminal = os.environ.get("TERM", "")
+    # The Linux console's fonts have no Braille or partial blocks.
+    unable = not encoding.startswith("utf") or terminal in ("linux", "vt100", "vt220")
+    plain = ascii or unable or os.environ.get("VARIMP_ASCII", "0") not in ("", "0")
     many_colors = os.environ.get("COLORTERM") in ("truecolor", "24bit") or any(
-        sign in os.environ.get("TERM", "") for sign in ("256color", "kitty", "direct")
+        sign in terminal for sign in ("256color", "kitty", "direct")
     )
     return Look(palette, plain, gradients=many_colors and not os.environ.get("NO_COLOR"))

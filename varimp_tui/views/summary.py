@@ -1,6 +1,5 @@
 """The one screenful that a run ends with: the verdict, both rankings, each model's error and the formula."""
 
-import re
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -18,12 +17,11 @@ from varimp_tui.views.layout import Lines, View, shorten, spread, stack, titled,
 from varimp_tui.views.look import Look
 from varimp_tui.views.status import cautions, table_facts
 from varimp_tui.views.tables import Column, least_width, names, table
-from varimp_tui.views.verdict import headline
+from varimp_tui.views.verdict import caution_openings, headline
 
 _FEWEST_ROWS, _MOST_ROWS = 5, 30
 # Past this, lines of text and bars are too long to take in.
 _WIDEST = 160
-_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 
 
 class _Squeeze(IntEnum):
@@ -63,7 +61,11 @@ def _lines(report: Report, width: int, height: int, look: Look) -> Lines:
 
 def _screenful(report: Report, width: int, height: int, look: Look, squeeze: _Squeeze) -> Lines:
     gap = [Text()] * (squeeze < _Squeeze.SPACING)
-    verdict = [*headline(report, width, look, list_lines=1 + len(gap)), *_cautions(report, width, look, squeeze)]
+    verdict = headline(report, width, look, list_lines=1 + len(gap))
+    if squeeze < _Squeeze.CAUTIONS:
+        verdict += warning_lines(cautions(report), width, look)
+    else:
+        verdict += caution_openings(report, width, look)
     top = [_title(report, width, look), *(gap + verdict if verdict else [])]
     errors = [*group_lines(report, width, look), *([] if report.baselines else engine_errors(report, width, look))]
     errors = gap + errors if errors else []
@@ -71,14 +73,6 @@ def _screenful(report: Report, width: int, height: int, look: Look, squeeze: _Sq
     room = height - len(stack(top, [Text(), *errors], formula)) + 1
     rankings, measures = _rankings(report, width, room, look)
     return stack(top, rankings + errors, formula, measures)
-
-
-def _cautions(report: Report, width: int, look: Look, squeeze: _Squeeze) -> Lines:
-    whole = cautions(report)
-    if squeeze < _Squeeze.CAUTIONS or not whole or not report.id or report.error:
-        return warning_lines(whole, width, look)
-    openings = [_SENTENCE_END.split(caution)[0] for caution in whole]
-    return warning_lines([f"{' '.join(openings)} More: varimp show {report.id} --full"], width, look)
 
 
 def _title(report: Report, width: int, look: Look) -> Text:

@@ -1,6 +1,7 @@
 """The verdict: its headline, each input's role and reason, and how few inputs are enough."""
 
 import re
+from dataclasses import replace
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -27,10 +28,11 @@ from varimp_tui.views.look import Look
 from varimp_tui.views.plots import Axis, Plot, Series
 from varimp_tui.views.roles import by_role, role_cells, role_count, role_text
 from varimp_tui.views.status import absence, cautions
-from varimp_tui.views.tables import bars, names, numbers, table, words
+from varimp_tui.views.tables import Column, bars, names, numbers, table, words
 
 # With this many cells the reasons fit beside the figures.
 _WIDE = 130
+_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 
 
 def verdict_order(report: Report) -> list[str]:
@@ -47,35 +49,65 @@ def effect_decimals(report: Report) -> int:
 
 def verdict_view(report: Report, look: Look, cursor: int | None = None) -> View:
     """The headline and a row for each input. The reason is spelt out for the row at `cursor`, else for every row."""
-    verdict, order = report.verdict or {}, verdict_order(report)
-    if not verdict and not report.conclusion:
+    order = verdict_order(report)
+    if not order and not report.conclusion:
         return message(absence(report, "verdict"), look)
-    top = max((judgement.effect for judgement in verdict.values() if judgement.effect > 0), default=0.0)
-    decimals = effect_decimals(report)
 
     def draw(width: int, height: int | None) -> Lines:
         head = stack(headline(report, width, look), warning_lines(cautions(report), width, look))
-        reason = _reason(report, order[cursor], width, look) if cursor is not None and order else []
+        if not order:
+            return head
+        if cursor is None:
+            return stack(head, _explained(report, order[:height], width, look))
+        reason = _reason(report, order[cursor], width)
         if height is not None:
             # The table keeps its size and place as the cursor moves between short and long reasons.
-            head, reason = head[: max(2, height // 3)], [*reason, Text(), Text()][: 3 if reason else 0]
-        shown = window(len(order), less(height, head, reason, 2 + bool(reason)), cursor)
+            reason = [*reason, Text(), Text()][: 3 if width < _WIDE else 2]
+            if len(head) > height // 3:
+                head = [*headline(report, width, look, 1), *caution_openings(report, width, look)][: height // 2]
+        shown = window(len(order), less(height, head, reason, 3), cursor)
         rows = order[shown.start : shown.stop]
-        effects = [verdict[name].effect for name in rows]
-        reasons = [Text(visible(verdict[name].reason), look.palette.muted) for name in rows]
-        columns = [
-            names("Input", rows),
-            words("Role", role_cells(report, rows, look)),
-            bars("Effect (R²)", effects, [fixed(effect, decimals) for effect in effects], look.palette.primary, top, most=30),
-            numbers("p", [p_value(verdict[name].p) for name in rows], optional=True),
-            words("Reason", reasons, least=20, optional=True)
-            if cursor is None or width >= _WIDE
-            else names("Follows", [verdict[name].follows or "" for name in rows], least=7),
-        ]
-        body = table(columns, width, look, None if cursor is None else cursor - shown.start) if rows else []
+        judged = [(report.verdict or {})[name] for name in rows]
+        if width >= _WIDE:
+            last = words("Reason", [Text(visible(each.reason), look.palette.muted) for each in judged], least=60)
+        else:
+            last = replace(names("Follows", [each.follows or "" for each in judged], least=7), optional=True)
+        body = table([*_columns(report, rows, look), last], width, look, cursor - shown.start)
         return stack(head, body + remainder(len(order), shown, look), reason)
 
     return View(look, draw)
+
+
+def _columns(report: Report, rows: list[str], look: Look) -> list[Column]:
+    verdict, decimals = report.verdict or {}, effect_decimals(report)
+    top = max((judgement.effect for judgement in verdict.values() if judgement.effect > 0), default=0.0)
+    effects = [verdict[name].effect for name in rows]
+    return [
+        names("Input", rows, least=16),
+        words("Role", role_cells(report, rows, look)),
+        bars("Effect (R²)", effects, [fixed(effect, decimals) for effect in effects], look.palette.primary, top, 26),
+        numbers("p", [p_value(verdict[name].p) for name in rows], optional=True),
+    ]
+
+
+def _explained(report: Report, rows: list[str], width: int, look: Look) -> Lines:
+    """The table with every reason in full: beside its row if there is room, else under it."""
+    head, *lines = table(_columns(report, rows, look), width, look)
+    beside = width - head.cell_len >= 40
+    explained = [Text.assemble(head, ("  Reason" * beside, look.palette.muted))]
+    for name, line in zip(rows, lines, strict=True):
+        reason = Text(visible((report.verdict or {})[name].reason), look.palette.muted)
+        explained += wrap(reason, width, line + "  ") if beside else [line, *wrap(reason, width, Text("    "))]
+    return explained
+
+
+def caution_openings(report: Report, width: int, look: Look) -> Lines:
+    """For a small screen: the first sentence of each caution, and where to find the rest."""
+    whole = cautions(report)
+    openings = [_SENTENCE_END.split(caution)[0] for caution in whole]
+    if openings == whole or report.error or not report.id:
+        return warning_lines(whole, width, look)
+    return warning_lines([f"{' '.join(openings)} More: varimp show {report.id} --full"], width, look)
 
 
 def headline(report: Report, width: int, look: Look, list_lines: int = 2) -> Lines:
@@ -103,7 +135,7 @@ def _as_many_as_fit(members: list[str], room: int) -> str:
     return ", ".join(shown)
 
 
-def _reason(report: Report, name: str, width: int, look: Look) -> Lines:
+def _reason(report: Report, name: str, width: int) -> Lines:
     judgement = (report.verdict or {})[name]
     lead = Text.assemble((shorten(name, width // 2), "bold"), "  ")
     return wrap(Text.assemble(lead, visible(judgement.reason)), width)
