@@ -50,9 +50,9 @@ def _cell(value: float, width: int, look: Look) -> Text:
     strength, color = min(abs(value), 1.0), look.palette.primary if value >= 0 else look.palette.secondary
     figure = f"{value:z.2f}".replace("0.", ".").replace("1.00", "1").rjust(4).center(width) if width >= 5 else ""
     if look.gradients and look.palette.background != "default":
-        ends = (Color.parse(end).get_truecolor() for end in (look.palette.surface, color))
+        weak, strong = (Color.parse(end).get_truecolor() for end in (look.palette.surface, color))
         # In steps, so that neighbours share a style and the terminal is sent less.
-        shade = blend_rgb(*ends, cross_fade=round(strength**1.5 * 12) / 12).hex  # type: ignore[misc]
+        shade = blend_rgb(weak, strong, round(strength**1.5 * 12) / 12).hex
         ink = look.palette.background if strength > 0.75 else look.palette.foreground
         return Text(figure or " " * width, f"{ink} on {shade}")
     if figure:

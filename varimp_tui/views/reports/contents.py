@@ -74,7 +74,9 @@ def _verdict(report: Report) -> list[Block]:
         [
             Cell(name, "name"),
             Cell(judgement.role, "role"),
-            Cell(fixed(judgement.effect, decimals), "number", bar=judgement.effect / top if judgement.effect > 0 else 0),
+            Cell(
+                fixed(judgement.effect, decimals), "number", bar=judgement.effect / top if judgement.effect > 0 else 0
+            ),
             _figure(p_value(judgement.p)),
             Cell(judgement.reason),
         ]

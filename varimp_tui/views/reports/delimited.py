@@ -41,11 +41,11 @@ def inputs_csv(report: Report) -> str:
     if report.verdict:
         judged = [report.verdict.get(name) for name in inputs]
         for field in ("role", "p", "effect", "follows", "reason"):
-            columns[field] = [judgement and getattr(judgement, field) for judgement in judged]
+            columns[field] = [getattr(judgement, field, None) for judgement in judged]
     for measure, importance in report.importance.items():
         scores = [importance.get(name) for name in inputs]
         for field in ("score", "share"):
-            columns[f"{measure}.{field}"] = [score and getattr(score, field) for score in scores]
+            columns[f"{measure}.{field}"] = [getattr(score, field, None) for score in scores]
         spreads = [score.quartiles if score else None for score in scores]
         for index, quartile in enumerate(_QUARTILES if any(spreads) else ()):
             columns[f"{measure}.{quartile}"] = [spread[index] if spread else None for spread in spreads]

@@ -1,5 +1,7 @@
 """Charts as SVG. Colours are classes, which the page's stylesheet gives their meaning."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 from markupsafe import Markup
 from rich.cells import cell_len
@@ -8,14 +10,30 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.core.text import visible
 from varimp_tui.views.charts import bar_scale
 from varimp_tui.views.layout import shorten, shorten_all
-from varimp_tui.views.plots import Plot, Series, distinct_dots, placed
+from varimp_tui.views.plots import Plot, Scale, Series, distinct_dots, placed
 from varimp_tui.views.reports.blocks import Ranking
 
 # A generous guess at a character's width, since the reader's font is unknown.
 _LETTER = 6.8
 _BAR_PITCH = 22
+_INSET = 6
 # A cloud is drawn in translucent layers, so that it darkens where it is dense.
 _LAYERS = 4
+
+
+class _Frame(NamedTuple):
+    """The edges of a plot. Places from 0 to 1 are inset from them, to keep marks clear of the axes."""
+
+    left: float
+    right: float
+    top: float
+    bottom: float
+
+    def x(self, place: Any) -> Any:
+        return self.left + _INSET + place * (self.right - self.left - 2 * _INSET)
+
+    def y(self, place: Any) -> Any:
+        return self.bottom - _INSET - place * (self.bottom - self.top - 2 * _INSET)
 
 
 def to_svg(chart: Plot | Ranking, title: str, width: int) -> Markup:
@@ -33,38 +51,44 @@ def _path(kind: str, steps: str) -> Markup:
 
 
 def _plot(plot: Plot, width: int) -> tuple[int, list[Markup]]:
-    height, (across, up) = round(width * 0.5) + 70, plot.scales()
+    height, (across, up) = width // 2 + 70, plot.scales()
     rungs = up.ticks(6)
-    left, right = 12 + _LETTER * max((len(tick.label) for tick in rungs), default=0), width - 14
-    top, bottom = 32, height - 44
-
-    def on_page(x: Array, y: Array) -> tuple[Array, Array]:
-        # Inset, so that a mark at either end is clear of the axes.
-        return left + 6 + x * (right - left - 12), bottom - 6 - y * (bottom - top - 12)
-
-    parts = [_text(0, 14, shorten(plot.y.title, int(width / _LETTER)), "start", "label")]
+    frame = _Frame(12 + _LETTER * max((len(tick.label) for tick in rungs), default=0), width - 14, 32, height - 44)
+    letters = int(width / _LETTER)
+    parts = [
+        _text(0, 14, shorten(plot.y.title, letters), "start", "label"),
+        _text(frame.x(0.5), height - 6, shorten(plot.x.title, letters - 8), kind="label"),
+        *_x_axis(across, frame, width),
+    ]
     for tick in rungs:
-        y = float(on_page(np.zeros(1), np.array([tick.place]))[1][0])
-        parts += [_path("grid", f"M{left:.1f} {y:.1f}H{right}"), _text(left - 6, y + 4, tick.label, "end")]
-    ticks, free = across.ticks(width // 64), 0.0
-    for tick in ticks:
-        x = float(on_page(np.array([tick.place]), np.zeros(1))[0][0])
-        label = (
-            tick.label if across.numeric else shorten(tick.label, max(4, int((right - left) / len(ticks) / _LETTER)))
-        )
-        half = cell_len(label) * _LETTER / 2
-        if x - half >= free:
-            parts += [_path("axis", f"M{x:.1f} {bottom}v4"), _text(min(x, width - half), bottom + 17, label)]
-            free = x + half
-    parts.append(_path("axis", f"M{left:.1f} {bottom}H{right}"))
-    parts.append(_text((left + right) / 2, height - 6, shorten(plot.x.title, int(width / _LETTER) - 8), kind="label"))
+        level = frame.y(tick.place)
+        parts.append(_path("grid", f"M{frame.left:.1f} {level:.1f}H{frame.right}"))
+        parts.append(_text(frame.left - 6, level + 4, tick.label, "end"))
     # Guides go on top here, where a cloud cannot hide them and they hide nothing.
     for series in sorted(plot.series, key=lambda series: series.color == "faint"):
         x, y = placed(series, across, up)
         if series.shape == "cloud" and len(x):
-            x, y = distinct_dots(x, y, *((width, height) if len(x) < 6000 else (width // 3, height // 3)))
-        parts += _marks(series, *on_page(x, y))
-    return height, parts + _legend(plot, right)
+            pitch = 1 if len(x) < 6000 else 3
+            x, y = distinct_dots(x, y, width // pitch, height // pitch)
+        parts += _marks(series, frame.x(x), frame.y(y))
+    return height, parts + _legend(plot, frame.right)
+
+
+def _x_axis(scale: Scale, frame: _Frame, width: int) -> list[Markup]:
+    """A label that would run into the one before it is left out."""
+    ticks, free = scale.ticks(width // 64), 0.0
+    room = max(4, int((frame.right - frame.left) / max(1, len(ticks)) / _LETTER))
+    parts = [_path("axis", f"M{frame.left:.1f} {frame.bottom}H{frame.right}")]
+    for tick in ticks:
+        x, label = frame.x(tick.place), tick.label if scale.numeric else shorten(tick.label, room)
+        half = cell_len(label) * _LETTER / 2
+        if x - half >= free:
+            parts += [
+                _path("axis", f"M{x:.1f} {frame.bottom}v4"),
+                _text(min(x, width - half), frame.bottom + 17, label),
+            ]
+            free = x + half
+    return parts
 
 
 def _marks(series: Series, x: Array, y: Array) -> list[Markup]:
