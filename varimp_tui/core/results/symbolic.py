@@ -29,3 +29,7 @@ class SymbolicReport(Accuracy):
     evolutions: int = 0
     # Giving this as --cascades repeats a search that was limited by time.
     cascades: int = 0
+    # What ended the search: work, time, stagnation, exact or stopped.
+    ended_by: str = ""
+    # Nodes times rows evaluated.
+    evaluations: int = 0

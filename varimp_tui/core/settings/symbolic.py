@@ -1,20 +1,61 @@
 """Settings of the symbolic search."""
 
-from pydantic import Field
+from typing import Literal
 
+from pydantic import Field, field_validator
+
+from varimp_tui.core.errors import did_you_mean
 from varimp_tui.core.settings.base import Items, Words
 from varimp_tui.core.settings.common import SamplingSettings
+
+DEFAULT_OPERATORS = ("add", "sub", "mul", "div", "pow", "sqrt", "exp", "log", "sin", "cos", "tanh", "arcsin")
+OPERATOR_NAMES = (*DEFAULT_OPERATORS, "arccos", "arctan", "tan", "abs", "neg")
+_SPELLINGS = {
+    "+": "add", "-": "sub", "*": "mul", "/": "div", "**": "pow", "^": "pow", "ln": "log",
+    "asin": "arcsin", "acos": "arccos", "atan": "arctan",
+}  # fmt: skip
+_SETS = {"arithmetic": DEFAULT_OPERATORS[:4], "default": DEFAULT_OPERATORS, "all": OPERATOR_NAMES}
 
 
 class SymbolicSettings(SamplingSettings):
     """Symbolic regression"""
 
     evolutions: int = Field(4, ge=1, le=1000, description="Independent searches, rounded up to cover the folds.")
-    operators: Words = Field((), description="The operators that formulas may use.")
+    operators: Words = Field(
+        DEFAULT_OPERATORS, description="What formulas may use; also arccos, arctan, tan, abs, arithmetic, default, all."
+    )
     max_size: int = Field(50, ge=3, le=200, description="The most nodes in a formula as printed.")
     time: float | None = Field(None, gt=0, description="Seconds for the whole search, in place of counted work.")
-    cascades: int | None = Field(None, ge=1, description="Counted work: cascades in each evolution.")
+    cascades: int | None = Field(
+        None, ge=1, description="Counted work: cascades in each evolution; by default chosen from the table's size."
+    )
+    effort: float = Field(1.0, gt=0, le=1000, description="Multiplies the number of cascades chosen by default.")
+    search: Literal["ordinal", "pareto", "essence"] = Field(
+        "ordinal", description="Rows to breed on: growing random subsets, all, or nested informative subsets."
+    )
     require: Items = Field((), description="Inputs that every formula must use.")
+    formula: Items = Field((), description="A formula of your own to start the search from.")
+    allow_poles: bool = Field(False, description="Keep formulas that blow up somewhere within the inputs' ranges.")
+    max_error: float | None = Field(
+        None, ge=0, le=1, description="Count presence only in models whose 1 − R² is at most this; by default in all."
+    )
+    max_complexity: int | None = Field(
+        None, ge=1, description="Count presence only in models of at most this complexity; by default in all."
+    )
+
+    @field_validator("operators")
+    @classmethod
+    def _known_operators(cls, words: tuple[str, ...]) -> tuple[str, ...]:
+        names = [name for word in words or ("default",) for name in _SETS.get(word, (_SPELLINGS.get(word, word),))]
+        for name in names:
+            if name not in OPERATOR_NAMES:
+                hint = did_you_mean(name, OPERATOR_NAMES) or f" Choose from {', '.join(OPERATOR_NAMES)}."
+                raise ValueError(f'there is no operator "{name}".{hint}')
+        return tuple(name for name in OPERATOR_NAMES if name in names)
 
 
-PRESETS: dict[str, dict[str, object]] = {}
+PRESETS: dict[str, dict[str, object]] = {
+    "quick": {"effort": 0.3},
+    "thorough": {"effort": 4.0, "evolutions": 8},
+    "thesis": {"effort": 8.0},
+}

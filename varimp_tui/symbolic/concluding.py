@@ -1,0 +1,128 @@
+"""The tasks that end a search: each fold's own answer, and the front merged from all evolutions."""
+
+import json
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.core.results.symbolic import Model
+from varimp_tui.core.settings.symbolic import SymbolicSettings
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.describing import model_of
+from varimp_tui.expression.evaluation import evaluate
+from varimp_tui.expression.importance import formula_importance
+from varimp_tui.expression.printing import to_text
+from varimp_tui.expression.tree import Constant, Expression, Level, Variable, apply, complexity, size
+from varimp_tui.symbolic.breeder import Breeder
+from varimp_tui.symbolic.choosing import EXACT_AS_PRINTED, best_of, error_of
+from varimp_tui.symbolic.ensemble import diverse
+from varimp_tui.symbolic.evolution import Evolution, folds_of, shuffled_rows, training_sample
+from varimp_tui.symbolic.genomes import columns_in, joined, unpacked
+from varimp_tui.symbolic.kernels.layout import Sample, new_genomes
+from varimp_tui.symbolic.polishing import polished
+from varimp_tui.symbolic.presence import presence_and_fitness
+
+# Beyond this many rows, more no longer move a constant by a digit that is printed.
+_MOST_FITTED_ROWS = 50_000
+_MOST_COMPARED_ROWS = 2_000
+# Each of the last populations gets about this much work, on new rows.
+_CLOSING_STEP = 1e8
+_LAST_CASCADE = 1000
+
+Scored = list[tuple[Expression, float]]
+
+
+def conclude_fold(data: Dataset, settings: SymbolicSettings, fold: int, states: list[Arrays]) -> Arrays:
+    """The front of the evolutions that left this fold out, their choice's predictions for it, and their presence."""
+    breeder, sample = Breeder(data, settings), training_sample(data, settings, fold)
+    archives = [unpacked(state, "archive") for state in states]
+    merged = breeder.refitted(joined(*archives[1:]), sample, archives[0])
+    trees, errors = zip(*formulas_of(merged, sample, breeder), strict=True)
+    chosen = trees[best_of(trees, errors, len(sample.y), len(data.inputs))]
+    presence = []
+    for state, archive in zip(states, archives, strict=True):
+        whole = presence_and_fitness(joined(unpacked(state, "population"), archive), sample, breeder, len(data.inputs))
+        front = presence_and_fitness(_by_complexity(archive), sample, breeder, len(data.inputs))
+        presence.append([*whole, front[1]])
+    return {
+        "front": np.array([to_text(tree) for tree in trees]),
+        "chosen": np.array(to_text(chosen)),
+        "held_out": evaluate(chosen, data.x, data.inputs)[folds_of(data, settings) == fold],
+        "presence": np.array(presence),
+    }
+
+
+def conclude_all(data: Dataset, settings: SymbolicSettings, states: list[Arrays], work: float) -> Arrays:
+    """Let the evolutions' formulas breed together for `work`, fit them to all rows, and choose."""
+    breeder, random = Breeder(data, settings), np.random.default_rng([settings.seed, len(states)])
+    sample = breeder.features.sample(shuffled_rows(data, np.arange(data.rows), settings.seed))
+    archives = [unpacked(state, "archive") for state in states]
+    evolution = Evolution(breeder, sample)
+    evolution.admit(joined(*archives))
+    steps = int(np.ceil(work / _CLOSING_STEP))
+    for step in range(steps):
+        evolution.refine(_LAST_CASCADE, work / steps, joined(*archives) if step == 0 else new_genomes(0), random)
+    front = evolution.archive
+    rivals = [
+        tree
+        for archive in archives[:16]
+        for tree, _ in polished(breeder.refitted(archive[-4:], sample), sample, breeder)
+    ]
+    if len(sample.y) < data.rows:
+        used = {column for genome in front for column in columns_in(genome)}
+        sample = breeder.features.sample(random.permutation(data.rows)[:_MOST_FITTED_ROWS], used)
+        front = breeder.refitted(front, sample)
+
+    scored = [(tree, error_of(tree, data)) for tree, _ in formulas_of(front, sample, breeder)]
+    trees, errors = zip(*_pareto_front(scored), strict=True)
+    chosen = trees[best_of(trees, errors, data.rows, len(data.inputs))]
+    compared = data.take(np.sort(random.permutation(data.rows)[:_MOST_COMPARED_ROWS]))
+    members = diverse(chosen, [*trees, *rivals], compared)
+    models = {tree: model_of(tree, data) for tree in dict.fromkeys([*trees, *members])}
+    importance = formula_importance(chosen, data, settings.seed)
+    return {
+        "front": _as_text([models[tree] for tree in trees]),
+        "ensemble": _as_text([models[tree] for tree in members]),
+        "importance": np.array(
+            json.dumps(
+                {
+                    name: {key: score.model_dump() for key, score in scores.items()}
+                    for name, scores in importance.items()
+                }
+            )
+        ),
+    }
+
+
+def formulas_of(front: Array, sample: Sample, breeder: Breeder) -> Scored:
+    """Polished, and never none: at worst the mean, or the sum of the required inputs."""
+    found = polished(front, sample, breeder)
+    if found:
+        return found
+    features, units = breeder.features, breeder.features.target_units
+    tree: Expression = Constant(float(sample.y.mean()) * units.scale + units.shift)
+    for name in breeder.required:
+        leaf: Variable | Level = next(leaf for leaf in features.leaves if leaf.name == name)
+        tree = apply("mul", tree, leaf)
+    return [(tree, 1.0)]
+
+
+def _pareto_front(scored: Scored) -> Scored:
+    """In complexity and error, simplest first. Of the exact formulas only the shortest stays."""
+    exact = [pair for pair in scored if pair[1] <= EXACT_AS_PRINTED]
+    inexact = [pair for pair in scored if EXACT_AS_PRINTED < pair[1] < np.inf]
+    candidates = inexact + sorted(exact, key=lambda pair: size(pair[0]))[:1]
+    front: Scored = []
+    for tree, error in sorted(candidates, key=lambda pair: (complexity(pair[0]), pair[1])):
+        if not front or error < front[-1][1]:
+            front.append((tree, error))
+    return front or scored[:1]
+
+
+def _by_complexity(archive: Array) -> Array:
+    ordered = archive[np.lexsort((archive["error"], archive["complexity"]))]
+    return ordered[ordered["error"] <= np.minimum.accumulate(ordered["error"])]
+
+
+def _as_text(models: list[Model]) -> Array:
+    return np.array([model.model_dump_json() for model in models])

@@ -1,0 +1,1 @@
+"""The compiled part of the search. Nothing here imports settings or glue, so editing those compiles nothing."""

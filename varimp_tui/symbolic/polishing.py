@@ -1,0 +1,91 @@
+"""From fitted genomes to formulas as a person would write them."""
+
+import math
+from functools import reduce
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.expression.simplify import simplify
+from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, apply, fold, size, subtrees, variables
+from varimp_tui.symbolic.breeder import Breeder
+from varimp_tui.symbolic.coding import decode
+from varimp_tui.symbolic.genomes import joined, root_of, values_of
+from varimp_tui.symbolic.kernels.layout import BLOCK, EXACT, FITTED, Genome, Sample
+
+# Rounding a formula's constants may add this share to its squared error.
+_ROUNDING = 2e-4
+
+
+def polished(genomes: Array, sample: Sample, breeder: Breeder) -> list[tuple[Expression, float]]:
+    """The formulas that keep to the settings once written out, each with its 1 − R² on the sample."""
+    settings, found = breeder.settings, []
+    for genome in joined(genomes):
+        _round_numbers(genome, sample, breeder)
+        plain = fold(decode(root_of(genome), breeder.features), _without_noise, _rebuilt)
+        for tree in (fold(simplify(plain), _without_noise, _rebuilt), plain):
+            tree = _within(tree, settings.operators)
+            used = {node.operator for node in subtrees(tree) if isinstance(node, Apply)}
+            # The simplifier may write sqrt(x**2) as abs(x), or c*x as x/3, where those were not asked for.
+            if tree is not plain and used - {"add", "sub", "mul", "neg", *settings.operators} and not settings.formula:
+                continue
+            if size(tree) <= settings.max_size and set(breeder.required) <= set(variables(tree)):
+                found.append((tree, float(genome["error"])))
+                break
+    return found
+
+
+def _round_numbers(genome: Genome, sample: Sample, breeder: Breeder) -> None:
+    """Give each fitted number the fewest digits that the fit allows: 10 for 9.9999999999998."""
+    probe = sample._replace(y=sample.y[: 4 * BLOCK])
+    values, exact = genome["value"], genome["value"].copy()
+    nodes = [0, *np.flatnonzero(genome["state"][: genome["length"]] == FITTED).tolist()]
+    before = values_of(genome, probe, breeder.bench)
+    scale = sample.weight[0] * math.sqrt(len(sample.y) / len(probe.y))
+    allowed = max(_ROUNDING * genome["error"], 1e-3 * EXACT)
+    with np.errstate(all="ignore"):
+        for node in nodes:
+            if exact[node] == 0:
+                continue
+            values[node] *= 1 + 1e-7
+            slope = np.linalg.norm(values_of(genome, probe, breeder.bench) - before) * scale / 1e-7
+            values[node] = exact[node]
+            values[node] = _shortened(float(exact[node]), math.sqrt(allowed / len(nodes)) / slope)
+            before = values_of(genome, probe, breeder.bench)
+        error = float(np.sum(((sample.y - values_of(genome, sample, breeder.bench)) * sample.weight) ** 2))
+    # On a row outside the probe, rounding can cross the edge of a function's domain.
+    if error <= genome["error"] + 30 * allowed:
+        genome["error"] = error
+    else:
+        values[:] = exact
+
+
+def _shortened(value: float, tolerance: float) -> float:
+    candidates = (float(f"{value:.{digits}g}") for digits in range(1, 17))
+    return next((short for short in candidates if abs(short - value) <= tolerance * abs(value)), value)
+
+
+def _without_noise(leaf: Leaf) -> Expression:
+    """6.674e-11 for 6.674000000000001e-11, which is what a change of units can leave."""
+    if isinstance(leaf, Constant) and abs((short := float(f"{leaf.value:.13g}")) - leaf.value) <= 1e-15 * abs(short):
+        return Constant(short)
+    return leaf
+
+
+def _rebuilt(node: Apply, operands: list[Expression]) -> Expression:
+    return apply(node.operator, *operands)
+
+
+def _within(tree: Expression, operators: tuple[str, ...]) -> Expression:
+    """With x**2 as x*x, or sqrt(x) as x**0.5, where only the latter is allowed."""
+
+    def respelt(node: Apply, operands: list[Expression]) -> Expression:
+        base, last = operands[0], operands[-1]
+        if node.operator == "sqrt" and "sqrt" not in operators and "pow" in operators:
+            return apply("pow", base, Constant(0.5))
+        if node.operator == "pow" and "pow" not in operators and isinstance(last, Constant):
+            if last.value in range(1, 13):
+                return reduce(lambda left, right: apply("mul", left, right), [base] * int(last.value))
+        return _rebuilt(node, operands)
+
+    return tree if {"pow", "sqrt"} <= set(operators) else fold(tree, lambda leaf: leaf, respelt)

@@ -1,0 +1,173 @@
+"""The symbolic stage: independent evolutions that each leave out a fold, merged into one report."""
+
+import json
+
+import numpy as np
+
+from varimp_tui.core.arrays import Arrays
+from varimp_tui.core.errors import FormulaError, UsageError
+from varimp_tui.core.results.report import Findings
+from varimp_tui.core.results.symbolic import Model, SymbolicReport
+from varimp_tui.core.scoring import accuracy_of, importance_of
+from varimp_tui.core.settings.symbolic import SymbolicSettings
+from varimp_tui.core.text import visible
+from varimp_tui.core.work import SerialWork, StageOutput, Stopped, Task, Work
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.evaluation import evaluate
+from varimp_tui.expression.parser import parse
+from varimp_tui.expression.tree import Expression, size
+from varimp_tui.symbolic.breeder import required_inputs
+from varimp_tui.symbolic.budget import Budget, closing_work, evolution_count
+from varimp_tui.symbolic.concluding import conclude_all, conclude_fold
+from varimp_tui.symbolic.evolution import evolve, folds_of
+from varimp_tui.symbolic.genomes import packed, unpacked
+from varimp_tui.symbolic.kernels.layout import EXACT
+from varimp_tui.symbolic.quick import quick_front
+
+_MEASURES = ("symbolic.presence", "symbolic.fitness", "symbolic.fitness-front")
+# Below this held-out R², importances from the formulas come with a warning.
+_POOR_FIT = 0.5
+
+
+def run_symbolic(data: Dataset, settings: SymbolicSettings, work: Work) -> StageOutput:
+    check(data, settings)
+    budget = Budget(data, settings, work.elapsed)
+    states: list[Arrays] = [{} for _ in range(evolution_count(settings))]
+    try:
+        _search(data, settings, work, budget, states)
+        closing = 0.0 if budget.ended_by == "exact" else closing_work(budget.cascades)
+        return _conclude(data, settings, work, budget, states, closing)
+    except Stopped:
+        if not any(states):
+            raise
+        budget.ended_by = "stopped"
+        return _conclude(data, settings, SerialWork(data), budget, states, 0.0)
+
+
+def _search(data: Dataset, settings: SymbolicSettings, work: Work, budget: Budget, states: list[Arrays]) -> None:
+    """Advance all evolutions round by round, keeping `states` up to date."""
+
+    def live() -> Findings:
+        return _conclude(data, settings, SerialWork(data), budget, list(states), 0.0).findings
+
+    def advance(indices: list[int], cascades: tuple[int, int], law: Arrays) -> None:
+        tasks = [
+            Task(
+                evolve,
+                (settings, index, cascades, _carried(states[index]) | law),
+                f"evolution {index + 1}, cascade {cascades[0] + 1}",
+            )
+            for index in indices
+        ]
+        for done, (index, state) in enumerate(zip(indices, work.map(tasks), strict=True), 1):
+            states[index] = state
+            work.report(budget.share_done(done / len(indices) * (cascades[1] - cascades[0])), live)
+
+    while cascades := budget.next_round():
+        advance(list(range(len(states))), cascades, {})
+        errors = [float(state["archive_error"].min(initial=1.0)) for state in states]
+        budget.record(cascades, errors)
+        if law := _shortest_law(states):
+            # A formula that is exact on rows it never saw has not been fitted to them, so all evolutions may have it.
+            advance(list(range(len(states))), (cascades[1], cascades[1] + 1), law)
+            budget.ended_by = "exact"
+
+
+def _carried(state: Arrays) -> Arrays:
+    return {key: value for key, value in state.items() if not key.startswith("population")}
+
+
+def _shortest_law(states: list[Arrays]) -> Arrays:
+    """The shortest formula that an evolution has found to be exact, also on the rows it left out; or nothing."""
+    laws = [state for state in states if state["held_out_error"] <= 100 * EXACT]
+    if not laws:
+        return {}
+    return packed(unpacked(min(laws, key=lambda state: state["archive_size"][-1]), "archive")[-1:], "law")
+
+
+def _conclude(
+    data: Dataset, settings: SymbolicSettings, work: Work, budget: Budget, states: list[Arrays], closing: float
+) -> StageOutput:
+    started = [state for state in states if state]
+    by_fold = {fold: [state for state in states[fold :: settings.folds] if state] for fold in range(settings.folds)}
+    by_fold = {fold: own for fold, own in by_fold.items() if own}
+    tasks = [Task(conclude_all, (settings, [_carried(state) for state in started], closing), "merging the fronts")]
+    tasks += [Task(conclude_fold, (settings, fold, own), f"scoring fold {fold + 1}") for fold, own in by_fold.items()]
+    merged, *folds = work.map(tasks)
+
+    held_out = np.full(data.rows, np.nan)
+    arrays = {"held_out": held_out, "names": np.array(data.names), "folds": np.array(settings.folds)}
+    for fold, result in zip(by_fold, folds, strict=True):
+        held_out[folds_of(data, settings) == fold] = result["held_out"]
+        arrays[f"front_{fold}"] = result["front"]
+    front, ensemble = (
+        [Model.model_validate_json(text) for text in merged[key].tolist()] for key in ("front", "ensemble")
+    )
+    report = SymbolicReport(
+        **accuracy_of(data.y, held_out).model_dump(),
+        chosen=ensemble[0],
+        front=front,
+        ensemble=ensemble,
+        entries=_entries(front),
+        evolutions=len(started),
+        cascades=budget.cascades,
+        ended_by=budget.ended_by,
+        evaluations=int(sum(state["evaluated"] for state in started)),
+    )
+    scores = np.concatenate([result["presence"] for result in folds])
+    importance = {name: importance_of(data.names, scores[:, place]) for place, name in enumerate(_MEASURES)}
+    importance |= json.loads(merged["importance"].item())
+    warnings = _warnings(report, settings, bool(scores.any()))
+    return StageOutput(Findings(symbolic=report, importance=importance, warnings=warnings), arrays)
+
+
+def _entries(front: list[Model]) -> dict[str, int]:
+    entries: dict[str, int] = {}
+    for model in front:
+        for name in model.variables:
+            entries.setdefault(name, model.complexity)
+    return entries
+
+
+def _warnings(report: SymbolicReport, settings: SymbolicSettings, any_presence: bool) -> list[str]:
+    warnings = []
+    if not report.r2 >= _POOR_FIT:
+        share = f"only {report.r2:.0%}" if report.r2 >= 0.005 else "none"
+        warnings.append(
+            f"The formulas explain {share} of the held-out variance, so the symbolic importances may mean little."
+        )
+    if not any_presence and (settings.max_error is not None or settings.max_complexity is not None):
+        warnings.append("No formula with an input is within --max-error and --max-complexity, so presence is zero.")
+    return warnings
+
+
+def fold_fronts(output: StageOutput) -> list[list[Expression]]:
+    """For each fold, the front found without it, smallest first; empty for a fold that a stopped run never reached."""
+    arrays = output.arrays
+    names = arrays["names"].tolist()
+    fronts = (arrays.get(f"front_{fold}", ()) for fold in range(int(arrays["folds"])))
+    return [[parse(str(text), names) for text in front] for front in fronts]
+
+
+def check(data: Dataset, settings: SymbolicSettings) -> None:
+    """Raise UsageError for settings that cannot be followed on this table."""
+    required = required_inputs(data, settings)
+    if required and 4 * len(required) + 1 > settings.max_size:
+        needed = 4 * len(required) + 1
+        raise UsageError(f"--require: {len(required)} inputs need a --max-size of at least {needed}.")
+    for text in settings.formula:
+        try:
+            tree = parse(text, data.names)
+            undefined = int(np.isnan(evaluate(tree, data.x, data.inputs)).sum())
+        except FormulaError as error:
+            raise UsageError(visible(f"--formula {text}: {error}")) from None
+        if undefined:
+            raise UsageError(visible(f"--formula {text}: it is undefined on {undefined} of {data.rows} rows."))
+        if size(tree) > settings.max_size:
+            raise UsageError(visible(f"--formula {text}: it has {size(tree)} nodes. Raise --max-size."))
+
+
+def warm_up() -> None:
+    """Compile or load the kernels."""
+    x = np.linspace(1.0, 2.0, 12)
+    quick_front(Dataset.of(x[:, None], x * x), SymbolicSettings(), seed=0, effort=0.001)
