@@ -22,6 +22,17 @@ def action(keys: str, name: str, label: str, help: str, *, show: bool = True, pr
     return Binding(keys, name, label, show=show, tooltip=help, priority=priority)
 
 
+# For whatever has lines to move through.
+MOVING: list[BindingType] = [
+    action("down,j", "step(1)", "Down", "Move down.", show=False),
+    action("up,k", "step(-1)", "Up", "Move up.", show=False),
+    action("pagedown", "page(1)", "Page down", "Move down a page.", show=False),
+    action("pageup", "page(-1)", "Page up", "Move up a page.", show=False),
+    action("home,g", "end(-1)", "First", "Move to the first line.", show=False),
+    action("end,G", "end(1)", "Last", "Move to the last line.", show=False),
+]
+
+
 def declared(kind: type) -> list[Binding]:
     """The actions of a class of widget, screen or app: its own first, then those it inherits."""
     found: dict[str, Binding] = {}

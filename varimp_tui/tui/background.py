@@ -16,6 +16,7 @@ Value = TypeVar("Value")
 
 # Two threads that import the same packages in different orders can each be handed a half-made module.
 _IMPORTING = threading.Lock()
+_imported: dict[str, ModuleType] = {}
 
 
 async def in_thread(function: Callable[..., Value], *arguments: Any) -> Value:
@@ -35,14 +36,16 @@ async def in_thread(function: Callable[..., Value], *arguments: Any) -> Value:
     return await asyncio.wrap_future(future)
 
 
+def import_alone(name: str) -> ModuleType:
+    with _IMPORTING:
+        _imported[name] = import_module(name)
+    return _imported[name]
+
+
 async def imported(name: str) -> ModuleType:
     """A module that takes long to import, as most do that the first screen can do without."""
-
-    def load() -> ModuleType:
-        with _IMPORTING:
-            return import_module(name)
-
-    return await in_thread(load)
+    # One that is ready need not wait for whatever is being imported now.
+    return _imported.get(name) or await in_thread(import_alone, name)
 
 
 def explained(error: BaseException) -> str:

@@ -13,9 +13,9 @@ from textual.theme import Theme
 
 from varimp_tui.core.errors import StoreError
 from varimp_tui.core.text import visible
-from varimp_tui.tui.actions import action, available, key_name, keys_of
-from varimp_tui.tui.screens.dialogs import Choice, Picker
-from varimp_tui.tui.screens.help import MOVES, HelpScreen
+from varimp_tui.tui.actions import MOVING, action, available, key_name, keys_of
+from varimp_tui.tui.screens.dialogs import Choice, pick
+from varimp_tui.tui.screens.help import HelpScreen
 from varimp_tui.tui.terminal import end_with_terminal
 from varimp_tui.views.look import Look
 from varimp_tui.views.themes import load_themes, remember_theme
@@ -37,7 +37,7 @@ class Shell(App[None], inherit_bindings=False):
     # Textual's own palette reads names as markup and blinks; a Picker serves instead.
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (30, "-tall")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (30, "-tall"), (48, "-lofty")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         action("escape", "back", "Back", "Go back to the page before."),
         action("colon,ctrl+p", "palette", "Commands", "Search all that can be done from here."),
@@ -85,24 +85,19 @@ class Shell(App[None], inherit_bindings=False):
         self.push_screen(HelpScreen(self.screen.__doc__ or "", self._actions()))
 
     def action_palette(self) -> None:
-        actions = [pair for pair in self._actions() if pair[1].key not in MOVES and pair[1].action != "palette"]
+        actions = [pair for pair in self._actions() if pair[1] not in MOVING and pair[1].action != "palette"]
         choices = [Choice(each.description, each.tooltip, key_name(keys_of(each)[0])) for _, each in actions]
 
-        def perform(index: int | None) -> None:
-            if index is not None:
-                node, binding = actions[index]
-                self.call_later(self.run_action, binding.action, node)
+        def perform(index: int) -> None:
+            node, binding = actions[index]
+            self.call_later(self.run_action, binding.action, node)
 
-        self.push_screen(Picker("Commands", choices), perform)
+        pick(self, "Commands", choices, perform)
 
     def action_choose_theme(self) -> None:
         names = list(self._themes.available)
-
-        def use(index: int | None) -> None:
-            if index is not None:
-                self.use_theme(names[index])
-
-        self.push_screen(Picker("Theme", [Choice(name) for name in names], names.index(self.theme)), use)
+        choices = [Choice(name) for name in names]
+        pick(self, "Theme", choices, lambda index: self.use_theme(names[index]), names.index(self.theme))
 
     def use_theme(self, name: str) -> None:
         self.look = self._themes.available[name].look(self._ascii)

@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple, TypeVar
 
 from rich.cells import cell_len
 from rich.text import Text
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
@@ -102,6 +102,16 @@ class Picker(Dialog[int]):
     def action_choose(self) -> None:
         if self._rows.current is not None:
             self.action_answer(self._rows.current)
+
+
+def pick(app: App[None], title: str, choices: Sequence[Choice], use: Callable[[int], object], current: int = 0) -> None:
+    """Offer the choices, and call `use` with the position of the one taken, if one is."""
+
+    def answered(index: int | None) -> None:
+        if index is not None:
+            use(index)
+
+    app.push_screen(Picker(title, choices, current), answered)
 
 
 class Prompt(Dialog[str]):

@@ -11,13 +11,11 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.dom import DOMNode
 
-from varimp_tui.tui.actions import action, key_name, keys_of
+from varimp_tui.tui.actions import MOVING, action, key_name, keys_of
 from varimp_tui.tui.screens.dialogs import Dialog
-from varimp_tui.tui.widgets.rows import Rows
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.views.look import Look
 
-MOVES = {binding.key for kind in (Rows, View) for binding in kind.BINDINGS if isinstance(binding, Binding)}
 
 
 class HelpScreen(Dialog[None]):
@@ -30,7 +28,7 @@ class HelpScreen(Dialog[None]):
         self._about = " ".join(cleandoc(about).split())
         self._groups: dict[str, list[Binding]] = {"Here": [], "Everywhere": [], "Moving": []}
         for node, binding in actions:
-            group = "Everywhere" if isinstance(node, App) else "Moving" if binding.key in MOVES else "Here"
+            group = "Everywhere" if isinstance(node, App) else "Moving" if binding in MOVING else "Here"
             self._groups[group].append(binding)
 
     def body(self) -> ComposeResult:

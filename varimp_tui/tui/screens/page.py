@@ -6,13 +6,14 @@ from typing import Any, ClassVar
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.screen import Screen
+from textual.widget import Widget
 
 from varimp_tui.tui.background import explained
 from varimp_tui.tui.widgets.bars import KeyBar, SectionBar, StatusBar
 
 
 class Page(Screen[None]):
-    """A subclass gives `SECTION` and `body`. Its docstring opens its help."""
+    """A subclass gives `SECTION`, and `body` or calls to `replace_body`. Its docstring opens its help."""
 
     SECTION: ClassVar[str] = ""
 
@@ -28,7 +29,16 @@ class Page(Screen[None]):
         yield KeyBar()
 
     def body(self) -> ComposeResult:
-        raise NotImplementedError
+        return ()
+
+    async def replace_body(self, widget: Widget) -> None:
+        body = self.query_one("#body")
+        async with body.batch():
+            await body.remove_children()
+            await body.mount(widget)
+
+    def on_key(self) -> None:
+        self.status.complain("")
 
     def attempt(self, job: Callable[..., Awaitable[object]], *arguments: Any, group: str = "") -> None:
         """Do `job` while keys go on being answered; if it fails, say why here. A later job of a group ends the last."""
@@ -40,4 +50,5 @@ class Page(Screen[None]):
                 self.status.complain(explained(error))
 
         self.status.complain("")
-        self.run_worker(guarded, group=group or "default", exclusive=bool(group))  # type: ignore[arg-type]
+        # The app owns the worker, since a job may outlast the page by leading away from it.
+        self.app.run_worker(guarded, group=f"{id(self)} {group}", exclusive=bool(group))  # type: ignore[arg-type]

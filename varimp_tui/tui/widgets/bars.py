@@ -1,5 +1,7 @@
 """The one-line bars around a page: its sections above, and its status and keys below."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from rich.style import Style
@@ -10,6 +12,7 @@ from textual.screen import Screen
 from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import available, key_name, keys_of
 from varimp_tui.tui.widgets.themed import Themed
+from varimp_tui.views.layout import clip, spread
 
 
 class Section(NamedTuple):
@@ -63,15 +66,18 @@ class SectionBar(Bar):
 
 
 class StatusBar(Bar):
-    """What the page is about or, in its place, what went wrong."""
+    """What the page is about or, in its place, what is being waited for or what went wrong."""
 
     _subject = ""
+    _advice = ""
     _problem = ""
+    _waits: tuple[str, ...] = ()
 
-    def describe(self, subject: str) -> None:
-        if subject != self._subject:
-            self._subject = subject
-            self.refresh(layout=not self.size.height)
+    def describe(self, subject: str, advice: str = "") -> None:
+        """`advice` says what to do next, and is the last to give way."""
+        if (subject, advice) != (self._subject, self._advice):
+            self._subject, self._advice = subject, advice
+            self.refresh()
 
     def complain(self, problem: str) -> None:
         """An empty problem clears the last one."""
@@ -79,12 +85,26 @@ class StatusBar(Bar):
             self._problem = problem
             self.refresh(layout=True)
 
+    @contextmanager
+    def busy(self, doing: str) -> Iterator[None]:
+        self._waits += (doing,)
+        self.refresh()
+        try:
+            yield
+        finally:
+            self._waits = self._waits[1:]
+            self.refresh()
+
     def render(self) -> Text:
+        palette = self.look.palette
         if self._problem:
-            return Text.assemble((f"! {visible(self._problem)}", f"bold {self.look.palette.error}"))
-        subject = Text.assemble((visible(self._subject), self.look.palette.muted))
-        subject.truncate(self.size.width or self.app.size.width - 2, overflow="ellipsis")
-        return subject
+            return Text.assemble((f"! {visible(self._problem)}", f"bold {palette.error}"))
+        width = self.app.size.width - 2
+        if self._waits:
+            return clip(Text.assemble((visible(self._waits[-1]), f"bold {palette.warning}")), width)
+        advice = Text.assemble((self._advice, f"bold {palette.accent}"))
+        room = width - (advice.cell_len + 2 if advice else 0)
+        return spread(clip(Text.assemble((visible(self._subject), palette.muted)), room), advice, width)
 
 
 class KeyBar(Bar):

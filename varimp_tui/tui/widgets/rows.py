@@ -14,7 +14,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from varimp_tui.core.text import visible
-from varimp_tui.tui.actions import action
+from varimp_tui.tui.actions import MOVING
 from varimp_tui.tui.widgets.themed import Themed
 
 Item = TypeVar("Item")
@@ -54,14 +54,7 @@ def widths_of(columns: Sequence[Column[Any]], room: int) -> list[int]:
 
 
 class Rows(Themed, ScrollView, Generic[Item], can_focus=True, inherit_bindings=False):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        action("down,j", "step(1)", "Down", "Move down.", show=False),
-        action("up,k", "step(-1)", "Up", "Move up.", show=False),
-        action("pagedown", "page(1)", "Page down", "Move down a page.", show=False),
-        action("pageup", "page(-1)", "Page up", "Move up a page.", show=False),
-        action("home,g", "end(-1)", "First", "Move to the first line.", show=False),
-        action("end,G", "end(1)", "Last", "Move to the last line.", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = MOVING
 
     class Moved(Message):
         """The cursor is on another item, or the items have changed."""
@@ -103,9 +96,13 @@ class Rows(Themed, ScrollView, Generic[Item], can_focus=True, inherit_bindings=F
         self._reveal()
         self.post_message(self.Moved())
 
+    def fit_width(self, longest: int) -> None:
+        """For a list of names beside a chart: as wide as they need, within the stylesheet's limits."""
+        self.styles.width = longest + GAP + 3
+
     def place_of(self, column: int) -> Region:
         """Where on the screen the cursor's cell in this column is."""
-        widths = widths_of(self.columns, self._room)
+        widths = widths_of(self.columns, self.room)
         y = self.cursor + self.header_height - self.scroll_offset.y
         return Region(GAP + sum(widths[:column]) + GAP * column, y, widths[column], 1).translate(
             self.content_region.offset
@@ -137,7 +134,7 @@ class Rows(Themed, ScrollView, Generic[Item], can_focus=True, inherit_bindings=F
             self.scroll_to(y=max(top, 0), animate=False, force=True)
 
     @property
-    def _room(self) -> int:
+    def room(self) -> int:
         """Less the cursor's mark, and the scroll bar's column."""
         return self.size.width - GAP - 1
 
@@ -145,7 +142,7 @@ class Rows(Themed, ScrollView, Generic[Item], can_focus=True, inherit_bindings=F
         palette = self.look.palette
         index = y + self.scroll_offset.y - self.header_height
         if not self.items:
-            lines = Text(visible(self.empty)).wrap(self.app.console, max(self._room, 1), justify="center")
+            lines = Text(visible(self.empty)).wrap(self.app.console, max(self.room, 1), justify="center")
             line = Text.assemble("  ", lines[y - 1] if 0 < y <= len(lines) else "", style=palette.muted)
         elif y < self.header_height:
             line = self._line([column.title for column in self.columns], "  ")
@@ -164,7 +161,7 @@ class Rows(Themed, ScrollView, Generic[Item], can_focus=True, inherit_bindings=F
 
     def _line(self, cells: list[str | Text], mark: str) -> Text:
         texts = []
-        for column, cell, width in zip(self.columns, cells, widths_of(self.columns, self._room), strict=False):
+        for column, cell, width in zip(self.columns, cells, widths_of(self.columns, self.room), strict=False):
             text = cell.copy() if isinstance(cell, Text) else Text(visible(cell))
             text.truncate(max(width, 1), overflow="ellipsis")
             text.align(column.align, width)

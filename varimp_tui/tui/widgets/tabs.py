@@ -1,5 +1,6 @@
 """Several panes behind one line of names. A pane is built when it is first shown."""
 
+import asyncio
 from collections.abc import Callable, Mapping
 from typing import ClassVar
 
@@ -39,18 +40,25 @@ class TabBar(Bar):
         await self._tabs.show(name)
 
 
+class Pane(Vertical):
+    def update(self) -> None:
+        """Show things as they now are. Called whenever the pane comes into view, and when its page has news."""
+        raise NotImplementedError
+
+
 class Tabs(Vertical):
     BINDINGS: ClassVar[list[BindingType]] = [
         action("tab,right,l", "step(1)", "Next view", "Show the next view of this page."),
         action("shift+tab,left,h", "step(-1)", "Previous view", "Show the previous view of this page.", show=False),
     ]
 
-    def __init__(self, makers: Mapping[str, Callable[[], Widget]]) -> None:
+    def __init__(self, makers: Mapping[str, Callable[[], Widget]], first: str | None = None) -> None:
         super().__init__()
         self.makers = makers
-        self.current = next(iter(makers))
+        self.current = first or next(iter(makers))
         self.panes: dict[str, Widget] = {}
         self._bar = TabBar(self)
+        self._showing = asyncio.Lock()
 
     def compose(self) -> ComposeResult:
         yield self._bar
@@ -59,16 +67,24 @@ class Tabs(Vertical):
         await self.show(self.current)
 
     async def show(self, name: str) -> None:
-        self.current = name
-        with self.app.batch_update():
-            if name not in self.panes:
-                self.panes[name] = self.makers[name]()
-                await self.mount(self.panes[name])
-            for other, pane in self.panes.items():
-                pane.display = other == self.current
-            widgets = self.panes[self.current].walk_children(Widget, with_self=True)
-            self.screen.set_focus(next((widget for widget in widgets if widget.can_focus), None), scroll_visible=False)
-            self._bar.refresh()
+        async with self._showing:
+            with self.app.batch_update():
+                if name not in self.panes:
+                    pane = self.makers[name]()
+                    await self.mount(pane)
+                    self.panes[name] = pane
+                self.current = name
+                for other, pane in self.panes.items():
+                    pane.display = other == name
+                self.update()
+                widgets = self.panes[name].walk_children(Widget, with_self=True)
+                focus = next((each for each in widgets if each.can_focus and each.display), None)
+                self.screen.set_focus(focus, scroll_visible=False)
+                self._bar.refresh()
+
+    def update(self) -> None:
+        if isinstance(pane := self.panes.get(self.current), Pane):
+            pane.update()
 
     async def action_step(self, direction: int) -> None:
         names = list(self.makers)

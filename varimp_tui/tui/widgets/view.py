@@ -14,7 +14,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from varimp_tui.core.text import visible
-from varimp_tui.tui.actions import action
+from varimp_tui.tui.actions import MOVING
 from varimp_tui.tui.background import explained, in_thread
 from varimp_tui.tui.widgets.themed import Themed
 from varimp_tui.views.look import Look
@@ -25,14 +25,7 @@ Build = Callable[[Look], RenderableType]
 class View(Themed, ScrollView, inherit_bindings=False):
     """With `fit`, the renderable is told the height as well as the width. Whatever is taller scrolls."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        action("down,j", "scroll_down", "Down", "Scroll down.", show=False),
-        action("up,k", "scroll_up", "Up", "Scroll up.", show=False),
-        action("pagedown", "page_down", "Page down", "Scroll down a page.", show=False),
-        action("pageup", "page_up", "Page up", "Scroll up a page.", show=False),
-        action("home,g", "scroll_home", "Top", "Scroll to the top.", show=False),
-        action("end,G", "scroll_end", "Bottom", "Scroll to the bottom.", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = MOVING
 
     def __init__(
         self, title: str = "", *, fit: bool = False, focus: bool = True, id: str | None = None, classes: str = ""
@@ -66,15 +59,24 @@ class View(Themed, ScrollView, inherit_bindings=False):
             self._drawing = True
             self.run_worker(self._draw(), group="draw")
 
+    def action_step(self, steps: int) -> None:
+        self.scroll_to(y=self.scroll_offset.y + steps, animate=False)
+
+    def action_page(self, direction: int) -> None:
+        self.action_step(direction * max(self.size.height - 2, 1))
+
+    def action_end(self, direction: int) -> None:
+        self.action_step(direction * len(self._lines))
+
     def on_resize(self) -> None:
         self.redraw()
 
     def _wanted(self) -> tuple[Build, Look, Size] | None:
         # The scroll bar's column is always kept free, or its coming and going would change the width for ever.
-        size = Size(self.size.width - 1, self.size.height)
-        if self._build is None or not self.is_attached or size.width < 1 or size.height < 1:
+        if self._build is None or not self.is_attached or self.size.width < 2:
             return None
-        return self._build, self.look, size
+        height = self.size.height if self._fit else self.app.size.height
+        return self._build, self.look, Size(self.size.width - 1, max(height, 1))
 
     async def _draw(self) -> None:
         """Draw the latest request only: those that came and went during a drawing are skipped."""
@@ -99,6 +101,34 @@ class View(Themed, ScrollView, inherit_bindings=False):
         y += self.scroll_offset.y
         line = self._lines[y] if y < len(self._lines) else Strip([])
         return line.adjust_cell_length(self.size.width).apply_style(self.rich_style)
+
+
+class CursorView(View):
+    """For a renderable that draws a cursor of its own among its items."""
+
+    def __init__(self, title: str = "", *, id: str | None = None) -> None:
+        super().__init__(title, fit=True, id=id)
+        self.cursor = 0
+        self._count = 0
+        self._build_at: Callable[[Look, int], RenderableType] = lambda look, cursor: ""
+
+    def walk(self, count: int, build: Callable[[Look, int], RenderableType]) -> None:
+        self._count, self._build_at = count, build
+        self.action_step(0)
+
+    def action_step(self, steps: int) -> None:
+        self.cursor = cursor = max(0, min(self.cursor + steps, self._count - 1))
+        build = self._build_at
+        self.show(lambda look: build(look, cursor))
+
+    def action_end(self, direction: int) -> None:
+        self.action_step(direction * self._count)
+
+    def on_mouse_scroll_down(self) -> None:
+        self.action_step(1)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.action_step(-1)
 
 
 def _centred(message: str, style: str) -> RenderableType:

@@ -1,0 +1,21 @@
+"""Starting a run from the app. All of it is slow, and belongs off the UI thread."""
+
+from varimp_tui.core.settings.all import Settings
+from varimp_tui.data.preparing import load, prepare
+from varimp_tui.data.prepared import Prepared
+from varimp_tui.runs.folder import RunFolder
+from varimp_tui.runs.launch import create_run, start
+from varimp_tui.tui.opened import Opened
+
+
+def prepared_for(source: str, settings: Settings, opened: Opened | None) -> Prepared:
+    """The open table is used if it is the one asked for."""
+    if opened and source in (opened.source, opened.table.source):
+        return prepare(opened.table_for(settings), settings)
+    return load(source, settings)
+
+
+def launch(source: str, settings: Settings, opened: Opened | None) -> RunFolder:
+    folder = create_run(prepared_for(source, settings, opened), settings)
+    start(folder)
+    return folder

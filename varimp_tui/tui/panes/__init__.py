@@ -1,0 +1,1 @@
+"""The views behind the tabs of the Data and Results pages."""

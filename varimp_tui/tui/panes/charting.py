@@ -1,0 +1,29 @@
+"""One column of the open table, drawn: its histogram, and how it lies against the target."""
+
+from rich.text import Text
+
+from varimp_tui.data.profile import ColumnProfile
+from varimp_tui.data.table import Table, level_codes
+from varimp_tui.views.columns import against_view, histogram_view
+from varimp_tui.views.layout import Lines, View
+from varimp_tui.views.look import Look
+
+# With fewer lines than this, only one of the two charts is drawn.
+_ROOM_FOR_BOTH = 24
+
+
+def column_charts(table: Table, column: ColumnProfile, target: str | None, look: Look) -> View:
+    histogram = histogram_view(column, look)
+    if target in (None, column.name) or not table.is_numeric(target or ""):
+        return histogram
+    numeric = table.is_numeric(column.name)
+    x = table.numbers(column.name) if numeric else level_codes(table.labels(column.name), tuple(column.levels))
+    against = against_view(x, table.numbers(target or ""), column.name, target or "", look, column.levels)
+
+    def draw(width: int, height: int | None) -> Lines:
+        if height is None or height < _ROOM_FOR_BOTH:
+            return against.lines(width, height)
+        below = histogram.lines(width, height // 3)
+        return [*against.lines(width, height - len(below) - 1), Text(), *below]
+
+    return View(look, draw)

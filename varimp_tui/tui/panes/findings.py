@@ -1,0 +1,164 @@
+"""The views of a run that need only its report."""
+
+from functools import partial
+from typing import ClassVar
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+
+from varimp_tui.core.results.importance import measure
+from varimp_tui.core.results.report import Report
+from varimp_tui.core.text import visible
+from varimp_tui.tui.actions import action
+from varimp_tui.tui.panes.notes import bullets
+from varimp_tui.tui.panes.shown import ResultPane
+from varimp_tui.tui.widgets.rows import Column, Rows
+from varimp_tui.tui.widgets.view import CursorView, View
+from varimp_tui.views import layout
+from varimp_tui.views.accuracy import accuracy_view, engine_errors
+from varimp_tui.views.agreement import methods_view
+from varimp_tui.views.formula import formula_lines
+from varimp_tui.views.front import chosen_index, entries_view, front_view
+from varimp_tui.views.importance import NO_RANKING, importance_view, side_by_side
+from varimp_tui.views.look import Look
+from varimp_tui.views.status import cautions
+from varimp_tui.views.verdict import subsets_view, verdict_view
+
+
+def _models_view(report: Report, most_lines: int, look: Look) -> layout.View:
+    def draw(width: int, height: int | None) -> layout.Lines:
+        symbolic = report.symbolic
+        formula = formula_lines(report.data.target, symbolic.chosen, width, look, most_lines) if symbolic else []
+        return [*formula, *engine_errors(report, width, look)]
+
+    return layout.View(look, draw)
+
+
+class VerdictPane(ResultPane):
+    def compose(self) -> ComposeResult:
+        self._verdict = CursorView("Verdict")
+        self._rankings = View("Forest against symbolic regression", fit=True, focus=False)
+        self._subsets = View("How few are enough", fit=True, focus=False)
+        self._models = View("Models", focus=False, id="models")
+        yield self._verdict
+        yield Horizontal(self._rankings, self._subsets, classes="huge-only")
+        yield self._models
+
+    def update(self) -> None:
+        report = self.report
+        self._verdict.walk(len(report.verdict or ()), partial(verdict_view, report))
+        self._rankings.show(partial(side_by_side, report))
+        self._subsets.show(partial(subsets_view, report))
+        self._models.display = bool(report.forest or report.symbolic)
+        self._models.entitle("Formula and held-out error" if report.symbolic else "Held-out error")
+        self._models.show(lambda look: _models_view(report, max(1, self.app.size.height // 12 - 1), look))
+
+
+class ImportancePane(ResultPane):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("n", "scroll_inputs(1)", "Next inputs", "Show less important inputs."),
+        action("p", "scroll_inputs(-1)", "Previous inputs", "Show more important inputs.", show=False),
+    ]
+    _page = 0
+
+    def compose(self) -> ComposeResult:
+        self._measures: Rows[str] = Rows([Column("", lambda name: measure(name).title, 4, 30)], "Measure", id="names")
+        self._chart = View("Share of the importance", fit=True, focus=False)
+        yield Horizontal(self._measures, self._chart)
+
+    def update(self) -> None:
+        names = list(self.report.importance)
+        self._measures.fit_width(max((len(measure(name).title) for name in names), default=8))
+        self._measures.fill(names)
+
+    def on_rows_moved(self) -> None:
+        self._page = 0
+        self.action_scroll_inputs(0)
+
+    def action_scroll_inputs(self, direction: int) -> None:
+        report, name = self.report, self._measures.current
+        if name not in report.importance:
+            self._chart.say(NO_RANKING)
+            return
+        step, last = max(1, self._chart.size.height - 8), len(report.importance[name]) - 1
+        self._page = max(0, min(self._page + direction, last // step))
+        # The chart centres on its cursor.
+        cursor = min(self._page * step + step // 2, last) if self._page else None
+        self._chart.show(lambda look: importance_view(report, name, look, cursor))
+
+
+class ComparePane(ResultPane):
+    def compose(self) -> ComposeResult:
+        self._rankings = CursorView("Side by side")
+        self._methods = View("Every method", fit=True, focus=False, classes="tall-only")
+        yield from (self._rankings, self._methods)
+
+    def update(self) -> None:
+        report = self.report
+        self._rankings.walk(len(report.data.inputs), lambda look, cursor: side_by_side(report, look, cursor=cursor))
+        self._methods.show(partial(methods_view, report))
+
+
+class FormulasPane(ResultPane):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("enter,i", "inspect", "Inspect", "Open the formula under the cursor in the inspector."),
+        action("c", "copy", "Copy", "Copy the formula under the cursor to the clipboard.", show=False),
+    ]
+    _has_front = False
+
+    def compose(self) -> ComposeResult:
+        self._front = CursorView("Pareto front", id="front")
+        self._entries = View("Where each input enters", fit=True, focus=False, classes="tall-only")
+        yield from (self._front, self._entries)
+
+    def update(self) -> None:
+        report = self.report
+        if report.symbolic and not self._has_front:
+            self._has_front, self._front.cursor = True, chosen_index(report.symbolic)
+        self._front.walk(len(report.symbolic.front) if report.symbolic else 0, partial(front_view, report))
+        self._entries.show(partial(entries_view, report))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self._formula is not None
+
+    async def action_inspect(self) -> None:
+        await self.app.run_action(("", "inspect", (self._formula,)))
+
+    def action_copy(self) -> None:
+        self.app.copy_to_clipboard(self._formula or "")
+        self.app.notify("The formula was sent to the terminal's clipboard.")
+
+    @property
+    def _formula(self) -> str | None:
+        front = self.report.symbolic.front if self.report.symbolic else []
+        return front[min(self._front.cursor, len(front) - 1)].formula if front else None
+
+
+class HowFewPane(ResultPane):
+    def compose(self) -> ComposeResult:
+        yield View("How few are enough", fit=True)
+
+    def update(self) -> None:
+        self.query_one(View).show(partial(subsets_view, self.report))
+
+
+class RunNotesPane(ResultPane):
+    def compose(self) -> ComposeResult:
+        yield View("Notes on the run")
+
+    def update(self) -> None:
+        self.query_one(View).show(partial(_notes, self.report))
+
+
+def _notes(report: Report, look: Look) -> RenderableType:
+    parts: dict[str, RenderableType | None] = {
+        "Cautions": bullets(cautions(report), look) if cautions(report) else None,
+        "Held-out error": accuracy_view(report, look),
+        "The data": bullets(report.data.notes, look) if report.data.notes else None,
+        "The command that repeats this run": Text(visible(report.command), look.palette.secondary, overflow="fold"),
+    }
+    blocks = ([Text(), Text(title, "bold"), part] for title, part in parts.items() if part is not None)
+    return Group(*[piece for block in blocks for piece in block][1:])

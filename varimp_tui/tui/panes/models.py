@@ -1,0 +1,140 @@
+"""The views of a run that need its stored rows and models. Those are read, and numba loaded, only while drawing."""
+
+from __future__ import annotations
+
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.cells import cell_len
+from rich.console import RenderableType
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+
+from varimp_tui.runs.result import Result
+from varimp_tui.tui.actions import action
+from varimp_tui.tui.background import import_alone
+from varimp_tui.tui.panes.shown import ResultPane
+from varimp_tui.tui.widgets.rows import Column, Rows
+from varimp_tui.tui.widgets.view import View
+from varimp_tui.views.fit import curve_view, dependence_view, errors_view, predicted_view
+from varimp_tui.views.importance import headline_measures, joint_ranking
+from varimp_tui.views.layout import message
+from varimp_tui.views.look import Look
+from varimp_tui.views.status import absence
+
+if TYPE_CHECKING:
+    from varimp_tui.core.arrays import Array
+    from varimp_tui.forest.model import Forest
+
+_MODELS = {"forest": "Forest, out of bag", "symbolic": "Formulas, out of fold"}
+
+
+@lru_cache(maxsize=1)
+def _forest_of(result: Result) -> Forest | None:
+    arrays = result.stored.arrays("forest")
+    return import_alone("varimp_tui.forest.model").Forest.from_arrays(arrays) if arrays else None
+
+
+@lru_cache(maxsize=64)
+def _dependence(result: Result, column: int) -> tuple[Array, Array] | None:
+    forest = _forest_of(result)
+    return forest.partial_dependence(result.stored.data.x, column) if forest else None
+
+
+class FitPane(ResultPane):
+    BINDINGS: ClassVar[list[BindingType]] = [action("n,p,down,j,up,k", "switch", "Other model", "Show the other model.")]
+    _switched = False
+
+    def compose(self) -> ComposeResult:
+        self._predicted, self._errors = View("Predicted", fit=True), View("Errors", fit=True, focus=False)
+        yield from (self._predicted, self._errors)
+
+    def update(self) -> None:
+        result = self.shown.result
+        method = "symbolic" if self.report.symbolic and (self._switched or not self.report.forest) else "forest"
+
+        def drawn(sort: bool, look: Look) -> RenderableType:
+            predicted, data = result.stored.arrays(method).get("held_out"), result.stored.data
+            if predicted is None:
+                return message(absence(result.report, method), look)
+            return (errors_view if sort else predicted_view)(data.y, predicted, data.target, look, method)
+
+        self._predicted.entitle("Predicted against observed", _MODELS[method])
+        self._predicted.show(partial(drawn, False))
+        self._errors.entitle("Errors, sorted by response", _MODELS[method])
+        self._errors.show(partial(drawn, True))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool(self.report.forest and self.report.symbolic)
+
+    def action_switch(self) -> None:
+        self._switched = not self._switched
+        self.update()
+
+
+class EffectsPane(ResultPane):
+    def compose(self) -> ComposeResult:
+        self._inputs: Rows[str] = Rows([Column("", str, 4, 60)], "Input", id="names")
+        self._chart = View("Partial dependence", fit=True, focus=False)
+        self._chart.say("Asking the forest…")
+        yield Horizontal(self._inputs, self._chart)
+
+    def update(self) -> None:
+        names = joint_ranking(self.report, headline_measures(self.report)) or self.report.data.inputs
+        self._inputs.fit_width(max(map(cell_len, names)))
+        self._inputs.fill(names)
+
+    def on_rows_moved(self) -> None:
+        result, name = self.shown.result, self._inputs.current or ""
+
+        def drawn(look: Look) -> RenderableType:
+            data = result.stored.data
+            column = data.names.index(name)
+            if (curve := _dependence(result, column)) is None:
+                return message(absence(result.report, "forest"), look)
+            return dependence_view(*curve, name, data.target, look, data.inputs[column].levels)
+
+        self._chart.show(drawn)
+
+
+class TreePane(ResultPane):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("n", "tree(1)", "Next tree", "Show the next tree."),
+        action("p", "tree(-1)", "Previous tree", "Show the previous tree.", show=False),
+        action("plus,equals_sign", "depth(1)", "Deeper", "Show one more level of the tree."),
+        action("minus", "depth(-1)", "Shallower", "Show one level fewer.", show=False),
+    ]
+    _index = 0
+    _depth = 3
+
+    def compose(self) -> ComposeResult:
+        self._tree = View("Tree")
+        self._tree.say("Asking the forest…")
+        self._curve = View("Error as trees are added", fit=True, focus=False, classes="wide-only")
+        yield Horizontal(self._tree, self._curve)
+
+    def update(self) -> None:
+        result, index, depth = self.shown.result, self._index, self._depth
+
+        def drawn(look: Look) -> RenderableType:
+            if (forest := _forest_of(result)) is None:
+                return message(absence(result.report, "forest"), look)
+            lines = forest.tree_text(index % forest.tree_count, result.stored.data.inputs, depth=depth)
+            text = Text(lines, no_wrap=True, overflow="ellipsis")
+            text.highlight_regex(r"(?m)^[|` -]+|\.\.\. [\d,]+ more splits?$", look.palette.muted)
+            text.highlight_regex(r"(?m)-> \S+$", look.palette.primary)
+            title = f"Tree {index % forest.tree_count + 1:,} of {forest.tree_count:,}, to depth {depth}\n"
+            return Text.assemble((title, "bold"), text, no_wrap=True, overflow="ellipsis")
+
+        self._tree.show(drawn)
+        self._curve.show(partial(curve_view, self.report))
+
+    def action_tree(self, direction: int) -> None:
+        self._index += direction
+        self.update()
+
+    def action_depth(self, direction: int) -> None:
+        self._depth = max(1, min(self._depth + direction, 12))
+        self.update()

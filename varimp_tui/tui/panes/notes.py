@@ -1,0 +1,14 @@
+"""Sentences as a list."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from varimp_tui.core.text import visible
+from varimp_tui.views.layout import View, wrap
+from varimp_tui.views.look import Look
+
+
+def bullets(notes: Sequence[str], look: Look) -> View:
+    lead = Text("• ", look.palette.muted)
+    return View(look, lambda width, height: [line for note in notes for line in wrap(Text(visible(note)), width, lead)])

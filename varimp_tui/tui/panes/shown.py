@@ -1,0 +1,25 @@
+"""What the panes of the Results page share."""
+
+from dataclasses import dataclass
+
+from varimp_tui.core.results.report import Report
+from varimp_tui.runs.folder import RunFolder
+from varimp_tui.runs.result import Result
+from varimp_tui.tui.widgets.tabs import Pane
+
+
+@dataclass
+class Shown:
+    folder: RunFolder
+    # Replaced whenever a running run has more to report.
+    result: Result
+
+
+class ResultPane(Pane):
+    def __init__(self, shown: Shown) -> None:
+        super().__init__()
+        self.shown = shown
+
+    @property
+    def report(self) -> Report:
+        return self.shown.result.report

@@ -1,0 +1,94 @@
+"""The page for looking at the open table and choosing its target and inputs."""
+
+from asyncio import shield
+from functools import partial
+from typing import ClassVar
+
+from textual.binding import BindingType
+
+from varimp_tui.core.errors import VarimpError
+from varimp_tui.core.text import count
+from varimp_tui.data.preparing import kept
+from varimp_tui.tui.actions import action
+from varimp_tui.tui.background import imported, in_thread
+from varimp_tui.tui.opened import Opened
+from varimp_tui.tui.panes.columns import ColumnsPane
+from varimp_tui.tui.panes.table import CorrelationsPane, MissingPane, NotesPane, PlotPane, ReadingPane, RowsPane
+from varimp_tui.tui.screens.dialogs import Choice, pick
+from varimp_tui.tui.widgets.tabs import Tabs
+from varimp_tui.tui.workbench import WorkbenchPage
+from varimp_tui.views.status import source_name
+
+_PANES = {
+    "Columns": ColumnsPane,
+    "Plot": PlotPane,
+    "Rows": RowsPane,
+    "Correlations": CorrelationsPane,
+    "Missing": MissingPane,
+    "Reading": ReadingPane,
+    "Notes": NotesPane,
+}
+
+
+class DataScreen(WorkbenchPage):
+    """Move to the column that you want explained and press Enter, then press r to run. Every other usable column is an
+    input unless you leave it out. The other views show the table, and set how it is read and how its gaps are filled."""
+
+    SECTION = "data"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("r", "app.start", "Run", "Start a run on the open table."),
+        action("t", "find_target", "Find target", "Choose the target by typing its name."),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: Opened | None = None
+
+    def on_screen_resume(self) -> None:
+        self._changed()
+
+    def on_form_changed(self) -> None:
+        self._changed()
+
+    def action_find_target(self) -> None:
+        if self._shown:
+            table = self._shown.table
+            names = [name for name in table.kinds if table.is_numeric(name)]
+            pick(self.app, "Target", [Choice(name) for name in names], lambda index: self._use_target(names[index]))
+
+    def _use_target(self, name: str) -> None:
+        self.session.change({"target": name})
+        self._changed()
+
+    def _changed(self) -> None:
+        self.attempt(self._update, group="update")
+
+    async def _update(self) -> None:
+        await self._show()
+        settings = self.session.settings()
+        if self._shown is None:
+            return
+        if not self._shown.is_read_as(settings):
+            with self.status.busy(f"Reading {source_name(self._shown.source)} again…"):
+                await self.app.open_table(self._shown.source)
+            await self._show()
+        table, name = self._shown.table, source_name(self._shown.source)
+        whole = f"{name} · {count(table.rows, 'row')} · {count(len(table.kinds), 'column')}"
+        if not settings.target and not table.target:
+            self.status.describe(whole, "Press Enter on the column to explain.")
+            return
+        try:
+            rows, inputs = await in_thread(kept, table, settings)
+        except VarimpError:
+            self.status.describe(whole)
+            raise
+        subject = f"{self._shown.target(settings)} from {count(inputs, 'input')} · {count(rows, 'row')} of {name}"
+        self.status.describe(subject, "Press r to run.")
+        await imported("varimp_tui.tui.launching")
+
+    async def _show(self) -> None:
+        last, self._shown = self._shown, self.session.opened
+        if self._shown and (last is None or last.source != self._shown.source):
+            await shield(self.replace_body(Tabs({name: partial(kind, self.session) for name, kind in _PANES.items()})))
+        for tabs in self.query(Tabs):
+            tabs.update()

@@ -1,0 +1,149 @@
+"""The first page: choosing a table."""
+
+import os
+from pathlib import Path
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+
+from varimp_tui.core.text import visible
+from varimp_tui.tui.actions import action
+from varimp_tui.tui.background import imported, in_thread
+from varimp_tui.tui.browsing import Entry, folder_entries, short_path
+from varimp_tui.tui.recent import recent_files
+from varimp_tui.tui.screens.dialogs import matching
+from varimp_tui.tui.widgets.field import Field
+from varimp_tui.tui.widgets.rows import Column, Heading, Rows
+from varimp_tui.tui.widgets.search import Search
+from varimp_tui.tui.widgets.view import View
+from varimp_tui.tui.workbench import WorkbenchPage
+
+
+class PathSearch(Search):
+    BINDINGS: ClassVar[list[BindingType]] = [action("enter", "screen.choose", "Open", "Open what is found or typed.")]
+
+
+class OpenScreen(WorkbenchPage):
+    """Choose a table: a file such as CSV, Excel or Parquet, or a built-in dataset to try varimp on. If a file is
+    misread, the Reading settings on the Setup page override what was guessed."""
+
+    SECTION = "data"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("enter", "choose", "Open", "Open the table or folder under the cursor."),
+        action("tab,shift+tab,left,right,h,l", "switch", "Other list", "Switch between files and built-in datasets."),
+        action("slash", "search", "Search or path", "Search the folder, or type a path."),
+        action("backspace", "up", "Up", "Go to the folder above."),
+    ]
+
+    def __init__(self, source: str | None = None) -> None:
+        super().__init__()
+        self._first = source
+        self._folder = Path()
+        self._entries: list[Entry] = []
+        self._recent: list[Entry] = []
+        about: Column[Entry] = Column("", lambda entry: entry.about, 8, 200, muted=True)
+        self._files = Rows([Column("", self._name_of, 24, 40), about], "Files", empty="Nothing here matches.", id="files")
+        self._builtin = Rows([Column("", self._name_of, 19), about], "Built-in datasets", id="builtin")
+        self._search = PathSearch(self._files, "Part of a name, or a path")
+        self._waiting = View(focus=False, id="waiting")
+
+    def body(self) -> ComposeResult:
+        with Horizontal(id="browser"):
+            with Vertical(id="folder"):
+                yield self._files
+                yield self._search
+            yield self._builtin
+        yield self._waiting
+
+    def on_mount(self) -> None:
+        self._wait(self._first)
+        self.status.describe("Which columns drive a target, and by what formula?", "Choose a table.")
+        self.call_after_refresh(self.attempt, self._begin)
+
+    def on_screen_resume(self) -> None:
+        if self._entries:
+            self.attempt(self._list, self._folder, group="list")
+
+    def on_input_changed(self, event: Field.Changed) -> None:
+        self._fill()
+
+    def action_switch(self) -> None:
+        self.set_focus(self._files if self._builtin.has_focus else self._builtin)
+
+    def action_search(self) -> None:
+        self._search.open()
+
+    def action_up(self) -> None:
+        self.attempt(self._list, self._folder.parent, group="list")
+
+    def action_choose(self) -> None:
+        entry = (self._builtin if self._builtin.has_focus else self._files).current
+        typed = self._search.value if self._search.has_focus else ""
+        if typed and (entry is None or typed in ("~", "..") or os.sep in typed):
+            path = Path(os.path.normpath(self._folder / os.path.expanduser(typed)))  # noqa: PTH111
+            entry = Entry(typed, "", short_path(path), os.path.isdir(path))  # noqa: PTH112
+        if entry is not None:
+            if entry.is_folder:
+                self._search.action_close()
+                self.attempt(self._list, Path(entry.source).absolute(), group="list")
+            else:
+                self.attempt(self._open, entry.source, group="open")
+
+    async def _begin(self) -> None:
+        self.attempt(self._list_builtin)
+        self.attempt(self._list_first)
+        if self._first is None:
+            # While the user chooses, get ready for the choice.
+            await imported("varimp_tui.tui.screens.data")
+        else:
+            await self._open(self._first)
+
+    async def _list_first(self) -> None:
+        await self._list(Path.cwd())
+
+    async def _list_builtin(self) -> None:
+        builtin = (await imported("varimp_tui.data.builtin")).BUILTINS
+        self._builtin.fill([Entry(name, each.summary, name) for name, each in builtin.items()])
+
+    async def _list(self, folder: Path) -> None:
+        self._entries = await in_thread(folder_entries, folder)
+        recent = await in_thread(recent_files)
+        self._recent = [Entry(path.name, short_path(path.parent), short_path(path)) for path in recent]
+        self._folder = folder
+        self._fill()
+
+    def _fill(self) -> None:
+        items: list[Entry | Heading] = []
+        for heading, entries in (("Recent", self._recent), (self._place, self._entries)):
+            if found := matching(self._search.value, [entry.name for entry in entries]):
+                items += [Heading(heading), *(entries[index] for index in found)]
+        in_folder = len(self._recent) + 1 if self._recent and self._folder != Path.cwd() else 0
+        self._files.fill(items, 0 if self._search.value else in_folder)
+
+    @property
+    def _place(self) -> str:
+        return "This folder" if self._folder == Path.cwd() else f"…/{self._folder.parent.name}/{self._folder.name}"
+
+    async def _open(self, source: str) -> None:
+        self._wait(source)
+        try:
+            await self.app.open_table(source)
+            if self.app.page is self:
+                await self.app.go("data", instead=True)
+            self._search.action_close()
+        finally:
+            self._wait(None)
+
+    def _wait(self, source: str | None) -> None:
+        """While a table is read, that is all the page says."""
+        self.set_class(source is not None, "-waiting")
+        if source is not None:
+            self._waiting.say(f"Reading {Path(source).name}…")
+        elif self.focused is None:
+            self.set_focus(self._files)
+
+    def _name_of(self, entry: Entry) -> Text:
+        return Text(visible(entry.name), self.app.look.palette.primary if entry.is_folder else "")

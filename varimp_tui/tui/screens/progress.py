@@ -1,0 +1,142 @@
+"""The page that watches runs as they go."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+
+from varimp_tui.runs.store import list_runs
+from varimp_tui.tui.actions import action
+from varimp_tui.tui.background import in_thread
+from varimp_tui.tui.watching import Glimpse
+from varimp_tui.tui.widgets.view import View
+from varimp_tui.tui.workbench import WorkbenchPage
+from varimp_tui.views import layout
+from varimp_tui.views.front import front_chart
+from varimp_tui.views.importance import side_by_side
+from varimp_tui.views.look import Look
+from varimp_tui.views.progress import stages_view, workers_view
+from varimp_tui.views.status import cautions, table_facts
+
+# From this width the workers stand beside the stages.
+_BESIDE = 104
+
+
+def _work_view(seen: Glimpse, screen_height: int, look: Look) -> layout.View:
+    stages, workers = stages_view(seen.progress, look), workers_view(seen.progress, look)
+
+    def draw(width: int, height: int | None) -> layout.Lines:
+        if width >= _BESIDE:
+            left = width // 2
+            return layout.beside(stages.lines(left), workers.lines(width - left - layout.GUTTER, screen_height // 3), left)
+        return [*stages.lines(width), *workers.lines(width, screen_height // 5)]
+
+    return layout.View(look, draw)
+
+
+def _runs_line(runs: list[Glimpse], current: Glimpse, look: Look) -> Text:
+    """The run in view comes first, so that it is never cut off."""
+    at = runs.index(current)
+    line = Text(no_wrap=True, overflow="ellipsis")
+    for seen in [*runs[at:], *runs[:at]]:
+        stages = seen.progress.stages
+        done = sum(1.0 if stage.state == "done" else stage.done for stage in stages) / max(len(stages), 1)
+        label = f"{layout.shorten(seen.report.data.target, 16)} {seen.folder.id[:4]} "
+        label += f"{done:.0%}" if seen.running else seen.progress.status
+        line.append(*((f"[{label}] ", f"bold {look.palette.accent}") if seen is current else (f" {label}  ", "")))
+    return line
+
+
+class ProgressScreen(WorkbenchPage):
+    """A run is a process of its own: leave this page, or the app, and it goes on. The rankings and the Pareto front
+    are the best so far. Stopping keeps them, and a stopped run can be resumed from the Runs page."""
+
+    SECTION = "progress"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("enter", "app.go('results')", "Results", "See the results so far."),
+        action("s", "stop", "Stop", "Stop the run, and keep what it has found."),
+        action("tab,right,l,down,j", "switch(1)", "Next run", "Watch the next of the runs under way."),
+        action("shift+tab,left,h,up,k", "switch(-1)", "Previous run", "Watch the previous run.", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._others = View(focus=False, id="others")
+        self._work = View("Run", focus=False, id="work")
+        self._rankings = View("Importance so far", fit=True, focus=False, id="rankings")
+        self._front = View("Pareto front", fit=True, focus=False, id="live-front")
+        self._drawn: object = None
+        self._stopping: set[str] = set()
+
+    def body(self) -> ComposeResult:
+        with Vertical(classes="filled"):
+            yield from (self._others, self._work, Horizontal(self._rankings, self._front))
+        yield View(focus=False, classes="empty")
+
+    def on_mount(self) -> None:
+        self.query_one(".empty", View).say("No run is under way. Open a table with o, choose its target, and press r.")
+        self.app.watcher.changed.subscribe(self, lambda _: self._update())
+
+    def on_screen_resume(self) -> None:
+        self._update()
+        self.attempt(self._find_running, group="find")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "stop":
+            return self._current is not None and self._current.running
+        return len(self._runs) > 1 if action == "switch" else True
+
+    def action_stop(self) -> None:
+        async def stop(seen: Glimpse) -> None:
+            await in_thread(seen.folder.request_stop)
+            self._stopping.add(seen.folder.id)
+            self._update()
+
+        self.attempt(stop, self._current)
+
+    def action_switch(self, direction: int) -> None:
+        if self._current:
+            runs = self._runs
+            self.session.run = runs[(runs.index(self._current) + direction) % len(runs)].folder
+            self._update()
+
+    @property
+    def _current(self) -> Glimpse | None:
+        return self.app.watcher.runs.get(self.session.run.id) if self.session.run else None
+
+    @property
+    def _runs(self) -> list[Glimpse]:
+        return [seen for seen in self.app.watcher.runs.values() if seen.running or seen is self._current]
+
+    async def _find_running(self) -> None:
+        """Those that were started elsewhere, or by an earlier app."""
+        for folder in await in_thread(lambda: [run for run in list_runs() if run.status() == "running"]):
+            await self.app.watcher.follow(folder)
+            if not (self._current and self._current.running):
+                self.session.run = folder
+        self._update()
+
+    def _update(self) -> None:
+        seen, runs, height = self._current, self._runs, self.app.size.height
+        self.set_class(seen is None, "-empty")
+        if seen is None or not self.is_current:
+            return
+        report = seen.report
+        self._others.display = len(runs) > 1
+        self._others.show(lambda look: _runs_line(runs, seen, look))
+        self._work.entitle(report.data.target, f"run {seen.folder.id}")
+        self._work.show(lambda look: _work_view(seen, height, look))
+        if report is not self._drawn:
+            self._drawn = report
+            self._front.display = "symbolic" in report.settings.get("methods", ())
+            self._rankings.show(lambda look: side_by_side(report, look))
+            self._front.show(lambda look: front_chart(report, look))
+        if not seen.running:
+            self._stopping.discard(seen.folder.id)
+        advice = "Stopping…" if seen.folder.id in self._stopping else "" if seen.running else "Press Enter for results."
+        self.status.describe(" · ".join([*table_facts(report), seen.progress.status]), advice)
+        if seen.progress.status in ("failed", "interrupted"):
+            self.status.complain(cautions(report)[0])
+        self.refresh_bindings()

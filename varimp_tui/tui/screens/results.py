@@ -1,0 +1,129 @@
+"""The page that shows what a run found."""
+
+from asyncio import shield
+from functools import partial
+from pathlib import PurePath
+from typing import ClassVar
+
+from textual.binding import BindingType
+
+from varimp_tui.core.errors import UsageError
+from varimp_tui.runs.folder import RunFolder
+from varimp_tui.runs.result import Result
+from varimp_tui.runs.storage import StoredRun
+from varimp_tui.runs.store import list_runs
+from varimp_tui.tui.actions import action
+from varimp_tui.tui.background import in_thread
+from varimp_tui.tui.panes.findings import (
+    ComparePane,
+    FormulasPane,
+    HowFewPane,
+    ImportancePane,
+    RunNotesPane,
+    VerdictPane,
+)
+from varimp_tui.tui.panes.models import EffectsPane, FitPane, TreePane
+from varimp_tui.tui.panes.shown import Shown
+from varimp_tui.tui.screens.dialogs import Choice, pick
+from varimp_tui.tui.screens.saving import ask_to_save
+from varimp_tui.tui.widgets.tabs import Tabs
+from varimp_tui.tui.widgets.view import View
+from varimp_tui.tui.workbench import WorkbenchPage
+from varimp_tui.views.export import FORMATS, export
+from varimp_tui.views.figures import duration
+from varimp_tui.views.status import table_facts
+
+_PANES = {
+    "Verdict": VerdictPane,
+    "Importance": ImportancePane,
+    "Compare": ComparePane,
+    "Formulas": FormulasPane,
+    "How few": HowFewPane,
+    "Fit": FitPane,
+    "Effects": EffectsPane,
+    "Tree": TreePane,
+    "Notes": RunNotesPane,
+}
+
+
+class ResultsScreen(WorkbenchPage):
+    """The verdict gives each input a role. A driver is needed to predict the target. A stand-in predicts it only
+    because it follows a driver. Noise adds nothing, and for an undecided input the rows cannot tell. The other views
+    hold the evidence. Errors are from rows that a model did not train on, unless they say otherwise."""
+
+    SECTION = "results"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("d", "drivers_only", "Drivers only", "Run again with only the drivers as inputs."),
+        action("e", "export", "Export", "Write a report, a table or the formula to a file."),
+        action("i", "app.inspect", "Inspect", "Open the chosen formula in the inspector."),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: Shown | None = None
+
+    def on_mount(self) -> None:
+        self.app.watcher.changed.subscribe(self, lambda _: self._changed())
+
+    def on_screen_resume(self) -> None:
+        self._changed()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        report = self._shown.result.report if self._shown else None
+        needs = {"drivers_only": report and report.drivers, "export": report, "app.inspect": report and report.symbolic}
+        return bool(needs.get(action, True))
+
+    def action_drivers_only(self) -> None:
+        async def run_again(shown: Shown) -> None:
+            report, old = shown.result.report, await in_thread(shown.folder.settings)
+            if report.data.source == "-":
+                raise UsageError("This run read standard input, so its table cannot be read again.")
+            required = [name for name in old.require if name in report.drivers]
+            changes = {"inputs": report.drivers, "exclude": (), "require": required, "formula": ()}
+            await self.app.launch(report.data.source, self.session.settings(old.model_dump() | changes))
+
+        self.attempt(run_again, self._shown)
+
+    def action_export(self) -> None:
+        if self._shown is None:
+            return
+        result, names = self._shown.result, list(FORMATS)
+        stem = f"{PurePath(result.report.data.source).stem.strip('-') or 'run'}-{result.report.id}"
+
+        def ask(index: int) -> None:
+            name = names[index]
+            suggestion = stem + "-reduced" * (name == "table") + FORMATS[name].suffix
+            ask_to_save(self.app, "Export to", suggestion, partial(export, result, name))
+
+        pick(self.app, "Export", [Choice(name, FORMATS[name].title) for name in names], ask)
+
+    def _changed(self) -> None:
+        if self.is_current:
+            self.attempt(self._update, group="update")
+
+    async def _update(self) -> None:
+        folder = self.session.run or await self._latest()
+        if folder is None:
+            self._shown, empty = None, View(focus=False)
+            await shield(self.replace_body(empty))
+            empty.say("There are no results yet. Open a table with o, choose its target, and press r.")
+            self.status.describe("")
+            return
+        report, last = self.app.watcher.runs[folder.id].report, self._shown
+        if last is None or last.folder != folder:
+            self._shown = shown = Shown(folder, Result(report, StoredRun(folder)))
+            first = "Verdict" if "verdict" in report.settings.get("methods", ()) else "Compare"
+            await shield(self.replace_body(Tabs({name: partial(kind, shown) for name, kind in _PANES.items()}, first)))
+        elif last.result.report is not report:
+            last.result = Result(report, StoredRun(folder))
+            for tabs in self.query(Tabs):
+                tabs.update()
+        facts = [report.data.target, *table_facts(report), duration(sum(report.seconds.values())), f"run {folder.id}"]
+        self.status.describe(" · ".join(facts), "" if report.status == "finished" else f"Partial: {report.status}.")
+        self.refresh_bindings()
+
+    async def _latest(self) -> RunFolder | None:
+        for folder in (await in_thread(list_runs))[:1]:
+            await self.app.watcher.follow(folder)
+            self.session.run = folder
+        return self.session.run

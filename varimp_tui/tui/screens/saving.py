@@ -1,0 +1,29 @@
+"""Asking where to write a file."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from textual.app import App
+
+from varimp_tui.core.errors import UsageError
+from varimp_tui.tui.background import in_thread
+from varimp_tui.tui.screens.dialogs import Prompt
+
+
+def ask_to_save(app: App[None], title: str, suggestion: str, make_text: Callable[[], str]) -> None:
+    """`make_text` runs on another thread. A file that exists is replaced only if its name is given twice."""
+    warned: set[Path] = set()
+
+    def write(path: Path) -> None:
+        if path.is_file() and path not in warned:
+            warned.add(path)
+            raise UsageError(f"{path} exists. Press Enter again to replace it, or change the name.")
+        path.write_text(make_text(), encoding="utf-8", errors="replace", newline="")
+
+    async def save(name: str) -> None:
+        if not name.strip():
+            raise UsageError("Type a name for the file.")
+        await in_thread(write, Path(name).expanduser())
+        app.notify(f"Wrote {name}.")
+
+    app.push_screen(Prompt(title, suggestion, save, "In the working folder, unless the path says otherwise."))

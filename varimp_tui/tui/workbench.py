@@ -1,0 +1,119 @@
+"""The app as its pages know it: the session, the runs that are followed, and the ways from page to page."""
+
+from __future__ import annotations
+
+import asyncio
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from textual import getters
+
+from varimp_tui.core.errors import UsageError
+from varimp_tui.tui.background import imported, in_thread
+from varimp_tui.tui.recent import remember_file
+from varimp_tui.tui.screens.page import Page
+from varimp_tui.tui.session import Session
+from varimp_tui.tui.shell import Shell
+from varimp_tui.tui.watching import Watcher
+
+if TYPE_CHECKING:
+    from varimp_tui.core.settings.all import Settings
+    from varimp_tui.runs.folder import RunFolder
+
+
+async def page_class(name: str) -> Any:
+    """`data` is `screens.data.DataScreen`. A page's module is imported only when it is needed."""
+    return getattr(await imported(f"varimp_tui.tui.screens.{name}"), f"{name.title()}Screen")
+
+
+class Workbench(Shell):
+    def __init__(self, settings: Settings | None = None, ascii: bool = False) -> None:
+        super().__init__(ascii)
+        self.session = Session()
+        self.watcher = Watcher(self)
+        self._first_settings = settings
+        self._has_settings = False
+        self._moving = asyncio.Lock()
+        self._launching = False
+
+    @property
+    def page(self) -> Page:
+        """The page in view, or under the dialog that is."""
+        return next(screen for screen in reversed(self.screen_stack) if isinstance(screen, Page))
+
+    async def go(self, name: str, instead: bool = False) -> None:
+        """Show a page, as it was left. Escape leads back to this one, unless the new one comes `instead` of it."""
+        async with self._moving:
+            await self._adopt_settings()
+            if not self.is_screen_installed(name):
+                self.install_screen((await page_class(name))(), name)
+            await self.bring(self.get_screen(name, Page), instead)
+
+    async def bring(self, page: Page, instead: bool = False) -> None:
+        with self.batch_update():
+            if page in self.screen_stack:
+                while self.screen is not page:
+                    await self.pop_screen()
+                return
+            while self.screen is not self.page:
+                await self.pop_screen()
+            await (self.switch_screen(page) if instead else self.push_screen(page))
+
+    async def open_table(self, source: str) -> None:
+        """Read `source`, or read it again with the present settings. If that fails, the last table stays."""
+        await self._adopt_settings()
+        reader = (await imported("varimp_tui.tui.opened")).Opened
+        last = self.session.opened
+        changes = last.left_behind(self.session.settings()) if last and last.source != source else {}
+        self.session.opened = await in_thread(reader.read, source, self.session.settings(changes))
+        self.session.change(changes)
+        if Path(source).is_file():
+            await in_thread(remember_file, Path(source))
+
+    async def launch(self, source: str, settings: Settings) -> None:
+        """Start a run and watch it. A key that is held down starts only one."""
+        if self._launching:
+            return
+        self._launching, page = True, self.page
+        try:
+            with page.status.busy("Starting the run…"):
+                launching = await imported("varimp_tui.tui.launching")
+                await self.show_run(await in_thread(launching.launch, source, settings, self.session.opened))
+        finally:
+            self._launching = False
+
+    async def launch_opened(self) -> None:
+        opened, settings = self.session.opened, self.session.settings()
+        if opened is None:
+            raise UsageError("There is no table to run on. Press o to open one.")
+        if not settings.target and not opened.table.target:
+            raise UsageError("First choose the column to explain: on the Data page, move to it and press Enter.")
+        await self.launch(opened.source, settings)
+
+    async def show_run(self, folder: RunFolder) -> None:
+        """Its progress if it is running, else its results."""
+        await self.watcher.follow(folder)
+        self.session.run = folder
+        running = self.watcher.runs[folder.id].running
+        await self.go("progress" if running else "results")
+        # It may have ended while its page was on the way.
+        if running and self.watcher.runs[folder.id].progress.status == "finished":
+            await self.go("results", instead=self.page.SECTION == "progress")
+
+    async def _adopt_settings(self) -> None:
+        """Those of the command line or else the environment. Not done at the start, since it needs pydantic."""
+        if not self._has_settings:
+            sources = await imported("varimp_tui.core.settings.sources")
+            try:
+                self.session.given = sources.changed(self._first_settings or await in_thread(sources.gather_settings, {}))
+            except UsageError as error:
+                self.notify(f"{error} The defaults are used.", severity="warning", timeout=12)
+            self._has_settings = True
+
+
+class WorkbenchPage(Page):
+    app = getters.app(Workbench)
+
+    @property
+    def session(self) -> Session:
+        return self.app.session
