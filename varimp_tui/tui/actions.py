@@ -10,6 +10,7 @@ _KEY_NAMES = {
     "slash": "/",
     "colon": ":",
     "plus": "+",
+    "equals_sign": "=",
     "minus": "-",
     "escape": "esc",
     "pagedown": "pgdn",
@@ -56,6 +57,10 @@ def available(nodes: Iterable[DOMNode]) -> list[tuple[DOMNode, Binding]]:
 
 def keys_of(binding: Binding) -> list[str]:
     return binding.key.split(",")
+
+
+def is_printable(key: str) -> bool:
+    return key == "space" or len(key_name(key)) == 1
 
 
 def key_name(key: str) -> str:

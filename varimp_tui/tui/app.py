@@ -43,7 +43,7 @@ class VarimpApp(Workbench):
     def action_go(self, name: str) -> None:
         if name != "inspector":
             self.page.attempt(self.go, "open" if name == "data" and self.session.opened is None else name)
-        elif self.page.SECTION != name:
+        elif name != self.page.SECTION:
             self.action_inspect()
 
     def action_start(self) -> None:

@@ -46,7 +46,9 @@ def folder_entries(folder: Path) -> list[Entry]:
                     about = "folder" if inner else file_size(each.stat().st_size)
                     entries.append(Entry(each.name + "/" * inner, about, source, inner))
     entries.sort(key=lambda entry: (_rank(entry), entry.name.casefold()))
-    return [*entries, Entry("../", "the folder above", str(folder.parent), True)] if folder.parent != folder else entries
+    return (
+        [*entries, Entry("../", "the folder above", str(folder.parent), True)] if folder.parent != folder else entries
+    )
 
 
 def _rank(entry: Entry) -> int:

@@ -1,8 +1,8 @@
 """Starting a run from the app. All of it is slow, and belongs off the UI thread."""
 
 from varimp_tui.core.settings.all import Settings
-from varimp_tui.data.preparing import load, prepare
 from varimp_tui.data.prepared import Prepared
+from varimp_tui.data.preparing import load, prepare
 from varimp_tui.runs.folder import RunFolder
 from varimp_tui.runs.launch import create_run, start
 from varimp_tui.tui.opened import Opened

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from rich.segment import Segment
-from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.color import Color
 from textual.dom import DOMNode
@@ -17,6 +16,7 @@ from varimp_tui.tui.actions import MOVING, action, available, key_name, keys_of
 from varimp_tui.tui.screens.dialogs import Choice, pick
 from varimp_tui.tui.screens.help import HelpScreen
 from varimp_tui.tui.terminal import end_with_terminal
+from varimp_tui.tui.typeahead import OrderedKeys
 from varimp_tui.views.look import Look
 from varimp_tui.views.themes import load_themes, remember_theme
 
@@ -31,7 +31,7 @@ class AsciiFilter(LineFilter):
         return [Segment(spell(text).translate(_PLAIN_FRAMES), style) for text, style, _ in segments]
 
 
-class Shell(App[None], inherit_bindings=False):
+class Shell(OrderedKeys, inherit_bindings=False):
     TITLE = "varimp"
     CSS_PATH = Path(__file__).with_name("style.tcss")
     # Textual's own palette reads names as markup and blinks; a Picker serves instead.
@@ -71,7 +71,7 @@ class Shell(App[None], inherit_bindings=False):
         for notice in self._themes.notices:
             self.notify(notice, severity="warning", timeout=12)
 
-    def notify(self, message: str, **options: Any) -> None:  # type: ignore[override]
+    def notify(self, message: str, **options: Any) -> None:
         """A message is literal text, never markup."""
         super().notify(visible(message), **{**options, "markup": False})
 

@@ -105,7 +105,9 @@ class Workbench(Shell):
         if not self._has_settings:
             sources = await imported("varimp_tui.core.settings.sources")
             try:
-                self.session.given = sources.changed(self._first_settings or await in_thread(sources.gather_settings, {}))
+                self.session.given = sources.changed(
+                    self._first_settings or await in_thread(sources.gather_settings, {})
+                )
             except UsageError as error:
                 self.notify(f"{error} The defaults are used.", severity="warning", timeout=12)
             self._has_settings = True

@@ -104,7 +104,9 @@ class ColumnsPane(TablePane):
     def action_toggle_shown(self) -> None:
         shown = [column for column in self._rows.items if isinstance(column, ColumnProfile)]
         usable = {column.name for column in shown if column.kind in USABLE} - {self._target or ""}
-        self._choose(self._inputs - {column.name for column in shown} if usable <= self._inputs else self._inputs | usable)
+        self._choose(
+            self._inputs - {column.name for column in shown} if usable <= self._inputs else self._inputs | usable
+        )
 
     def action_kind(self) -> None:
         if (column := self._rows.current) is None:
@@ -154,7 +156,9 @@ class ColumnsPane(TablePane):
         return Text("● input", palette.success) if column.name in self._inputs else Text("○ out", palette.muted)
 
     def _name_of(self, column: ColumnProfile) -> Text:
-        style = "bold" if column.name == self._target else "" if column.name in self._inputs else self.look.palette.muted
+        style = (
+            "bold" if column.name == self._target else "" if column.name in self._inputs else self.look.palette.muted
+        )
         return Text(visible(column.name), style)
 
     def _shape(self, column: ColumnProfile) -> Text:

@@ -44,7 +44,9 @@ def _dependence(result: Result, column: int) -> tuple[Array, Array] | None:
 
 
 class FitPane(ResultPane):
-    BINDINGS: ClassVar[list[BindingType]] = [action("n,p,down,j,up,k", "switch", "Other model", "Show the other model.")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("n,p,down,j,up,k", "switch", "Other model", "Show the other model.")
+    ]
     _switched = False
 
     def compose(self) -> ComposeResult:

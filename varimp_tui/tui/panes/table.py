@@ -16,7 +16,7 @@ from varimp_tui.core.text import count, visible
 from varimp_tui.data.preparing import kept
 from varimp_tui.data.profile import ColumnProfile, correlations
 from varimp_tui.data.selecting import select
-from varimp_tui.data.table import Table
+from varimp_tui.data.table import USABLE, Table
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.opened import Opened
 from varimp_tui.tui.panes.charting import column_charts
@@ -27,6 +27,7 @@ from varimp_tui.tui.widgets.rows import Column, Rows, widths_of
 from varimp_tui.tui.widgets.tabs import Pane
 from varimp_tui.tui.widgets.themed import Themed
 from varimp_tui.tui.widgets.view import View
+from varimp_tui.views import layout
 from varimp_tui.views.look import Look
 from varimp_tui.views.profile import findings_view
 from varimp_tui.views.shading import heat_map
@@ -35,7 +36,7 @@ from varimp_tui.views.shading import heat_map
 _WINDOW = 80
 
 
-class TablePane(Themed, Pane):
+class TablePane(Pane, Themed):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
@@ -57,8 +58,8 @@ class PlotPane(TablePane):
         yield Horizontal(self._rows, self._charts)
 
     def update(self) -> None:
-        columns = self.opened.profile.columns
-        self._rows.fit_width(max(cell_len(column.name) for column in columns))
+        columns = [column for column in self.opened.profile.columns if column.kind in USABLE]
+        self._rows.fit_width(max((cell_len(column.name) for column in columns), default=0))
         self._rows.fill(columns)
 
     def on_rows_moved(self) -> None:
@@ -134,11 +135,11 @@ class CorrelationsPane(TablePane):
         if len(names) < 2:
             self._map.say("Correlations need two columns of numbers.")
         else:
-            self._map.show(lambda look: heat_map(names, correlations(opened.table, names), look))
+            self._map.show(partial(_correlation_map, opened.table, names))
         self._findings.show(partial(_findings, opened, target))
 
     def action_shift(self, direction: int) -> None:
-        first = self._first + direction * max(1, self._map.size.height - 3)
+        first = self._first + direction * max(1, _names_that_fit(self._map.size.width - 1, self._map.size.height) - 1)
         self._first = max(first, 0) if first < len(self._others()) else self._first
         self.update()
 
@@ -148,6 +149,19 @@ class CorrelationsPane(TablePane):
         grouped = (name for group in profile.correlated for name in group.columns)
         numeric = (column.name for column in profile.columns if column.kind in ("number", "ordinal"))
         return [name for name in dict.fromkeys([*grouped, *numeric]) if name in inputs]
+
+
+def _names_that_fit(width: int, height: int) -> int:
+    """A name takes up to a quarter of the width, and a cell at least two columns."""
+    return max(2, min(height - 2, (width - width // 4 - 4) // 2))
+
+
+def _correlation_map(table: Table, names: list[str], look: Look) -> layout.View:
+    def draw(width: int, height: int | None) -> layout.Lines:
+        shown = names[: _names_that_fit(width, height or _WINDOW)]
+        return heat_map(shown, correlations(table, shown), look).lines(width, height)
+
+    return layout.View(look, draw)
 
 
 def _findings(opened: Opened, target: str | None, look: Look) -> RenderableType:
@@ -205,7 +219,9 @@ class NotesPane(TablePane):
 
     def update(self) -> None:
         opened, target = self.opened, self.target
-        notes = opened.profile.notes
-        self.query_one(View).show(
-            lambda look: Group(*[bullets(notes, look), Text()] * bool(notes), _findings(opened, target, look))
-        )
+
+        def noted(look: Look) -> RenderableType:
+            findings, notes = _findings(opened, target, look), opened.profile.notes
+            return Group(bullets(notes, look), Text(), findings) if notes else findings
+
+        self.query_one(View).show(noted)

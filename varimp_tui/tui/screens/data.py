@@ -32,7 +32,7 @@ _PANES = {
 
 class DataScreen(WorkbenchPage):
     """Move to the column that you want explained and press Enter, then press r to run. Every other usable column is an
-    input unless you leave it out. The other views show the table, and set how it is read and how its gaps are filled."""
+    input unless you leave it out. The other views show the table, and set how it is read and its gaps are filled."""
 
     SECTION = "data"
     BINDINGS: ClassVar[list[BindingType]] = [

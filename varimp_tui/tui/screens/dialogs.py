@@ -117,7 +117,7 @@ def pick(app: App[None], title: str, choices: Sequence[Choice], use: Callable[[i
 class Prompt(Dialog[str]):
     """Asks for a line and hands it to `use`. If that fails the dialog stays, and says why."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [action("enter", "accept", "Accept", "Use what is typed.")]
+    BINDINGS: ClassVar[list[BindingType]] = [action("enter", "accept", "Accept", "Use what is typed.", priority=True)]
 
     def __init__(self, title: str, value: str, use: Callable[[str], Awaitable[object]], hint: str = "") -> None:
         super().__init__(title)

@@ -17,7 +17,6 @@ from varimp_tui.tui.widgets.view import View
 from varimp_tui.views.look import Look
 
 
-
 class HelpScreen(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         action("question_mark,f1,q", "answer", "Close", "Close the help.", show=False)

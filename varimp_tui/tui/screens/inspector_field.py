@@ -37,8 +37,6 @@ class FormulaField(Field):
     def __init__(self, inputs: Callable[[], Sequence[Input]]) -> None:
         super().__init__(placeholder="Type a formula, such as a*x^2 + sin(b)")
         self.highlighter = self._marker = _Marker()
-        # On a single row, a scroll bar would take the place of the text.
-        self.styles.scrollbar_size_horizontal = 0
         self._inputs = inputs
         # While Tab goes round the matches: those matches, which one is in place, and the line as that left it.
         self._round: tuple[Completions, int, tuple[str, int]] | None = None

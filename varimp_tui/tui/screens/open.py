@@ -45,7 +45,9 @@ class OpenScreen(WorkbenchPage):
         self._entries: list[Entry] = []
         self._recent: list[Entry] = []
         about: Column[Entry] = Column("", lambda entry: entry.about, 8, 200, muted=True)
-        self._files = Rows([Column("", self._name_of, 24, 40), about], "Files", empty="Nothing here matches.", id="files")
+        self._files = Rows(
+            [Column("", self._name_of, 24, 40), about], "Files", empty="Nothing here matches.", id="files"
+        )
         self._builtin = Rows([Column("", self._name_of, 19), about], "Built-in datasets", id="builtin")
         self._search = PathSearch(self._files, "Part of a name, or a path")
         self._waiting = View(focus=False, id="waiting")

@@ -30,7 +30,9 @@ def _work_view(seen: Glimpse, screen_height: int, look: Look) -> layout.View:
     def draw(width: int, height: int | None) -> layout.Lines:
         if width >= _BESIDE:
             left = width // 2
-            return layout.beside(stages.lines(left), workers.lines(width - left - layout.GUTTER, screen_height // 3), left)
+            return layout.beside(
+                stages.lines(left), workers.lines(width - left - layout.GUTTER, screen_height // 3), left
+            )
         return [*stages.lines(width), *workers.lines(width, screen_height // 5)]
 
     return layout.View(look, draw)

@@ -25,7 +25,9 @@ _FILE = "varimp.toml"
 
 
 def _what_it_sets(preset: str) -> str:
-    values = {name: value for part in (forest, symbolic, verdict) for name, value in part.PRESETS.get(preset, {}).items()}
+    values = {
+        name: value for part in (forest, symbolic, verdict) for name, value in part.PRESETS.get(preset, {}).items()
+    }
     return ", ".join(f"{flag(name)[2:]} {value}" for name, value in values.items()) or "the defaults"
 
 

@@ -78,7 +78,9 @@ class StudyScreen(WorkbenchPage):
             self._view.show(lambda look: study_view(report, look))
         self._report = report
         unfinished = report is not None and report.status not in ("running", "finished")
-        self.status.describe(f"{agenda.title} · {report.status if report else 'not started'}", "Press r to resume." * unfinished)
+        self.status.describe(
+            f"{agenda.title} · {report.status if report else 'not started'}", "Press r to resume." * unfinished
+        )
         self.refresh_bindings()
 
 

@@ -10,7 +10,8 @@ from textual.binding import Binding
 from textual.screen import Screen
 
 from varimp_tui.core.text import visible
-from varimp_tui.tui.actions import available, key_name, keys_of
+from varimp_tui.tui.actions import available, is_printable, key_name, keys_of
+from varimp_tui.tui.widgets.field import Field
 from varimp_tui.tui.widgets.themed import Themed
 from varimp_tui.views.layout import clip, spread
 
@@ -120,12 +121,11 @@ class KeyBar(Bar):
         focused = screen.focused
         nodes = focused.ancestors_with_self if focused else [screen, self.app]
         # A field takes the printable keys for itself, so an action is shown with its first key that still works.
-        working = screen.active_bindings
+        typing = isinstance(focused, Field)
         shown = tuple(
             (keys[0], binding)
-            for node, binding in available(nodes)
-            if binding.show
-            and (keys := [key for key in keys_of(binding) if key in working and working[key].node is node])
+            for _, binding in available(nodes)
+            if binding.show and (keys := [key for key in keys_of(binding) if not (typing and is_printable(key))])
         )
         if shown != self._shown:
             self._shown = shown

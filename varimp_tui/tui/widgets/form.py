@@ -66,7 +66,7 @@ class Editor(Field):
         self.screen.set_focus(self.query_ancestor(Form).rows)
 
 
-class Form(Themed, Vertical):
+class Form(Vertical, Themed):
     BINDINGS: ClassVar[list[BindingType]] = [
         action("enter,space", "edit", "Change", "Change the setting under the cursor."),
         action("d,backspace,delete", "reset", "Default", "Put the setting under the cursor back to its default."),
@@ -197,13 +197,15 @@ class Form(Themed, Vertical):
         """Under the form: what is wrong with the value or, if nothing is, the setting's help."""
         self._note.set_class(error is not None, "problem")
         if error is not None:
-            own = isinstance(error, SettingError) and error.name == self._setting
-            self._note.update(Text("! " + visible(error.reason if own else str(error))), layout=False)
+            reason = error.reason if isinstance(error, SettingError) and error.name == self._setting else str(error)
+            self._note.update(Text("! " + visible(reason)), layout=False)
             return
         field = Settings.model_fields[self._setting]
         sentences = [field.description or ""]
         if choices := values_of(self._setting):
-            sentences.append(f"One of: {', '.join(as_text(self._setting, choice) for choice in choices if choice is not None)}.")
+            sentences.append(
+                f"One of: {', '.join(as_text(self._setting, choice) for choice in choices if choice is not None)}."
+            )
         elif bounds := valid_range(field):
             sentences.append(f"{bounds.capitalize()}.")
         elif separator_of(self._setting) == ";":

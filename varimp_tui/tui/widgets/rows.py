@@ -53,7 +53,7 @@ def widths_of(columns: Sequence[Column[Any]], room: int) -> list[int]:
     return widths
 
 
-class Rows(Themed, ScrollView, Generic[Item], can_focus=True, inherit_bindings=False):
+class Rows(ScrollView, Themed, Generic[Item], can_focus=True, inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = MOVING
 
     class Moved(Message):
@@ -150,7 +150,7 @@ class Rows(Themed, ScrollView, Generic[Item], can_focus=True, inherit_bindings=F
         elif index >= len(self.items):
             line = Text()
         elif isinstance(item := self.items[index], Heading):
-            line = Text.assemble((visible(item.text), f"bold {palette.accent}"))
+            line = Text.assemble(" ", (visible(item.text), f"bold {palette.accent}"))
         elif index == self.cursor:
             # Reverse video and a mark, so that the cursor shows without colour too.
             plain = self._line([column.cell(item) for column in self.columns], "› ").plain

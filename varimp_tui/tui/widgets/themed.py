@@ -8,7 +8,7 @@ from varimp_tui.views.look import Look
 
 
 class Themed(Widget):
-    """Knows the app's look, and is redrawn when that changes."""
+    """Knows the app's look, and is redrawn when that changes. List it last: styles come from the first base only."""
 
     @property
     def look(self) -> Look:

@@ -22,7 +22,7 @@ from varimp_tui.views.look import Look
 Build = Callable[[Look], RenderableType]
 
 
-class View(Themed, ScrollView, inherit_bindings=False):
+class View(ScrollView, Themed, inherit_bindings=False):
     """With `fit`, the renderable is told the height as well as the width. Whatever is taller scrolls."""
 
     BINDINGS: ClassVar[list[BindingType]] = MOVING
