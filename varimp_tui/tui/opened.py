@@ -10,7 +10,7 @@ from varimp_tui.core.settings.data import PreparingSettings, ReadingSettings
 from varimp_tui.data.names import nearly
 from varimp_tui.data.profile import Profile, profile
 from varimp_tui.data.reading import read_table
-from varimp_tui.data.selecting import _candidates as candidates
+from varimp_tui.data.selecting import candidates
 from varimp_tui.data.table import USABLE, Table
 
 # The settings that name a table's columns, and so mean nothing for another table.
