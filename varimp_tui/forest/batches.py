@@ -60,6 +60,11 @@ def rises_of(scores: Scores, settings: ForestSettings) -> Array:
     return rise if settings.shuffle_error == "sse" else np.sqrt(np.maximum(error + rise, 0)) - np.sqrt(error)
 
 
+def rise_unit(scale: float, settings: ForestSettings) -> float:
+    """What a rise of 1 in the kernels' scale is in the units of the response."""
+    return scale * scale if settings.shuffle_error == "sse" else scale
+
+
 class Tally:
     """The batches of one forest, added up. Means are NaN while there is nothing to take them of."""
 

@@ -6,9 +6,13 @@ None of them allocates, so reference counting is switched off: it would cost mor
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from numba import types
+from numba.extending import intrinsic
+
 from varimp_tui.core.jit import jit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_STEP = {"_nrt": False, "no_cfunc_wrapper": True, "no_cpython_wrapper": True, "forceinline": True}
 
 
 def kernel(function: Function) -> Function:
@@ -18,4 +22,21 @@ def kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """Compile a function that only kernels may call. It is inlined, and has no wrapper to spend compile time on."""
-    return jit(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)(function)
+    return jit(**_STEP)(function)
+
+
+def unordered_step(function: Function) -> Function:
+    """A step whose sums may be taken in any order, and therefore in vectors."""
+    return jit(**_STEP, fastmath={"reassoc"})(function)
+
+
+@intrinsic
+def when(typing: Any, condition: Any, amount: Any) -> Any:
+    """`amount if condition else 0`, for a condition that is a toss-up. Written so, LLVM would make it a branch."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        chosen = builder.select(values[0], values[1], values[1].type(0))
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return amount(types.boolean, amount), generate

@@ -12,7 +12,8 @@ from varimp_tui.core.scoring import accuracy_of, importance_of
 from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.core.text import count
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.forest.batches import Tally
+from varimp_tui.forest.batches import Tally, rise_unit
+from varimp_tui.forest.conditional import conditional_inputs
 from varimp_tui.forest.model import TREE_ARRAYS
 from varimp_tui.forest.plan import candidate_count, centre_and_scale, levels_of
 
@@ -34,7 +35,7 @@ class Forests:
         self._tallies: list[Tally] = []
         self._stored: list[Arrays] = []
         self._curve: list[tuple[int, float]] = []
-        # Repeats × inputs, in the kernels' scale.
+        # Repeats × inputs, once measured.
         self.conditional: Array | None = None
 
     def __len__(self) -> int:
@@ -59,12 +60,12 @@ class Forests:
         tallies, names, rises = self._whole(), self._data.names, self.rises()
         scored = bool(np.isfinite(rises).all())
         squared = self._scale * self._scale
-        unit = squared if self._settings.shuffle_error == "sse" else self._scale
+        unit = rise_unit(self._scale, self._settings)
         measures = {
             "forest.shuffle": rises * unit if scored else None,
             "forest.gini": np.array([tally.gains() for tally in tallies]) * squared,
             "forest.splits": np.array([tally.splits() for tally in tallies]),
-            "forest.conditional": None if self.conditional is None else self.conditional * unit,
+            "forest.conditional": self.conditional,
         }
         accuracies = [self._accuracy(tally) for tally in tallies]
         together = np.mean([tally.group_rises() for tally in tallies], axis=0) * unit
@@ -74,6 +75,7 @@ class Forests:
             trees=tallies[0].trees,
             repeats=len(tallies),
             candidates=candidate_count(len(names), self._settings),
+            conditional_inputs=0 if self.conditional is None else conditional_inputs(self._data),
             curve=self._curve,
             settled=self._settled() if scored else None,
             groups={

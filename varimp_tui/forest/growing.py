@@ -15,13 +15,17 @@ from varimp_tui.forest.splitting import (
     best_by_levels,
     best_by_sorting,
     make_search,
+    mean_and_spread,
     set_pulls,
 )
 from varimp_tui.forest.stream import below, draw_to_front
+from varimp_tui.forest.thresholds import place_thresholds
 from varimp_tui.forest.trees import LEAF, Trees, has_level
 
 # Splits of two kinds are scored in different precisions; a later one must win by more than that.
 _CLEARLY = 1 + 1e-6
+# Zero, or too near it to divide by.
+_NO_SPREAD = 1e-290
 
 
 class Bagging(NamedTuple):
@@ -52,6 +56,8 @@ class Batch(NamedTuple):
     # For each input, summed over the trees: the gain of its splits (Eq. 3.7) and their number (Eq. 3.11).
     gains: Array
     splits: Array
+    # The most splits on the way to any leaf.
+    depth: int
 
 
 class _Scratch(NamedTuple):
@@ -75,12 +81,12 @@ def grow_batch(table: RankedTable, y: Array, bagging: Bagging, rule: Rule, seeds
     trees = Trees(
         roots=np.zeros(len(seeds) + 1, np.int64),
         column=np.empty(room, np.int32),
-        skip=np.empty(room, np.uint32),
+        children=np.empty(2 * room, np.uint32),
         value=np.empty(room),
         level_sets=np.empty(room // 2 * ((int(table.levels.max()) + 7) // 8), np.uint8),
     )
     left_out = np.empty((len(seeds), len(bagging.rows)), np.bool_)
-    batch = Batch(trees, np.empty(room, np.int32), left_out, np.zeros(inputs), np.zeros(inputs))
+    batch = Batch(trees, np.empty(room, np.int32), left_out, np.zeros(inputs), np.zeros(inputs), depth=0)
     scratch = _Scratch(
         stream=np.empty(1, np.uint64),
         unit_pool=np.empty(bagging.unit_count, np.uint32),
@@ -92,12 +98,17 @@ def grow_batch(table: RankedTable, y: Array, bagging: Bagging, rule: Rule, seeds
         pending=np.empty((capacity, 4), np.int64),
     )
     search = make_search(table, capacity, int(rule.candidates[-1]))
-    set_bytes = _grow(batch, table, y, bagging, rule, seeds, search, scratch)
+    set_bytes, depth = _grow(batch, table, y, bagging, rule, seeds, search, scratch)
     nodes = trees.roots[-1]
     used = Trees(
-        trees.roots, trees.column[:nodes], trees.skip[:nodes], trees.value[:nodes], trees.level_sets[:set_bytes]
+        trees.roots,
+        trees.column[:nodes],
+        trees.children[: 2 * nodes],
+        trees.value[:nodes],
+        trees.level_sets[:set_bytes],
     )
-    return batch._replace(trees=used)
+    place_thresholds(used, batch.cut, table)
+    return batch._replace(trees=used, depth=depth)
 
 
 @kernel
@@ -110,19 +121,19 @@ def _grow(
     seeds: Array,
     search: Search,
     scratch: _Scratch,
-) -> int:
-    """Return the bytes of level sets written."""
+) -> tuple[int, int]:
+    """Return the bytes of level sets written, and the greatest depth."""
     trees, pending = batch.trees, scratch.pending
-    node = set_bytes = np.int64(0)
+    node = set_bytes = deepest = np.int64(0)
     for tree in range(len(seeds)):
         scratch.stream[0] = seeds[tree]
         _count_up(scratch.column_pool)
         start, end, depth, waiting = np.int64(0), _fill_bag(bagging, scratch, batch.left_out[tree]), 0, 0
         while True:
             rows = scratch.bag[start:end]
-            mean = _mean(y, rows)
-            unit = set_pulls(search, y, rows, mean) if len(rows) > rule.leaf_size else 0.0
-            if unit > 0:
+            mean, spread = mean_and_spread(y, rows)
+            if len(rows) > rule.leaf_size and spread > _NO_SPREAD:
+                unit = set_pulls(search, y, rows, mean, spread)
                 tried = rule.candidates[min(depth, len(rule.candidates) - 1)]
                 split = _best_split(search, table, rows, tried, scratch)
                 if split.score > 0:
@@ -136,16 +147,16 @@ def _grow(
                     end, node, waiting = middle, node + 1, waiting + 1
                     continue
             # Leaves are stored in single precision, and the stored forest must be the one that was scored.
-            trees.column[node], trees.skip[node], trees.value[node] = LEAF, 0, np.float32(mean)
-            node += 1
+            trees.column[node], trees.value[node] = LEAF, np.float32(mean)
+            node, deepest = node + 1, max(deepest, depth)
             if waiting == 0:
                 break
             waiting -= 1
             start, end = pending[waiting, 0], pending[waiting, 1]
             depth, parent = pending[waiting, 2], pending[waiting, 3]
-            trees.skip[parent] = node - parent - 1
+            trees.children[2 * parent], trees.children[2 * parent + 1] = parent + 1, node
         trees.roots[tree + 1] = node
-    return set_bytes
+    return set_bytes, deepest
 
 
 @step
@@ -187,15 +198,6 @@ def _fill_bag(bagging: Bagging, scratch: _Scratch, left_out: Array) -> int:
 
 
 @step
-def _mean(y: Array, rows: Array) -> float:
-    """Measured from the first row, so that the mean of equal values is exactly that value."""
-    first, total = y[rows[0]], 0.0
-    for row in rows:
-        total += y[row] - first
-    return first + total / len(rows)
-
-
-@step
 def _best_split(search: Search, table: RankedTable, rows: Array, tried: int, scratch: _Scratch) -> Split:
     """The best split on a random `tried` of the inputs. Its score is 0 if none of them gains anything."""
     draw_to_front(scratch.column_pool, tried, scratch.stream)
@@ -231,7 +233,7 @@ def _write_split(batch: Batch, node: int, split: Split, table: RankedTable, sear
     trees.column[node] = split.column
     set_bytes = (table.levels[split.column] + 7) // 8
     if set_bytes == 0:
-        trees.value[node], batch.cut[node] = _threshold(table.values[table.starts[split.column] :], split)
+        trees.value[node], batch.cut[node] = split.below, split.above
         return 0
     # The smaller side is listed and goes left, so a level that the node never saw goes with the majority.
     for place in range(set_start, set_start + set_bytes):
@@ -240,23 +242,6 @@ def _write_split(batch: Batch, node: int, split: Split, table: RankedTable, sear
         trees.level_sets[set_start + level // 8] |= 1 << (level % 8)
     trees.value[node], batch.cut[node] = set_start, -1 - set_start
     return set_bytes
-
-
-@step
-def _threshold(values: Array, split: Split) -> tuple[float, int]:
-    """The midpoint of Eq. 3.1, and the lowest rank that is not below it."""
-    low, high = values[split.below], values[split.above]
-    middle = low / 2 + high / 2
-    if middle <= low:
-        middle = high
-    # On a grid, other rows lie on the midpoint. They go right however it is rounded, or units would matter.
-    nearly = middle - (middle - low) * 1e-4
-    last_left, span = split.below, split.above - split.below
-    while span > 1:
-        half = span >> 1
-        last_left += half * (values[np.uint64(last_left + half)] < nearly)
-        span -= half
-    return min(middle, values[last_left + 1]), last_left + 1
 
 
 @step

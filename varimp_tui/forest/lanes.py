@@ -1,7 +1,7 @@
 """Eight 32-bit numbers handled as one, for use inside kernels.
 
 These are LLVM's generic vectors, which it maps to whatever the processor has: AVX2, NEON or plain registers.
-Each function is one line of LLVM; the leading `typing` argument is numba's, and callers leave it out.
+The leading `typing` argument is numba's, and callers leave it out.
 """
 
 from collections.abc import Callable
@@ -80,17 +80,47 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     return _emitting(types.void(array, types.intp, _LANES), emit)
 
 
+def _fetch(builder: Any, start: Any, index_of: Callable[[int], Any], is_half: Any) -> Any:
+    """The low 32 bits of `start[index_of(lane)]`. If `is_half`, the last four lanes repeat the first four."""
+
+    def item(lane: int) -> Any:
+        index = builder.zext(index_of(lane), ir.IntType(64))
+        return builder.trunc(builder.load(builder.gep(start, [index])), _INT)
+
+    half = [item(lane) for lane in range(WIDTH // 2)]
+    result = cgutils.alloca_once_value(builder, _vector(builder, _INTS, half * 2))
+    with builder.if_then(builder.not_(is_half)):
+        builder.store(_vector(builder, _INTS, half + [item(lane) for lane in range(WIDTH // 2, WIDTH)]), result)
+    return builder.load(result)
+
+
 @intrinsic
-def gather(typing: Any, array: Any, offset: Any, places: Any) -> Any:
-    """The low 32 bits of `array.flat[offset + place]` for each lane's place."""
+def gather(typing: Any, array: Any, offset: Any, places: Any, is_half: Any) -> Any:
+    """`array.flat[offset + places]`. Loads are the cost here, so `is_half` fetches four lanes and repeats them."""
 
-    def emit(builder: Any, start: Any, offset: Any, places: Any) -> Any:
-        start = builder.gep(start, [offset])
-        indices = [builder.zext(builder.extract_element(places, _INT(lane)), offset.type) for lane in range(WIDTH)]
-        items = [builder.trunc(builder.load(builder.gep(start, [index])), _INT) for index in indices]
-        return _vector(builder, _INTS, items)
+    def emit(builder: Any, start: Any, offset: Any, places: Any, is_half: Any) -> Any:
+        return _fetch(
+            builder, builder.gep(start, [offset]), lambda lane: builder.extract_element(places, _INT(lane)), is_half
+        )
 
-    return _emitting(_LANES(array, types.intp, _LANES), emit)
+    return _emitting(_LANES(array, types.intp, _LANES, types.boolean), emit)
+
+
+@intrinsic
+def look_up(typing: Any, array: Any, keys: Any, index: Any, mask: Any, is_half: Any) -> Any:
+    """`array[keys[index] & mask]`, with `is_half` as in `gather`."""
+
+    def emit(builder: Any, start: Any, keys: Any, index: Any, mask: Any, is_half: Any) -> Any:
+        row = _address(builder, keys, index)
+        # Plain loads would be merged into one vector, which costs more to take apart than it saves.
+        return _fetch(
+            builder,
+            start,
+            lambda lane: builder.and_(builder.load_atomic(builder.gep(row, [_INT(lane)]), "unordered", 4), mask),
+            is_half,
+        )
+
+    return _emitting(_LANES(array, keys, types.intp, types.uint32, types.boolean), emit)
 
 
 @intrinsic
@@ -104,7 +134,7 @@ def _lanewise(emit: Callable[[Any, Any, Any], Any]) -> Any:
 
 
 add = _lanewise(ir.IRBuilder.add)
-bit_and = _lanewise(ir.IRBuilder.and_)
+multiply = _lanewise(ir.IRBuilder.mul)
 bit_or = _lanewise(ir.IRBuilder.or_)
 shift_left = _lanewise(ir.IRBuilder.shl)
 smaller = _lanewise(lambda builder, *pair: _call(builder, f"llvm.umin.v{WIDTH}i32", _INTS, *pair))

@@ -11,7 +11,7 @@ from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.errors import StoreError, UsageError
 from varimp_tui.data.dataset import Input
 from varimp_tui.forest.drawing import draw_tree
-from varimp_tui.forest.trees import LEAF, Trees, add_predictions, find_leaves, measure_subtrees
+from varimp_tui.forest.trees import LEAF, Trees, add_predictions, find_leaves, link_children
 
 TREE_ARRAYS = ("sizes", "columns", "thresholds", "leaves", "level_sets")
 _GRID_POINTS = 30
@@ -124,6 +124,6 @@ def _unpack(arrays: Arrays, levels: Array) -> Trees:
     value[is_leaf] = arrays["leaves"]
     value[~is_leaf & ~on_category] = arrays["thresholds"]
     value[on_category] = np.cumsum(set_bytes) - set_bytes
-    skip = np.empty(len(column), np.uint32)
-    measure_subtrees(column, skip, np.empty(len(column), np.uint32))
-    return Trees(roots, column, skip, value, np.array(arrays["level_sets"], np.uint8))
+    children = np.zeros(2 * len(column), np.uint32)
+    link_children(column, children, np.empty(len(column), np.uint32))
+    return Trees(roots, column, children, value, np.array(arrays["level_sets"], np.uint8))

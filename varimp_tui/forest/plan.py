@@ -15,10 +15,11 @@ from varimp_tui.forest.growing import Bagging, Batch, Rule, grow_batch
 from varimp_tui.forest.ranks import RankedTable, rank_table
 from varimp_tui.forest.shuffling import Scores, Shuffle, score_batch
 
-# Effort is counted in visits of one candidate input to one row of one node. A core makes some 200 million a second.
-_DEFAULT_FOREST_VISITS = 1e9
-_BATCH_VISITS = 5e7
-_MOST_TREES_IN_BATCH = 100
+# See `tree_effort`. A core makes some 300 million visits a second.
+_DEFAULT_FOREST_EFFORT = 1e9
+_BATCH_EFFORT = 1e8
+# The votes of a batch must fit in a byte.
+_MOST_TREES_IN_BATCH = 250
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def candidate_count(inputs: int, settings: ForestSettings) -> int:
 
 def tree_count(rows: int, inputs: int, settings: ForestSettings) -> int:
     """As set, or else the thesis's 1000, falling to 50 as trees get dearer."""
-    affordable = _DEFAULT_FOREST_VISITS / _visits(rows, inputs, settings)
+    affordable = _DEFAULT_FOREST_EFFORT / tree_effort(rows, inputs, settings)
     # With many inputs and few rows, each tree meets few of the inputs, and a ranking needs all the more trees.
     needed = 1000 * min(1, inputs / rows)
     return settings.trees or min(1000, 50 * max(1, int(max(affordable, needed) / 50)))
@@ -82,11 +83,11 @@ def tree_count(rows: int, inputs: int, settings: ForestSettings) -> int:
 
 def batch_size(rows: int, inputs: int, settings: ForestSettings) -> int:
     """The trees that take a fraction of a second, or one."""
-    return max(1, min(_MOST_TREES_IN_BATCH, int(_BATCH_VISITS / _visits(rows, inputs, settings))))
+    return max(1, min(_MOST_TREES_IN_BATCH, int(_BATCH_EFFORT / tree_effort(rows, inputs, settings))))
 
 
-def _visits(rows: int, inputs: int, settings: ForestSettings) -> float:
-    """The effort of one tree. A shuffle costs about as much as trying four inputs."""
+def tree_effort(rows: int, inputs: int, settings: ForestSettings) -> float:
+    """Visits of one candidate input to one row of one node. A shuffle costs about as much as trying four inputs."""
     return (
         rows * math.log2(rows + 1) * (settings.in_bag * candidate_count(inputs, settings) + 4 * settings.permutations)
     )

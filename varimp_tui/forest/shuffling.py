@@ -1,7 +1,8 @@
 """Out-of-bag predictions, and how much worse they get when inputs are shuffled (thesis §3.3.2).
 
 A shuffle gives each row the values of a *donor* row. That changes nothing until the row meets a split that sends
-the donor's value the other way, so each row walks its own path once, and only those *detours* are followed.
+the donor's value the other way, and only there does a copy of it, a *stray*, set off for a leaf of its own. Rows
+and strays go down the tree together, a node at a time, so one pass scores every input.
 """
 
 from typing import NamedTuple
@@ -9,16 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.forest.compiling import kernel, step
+from varimp_tui.forest.compiling import kernel, step, unordered_step, when
 from varimp_tui.forest.growing import Batch, goes_right
 from varimp_tui.forest.ranks import RankedTable
 from varimp_tui.forest.stream import below, draw_to_front
-from varimp_tui.forest.trees import LEAF
+from varimp_tui.forest.trees import LEAF, child
 
-# Detours are followed this many at a time. Their steps do not wait for one another, as the steps of one must.
-_DETOURS = 512
-_NODE, _ROW, _DONOR, _GROUP = range(4)
-_ANY_DONOR = np.empty((0, 0, 0), np.uint32)
+_ANY_DONOR = np.empty((0, 0), np.uint32)
+_U = np.uint64
 
 
 class Shuffle(NamedTuple):
@@ -28,7 +27,8 @@ class Shuffle(NamedTuple):
     group_of: Array
     groups: int
     permutations: int
-    # Groups × choices × rows: the donors that a row may have. If empty, any row out of the same bag.
+    # A line of all the rows in order, then for each group equally many lines that each give every row a donor.
+    # If empty, a row's donor is any row out of the same bag.
     donors: Array = _ANY_DONOR
 
     @classmethod
@@ -52,31 +52,45 @@ class Scores(NamedTuple):
 
 class _Scratch(NamedTuple):
     stream: Array
-    left_out: Array
-    # The donor of a row is `pool[offsets[group] + slot]`.
+    # Rows are known by their slot: the row is `pool[slot]`, and its donor `pool[slot + offsets[group]]`.
     pool: Array
     offsets: Array
-    # For each group, the last row that took a detour for it.
-    last_row: Array
+    # Each is two stacks, one in each half. A split leaves what goes right in place, and puts the rest on the other.
+    slots: Array
+    # A stray is its group above 32 bits, and its slot in them.
+    strays: Array
+    # Groups × slots: whether a stray has set off.
+    strayed: Array
+    # For each slot.
+    predicted: Array
     own_error: Array
-    detours: Array
-    moving: Array
+    # Right children waiting their turn: the node, then its piles of slots and of strays.
+    pending: Array
+
+
+class _Pile(NamedTuple):
+    """What has reached a node lies from `start` to `end`, on top of one stack; `free` is the top of the other."""
+
+    start: int
+    end: int
+    free: int
 
 
 def score_batch(batch: Batch, table: RankedTable, y: Array, rows: Array, shuffle: Shuffle, seeds: Array) -> Scores:
     """`rows` and `seeds` are those that the batch was grown with."""
     trees, groups = len(seeds), shuffle.groups
     scores = Scores(np.zeros(len(y)), np.zeros(len(y), np.int32), np.empty(trees), np.zeros((trees, groups)))
-    room = _DETOURS + groups + 1
+    slots = len(y) if shuffle.donors.size else int(batch.left_out.sum(axis=1, dtype=np.uint32).max())
     scratch = _Scratch(
         stream=np.empty(1, np.uint64),
-        left_out=np.empty(len(rows) + 1, np.uint32),
-        pool=shuffle.donors.ravel() if shuffle.donors.size else np.empty(2 * len(rows), np.uint32),
+        pool=shuffle.donors.ravel() if shuffle.donors.size else np.empty(3 * slots, np.uint32),
         offsets=np.zeros(groups + 1, np.uint64),
-        last_row=np.empty(groups + 1, np.int64),
-        own_error=np.empty(len(y)),
-        detours=np.empty((room, 4), np.uint32),
-        moving=np.empty(room, np.uint32),
+        slots=np.empty(2 * (slots + 1), np.uint32),
+        strays=np.empty(2 * (slots * min(groups, batch.depth) + 1), np.uint64),
+        strayed=np.empty((groups, slots), np.bool_),
+        predicted=np.empty(slots),
+        own_error=np.empty(slots),
+        pending=np.empty((batch.depth + 1, 7), np.int64),
     )
     # Inverting the seeds gives the shuffles a stream apart from the one that drew the bag.
     _score(scores, batch, table, y, rows, shuffle, ~seeds, scratch)
@@ -96,96 +110,134 @@ def _score(
 ) -> None:
     for tree in range(len(seeds)):
         scratch.stream[0] = seeds[tree]
-        size = 0
-        for place in range(len(rows)):
-            scratch.left_out[size] = rows[place]
-            size += batch.left_out[tree, place]
-        left_out, rise, error = scratch.left_out[:size], scores.rise[tree], 0.0
+        rise, error, size = scores.rise[tree], 0.0, 0
         for permutation in range(shuffle.permutations):
-            _draw_donors(shuffle, left_out, scratch)
-            count = np.int64(0)
-            for place in range(size):
-                row = left_out[place]
-                slot = np.uint64(row if shuffle.donors.size else place)
-                leaf, count = _walk(batch, batch.trees.roots[tree], table, row, slot, shuffle, scratch, count)
-                predicted = batch.trees.value[leaf]
-                scratch.own_error[row] = (predicted - y[row]) ** 2
-                if permutation == 0:
-                    scores.total[row] += predicted
-                    scores.votes[row] += 1
-                    error += scratch.own_error[row]
-                if count >= _DETOURS or place == size - 1:
-                    _follow_detours(batch, table, y, shuffle, scratch, count, rise)
-                    count = 0
+            size = _deal(rows, batch.left_out[tree], shuffle, scratch)
+            _send_down(batch, batch.trees.roots[tree], size, table, y, shuffle, scratch, rise)
+            for slot in range(len(scratch.predicted)):
+                scratch.own_error[slot] = 0.0
+                if not np.isnan(scratch.predicted[slot]):
+                    row = scratch.pool[slot]
+                    scratch.own_error[slot] = (scratch.predicted[slot] - y[row]) ** 2
+                    if permutation == 0:
+                        scores.total[row] += scratch.predicted[slot]
+                        scores.votes[row] += 1
+                        error += scratch.own_error[slot]
+            for group in range(shuffle.groups):
+                rise[group] -= _sum_where(scratch.strayed[group], scratch.own_error)
         scores.error[tree] = error / size
         for group in range(shuffle.groups):
             rise[group] /= size * shuffle.permutations
 
 
-@step
-def _draw_donors(shuffle: Shuffle, left_out: Array, scratch: _Scratch) -> None:
-    """One random order of the rows serves all groups, each turning it by its own random amount."""
-    size, choices, rows = len(left_out), shuffle.donors.shape[1], shuffle.donors.shape[2]
-    if not choices:
-        for place in range(size):
-            scratch.pool[place] = left_out[place]
-        draw_to_front(scratch.pool[:size], size, scratch.stream)
-        for place in range(size):
-            scratch.pool[size + place] = scratch.pool[place]
-    for group in range(shuffle.groups):
-        if choices:
-            scratch.offsets[group] = (group * choices + below(scratch.stream, choices)) * rows
-        else:
-            scratch.offsets[group] = below(scratch.stream, size)
-        scratch.last_row[group] = -1
+@unordered_step
+def _sum_where(chosen: Array, values: Array) -> float:
+    total = 0.0
+    for place in range(len(values)):
+        total += values[place] * chosen[place]
+    return total
 
 
 @step
-def _walk(
-    batch: Batch, root: int, table: RankedTable, row: int, slot: int, shuffle: Shuffle, scratch: _Scratch, count: int
-) -> tuple[np.uint32, int]:
-    """Take a row to its leaf, noting each group's first detour. Return the leaf and the new count of detours."""
-    trees, detours = batch.trees, scratch.detours
-    node = np.uint32(root)
-    while trees.column[node] != LEAF:
-        column, cut, skip = np.uint32(trees.column[node]), batch.cut[node], trees.skip[node]
-        right = goes_right(table.by_row[row, column], cut, trees.level_sets)
-        group = shuffle.group_of[column]
-        if group < shuffle.groups:
-            donor = scratch.pool[scratch.offsets[group] + slot]
-            parts = goes_right(table.by_row[donor, column], cut, trees.level_sets) != right
-            is_new = parts & (scratch.last_row[group] != row)
-            # Written always and counted sometimes, since a branch here could not be predicted.
-            detour = detours[np.uint64(count)]
-            detour[_NODE], detour[_ROW] = node + 1 + skip * (not right), row
-            detour[_DONOR], detour[_GROUP] = donor, group
-            count += is_new
-            scratch.last_row[group] += (row - scratch.last_row[group]) * is_new
-        node = np.uint32(node + 1 + skip * right)
-    return node, count
+def _deal(rows: Array, left_out: Array, shuffle: Shuffle, scratch: _Scratch) -> int:
+    """Stack the slots of the rows out of the bag, give them donors, and return their number."""
+    size = 0
+    for place in range(len(rows)):
+        scratch.slots[_U(size)] = rows[place]
+        size += left_out[place]
+    lines, line = shuffle.donors.shape
+    if lines:
+        choices = (lines - 1) // shuffle.groups
+        for group in range(shuffle.groups):
+            scratch.offsets[group] = (1 + group * choices + below(scratch.stream, choices)) * line
+    else:
+        # One random order of the rows serves all groups, each turning it by its own random amount.
+        for slot in range(size):
+            scratch.pool[slot] = scratch.slots[slot]
+        draw_to_front(scratch.slots[:size], size if shuffle.groups else 0, scratch.stream)
+        for slot in range(size):
+            scratch.pool[_U(size + slot)] = scratch.pool[_U(2 * size + slot)] = scratch.slots[slot]
+            scratch.slots[slot] = slot
+        for group in range(shuffle.groups):
+            scratch.offsets[group] = size + below(scratch.stream, size)
+    for slot in range(len(scratch.predicted)):
+        scratch.predicted[slot] = np.nan
+    for strayed in scratch.strayed:
+        for slot in range(len(strayed)):
+            strayed[slot] = False
+    return size
 
 
 @step
-def _follow_detours(
-    batch: Batch, table: RankedTable, y: Array, shuffle: Shuffle, scratch: _Scratch, count: int, rise: Array
+def _send_down(
+    batch: Batch, root: int, size: int, table: RankedTable, y: Array, shuffle: Shuffle, scratch: _Scratch, rise: Array
 ) -> None:
-    """Take every detour to its leaf, and add what it does to the row's error to its group's `rise`."""
-    trees, detours, moving = batch.trees, scratch.detours, scratch.moving
-    remaining = 0
-    for index in range(count):
-        moving[np.uint64(remaining)] = index
-        remaining += trees.column[detours[index, _NODE]] != LEAF
-    while remaining:
-        stepping, remaining = remaining, 0
-        for place in range(stepping):
-            index = moving[place]
-            node = detours[index, _NODE]
-            column = np.uint32(trees.column[node])
-            source = detours[index, _ROW + (shuffle.group_of[column] == detours[index, _GROUP])]
-            right = goes_right(table.by_row[source, column], batch.cut[node], trees.level_sets)
-            node = np.uint32(node + 1 + trees.skip[node] * right)
-            detours[index, _NODE], moving[np.uint64(remaining)] = node, index
-            remaining += trees.column[node] != LEAF
-    for index in range(count):
-        row = detours[index, _ROW]
-        rise[detours[index, _GROUP]] += (trees.value[detours[index, _NODE]] - y[row]) ** 2 - scratch.own_error[row]
+    """Fill in `predicted`, and add each stray's squared error to its group's `rise`."""
+    trees, pending, zero = batch.trees, scratch.pending, np.int64(0)
+    node, waiting = root, 0
+    slots, strays = _Pile(zero, size, len(scratch.slots) // 2), _Pile(zero, zero, len(scratch.strays) // 2)
+    while True:
+        if trees.column[node] != LEAF:
+            ranks, cut = table.by_column[trees.column[node]], batch.cut[node]
+            group = min(np.int64(shuffle.group_of[trees.column[node]]), shuffle.groups)
+            left_end, right_end = _part_strays(strays, ranks, cut, trees.level_sets, group, scratch)
+            lefts, rights, left_end, right_end = _part_rows(
+                slots, ranks, cut, trees.level_sets, group, left_end, right_end, scratch
+            )
+            entry = pending[waiting]
+            entry[0] = child(trees, node, True)
+            entry[1], entry[2], entry[3] = slots.start, rights, slots.free
+            entry[4], entry[5], entry[6] = strays.start, right_end, strays.free
+            slots, strays = _Pile(slots.free, lefts, rights), _Pile(strays.free, left_end, right_end)
+            node, waiting = node + 1, waiting + 1
+            continue
+        value = trees.value[node]
+        for place in range(slots.start, slots.end):
+            scratch.predicted[scratch.slots[_U(place)]] = value
+        for place in range(strays.start, strays.end):
+            stray = scratch.strays[_U(place)]
+            rise[stray >> _U(32)] += (value - y[scratch.pool[np.uint32(stray)]]) ** 2
+        if waiting == 0:
+            return
+        waiting -= 1
+        entry = pending[waiting]
+        node, slots, strays = entry[0], _Pile(entry[1], entry[2], entry[3]), _Pile(entry[4], entry[5], entry[6])
+
+
+@step
+def _part_strays(pile: _Pile, ranks: Array, cut: int, sets: Array, group: int, scratch: _Scratch) -> tuple[int, int]:
+    """Return where the left and the right pile end.
+
+    Here and below, an item is written to both sides and counted on one, since a branch could not be predicted.
+    """
+    strays, offset = scratch.strays, scratch.offsets[group]
+    left, right = pile.free, pile.start
+    for place in range(pile.start, pile.end):
+        stray = strays[_U(place)]
+        source = scratch.pool[_U(np.uint32(stray)) + when(stray >> _U(32) == _U(group), offset)]
+        is_right = goes_right(ranks[source], cut, sets)
+        strays[_U(left)] = strays[_U(right)] = stray
+        left, right = left + 1 - is_right, right + is_right
+    return left, right
+
+
+@step
+def _part_rows(
+    pile: _Pile, ranks: Array, cut: int, sets: Array, group: int, stray_left: int, stray_right: int, scratch: _Scratch
+) -> tuple[int, int, int, int]:
+    """Return where the left and right piles of slots end, and those of strays with the new ones added."""
+    slots, strays, pool = scratch.slots, scratch.strays, scratch.pool
+    offset, strayed, tag = scratch.offsets[group], scratch.strayed[group], _U(group) << _U(32)
+    left, right = pile.free, pile.start
+    for place in range(pile.start, pile.end):
+        slot = slots[_U(place)]
+        is_right = goes_right(ranks[pool[slot]], cut, sets)
+        slots[_U(left)] = slots[_U(right)] = slot
+        left, right = left + 1 - is_right, right + is_right
+        if group < len(scratch.strayed):
+            sets_off = (goes_right(ranks[pool[slot + offset]], cut, sets) != is_right) & (not strayed[slot])
+            strayed[slot] |= sets_off
+            strays[_U(stray_left)] = strays[_U(stray_right)] = tag | slot
+            stray_left += sets_off & is_right
+            stray_right += sets_off & (not is_right)
+    return left, right, stray_left, stray_right

@@ -21,7 +21,7 @@ from varimp_tui.forest.sorting import BLOCK, sort_lanes
 # A bucket holds a sum of pulls above this many bits, and a count of rows in them.
 _COUNT_BITS = 27
 _COUNT_MASK = (1 << _COUNT_BITS) - 1
-# What the sizes of a node's pulls add up to: as much as a lane, or a bucket, can safely hold.
+# What the sizes of a node's pulls may add up to: as much as a lane, or a bucket, can safely hold.
 _LANE_PULL = float(1 << 31)
 _BUCKET_PULL = float(1 << 35)
 NO_COLUMN = -1
@@ -59,14 +59,14 @@ def make_search(table: RankedTable, bag_rows: int, candidates: int) -> Search:
     ranks = max(len(table.by_row), levels)
     place_bits = 32 - ranks.bit_length()
     # Sorting costs the same for one candidate as for eight, and more a row as nodes grow; buckets do neither.
-    sorted_rows = min(1 << place_bits, 32 * min(candidates, WIDTH) ** 2)
+    sorted_rows = min(1 << place_bits, 128 * min(candidates, WIDTH) ** 2)
     return Search(
         sorted_rows,
         place_bits,
         pulls=np.empty(bag_rows, np.int64),
         keys=_aligned_keys(sorted_rows + BLOCK),
         buckets=np.zeros(ranks, np.int64),
-        filled=np.zeros(ranks // 64 + 1, np.int64),
+        filled=np.zeros((ranks // 4096 + 1) * 64, np.int64),
         filled_words=np.zeros(ranks // 4096 + 1, np.int64),
         present=np.empty(levels, np.uint32),
         means=np.empty(levels),
@@ -82,13 +82,18 @@ def _aligned_keys(rows: int) -> Array:
 
 
 @step
-def set_pulls(search: Search, y: Array, rows: Array, mean: float) -> float:
-    """Return the response that one unit of pull stands for; 0 if the rows all have the same."""
-    spread = 0.0
+def mean_and_spread(y: Array, rows: Array) -> tuple[float, float]:
+    """The spread is at least the sum of the distances from the mean, and exactly 0 if the rows are all alike."""
+    first, total, distance = y[rows[0]], 0.0, 0.0
     for row in rows:
-        spread += abs(y[row] - mean)
-    if spread < 1e-290:  # Zero, or too near it to divide by.
-        return 0.0
+        total += y[row] - first
+        distance += abs(y[row] - first)
+    return first + total / len(rows), distance + abs(total)
+
+
+@step
+def set_pulls(search: Search, y: Array, rows: Array, mean: float, spread: float) -> float:
+    """Return the response that one unit of pull stands for."""
     scale = (_LANE_PULL if len(rows) <= search.sorted_rows else _BUCKET_PULL) / spread
     total = 0
     for place in range(len(rows)):
@@ -105,17 +110,24 @@ def best_by_sorting(search: Search, table: RankedTable, rows: Array, columns: Ar
     best = Split(0.0, np.int64(NO_COLUMN), np.int64(0), np.int64(0))
     keys, size, bits = search.keys, len(rows), search.place_bits
     place_mask = lanes.spread((1 << bits) - 1)
+    # Read from whichever copy of the ranks has this node's cells closer together.
+    if 8 * size >= len(table.by_row) and table.by_column.size < 1 << 32:
+        cells, row_step, column_step = table.by_column, 1, table.by_column.shape[1]
+    else:
+        cells, row_step, column_step = table.by_row, table.by_row.shape[1], 1
     for batch in range((count + WIDTH - 1) // WIDTH):
         tried = lanes.load(columns, batch)
+        offsets = lanes.multiply(tried, lanes.spread(column_step))
+        is_half = count - batch * WIDTH <= WIDTH // 2
         for place in range(size):
-            ranks = lanes.gather(table.by_row, rows[place] * table.by_row.shape[1], tried)
+            ranks = lanes.gather(cells, rows[place] * row_step, offsets, is_half)
             lanes.store(keys, place, lanes.bit_or(lanes.shift_left(ranks, lanes.spread(bits)), lanes.spread(place)))
         sort_lanes(keys, size)
 
         pull = top = top_left = lanes.spread(0)
         for left in range(1, size):
             key = lanes.load(keys, left - 1)
-            pull = lanes.add(pull, lanes.gather(search.pulls, 0, lanes.bit_and(key, place_mask)))
+            pull = lanes.add(pull, lanes.look_up(search.pulls, keys, left - 1, (1 << bits) - 1, is_half))
             score = lanes.weighted_square(pull, np.float32(1) / np.float32(left * (size - left)))
             # No threshold lies between equal values.
             score = lanes.where_above(lanes.load(keys, left), lanes.bit_or(key, place_mask), score, lanes.spread(0))
@@ -135,16 +147,19 @@ def best_by_buckets(search: Search, table: RankedTable, rows: Array, column: int
     """Add the rows up by rank, then visit the ranks in use in rising order by walking the bitmaps."""
     buckets, filled, filled_words = search.buckets, search.filled, search.filled_words
     ranks, size = table.by_column[column], len(rows)
+    # Noting which words are in use pays only when most of them are not.
+    is_sparse = 4 * size < len(filled)
     for place in range(size):
         rank = np.int64(ranks[rows[place]])
         buckets[rank] += (search.pulls[place] << _COUNT_BITS) + 1
         filled[rank >> 6] |= 1 << (rank & 63)
-        filled_words[rank >> 12] |= 1 << ((rank >> 6) & 63)
+        if is_sparse:
+            filled_words[rank >> 12] |= 1 << ((rank >> 6) & 63)
 
     top, below, above = 0.0, 0, 0
     passed = previous = 0
     for group in range(len(filled_words)):
-        words, filled_words[group] = filled_words[group], 0
+        words, filled_words[group] = filled_words[group] if is_sparse else -1, 0
         while words:
             word = group * 64 + trailing_zeros(words)
             words &= words - 1

@@ -7,6 +7,7 @@ from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.core.work import SerialWork, StageOutput, Stopped, Task, Work
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.forest.batches import batches_of, grow_trees
+from varimp_tui.forest.conditional import conditional_rises, conditional_share
 from varimp_tui.forest.findings import Forests
 from varimp_tui.forest.groups import resolve_groups
 from varimp_tui.forest.model import Forest
@@ -30,16 +31,22 @@ def run_forest(data: Dataset, settings: ForestSettings, work: Work) -> StageOutp
     trees = tree_count(data.rows, len(data.inputs), settings)
     most = batch_size(data.rows, len(data.inputs), settings)
     batches = [(repeat, batch) for repeat in range(settings.repeats) for batch in batches_of(trees, most)]
-    growth = _growth_settings(settings)
+    growth = settings.shaping_trees()
     tasks = (
         Task(grow_trees, (growth, repeat, batch.start, batch.stop, list(groups.values())), _label(repeat, batch))
         for repeat, batch in batches
     )
     forests = Forests(data, settings, groups)
+    growing = 1 - conditional_share(data, settings) if settings.conditional else 1.0
     try:
         for grown, (repeat, batch) in zip(work.map(tasks), batches, strict=True):
             forests.add(repeat, grown)
-            work.report((repeat + batch.stop / trees) / settings.repeats, forests.findings)
+            work.report(growing * (repeat + batch.stop / trees) / settings.repeats, forests.findings)
+        rises = forests.rises().mean(axis=0)
+        if settings.conditional and np.isfinite(rises).all():
+            forests.conditional = conditional_rises(
+                data, settings, rises, work, lambda done: work.report(growing + (1 - growing) * done, forests.findings)
+            )
     except Stopped:
         if not forests:
             raise
@@ -51,12 +58,6 @@ def warm_up() -> None:
     x = np.arange(24.0).reshape(12, 2)
     data = Dataset.of(x, x[:, 0])
     Forest.from_arrays(run_forest(data, ForestSettings(trees=1), SerialWork(data)).arrays).predict(x)
-
-
-def _growth_settings(settings: ForestSettings) -> ForestSettings:
-    """Only what shapes a tree or its scores, so that checkpoints still serve when trees or repeats are added."""
-    ignored = {"trees", "repeats", "folds", "conditional", "shuffle_group"}
-    return ForestSettings(**{name: getattr(settings, name) for name in ForestSettings.model_fields.keys() - ignored})
 
 
 def _label(repeat: int, batch: range) -> str:

@@ -19,12 +19,17 @@ class Trees(NamedTuple):
     roots: Array
     # The input that a node tests, or LEAF.
     column: Array
-    # The nodes in the left subtree, which lie between a node and its right child.
-    skip: Array
+    # Two for each node, left then right. Looking a child up, unlike choosing it, needs no branch.
+    children: Array
     # A leaf's prediction; the threshold below which a number goes left; or a category's place in `level_sets`.
     value: Array
     # For each split on a category, one bit a level, lowest bit first, set if the level goes left.
     level_sets: Array
+
+
+@step
+def child(trees: Trees, node: int, right: bool) -> np.uint32:
+    return trees.children[np.uint64(2 * np.int64(node) + right)]
 
 
 @step
@@ -74,7 +79,7 @@ def _descend(trees: Trees, levels: Array, cells: Array, total: Array, leaves: Ar
                     else:
                         known = 0 <= cell < levels[column]
                         right = not (known and has_level(trees.level_sets, int(trees.value[node]), int(cell)))
-                    node = np.uint32(node + 1 + trees.skip[node] * right)
+                    node = child(trees, node, right)
                     nodes[row], moving[np.uint32(remaining)] = node, row
                     remaining += trees.column[node] != LEAF
                 count = remaining
@@ -85,14 +90,12 @@ def _descend(trees: Trees, levels: Array, cells: Array, total: Array, leaves: Ar
 
 
 @kernel
-def measure_subtrees(column: Array, skip: Array, sizes: Array) -> None:
-    """Fill `skip`, which the order of splits and leaves implies. `sizes` is scratch space of the same length."""
+def link_children(column: Array, children: Array, stack: Array) -> None:
+    """Fill `children`, which the order of splits and leaves implies. `stack` is scratch space, as long as `column`."""
     count = 0
     for node in range(len(column) - 1, -1, -1):
-        if column[node] == LEAF:
-            skip[node], sizes[count] = 0, 1
-            count += 1
-        else:
-            count -= 1
-            skip[node] = sizes[count]
-            sizes[count - 1] += sizes[count] + 1
+        if column[node] != LEAF:
+            count -= 2
+            children[2 * node], children[2 * node + 1] = stack[count + 1], stack[count]
+        stack[count] = node
+        count += 1

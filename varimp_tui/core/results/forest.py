@@ -19,6 +19,8 @@ class ForestReport(Accuracy):
     trees: int = 0
     repeats: int = 1
     candidates: int = 0
+    # How many inputs, from the top of `forest.shuffle`, `forest.conditional` measured. The rest score 0.
+    conditional_inputs: int = 0
     # Out-of-bag RMSE against the number of trees.
     curve: list[tuple[int, Number]] = Field(default_factory=list)
     # Whether more trees would be unlikely to change the ranking.

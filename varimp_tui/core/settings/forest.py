@@ -23,6 +23,11 @@ class ForestSettings(SamplingSettings):
     shuffle_group: Items = Field((), description="NAME=COLUMNS: also shuffle these together; a comma list or a glob.")
     conditional: bool = Field(True, description="Also measure what each input adds given the others.")
 
+    def shaping_trees(self) -> "ForestSettings":
+        """Only what shapes a tree or its scores, so that checkpoints still serve when trees or repeats are added."""
+        ignored = {"trees", "repeats", "folds", "conditional", "shuffle_group"}
+        return ForestSettings(**{name: getattr(self, name) for name in ForestSettings.model_fields.keys() - ignored})
+
 
 PRESETS: dict[str, dict[str, object]] = {
     "quick": {"trees": 100},
