@@ -199,9 +199,22 @@ def _fill_bag(bagging: Bagging, scratch: _Scratch, left_out: Array) -> int:
 
 @step
 def _best_split(search: Search, table: RankedTable, rows: Array, tried: int, scratch: _Scratch) -> Split:
-    """The best split on a random `tried` of the inputs. Its score is 0 if none of them gains anything."""
-    draw_to_front(scratch.column_pool, tried, scratch.stream)
-    candidates, numbers = scratch.column_pool[:tried], scratch.numbers
+    """The best split on a random `tried` of the inputs, drawing more for as long as none of them gains anything.
+
+    Its score is 0 if no input does.
+    """
+    undrawn = scratch.column_pool
+    while True:
+        tried = min(tried, len(undrawn))
+        draw_to_front(undrawn, tried, scratch.stream)
+        split = _best_among(search, table, rows, undrawn[:tried], scratch.numbers)
+        undrawn = undrawn[tried:]
+        if split.score > 0 or not len(undrawn):
+            return split
+
+
+@step
+def _best_among(search: Search, table: RankedTable, rows: Array, candidates: Array, numbers: Array) -> Split:
     count = 0
     if len(rows) <= search.sorted_rows:
         for column in candidates:
@@ -210,7 +223,7 @@ def _best_split(search: Search, table: RankedTable, rows: Array, tried: int, scr
         for place in range(count, count + WIDTH):
             numbers[place] = numbers[0]
     best = best_by_sorting(search, table, rows, numbers, count)
-    if count < tried:
+    if count < len(candidates):
         for column in candidates:
             if table.levels[column]:
                 split = best_by_levels(search, table, rows, np.int64(column))

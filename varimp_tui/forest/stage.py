@@ -2,27 +2,15 @@
 
 import numpy as np
 
-from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.core.work import SerialWork, StageOutput, Stopped, Task, Work
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.forest.batches import batches_of, grow_trees
+from varimp_tui.forest.checking import check, resolve_groups
 from varimp_tui.forest.conditional import conditional_rises, conditional_share
 from varimp_tui.forest.findings import Forests
-from varimp_tui.forest.groups import resolve_groups
 from varimp_tui.forest.model import Forest
 from varimp_tui.forest.plan import batch_size, tree_count
-
-
-def check(data: Dataset, settings: ForestSettings) -> None:
-    """Refuse settings that this table makes impossible."""
-    inputs = len(data.inputs)
-    if settings.candidates is not None and settings.candidates > inputs:
-        raise UsageError(
-            f"--candidates: {settings.candidates} is out of range. "
-            f"It must be at least 1 and at most {inputs}, the number of inputs."
-        )
-    resolve_groups(settings.shuffle_group, data.names)
 
 
 def run_forest(data: Dataset, settings: ForestSettings, work: Work) -> StageOutput:

@@ -43,7 +43,7 @@ def budget_of(stage: str, settings: Settings) -> dict[str, Any]:
 def check(data: Dataset, settings: Settings) -> None:
     """Refuse settings that do not fit the data, before anything starts."""
     if "forest" in settings.methods:
-        from varimp_tui.forest.stage import check as check_forest
+        from varimp_tui.forest.checking import check as check_forest
 
         check_forest(data, settings)
     if SEARCH in settings.methods:

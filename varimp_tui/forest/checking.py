@@ -1,8 +1,21 @@
-"""Named groups of inputs, which are shuffled together."""
+"""The settings that depend on the table. This imports no kernel, so that a mistake is refused at once."""
 
 from fnmatch import fnmatchcase
 
 from varimp_tui.core.errors import UsageError, did_you_mean
+from varimp_tui.core.settings.forest import ForestSettings
+from varimp_tui.data.dataset import Dataset
+
+
+def check(data: Dataset, settings: ForestSettings) -> None:
+    """Refuse settings that this table makes impossible."""
+    inputs = len(data.inputs)
+    if settings.candidates is not None and settings.candidates > inputs:
+        raise UsageError(
+            f"--candidates: {settings.candidates} is out of range. "
+            f"It must be at least 1 and at most {inputs}, the number of inputs."
+        )
+    resolve_groups(settings.shuffle_group, data.names)
 
 
 def resolve_groups(given: tuple[str, ...], names: list[str]) -> dict[str, list[int]]:
