@@ -95,7 +95,7 @@ async def test_without_data_it_simplifies_and_exports(tmp_path, monkeypatch):
         await pilot.press("e")
         await sees(app, "Export the formula as")
         await pilot.press("down", "enter", "enter")
-        await sees(app, "exists already")
+        await sees(app, "formula.tex exists")
 
 
 async def test_names_stay_text():

@@ -135,7 +135,7 @@ class Inspection:
             if self._along:
                 parts.append(views.response_view(tree, data, self._along, look))
             elif not self._outcomes:
-                parts.append(views.fit_view(fit, data, look))
+                parts.append(views.fit_view(tree, fit, data, look))
 
         def show_formula(outcome: _Outcome) -> None:
             out.print(titled(outcome.title, "", look))

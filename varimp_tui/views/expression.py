@@ -12,6 +12,7 @@ from varimp_tui.core.text import count, visible
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.behaviour import Fit, contributions, response, sample_of
 from varimp_tui.expression.editing import Step
+from varimp_tui.expression.intervals import bounds, ranges_of
 from varimp_tui.expression.losses import loss
 from varimp_tui.expression.operators import OPERATORS
 from varimp_tui.expression.printing import leaf_text, to_text
@@ -145,10 +146,17 @@ def measures_view(measures: Mapping[str, Importance], names: Sequence[str], erro
     return View(look, lambda width, height: stack([heading, *tables.table(columns, width, look)], wrap(note, width)))
 
 
-def fit_view(fit: Fit, data: Dataset, look: Look) -> View:
+def fit_view(tree: Expression, fit: Fit, data: Dataset, look: Look) -> View:
+    """Predicted against observed, and what interval arithmetic says of the places between the rows."""
     if fit.undefined == data.rows:
         return message("The formula is undefined on every row.", look)
-    return predicted_view(data.y, _drawable(fit.predicted), data.target, look, "symbolic")
+    cloud = predicted_view(data.y, _drawable(fit.predicted), data.target, look, "symbolic")
+    if span := bounds(tree, ranges_of(data)):
+        words = f"Within the inputs' ranges it stays between {number(span.low)} and {number(span.high)}."
+    else:
+        words = "Within the inputs' ranges it may have a pole or be undefined."
+    note = Text(words, look.palette.muted if span else look.palette.warning)
+    return View(look, lambda width, height: [*cloud.lines(width, less(height, 1)), note])
 
 
 def response_view(tree: Expression, data: Dataset, name: str, look: Look) -> View:

@@ -286,7 +286,7 @@ class InspectorScreen(Page):
         )
         self._panes["Tree"].show(lambda look: views.tree_view(tree, data, look))
         if data and fit:
-            self._panes["Fit"].show(lambda look: views.fit_view(fit, data, look))
+            self._panes["Fit"].show(lambda look: views.fit_view(tree, fit, data, look))
             self._show_measures()
             self._show_response()
         else:

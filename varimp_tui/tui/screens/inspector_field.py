@@ -5,8 +5,7 @@ from typing import ClassVar
 
 from rich.highlighter import Highlighter
 from rich.text import Text
-from textual.binding import Binding, BindingType
-from textual.events import Key
+from textual.binding import BindingType
 
 from varimp_tui.core.text import visible
 from varimp_tui.data.dataset import Input
@@ -40,13 +39,6 @@ class FormulaField(Field):
         self._inputs = inputs
         # While Tab goes round the matches: those matches, which one is in place, and the line as that left it.
         self._round: tuple[Completions, int, tuple[str, int]] | None = None
-
-    async def on_key(self, event: Key) -> None:
-        """A binding would run only after the characters that came in the same burst, as they do over a slow link."""
-        for binding in self.BINDINGS:
-            if isinstance(binding, Binding) and binding.key == event.key:
-                event.stop()
-                await self.run_action(binding.action)
 
     def matches(self) -> tuple[Completions, int | None]:
         """What Tab offers at the cursor, and which of them it has put there."""
