@@ -10,7 +10,7 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 
 from varimp_tui.core.settings.data import KindRule
-from varimp_tui.core.text import visible
+from varimp_tui.core.text import count, visible
 from varimp_tui.data.profile import ColumnProfile
 from varimp_tui.data.table import USABLE
 from varimp_tui.tui.actions import action
@@ -131,7 +131,7 @@ class ColumnsPane(TablePane):
         shown = [columns[index] for index in matching(self._search.value, [column.name for column in columns])]
         self._rows.fill(shown, next((at for at, column in enumerate(shown) if column.name == cursor_on), None))
         found = f"{len(shown):,} of " if self._search.value else ""
-        self._rows.entitle("Columns", f"{found}{len(columns):,}")
+        self._rows.entitle("Columns", found + count(len(columns), "column"))
 
     def _columns(self, longest_name: int) -> list[Column[ColumnProfile]]:
         def figure(title: str, value: Callable[[ColumnProfile], float | None]) -> Column[ColumnProfile]:

@@ -42,7 +42,7 @@ class VerdictPane(ResultPane):
         self._verdict = CursorView("Verdict")
         self._rankings = View("Forest against symbolic regression", fit=True, focus=False)
         self._subsets = View("How few are enough", fit=True, focus=False)
-        self._models = View("Models", focus=False, id="models")
+        self._models = View("Best models", focus=False, id="models")
         yield self._verdict
         yield Horizontal(self._rankings, self._subsets, classes="huge-only")
         yield self._models
@@ -53,7 +53,6 @@ class VerdictPane(ResultPane):
         self._rankings.show(partial(side_by_side, report))
         self._subsets.show(partial(subsets_view, report))
         self._models.display = bool(report.forest or report.symbolic)
-        self._models.entitle("Formula and held-out error" if report.symbolic else "Held-out error")
         self._models.show(lambda look: _models_view(report, max(1, self.app.size.height // 12 - 1), look))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, ClassVar
 
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from varimp_tui.forest.model import Forest
 
 _MODELS = {"forest": "Forest, out of bag", "symbolic": "Formulas, out of fold"}
+_BRANCHES = re.compile(r"(?m)^[| ]*[|`]- ")
+_BOX_DRAWING = str.maketrans("|`-", "│└─")
 
 
 @lru_cache(maxsize=1)
@@ -124,8 +127,8 @@ class TreePane(ResultPane):
             if (forest := _forest_of(result)) is None:
                 return message(absence(result.report, "forest"), look)
             lines = forest.tree_text(index % forest.tree_count, result.stored.data.inputs, depth=depth)
-            text = Text(lines, no_wrap=True, overflow="ellipsis")
-            text.highlight_regex(r"(?m)^[|` -]+|\.\.\. [\d,]+ more splits?$", look.palette.muted)
+            text = Text(_BRANCHES.sub(lambda drawn: drawn[0].replace("|-", "├─").translate(_BOX_DRAWING), lines))
+            text.highlight_regex(r"(?m)^[│├└─ ]+|\.\.\. [\d,]+ more splits?$", look.palette.muted)
             text.highlight_regex(r"(?m)-> \S+$", look.palette.primary)
             title = f"Tree {index % forest.tree_count + 1:,} of {forest.tree_count:,}, to depth {depth}\n"
             return Text.assemble((title, "bold"), text, no_wrap=True, overflow="ellipsis")

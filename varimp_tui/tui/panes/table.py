@@ -101,7 +101,7 @@ class RowsPane(TablePane):
 
 
 def _cells(table: Table, name: str) -> Column[int]:
-    values = table.frame[name]
+    values = table.column(name)
 
     def cell(row: int) -> str:
         value = values[row]

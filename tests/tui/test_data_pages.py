@@ -1,0 +1,140 @@
+"""Opening a table, looking at it, and setting up a run."""
+
+import tomllib
+
+from tests.tui.driving import both_sizes, press, screen_text, sees, until
+from varimp_tui.core.settings.all import Settings, make_settings
+from varimp_tui.tui.app import VarimpApp
+from varimp_tui.tui.recent import recent_files
+from varimp_tui.tui.widgets.form import Form, as_text, from_text
+
+HEAT = "[red]T [°C]"
+
+
+@both_sizes
+async def test_browse_to_a_file_then_open_a_built_in(size, plant, working_folder):
+    (working_folder / "inner").mkdir()
+    (working_folder / plant).rename(working_folder / "inner" / plant)
+    async with (app := VarimpApp()).run_test(size=size):
+        await sees(app, "inner/", "linear-weak")
+        press(app, "enter")
+        await sees(app, "› plant.csv")
+        press(app, "enter")
+        await sees(app, "60 rows · 6 columns", HEAT)
+        press(app, "enter", "o")
+        await sees(app, "Recent")
+        press(app, "tab", "j", "enter")
+        # The last table's target is forgotten.
+        await sees(app, "y from 10 inputs", "linear-imbalanced")
+    assert recent_files() == [working_folder / "inner" / plant]
+
+
+async def test_a_missing_file_is_explained_and_a_path_can_be_typed(plant, working_folder):
+    async with (app := VarimpApp("plnt.csv")).run_test():
+        await sees(app, "! plnt.csv", "Built-in datasets")
+        press(app, "/", *f"./{plant}", "enter")
+        await sees(app, "Press Enter on the column to explain.")
+
+
+@both_sizes
+async def test_choose_the_target_and_inputs_with_search(size, plant):
+    async with (app := VarimpApp(plant)).run_test(size=size):
+        await sees(app, "› ● input   output")
+        press(app, "r")
+        await sees(app, "! First choose the column to explain")
+        press(app, "enter", "/", *"gap", "enter", "space")
+        await sees(app, "○ out     gappy", "1 of 6 columns", "output from 3 inputs")
+        assert app.session.given == {"target": "output", "exclude": ("gappy",)}
+        press(app, "escape", "a", "a", "/", *"[red", "enter", "space")
+        await sees(app, "output from 1 input ")
+        assert app.session.given == {"target": "output", "inputs": (HEAT,)}
+        press(app, "t", *"flo", "enter")
+        await sees(app, "flow from 1 input")
+
+
+@both_sizes
+async def test_every_view_of_the_table(size, plant):
+    async with (app := VarimpApp(plant, make_settings(target="output"))).run_test(size=size):
+        await sees(app, "Press r to run.")
+        press(app, "tab")
+        await sees(app, "[Plot]", "r = 0.8")
+        press(app, "G", "k")
+        await sees(app, "night", "mean")
+        press(app, "tab")
+        await sees(app, "[Rows]", "B11")
+        press(app, "tab")
+        await sees(app, "[Correlations]", "−1", "+1")
+        press(app, "tab")
+        await sees(app, "60 of 60 rows and 4 of 4 inputs")
+        press(app, "enter", *"25%")
+        await sees(app, "60 of 60 rows and 3 of 4 inputs")
+        press(app, "escape", "j", "enter", "0", "enter")
+        await sees(app, "30 of 60 rows and 4 of 4 inputs", "30 rows of plant.csv")
+        press(app, "d", "tab", "enter", *"night", "enter", "tab")
+        await sees(app, "[Notes]", '"batch"')
+        await until(app, lambda: app.session.opened.table.missing("shift").sum() == 20)
+
+
+async def test_a_kind_is_overridden_and_a_bad_reading_keeps_the_table(plant):
+    async with (app := VarimpApp(plant)).run_test():
+        await sees(app, "Press Enter")
+        press(app, "g", "j", "c", *"cat", "enter")
+        await until(app, lambda: app.session.opened.table.kinds["flow"] == "category")
+        press(app, "left", "left", "j", "enter", *"nothing=number", "enter")
+        await sees(app, '! --kind: there is no column "nothing"')
+        press(app, "d", "tab", "tab")
+        await sees(app, "[Columns]", "output")
+        await until(app, lambda: app.session.opened.table.kinds["flow"] == "number")
+
+
+async def test_a_table_of_thousands_of_columns(working_folder):
+    rows = [",".join(f"c{column}" for column in range(2000))]
+    rows += [",".join(str((row * column + row**2) % 89 / 8) for column in range(2000)) for row in range(7)]
+    (working_folder / "wide.csv").write_text("\n".join(rows))
+    async with (app := VarimpApp("wide.csv")).run_test():
+        await sees(app, "2,000 columns", "c1999")
+        press(app, "tab", "tab", "n", "n", "p")
+        await sees(app, "from column 8 of 2,000")
+
+
+@both_sizes
+async def test_the_form_checks_as_you_type_and_gives_the_command(size, plant):
+    async with (app := VarimpApp(plant, make_settings(target="output"))).run_test(size=size):
+        await sees(app, "Press r to run.")
+        press(app, "2")
+        await sees(app, "varimp run plant.csv --target output")
+        assert set(app.screen.query_one(Form).rows.items) >= set(Settings.model_fields)
+        press(app, "j", "j", "enter", "0", "enter")
+        await sees(app, "! 0 is out of range")
+        assert "trees" not in app.session.given
+        press(app, "backspace", *"75", "enter", "p", *"thesis", "enter")
+        await sees(app, "--trees 75", "--preset thesis")
+        assert app.session.settings().repeats == 20
+        press(app, "d", "escape")
+        await sees(app, "[Columns]")
+        assert app.session.given == {"target": "output", "preset": "thesis"}
+
+
+async def test_settings_are_saved_and_loaded_as_toml(working_folder):
+    saved = working_folder / "varimp.toml"
+    saved.write_text("leaf-size = 0")
+    async with (app := VarimpApp(None, make_settings(trees=75))).run_test():
+        press(app, "2")
+        await sees(app, "varimp run FILE --trees 75")
+        press(app, "l", "enter")
+        await sees(app, "0 is out of range")
+        press(app, "escape", "s", "enter")
+        await sees(app, "Press Enter again")
+        assert saved.read_text() == "leaf-size = 0"
+        press(app, "enter")
+        await until(app, lambda: "Save the settings" not in screen_text(app))
+        assert tomllib.loads(saved.read_text()) == {"trees": 75}
+        saved.write_text("leaf-size = 9")
+        press(app, "l", "enter")
+        await sees(app, "varimp run FILE --leaf-size 9 ")
+
+
+def test_a_list_keeps_its_items_through_the_form():
+    items = ("12,5 C", "a;b", 'say "no"')
+    assert from_text("na", as_text("na", items)) == items
+    assert from_text("methods", "forest, lasso") == ("forest", "lasso")

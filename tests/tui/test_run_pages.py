@@ -1,0 +1,153 @@
+"""Running, reading the results, and looking after stored runs and studies."""
+
+import json
+import shutil
+
+from tests.tui.driving import PATIENCE, both_sizes, press, screen_text, sees, until
+from varimp_tui.core.settings.all import make_settings
+from varimp_tui.runs.folder import MANIFEST, REPORT, RunFolder
+from varimp_tui.runs.store import list_runs
+from varimp_tui.tui.app import VarimpApp
+
+ENDLESS = {"trees": 10, "cascades": 100_000, "workers": 1}
+
+
+@both_sizes
+async def test_empty_pages_say_what_to_do(size):
+    async with (app := VarimpApp()).run_test(size=size):
+        for key, words in {"3": "No run is under way", "4": "no results yet", "6": "no runs yet"}.items():
+            press(app, key)
+            await sees(app, words, "Open a table with o")
+        press(app, "escape", "escape")
+        await sees(app, "No run is under way")
+        press(app, "1")
+        await sees(app, "Built-in datasets")
+
+
+@both_sizes
+async def test_every_view_of_the_results(size, finished):
+    async with (app := VarimpApp()).run_test(size=size):
+        press(app, "4")
+        await sees(app, "[Verdict]", "● driver", "y = ", "run aaaa1111")
+        steps = [
+            (["tab", "j"], ["[Importance]", "Squared error removed"]),
+            (["tab"], ["[Compare]", "Forest shuffle", "Symbolic fitness"]),
+            (["tab"], ["[Formulas]", ", chosen"]),
+            (["g"], ["Model 1 of"]),
+            (["tab"], ["[How few]", "are enough, at an RMSE"]),
+            (["tab"], ["[Fit]", "Observed y", "Rows, by rising y", "Forest, out of bag"]),
+            (["n"], ["Formulas, out of fold", "R² 1.000"]),
+            (["tab"], ["[Effects]", "Mean predicted y"]),
+            (["tab", "n", "+"], ["Tree 2 of 20, to depth 4", "├─ x"]),
+            (["tab"], ["[Notes]", "varimp run linear"]),
+            (["?"], ["A driver is needed", "Run again with only the drivers"]),
+        ]
+        for keys, texts in steps:
+            press(app, *keys)
+            await sees(app, *texts)
+
+
+async def test_a_model_of_the_front_opens_in_the_inspector_and_seeds_a_run(finished):
+    async with (app := VarimpApp()).run_test():
+        press(app, "4")
+        await sees(app, "[Verdict]")
+        press(app, "tab", "tab", "tab", "G", "enter")
+        await sees(app, "y over 500 rows", "Opened")
+        press(app, "r")
+        await until(app, lambda: len(list_runs()) == 2)
+        seeds = list_runs()[0].settings().formula
+        assert seeds == (finished.report().symbolic.front[-1].formula,)
+        await until(app, lambda: app.session.run != finished)
+
+
+async def test_export_and_run_again_on_the_drivers(finished, working_folder):
+    async with (app := VarimpApp()).run_test():
+        press(app, "4")
+        await sees(app, "[Verdict]")
+        press(app, "e", *"json", "enter", "enter")
+        await until(app, lambda: (working_folder / "linear-aaaa1111.json").exists() and app.screen is app.page)
+        assert json.loads((working_folder / "linear-aaaa1111.json").read_text())["id"] == finished.id
+        press(app, "d")
+        await sees(app, "4 inputs")
+    assert set(list_runs()[0].report().data.inputs) == set(finished.report().drivers)
+
+
+async def test_runs_go_on_without_the_app_and_can_be_watched_stopped_and_resumed():
+    async with (app := VarimpApp("linear", make_settings(ENDLESS))).run_test(size=(120, 40)):
+        await sees(app, "Press r to run.")
+        press(app, "r")
+        await sees(app, "Tasks done", "Forest shuffle", "Complexity", seconds=PATIENCE)
+        press(app, "escape", "r")
+        await until(app, lambda: "Next run" in screen_text(app))
+        press(app, "s")
+        await sees(app, "Partial: stopped.")
+    second, first = list_runs()
+    assert (first.status(), second.status()) == ("running", "stopped")
+    async with (app := VarimpApp()).run_test(size=(80, 24)):
+        press(app, "3")
+        await sees(app, f"run {first.id}", "Tasks done", "Forest shuffle", "Complexity")
+        press(app, "s")
+        await sees(app, "Partial: stopped.")
+        press(app, "6")
+        await sees(app, f"› {second.id}  stopped")
+        press(app, "r")
+        await sees(app, f"run {second.id}", "running")
+
+
+@both_sizes
+async def test_compare_two_runs_and_delete_one_after_asking(size, finished):
+    other = RunFolder(shutil.copytree(finished.path, finished.path.with_name("bbbb2222")))
+    async with (app := VarimpApp()).run_test(size=size):
+        press(app, "6")
+        await sees(app, "› bbbb2222  finished", "2 runs")
+        press(app, "c", "enter")
+        await sees(app, "A  bbbb2222", "B  aaaa1111", "overlap by 100%")
+        press(app, "escape", "d")
+        await sees(app, "Delete run bbbb2222")
+        press(app, "n", "r")
+        await sees(app, "Give the new total.")
+        assert other.path.exists()
+        press(app, "escape", "d", "y")
+        await sees(app, "1 run ")
+        press(app, "enter")
+        await sees(app, "[Verdict]", "run aaaa1111")
+    assert list_runs() == [finished]
+
+
+async def test_damaged_runs_are_explained_in_place(finished):
+    (finished.path / "stages" / "forest.npz").write_text("rubbish")
+    async with (app := VarimpApp()).run_test():
+        press(app, "4")
+        await sees(app, "[Verdict]")
+        press(app, "left", "left")
+        await sees(app, "forest.npz")
+        for name, words in ((REPORT, "finished"), (MANIFEST, "unreadable")):
+            (finished.path / name).write_text("{")
+            press(app, "6")
+            await sees(app, words)
+            press(app, "enter")
+            await sees(app, "! ", name)
+            press(app, "escape")
+
+
+async def test_a_plan_is_started_and_its_table_shown(working_folder):
+    plan = 'title = "Leaves"\ndatasets = ["linear"]\n[settings]\nmethods = ["forest"]\ntrees = 10\nworkers = 1\n'
+    (working_folder / "plan.toml").write_text(plan)
+    async with (app := VarimpApp()).run_test():
+        press(app, "7")
+        await sees(app, "forest-parameters")
+        press(app, "p", "enter")
+        await sees(app, "Leaves: 1 run, not yet started")
+        press(app, "r")
+        await sees(app, "finished, 1 of 1 run", seconds=PATIENCE)
+
+
+@both_sizes
+async def test_a_built_in_study_opens_and_a_case_study_asks_for_its_file(size):
+    async with (app := VarimpApp()).run_test(size=size):
+        press(app, "7")
+        await sees(app, "forest-parameters")
+        press(app, "enter")
+        await sees(app, "not yet started")
+        press(app, "escape", "G", "enter", *"gone.csv", "enter")
+        await sees(app, "gone.csv: there is no such file.")
