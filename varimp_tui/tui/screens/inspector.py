@@ -157,6 +157,8 @@ class InspectorScreen(Page):
             self._field.point_at(error.position)
             self.status.complain(explained(error))
             return
+        if not self._steps:
+            self._panes["Formula"].say("Typesetting…")
         self.set_focus(self._panes[self._tabs.current])
         self._in_turn(partial(self._advance, title, tree))
 
