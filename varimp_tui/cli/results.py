@@ -1,42 +1,38 @@
 """`varimp predict` and `varimp export`: taking a run's result away."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
+from varimp_tui.cli.flags import GroupedHelp, given_flags
 from varimp_tui.cli.output import json_flag, output_flag, print_json, tell_notes, write_text
 from varimp_tui.cli.stored import run_argument
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.settings.all import fields_of, make_settings
+from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.runs.store import find_run
-
-# Each format, and the ending of a file name that implies it.
-FORMATS = {
-    "html": ".html",
-    "markdown": ".md",
-    "csv": ".csv",
-    "json": ".json",
-    "python": ".py",
-    "latex": ".tex",
-    "c": ".c",
-    "spreadsheet": None,
-    "table": None,
-}
+from varimp_tui.views.export import FORMATS
+from varimp_tui.views.export import export as exported
 
 
-@click.command(short_help="Predict the target for new rows.")
+@click.command(cls=GroupedHelp, short_help="Predict the target for new rows.")
 @run_argument
 @click.argument("file", type=click.Path(allow_dash=True))
 @click.option("--model", type=click.Choice(["forest", "formula"]), help="By default the forest, if there is one.")
 @output_flag
 @json_flag
-def predict(reference: str, file: str, model: str | None, output: Path | None, as_json: bool) -> None:
+@given_flags(*(name for name in fields_of(ReadingSettings) if name != "kind"))
+def predict(
+    reference: str, file: str, model: str | None, output: Path | None, as_json: bool, given: dict[str, Any]
+) -> None:
     """Predict the target of RUN for each row of FILE, as CSV.
 
     After the prediction come a formula's band, low and high, and whether the row is outside the training range.
     """
     from varimp_tui.runs.predicting import predict_table
 
-    table, notes = predict_table(find_run(reference).result(), file, model)
+    table, notes = predict_table(find_run(reference).result(), file, model, make_settings(given))
     tell_notes(notes)
     if output or not as_json:
         write_text(table.write_csv(), output)
@@ -58,9 +54,7 @@ def export(reference: str, kind: str | None, output: Path | None, as_json: bool)
     python, latex, c, spreadsheet  the chosen formula
     table                          the data, reduced to the recommended columns
     """
-    from varimp_tui.views.export import export as exported
-
-    implied = (name for name, ending in FORMATS.items() if output and output.suffix.lower() == ending)
+    implied = (name for name, each in FORMATS.items() if output and output.suffix.lower() == each.suffix)
     if not (kind := kind or next(implied, "json" if as_json else None)):
         raise UsageError(f"choose a --format: {', '.join(FORMATS)}.")
     text = exported(find_run(reference).result(), kind)

@@ -8,6 +8,7 @@ import polars as pl
 from varimp_tui.core.arrays import Arrays
 from varimp_tui.core.errors import DataError, UsageError, did_you_mean
 from varimp_tui.core.results.symbolic import SymbolicReport
+from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import count, listing
 from varimp_tui.data.applying import apply_recipe
 from varimp_tui.runs.result import Result
@@ -16,14 +17,16 @@ from varimp_tui.runs.result import Result
 MODELS = {"forest": "forest", "formula": "symbolic"}
 
 
-def predict_table(result: Result, source: Any, model: str | None = None) -> tuple[pl.DataFrame, list[str]]:
+def predict_table(
+    result: Result, source: Any, model: str | None = None, reading: ReadingSettings | None = None
+) -> tuple[pl.DataFrame, list[str]]:
     """One row for each row of `source`, and notes on what to distrust."""
     if model is not None and model not in MODELS:
         raise UsageError(f'There is no model "{model}": choose forest or formula.{did_you_mean(model, MODELS)}')
     if model != "formula" and (forest := result.stored.arrays("forest")):
-        columns, notes = _from_forest(result, forest, source)
+        columns, notes = _from_forest(result, forest, source, reading)
     elif model != "forest" and (search := result.report.symbolic):
-        columns, notes = _from_formula(result, search, source)
+        columns, notes = _from_formula(result, search, source, reading)
     else:
         raise _no_such_model(result, model)
     if outside := int(columns["outside"].sum()):
@@ -32,15 +35,19 @@ def predict_table(result: Result, source: Any, model: str | None = None) -> tupl
     return pl.DataFrame(columns, nan_to_null=True), notes
 
 
-def _from_forest(result: Result, arrays: Arrays, source: Any) -> tuple[Arrays, list[str]]:
+def _from_forest(
+    result: Result, arrays: Arrays, source: Any, reading: ReadingSettings | None
+) -> tuple[Arrays, list[str]]:
     from varimp_tui.forest.model import Forest
 
     forest = Forest.from_arrays(arrays)
-    x, notes = apply_recipe(result.stored.recipe, source)
+    x, notes = apply_recipe(result.stored.recipe, source, reading=reading)
     return {"prediction": forest.predict(x), "outside": forest.outside(x)}, notes
 
 
-def _from_formula(result: Result, search: SymbolicReport, source: Any) -> tuple[Arrays, list[str]]:
+def _from_formula(
+    result: Result, search: SymbolicReport, source: Any, reading: ReadingSettings | None
+) -> tuple[Arrays, list[str]]:
     from varimp_tui.expression.evaluation import evaluate
     from varimp_tui.expression.parser import parse
     from varimp_tui.symbolic.ensemble import band
@@ -48,12 +55,12 @@ def _from_formula(result: Result, search: SymbolicReport, source: Any) -> tuple[
     data = result.stored.data
     used = {name for model in (search.chosen, *search.ensemble) for name in model.variables}
     try:
-        x, notes = apply_recipe(result.stored.recipe, source, used)
+        x, notes = apply_recipe(result.stored.recipe, source, used, reading)
         low, high = band(search, x, data.inputs)
     except DataError:
         if isinstance(source, str) and source == "-":  # It cannot be read again.
             raise
-        x, notes = apply_recipe(result.stored.recipe, source, search.chosen.variables)
+        x, notes = apply_recipe(result.stored.recipe, source, search.chosen.variables, reading)
         low = high = np.full(len(x), np.nan)
         others = listing(sorted(used.difference(search.chosen.variables)))
         notes.append(f"There is no band, since the formulas that it comes from also need {others}.")

@@ -1,0 +1,65 @@
+from pathlib import Path
+
+from varimp_tui.runs.studies.catalog import STUDIES
+
+PLAN = """
+datasets = ["plant.csv", "missing.csv"]
+targets = ["yield"]
+seeds = {seeds}
+[settings]
+methods = ["forest"]
+trees = 20
+[grid]
+leaf-size = [2, 60]
+"""
+
+
+def test_a_plan_carries_on_past_failures_and_skips_what_is_done(varimp, plant):
+    plan = plant.with_name("plan.toml")
+    plan.write_text(PLAN.format(seeds=[1]))
+    first = varimp("study", plan, "--json")
+    cells = first.json["cells"]
+    assert (first.status, first.json["status"]) == (1, "finished")
+    assert [cell["status"] for cell in cells] == ["finished", "finished", "failed", "failed"]
+    assert [cell["variant"] for cell in cells[:2]] == ["leaf_size=2", "leaf_size=60"]
+    assert cells[0]["rmse"]["forest"] < cells[1]["rmse"]["forest"]
+    assert "missing.csv" in cells[2]["error"]
+    assert varimp("show", cells[0]["run"], "--json").json["forest"]["rmse"] == cells[0]["rmse"]["forest"]
+
+    report = Path(cells[0]["run"]) / "report.json"
+    written = report.stat().st_mtime_ns
+    plan.write_text(PLAN.format(seeds=[1, 2]))
+    screen = varimp("study", plan).out
+    assert "8 of 8 runs" in screen
+    assert "mean held-out RMSE" in screen
+    assert report.stat().st_mtime_ns == written
+
+
+def test_a_stopped_study_resumes(varimp, plant):
+    plan = plant.with_name("plan.toml")
+    plan.write_text('datasets = ["linear"]\nseeds = [1, 2, 3, 4]\n[settings]\nmethods = "forest"\ntrees = 50')
+    assert varimp("study", plan, "--detach", "--json").json["status"] == "running"
+    assert varimp("study", plan, "--stop", "--json").json["status"] == "stopped"
+    resumed = varimp("study", plan, "--json")
+    assert resumed.status == 0
+    assert [cell["status"] for cell in resumed.json["cells"]] == ["finished"] * 4
+
+
+def test_the_thesis_is_judged_from_the_runs(varimp):
+    """On a small budget, so only what must hold by construction is asserted."""
+    small = ["--trees", 30, "--repeats", 2, "--permutations", 1, "--evolutions", 4, "--cascades", 1]
+    report = varimp("study", "thesis", "--json", *small).json
+    assert report["status"] == "finished", report["error"]
+    assert {cell["status"] for cell in report["cells"]} == {"finished"}
+    assert len(report["sections"]) == 32
+    held = {finding["thesis"]: finding["held"] for section in report["sections"] for finding in section["findings"]}
+    assert held["Derive does not depend on the sampling."]
+    assert held["Outside the data, the prediction is that of the nearest point inside."]
+    screen = varimp("study", "thesis", *small).out
+    assert all(section["title"][:40] in screen for section in report["sections"])
+    assert max(map(len, screen.splitlines())) <= 80
+
+
+def test_the_built_in_studies_are_listed_and_print_their_plans(varimp):
+    assert [each["name"] for each in varimp("study", "--json").json["studies"]] == list(STUDIES)
+    assert "repeats = 20" in varimp("study", "comparison", "--plan").out
