@@ -130,6 +130,15 @@ def test_the_summary_fits_with_long_names_and_a_warning():
     assert "! The models are poor." in lines
 
 
+def test_the_summary_shows_a_stand_in_that_leads_a_ranking():
+    report = made_up()
+    report.importance["forest.shuffle"]["x12"].share = 90
+    report.warnings = ["Crowded. " + "A long story. " * 30]
+    lines = drawn(summary(report, LOOK))
+    assert any(line.startswith("x12") and "90.0%" in line for line in lines)
+    assert f"! Crowded. More: varimp show {report.id} --full" in lines
+
+
 def test_a_larger_screen_shows_more_inputs():
     text = "\n".join(drawn(summary(made_up(), LOOK), 160, screen=50))
     assert "x25" in text
@@ -237,6 +246,11 @@ def test_a_stage_has_a_bar_of_its_progress_and_the_time_left():
 def test_errors_are_sorted_by_the_response():
     plot = errors_plot(np.array([3.0, 1.0, 2.0]), np.array([2.5, 2.0, 2.0]), "y")
     assert plot.series[-1].y.tolist() == [1.0, 0.0, -0.5]
+
+
+def test_a_number_against_the_target_shows_their_correlation():
+    x = np.array([1e200, 2e200, 3e200, np.nan])
+    assert drawn(against_view(x, -x, "x", "y", LOOK))[0].endswith("r = -1.00")
 
 
 def test_a_category_against_the_target_shows_each_levels_mean():

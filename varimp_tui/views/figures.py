@@ -40,7 +40,7 @@ def aligned(values: Sequence[float], digits: int = 3) -> list[str]:
 
 def fixed(value: float, decimals: int) -> str:
     """Thousands are marked from 10,000 up, so that a year looks like one."""
-    return f"{value:z{',' * (abs(value) >= 10_000)}.{decimals}f}" if math.isfinite(value) else ABSENT
+    return f"{value:z{',' if abs(value) >= 10_000 else ''}.{decimals}f}" if math.isfinite(value) else ABSENT
 
 
 def percent(share: float, decimals: int = 1) -> str:

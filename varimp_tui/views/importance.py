@@ -1,6 +1,7 @@
 """Importances: one measure with its quartiles, or several side by side."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from rich.text import Text
 
@@ -39,6 +40,14 @@ def joint_ranking(findings: Findings, measures: Sequence[str]) -> list[str]:
     rankings, drivers = [findings.importance[name] for name in measures], set(findings.drivers)
     inputs = dict.fromkeys([*(name for scores in rankings for name in ranking(scores)), *(findings.verdict or {})])
     return sorted(inputs, key=lambda name: (name not in drivers, -sum(share_of(scores, name) for scores in rankings)))
+
+
+def leaders(findings: Findings, measures: Sequence[str], most: int) -> list[str]:
+    """The top of each ranking and the strongest drivers, taken in turn, in the order of `joint_ranking`."""
+    tops = [ranking(findings.importance[name])[:most] for name in measures]
+    turns = (name for turn in zip_longest(*tops, findings.drivers) for name in turn if name is not None)
+    chosen = list(dict.fromkeys(turns))[:most]
+    return [name for name in joint_ranking(findings, measures) if name in chosen]
 
 
 def importance_bars(importance: Importance) -> list[Bar]:

@@ -12,7 +12,7 @@ from varimp_tui.views.accuracy import accuracy_view, engine_errors
 from varimp_tui.views.agreement import compared_measures, methods_view
 from varimp_tui.views.figures import duration
 from varimp_tui.views.formula import formula_lines, formula_variables, four_measures, measure_columns, model_facts
-from varimp_tui.views.importance import group_lines, headline_measures, joint_ranking, ranking_columns
+from varimp_tui.views.importance import group_lines, headline_measures, joint_ranking, leaders, ranking_columns
 from varimp_tui.views.layout import Lines, View, shorten, spread, stack, titled, warning_lines
 from varimp_tui.views.look import Look
 from varimp_tui.views.status import cautions, table_facts
@@ -108,7 +108,7 @@ def _rankings(report: Report, width: int, room: int, look: Look) -> tuple[Lines,
 
 def _ranking_table(report: Report, order: list[str], width: int, room: int, look: Look, joined: bool) -> Lines:
     rows = min(max(room - 1 - joined, _FEWEST_ROWS + 1), _MOST_ROWS)
-    shown = order if len(order) <= rows else order[: rows - 1]
+    shown = order if len(order) <= rows else leaders(report, headline_measures(report), rows - 1)
     extra: list[Column] = measure_columns(report, shown, look) if joined else []
     columns = [*ranking_columns(report, headline_measures(report), shown, look), *extra]
     # The roles' words go before names or bars are squeezed; the headline is the key to their marks.

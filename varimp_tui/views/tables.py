@@ -79,8 +79,8 @@ def table(columns: Sequence[Column], width: int, look: Look, cursor: int | None 
     margin = 0 if cursor is None else 2
     kept, widths = _fitted(columns, width - margin)
     cells = [
-        [Text(_title(column, room), column.style or look.palette.muted), *column.cells(room)]
-        for column, room in zip(kept, widths, strict=True)
+        [Text(title, column.style or look.palette.muted), *column.cells(room)]
+        for title, column, room in zip(_titles(kept, widths), kept, widths, strict=True)
     ]
     lines = []
     for index, row in enumerate(zip(*cells, strict=True), -1):
@@ -96,8 +96,11 @@ def least_width(columns: Sequence[Column]) -> int:
     return sum(column.least + GAP for column in columns) - GAP
 
 
-def _title(column: Column, room: int) -> str:
-    return shorten(column.title if cell_len(column.title) <= room else column.short_title or column.title, room)
+def _titles(columns: list[Column], widths: list[int]) -> list[str]:
+    """Columns of one width are taken to be alike, and go by their short titles together."""
+    sized = list(zip(columns, widths, strict=True))
+    crowded = {room for column, room in sized if cell_len(column.title) > room}
+    return [shorten((room in crowded and column.short_title) or column.title, room) for column, room in sized]
 
 
 def _fitted(columns: Sequence[Column], width: int) -> tuple[list[Column], list[int]]:
@@ -114,6 +117,7 @@ def _fitted(columns: Sequence[Column], width: int) -> tuple[list[Column], list[i
         for index in growing:
             widths[index] += 1
         spare -= len(growing)
+    widths[0] = min(kept[0].most, widths[0] + max(0, spare))
     while sum(widths) + GAP * (len(kept) - 1) > width and max(widths) > 4:
         widths = [min(room, max(widths) - 1) for room in widths]
     return kept, widths

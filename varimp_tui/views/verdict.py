@@ -121,7 +121,8 @@ def headline(report: Report, width: int, look: Look, list_lines: int = 2) -> Lin
     if not all(named) and room >= (width // 2 if any(named) else 0):
         drivers = Text.assemble(tally.pop("driver"), f": {_as_many_as_fit(groups['driver'], room)}")
         *full, last = wrap(drivers, width)
-        return [*lines, *full, *flow([last, *tally.values()], width)]
+        rest = flow([last, *tally.values()], width)
+        return [*lines, *full, *(rest if len(rest) == 1 else [last, *flow(tally.values(), width)])]
     return [*lines, *flow(tally.values(), width)]
 
 
