@@ -3,7 +3,8 @@ shuffle that `forest.conditional` uses, and the alternative to it, Sobol-MDA (B�
 
     python benchmarks/forest_correlated.py
 
-Takes about half a minute. Each figure is the mean over fresh draws of the table.
+Takes about half a minute. Each figure is the mean over fresh draws of the table. A pair of a driver and a
+non-driver is in order if the driver scores higher.
 """
 
 import argparse
@@ -120,9 +121,7 @@ def main() -> None:
     warm_up()
     sobol_mda(Dataset.of(np.eye(9), np.arange(9)))
 
-    print(
-        "| Scenario | Measure | Share of non-drivers, % | Driver above non-driver, % of pairs | Largest share, % | R² | CPU s |"
-    )
+    print("| Scenario | Measure | Non-drivers' share, % | Pairs in order, % | Largest share, % | R² | CPU s |")
     print("|---" * 7 + "|")
     for name in options.scenarios:
         for method, measure in METHODS.items():

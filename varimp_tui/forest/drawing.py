@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from varimp_tui.core.text import count, listing, visible
+from varimp_tui.core.text import count, visible
 from varimp_tui.data.dataset import Input
 from varimp_tui.forest.trees import LEAF, Trees
 
 ON_PATH = "*"
+_LEVELS_SHOWN = 4
 
 
 def draw_tree(
@@ -39,14 +40,9 @@ def _tests(tree: Trees, node: int, column: Input) -> tuple[str, str]:
     name, value = visible(column.name), tree.value[node]
     if column.kind == "category":
         bits = np.unpackbits(tree.level_sets[int(value) :], count=len(column.levels), bitorder="little")
-        listed = listing([visible(column.levels[level]) for level in np.flatnonzero(bits)], most=4)
-        return (
-            (f"{name} is {listed}", f"{name} is not {listed}")
-            if bits.sum() == 1
-            else (
-                f"{name} is one of {listed}",
-                f"{name} is any other",
-            )
-        )
+        levels = [visible(column.levels[level]) for level in np.flatnonzero(bits)]
+        if len(levels) > _LEVELS_SHOWN:
+            levels[_LEVELS_SHOWN - 1 :] = [count(len(levels) - _LEVELS_SHOWN + 1, "other")]
+        return f"{name} is {' or '.join(levels)}", f"{name} is {'any other' if levels[1:] else 'not ' + levels[0]}"
     threshold = visible(column.levels[int(np.ceil(value))]) if column.levels else f"{value:.10g}"
     return f"{name} < {threshold}", f"{name} >= {threshold}"

@@ -118,11 +118,13 @@ def _unpack(arrays: Arrays, levels: Array) -> Trees:
     surplus = np.maximum.accumulate(np.cumsum(np.where(is_leaf, np.int8(1), np.int8(-1)), dtype=np.int32))
     ends = np.searchsorted(surplus, np.arange(1, len(roots), dtype=np.int32)) + 1
     whole = np.array_equal(ends, roots[1:]) and roots[-1] == len(column) and column.min() >= LEAF
-    if not whole or set_bytes.sum() != len(arrays["level_sets"]):
+    on_number = ~is_leaf & ~on_category
+    lengths = {"leaves": is_leaf.sum(), "thresholds": on_number.sum(), "level_sets": set_bytes.sum()}
+    if not whole or any(len(arrays[name]) != length for name, length in lengths.items()):
         raise ValueError("The nodes do not form trees.")
     value = np.empty(len(column))
     value[is_leaf] = arrays["leaves"]
-    value[~is_leaf & ~on_category] = arrays["thresholds"]
+    value[on_number] = arrays["thresholds"]
     value[on_category] = np.cumsum(set_bytes) - set_bytes
     children = np.zeros(2 * len(column), np.uint32)
     link_children(column, children, np.empty(len(column), np.uint32))
