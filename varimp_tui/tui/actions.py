@@ -1,9 +1,10 @@
 """An action is declared once, and gives its key, its footer label, its palette entry and its help line."""
 
-from collections.abc import Iterable
+from typing import Any
 
 from textual.binding import Binding, BindingType
 from textual.dom import DOMNode
+from textual.screen import Screen
 
 _KEY_NAMES = {
     "question_mark": "?",
@@ -45,13 +46,15 @@ def declared(kind: type) -> list[Binding]:
     return list(found.values())
 
 
-def available(nodes: Iterable[DOMNode]) -> list[tuple[DOMNode, Binding]]:
-    """The actions that apply now. Of two with the same first key, the earlier node's wins."""
+def available(screen: Screen[Any]) -> list[tuple[DOMNode, Binding]]:
+    """The actions that apply now, from the focused widget outward. Of two with the same first key, the inner wins."""
     found: dict[str, tuple[DOMNode, Binding]] = {}
-    for node in nodes:
+    for node in (screen.focused or screen).ancestors_with_self:
         for binding in declared(type(node)):
             if node.check_action(binding.action.partition("(")[0], ()):
                 found.setdefault(keys_of(binding)[0], (node, binding))
+        if node.is_modal:
+            break
     return list(found.values())
 
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 class VarimpApp(Workbench):
     BINDINGS: ClassVar[list[BindingType]] = [
-        action("o", "go('open')", "Open", "Open a file or a built-in dataset."),
+        action("o", "browse", "Open", "Open a file or a built-in dataset."),
         *(
             action(str(number), f"go({section.name!r})", section.name.title(), section.help, show=False)
             for number, section in enumerate(SECTIONS, 1)
@@ -40,11 +40,19 @@ class VarimpApp(Workbench):
         self.push_screen("open")
         self.watcher.ended.subscribe(self, self._run_ended)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return (
+            not isinstance(self.screen, OpenScreen) if action == "browse" else super().check_action(action, parameters)
+        )
+
     def action_go(self, name: str) -> None:
         if name != "inspector":
             self.page.attempt(self.go, "open" if name == "data" and self.session.opened is None else name)
         elif name != self.page.SECTION:
             self.action_inspect()
+
+    def action_browse(self) -> None:
+        self.action_go("open")
 
     def action_start(self) -> None:
         self.page.attempt(self.launch_opened)

@@ -4,9 +4,8 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from rich.segment import Segment
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.color import Color
-from textual.dom import DOMNode
 from textual.filter import LineFilter, NoColor
 from textual.theme import Theme
 
@@ -41,7 +40,8 @@ class Shell(OrderedKeys, inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [
         action("escape", "back", "Back", "Go back to the page before."),
         action("colon,ctrl+p", "palette", "Commands", "Search all that can be done from here."),
-        action("q,ctrl+q,ctrl+c", "quit", "Quit", "Leave the app. Runs go on without it."),
+        action("q", "quit", "Quit", "Leave the app. Runs go on without it."),
+        action("ctrl+c,ctrl+q", "quit", "Quit now", "Leave the app, even from a field.", show=False, priority=True),
         action("question_mark,f1", "help", "Help", "Explain this page and its keys."),
         action("T", "choose_theme", "Theme", "Choose a colour theme, which is remembered.", show=False),
     ]
@@ -82,10 +82,10 @@ class Shell(OrderedKeys, inherit_bindings=False):
         await self.pop_screen()
 
     def action_help(self) -> None:
-        self.push_screen(HelpScreen(self.screen.__doc__ or "", self._actions()))
+        self.push_screen(HelpScreen(self.screen.__doc__ or "", available(self.screen)))
 
     def action_palette(self) -> None:
-        actions = [pair for pair in self._actions() if pair[1] not in MOVING and pair[1].action != "palette"]
+        actions = [pair for pair in available(self.screen) if pair[1] not in MOVING and pair[1].action != "palette"]
         choices = [Choice(each.description, each.tooltip, key_name(keys_of(each)[0])) for _, each in actions]
 
         def perform(index: int) -> None:
@@ -106,7 +106,3 @@ class Shell(OrderedKeys, inherit_bindings=False):
             remember_theme(name)
         except StoreError as error:
             self.notify(str(error), severity="warning")
-
-    def _actions(self) -> list[tuple[DOMNode, Binding]]:
-        focused = self.screen.focused
-        return available(focused.ancestors_with_self if focused else [self.screen, self])

@@ -11,7 +11,7 @@ from textual.containers import Horizontal
 
 from varimp_tui.core.results.importance import measure
 from varimp_tui.core.results.report import Report
-from varimp_tui.core.text import visible
+from varimp_tui.core.text import count, visible
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.panes.notes import bullets
 from varimp_tui.tui.panes.shown import ResultPane
@@ -39,7 +39,7 @@ def _models_view(report: Report, most_lines: int, look: Look) -> layout.View:
 
 class VerdictPane(ResultPane):
     def compose(self) -> ComposeResult:
-        self._verdict = CursorView("Verdict")
+        self._verdict = CursorView("Verdict", id="verdict")
         self._rankings = View("Forest against symbolic regression", fit=True, focus=False)
         self._subsets = View("How few are enough", fit=True, focus=False)
         self._models = View("Best models", focus=False, id="models")
@@ -49,11 +49,18 @@ class VerdictPane(ResultPane):
 
     def update(self) -> None:
         report = self.report
-        self._verdict.walk(len(report.verdict or ()), partial(verdict_view, report))
+        # On a short screen the cautions would leave no room for the inputs.
+        put_off = len(report.warnings) if self.screen.has_class("-short") else 0
+        brief = report.model_copy(update={"warnings": []}) if put_off else report
+        self._verdict.entitle("Verdict", f"! {count(put_off, 'caution')} under Notes" if put_off else "")
+        self._verdict.walk(len(report.verdict or ()), partial(verdict_view, brief))
         self._rankings.show(partial(side_by_side, report))
         self._subsets.show(partial(subsets_view, report))
         self._models.display = bool(report.forest or report.symbolic)
         self._models.show(lambda look: _models_view(report, max(1, self.app.size.height // 12 - 1), look))
+
+    def on_resize(self) -> None:
+        self.update()
 
 
 class ImportancePane(ResultPane):

@@ -40,7 +40,7 @@ class HelpScreen(Dialog[None]):
         parts: list[RenderableType] = [Text(self._about)]
         for title, bindings in self._groups.items():
             table = Table.grid(padding=(0, 2))
-            table.add_column(style=f"bold {look.palette.accent}", width=16)
+            table.add_column(style=f"bold {look.palette.accent}", width=18)
             table.add_column()
             for binding in bindings:
                 table.add_row(Text("  " + " ".join(map(key_name, keys_of(binding)))), Text(binding.tooltip))

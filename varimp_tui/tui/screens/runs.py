@@ -71,15 +71,16 @@ class RunsScreen(WorkbenchPage):
             [
                 Column("Run", lambda run: run.summary.id, 8, muted=True),
                 Column("Status", self._status_of, 11),
-                Column("Table", lambda run: source_name(run.summary.source), 16, 28),
-                Column("Target", lambda run: run.summary.target, 16, 28),
+                Column("Table", lambda run: source_name(run.summary.source), 12, 28),
+                Column("Target", lambda run: run.summary.target, 12, 28),
                 Column("Started", lambda run: f"{run.summary.created:%d %b %H:%M}", 12, muted=True),
-                Column("Outcome", lambda run: run.summary.outcome or "", 12),
+                Column("Outcome", lambda run: run.summary.outcome or "", 7, 12),
             ],
             "Runs",
             empty="There are no runs yet. Open a table with o, choose its target, and press r.",
+            id="runs",
         )
-        self._preview = View("Summary", fit=True, focus=False, classes="tall-only", id="preview")
+        self._preview = View("Summary", fit=True, focus=False, id="preview")
 
     def body(self) -> ComposeResult:
         yield from (self._rows, self._preview)
@@ -92,6 +93,7 @@ class RunsScreen(WorkbenchPage):
 
     def on_rows_moved(self) -> None:
         run = self._rows.current
+        self._preview.display = run is not None
         self._preview.show(lambda look: summary(run.folder.report(), look) if run else "")
         self.refresh_bindings()
 

@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from varimp_tui.core.results.study import StudyReport
+from varimp_tui.core.text import count
 from varimp_tui.runs.folder import REPORT
 from varimp_tui.runs.studies.catalog import STUDIES
 from varimp_tui.runs.studies.folder import StudyFolder
@@ -73,7 +74,7 @@ class StudyScreen(WorkbenchPage):
         agenda, report = self._folder.agenda, await in_thread(_report_of, self._folder)
         if report is None:
             runs = await in_thread(lambda: len(agenda.cells))
-            self._view.say(f"{agenda.title}: {runs:,} runs, not yet started. Press r to start.")
+            self._view.say(f"{agenda.title}: {count(runs, 'run')}, not yet started. Press r to start.")
         elif report != self._report:
             self._view.show(lambda look: study_view(report, look))
         self._report = report

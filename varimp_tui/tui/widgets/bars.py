@@ -118,13 +118,11 @@ class KeyBar(Bar):
         self._update(self.screen)
 
     def _update(self, screen: Screen[object]) -> None:
-        focused = screen.focused
-        nodes = focused.ancestors_with_self if focused else [screen, self.app]
         # A field takes the printable keys for itself, so an action is shown with its first key that still works.
-        typing = isinstance(focused, Field)
+        typing = isinstance(screen.focused, Field)
         shown = tuple(
             (keys[0], binding)
-            for _, binding in available(nodes)
+            for _, binding in available(screen)
             if binding.show and (keys := [key for key in keys_of(binding) if not (typing and is_printable(key))])
         )
         if shown != self._shown:

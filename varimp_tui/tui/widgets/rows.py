@@ -120,6 +120,10 @@ class Rows(ScrollView, Themed, Generic[Item], can_focus=True, inherit_bindings=F
     def on_resize(self) -> None:
         self.call_after_refresh(self._reveal)
 
+    def on_focus(self) -> None:
+        # Of several lists, only the one that the keys move shows its cursor.
+        self.screen.query(Rows).refresh()
+
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
         if offset is not None and offset.y >= self.header_height:
@@ -151,7 +155,7 @@ class Rows(ScrollView, Themed, Generic[Item], can_focus=True, inherit_bindings=F
             line = Text()
         elif isinstance(item := self.items[index], Heading):
             line = Text.assemble(" ", (visible(item.text), f"bold {palette.accent}"))
-        elif index == self.cursor:
+        elif index == self.cursor and (self.has_focus or not isinstance(self.screen.focused, Rows)):
             # Reverse video and a mark, so that the cursor shows without colour too.
             plain = self._line([column.cell(item) for column in self.columns], "› ").plain
             line = Text.assemble((plain.ljust(self.size.width - 1), Style(color=palette.primary, reverse=True)))
