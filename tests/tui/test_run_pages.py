@@ -73,7 +73,7 @@ async def test_export_and_run_again_on_the_drivers(finished, working_folder):
 
 
 async def test_runs_go_on_without_the_app_and_can_be_watched_stopped_and_resumed():
-    async with (app := VarimpApp("linear", make_settings(ENDLESS))).run_test(size=(120, 40)):
+    async with (app := VarimpApp("diabetes", make_settings(ENDLESS))).run_test(size=(120, 40)):
         await sees(app, "Press r to run.")
         press(app, "r")
         await sees(app, "Tasks done", "Forest shuffle", "Complexity", seconds=PATIENCE)
