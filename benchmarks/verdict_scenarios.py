@@ -1,7 +1,8 @@
 """Generated tables whose drivers are known, for `verdict.py`.
 
-`THESIS` holds the 13 scenarios of §5.1, `HARD` the cases that mislead importance measures, `NOISE` targets that
-nothing predicts, and `SERIES` time series that have nothing to do with one another.
+`THESIS` holds the 13 scenarios of §5.1, `HARD` the cases that mislead importance measures, `RANDOM` laws put
+together by chance, `NOISE` targets that nothing predicts,
+ and `SERIES` time series that have nothing to do with one another.
 """
 
 from collections.abc import Callable
@@ -417,6 +418,58 @@ def related_series(rng):
     return in_time(x, x[0] + 3 * np.tanh(x[1] / 2) + 0.7 * drifting(rng, 1, 600, 0.9)[0], 2)
 
 
+# Laws drawn at random
+
+
+EFFECTS = (
+    lambda a, b, c: a,
+    lambda a, b, c: a**2,
+    lambda a, b, c: np.abs(a - 0.4),
+    lambda a, b, c: np.sin(3 * a),
+    lambda a, b, c: np.exp(a),
+    lambda a, b, c: 1.0 * (a > 0.6),
+    lambda a, b, c: np.floor(1.5 * a) % 2,
+    lambda a, b, c: a * b,
+    lambda a, b, c: np.maximum(a, b),
+    lambda a, b, c: np.sin(2 * a) * np.cos(2 * b),
+    lambda a, b, c: 1.0 * ((a > 0) ^ (b > 0)),
+    lambda a, b, c: 1.0 * ((a > 0) & (b < 0.3)),
+    lambda a, b, c: np.sin(2 * (a + b)),
+    lambda a, b, c: a * b * c,
+    lambda a, b, c: np.where(a > 0, b, c),
+)
+ARITIES = (1,) * 7 + (2,) * 6 + (3,) * 2
+SCALES = (lambda a: a, lambda a: a, np.exp, lambda a: np.round(a, 1))
+
+
+def random_law(rng: Generator, rows: int, idle: int, noise: float, proxies: int) -> Case:
+    """A sum of two or three effects of like size. A proxy follows a driver, its square, or a whole effect."""
+    sources, parts = [], []
+    for effect in rng.choice(len(EFFECTS), rng.integers(2, 4)):
+        drawn = rng.normal(size=(3, rows)) if rng.random() < 0.5 else rng.uniform(-1.7, 1.7, (3, rows))
+        part = EFFECTS[effect](*drawn)
+        parts.append(rng.uniform(0.6, 1) * part / part.std())
+        sources += list(drawn[: ARITIES[effect]])
+    followed = [*sources, *sources, *(source**2 for source in sources), *parts, *parts]
+    more = {
+        f"p{index}": noisy(rng, followed[rng.integers(len(followed))], rng.uniform(0.25, 0.6))
+        for index in range(proxies)
+    }
+    # Rounding would make a proxy worth having.
+    scales = SCALES[:-1] if proxies else SCALES
+    x = np.array([scales[rng.integers(len(scales))](column) for column in (*sources, *rng.normal(size=(idle, rows)))])
+    return case(x, noisy(rng, np.sum(parts, axis=0), noise), len(sources), **more)
+
+
+RANDOM: dict[str, Scenario] = {
+    "any-law": lambda rng: random_law(rng, 500, 8, 0.3, 0),
+    "any-law-noisy": lambda rng: random_law(rng, 800, 8, 1.0, 0),
+    "any-law-small": lambda rng: random_law(rng, 200, 8, 0.2, 0),
+    "any-law-proxies": lambda rng: random_law(rng, 500, 5, 0.2, 4),
+    "any-law-proxies-exact": lambda rng: random_law(rng, 500, 5, 0.0, 4),
+}
+
+
 # Nothing to find
 
 
@@ -473,4 +526,4 @@ def walks_read_with_noise(rng):
     return in_time(series[1:], series[0])
 
 
-FAMILIES = {"thesis": THESIS, "hard": HARD, "noise": NOISE, "series": SERIES}
+FAMILIES = {"thesis": THESIS, "hard": HARD, "random": RANDOM, "noise": NOISE, "series": SERIES}

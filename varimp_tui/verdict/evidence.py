@@ -8,11 +8,12 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.verdict.dependence import whitened
 from varimp_tui.verdict.offers import formula_of, offers_of
 from varimp_tui.verdict.plan import Inputs, Plan
 from varimp_tui.verdict.refits import out_of_bag, term_model
 from varimp_tui.verdict.sample import Sample, sample_of
-from varimp_tui.verdict.shapes import standardised
+from varimp_tui.verdict.shapes import Shapes, orthonormal, standardised
 from varimp_tui.verdict.significance import Leftover
 from varimp_tui.verdict.terms import EXACT, Offer, TermModel, rough_gains
 
@@ -31,8 +32,9 @@ def examine(data: Dataset, plan: Plan, given: Inputs) -> Arrays:
     """
     sample = sample_of(data, plan)
     model = term_model(sample, plan, given)
-    whitened = sample.whitened(plan, model.residual)
-    score = (sample.rows - len(given)) / 2 * np.log(max(np.mean(whitened**2), EXACT)) + model.cost
+    loss = max(np.mean(whitened(sample, plan, model.residual) ** 2), EXACT)
+    # At their full cost, terms would favour a noisy proxy that is already bent into shape over its source.
+    score = (sample.rows - len(given)) / 2 * np.log(loss) + model.cost / 2
     if given and not model.is_exact:
         model.take_best([Offer(out_of_bag(sample, plan, given, standardised(model.clean)), 2.0)])
 
@@ -44,8 +46,8 @@ def examine(data: Dataset, plan: Plan, given: Inputs) -> Arrays:
             log_p, share = _test_outlines(sample, leftover)
             others = _promising(sample, plan, model, others, log_p)
         for column in others.tolist():
-            offers = offers_of(sample, plan, given, column)
-            log_p[column], share[column] = _test_input(sample, model, leftover, column, offers)
+            shapes, offers = _own_shapes(sample, given, column), offers_of(sample, plan, given, column)
+            log_p[column], share[column] = _test_input(model, leftover, shapes, offers)
         log_p[list(given)] = share[list(given)] = 0
     return {
         "log_p": log_p,
@@ -56,10 +58,25 @@ def examine(data: Dataset, plan: Plan, given: Inputs) -> Arrays:
     }
 
 
-def _test_input(
-    sample: Sample, model: TermModel, leftover: Leftover, column: int, offers: list[Offer]
-) -> tuple[float, float]:
-    shapes, parent_costs = sample.shapes(column), model.parent_costs()
+def _own_shapes(sample: Sample, given: Inputs, column: int) -> Shapes:
+    """An input's shapes, less what the given inputs say of them.
+
+    Otherwise a proxy could pass by mending the model's misfit in the input that it follows.
+    """
+    shapes = sample.shapes(column)
+    if not given:
+        return shapes
+    curves = [sample.shapes(other).values[: min(9, sample.rows // 8)] for other in given]
+    ties = np.array([np.mean(((values @ shapes.values[:3].T) / sample.rows) ** 2, axis=1).sum() for values in curves])
+    tied = [index for index in np.argsort(-ties, kind="stable")[:2] if ties[index] > 0.05 + 18 / sample.rows]
+    if not tied:
+        return shapes
+    span = orthonormal(np.vstack([*(values[0] for values in curves), *(curves[index] for index in tied)]))
+    return shapes._replace(values=shapes.values - (shapes.values @ span.T) @ span)
+
+
+def _test_input(model: TermModel, leftover: Leftover, shapes: Shapes, offers: list[Offer]) -> tuple[float, float]:
+    parent_costs = model.parent_costs()
     tries = [*offers, *map(Offer, shapes.values, shapes.costs + parent_costs[0])]
     if len(parent_costs) > 1:
         costs = parent_costs[1:, None] + shapes.costs

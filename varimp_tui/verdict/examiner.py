@@ -11,9 +11,11 @@ from varimp_tui.core.text import count
 from varimp_tui.core.work import Task, Work
 from varimp_tui.verdict.evidence import examine
 from varimp_tui.verdict.interactions import scan_products
-from varimp_tui.verdict.plan import Inputs, Plan, Product
+from varimp_tui.verdict.plan import Inputs, Plan
 from varimp_tui.verdict.sample import Sample
 from varimp_tui.verdict.ties import measure_ties
+
+MOST_PRODUCTS = 5
 
 
 def without(inputs: Inputs, *dropped: int) -> Inputs:
@@ -59,11 +61,15 @@ class Examiner:
             self._ties.update(zip(new, self.run(measure_ties, "ties between inputs", new)["ties"], strict=True))
         return np.array([self._ties[column] for column in inputs]).reshape(len(inputs), self.width)
 
-    def find_product(self, inputs: Inputs) -> Product:
-        """An interaction that these inputs miss, if there is a new one. From then on every model is offered it."""
-        product = tuple(map(tuple, self.run(scan_products, "interactions", inputs)["product"].tolist()))
+    def find_product(self, inputs: Inputs, barred: Inputs, least_share: float) -> Inputs:
+        """The inputs of a new interaction that these inputs miss, if any. From then on every model is offered it."""
+        if len(self.plan.products) >= MOST_PRODUCTS:
+            return ()
+        product = tuple(
+            map(tuple, self.run(scan_products, "interactions", inputs, barred, least_share)["product"].tolist())
+        )
         if not product or product in self.plan.products:
             return ()
         self.plan = replace(self.plan, products=(*self.plan.products, product))
         self._examined.clear()
-        return product
+        return joined(column for column, _ in product)

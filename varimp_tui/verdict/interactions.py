@@ -9,37 +9,46 @@ from varimp_tui.verdict.plan import Inputs, Plan, Product
 from varimp_tui.verdict.refits import term_model
 from varimp_tui.verdict.sample import Sample, sample_of
 from varimp_tui.verdict.shapes import standardised, wave
+from varimp_tui.verdict.significance import Leftover
 
 # Multiplications that one scan may spend.
 BUDGET = 3e9
-MOST_WAVES = 5
+MOST_WAVES, SHORTLIST = 5, 8
 
 
-def scan_products(data: Dataset, plan: Plan, given: Inputs) -> Arrays:
-    """A task: the product of two or three inputs, not all given, that best explains the model's residual.
+def scan_products(data: Dataset, plan: Plan, given: Inputs, barred: Inputs, least_share: float) -> Arrays:
+    """A task: the product of two or three inputs, not all given and none barred, that best explains the model's residual.
 
-    `product` is empty if none explains more than the best of so many would by chance.
+    `product` is empty unless it explains `least_share`, and more than the best of so many would by chance.
     """
     sample = sample_of(data, plan)
     model = term_model(sample, plan, given)
-    found: list[tuple[float, Product]] = [(0.0, ())]
-    if not model.is_exact and 1 < sample.width > len(given):
-        errors = standardised(sample.whitened(plan, model.residual)).astype(np.float32)
-        is_given = np.isin(np.arange(sample.width), given)
-        for gain, product in (*_pairs(sample, errors, is_given), *_triples(sample, errors, is_given)):
-            found.append((gain - product_cost(product, sample.width) - np.log(sample.width), product))
-    return {"product": np.array(max(found)[1], dtype=np.int64)}
+    if model.is_exact or sample.width - len(barred) < 2:
+        return {"product": np.empty(0, dtype=np.int64)}
+    leftover = Leftover(sample, plan, model.basis, model.clean)
+    errors = standardised(leftover.residual).astype(np.float32)
+    is_given = np.isin(np.arange(sample.width), given)
+    columns = np.setdiff1d(np.arange(sample.width), barred)
+    found = [*_pairs(sample, errors, columns, is_given), *_triples(sample, errors, columns, is_given)]
+    products = [product for gain, product in sorted(found, reverse=True)[:SHORTLIST] if gain > 0]
+    best, least_log_p = (), 0.0
+    for product in products:
+        values = np.prod([wave(sample.ranks[column], periods) for column, periods in product], axis=0)
+        (log_p,), (share,) = leftover.test(leftover.outside(values[None]), np.ones(1))
+        log_p += product_cost(product, sample.width) + np.log(sample.width)
+        if log_p < least_log_p and share >= least_share:
+            best, least_log_p = product, log_p
+    return {"product": np.array(best, dtype=np.int64)}
 
 
-def _pairs(sample: Sample, errors: Array, is_given: Array) -> list[tuple[float, Product]]:
+def _pairs(sample: Sample, errors: Array, columns: Array, is_given: Array) -> list[tuple[float, Product]]:
     """The best pair for each pair of waves. A wide table gets fewer waves, and a very wide one fewer inputs."""
     affordable = np.sqrt(BUDGET / sample.rows)
     count = int(np.clip(affordable // sample.width, 1, MOST_WAVES))
-    columns = np.arange(sample.width)
     if affordable < sample.width:
         # An input that takes part in an interaction changes the size of the errors.
         hints = ((sample.outlines @ standardised(np.abs(errors))) ** 2).sum(axis=0)
-        columns = np.sort(np.argsort(-hints, kind="stable")[: int(affordable)])
+        columns = np.sort(columns[np.argsort(-hints[columns], kind="stable")[: int(affordable)]])
     waves = [wave(sample.ranks[columns], periods + 1) for periods in range(count)]
     found = []
     for first in range(count):
@@ -49,14 +58,14 @@ def _pairs(sample: Sample, errors: Array, is_given: Array) -> list[tuple[float, 
     return found
 
 
-def _triples(sample: Sample, errors: Array, is_given: Array) -> list[tuple[float, Product]]:
-    if sample.width**3 * sample.rows > 3 * BUDGET:
+def _triples(sample: Sample, errors: Array, columns: Array, is_given: Array) -> list[tuple[float, Product]]:
+    if len(columns) ** 3 * sample.rows > 3 * BUDGET:
         return []
-    waves, found = wave(sample.ranks, 1), []
-    for third in range(2, sample.width):
-        known = is_given[:third] & is_given[third]
+    waves, found = wave(sample.ranks[columns], 1), []
+    for third in range(2, len(columns)):
+        known = is_given[columns[:third]] & is_given[columns[third]]
         gain, a, b = _best_pair(waves[:third], waves[:third], errors * waves[third], known)
-        found.append((gain, ((a, 1), (b, 1), (third, 1))))
+        found.append((gain, tuple((int(columns[index]), 1) for index in (a, b, third))))
     return found
 
 

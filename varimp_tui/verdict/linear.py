@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.verdict.dependence import whitened
 from varimp_tui.verdict.plan import Plan, most_drivers
 from varimp_tui.verdict.sample import Sample
 from varimp_tui.verdict.shapes import standardised
@@ -22,8 +23,8 @@ def forward_path(sample: Sample, plan: Plan, train: Array | None = None) -> tupl
     It looks past steps that do not pay: in a wide table no driver stands out until the others are in.
     """
     clean = TermModel(sample.target(plan), sample.may_clip, train).clean
-    features = sample.whitened(plan, sample.outlines[:2].reshape(-1, sample.rows)).astype(np.float32, copy=False)
-    residual = sample.whitened(plan, clean)
+    features = whitened(sample, plan, sample.outlines[:2].reshape(-1, sample.rows)).astype(np.float32, copy=False)
+    residual = whitened(sample, plan, clean)
     if train is not None:
         features, residual = features[:, train], residual[train]
     rows = len(residual)

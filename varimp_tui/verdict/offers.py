@@ -15,6 +15,7 @@ from varimp_tui.verdict.terms import Offer
 
 # A node of a formula is about one choice in twelve.
 NODE_COST = 2.5
+SURFACE_WAVES, SURFACE_COST = 7, 4.0
 
 
 def offers_of(sample: Sample, plan: Plan, given: Inputs, tested: int | None = None) -> list[Offer]:
@@ -26,14 +27,24 @@ def offers_of(sample: Sample, plan: Plan, given: Inputs, tested: int | None = No
     known = given if tested is None else (*given, tested)
     wanted = set(given if tested is None else [tested])
     offers = []
+    if plan.logarithmic and tested is None:
+        # A product of powers is a sum of these.
+        columns = (sample.data.x[:, column] for column in given if not sample.is_category(column))
+        offers += [Offer(standardised(np.log(values)), 0.5) for values in columns if values.min() > 0]
     for product in plan.products:
         if wanted & {column for column, _ in product}:
-            waves = [wave(ranks_of(_guessed(sample, column, known)), periods) for column, periods in product]
-            values = standardised(np.prod(waves, axis=0))
-            offers.append(Offer(values, product_cost(product, sample.width), (values,)))
+            ranks = [ranks_of(_guessed(sample, column, known)) for column, _ in product]
+            values = standardised(
+                np.prod([wave(one, periods) for one, (_, periods) in zip(ranks, product, strict=True)], axis=0)
+            )
+            offers.append(
+                Offer(values, product_cost(product, sample.width) if tested is not None else SURFACE_COST, (values,))
+            )
+            if tested is None and len(product) == 2 and all(column in given for column, _ in product):
+                offers += _surface(*ranks)
     for text in plan.formulas:
-        tree, columns = formula_of(sample, text)
-        if wanted & set(columns):
+        tree, used = formula_of(sample, text)
+        if wanted & set(used):
             cost = size(tree) / 2 if tested is None else formula_cost(tree, sample.width)
             offers.append(Offer(formula_values(sample, plan, text, known), cost))
     return offers
@@ -65,6 +76,12 @@ def formula_values(sample: Sample, plan: Plan, text: str, known: Inputs) -> Arra
     if plan.logarithmic:
         return standardised(np.log(np.maximum(values, y.min() / 2)))
     return standardised(np.clip(values, y.min() - np.ptp(y), y.max() + np.ptp(y)))
+
+
+def _surface(first: Array, second: Array) -> list[Offer]:
+    """The terms from which any smooth surface over two inputs' ranks can be built."""
+    across, along = ([wave(ranks, periods) for periods in range(1, SURFACE_WAVES + 1)] for ranks in (first, second))
+    return [Offer(one * other, SURFACE_COST) for one in across for other in along]
 
 
 @lru_cache(maxsize=64)

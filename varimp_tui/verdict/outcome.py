@@ -42,7 +42,7 @@ def decide(examiner: Examiner, scorer: Scorer, drivers: Inputs, alpha: float) ->
     drivers_loss = scorer.best([drivers])[0].loss if drivers else 1.0
 
     diffuse = False
-    if rest["log_p"] <= np.log(2 * alpha):
+    if rest["log_p"] <= np.log(alpha):
         forest_shortfall = scorer.forest([drivers])[0] - forest_loss if drivers else np.inf
         diffuse = rest["gain"] > SHORTFALL or forest_shortfall > 0.8 * SHORTFALL
     if drivers and unflattered and ridge_loss < min(min(unflattered) - SHORTFALL, 2.5 * drivers_loss, 0.8):

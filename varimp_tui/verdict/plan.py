@@ -18,8 +18,16 @@ class Plan:
     products: tuple[Product, ...] = ()
     # Whether the models explain the target's logarithm.
     logarithmic: bool = False
-    # The correlation of errors between neighbours in time, or within a group.
-    carry: float = 0.0
+    # Whether a forest predicts clearly better than a sum of terms.
+    rough: bool = False
+    # The correlation of errors within a group.
+    kinship: float = 0.0
+    # For rows in time: the weights by which an error follows from those before it, the nearest first.
+    memory: tuple[float, ...] = ()
+
+    @property
+    def whitens(self) -> bool:
+        return bool(self.kinship or self.memory)
 
 
 def most_drivers(rows: int) -> int:

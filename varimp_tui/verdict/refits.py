@@ -16,6 +16,8 @@ from varimp_tui.verdict.terms import TermModel, fit_terms
 
 # A refitted forest grows on about this many rows in all, within the bounds below.
 TREE_ROWS, FEWEST_TREES, MOST_TREES = 40_000, 24, 100
+# Each round adds a few terms. On a rough table they would only go on imitating the forest.
+ROUND_ROWS, FEWEST_ROUNDS, MOST_ROUNDS = 25_000, 4, 24
 
 
 def tree_count(rows: int) -> int:
@@ -24,7 +26,8 @@ def tree_count(rows: int) -> int:
 
 def term_model(sample: Sample, plan: Plan, given: Inputs, train: Array | None = None) -> TermModel:
     empty = TermModel(sample.target(plan), sample.may_clip, train)
-    return fit_terms(empty, [sample.shapes(column) for column in given], offers_of(sample, plan, given))
+    rounds = FEWEST_ROUNDS if plan.rough else int(np.clip(ROUND_ROWS // sample.rows, 2 * FEWEST_ROUNDS, MOST_ROUNDS))
+    return fit_terms(empty, [sample.shapes(column) for column in given], offers_of(sample, plan, given), rounds)
 
 
 def cross_validated(sample: Sample, plan: Plan, given: Inputs) -> Array:
@@ -41,7 +44,9 @@ def out_of_bag(sample: Sample, plan: Plan, given: Inputs, response: Array) -> Ar
     """A small forest's prediction of `response`, which is about standardised."""
     # With a third of so few inputs as candidates, one idle input would spoil most splits.
     settings = ForestSettings(seed=plan.seed, candidates=min(len(given) // 2 + 1, max(8, len(given) // 3)))
-    predicted = fit_forest(sample.data, settings, trees=tree_count(sample.rows), columns=given, response=response)
+    predicted = fit_forest(
+        sample.data, settings, trees=max(40, tree_count(sample.rows)), columns=given, response=response
+    )
     return np.where(np.isnan(predicted.held_out), response.mean(), predicted.held_out)
 
 

@@ -90,29 +90,9 @@ class Sample:
         lines = np.where(has_long_tail(lines)[:, None], standardised(self.ranks), lines)
         return np.array([lines, wave(self.ranks, 2), wave(self.ranks, 3)])
 
-    def whitened(self, plan: Plan, values: Array) -> Array:
-        """Without the part that a row shares with the one before it, or with its group, along the last axis."""
-        groups = self.data.groups
-        if not plan.carry:
-            return values
-        if groups is None:
-            first = values[..., :1] * np.sqrt(1 - plan.carry**2)
-            return np.concatenate([first, values[..., 1:] - plan.carry * values[..., :-1]], axis=-1)
-        sizes = np.bincount(groups)
-        shared = 1 - np.sqrt((1 - plan.carry) / (1 - plan.carry + plan.carry * sizes))
-        return values - (sums_by(groups, values) * (shared / sizes))[..., groups]
-
 
 def sample_of(data: Dataset, plan: Plan) -> Sample:
     return data.derived(("verdict sample", plan.seed), lambda: Sample(data, plan.seed))
-
-
-def sums_by(units: Array | None, values: Array) -> Array:
-    """The sum over each unit, along the last axis; the values themselves if rows stand alone."""
-    if units is None:
-        return values
-    order = np.argsort(units, kind="stable")
-    return np.add.reduceat(values[..., order], np.flatnonzero(np.diff(units[order], prepend=-1)), axis=-1)
 
 
 def _chosen_rows(data: Dataset, seed: int) -> Array:

@@ -11,29 +11,36 @@ from varimp_tui.verdict.significance import log_p_of_gain
 # An input joins on weak evidence, since drivers hide one another, but stays only on strong evidence.
 JOINING_P = 0.3
 # An input has to explain this share of what is left over. On many rows, less is a flaw of the model.
-LEAST_SHARE, LEAST_SHARE_IF_ROUGH = 0.002, 0.01
-RIVALS, MOST_TWINS, MOST_PRODUCTS, MOST_ROUNDS = 3, 12, 4, 3
+LEAST_SHARE, LEAST_SHARE_IF_ROUGH = 0.002, 0.03
+RIVALS, MOST_TWINS, MOST_ROUNDS = 3, 12, 2
 # Two inputs are tied if one explains this share of the other.
 TIED = 0.1
+# One is derived from the other if the other explains it by this much more than it explains the other.
+ONE_WAY = 0.3
+# In a wider table, it takes too long to look for an interaction behind every member.
+WIDEST_CHALLENGE = 100
 # Optional steps end once the fits have covered this many rows and inputs.
 EFFORT = 3_000_000
 
 
 class Search:
-    def __init__(self, examiner: Examiner, alpha: float, rough: bool) -> None:
-        self._examiner, self._rough = examiner, rough
+    def __init__(self, examiner: Examiner, alpha: float) -> None:
+        self._examiner, self._rough = examiner, examiner.plan.rough
         self._rows, self._units = examiner.sample.rows, examiner.sample.units
         self._level = np.log(alpha)
-        self._least_share = LEAST_SHARE_IF_ROUGH if rough else LEAST_SHARE
+        self._least_share = LEAST_SHARE_IF_ROUGH if self._rough else LEAST_SHARE
 
     def drivers(self, guess: Inputs) -> Inputs:
-        members, seen = guess, set()
+        members = self._settled(guess)
         for _ in range(MOST_ROUNDS):
-            members = self._challenged(self._shrunk(self._grown(members)))
-            if members in seen or self._best_outsider(members, self._level) is None or self._is_spent(members):
+            if self._best_outsider(members, self._level) is None or self._is_spent(members):
                 break
-            seen.add(members)
-        return members
+            later = self._settled(members)
+            if not self._beats(later, members):
+                break
+            members = later
+        # An interaction found on the way changes the models, and so the evidence.
+        return self._shrunk(members)
 
     def log_p(self, members: Inputs, column: int) -> float:
         """The evidence that `column` adds to the other members."""
@@ -65,9 +72,9 @@ class Search:
         others, twins = without(members, column), []
         ties = self._examiner.ties((column,))[0]
         shares = self._examiner.given(others)["share"]
-        for rival in self.rivals(members, column)[:MOST_TWINS]:
-            if shares[rival] < shares[column] / 2 or (self._is_spent(members) and ties[rival] < 0.98):
-                break
+        least_tie = 0.97 if self._rough or self._is_spent(members) else 0.25
+        rivals = self.rivals(members, column)
+        for rival in [one for one in rivals if ties[one] > least_tie and shares[one] > shares[column] / 2][:MOST_TWINS]:
             if self.log_p(joined(members, rival), column) - np.log(self._examiner.width) <= self._level:
                 break
             twins.append(rival)
@@ -83,21 +90,24 @@ class Search:
         best = int(np.where(shares >= self._least_share, log_p, np.inf).argmin())
         return best if log_p[best] <= level and shares[best] >= self._least_share else None
 
+    def _settled(self, members: Inputs) -> Inputs:
+        return self._challenged(self._shrunk(self._grown(members)))
+
+    def _beats(self, one: Inputs, other: Inputs) -> bool:
+        """Whether one set is likelier than another, after paying for each input as its test would."""
+        price = np.log(self._examiner.width) - self._level
+        return bool(self._score(one) + price * (len(one) - len(other)) < self._score(other))
+
     def _grown(self, members: Inputs) -> Inputs:
         while len(members) < most_drivers(self._rows):
             if (best := self._best_outsider(members, self._level)) is not None:
                 members = joined(members, best)
-            elif product := self._new_product(members):
+            elif product := self._examiner.find_product(members, (), max(self._least_share, 0.01)):
                 members = joined(members, *product)
             else:
                 break
         best = None if self._rough else self._best_outsider(members, max(np.log(JOINING_P), self._level))
         return members if best is None else joined(members, best)
-
-    def _new_product(self, members: Inputs) -> list[int]:
-        if len(self._examiner.plan.products) >= MOST_PRODUCTS:
-            return []
-        return [column for column, _ in self._examiner.find_product(members)]
 
     def _shrunk(self, members: Inputs) -> Inputs:
         """Drop members until all pass. One that passed is not tested again before the others are settled."""
@@ -115,21 +125,33 @@ class Search:
     def _weakest(self, members: Inputs, failing: Inputs) -> list[int]:
         """The failing inputs to drop at once. Of tied ones only one goes, since it may be all that hid the others."""
         ties = self._examiner.ties(failing)[:, failing]
-        unexplained = np.maximum(1 - ties, 0.01)
         # Where the table cannot tell x from a function of x, x is the better answer: it explains the other.
-        derived = np.maximum(np.log(unexplained / unexplained.T).max(axis=1, initial=0) - 0.7, 0)
-        scores = np.array([self._examiner.given(without(members, column))["score"] for column in failing])
+        derived = (ties.T - ties).max(axis=1, initial=0) > ONE_WAY
+        scores = np.array([self._score(without(members, column)) for column in failing])
         # Rounded, so that of exact copies the first stays.
-        order = np.lexsort((-np.array(failing), np.round(scores - 6 * derived, 2)))
+        order = np.lexsort((-np.array(failing), np.round(scores, 2), ~derived))
         tied = np.maximum(ties, ties.T) > TIED
-        return [failing[index] for place, index in enumerate(order) if not tied[index, order[:place]].any()]
+        dropped = [failing[index] for place, index in enumerate(order) if not tied[index, order[:place]].any()]
+        # Several inputs may hide one between them without being tied to it one by one.
+        if len(dropped) > 1 and self._score(without(members, *dropped)) > self._score(members) + 10 * len(dropped):
+            return dropped[:1]
+        return dropped
+
+    def _score(self, inputs: Inputs) -> float:
+        return float(self._examiner.given(inputs)["score"])
 
     def _challenged(self, members: Inputs) -> Inputs:
-        """Let each member's best rivals in, and see who stays: a proxy may have come in ahead of its source."""
+        """Let each member's best rivals in, and see who stays: a proxy may have come in ahead of its sources."""
         for column in () if self._rough else members:
             if column in members and not self._is_spent(members):
-                rivals = self.rivals(members, column)[:RIVALS]
-                if rivals and not self._passes(joined(members, *rivals), column):
+                others, rivals = without(members, column), self.rivals(members, column)[:RIVALS]
+                shares = self._examiner.given(others)["share"]
+                if self._examiner.width <= WIDEST_CHALLENGE:
+                    least = max([shares[column] / 6, *shares[rivals]])
+                    rivals += self._examiner.find_product(others, (column,), least)
+                if rivals and self._beats(joined(others, *rivals), members):
+                    members = self._shrunk(joined(others, *rivals))
+                elif rivals and not self._passes(joined(members, *rivals), column):
                     members = self._shrunk(joined(members, *rivals))
         return members
 

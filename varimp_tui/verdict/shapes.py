@@ -75,7 +75,7 @@ def shapes_of_number(values: Array) -> Shapes:
     cuts = values[order[np.arange(1, 8) * len(values) // 8]]
     steps = [values > cut for cut in np.unique([*cuts, values.min()] if long_tail else cuts) if cut < values.max()]
     bends = [np.maximum(values, cut) for cut in np.unique(cuts[1::2]) if values.min() < cut < values.max()]
-    logarithms = [np.log(values)] if values.max() > 2 * values.min() > 0 else []
+    logarithms = [np.log(values)] if values.max() > 1.01 * values.min() > 0 else []
     lines = [(LINE + RANK_LINE) / 2] * 2 if long_tail else [LINE, RANK_LINE]
     weights = [*lines, *CURVES[: len(curves) - 1], *[STEP] * len(steps), *[BEND] * len(bends)]
     weights += [LOGARITHM] * len(logarithms)

@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import fdtrc
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.verdict.dependence import sums_by, whitened
 from varimp_tui.verdict.plan import Plan
-from varimp_tui.verdict.sample import Sample, sums_by
+from varimp_tui.verdict.sample import Sample
 from varimp_tui.verdict.shapes import orthonormal
 
 SMALLEST_P = 1e-300
@@ -18,14 +19,14 @@ class Leftover:
 
     def __init__(self, sample: Sample, plan: Plan, basis: Array, target: Array) -> None:
         self._sample, self._plan = sample, plan
-        self._basis = orthonormal(sample.whitened(plan, basis)) if plan.carry else basis
+        self._basis = orthonormal(whitened(sample, plan, basis)) if plan.whitens else basis
         self._leverage = (self._basis**2).sum(axis=0)
         self.residual = self.outside(target)
         self._size = max(float(np.linalg.norm(self.residual)), 1e-100)
 
     def outside(self, values: Array) -> Array:
         """The part of these values that the basis does not explain."""
-        values = self._sample.whitened(self._plan, values)
+        values = whitened(self._sample, self._plan, values)
         return values - (values @ self._basis.T) @ self._basis
 
     def best_mix(self, shapes: Array) -> tuple[Array, int]:
@@ -37,13 +38,16 @@ class Leftover:
         """The log likelihood that each direction outside the basis would gain."""
         sizes = np.maximum((directions**2).sum(axis=1), 1e-10)
         shares = np.minimum((directions @ self.residual / self._size) ** 2 / sizes, 1 - 1e-15)
-        return -(self._sample.rows - len(self._basis)) / 2 * np.log1p(-shares)
+        return -(self._sample.rows - len(self._basis) - len(self._plan.memory)) / 2 * np.log1p(-shares)
 
     def screen(self, values: Array) -> tuple[Array, Array]:
         """Log p and the share explained, for thousands of standardised rows of `values` at once."""
-        if self._plan.carry:
+        if self._plan.whitens:
             return self.test(self.outside(values), np.ones(len(values)))
-        basis, freedom = self._basis.astype(values.dtype), max(self._sample.rows - len(self._basis) - 1, 1)
+        basis, freedom = (
+            self._basis.astype(values.dtype),
+            max(self._sample.rows - len(self._basis) - len(self._plan.memory) - 1, 1),
+        )
         sizes = np.maximum(self._sample.rows - ((values @ basis.T) ** 2).sum(axis=1), 1e-4 * self._sample.rows)
         shares = np.minimum((values @ (self.residual / self._size).astype(values.dtype)) ** 2 / sizes, 1 - 1e-6)
         p = fdtrc(1, freedom, freedom * shares.astype(float) / (1 - shares))
@@ -59,7 +63,7 @@ class Leftover:
         directions = directions / np.where(sizes > 1e-5, sizes, np.inf)
         slopes = directions @ self.residual
         errors = self.residual - slopes[:, None] * directions
-        freedom = np.maximum(self._sample.rows - len(self._basis) - weights, 1)
+        freedom = np.maximum(self._sample.rows - len(self._basis) - len(self._plan.memory) - weights, 1)
         classical = (errors**2).sum(axis=1) / freedom
 
         units = self._sample.units

@@ -41,14 +41,20 @@ def run_verdict(
     shown_ranking = _forest_ranking(sample, forest)
     ranked = shown_ranking or np.argsort(-examiner.run(rank_by_forest, "ranking")["scores"], kind="stable").tolist()
     first = examiner.run(survey, "first look", joined(ranked[: min(FAVOURITES, sample.rows // 8)]))
-    examiner.plan = replace(plan, logarithmic=bool(first["logarithmic"]), carry=float(first["carry"]))
+    examiner.plan = replace(
+        plan,
+        rough=bool(first["rough"]),
+        logarithmic=bool(first["logarithmic"]),
+        kinship=float(first["kinship"]),
+        memory=tuple(first["memory"].tolist()),
+    )
     guess, rough = tuple(first["guess"].tolist()), bool(first["rough"])
     work.report(0.1)
 
-    scorer, search = Scorer(examiner, rough), Search(examiner, settings.alpha, rough)
+    scorer, search = Scorer(examiner), Search(examiner, settings.alpha)
     searched = search_by_forest(scorer, ranked, guess) if rough else []
     work.report(0.45 if rough else 0.15)
-    drivers = search.drivers(enough(searched, slack=0.03).inputs if rough else guess)
+    drivers = search.drivers(enough(searched).inputs if rough else guess)
     work.report(0.7)
 
     roles = Roles(examiner, search, drivers, settings.alpha)
@@ -94,6 +100,8 @@ def _subsets(
         losses = outcome.unflattered[: len(path)]
         scored = [Scored(loss, joined(path[: size + 1]), "linear") for size, loss in enumerate(losses)]
         return [*scored, min(everything, Scored(scorer.forest([everything.inputs])[0], everything.inputs, "forest"))]
+    if drivers and scorer.best([joined(drivers)])[0].model == "forest":
+        scorer.tries_terms = False
     candidates: list[Inputs] = [joined(drivers[: size + 1]) for size in range(len(drivers))]
     if searched:
         candidates = [one.inputs for one in searched] + candidates[len(searched) :] + candidates[-1:]

@@ -29,8 +29,10 @@ class Scored(NamedTuple):
 class Scorer:
     """Held-out errors of refits, each worked out once."""
 
-    def __init__(self, examiner: Examiner, rough: bool) -> None:
-        self._examiner, self._rough = examiner, rough
+    def __init__(self, examiner: Examiner) -> None:
+        self._examiner = examiner
+        # Whether the term model is worth fitting beside the forest.
+        self.tries_terms = not examiner.plan.rough
         self._trees = 2 * tree_count(examiner.sample.rows)
         self._forests: dict[tuple[Inputs, int], float] = {}
         self._terms: dict[Inputs, float] = {}
@@ -57,9 +59,9 @@ class Scorer:
         return [self._terms[inputs] for inputs in sets]
 
     def best(self, sets: Sequence[Inputs]) -> list[Scored]:
-        """Each set under the better model. On a rough table that is known to be the forest."""
+        """Each set under the better model."""
         scored = [Scored(loss, inputs, "forest") for inputs, loss in zip(sets, self.forest(sets), strict=True)]
-        if self._rough:
+        if not self.tries_terms:
             return scored
         return [min(one, Scored(loss, one.inputs, "terms")) for one, loss in zip(scored, self.terms(sets), strict=True)]
 
@@ -120,8 +122,8 @@ def curve(scorer: Scorer, candidates: Sequence[Inputs], ranking: Sequence[int], 
     return [*(best[size] for size in sorted(best)), *beyond]
 
 
-def enough(scored: Sequence[Scored], slack: float = 0.1) -> Scored:
-    """The smallest set whose squared error is within `slack` of the least, and that keeps 99% of the best R²."""
+def enough(scored: Sequence[Scored]) -> Scored:
+    """The smallest set whose squared error is within a tenth of the least, and that keeps 99% of the best R²."""
     least = min(scored).loss
-    limit = least + min(slack * least, 0.01 * max(1 - least, 0)) + 1e-9
+    limit = least + min(0.1 * least, 0.01 * max(1 - least, 0)) + 1e-9
     return next(one for one in scored if one.loss <= limit)

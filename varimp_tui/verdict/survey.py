@@ -8,13 +8,14 @@ import numpy as np
 
 from varimp_tui.core.arrays import Arrays
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.verdict.dependence import with_dependence
 from varimp_tui.verdict.linear import forward_path
 from varimp_tui.verdict.offers import formula_cost, formula_of, formula_values
 from varimp_tui.verdict.plan import Inputs, Plan, most_drivers
 from varimp_tui.verdict.refits import cross_validated, out_of_bag, term_model
-from varimp_tui.verdict.sample import Sample, sample_of, sums_by
+from varimp_tui.verdict.sample import Sample, sample_of
 from varimp_tui.verdict.shapes import standardised
-from varimp_tui.verdict.terms import EXACT, clipping_limit
+from varimp_tui.verdict.terms import EXACT
 
 # A table is rough if the forest's squared error is below this share of the term model's.
 ROUGH = 0.85
@@ -31,12 +32,13 @@ def survey(data: Dataset, plan: Plan, favourites: Inputs) -> Arrays:
         if _log_scale_gain(sample, plan, both) > 0.05 * sample.rows:
             plan, guess = in_logs, log_guess
     if sample.data.units() is not None:
-        plan = replace(plan, carry=_carry(sample, plan, guess))
+        plan = with_dependence(sample, plan, sample.target(plan) - cross_validated(sample, plan, guess))
         guess = first_guess(sample, plan)
     return {
         "guess": np.array(guess, dtype=np.int64),
         "logarithmic": np.array(plan.logarithmic),
-        "carry": np.array(plan.carry),
+        "kinship": np.array(plan.kinship),
+        "memory": np.array(plan.memory),
         "rough": np.array(_is_rough(sample, plan, tuple(sorted({*guess, *favourites})))),
     }
 
@@ -68,21 +70,6 @@ def _log_scale_gain(sample: Sample, plan: Plan, given: Inputs) -> float:
     return float(
         sample.rows * (np.log(plain.loss / max(in_logs.loss, EXACT)) / 2 + stretch) + plain.cost - in_logs.cost
     )
-
-
-def _carry(sample: Sample, plan: Plan, given: Inputs) -> float:
-    """From held-out errors, since a fit to drifting or grouped rows hides their dependence."""
-    errors = sample.target(plan) - cross_validated(sample, plan, given)
-    limit = clipping_limit(errors - np.median(errors))
-    errors = standardised(np.clip(errors - np.median(errors), -limit, limit))
-    groups = sample.data.groups
-    if groups is None:
-        carry = 1 - np.mean(np.diff(errors) ** 2) / 2
-    else:
-        sizes = np.bincount(groups)
-        within = errors @ errors - (sums_by(groups, errors) ** 2 / sizes).sum()
-        carry = 1 - within / (sample.rows - len(sizes)) if sample.rows > len(sizes) else 0
-    return float(np.clip(carry, 0, 0.995))
 
 
 def _is_rough(sample: Sample, plan: Plan, given: Inputs) -> bool:

@@ -19,7 +19,8 @@ CLIP_DEVIATIONS = 3.0
 EXACT = 1e-13
 # The prior share of terms that hold one input only.
 MAIN_EFFECTS = 0.8
-ROUNDS, SHORTLIST, MOST_TERMS, MOST_PARENTS = 14, 24, 45, 24
+MOST_TERMS, MOST_PARENTS = 45, 24
+SHORTLIST, STEPS_LISTED = 24, 3
 
 
 class Offer(NamedTuple):
@@ -69,9 +70,13 @@ class TermModel:
             self.basis = np.vstack([self.basis, new / np.sqrt(size)])
             self.residual = self.residual - self._train * new * (new @ self.residual / size)
 
-    def settle(self) -> None:
+    def holds(self, values: Array) -> bool:
+        """Whether `values` is a sum of the terms."""
+        return bool(self._outside(values) ** 2 @ self._train <= 1e-10 * (values @ values))
+
+    def settle(self, passes: int = 3) -> None:
         """Weigh the terms anew, and with that decide anew which rows are outliers."""
-        for _ in range(3 if self._may_clip else 0):
+        for _ in range(passes if self._may_clip else 0):
             errors = self._target - self.fitted
             limit = clipping_limit(errors[self._kept])
             weighted = self.basis * (self._train * limit / np.maximum(np.abs(errors), limit))
@@ -104,6 +109,16 @@ class TermModel:
             fresh -= np.outer(fresh @ (self._train * self.basis[-1]), self.basis[-1])
         return first > 0
 
+    def best_step(self, shapes: Shapes, factor: Array) -> Array:
+        """The rows above the cut at which `factor` times a step adds most to the terms already in."""
+        weights = (factor * self._train)[shapes.order]
+        overlaps = np.cumsum(self.basis.astype(np.float32)[:, shapes.order] * weights.astype(np.float32), axis=1)
+        sizes = np.cumsum(weights**2) - np.einsum("ij,ij->j", overlaps, overlaps)
+        gains = np.cumsum(weights * self.residual[shapes.order]) ** 2 / np.maximum(sizes, 0.5)
+        above = np.zeros(len(weights), bool)
+        above[shapes.order[np.where(shapes.rises, gains[:-1], -1).argmax() + 1 :]] = True
+        return above
+
     def left_out(self) -> Array:
         """Each row's prediction by the same terms, weighted without that row."""
         return self.clean - self.residual / np.maximum(1 - (self.basis**2).sum(axis=0), 0.2)
@@ -118,7 +133,7 @@ def clipping_limit(errors: Array) -> float:
     return CLIP_DEVIATIONS * max(np.partition(sizes, place)[place] / 1.28, 0.01 * sizes.mean(), 1e-12)
 
 
-def fit_terms(model: TermModel, inputs: Sequence[Shapes], offers: Sequence[Offer]) -> TermModel:
+def fit_terms(model: TermModel, inputs: Sequence[Shapes], offers: Sequence[Offer], rounds: int) -> TermModel:
     """Grow an empty model from the shapes of these inputs and from terms found elsewhere."""
     if not inputs:
         return model
@@ -128,10 +143,11 @@ def fit_terms(model: TermModel, inputs: Sequence[Shapes], offers: Sequence[Offer
     model.parents += [values for shapes in inputs for values in shapes.values[shapes.basic][:6]][: MOST_PARENTS // 2]
     model.settle()
     catalogue, most = _Catalogue(inputs), len(model.basis) + MOST_TERMS
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         if model.is_exact or len(model.basis) >= most or not model.take_best([*offers, *catalogue.shortlist(model)]):
             break
-        model.settle()
+        model.settle(passes=1)
+    model.settle(passes=2)
     return model
 
 
@@ -140,16 +156,19 @@ def rough_gains(model: TermModel, shapes: Array) -> Array:
     parents = np.array(model.parents, dtype=np.float32)
     errors = (model.residual / np.sqrt(model.loss)).astype(np.float32)
     sizes = parents**2 @ (shapes**2).T - (parents @ shapes.T) ** 2 / len(errors)
-    return ((parents * errors) @ shapes.T) ** 2 / (2 * np.maximum(sizes, 1e-3 * len(errors)))
+    return ((parents * errors) @ shapes.T) ** 2 / (2 * np.maximum(sizes, 1e-4 * len(errors)))
 
 
 class _Catalogue:
     """All shapes of a model's inputs."""
 
     def __init__(self, inputs: Sequence[Shapes]) -> None:
+        self._inputs = inputs
         self._shapes = np.concatenate([shapes.values for shapes in inputs], dtype=np.float32)
         self._costs = np.concatenate([shapes.costs for shapes in inputs]) + np.log(len(inputs))
-        self._places = [(shapes, index) for shapes in inputs for index in range(len(shapes.costs))]
+        self._places = [(owner, index) for owner, shapes in enumerate(inputs) for index in range(len(shapes.costs))]
+        # The steps of the last shortlist, by parent and input.
+        self._steps: dict[tuple[int, int], Offer] = {}
 
     def shortlist(self, model: TermModel) -> list[Offer]:
         costs = model.parent_costs()[:, None] + self._costs
@@ -157,26 +176,20 @@ class _Catalogue:
         profits = rough_gains(model, self._shapes) - costs / 2
         main = np.argsort(-profits[0], kind="stable")[: SHORTLIST // 2]
         products = np.argsort(-profits[1:], axis=None, kind="stable")[: SHORTLIST // 2] + len(self._costs)
-        offers, moved = [], set()
+        # A step that was just taken may have a neighbour, or sit a few rows off, which no rough gain would show.
+        step_costs = {key: offer.cost for key, offer in self._steps.items() if model.holds(offer.values)}
+        offers = []
         for parent, place in (divmod(int(index), len(self._costs)) for index in (*main, *products)):
-            shapes, index = self._places[place]
-            factor, cost = model.parents[parent], costs[parent, place]
-            if not shapes.steps[index]:
-                values = factor * shapes.values[index]
-                offers.append(Offer(values, cost, (standardised(values),)))
-            elif (parent, id(shapes)) not in moved:
-                moved.add((parent, id(shapes)))
-                above = _best_step(shapes, factor, model.residual)
-                offers.append(Offer(factor * above, cost + 1, (factor * above, factor * ~above)))
-        return offers
+            owner, index = self._places[place]
+            if not self._inputs[owner].steps[index]:
+                values = model.parents[parent] * self._inputs[owner].values[index]
+                offers.append(Offer(values, costs[parent, place], (standardised(values),)))
+            elif len(step_costs) < STEPS_LISTED or not any(bool(key[0]) == bool(parent) for key in step_costs):
+                step_costs.setdefault((parent, owner), costs[parent, place] + 1)
 
-
-def _best_step(shapes: Shapes, factor: Array, residual: Array) -> Array:
-    """The rows above the cut at which `factor` times a step explains most of the residual."""
-    sums, sizes = np.cumsum((factor * residual)[shapes.order]), np.cumsum(factor[shapes.order] ** 2)
-    below = sizes[:-1] / sizes[-1]
-    # The offset keeps the cut from the ends, where it would only single out a row.
-    gains = (sums[:-1] - below * sums[-1]) ** 2 / (below * (1 - below) + 0.01)
-    above = np.zeros(len(residual), bool)
-    above[shapes.order[np.where(shapes.rises, gains, -1).argmax() + 1 :]] = True
-    return above
+        self._steps = {}
+        for (parent, owner), cost in step_costs.items():
+            factor = model.parents[parent]
+            above = model.best_step(self._inputs[owner], factor)
+            self._steps[parent, owner] = Offer(factor * above, cost, (factor * above, factor * ~above))
+        return [*offers, *self._steps.values()]

@@ -6,15 +6,15 @@ from varimp_tui.core.arrays import Arrays
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.verdict.plan import Inputs, Plan
 from varimp_tui.verdict.sample import sample_of
-from varimp_tui.verdict.shapes import orthonormal, standardised
+from varimp_tui.verdict.shapes import orthonormal
 
 
 def measure_ties(data: Dataset, plan: Plan, given: Inputs) -> Arrays:
-    """A task: for each given input, the share of every input's ranks that it explains, beyond chance."""
+    """A task: for each given input, the share of every input's variance that it explains, beyond chance."""
     sample = sample_of(data, plan)
-    ranks, ties = standardised(sample.ranks), []
+    lines, ties = sample.outlines[0], []
     for column in given:
-        span = orthonormal(np.vstack([sample.shapes(column).values, ranks[column]])).astype(np.float32)
-        unexplained = 1 - ((span @ ranks.T) ** 2).sum(axis=0) / sample.rows
+        span = orthonormal(np.vstack([sample.shapes(column).values, lines[column]])).astype(np.float32)
+        unexplained = 1 - ((span @ lines.T) ** 2).sum(axis=0) / sample.rows
         ties.append(1 - unexplained * sample.rows / max(sample.rows - len(span), 1))
     return {"ties": np.clip(ties, 0, 1)}
