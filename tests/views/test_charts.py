@@ -110,8 +110,8 @@ def test_a_histogram_has_heights_in_proportion_and_shows_a_lone_row():
 def test_a_heat_map_tells_sign_and_strength_without_colour():
     values = np.array([[1, -0.9, 0.0], [-0.9, 1, 0.5], [0.0, 0.5, 1]])
     view = heat_map(["a", "b", "c"], values, Look(gradients=False))
-    assert drawn(view)[2].split() == ["b", "2", "-.90", "1", ".50"]
-    assert drawn(view, 11)[2] == "b 2 ==██▒▒"
+    assert drawn(view)[2].split() == ["2", "b", "-.90", "1", ".50"]
+    assert drawn(view, 11)[2] == "2 b ==██▒▒"
 
 
 def test_a_heat_map_shades_by_strength():
@@ -119,6 +119,13 @@ def test_a_heat_map_shades_by_strength():
     lines = heat_map(["a", "b"], values, Look(shipped_themes()["dark"].palette)).lines(40)
     shades = [span.style.split()[-1] for line in lines[1:3] for span in line.spans if " on " in span.style]
     assert shades[0] > shades[1] == shades[2] > shades[3]
+
+
+def test_short_of_lines_a_heat_map_puts_two_rows_on_each():
+    view = heat_map([f"x{at}" for at in range(1, 26)], np.eye(25), Look(shipped_themes()["dark"].palette))
+    lines = drawn(view, 76, 16)
+    assert lines[1].split() == ["1", "x1", "2", "x2", "▀" * 50]
+    assert lines[-2].split()[1] == "x25"
 
 
 def test_a_picture_has_two_pixels_in_a_cell_and_an_ascii_form():

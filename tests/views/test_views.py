@@ -116,7 +116,7 @@ def test_the_summary_fits_a_small_screen_with_the_verdict_first():
     lines = drawn(summary(made_up(), LOOK))
     text = "\n".join(lines)
     assert len(lines) <= 23
-    parts = ["drive yield", "6 drivers: x1, x2", "Forest", "Symbolic", "Derive", "Mean", "Eliminate", "Shuffle"]
+    parts = ["drive yield", "6 drivers", "Forest", "Symbolic", "Derive", "Mean", "Eliminate", "Shuffle"]
     places = [text.index(part) for part in [*parts, "RMSE 13.9", "RMSE 27.2", "yield = "]]
     assert places == sorted(places)
 
@@ -184,8 +184,16 @@ def test_a_negative_score_is_shown_and_explained():
 
 def test_roles_are_told_in_words_and_the_cursor_gives_the_reason():
     lines = drawn(verdict_view(made_up(), LOOK, 20), 80, 18)
-    assert next(line for line in lines if line.startswith("▸")).split()[1:4] == ["x21", "○", "noise"]
-    assert any("tells that x21 is noise" in line for line in lines)
+    name, *role = next(line for line in lines if line.startswith("▸")).split()[1:4]
+    assert role == ["○", "noise"]
+    assert any(f"tells that {name} is noise" in line for line in lines)
+
+
+def test_printed_whole_the_verdict_names_every_driver_and_cuts_no_reason():
+    report = made_up()
+    text = " ".join(" ".join(drawn(verdict_view(report, LOOK))).split())
+    assert "6 drivers: x1, x2, x3, x4, x5, x6" in text
+    assert all(judgement.reason in text for judgement in report.verdict.values())
 
 
 def test_thousands_of_inputs_are_cut_to_the_first():

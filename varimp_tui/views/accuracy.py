@@ -7,7 +7,7 @@ from rich.text import Text
 from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.text import visible
-from varimp_tui.views.figures import aligned, number, r_squared
+from varimp_tui.views.figures import aligned, number, r_squared, r_squared_column
 from varimp_tui.views.layout import Lines, View, flow
 from varimp_tui.views.look import Look
 from varimp_tui.views.tables import bars, numbers, table, words
@@ -73,6 +73,6 @@ def accuracy_view(findings: Findings, look: Look) -> View:
         words("Model", [model.title for model in models]),
         words("Scored on", [Text(model.rows, look.palette.muted) for model in models], optional=True),
         numbers("RMSE", aligned([model.accuracy.rmse for model in models])),
-        bars("R²", r2, [r_squared(value) for value in r2], look.palette.accent, top=1.0, most=46),
+        bars("R²", r2, r_squared_column(r2), look.palette.accent, top=1.0, most=46),
     ]
     return View(look, lambda width, height: table(columns, width, look) if models else [])

@@ -53,6 +53,7 @@ class _Canvas:
 
     def __init__(self, width: int, height: int) -> None:
         self._styles: list[str] = []
+        self._width, self._height = width, height
         self._figure = figure = _figure_class()
         figure._limit_size(False, False)
         figure.plot_size(width, height)
@@ -65,6 +66,8 @@ class _Canvas:
     def draw(self, x: Sequence[float], y: Sequence[float], marker: str, style: str, line: bool = False) -> None:
         if style not in self._styles:
             self._styles.append(style)
+        if marker == "braille":
+            x, y = _between_centres(x, self._width, 2), _between_centres(y, self._height, 4)
         # A style's position stands in for plotext's colour, so that themes are not held to its colours.
         (self._figure.plot if line else self._figure.scatter)(x, y, marker=marker, color=self._styles.index(style))
 
@@ -78,6 +81,11 @@ class _Canvas:
                 line.append("".join(mark for mark, _ in run), self._styles[color] if isinstance(color, int) else None)
             lines.append(line)
         return lines
+
+
+def _between_centres(places: Sequence[float], cells: int, dots: int) -> list[float]:
+    """Places for Braille dots that run from the middle of the first cell to that of the last, as marks and ticks do."""
+    return [((dots - 1) / 2 + place * dots * (cells - 1)) / (dots * cells - 1) for place in places]
 
 
 def chart(plot: Plot, look: Look, cursor: tuple[float, float] | None = None, height: int = HEIGHT) -> View:
@@ -98,7 +106,7 @@ def chart(plot: Plot, look: Look, cursor: tuple[float, float] | None = None, hei
         for series, mark in _marked(plot):
             _draw_series(canvas, series, mark, placed(series, across, up), (columns, rows), look)
         if len(spot[0]):
-            canvas.draw(spot[0].tolist(), spot[1].tolist(), "●", f"reverse {look.palette.accent}")
+            canvas.draw(spot[0].tolist(), spot[1].tolist(), "◉", f"bold {look.palette.accent}")
         body = [
             Text.assemble(pad(Text(labels.get(row, "") + " ", muted), margin, True), ("│┤"[row in labels], faint), line)
             for row, line in zip(reversed(range(rows)), canvas.lines(), strict=True)
@@ -205,8 +213,8 @@ def _draw_series(
     if not len(x):
         return
     if series.shape == "cloud":
-        fine = len(x) > 150 and not look.ascii
-        x, y = distinct_dots(x, y, size[0] * (2 if fine else 1), size[1] * (4 if fine else 1))
+        fine = len(x) > size[0] * size[1] // 8 and not look.ascii
+        x, y = distinct_dots(x, y, *((2 * size[0] - 1, 4 * size[1] - 3) if fine else size))
         canvas.draw(x.tolist(), y.tolist(), "braille" if fine else "o" if look.ascii else "•", style)
     if series.shape in ("line", "linked"):
         canvas.draw(x.tolist(), y.tolist(), "." if look.ascii else "braille", style, line=True)

@@ -55,6 +55,12 @@ def r_squared(value: float) -> str:
     return fixed(value, 5 if 0.9995 <= value < 0.999995 else 3)
 
 
+def r_squared_column(values: Sequence[float]) -> list[str]:
+    """All with the decimals that the most exacting of them needs."""
+    decimals = max((len(r_squared(value).partition(".")[2]) for value in values if value >= -100), default=3)
+    return [fixed(value, decimals) if value >= -100 else number(value) for value in values]
+
+
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else fixed(p, 3)
 

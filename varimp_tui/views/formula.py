@@ -13,7 +13,7 @@ from varimp_tui.core.text import count, visible
 from varimp_tui.expression.parser import parse
 from varimp_tui.expression.printing import to_text
 from varimp_tui.views.figures import percent, r_squared
-from varimp_tui.views.layout import Lines, flow, shorten, wrap
+from varimp_tui.views.layout import Lines, cut, flow, shorten, wrap
 from varimp_tui.views.look import Look
 from varimp_tui.views.tables import Column, numbers
 
@@ -65,11 +65,7 @@ def formula_lines(target: str, model: Model, width: int, look: Look, most: int |
     """`target = formula`, broken before a + or − where it can be, and with fewer digits if that saves a line."""
     lead = Text(f"{shorten(target, width // 3)} = ")
     lines = min((_broken(rounded(model.formula, digits), lead, width, look) for digits in (5, 4)), key=len)
-    if most is not None and len(lines) > most:
-        lines = lines[:most]
-        lines[-1].truncate(width - 2)
-        lines[-1].append(" …")
-    return lines
+    return cut(lines, most, width)
 
 
 def _broken(formula: str, lead: Text, width: int, look: Look) -> Lines:

@@ -5,7 +5,7 @@ from rich.text import Text
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.results.symbolic import Model, SymbolicReport
 from varimp_tui.views.charts import chart, chart_with_table
-from varimp_tui.views.figures import r_squared
+from varimp_tui.views.figures import r_squared_column
 from varimp_tui.views.formula import formula_lines, formula_text, model_facts, rounded
 from varimp_tui.views.layout import Lines, View, less, message, remainder, titled, window
 from varimp_tui.views.look import Look
@@ -50,6 +50,7 @@ def front_view(report: Report, look: Look, cursor: int | None = None) -> View:
         return message(absence(report, "symbolic"), look)
     front, chosen = symbolic.front, chosen_index(symbolic)
     at = chosen if cursor is None else cursor
+    fits = r_squared_column([1 - model.error for model in front])
 
     def listed(width: int, height: int | None) -> Lines:
         shown = window(len(front), less(height, 1), at)
@@ -57,7 +58,7 @@ def front_view(report: Report, look: Look, cursor: int | None = None) -> View:
         formulas = [formula_text(rounded(model.formula, 3), look) for model in models]
         columns = [
             numbers("Complexity", [f"{model.complexity:,}" for model in models]),
-            numbers("R²", [r_squared(1 - model.error) for model in models]),
+            numbers("R²", fits[shown.start : shown.stop]),
             words("Formula", formulas, least=18, optional=True),
         ]
         return table(columns, width, look, at - shown.start) + remainder(len(front), shown, look)
@@ -107,7 +108,7 @@ def entries_view(report: Report, look: Look) -> View:
         columns = [
             names("Input", rows),
             numbers("Enters at", [f"{entries[name]:,}" for name in rows]),
-            numbers("R² there", [r_squared(1 - error) for error in fits], optional=True),
+            numbers("R² there", r_squared_column([1 - error for error in fits]), optional=True),
             Column(title, presence, len(title), max(len(title), 3 * len(front))),
         ]
         return table(columns, width, look) + remainder(len(entries), shown, look)

@@ -56,6 +56,13 @@ def clip(line: Text, width: int) -> Text:
     return short
 
 
+def cut(lines: Lines, most: int | None, width: int) -> Lines:
+    """No more than `most` lines, with an ellipsis if there were more."""
+    if most is None or len(lines) <= most:
+        return lines
+    return [*lines[: most - 1], clip(lines[most - 1] + " …", width)]
+
+
 def shorten(name: str, width: int, tail: float = 0.5) -> str:
     """A user's name made safe and, if it must be, cut in the middle: long names tend to differ at their ends."""
     name = visible(name)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
+from varimp_tui.core.results.importance import ranking
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.verdict import ROLES
 from varimp_tui.core.text import visible
@@ -43,10 +44,11 @@ def role_count(name: str, members: int) -> str:
 
 
 def by_role(findings: Findings) -> dict[str, list[str]]:
-    """The inputs of each role that has any: drivers first, and within a role the largest effect first."""
+    """The inputs of each role that has any. Drivers go by effect, the rest as the first measure ranks them."""
     verdict = findings.verdict or {}
     groups: dict[str, list[str]] = {name: [] for name in ROLES}
-    for name in sorted(verdict, key=lambda name: -verdict[name].effect if verdict[name].effect > 0 else 0):
+    ranked = (name for name in ranking(next(iter(findings.importance.values()), {})) if name in verdict)
+    for name in dict.fromkeys([*findings.drivers, *ranked, *verdict]):
         groups.setdefault(verdict[name].role, []).append(name)
     return {name: members for name, members in groups.items() if members}
 

@@ -20,41 +20,67 @@ _ASCII_DENSITIES = " .:-=+*#%@"
 def heat_map(names: Sequence[str], values: Array, look: Look) -> View:
     """A square of correlations, from −1 to 1. Rows are numbered, and columns carry those numbers.
 
-    Cells show their values if there is room; if there are too many names, the first of them are shown.
+    Cells show their values if there is room. Short of lines, each holds two rows; past that, the first names are shown.
     """
 
     def draw(width: int, height: int | None) -> Lines:
-        name_width = min(width // 4, max((cell_len(visible(name)) for name in names), default=0))
-        digits = len(str(min(len(names), width // 2)))
-        room = width - name_width - digits - 2
-        shown = max(0, min(len(names), room // 2, less(height, 2) or len(names)))
-        cell = min(6, max(2, room // max(1, shown)))
-        every = 1 if cell > len(str(shown)) else 2
+        lines_left = less(height, 2) or len(names)
+        per_line = 2 if len(names) > lines_left and _shaded(look) and not look.ascii else 1
+        longest = max((cell_len(visible(name)) for name in names), default=0)
+        name_width, digits = min(width // (2 + 2 * per_line), longest), len(str(min(len(names), width)))
+        margin = per_line * (name_width + digits + 2)
+        shown = max(0, min(len(names), (width - margin) * per_line // 2, lines_left * per_line))
+        cell = min(6 // per_line, max(1, (width - margin) // max(1, shown)))
+        every = -(-(len(str(shown)) + 1) // cell)
         heads = "".join(f"{column + 1:^{cell}}".ljust(cell * every) for column in range(0, shown, every))
-        lines = [Text(" " * (name_width + digits + 2) + heads, look.palette.muted)]
-        for row, name in enumerate(shorten_all(names[:shown], name_width)):
-            label = pad(Text(name), name_width)
-            cells = (_cell(value, cell, look) for value in values[row, :shown].tolist())
-            lines.append(Text.assemble(label, (f" {row + 1:>{digits}} ", look.palette.muted), *cells))
+        labels = [
+            Text.assemble((f"{row:>{digits}} ", look.palette.muted), pad(Text(name), name_width), " ")
+            for row, name in enumerate(shorten_all(names[:shown], name_width), 1)
+        ]
+        lines = [Text(" " * margin + heads, look.palette.muted)]
+        for row in range(0, shown, per_line):
+            label = pad(Text.assemble(*labels[row : row + per_line]), margin)
+            columns = values[row : min(row + per_line, shown), :shown].T.tolist()
+            cells = (
+                _cell(column[0], cell, look) if per_line == 1 else _halves(column, cell, look) for column in columns
+            )
+            lines.append(Text.assemble(label, *cells))
         key = Text.assemble("−1 ", *(_cell(step / 4, 2, look) for step in range(-4, 5)), " +1")
         if shown < len(names):
             key.append(f"   {shown} of {len(names):,} shown", look.palette.muted)
-        return [*lines, Text.assemble(" " * (name_width + digits + 2), key)]
+        return [*lines, Text.assemble(" " * max(0, min(margin, width - key.cell_len)), key)]
 
     return View(look, draw)
+
+
+def _shaded(look: Look) -> bool:
+    """Shades are blends with the surface, so its colour must be known."""
+    return look.gradients and look.palette.surface != "default"
+
+
+def _hue(value: float, look: Look) -> str:
+    return look.palette.primary if value >= 0 else look.palette.secondary
+
+
+def _shade(value: float, look: Look) -> str:
+    weak, strong = (Color.parse(end).get_truecolor() for end in (look.palette.surface, _hue(value, look)))
+    strength = min(abs(value), 1.0) if math.isfinite(value) else 0.0
+    # In steps, so that neighbours share a style and the terminal is sent less.
+    return blend_rgb(weak, strong, round(strength**1.5 * 12) / 12).hex
+
+
+def _halves(values: list[float], width: int, look: Look) -> Text:
+    return Text("▀" * width, " on ".join(_shade(value, look) for value in values))
 
 
 def _cell(value: float, width: int, look: Look) -> Text:
     if not math.isfinite(value):
         return Text(" " * width)
-    strength, color = min(abs(value), 1.0), look.palette.primary if value >= 0 else look.palette.secondary
+    strength, color = min(abs(value), 1.0), _hue(value, look)
     figure = f"{value:z.2f}".replace("0.", ".").replace("1.00", "1").rjust(4).center(width) if width >= 5 else ""
-    if look.gradients and look.palette.background != "default":
-        weak, strong = (Color.parse(end).get_truecolor() for end in (look.palette.surface, color))
-        # In steps, so that neighbours share a style and the terminal is sent less.
-        shade = blend_rgb(weak, strong, round(strength**1.5 * 12) / 12).hex
+    if _shaded(look):
         ink = look.palette.background if strength > 0.75 else look.palette.foreground
-        return Text(figure or " " * width, f"{ink} on {shade}")
+        return Text(figure or " " * width, f"{ink} on {_shade(value, look)}")
     if figure:
         return Text(figure, f"bold {color}" if strength >= 0.7 else "" if strength >= 0.3 else look.palette.muted)
     marks = (" .+*#" if look.ascii else _DENSITIES) if value >= 0 else " ,-~="

@@ -19,7 +19,7 @@ from varimp_tui.views.status import cautions, table_facts
 from varimp_tui.views.tables import Column, least_width, names, table
 from varimp_tui.views.verdict import caution_openings, headline
 
-_FEWEST_ROWS, _MOST_ROWS = 5, 30
+_MOST_ROWS = 30
 # Past this, lines of text and bars are too long to take in.
 _WIDEST = 160
 
@@ -31,6 +31,10 @@ class _Squeeze(IntEnum):
     SPACING = 1
     # All but the first sentence of each.
     CAUTIONS = 2
+
+
+# Rather than show fewer inputs than this, the next step is taken.
+_FEWEST_ROWS = {_Squeeze.NONE: 8, _Squeeze.SPACING: 5, _Squeeze.CAUTIONS: 4}
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ def _screenful(report: Report, width: int, height: int, look: Look, squeeze: _Sq
     errors = gap + errors if errors else []
     formula = _formula(report, width, look)
     room = height - len(stack(top, [Text(), *errors], formula)) + 1
-    rankings, measures = _rankings(report, width, room, look)
+    rankings, measures = _rankings(report, width, room, _FEWEST_ROWS[squeeze], look)
     return stack(top, rankings + errors, formula, measures)
 
 
@@ -90,24 +94,27 @@ def _formula(report: Report, width: int, look: Look) -> Lines:
     return [titled("Formula", model_facts(chosen) + ("" if whole else " · constants rounded"), look), *lines]
 
 
-def _rankings(report: Report, width: int, room: int, look: Look) -> tuple[Lines, Lines]:
+def _rankings(report: Report, width: int, room: int, fewest: int, look: Look) -> tuple[Lines, Lines]:
     """The table of rankings, and that of the formula's measures. Short of lines, or when wide, they are one."""
     measures = headline_measures(report)
     order, variables = joint_ranking(report, measures), formula_variables(report) if four_measures(report) else []
     if not order:
         return [], []
+
+    def ranked(room: int, joined: bool = False) -> Lines:
+        return _ranking_table(report, order, width, min(max(room - 1 - joined, fewest + 1), _MOST_ROWS), look, joined)
+
     apart = table([names("Share in it", variables), *measure_columns(report, variables, look)], width, look)
     if not variables:
-        return _ranking_table(report, order, width, room, look, joined=False), []
+        return ranked(room), []
     too_tall = min(len(order), 10) + len(apart) + 3 > room
     narrowest = [*ranking_columns(report, measures, order[:10], look, False), *measure_columns(report, [], look)]
     if (too_tall or width >= 120) and least_width(narrowest) <= width:
-        return _ranking_table(report, order, width, room, look, joined=True), []
-    return _ranking_table(report, order, width, room - len(apart) - 1, look, joined=False), apart
+        return ranked(room, joined=True), []
+    return ranked(room - len(apart) - 1), apart
 
 
-def _ranking_table(report: Report, order: list[str], width: int, room: int, look: Look, joined: bool) -> Lines:
-    rows = min(max(room - 1 - joined, _FEWEST_ROWS + 1), _MOST_ROWS)
+def _ranking_table(report: Report, order: list[str], width: int, rows: int, look: Look, joined: bool) -> Lines:
     shown = order if len(order) <= rows else leaders(report, headline_measures(report), rows - 1)
     extra: list[Column] = measure_columns(report, shown, look) if joined else []
     columns = [*ranking_columns(report, headline_measures(report), shown, look), *extra]

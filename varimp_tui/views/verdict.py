@@ -9,11 +9,12 @@ from rich.text import Text
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.results.verdict import Subset
 from varimp_tui.core.text import count, visible
-from varimp_tui.views.charts import chart, chart_with_table
+from varimp_tui.views.charts import HEIGHT, chart, chart_with_table
 from varimp_tui.views.figures import aligned, fixed, number, p_value
 from varimp_tui.views.layout import (
     Lines,
     View,
+    cut,
     flow,
     less,
     message,
@@ -60,12 +61,15 @@ def verdict_view(report: Report, look: Look, cursor: int | None = None) -> View:
         if cursor is None:
             return stack(head, _explained(report, order[:height], width, look))
         reason = _reason(report, order[cursor], width)
+        gap = [Text()] * (height is None or height >= 18)
         if height is not None:
             # The table keeps its size and place as the cursor moves between short and long reasons.
-            reason = [*reason, Text(), Text()][: 3 if width < _WIDE else 2]
+            kept = 3 if gap and width < _WIDE else 2
+            reason = [*cut(reason, kept, width), Text(), Text()][:kept]
             if len(head) > height // 3:
-                head = [*headline(report, width, look, 1), *caution_openings(report, width, look)][: height // 2]
-        shown = window(len(order), less(height, head, reason, 3), cursor)
+                brief = [*headline(report, width, look, 1), *caution_openings(report, width, look)]
+                head = cut(brief, max(2, height // 3), width)
+        shown = window(len(order), less(height, head, reason, 2, gap), cursor)
         rows = order[shown.start : shown.stop]
         judged = [(report.verdict or {})[name] for name in rows]
         if width >= _WIDE:
@@ -73,7 +77,7 @@ def verdict_view(report: Report, look: Look, cursor: int | None = None) -> View:
         else:
             last = replace(names("Follows", [each.follows or "" for each in judged], least=7), optional=True)
         body = table([*_columns(report, rows, look), last], width, look, cursor - shown.start)
-        return stack(head, body + remainder(len(order), shown, look), reason)
+        return stack(head, [*body, *remainder(len(order), shown, look), *gap, *reason])
 
     return View(look, draw)
 
@@ -118,7 +122,7 @@ def headline(report: Report, width: int, look: Look, list_lines: int = 2) -> Lin
     said = report.conclusion.summary if report.conclusion else ""
     named = [bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", said)) for name in groups.get("driver", [])]
     room = list_lines * width - sum(text.cell_len + 3 for text in tally.values()) - 16
-    if not all(named) and room >= (width // 2 if any(named) else 0):
+    if not all(named) and room >= width // 2:
         drivers = Text.assemble(tally.pop("driver"), f": {_as_many_as_fit(groups['driver'], room)}")
         *full, last = wrap(drivers, width)
         rest = flow([last, *tally.values()], width)
@@ -164,7 +168,8 @@ def subsets_plot(report: Report) -> Plot:
     series = [Series(sizes, [subset.rmse for subset in subsets], "linked")]
     if enough := recommended(report):
         series.append(Series([len(enough.inputs)], [enough.rmse], "points", "success", "enough"))
-    stretched = max(sizes, default=0) > 4 * len(sizes)
+    # The fall comes in the first few inputs, which a long even axis would squeeze.
+    stretched = max(sizes, default=0) > 20
     return Plot(series, Axis("Inputs used", log=stretched, whole=True), Axis("Held-out RMSE"))
 
 
@@ -187,7 +192,7 @@ def subsets_view(report: Report, look: Look) -> View:
             head = wrap(Text.assemble((said, "bold"), _as_many_as_fit(enough.inputs, 2 * width - 60)), width)
 
         def listed(width: int, height: int | None) -> Lines:
-            shown = window(len(subsets), less(height, 1), at)
+            shown = window(len(subsets), less(height or HEIGHT, 1), at)
             columns = [
                 numbers("Inputs", [str(len(subsets[index].inputs)) for index in shown]),
                 numbers("RMSE", [errors[index] for index in shown]),

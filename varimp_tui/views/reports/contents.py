@@ -8,7 +8,7 @@ from varimp_tui.core.results.report import Report
 from varimp_tui.core.text import count, listing
 from varimp_tui.views.accuracy import method_color, scored_models
 from varimp_tui.views.agreement import OVERLAP, agreement
-from varimp_tui.views.figures import aligned, duration, fixed, number, p_value, percent, r_squared
+from varimp_tui.views.figures import aligned, duration, fixed, number, p_value, percent, r_squared, r_squared_column
 from varimp_tui.views.fit import curve_plot
 from varimp_tui.views.formula import formula_variables, four_measures, model_facts, rounded
 from varimp_tui.views.front import chosen_index, entry_order, front_plot
@@ -102,7 +102,11 @@ def _subsets(report: Report) -> list[Block]:
         [_figure(str(len(subset.inputs))), _figure(error), Cell(change)]
         for subset, error, change in zip(subsets, errors, subset_changes(subsets), strict=True)
     ]
-    sheet = Sheet(["Inputs", "RMSE", "Change"], rows, marked=subsets.index(enough) if enough else None)
+    at = subsets.index(enough) if enough else None
+    shown = max(10, (at or 0) + 3)
+    sheet = Sheet(
+        ["Inputs", "RMSE", "Change"], rows[:shown], "The JSON export has every size." * (len(rows) > shown), at
+    )
     both = Row([Figure("Error of the best subset of each size", subsets_plot(report)), sheet])
     if not enough:
         return [both]
@@ -161,8 +165,10 @@ def _formula(report: Report) -> list[Block]:
         meanings = " ".join(f"{title}: {measure(name).meaning}" for title, name in four.items())
         beside.insert(0, Sheet(["Share in the formula", *four], rows, meanings))
     models = [
-        [_figure(f"{model.complexity:,}"), _figure(r_squared(1 - model.error)), Cell(rounded(model.formula), "code")]
-        for model in symbolic.front
+        [_figure(f"{model.complexity:,}"), _figure(fit), Cell(rounded(model.formula), "code")]
+        for model, fit in zip(
+            symbolic.front, r_squared_column([1 - model.error for model in symbolic.front]), strict=True
+        )
     ]
     entering = [[Cell(name, "name"), _figure(f"{complexity:,}")] for name, complexity in entries.items()]
     return [
