@@ -16,7 +16,7 @@ def test_the_main_job_and_what_is_done_with_it(varimp, plant, tmp_path):
     assert (done.status, report["format"], report["status"], report["outcome"]) == (0, 1, "finished", "drivers")
     assert report["data"]["inputs"] == ["flow rate", "[bold]T", "idle"]
     assert [each["role"] for each in report["verdict"].values()] == ["driver", "driver", "noise"]
-    assert report["symbolic"]["chosen"]["formula"] == "3*`flow rate` + `[bold]T`"
+    assert set(report["symbolic"]["chosen"]["formula"].split(" + ")) == {"3*`flow rate`", "`[bold]T`"}
     assert {"forest.shuffle", "symbolic.fitness", "formula.derive"} <= set(report["importance"])
     assert "fixed" in done.err
 
