@@ -15,6 +15,8 @@ from varimp_tui.runs.launch import create_run
 
 # Long enough for a cold kernel cache on a busy machine. A passing test never waits this long.
 PATIENCE = 600
+# All three stages, at the least cost.
+BRIEF = {"methods": "forest,symbolic,verdict", "trees": 20, "cascades": 2, "folds": 2, "evolutions": 2}
 # A job that goes on until it is stopped, and has something to show almost at once.
 ENDLESS = {"methods": "forest", "trees": 1000, "repeats": 1000}
 

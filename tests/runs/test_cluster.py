@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from tests.runs import tasks
-from tests.runs.support import ENDLESS, PATIENCE, findings, new_run, table, until, while_running
+from tests.runs.support import BRIEF, ENDLESS, PATIENCE, findings, new_run, table, until, while_running
 from varimp_tui import analyze
 from varimp_tui.core.errors import VarimpError
 from varimp_tui.core.settings.all import make_settings
@@ -26,7 +26,6 @@ from varimp_tui.runs.runner import carry_out
 pytest.importorskip("distributed")
 
 PRIVATE = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-JOB = {"methods": "forest,symbolic,verdict", "trees": 30, "repeats": 4, "cascades": 2}
 
 
 @contextmanager
@@ -53,14 +52,14 @@ def dask_cluster(folder):
 
 
 def test_a_cluster_gives_the_local_result_through_faults(tmp_path):
-    expected = findings(analyze(table(), "y", **JOB).report)
+    expected = findings(analyze(table(), "y", **BRIEF).report)
     with (
         dask_cluster(tmp_path) as (address, scheduler),
         open_executor(make_settings(cluster=address)) as executor,
         ThreadPoolExecutor(1) as background,
     ):
         until(lambda: executor.capacity() == 2)
-        folder = new_run(**JOB)
+        folder = new_run(**BRIEF)
         carry_out(folder, executor, threading.Event())
         assert findings(folder.report()) == expected
         assert all(worker.tasks_done > 1 for worker in executor.workers())
@@ -81,7 +80,7 @@ def test_a_cluster_gives_the_local_result_through_faults(tmp_path):
             executor.submit(job, Task(tasks.divide_by_zero)).result(PATIENCE)
 
         # One worker is killed in mid-task, in the middle of a run.
-        gate, folder = tmp_path / "gate", new_run(**JOB)
+        gate, folder = tmp_path / "gate", new_run(**BRIEF)
         running = background.submit(carry_out, folder, executor, threading.Event())
         until(lambda: running.done() or any(stage.state != "waiting" for stage in folder.progress().stages))
         held = executor.submit(job, Task(tasks.wait_for, (str(gate),)))

@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from tests.runs.support import (
+    BRIEF,
     ENDLESS,
     PATIENCE,
     ended,
@@ -92,7 +93,7 @@ def test_no_worker_outlives_a_killed_runner():
 
 
 def test_a_killed_runner_resumes_from_its_checkpoints_to_the_undisturbed_result():
-    job = {"methods": "forest,symbolic,verdict", "trees": 20, "holdout": 0.2}
+    job = {**BRIEF, "holdout": 0.2, "cascades": None}
     folder = new_run(**job, time=PATIENCE)
     runner = start(folder)
     while_running(folder, lambda: list(folder.path.glob("checkpoints/symbolic/*.npz")) and folder.report().symbolic)
@@ -102,7 +103,7 @@ def test_a_killed_runner_resumes_from_its_checkpoints_to_the_undisturbed_result(
     cascades = killed.symbolic.cascades + 1
     resume(folder, {"cascades": cascades})
     resumed = ended(folder)
-    assert findings(resumed) == findings(analyze(table(), "y", **job, cascades=cascades).report)
+    assert findings(resumed) == findings(analyze(table(), "y", **{**job, "cascades": cascades}).report)
     assert resumed.seconds["forest"] == killed.seconds["forest"]
 
 
