@@ -17,7 +17,9 @@ def table_of(**columns):
         (["1.234,5", "1.234", "2 345,5"], [1234.5, 1234, 2345.5]),
         (["0,123", "1,234", "7"], [0.123, 1.234, 7]),
         (["1", "NA", "..", "#DIV/0!", "-inf", "NaN", "2"], [1, None, None, None, None, None, 2]),
-        (["1 kg", "2 kg", "3 kg", "400 g", "5"], [1, 2, 3, None, 5]),
+        ([*["1 kg"] * 9, "400 g", "5"], [*[1] * 9, None, 5]),
+        (["12%", "0.15", "20%", "0"], [12, None, 20, 0]),
+        (["1A", "2A", "1B", "2A"], ["1A", "2A", "1B", "2A"]),
         (["1", "2", "10²", "4"], [1, 2, None, 4]),
     ],
 )
@@ -44,6 +46,14 @@ def test_labels_that_look_missing_are_kept_where_they_are_labels(read):
     assert not read(content, kind="sex=category").frame["sex"].has_nulls()
 
 
+def test_labels_typed_carelessly_are_one_level_but_genotypes_are_not(read):
+    content = table_of(
+        sex=["MALE", "male", "male.", "male", "female"], gene=["AA", "Aa", "aa", "AaBb", "aabb"], y=range(5)
+    )
+    assert [column.n_unique() for column in read(content).frame] == [2, 5, 5]
+    assert read(content, kind="sex=category").frame["sex"].n_unique() == 4
+
+
 def test_kinds(read):
     rows = range(30)
     columns = {
@@ -56,6 +66,7 @@ def test_kinds(read):
         "NO": ([row * 37 % 101 for row in rows], "number"),
         "remark": ([f"run number {row}" for row in rows], "text"),
         "when": ([f"{row + 1:02}.01.2024" for row in rows], "date"),
+        "sale date": ([45300 + 3 * row for row in rows], "date"),
         "doors": ([("2", "4", "5more")[row % 3] for row in rows], "category"),
         "same": (["x"] * 30, "constant"),
         "none": (["NA"] * 30, "empty"),

@@ -15,7 +15,7 @@ import xlsxwriter
 
 from varimp_tui.core.errors import DataError, UsageError
 from varimp_tui.core.settings.data import ReadingSettings
-from varimp_tui.data import limits
+from varimp_tui.data import limits, text
 from varimp_tui.data.reading import read_table
 
 COLUMNS = {"x": [1.23456789012345e-11, None, 3.0], "kind": ["a b", "c", "a b"], "y": [1.0, 2.0, 4.0]}
@@ -134,6 +134,12 @@ def test_limits_on_rows_and_columns(read, monkeypatch):
         read("a,b\n" + "1,2\n" * 20)
     with pytest.raises(DataError, match="3 columns"):
         read(FORMATS["parquet"])
+
+
+def test_an_endless_line_is_refused(read, monkeypatch):
+    monkeypatch.setattr(text, "LONGEST_LINE", 2 * text.HEAD)
+    with pytest.raises(DataError, match="a line has more"):
+        read(gzip.compress(b"1," * 2 * text.HEAD))
 
 
 def test_a_memory_limit_on_a_parent_control_group_counts(tmp_path):

@@ -1,23 +1,23 @@
 """Turning a column's cells into numbers or labels, with a note of every liberty taken."""
 
-from __future__ import annotations
-
+import math
 import re
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import DataError
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import count
 from varimp_tui.data.cells import Cells
 from varimp_tui.data.dates import looks_like_dates
-from varimp_tui.data.names import quoted, quoted_list
+from varimp_tui.data.names import folded, quoted, quoted_list
 from varimp_tui.data.spelling import MISSING_LABELS, MISSING_NUMBERS, read_numbers
 
 _MOST_STRAY_NOTES = 5
+_MOST_LEVELS_COMPARED = 1000
 _SENTINEL = re.compile(r"-?99+(\.9+)?|-[1-9]00+|-(888+|777+|32768|32767)|65535|-?(1e\+[23]\d|9\.969\d*e\+36)")
 
 
@@ -28,9 +28,11 @@ class ColumnReader:
         self.cells, self.settings = cells, settings
         self._na = [word.strip() for word in settings.na]
         given = pl.Series(self._na, dtype=pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
-        self._na_numbers = given.drop_nulls().to_numpy()
+        self._na_numbers = given.drop_nulls().to_list()
         self._spellings = dict(cells.spellings)
         self._strays: dict[str, str] = {}
+        # The words on each row that holds one of a column's first strays.
+        self._early_strays: dict[int, set[str]] = defaultdict(set)
         # The columns that each note is about; "{}" in it stands for their names.
         self._remarks: dict[str, list[str]] = defaultdict(list)
 
@@ -52,19 +54,48 @@ class ColumnReader:
         return numbers
 
     def labels(self, name: str, keep: tuple[str, ...] = ()) -> pl.Series:
-        """Labels, of which those in `keep` are never taken for missing."""
+        """Labels. With some to `keep` that are never taken for missing, all stay exactly as they are spelt."""
         column = self.cells.columns[name]
         if column.dtype.is_numeric():
             return self._finite(name, column)
         levels = column.drop_nulls().unique(maintain_order=True)
         # Beside EU and SA, NA is North America.
-        if len(levels) > 2 and levels.str.contains("^[A-Z]{2}$").all():
-            keep = (*keep, "NA")
-        spelt = [word for word in levels.filter(levels.is_in(MISSING_LABELS)) if word not in keep]
+        are_codes = len(levels) > 2 and levels.str.contains("^[A-Z]{2}$").all()
+        spelt = [word for word in levels.filter(levels.is_in(MISSING_LABELS)) if word not in keep and not are_codes]
         self._spellings |= dict.fromkeys(spelt)
-        if 1 < len(levels) <= 1000 and levels.str.to_lowercase().n_unique() < len(levels):
-            self._remarks["Labels that differ only in letter case count as different, in {}."].append(name)
-        return _without(column, column.is_in([*spelt, *self._na])).str.normalize("NFC")
+        if levels.str.contains("^(?i)(sub-?|grand )?totals?$").any():
+            self._remarks['Rows are labelled "total" in {}. If they sum other rows, remove them.'].append(name)
+        labels = _without(column, column.is_in([*spelt, *self._na])).str.normalize("NFC")
+        return labels if keep or len(levels) > _MOST_LEVELS_COMPARED else self._one_spelling(name, labels)
+
+    def check_one_table(self) -> None:
+        """Refuse a new header below a gap: the rows under it would pass for more of the same table."""
+        lines = self.cells.lines
+        for row, words in self._early_strays.items():
+            if lines is not None and row and len(words) > 1 and lines[row] > lines[row - 1] + 1:
+                raise DataError(
+                    f"line {lines[row]} seems to start a second table. Pass --skip-footer {self.cells.rows - row} to "
+                    f"read the first, or --skip-lines {lines[row] - 1} to read the second."
+                )
+
+    def _one_spelling(self, name: str, labels: pl.Series) -> pl.Series:
+        """Male and MALE become the commoner of the two. Aa and AA, or AaBb and aabb, may well differ."""
+        known = labels.drop_nulls()
+        commonest_first = known.unique(maintain_order=True)[
+            np.argsort(-known.unique_counts().cast(pl.Int64).to_numpy(), kind="stable")
+        ]
+        alike = defaultdict(list)
+        for level in commonest_first:
+            alike[folded(level)].append(level)
+        merged = {
+            other: usual
+            for gist, (usual, *others) in alike.items()
+            for other in others
+            if len(gist) > 2 and not re.search("[a-z][A-Z]", " ".join([usual, *others]))
+        }
+        if merged:
+            self._remarks["Merged labels that differ only in case or spacing, in {} (--kind)."].append(name)
+        return labels.replace(merged) if merged else labels
 
     def notes(self) -> list[str]:
         spellings = [word for word in self._spellings if word not in self._na]
@@ -99,6 +130,8 @@ class ColumnReader:
             return None
         for style in read.styles:
             self._remarks[style].append(name)
+        for row in strays.head(20):
+            self._early_strays[row].add(text[row])
         if len(strays):
             shown, place = quoted_list(words.head(3).to_list()), self.cells.place(strays.to_numpy())
             self._strays[name] = (
@@ -113,19 +146,17 @@ class ColumnReader:
 
     def _finite(self, name: str, numbers: pl.Series) -> pl.Series:
         """Null in place of NaN, infinities and the numbers given to `--na`."""
-        values = numbers.cast(pl.Float64).to_numpy()
-        unusable = ~np.isfinite(values)
-        if len(self._na_numbers):
-            unusable |= np.isin(values, self._na_numbers)
-        if gaps := np.count_nonzero(unusable):
-            if np.isinf(values).any():
+        if not numbers.dtype.is_float():
+            return _without(numbers, numbers.cast(pl.Float64).is_in(self._na_numbers))
+        if not math.isfinite(numbers.sum()):
+            if numbers.is_infinite().any():
                 self._remarks["Read infinities as missing, in {}."].append(name)
-            values = values[~unusable]
-        if sentinel := _sentinel(values):
-            self._remarks[f"{sentinel} looks like a code for missing in {{}}. If so, pass --na={sentinel}."].append(
-                name
-            )
-        return _without(numbers, pl.Series(unusable)) if gaps > numbers.null_count() else numbers
+            numbers = _without(numbers, ~numbers.is_finite())
+        if self._na_numbers:
+            numbers = _without(numbers, numbers.is_in(self._na_numbers))
+        if code := _sentinel(numbers):
+            self._remarks[f"{code} looks like a code for missing in {{}}. If so, pass --na={code}."].append(name)
+        return numbers
 
 
 def _without(column: pl.Series, mask: pl.Series) -> pl.Series:
@@ -140,11 +171,12 @@ def _mostly_numbers(values: pl.Series, strays: int, distinct_strays: int) -> boo
     return values.n_unique() > 12 and (distinct_strays <= 3 or strays <= numbers / 2)
 
 
-def _sentinel(values: Array) -> str | None:
+def _sentinel(numbers: pl.Series) -> str | None:
     """A lowest or highest value such as -9999 that lies apart from the rest."""
-    for extreme in (values.min(), values.max()) if len(values) > 3 else ():
+    extremes: list[Any] = [numbers.min(), numbers.max()] if len(numbers) - numbers.null_count() > 3 else []
+    for extreme in extremes:
         written = f"{extreme:.10g}"
-        if _SENTINEL.fullmatch(written) and len(rest := np.unique(values[values != extreme])) > 1:
+        if _SENTINEL.fullmatch(written) and len(rest := np.unique(numbers.filter(numbers != extreme))) > 1:
             gap, span = np.abs(rest - extreme).min(), rest[-1] - rest[0]
             if gap > span or (extreme < 0 <= rest[0] and len(rest) > 10 and gap > 5 * np.median(np.diff(rest))):
                 return written

@@ -41,7 +41,8 @@ class Dialect:
 
     def is_full(self, block: bytes, height: int, width: int) -> bool:
         """Whether these lines, of which none has too many cells, have all their cells."""
-        outside_quotes = b"".join(block.split(self.quote.encode())[::2])
+        quote = self.quote.encode()
+        outside_quotes = b"".join(block.split(quote)[::2]) if quote in block else block
         return np.count_nonzero(np.frombuffer(outside_quotes, np.uint8) == ord(self.separator)) == height * (width - 1)
 
     def rows(self, lines: list[str], first_line: int, partial: bool = False) -> Iterator[Row]:

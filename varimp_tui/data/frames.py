@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -16,6 +17,8 @@ from varimp_tui.data.names import quoted, quoted_list
 from varimp_tui.data.text import TextFile
 
 BINARY_FORMATS = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "an Arrow stream"}
+# Python writes NaN into JSON. Strings are matched so as to be passed over.
+_NOT_FINITE = re.compile(rb'("(?:\\.|[^"\\])*")|NaN|-?Infinity')
 
 
 def read_binary(file: OpenFile, form: str) -> Cells:
@@ -38,7 +41,9 @@ def read_json(text: TextFile) -> Cells:
     read = pl.read_json if text.head.lstrip().startswith("[") else pl.read_ndjson
     content = io.BytesIO()
     for _, block in text.blocks("\0"):
-        content.write(block)
+        content.write(
+            _NOT_FINITE.sub(lambda found: found[1] or b"null", block) if re.search(b"NaN|Infinity", block) else block
+        )
         text.file.allowance.check(size=2 * content.tell() / text.file.share_read())
     try:
         return from_memory(read(content.getvalue(), infer_schema_length=None))
@@ -49,7 +54,7 @@ def read_json(text: TextFile) -> Cells:
 def _bad_json(content: bytes) -> str:
     for number, line in enumerate([] if content.lstrip().startswith(b"[") else content.splitlines(), 1):
         try:
-            json.loads(line.strip() or "{}", parse_constant=int)
+            json.loads(line.strip() or "{}")
         except (ValueError, RecursionError):
             return f"line {number} is not valid JSON."
     return "it is not a table in JSON, or is cut short."
@@ -71,6 +76,8 @@ def from_memory(table: Any) -> Cells:
         if isinstance(column.dtype, pl.Enum | pl.Categorical):
             cells.declared[name] = tuple(column.dtype.categories) if isinstance(column.dtype, pl.Enum) else ()
         cells.columns[name] = _number_or_text(column.alias(""))
+    if unreadable and not cells.columns:
+        raise DataError("its cells hold lists or bytes. Each must hold one number or label.")
     if unreadable:
         cells.notes.append(f"Skipped, as they hold lists or bytes: {quoted_list(unreadable)}.")
     Allowance().check(cells.rows, len(cells.columns))
@@ -101,7 +108,7 @@ def _series(name: str, values: Any) -> pl.Series:
     gaps = np.asarray(values.isna()) if hasattr(values, "isna") else np.ma.getmaskarray(values)
     categories = getattr(values, "cat", None)
     if array.dtype.kind in "fiumM" and categories is None:
-        wide = {"f": np.float64, "M": "datetime64[us]", "m": "timedelta64[us]"}.get(array.dtype.kind, array.dtype)
+        wide: Any = {"f": np.float64, "M": "datetime64[us]", "m": "timedelta64[us]"}.get(array.dtype.kind, array.dtype)
         series = pl.Series(array.astype(wide, copy=False))
         return series.set(pl.Series(gaps), None) if gaps.any() and array.dtype.kind in "fiu" else series
     cells = values.tolist() if hasattr(values, "tolist") else list(values)

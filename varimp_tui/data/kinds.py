@@ -20,6 +20,7 @@ _COUNTER_NAME = re.compile(
 )
 # What R, pandas and this reader call a first column that has no name.
 _NO_NAME = re.compile(r"column1|Unnamed: 0|\.\.\.1|__index_level_0__")
+_DATE_NAME = re.compile(r"(?i)(^|[\W_])(date|datetime|timestamp)($|[\W_])")
 # Quantities that are often measured at 1, 2, 3 ...
 _STEP_NAME = re.compile(r"(?i)^[txn]$|(^|[\W_])(time|year|month|week|day|hour|minute|second|age|dose|size)s?($|[\W_])")
 _ASIDE = {
@@ -39,12 +40,17 @@ def kind_rules(settings: ReadingSettings, names: Collection[str]) -> dict[str, K
 
 def guess_kind(name: str, column: pl.Series, width: int) -> str:
     """The kind of one of a table's `width` columns."""
+    if column.dtype.is_float() and column.has_nulls() and _has_fractions(column.head(50)):
+        # The usual measurement, known without copying the column.
+        return "date" if _numbers_are_dates(name, column) else "number"
     filled = column.drop_nulls() if column.has_nulls() else column
     if not len(filled):
         return "empty"
     if len(column) > 1 and filled[0] == filled[-1] and filled.min() == filled.max():
         return "constant"
     if filled.dtype.is_numeric():
+        if _numbers_are_dates(name, filled):
+            return "date"
         return "identifier" if _numbers_identify(name, filled, width) else "number"
     if looks_like_dates(filled):
         return "date"
@@ -53,6 +59,17 @@ def guess_kind(name: str, column: pl.Series, width: int) -> str:
         return "category"
     wordy = filled.head(200).str.contains(" ", literal=True).mean()
     return "identifier" if _ID_NAME.search(name) or (distinct == len(filled) and not wordy) else "text"
+
+
+def _has_fractions(numbers: pl.Series) -> bool:
+    return bool((numbers.to_numpy() % 1 > 0).any()) and numbers.min() != numbers.max()
+
+
+def _numbers_are_dates(name: str, numbers: pl.Series) -> bool:
+    """A spreadsheet's day counts, digits such as 20240131, or Unix seconds, under a name that says so."""
+    if not _DATE_NAME.search(name):
+        return False
+    return any(numbers.is_between(*span).all() for span in ((20_000, 60_000), (19e6, 21e6), (1e9, 3e9)))
 
 
 def _numbers_identify(name: str, numbers: pl.Series, width: int) -> bool:

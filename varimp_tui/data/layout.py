@@ -166,6 +166,8 @@ def _outranks(row: Row, above: list[Row], body: _Body) -> bool:
     if sum(map(body.is_data, above)) > len(above) // 3 and not body.is_title(above[-1]):
         return after_gap and names_all and (len(body.numeric) > 1 or body.is_data(first))
     better_names = len(set(row.filled)) > len(set(first.filled)) or first.filled[0].endswith(":")
+    # "Trial 3" above the names.
+    better_names |= any(map(is_number, first.cells)) and len(row.filled) == len(first.filled) == len(body.numeric)
     below_a_list = len(above) > 2 and len(body.numeric) > 1
     return names_all and (after_gap or better_names or below_a_list)
 

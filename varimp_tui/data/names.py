@@ -9,8 +9,8 @@ from varimp_tui.core.text import listing, visible
 
 
 def folded(text: str) -> str:
-    """`text` without the differences that people overlook: case, spacing and Unicode form."""
-    return " ".join(normalize("NFKC", text).casefold().split())
+    """`text` without the differences that people overlook: case, spacing, Unicode form and a last full stop."""
+    return " ".join(normalize("NFKC", text).casefold().replace("_", " ").split()).removesuffix(".")
 
 
 def quoted(text: str) -> str:

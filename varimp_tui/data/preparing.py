@@ -1,10 +1,12 @@
 """From a table to the dataset that the engines take (§6.1). Everything is learned from the training rows alone."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import DataError
@@ -23,6 +25,7 @@ from varimp_tui.data.selecting import Selection, select
 from varimp_tui.data.table import Table, level_codes, levels_of
 
 FEWEST_ROWS = 3
+_ROWS_WORTH_A_THREAD = 100_000
 _FILLED_WITH = {
     "mean": "the mean",
     "median": "the median",
@@ -74,8 +77,10 @@ def _select_varying(table: Table, settings: Settings) -> Selection:
 
 
 def _varies(table: Table, name: str, chosen: Selection) -> bool:
-    column = table.column(name) if chosen.training.all() else table.column(name).filter(chosen.training)
-    return column.min() != column.max()
+    column = table.column(name)
+    # The first rows nearly always settle it.
+    parts = (column.head(rows).filter(chosen.training[:rows]) for rows in (50, table.rows))
+    return any(part.min() != part.max() for part in parts)
 
 
 def _check_enough(table: Table, chosen: Selection) -> None:
@@ -106,7 +111,8 @@ def _coding(table: Table, name: str, training: Array) -> InputRecipe:
     labels = table.labels(name)
     if kind != "category" and looks_like_dates(labels.drop_nulls(), table.settings.date_format):
         return InputRecipe(name=name, date_format=find_format(name, labels, table.settings.date_format))
-    return InputRecipe(name=name, kind="category", levels=levels_of(labels.filter(training)))
+    levels = levels_of(labels.filter(training))
+    return InputRecipe(name=name, kind="category" if levels else "number", levels=levels)
 
 
 def _coded(table: Table, step: InputRecipe) -> Array:
@@ -127,11 +133,19 @@ def _dataset(
     x = np.empty((len(y), len(recipe.inputs)), order="F")
     gaps = np.empty(x.shape, dtype=bool, order="F")
     fill_groups = level_codes(table.labels(recipe.impute_by), recipe.groups)[rows] if recipe.impute_by else None
-    for at, step in enumerate(recipe.inputs):
-        x[:, at] = _coded(table, step)[rows]
-        if learning:
-            learn_fills(step, x[:, at], settings.impute, fill_groups, len(recipe.groups))
-        gaps[:, at] = fill_gaps(step, x[:, at], fill_groups)
+
+    def fill_columns(positions: range) -> None:
+        for at in positions:
+            step = recipe.inputs[at]
+            x[:, at] = _coded(table, step)[rows]
+            if learning:
+                learn_fills(step, x[:, at], settings.impute, fill_groups, len(recipe.groups))
+            gaps[:, at] = fill_gaps(step, x[:, at], fill_groups)
+
+    # On one thread, copying a tall table takes as long as Polars took to parse it on several.
+    threads = min(pl.thread_pool_size(), 1 + len(y) // _ROWS_WORTH_A_THREAD)
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(fill_columns, (range(first, x.shape[1], threads) for first in range(threads))))
     groups = None if chosen.groups is None else np.unique(chosen.groups[rows], return_inverse=True)[1]
     inputs = tuple(Input(step.name, step.kind, step.levels) for step in recipe.inputs)
     return Dataset(x, y, inputs, chosen.target, groups, settings.ordered), gaps
@@ -142,10 +156,11 @@ def _input_notes(recipe: Recipe, gaps: Array, settings: Settings) -> Iterator[st
         if step.date_format:
             unit = "hours since midnight" if is_time_of_day(step.date_format) else "days since 1970"
             yield f"{quoted(step.name)} enters as {unit}, read as {visible(step.date_format)} (--date-format)."
-    if filled := [step for step, gappy in zip(recipe.inputs, gaps.any(axis=0), strict=True) if gappy]:
+    if filled := [recipe.inputs[at] for at in np.flatnonzero(gaps.any(axis=0))]:
         levels = " (in a category, its commonest level)" if any(step.kind == "category" for step in filled) else ""
+        cells = count(int(np.count_nonzero(gaps)), "missing cell")
         yield (
-            f"Filled {count(np.count_nonzero(gaps), 'missing cell')} with {_FILLED_WITH[settings.impute]}{levels}, "
+            f"Filled {cells} with {_FILLED_WITH[settings.impute]}{levels}, "
             f"in {quoted_list([step.name for step in filled])} (--impute)."
         )
     if settings.impute_by and not recipe.impute_by:
@@ -159,8 +174,8 @@ def _repeat_notes(data: Dataset) -> Iterator[str]:
     repeats = repeated_rows(chain([data.y], data.x.T), data.rows)
     if repeats < max(2, 0.05 * data.rows):
         return
-    cells = np.sum([np.log(len(np.unique(column))) for column in data.x.T])
-    if cells < np.log(10 * data.rows) and len(np.unique(data.y)) <= 10:
+    log_combinations = np.sum([np.log(len(np.unique(column))) for column in data.x.T])
+    if log_combinations < np.log(10 * data.rows) and len(np.unique(data.y)) <= 10:
         return
     # Equal rows have equal targets, so grouping by a many-valued target costs no input.
     by_target = len(np.unique(data.y)) > max(10, (data.rows - repeats) / 4)

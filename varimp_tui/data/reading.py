@@ -1,5 +1,7 @@
 """From any source to a typed table."""
 
+import math
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -30,8 +32,9 @@ def read_table(source: Any, settings: ReadingSettings) -> Table:
         for name in cells.columns:
             # In place, so that a column's text is let go as soon as it has been read.
             cells.columns[name] = _ruled(reader, name, rules[name]) if name in rules else reader.typed(name)
-    if settings.skip_footer is None and cells.lines is not None:
-        _drop_unlabelled_total(cells)
+        if settings.skip_footer is None and cells.lines is not None:
+            reader.check_one_table()
+            _drop_unlabelled_total(cells)
     columns, width = cells.columns, len(cells.columns)
     kinds = {name: rules[name].kind if name in rules else guess_kind(name, columns[name], width) for name in columns}
     orders = {name: ordinal_order(name, columns[name], rule) for name, rule in rules.items() if rule.kind == "ordinal"}
@@ -72,17 +75,17 @@ def _ruled(reader: ColumnReader, name: str, rule: KindRule) -> pl.Series:
 
 
 def _drop_unlabelled_total(cells: Cells) -> None:
-    """A last row that sums the others is a total, whatever it is called."""
-    sums = others = 0
-    for column in cells.columns.values():
-        if column.dtype == pl.Float64 and (last := column[-1]) and cells.rows > 4:
-            above = column.head(-1)
-            is_sum = above.count() > 1 and np.isclose(last, above.sum(), rtol=1e-3, atol=0) and last > above.max()
-            # So does the last of a series that doubles.
-            is_sum = is_sum and not np.isclose(last, 2 * (above[-1] or 0), rtol=1e-3, atol=0)
-            sums, others = sums + is_sum, others + (not is_sum)
-            if others > sums + 20:
-                return
-    if sums > others or sums > 1 or (sums and cells.rows > 50 and others < 3):
+    """A last row that sums the others is a total, whatever it is called. One sum in a short table may be chance."""
+    ends = (column for column in cells.columns.values() if column.dtype == pl.Float64 and column[-1])
+    sums = [_ends_in_its_sum(column) for column in islice(ends, 20)]
+    if cells.rows > 4 and sum(sums) >= (1 if cells.rows > 12 else 2) and 3 * sum(sums) >= len(sums):
         cells.notes.append(f"Skipped {cells.place([cells.rows - 1])}, which sums the rows above it (--skip-footer).")
         cells.keep(np.arange(cells.rows) < cells.rows - 1)
+
+
+def _ends_in_its_sum(column: pl.Series) -> bool:
+    last, above = column[-1], column.head(-1)
+    if not above.count() or not math.isclose(last, above.sum(), rel_tol=1e-3):
+        return False
+    # A series that doubles ends in its sum too.
+    return last > above.max() and not math.isclose(last, 2 * (above[-1] or 0), rel_tol=1e-3)

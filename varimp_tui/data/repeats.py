@@ -17,8 +17,10 @@ def repeated_rows(columns: Iterable[Array], rows: int) -> int:
         hashes ^= hashes >> np.uint64(32)
         if seen.bit_count() == 1:
             ranked = np.sort(hashes)
-            shared = np.isin(hashes, ranked[1:][ranked[1:] == ranked[:-1]])
-            alike, hashes = alike[shared], hashes[shared]
-            if not len(alike):
-                break
+            twins = ranked[1:][ranked[1:] == ranked[:-1]]
+            if not len(twins):
+                return 0
+            if len(twins) < len(hashes) / 100:
+                shared = np.isin(hashes, twins)
+                alike, hashes = alike[shared], hashes[shared]
     return len(hashes) - len(np.unique(hashes))

@@ -63,7 +63,7 @@ def _read_file(file: OpenFile, settings: ReadingSettings) -> Cells:
     text = TextFile(file, settings.encoding)
     if is_arff(text):
         return read_arff(text, settings)
-    if re.match(r'\s*(\[\s*)?\{\s*"', text.head):
+    if re.match(r'\s*(?:(?:#|//|```).*\n)*(\[\s*)?\{\s*"', text.head):
         return read_json(text)
     if re.match(r"(?i)\s*(<!doctype|<html|<\?xml|%PDF-)", text.head):
         raise DataError("it is a web page or a document, not a table. Save the table as CSV.")

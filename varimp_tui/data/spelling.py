@@ -28,6 +28,7 @@ def _number_pattern(decimal: str, thousands: str) -> str:
 
 
 _DIGITS = {"point": _number_pattern(r"\.", ","), "comma": _number_pattern(",", r"\.")}
+_SCALES = ("%", "‰", "k", "K", "M", "bn")
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|EUR|USD|GBP|CHF)"
 _PARTS = (
     rf"^(?<sign>[-+])? ?(?<before>{_CURRENCY})? ?(?<inner_sign>-)?"
@@ -114,6 +115,10 @@ def _unit(parts: pl.DataFrame) -> tuple[str, pl.Series]:
     units = parts["before"].fill_null("") + parts["after"].fill_null("")
     written = units.filter(units != "")
     unit = written.mode().sort()[0] if len(written) else ""
-    if not re.search("[$€£¥]", unit) and 2 * (written == unit).sum() <= parts["digits"].count():
+    marked = (written == unit).sum()
+    # Grades such as 1A, 2A and 1B are labels.
+    if marked < 0.9 * len(written) or not (2 * marked >= parts["digits"].count() or re.search("[$€£¥]", unit)):
         unit = ""
-    return unit, (units != "") & (units != unit)
+    # Beside 12% or 5k, a bare number could be on either scale.
+    bare_will_do = (units == "") & (parts["digits"].str.contains("^[0.,]+$") | (unit not in _SCALES))
+    return unit, (units != unit) & ~bare_will_do

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from typing import IO, Any
 
 from varimp_tui.core.errors import DataError
 from varimp_tui.data.files import OpenFile
 from varimp_tui.data.limits import LONGEST_LINE
 
-HEAD = 1 << 19
+HEAD = 1 << 18
 BLOCK = 1 << 23
 # A block has at least this many lines, so that a very wide table is not cut into slivers.
 FEWEST_LINES = 16
@@ -31,7 +32,9 @@ class TextFile:
         self.ends_in_newline = True
         self._encoding = encoding or marked
         errors = "strict" if self._encoding else "surrogateescape"
-        self._text = file.decoded(self._encoding or "utf-8", errors)
+        # Most files are UTF-8 lines already, and decoding them would take as long as parsing them.
+        as_it_is = not self._encoding and b"\n" in file.start
+        self._stream: IO[Any] = file.stream if as_it_is else file.decoded(self._encoding or "utf-8", errors)
         self.head = self._read(HEAD).decode().lstrip("\ufeff")
         start = self.head[:4096]
         if len(re.findall("[\0-\x08\x0e-\x19\x1c]", start)) > max(2, len(start) / 50):
@@ -47,7 +50,7 @@ class TextFile:
         """The rest as UTF-8, cut between rows, with each block's first line. The reader moves `line` on."""
         block, self.head, mark = self.head.encode(), "", quote.encode()
         while block:
-            is_open, more = mark in block and block.count(mark) % 2, []
+            is_open, more = mark in block and block.count(mark) % 2, list[bytes]()
             while is_open and len(more) < _LONGEST_CELL_IN_LINES and (line := self._read(0, 1)):
                 more.append(line)
                 is_open ^= line.count(mark) % 2
@@ -57,19 +60,26 @@ class TextFile:
     def _read(self, size: int, lines: int = FEWEST_LINES) -> bytes:
         """About `size` characters, and some lines more."""
         try:
-            parts = [self._text.read(size), *(self._text.readline(LONGEST_LINE) for _ in range(lines))]
+            parts = [self._stream.read(size)]
+            while len(parts) <= lines and len(parts[-1]) < LONGEST_LINE:
+                parts.append(self._stream.readline(LONGEST_LINE))
         except UnicodeError:
             raise DataError(f"it is cut short, or is not {self._encoding} text. Check --encoding.") from None
-        if sum(map(len, parts)) >= size + LONGEST_LINE and max(map(len, parts)) >= LONGEST_LINE:
+        if len(parts[-1]) >= LONGEST_LINE:
             raise DataError(f"a line has more than the limit of {LONGEST_LINE:,} characters.")
-        text = "".join(parts)
-        if text and not text.endswith("\n"):
-            # Old DOS programs end a file with Ctrl-Z.
-            text = text.removesuffix("\x1a")
-            self.ends_in_newline = text.endswith("\n")
-            text += "" if self.ends_in_newline else "\n"
+        block = b"".join(parts) if isinstance(parts[0], bytes) else "".join(parts).encode(errors="surrogateescape")
+        if b"\r" in block:
+            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        # Old DOS programs end a file with Ctrl-Z.
+        block = block.removesuffix(b"\x1a")
+        if block and not block.endswith(b"\n"):
+            block, self.ends_in_newline = block + b"\n", False
+        return block if block.isascii() else self._as_utf8(block)
+
+    def _as_utf8(self, block: bytes) -> bytes:
         try:
-            return text.encode()
-        except UnicodeEncodeError:
+            block.decode()
+        except UnicodeDecodeError:
             self.notes = ["Not UTF-8: read as Windows-1252 (--encoding)."]
-            return text.encode(errors="surrogateescape").decode("cp1252", "replace").encode()
+            return block.decode("cp1252", "replace").encode()
+        return block
