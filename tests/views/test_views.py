@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from tests.views.reports import AWKWARD, drawn, made_up
 from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.forest import ForestReport, GroupScore
-from varimp_tui.core.results.importance import Score
+from varimp_tui.core.results.importance import Score, measure
 from varimp_tui.core.results.progress import Progress, StageProgress, WorkerProgress
 from varimp_tui.core.results.report import DataReport, Report
 from varimp_tui.core.results.symbolic import Model, SymbolicReport
@@ -22,6 +22,7 @@ from varimp_tui.views.accuracy import accuracy_view
 from varimp_tui.views.agreement import agreement, methods_view
 from varimp_tui.views.columns import against_plot, against_view, histogram_view
 from varimp_tui.views.comparison import comparison_view
+from varimp_tui.views.details import details
 from varimp_tui.views.fit import curve_view, dependence_view, errors_plot, errors_view, predicted_view
 from varimp_tui.views.front import entries_view, front_view
 from varimp_tui.views.importance import importance_view, side_by_side
@@ -254,6 +255,20 @@ def test_a_stage_has_a_bar_of_its_progress_and_the_time_left():
 def test_errors_are_sorted_by_the_response():
     plot = errors_plot(np.array([3.0, 1.0, 2.0]), np.array([2.5, 2.0, 2.0]), "y")
     assert plot.series[-1].y.tolist() == [1.0, 0.0, -0.5]
+
+
+def test_a_wild_prediction_is_counted_rather_than_drawn():
+    y = np.arange(50.0)
+    lines = drawn(predicted_view(y, np.where(y == 7, 1e12, y), "y", LOOK))
+    assert lines[0].startswith("Predicted (1 off scale)")
+    assert "RMSE 1.41e11" in lines[0]
+    assert any(line.startswith("40 ┤") for line in lines)
+
+
+def test_the_full_page_has_every_measure():
+    report = made_up()
+    text = "\n".join(drawn(details(report, LOOK)))
+    assert [name for name in report.importance if measure(name).title not in text] == []
 
 
 def test_a_number_against_the_target_shows_their_correlation():

@@ -2,8 +2,9 @@
 
 from varimp_tui.core.results.report import Report
 from varimp_tui.views.accuracy import accuracy_view
-from varimp_tui.views.agreement import methods_view
+from varimp_tui.views.agreement import compared_measures, methods_view
 from varimp_tui.views.front import entries_view, front_view
+from varimp_tui.views.importance import every_measure_view
 from varimp_tui.views.layout import Lines, View, stack, titled, warning_lines, wrap
 from varimp_tui.views.look import Look
 from varimp_tui.views.status import cautions
@@ -17,7 +18,8 @@ def details(report: Report, look: Look) -> View:
             ("Verdict", verdict_view, report.conclusion),
             ("How few are enough", subsets_view, report.subsets),
             ("Held-out error", accuracy_view, report.importance),
-            ("Every measure", methods_view, report.importance),
+            ("Every measure", every_measure_view, report.forest or report.symbolic),
+            ("How far the methods agree", methods_view, len(compared_measures(report)) > 1),
             ("Pareto front", front_view, report.symbolic),
             ("Where each input enters the front", entries_view, report.symbolic),
         )

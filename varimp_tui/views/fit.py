@@ -20,22 +20,33 @@ from varimp_tui.views.status import absence
 def predicted_plot(observed: Array, predicted: Array, target: str, method: str = "forest") -> Plot:
     """`method` is "forest" or "symbolic", and sets the colour."""
     accuracy, ends = accuracy_of(observed, predicted), [observed.min(), observed.max()]
+    shown, omitted = _within_reach(observed, predicted)
     label = f"RMSE {number(accuracy.rmse)}, R² {r_squared(accuracy.r2)}"
     series = [
         Series(ends, ends, "line", "faint", "exact"),
-        Series(observed, predicted, "cloud", method_color(method), label),
+        Series(observed, shown, "cloud", method_color(method), label),
     ]
-    return Plot(series, Axis(f"Observed {target}"), Axis("Predicted"))
+    return Plot(series, Axis(f"Observed {target}"), Axis(f"Predicted{omitted}"))
 
 
 def errors_plot(observed: Array, predicted: Array, target: str, method: str = "forest") -> Plot:
     """Each row's error, with the rows sorted by their response (Fig. 6.13): a slope shows a pull to the mean."""
+    shown, omitted = _within_reach(observed, predicted)
     order, rows = np.argsort(observed, kind="stable"), np.arange(1, len(observed) + 1)
     series = [
         Series([1, len(observed)], [0, 0], "line", "faint"),
-        Series(rows, (predicted - observed)[order], "cloud", method_color(method)),
+        Series(rows, (shown - observed)[order], "cloud", method_color(method)),
     ]
-    return Plot(series, Axis(f"Rows, by rising {target}", whole=True), Axis("Predicted − observed"))
+    return Plot(series, Axis(f"Rows, by rising {target}", whole=True), Axis(f"Predicted − observed{omitted}"))
+
+
+def _within_reach(observed: Array, predicted: Array) -> tuple[Array, str]:
+    """The predictions without any wild few that would flatten the rest, and a remark that counts those."""
+    span = np.ptp(observed)
+    wild = (predicted < observed.min() - span) | (predicted > observed.max() + span)
+    if not 0 < wild.mean() <= 0.1:
+        return predicted, ""
+    return np.where(wild, np.nan, predicted), f" ({wild.sum():,} off scale)"
 
 
 def dependence_plot(grid: Array, values: Array, name: str, target: str, levels: Sequence[str] = ()) -> Plot:

@@ -1,6 +1,7 @@
 """Importances: one measure with its quartiles, or several side by side."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 from rich.text import Text
@@ -19,7 +20,7 @@ from varimp_tui.views.tables import Column, bars, least_width, names, table, wor
 NO_RANKING = "No method has ranked the inputs yet."
 NEGATIVE = "A score below zero is chance: the input did no better than noise."
 _HEADLINES = ("forest.shuffle", "symbolic.fitness")
-_MOST_ROWS = 40
+_MOST_ROWS, _LEADERS = 40, 10
 
 
 def headline_measures(findings: Findings) -> list[str]:
@@ -98,6 +99,7 @@ def ranking_columns(
     """Names, roles and each measure's bars, all on one scale."""
     rankings = [findings.importance[name] for name in measures]
     top = max((score.share for scores in rankings for score in scores.values()), default=0.0)
+    one_method = len(measures) > 1 and len({name.partition(".")[0] for name in measures}) == 1
     columns = [names("Input", rows, least=16)]
     if findings.verdict:
         columns.append(
@@ -106,8 +108,27 @@ def ranking_columns(
     for name, scores in zip(measures, rankings, strict=True):
         shares = [share_of(scores, row) for row in rows]
         style = getattr(look.palette, method_color(name))
-        columns.append(bars(measure(name).title, shares, [percent(share) for share in shares], style, top))
+        column = bars(measure(name).title, shares, [percent(share) for share in shares], style, top)
+        # Measures of one method differ in their last word, not their first.
+        columns.append(replace(column, short_title=name.partition(".")[2]) if one_method else column)
     return columns
+
+
+def every_measure_view(findings: Findings, look: Look) -> View:
+    """The leading inputs under each measure of the forest, the search and the formula, a few measures to a table."""
+
+    def draw(width: int, height: int | None) -> Lines:
+        tables, across = [], max(2, (width - 20) // 20)
+        for method in ("forest.", "symbolic.", "formula."):
+            own = [name for name in findings.importance if name.startswith(method)]
+            parts = -(-len(own) // across)
+            for part in range(parts):
+                measures = own[len(own) * part // parts : len(own) * (part + 1) // parts]
+                rows = leaders(findings, measures, _LEADERS)
+                tables.append(table(ranking_columns(findings, measures, rows, look, role_words=False), width, look))
+        return stack(*tables)
+
+    return View(look, draw)
 
 
 def side_by_side(findings: Findings, look: Look, measures: Sequence[str] = (), cursor: int | None = None) -> View:

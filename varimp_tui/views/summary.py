@@ -34,7 +34,7 @@ class _Squeeze(IntEnum):
 
 
 # Rather than show fewer inputs than this, the next step is taken.
-_FEWEST_ROWS = {_Squeeze.NONE: 8, _Squeeze.SPACING: 5, _Squeeze.CAUTIONS: 4}
+_FEWEST_ROWS = {_Squeeze.NONE: 6, _Squeeze.SPACING: 5, _Squeeze.CAUTIONS: 4}
 
 
 @dataclass(frozen=True)

@@ -86,10 +86,11 @@ def _columns(report: Report, rows: list[str], look: Look) -> list[Column]:
     verdict, decimals = report.verdict or {}, effect_decimals(report)
     top = max((judgement.effect for judgement in verdict.values() if judgement.effect > 0), default=0.0)
     effects = [verdict[name].effect for name in rows]
+    title = "Effect (R² of the log)" if report.conclusion and report.conclusion.logarithmic else "Effect (R²)"
     return [
         names("Input", rows, least=16),
         words("Role", role_cells(report, rows, look)),
-        bars("Effect (R²)", effects, [fixed(effect, decimals) for effect in effects], look.palette.primary, top, 26),
+        bars(title, effects, [fixed(effect, decimals) for effect in effects], look.palette.primary, top, 26),
         numbers("p", [p_value(verdict[name].p) for name in rows], optional=True),
     ]
 
