@@ -113,6 +113,7 @@ def test_tables_in_memory():
     assert table.kinds == {"0": "number", "on": "category", "size": "ordinal", "day": "date", "mixed": "number"}
     assert [column.null_count() for column in table.frame] == [1, 0, 1, 1, 1]
     assert table.orders == {"size": ("S", "L")}
+    assert read_table({"a": np.array([b"x", b"y"])}, ReadingSettings()).frame["a"].to_list() == ["x", "y"]
     assert list(read_table(np.eye(3), ReadingSettings()).kinds) == ["x1", "x2", "x3"]
     with pytest.raises(DataError, match='"b" has 1 value'):
         read_table({"a": [1, 2], "b": [1]}, ReadingSettings())

@@ -103,6 +103,8 @@ def _series(name: str, values: Any) -> pl.Series:
     if isinstance(values, pl.Series):
         return values
     array = np.asarray(values)
+    if array.dtype.kind == "S":
+        values = array = np.char.decode(array, "utf-8", "replace")
     if array.ndim != 1 or array.dtype.kind == "c":
         raise DataError(f"{quoted(name)} must be one column of real numbers or labels.")
     gaps = np.asarray(values.isna()) if hasattr(values, "isna") else np.ma.getmaskarray(values)
