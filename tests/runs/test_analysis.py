@@ -69,6 +69,15 @@ def test_a_column_that_only_the_band_needs_may_be_absent(result):
     assert "also need x3" in notes[-1]
 
 
+def test_rows_that_are_alike_are_close(result, monkeypatch):
+    near = result.proximity({name: np.array([1.2, 1.21, 2.9]) for name in ("x1", "x2", "x3", "x4")})
+    assert near[0, 0] == 1 >= near[0, 1] > 0.5 > near[0, 2]
+    assert result.proximity().shape == (120, 120)
+    monkeypatch.setattr("varimp_tui.runs.predicting.free_memory", lambda: 1000)
+    with pytest.raises(varimp.VarimpError, match="120 rows would not fit"):
+        result.proximity()
+
+
 def test_bad_input_raises_the_public_error():
     forest = varimp.analyze(table(), "y", methods=["forest"], trees=5)
     assert (forest.drivers, forest.formula) == ([], None)

@@ -5,16 +5,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from varimp_tui.core.arrays import Arrays
+from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.errors import DataError, UsageError, did_you_mean
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import count, listing
 from varimp_tui.data.applying import apply_recipe
+from varimp_tui.data.limits import free_memory
 from varimp_tui.runs.result import Result
 
 # Each model, and the method that makes it.
 MODELS = {"forest": "forest", "formula": "symbolic"}
+_BYTES_FOR_PAIR = 17
 
 
 def predict_table(
@@ -33,6 +35,18 @@ def predict_table(
         rows = f"{count(outside, 'row')} {'lies' if outside == 1 else 'lie'}"
         notes.append(f"{rows} outside the range of the training data, where a prediction is less to be trusted.")
     return pl.DataFrame(columns, nan_to_null=True), notes
+
+
+def proximities(result: Result, source: Any = None) -> Array:
+    """Among the rows of `source`, or the training rows: the share of trees in which two rows share a leaf."""
+    from varimp_tui.forest.model import Forest
+
+    if not (arrays := result.stored.arrays("forest")):
+        raise _no_such_model(result, "forest")
+    x = result.stored.data.x if source is None else apply_recipe(result.stored.recipe, source)[0]
+    if _BYTES_FOR_PAIR * len(x) ** 2 > free_memory():
+        raise UsageError(f"The proximities of {count(len(x), 'row')} would not fit in memory. Pass a sample of them.")
+    return Forest.from_arrays(arrays).proximity(x)
 
 
 def _from_forest(
@@ -84,4 +98,4 @@ def _no_such_model(result: Result, model: str | None) -> UsageError:
         return UsageError(f"{lacking}. Run again with {' or '.join(methods)} among the methods.")
     if report.status == "running":
         return UsageError(f"{lacking} yet. Wait for it with: varimp watch {report.id}")
-    return UsageError(f"{lacking} to predict with. Complete the run with: varimp resume {report.id}")
+    return UsageError(f"{lacking} stored. Complete the run with: varimp resume {report.id}")

@@ -72,6 +72,12 @@ class Result:
         """As `predict`, with the further columns of `varimp predict`: `outside`, and a formula's `low` and `high`."""
         return self._predict(rows, model)
 
+    def proximity(self, rows: Any = None) -> Array:
+        """Rows × rows: the share of the forest's trees in which two rows share a leaf. By default, training rows."""
+        from varimp_tui.runs.predicting import proximities
+
+        return proximities(self, rows)
+
     def _predict(self, rows: Any, model: str | None) -> pl.DataFrame:
         from varimp_tui.runs.predicting import predict_table
 
