@@ -131,6 +131,15 @@ def test_the_summary_fits_with_long_names_and_a_warning():
     assert "! The models are poor." in lines
 
 
+def test_the_summary_fits_with_a_long_formula_and_several_warnings():
+    report = made_up()
+    report.symbolic.chosen.formula += " + 1.23456*x1*x2/x3" * 3
+    report.warnings = [f"Neighbouring rows have similar errors ({at}). " + "There is more to say. " * 6 for at in "abc"]
+    lines = drawn(summary(report, LOOK))
+    assert len(lines) <= 23
+    assert lines[-1].endswith("*x1*x2/x3")
+
+
 def test_the_summary_shows_a_stand_in_that_leads_a_ranking():
     report = made_up()
     report.importance["forest.shuffle"]["x12"].share = 90

@@ -10,8 +10,6 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.views.figures import brief, fixed
 
-# The palette's colours in the order that several series take them.
-SERIES_COLORS = ("primary", "secondary", "success", "warning", "accent", "error")
 # Beyond this, the span of an axis or a step along it could overflow.
 _LARGEST = 1e306
 

@@ -56,10 +56,10 @@ def summary(report: Report, look: Look) -> Summary:
 
 def _lines(report: Report, width: int, height: int, look: Look) -> Lines:
     layouts = (_screenful(report, width, height, look, squeeze) for squeeze in _Squeeze)
-    # Where nothing fits, the screen scrolls anyway, and may as well hold everything.
     first = next((lines for lines in layouts if len(lines) <= height), None)
     methods = methods_view(report, look).lines(width) if len(compared_measures(report)) > 2 else []
     accuracies = accuracy_view(report, look).lines(width) if report.baselines else []
+    # Where nothing fits, the screen scrolls anyway, and may as well hold everything.
     return stack(first or _screenful(report, width, height + 8, look, _Squeeze.NONE), methods, accuracies)
 
 
@@ -104,11 +104,12 @@ def _rankings(report: Report, width: int, room: int, fewest: int, look: Look) ->
     def ranked(room: int, joined: bool = False) -> Lines:
         return _ranking_table(report, order, width, min(max(room - 1 - joined, fewest + 1), _MOST_ROWS), look, joined)
 
-    apart = table([names("Share in it", variables), *measure_columns(report, variables, look)], width, look)
+    apart = table([names("Share in the formula", variables), *measure_columns(report, variables, look)], width, look)
     if not variables:
         return ranked(room), []
     too_tall = min(len(order), 10) + len(apart) + 3 > room
-    narrowest = [*ranking_columns(report, measures, order[:10], look, False), *measure_columns(report, [], look)]
+    candidates = order if len(order) <= _MOST_ROWS else leaders(report, measures, _MOST_ROWS)
+    narrowest = [*ranking_columns(report, measures, candidates, look, False), *measure_columns(report, [], look)]
     if (too_tall or width >= 120) and least_width(narrowest) <= width:
         return ranked(room, joined=True), []
     return ranked(room - len(apart) - 1), apart
@@ -127,9 +128,8 @@ def _ranking_table(report: Report, order: list[str], width: int, rows: int, look
         over = Text(" " * (lines[0].cell_len - span) + " Share in the formula ".center(span, "─"), look.palette.muted)
         lines.insert(0, over)
     if len(shown) < len(order):
-        hidden = len(set(formula_variables(report)).difference(shown)) * joined
-        rest = f"and {count(len(order) - len(shown), 'more input')}" + f", {hidden} of them in the formula" * bool(
-            hidden
-        )
+        rest = f"and {count(len(order) - len(shown), 'more input')}"
+        if joined and (hidden := set(formula_variables(report)).difference(shown)):
+            rest += f", {len(hidden)} of them in the formula"
         lines.append(Text(rest, look.palette.muted))
     return lines
