@@ -20,6 +20,7 @@ PLACES = {
     "Progress": ["ProgressScreen"],
     "Results": ["ResultsScreen"],
     "Results: Importance": ["ImportancePane"],
+    "Results: Compare": ["ComparePane"],
     "Results: Formulas": ["FormulasPane"],
     "Results: Fit": ["FitPane"],
     "Results: Tree": ["TreePane"],

@@ -32,6 +32,7 @@ async def test_every_view_of_the_results(size, finished):
         steps = [
             (["tab", "j"], ["[Importance]", "Squared error removed"]),
             (["tab"], ["[Compare]", "Forest shuffle", "Symbolic fitness"]),
+            (["n"], ["Every method", "Overlap"]),
             (["tab"], ["[Formulas]", ", chosen"]),
             (["g"], ["Model 1 of"]),
             (["tab"], ["[How few]", "are enough, at an RMSE"]),

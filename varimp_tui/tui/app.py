@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from textual.binding import BindingType
 
-from varimp_tui.core.errors import VarimpError
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import imported, in_thread
 from varimp_tui.tui.screens.open import OpenScreen
 from varimp_tui.tui.watching import Glimpse
 from varimp_tui.tui.widgets.bars import SECTIONS
-from varimp_tui.tui.workbench import Workbench, page_class
+from varimp_tui.tui.workbench import Inspect, Workbench, page_class
 
 if TYPE_CHECKING:
     from varimp_tui.core.settings.all import Settings
-    from varimp_tui.data.dataset import Dataset
+    from varimp_tui.tui.inspecting import Subject
+    from varimp_tui.tui.screens.inspector import InspectorScreen
+
+
+class Inspection(NamedTuple):
+    page: InspectorScreen
+    subject: Subject | None
+    # The run, or the table and settings, that the subject came from.
+    basis: object
 
 
 class VarimpApp(Workbench):
@@ -32,8 +39,7 @@ class VarimpApp(Workbench):
     def __init__(self, source: str | None = None, settings: Settings | None = None, ascii: bool = False) -> None:
         super().__init__(settings, ascii)
         self._source = source
-        # The table and settings of the data in the inspector.
-        self._inspected: tuple[str, Settings] | None = None
+        self._inspection: Inspection | None = None
 
     def on_mount(self) -> None:
         self.install_screen(OpenScreen(self._source), "open")
@@ -49,7 +55,7 @@ class VarimpApp(Workbench):
         if name != "inspector":
             self.page.attempt(self.go, "open" if name == "data" and self.session.opened is None else name)
         elif name != self.page.SECTION:
-            self.action_inspect()
+            self.page.attempt(self._inspect, None, group="inspect")
 
     def action_browse(self) -> None:
         self.action_go("open")
@@ -57,45 +63,34 @@ class VarimpApp(Workbench):
     def action_start(self) -> None:
         self.page.attempt(self.launch_opened)
 
-    def action_inspect(self, formula: str | None = None) -> None:
-        """Open the inspector on a formula: by default the chosen one of the run in view."""
-        self.page.attempt(self._inspect, formula, group="inspect")
+    def on_inspect(self, message: Inspect) -> None:
+        self.page.attempt(self._inspect, message.formula, group="inspect")
 
-    def on_inspector_screen_evolve(self, message: Any) -> None:
-        if self._inspected:
-            source, settings = self._inspected
-            methods = tuple(dict.fromkeys([*settings.methods, "symbolic"]))
-            seeded = {**settings.model_dump(), "formula": (message.formula,), "methods": methods}
-            self.page.attempt(lambda: self.launch(source, self.session.settings(seeded)))
+    def on_inspector_screen_evolve(self, message: InspectorScreen.Evolve) -> None:
+        async def evolve(subject: Subject) -> None:
+            await self.launch(subject.source, subject.seeded_with(message.formula))
+
+        if self._inspection and self._inspection.subject:
+            self.page.attempt(evolve, self._inspection.subject)
 
     async def _inspect(self, formula: str | None) -> None:
+        """Unless there is a new formula or new data, the inspector comes back as it was left."""
+        session, last = self.session, self._inspection
+        basis = session.run or (session.opened, session.given)
+        if last and last.basis == basis and formula is None:
+            await self.bring(last.page)
+            return
         with self.page.status.busy("Opening the inspector…"):
-            inspector = await page_class("inspector")
-            data = await self._data_to_inspect()
-        if formula is None and self.session.run:
-            symbolic = self.watcher.runs[self.session.run.id].report.symbolic
-            formula = symbolic.chosen.formula if symbolic else None
-        await self.bring(inspector(formula or "", data))
-
-    async def _data_to_inspect(self) -> Dataset | None:
-        """That of the run in view, or else the open table if it has a target."""
-        run, opened = self.session.run, self.session.opened
-        self._inspected = None
-        if run:
-            await imported("varimp_tui.runs.storage")
-            self._inspected = await in_thread(lambda: (run.manifest().source, run.settings()))
-            return await in_thread(lambda: run.result().stored.data)
-        if opened:
-            launching, settings = await imported("varimp_tui.tui.launching"), self.session.settings()
-            try:
-                prepared = await in_thread(launching.prepared_for, opened.source, settings, opened)
-            except VarimpError as error:
-                if opened.target(settings):
-                    self.notify(f"The inspector has no data. {error}", severity="warning")
-            else:
-                self._inspected = opened.source, settings
-                return prepared.data
-        return None
+            await self.adopt_settings()
+            inspector, inspecting = await page_class("inspector"), await imported("varimp_tui.tui.inspecting")
+            subject = await in_thread(inspecting.subject_of, session.run, session.opened, session.settings())
+        page = inspector(formula or subject.formula, subject.data) if subject else inspector()
+        self.install_screen(page, f"inspector {id(page)}")
+        self._inspection = Inspection(page, subject, basis)
+        await self.bring(page)
+        if last and last.page not in self.screen_stack:
+            self.uninstall_screen(last.page)
+            await last.page.remove()
 
     def _run_ended(self, seen: Glimpse) -> None:
         in_view = self.session.run == seen.folder

@@ -22,6 +22,9 @@ def recent_files() -> list[Path]:
 
 
 def remember_file(path: Path) -> None:
+    """A built-in dataset's name is no file, and is passed over."""
+    if not path.is_file():
+        return
     names = list(dict.fromkeys(str(each) for each in [path.resolve(), *recent_files()]))[:MOST]
     # A home that cannot be written must not keep a file from opening.
     with suppress(OSError):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textual import getters
+from textual.message import Message
 
 from varimp_tui.core.errors import UsageError
 from varimp_tui.tui.background import imported, in_thread
@@ -24,6 +26,13 @@ if TYPE_CHECKING:
 async def page_class(name: str) -> Any:
     """`data` is `screens.data.DataScreen`. A page's module is imported only when it is needed."""
     return getattr(await imported(f"varimp_tui.tui.screens.{name}"), f"{name.title()}Screen")
+
+
+@dataclass
+class Inspect(Message):
+    """Asks the app to open the inspector on a formula of the run in view."""
+
+    formula: str
 
 
 class Workbench(Shell):
@@ -44,7 +53,7 @@ class Workbench(Shell):
     async def go(self, name: str, instead: bool = False) -> None:
         """Show a page, as it was left. Escape leads back to this one, unless the new one comes `instead` of it."""
         async with self._moving:
-            await self._adopt_settings()
+            await self.adopt_settings()
             if not self.is_screen_installed(name):
                 self.install_screen((await page_class(name))(), name)
             await self.bring(self.get_screen(name, Page), instead)
@@ -61,14 +70,16 @@ class Workbench(Shell):
 
     async def open_table(self, source: str) -> None:
         """Read `source`, or read it again with the present settings. If that fails, the last table stays."""
-        await self._adopt_settings()
+        await self.adopt_settings()
         reader = (await imported("varimp_tui.tui.opened")).Opened
         last = self.session.opened
-        changes = last.left_behind(self.session.settings()) if last and last.source != source else {}
+        is_new = last is None or last.source != source
+        changes = last.left_behind(self.session.settings()) if last and is_new else {}
         self.session.opened = await in_thread(reader.read, source, self.session.settings(changes))
         self.session.change(changes)
-        if Path(source).is_file():
-            await in_thread(remember_file, Path(source))
+        if is_new:
+            self.session.run = None
+        await in_thread(remember_file, Path(source))
 
     async def launch(self, source: str, settings: Settings) -> None:
         """Start a run and watch it. A key that is held down starts only one."""
@@ -100,7 +111,7 @@ class Workbench(Shell):
         if running and self.watcher.runs[folder.id].progress.status == "finished":
             await self.go("results", instead=self.page.SECTION == "progress")
 
-    async def _adopt_settings(self) -> None:
+    async def adopt_settings(self) -> None:
         """Those of the command line or else the environment. Not done at the start, since it needs pydantic."""
         if not self._has_settings:
             sources = await imported("varimp_tui.core.settings.sources")

@@ -1,6 +1,6 @@
 """The list of the open table's columns, where the target and the inputs are chosen."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from rich.cells import cell_len
@@ -32,6 +32,10 @@ _KINDS = (
     Choice("category", "Labels with no order."),
     Choice("ordinal", "Ranks: only their order counts."),
 )
+
+
+def _range(column: ColumnProfile) -> str:
+    return ", ".join(column.levels) if column.low is None else f"{brief(column.low)} to {brief(column.high)}"
 
 
 class ColumnsPane(TablePane):
@@ -134,19 +138,15 @@ class ColumnsPane(TablePane):
         self._rows.entitle("Columns", found + count(len(columns), "column"))
 
     def _columns(self, longest_name: int) -> list[Column[ColumnProfile]]:
-        def figure(title: str, value: Callable[[ColumnProfile], float | None]) -> Column[ColumnProfile]:
-            return Column(title, lambda column: "" if value(column) is None else brief(value(column)), 8, align="right")
-
         return [
             Column("Use", self._use, 8),
-            Column("Name", self._name_of, min(max(longest_name, 6), 30), min(longest_name, 60)),
+            Column("Name", self._name_of, min(max(longest_name, 6), 22), min(longest_name, 60)),
             Column("Kind", lambda column: column.kind, 8, 10, muted=True),
             Column("Missing", lambda column: missing_text(column, self.look), 7, align="right"),
             Column("Values", self._shape, 8),
-            figure("Min", lambda column: column.low),
-            figure("Max", lambda column: column.high),
-            figure("Mean", lambda column: column.mean),
-            figure("Distinct", lambda column: column.distinct),
+            Column("Range", _range, 13, 24),
+            Column("Mean", lambda column: "" if column.mean is None else brief(column.mean), 9, align="right"),
+            Column("Distinct", lambda column: f"{column.distinct:,}", 9, align="right"),
         ]
 
     def _use(self, column: ColumnProfile) -> Text:

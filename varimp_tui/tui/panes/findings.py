@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Horizontal
+from textual.containers import Horizontal, Vertical
 
 from varimp_tui.core.results.importance import measure
 from varimp_tui.core.results.report import Report
@@ -17,6 +17,7 @@ from varimp_tui.tui.panes.notes import bullets
 from varimp_tui.tui.panes.shown import ResultPane
 from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.view import CursorView, View
+from varimp_tui.tui.workbench import Inspect
 from varimp_tui.views import layout
 from varimp_tui.views.accuracy import accuracy_view, engine_errors
 from varimp_tui.views.agreement import methods_view
@@ -40,11 +41,10 @@ def _models_view(report: Report, most_lines: int, look: Look) -> layout.View:
 class VerdictPane(ResultPane):
     def compose(self) -> ComposeResult:
         self._verdict = CursorView("Verdict", id="verdict")
-        self._rankings = View("Forest against symbolic regression", fit=True, focus=False)
+        self._rankings = View("Forest against symbolic regression", fit=True, focus=False, classes="lofty-only")
         self._subsets = View("How few are enough", fit=True, focus=False)
         self._models = View("Best models", focus=False, id="models")
-        yield self._verdict
-        yield Horizontal(self._rankings, self._subsets, classes="huge-only")
+        yield Horizontal(self._verdict, Vertical(self._rankings, self._subsets, id="evidence", classes="wide-only"))
         yield self._models
 
     def update(self) -> None:
@@ -57,7 +57,7 @@ class VerdictPane(ResultPane):
         self._rankings.show(partial(side_by_side, report))
         self._subsets.show(partial(subsets_view, report))
         self._models.display = bool(report.forest or report.symbolic)
-        self._models.show(lambda look: _models_view(report, max(1, self.app.size.height // 12 - 1), look))
+        self._models.show(lambda look: _models_view(report, max(1, self.app.size.height // 8 - 2), look))
 
     def on_resize(self) -> None:
         self.update()
@@ -97,15 +97,23 @@ class ImportancePane(ResultPane):
 
 
 class ComparePane(ResultPane):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("n,p", "switch", "Bars or table", "Switch between the two rankings as bars, and a table of all methods.")
+    ]
+    _as_table = False
+
     def compose(self) -> ComposeResult:
-        self._rankings = CursorView("Side by side")
-        self._methods = View("Every method", fit=True, focus=False, classes="tall-only")
-        yield from (self._rankings, self._methods)
+        yield CursorView()
 
     def update(self) -> None:
-        report = self.report
-        self._rankings.walk(len(report.data.inputs), lambda look, cursor: side_by_side(report, look, cursor=cursor))
-        self._methods.show(partial(methods_view, report))
+        report, view = self.report, self.query_one(CursorView)
+        drawn = methods_view if self._as_table else side_by_side
+        view.entitle("Every method" if self._as_table else "Side by side")
+        view.walk(len(report.data.inputs), lambda look, cursor: drawn(report, look, cursor=cursor))
+
+    def action_switch(self) -> None:
+        self._as_table = not self._as_table
+        self.update()
 
 
 class FormulasPane(ResultPane):
@@ -130,8 +138,8 @@ class FormulasPane(ResultPane):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self._formula is not None
 
-    async def action_inspect(self) -> None:
-        await self.app.run_action(("", "inspect", (self._formula,)))
+    def action_inspect(self) -> None:
+        self.post_message(Inspect(self._formula or ""))
 
     def action_copy(self) -> None:
         self.app.copy_to_clipboard(self._formula or "")

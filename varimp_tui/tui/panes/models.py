@@ -34,16 +34,21 @@ _BRANCHES = re.compile(r"(?m)^[| ]*[|`]- ")
 _BOX_DRAWING = str.maketrans("|`-", "│└─")
 
 
+class StoredForest:
+    def __init__(self, result: Result) -> None:
+        self._x = result.stored.data.x
+        self.forest: Forest = import_alone("varimp_tui.forest.model").Forest.from_arrays(result.stored.arrays("forest"))
+        self._curves: dict[int, tuple[Array, Array]] = {}
+
+    def dependence(self, column: int) -> tuple[Array, Array]:
+        if column not in self._curves:
+            self._curves[column] = self.forest.partial_dependence(self._x, column)
+        return self._curves[column]
+
+
 @lru_cache(maxsize=1)
-def _forest_of(result: Result) -> Forest | None:
-    arrays = result.stored.arrays("forest")
-    return import_alone("varimp_tui.forest.model").Forest.from_arrays(arrays) if arrays else None
-
-
-@lru_cache(maxsize=64)
-def _dependence(result: Result, column: int) -> tuple[Array, Array] | None:
-    forest = _forest_of(result)
-    return forest.partial_dependence(result.stored.data.x, column) if forest else None
+def _forest_of(result: Result) -> StoredForest | None:
+    return StoredForest(result) if result.stored.arrays("forest") else None
 
 
 class FitPane(ResultPane):
@@ -95,11 +100,11 @@ class EffectsPane(ResultPane):
         result, name = self.shown.result, self._inputs.current or ""
 
         def drawn(look: Look) -> RenderableType:
+            if (stored := _forest_of(result)) is None:
+                return message(absence(result.report, "forest"), look)
             data = result.stored.data
             column = data.names.index(name)
-            if (curve := _dependence(result, column)) is None:
-                return message(absence(result.report, "forest"), look)
-            return dependence_view(*curve, name, data.target, look, data.inputs[column].levels)
+            return dependence_view(*stored.dependence(column), name, data.target, look, data.inputs[column].levels)
 
         self._chart.show(drawn)
 
@@ -124,8 +129,9 @@ class TreePane(ResultPane):
         result, index, depth = self.shown.result, self._index, self._depth
 
         def drawn(look: Look) -> RenderableType:
-            if (forest := _forest_of(result)) is None:
+            if (stored := _forest_of(result)) is None:
                 return message(absence(result.report, "forest"), look)
+            forest = stored.forest
             lines = forest.tree_text(index % forest.tree_count, result.stored.data.inputs, depth=depth)
             text = Text(_BRANCHES.sub(lambda drawn: drawn[0].replace("|-", "├─").translate(_BOX_DRAWING), lines))
             text.highlight_regex(r"(?m)^[│├└─ ]+|\.\.\. [\d,]+ more splits?$", look.palette.muted)

@@ -61,6 +61,7 @@ class DataScreen(WorkbenchPage):
         self._changed()
 
     def _changed(self) -> None:
+        self.status.complain("")
         self.attempt(self._update, group="update")
 
     async def _update(self) -> None:
@@ -80,7 +81,7 @@ class DataScreen(WorkbenchPage):
         try:
             rows, inputs = await in_thread(kept, table, settings)
         except VarimpError:
-            self.status.describe(whole)
+            self.status.describe(whole, "Not ready to run.")
             raise
         subject = f"{self._shown.target(settings)} from {count(inputs, 'input')} · {count(rows, 'row')} of {name}"
         self.status.describe(subject, "Press r to run.")

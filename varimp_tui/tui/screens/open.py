@@ -8,6 +8,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
+from textual.worker import Worker
 
 from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import action
@@ -19,7 +20,7 @@ from varimp_tui.tui.widgets.field import Field
 from varimp_tui.tui.widgets.rows import Column, Heading, Rows
 from varimp_tui.tui.widgets.search import Search
 from varimp_tui.tui.widgets.view import View
-from varimp_tui.tui.workbench import WorkbenchPage
+from varimp_tui.tui.workbench import WorkbenchPage, page_class
 
 
 class PathSearch(Search):
@@ -36,12 +37,14 @@ class OpenScreen(WorkbenchPage):
         action("tab,shift+tab,left,right,h,l", "switch", "Other list", "Switch between files and built-in datasets."),
         action("slash", "search", "Search or path", "Search the folder, or type a path."),
         action("backspace", "up", "Up", "Go to the folder above."),
+        action("escape", "cancel", "Cancel", "Give up reading the table."),
     ]
 
     def __init__(self, source: str | None = None) -> None:
         super().__init__()
         self._first = source
         self._folder = Path()
+        self._reading: Worker[None] | None = None
         self._entries: list[Entry] = []
         self._recent: list[Entry] = []
         about: Column[Entry] = Column("", lambda entry: entry.about, 8, 200, muted=True)
@@ -62,8 +65,7 @@ class OpenScreen(WorkbenchPage):
 
     def on_mount(self) -> None:
         self._wait(self._first)
-        self.status.describe("Which columns drive a target, and by what formula?", "Choose a table.")
-        self.call_after_refresh(self.attempt, self._begin)
+        self.call_after_refresh(self._begin)
 
     def on_screen_resume(self) -> None:
         if self._entries:
@@ -71,6 +73,14 @@ class OpenScreen(WorkbenchPage):
 
     def on_input_changed(self, event: Field.Changed) -> None:
         self._fill()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        # A key pressed early, and meant for the table, must not open another from the hidden list.
+        return (action == "cancel") == self.has_class("-waiting")
+
+    def action_cancel(self) -> None:
+        if self._reading:
+            self._reading.cancel()
 
     def action_switch(self) -> None:
         self.set_focus(self._files if self._builtin.has_focus else self._builtin)
@@ -92,16 +102,17 @@ class OpenScreen(WorkbenchPage):
                 self._search.action_close()
                 self.attempt(self._list, Path(entry.source).absolute(), group="list")
             else:
-                self.attempt(self._open, entry.source, group="open")
+                self._wait(entry.source)
+                self._reading = self.attempt(self._open, entry.source)
 
-    async def _begin(self) -> None:
+    def _begin(self) -> None:
         self.attempt(self._list_builtin)
         self.attempt(self._list_first)
         if self._first is None:
             # While the user chooses, get ready for the choice.
-            await imported("varimp_tui.tui.screens.data")
+            self.attempt(page_class, "data")
         else:
-            await self._open(self._first)
+            self._reading = self.attempt(self._open, self._first)
 
     async def _list_first(self) -> None:
         await self._list(Path.cwd())
@@ -130,7 +141,6 @@ class OpenScreen(WorkbenchPage):
         return "This folder" if self._folder == Path.cwd() else f"…/{self._folder.parent.name}/{self._folder.name}"
 
     async def _open(self, source: str) -> None:
-        self._wait(source)
         try:
             await self.app.open_table(source)
             if self.app.page is self:
@@ -146,6 +156,9 @@ class OpenScreen(WorkbenchPage):
             self._waiting.say(f"Reading {Path(source).name}…")
         elif self.focused is None:
             self.set_focus(self._files)
+        advice = "Choose a table." if source is None else ""
+        self.status.describe("Which columns drive a target, and by what formula?", advice)
+        self.refresh_bindings()
 
     def _name_of(self, entry: Entry) -> Text:
         return Text(visible(entry.name), self.app.look.palette.primary if entry.is_folder else "")

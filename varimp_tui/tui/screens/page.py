@@ -3,13 +3,16 @@
 from collections.abc import Awaitable, Callable
 from typing import Any, ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.screen import Screen
 from textual.widget import Widget
+from textual.worker import Worker
 
 from varimp_tui.tui.background import explained
 from varimp_tui.tui.widgets.bars import KeyBar, SectionBar, StatusBar
+from varimp_tui.tui.widgets.field import Field
 
 
 class Page(Screen[None]):
@@ -37,10 +40,12 @@ class Page(Screen[None]):
             await body.remove_children()
             await body.mount(widget)
 
-    def on_key(self) -> None:
-        self.status.complain("")
+    def on_key(self, event: events.Key) -> None:
+        # A complaint about what is being typed stays while it is put right.
+        if event.key == "enter" or not isinstance(self.focused, Field):
+            self.status.complain("")
 
-    def attempt(self, job: Callable[..., Awaitable[object]], *arguments: Any, group: str = "") -> None:
+    def attempt(self, job: Callable[..., Awaitable[object]], *arguments: Any, group: str = "") -> Worker[None]:
         """Do `job` while keys go on being answered; if it fails, say why here. A later job of a group ends the last."""
 
         async def guarded() -> None:
@@ -49,6 +54,5 @@ class Page(Screen[None]):
             except Exception as error:
                 self.status.complain(explained(error))
 
-        self.status.complain("")
         # The app owns the worker, since a job may outlast the page by leading away from it.
-        self.app.run_worker(guarded, group=f"{id(self)} {group}", exclusive=bool(group))  # type: ignore[arg-type]
+        return self.app.run_worker(guarded, group=f"{id(self)} {group}", exclusive=bool(group))  # type: ignore[arg-type]

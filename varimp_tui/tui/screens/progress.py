@@ -12,7 +12,7 @@ from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import in_thread
 from varimp_tui.tui.watching import Glimpse
 from varimp_tui.tui.widgets.view import View
-from varimp_tui.tui.workbench import WorkbenchPage
+from varimp_tui.tui.workbench import WorkbenchPage, page_class
 from varimp_tui.views import layout
 from varimp_tui.views.front import front_chart
 from varimp_tui.views.importance import side_by_side
@@ -80,6 +80,7 @@ class ProgressScreen(WorkbenchPage):
     def on_mount(self) -> None:
         self.query_one(".empty", View).say("No run is under way. Open a table with o, choose its target, and press r.")
         self.app.watcher.changed.subscribe(self, lambda _: self._update())
+        self.attempt(page_class, "results")
 
     def on_screen_resume(self) -> None:
         self._update()
@@ -115,7 +116,8 @@ class ProgressScreen(WorkbenchPage):
     async def _find_running(self) -> None:
         """Those that were started elsewhere, or by an earlier app."""
         for folder in await in_thread(lambda: [run for run in list_runs() if run.status() == "running"]):
-            await self.app.watcher.follow(folder)
+            if all(seen.folder != folder for seen in self._runs if seen.running):
+                await self.app.watcher.follow(folder)
             if not (self._current and self._current.running):
                 self.session.run = folder
         self._update()

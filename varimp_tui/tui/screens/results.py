@@ -8,6 +8,7 @@ from typing import ClassVar
 from textual.binding import BindingType
 
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.settings.all import make_settings
 from varimp_tui.runs.folder import RunFolder
 from varimp_tui.runs.result import Result
 from varimp_tui.runs.storage import StoredRun
@@ -28,7 +29,7 @@ from varimp_tui.tui.screens.dialogs import Choice, pick
 from varimp_tui.tui.screens.saving import ask_to_save
 from varimp_tui.tui.widgets.tabs import Tabs
 from varimp_tui.tui.widgets.view import View
-from varimp_tui.tui.workbench import WorkbenchPage
+from varimp_tui.tui.workbench import Inspect, WorkbenchPage
 from varimp_tui.views.export import FORMATS, export
 from varimp_tui.views.figures import duration
 from varimp_tui.views.status import table_facts
@@ -55,7 +56,7 @@ class ResultsScreen(WorkbenchPage):
     BINDINGS: ClassVar[list[BindingType]] = [
         action("d", "drivers_only", "Drivers only", "Run again with only the drivers as inputs."),
         action("e", "export", "Export", "Write a report, a table or the formula to a file."),
-        action("i", "app.inspect", "Inspect", "Open the chosen formula in the inspector."),
+        action("i", "inspect", "Inspect", "Open the chosen formula in the inspector."),
     ]
 
     def __init__(self) -> None:
@@ -70,7 +71,7 @@ class ResultsScreen(WorkbenchPage):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         report = self._shown.result.report if self._shown else None
-        needs = {"drivers_only": report and report.drivers, "export": report, "app.inspect": report and report.symbolic}
+        needs = {"drivers_only": report and report.drivers, "export": report, "inspect": report and report.symbolic}
         return bool(needs.get(action, True))
 
     def action_drivers_only(self) -> None:
@@ -80,9 +81,13 @@ class ResultsScreen(WorkbenchPage):
                 raise UsageError("This run read standard input, so its table cannot be read again.")
             required = [name for name in old.require if name in report.drivers]
             changes = {"inputs": report.drivers, "exclude": (), "require": required, "formula": ()}
-            await self.app.launch(report.data.source, self.session.settings(old.model_dump() | changes))
+            await self.app.launch(report.data.source, make_settings(old.model_dump() | changes))
 
         self.attempt(run_again, self._shown)
+
+    def action_inspect(self) -> None:
+        if self._shown and self._shown.result.formula:
+            self.post_message(Inspect(self._shown.result.formula))
 
     def action_export(self) -> None:
         if self._shown is None:
