@@ -103,13 +103,14 @@ class ComparePane(ResultPane):
     _as_table = False
 
     def compose(self) -> ComposeResult:
-        yield CursorView()
+        self._view = CursorView()
+        yield self._view
 
     def update(self) -> None:
-        report, view = self.report, self.query_one(CursorView)
+        report = self.report
         drawn = methods_view if self._as_table else side_by_side
-        view.entitle("Every method" if self._as_table else "Side by side")
-        view.walk(len(report.data.inputs), lambda look, cursor: drawn(report, look, cursor=cursor))
+        self._view.entitle("Every method" if self._as_table else "Side by side")
+        self._view.walk(len(report.data.inputs), lambda look, cursor: drawn(report, look, cursor=cursor))
 
     def action_switch(self) -> None:
         self._as_table = not self._as_table
@@ -153,18 +154,20 @@ class FormulasPane(ResultPane):
 
 class HowFewPane(ResultPane):
     def compose(self) -> ComposeResult:
-        yield View("How few are enough", fit=True)
+        self._view = View("How few are enough", fit=True)
+        yield self._view
 
     def update(self) -> None:
-        self.query_one(View).show(partial(subsets_view, self.report))
+        self._view.show(partial(subsets_view, self.report))
 
 
 class RunNotesPane(ResultPane):
     def compose(self) -> ComposeResult:
-        yield View("Notes on the run")
+        self._view = View("Notes on the run")
+        yield self._view
 
     def update(self) -> None:
-        self.query_one(View).show(partial(_notes, self.report))
+        self._view.show(partial(_notes, self.report))
 
 
 def _notes(report: Report, look: Look) -> RenderableType:

@@ -215,7 +215,8 @@ class ReadingPane(TablePane):
 
 class NotesPane(TablePane):
     def compose(self) -> ComposeResult:
-        yield View("Notes on the table")
+        self._view = View("Notes on the table")
+        yield self._view
 
     def update(self) -> None:
         opened, target = self.opened, self.target
@@ -224,4 +225,4 @@ class NotesPane(TablePane):
             findings, notes = _findings(opened, target, look), opened.profile.notes
             return Group(bullets(notes, look), Text(), findings) if notes else findings
 
-        self.query_one(View).show(noted)
+        self._view.show(noted)

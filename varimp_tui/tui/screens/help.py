@@ -31,10 +31,11 @@ class HelpScreen(Dialog[None]):
             self._groups[group].append(binding)
 
     def body(self) -> ComposeResult:
-        yield View()
+        self._view = View()
+        yield self._view
 
     def on_mount(self) -> None:
-        self.query_one(View).show(self._text)
+        self._view.show(self._text)
 
     def _text(self, look: Look) -> RenderableType:
         parts: list[RenderableType] = [Text(self._about)]

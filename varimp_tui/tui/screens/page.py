@@ -23,10 +23,11 @@ class Page(Screen[None]):
     def __init__(self) -> None:
         super().__init__()
         self.status = StatusBar()
+        self._body = Vertical(id="body")
 
     def compose(self) -> ComposeResult:
         yield SectionBar(self.SECTION)
-        with Vertical(id="body"):
+        with self._body:
             yield from self.body()
         yield self.status
         yield KeyBar()
@@ -35,10 +36,9 @@ class Page(Screen[None]):
         return ()
 
     async def replace_body(self, widget: Widget) -> None:
-        body = self.query_one("#body")
-        async with body.batch():
-            await body.remove_children()
-            await body.mount(widget)
+        async with self._body.batch():
+            await self._body.remove_children()
+            await self._body.mount(widget)
 
     def on_key(self, event: events.Key) -> None:
         # A complaint about what is being typed stays while it is put right.

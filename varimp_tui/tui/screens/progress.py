@@ -75,10 +75,11 @@ class ProgressScreen(WorkbenchPage):
     def body(self) -> ComposeResult:
         with Vertical(classes="filled"):
             yield from (self._others, self._work, Horizontal(self._rankings, self._front))
-        yield View(focus=False, classes="empty")
+        empty = View(focus=False, classes="empty")
+        empty.say("No run is under way. Open a table with o, choose its target, and press r.")
+        yield empty
 
     def on_mount(self) -> None:
-        self.query_one(".empty", View).say("No run is under way. Open a table with o, choose its target, and press r.")
         self.app.watcher.changed.subscribe(self, lambda _: self._update())
         self.attempt(page_class, "results")
 

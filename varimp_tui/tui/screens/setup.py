@@ -47,8 +47,9 @@ class SetupScreen(WorkbenchPage):
     def body(self) -> ComposeResult:
         # The Data page has most of the data's settings, so here the methods come first.
         groups = sorted(GROUPS, key=lambda group: group is PreparingSettings)
-        yield Form(self.session, {group.__doc__ or "": fields_of(group) for group in groups}, "Settings")
-        yield View("The same run as a command", focus=False, id="command")
+        self._form = Form(self.session, {group.__doc__ or "": fields_of(group) for group in groups}, "Settings")
+        self._view = View("The same run as a command", focus=False, id="command")
+        yield from (self._form, self._view)
 
     def on_screen_resume(self) -> None:
         self._update()
@@ -87,7 +88,7 @@ class SetupScreen(WorkbenchPage):
 
     def _update(self) -> None:
         command = visible(self._command())
-        self.query_one(Form).reload()
-        self.query_one(View).show(lambda look: Text(command, look.palette.secondary, overflow="fold"))
+        self._form.reload()
+        self._view.show(lambda look: Text(command, look.palette.secondary, overflow="fold"))
         advice = "Press r to run." if self.session.opened else "Press o to open a table."
         self.status.describe(f"{count(len(self.session.given), 'setting')} changed", advice)
