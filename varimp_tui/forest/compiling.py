@@ -1,12 +1,14 @@
-"""How the forest's kernels are compiled.
+"""How the forest's kernels are compiled, and three instructions that numba does not offer.
 
-None of them allocates, so reference counting is switched off: it would cost more than splitting a small node.
+No kernel allocates, so reference counting is switched off: it would cost more than splitting a small node.
 """
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from varimp_tui.core.jit import jit
@@ -40,3 +42,26 @@ def when(typing: Any, condition: Any, amount: Any) -> Any:
         return chosen
 
     return amount(types.boolean, amount), generate
+
+
+@intrinsic
+def count_ones(typing: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start bringing `array[index]` into the cache, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        made = context.make_array(array)(context, builder, values[0])
+        address = builder.bitcast(
+            cgutils.get_item_pointer(context, builder, array, made, values[1:]), cgutils.voidptr_t
+        )
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        for_reading, keep_close, is_data = map(cgutils.int32_t, (0, 3, 1))
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, for_reading, keep_close, is_data])
+        return context.get_dummy_value()
+
+    return types.void(array, types.intp), generate

@@ -10,14 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.forest.compiling import kernel, step, unordered_step, when
+from varimp_tui.forest.compiling import kernel, prefetch, step, unordered_step, when
 from varimp_tui.forest.growing import Batch, goes_right
 from varimp_tui.forest.ranks import RankedTable
 from varimp_tui.forest.stream import below, draw_to_front
 from varimp_tui.forest.trees import LEAF, child
 
 _ANY_DONOR = np.empty((0, 0), np.uint32)
-_U = np.uint64
+_U = np.uint64  # An unsigned index, which numba does not test for being negative.
+# In a table too tall for the cache, each row of a sparse node costs a trip to memory. Read by row, that trip also
+# fetches the cells that the nodes below will want.
+_TALL, _SPARSE = 50_000, 128
 
 
 class Shuffle(NamedTuple):
@@ -178,8 +181,12 @@ def _send_down(
     slots, strays = _Pile(zero, size, len(scratch.slots) // 2), _Pile(zero, zero, len(scratch.strays) // 2)
     while True:
         if trees.column[node] != LEAF:
-            ranks, cut = table.by_column[trees.column[node]], batch.cut[node]
-            group = min(np.int64(shuffle.group_of[trees.column[node]]), shuffle.groups)
+            column, cut = trees.column[node], batch.cut[node]
+            is_sparse = len(y) > _TALL and (slots.end - slots.start) * _SPARSE < len(y)
+            ranks = table.by_row[:, column] if is_sparse else table.by_column[column]
+            group = min(np.int64(shuffle.group_of[column]), shuffle.groups)
+            if is_sparse:
+                _prefetch_ranks(slots, strays, ranks, group, scratch)
             left_end, right_end = _part_strays(strays, ranks, cut, trees.level_sets, group, scratch)
             lefts, rights, left_end, right_end = _part_rows(
                 slots, ranks, cut, trees.level_sets, group, left_end, right_end, scratch
@@ -205,6 +212,21 @@ def _send_down(
 
 
 @step
+def _source(stray: int, offset: int, group: int, pool: Array) -> int:
+    """The row from which a stray takes its values of this group."""
+    return pool[_U(np.uint32(stray)) + when(_U(stray) >> _U(32) == _U(group), offset)]
+
+
+@step
+def _prefetch_ranks(slots: _Pile, strays: _Pile, ranks: Array, group: int, scratch: _Scratch) -> None:
+    for stray in scratch.strays[strays.start : strays.end]:
+        prefetch(ranks, _source(stray, scratch.offsets[group], group, scratch.pool))
+    for slot in scratch.slots[slots.start : slots.end]:
+        prefetch(ranks, scratch.pool[slot])
+        prefetch(ranks, scratch.pool[slot + scratch.offsets[group]])
+
+
+@step
 def _part_strays(pile: _Pile, ranks: Array, cut: int, sets: Array, group: int, scratch: _Scratch) -> tuple[int, int]:
     """Return where the left and the right pile end.
 
@@ -214,8 +236,7 @@ def _part_strays(pile: _Pile, ranks: Array, cut: int, sets: Array, group: int, s
     left, right = pile.free, pile.start
     for place in range(pile.start, pile.end):
         stray = strays[_U(place)]
-        source = scratch.pool[_U(np.uint32(stray)) + when(stray >> _U(32) == _U(group), offset)]
-        is_right = goes_right(ranks[source], cut, sets)
+        is_right = goes_right(ranks[_source(stray, offset, group, scratch.pool)], cut, sets)
         strays[_U(left)] = strays[_U(right)] = stray
         left, right = left + 1 - is_right, right + is_right
     return left, right

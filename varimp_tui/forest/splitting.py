@@ -13,7 +13,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.forest import lanes
-from varimp_tui.forest.compiling import step
+from varimp_tui.forest.compiling import count_ones, step
 from varimp_tui.forest.lanes import WIDTH
 from varimp_tui.forest.ranks import RankedTable
 from varimp_tui.forest.sorting import BLOCK, sort_lanes
@@ -43,11 +43,16 @@ class Search(NamedTuple):
     place_bits: int
     pulls: Array
     keys: Array
-    # One for each rank or level; all zero between uses, as are the two bitmaps.
+    # The ranks of a large node's rows in one column, and their buckets.
+    ranks: Array
+    bucket_of: Array
+    # A bit for each rank that occurs, and a bit for each word of those that is in use. All zero between uses.
+    marks: Array
+    marked_words: Array
+    # For each word of `marks`, the bits set in the words before it.
+    ranks_before: Array
+    # One for each rank that occurs, or each level. All zero between uses.
     buckets: Array
-    # A bit for each bucket in use, and a bit for each word of those bits that is in use.
-    filled: Array
-    filled_words: Array
     # The levels found in a node, their mean pulls, and a copy of `present` for the best split so far.
     present: Array
     means: Array
@@ -60,14 +65,18 @@ def make_search(table: RankedTable, bag_rows: int, candidates: int) -> Search:
     place_bits = 32 - ranks.bit_length()
     # Sorting costs the same for one candidate as for eight, and more a row as nodes grow; buckets do neither.
     sorted_rows = min(1 << place_bits, 128 * min(candidates, WIDTH) ** 2)
+    word_groups = ranks // (64 * 64) + 1
     return Search(
         sorted_rows,
         place_bits,
         pulls=np.empty(bag_rows, np.int64),
         keys=_aligned_keys(sorted_rows + BLOCK),
+        ranks=np.empty(bag_rows, np.uint32),
+        bucket_of=np.empty(bag_rows, np.uint32),
+        marks=np.zeros(64 * word_groups, np.int64),
+        marked_words=np.zeros(word_groups, np.int64),
+        ranks_before=np.empty(64 * word_groups, np.uint32),
         buckets=np.zeros(ranks, np.int64),
-        filled=np.zeros((ranks // 4096 + 1) * 64, np.int64),
-        filled_words=np.zeros(ranks // 4096 + 1, np.int64),
         present=np.empty(levels, np.uint32),
         means=np.empty(levels),
         chosen=np.empty(levels, np.uint32),
@@ -144,37 +153,55 @@ def best_by_sorting(search: Search, table: RankedTable, rows: Array, columns: Ar
 
 @step
 def best_by_buckets(search: Search, table: RankedTable, rows: Array, column: int) -> Split:
-    """Add the rows up by rank, then visit the ranks in use in rising order by walking the bitmaps."""
-    buckets, filled, filled_words = search.buckets, search.filled, search.filled_words
-    ranks, size = table.by_column[column], len(rows)
-    # Noting which words are in use pays only when most of them are not.
-    is_sparse = 4 * size < len(filled)
+    """Add the rows up in one bucket for each rank among them, in rising order, and try a cut before each bucket."""
+    buckets, ranks, bucket_of, size = search.buckets, search.ranks[: len(rows)], search.bucket_of, len(rows)
+    # One short loop for each scattered access lets the processor wait for many of them at once.
     for place in range(size):
-        rank = np.int64(ranks[rows[place]])
-        buckets[rank] += (search.pulls[place] << _COUNT_BITS) + 1
-        filled[rank >> 6] |= 1 << (rank & 63)
-        if is_sparse:
-            filled_words[rank >> 12] |= 1 << ((rank >> 6) & 63)
+        ranks[place] = table.by_column[np.uint64(column), rows[place]]
+    used = _mark_ranks(search, ranks)
+    for place in range(size):
+        word, bit = np.int64(ranks[place]) >> 6, np.int64(ranks[place]) & 63
+        bucket_of[place] = search.ranks_before[word] + count_ones(search.marks[word] & ((1 << bit) - 1))
+    for place in range(size):
+        buckets[bucket_of[place]] += (search.pulls[place] << _COUNT_BITS) + 1
+    for place in range(size):
+        search.marks[np.int64(ranks[place]) >> 6] = 0
 
-    top, below, above = 0.0, 0, 0
-    passed = previous = 0
-    for group in range(len(filled_words)):
-        words, filled_words[group] = filled_words[group] if is_sparse else -1, 0
+    top, best, passed = 0.0, 1, 0
+    for bucket in range(used):
+        pull, left = float(passed >> _COUNT_BITS), passed & _COUNT_MASK
+        # Multiplying the bar spares a division for all but the few splits that clear it.
+        if pull * pull > top * (left * (size - left)):
+            top, best = pull * pull / (left * (size - left)), bucket
+        passed += buckets[bucket]
+        buckets[bucket] = 0
+    below = above = np.uint32(0)
+    for place in range(size):
+        below = max(below, ranks[place] if bucket_of[place] == np.uint32(best - 1) else np.uint32(0))
+        above = max(above, ranks[place] if bucket_of[place] == np.uint32(best) else np.uint32(0))
+    return Split(top, np.int64(column), np.int64(below), np.int64(above))
+
+
+@step
+def _mark_ranks(search: Search, ranks: Array) -> int:
+    """Set a bit for each of these ranks, count the bits before each word of them, and return the count of all."""
+    marks, marked_words = search.marks, search.marked_words
+    # Noting which words are in use pays only when most of them are not.
+    is_sparse = 4 * len(ranks) < len(marks)
+    for place in range(len(ranks)):
+        rank = np.int64(ranks[place])
+        marks[rank >> 6] |= 1 << (rank & 63)
+        if is_sparse:
+            marked_words[rank >> 12] |= 1 << ((rank >> 6) & 63)
+    count = 0
+    for group in range(len(marked_words)):
+        words, marked_words[group] = marked_words[group] if is_sparse else -1, 0
         while words:
-            word = group * 64 + trailing_zeros(words)
+            word = np.uint64(group * 64 + trailing_zeros(words))
             words &= words - 1
-            bits, filled[word] = filled[word], 0
-            while bits:
-                rank = word * 64 + trailing_zeros(bits)
-                bits &= bits - 1
-                pull, left = float(passed >> _COUNT_BITS), passed & _COUNT_MASK
-                # Multiplying the bar spares a division for all but the few splits that clear it.
-                if pull * pull > top * (left * (size - left)):
-                    top, below, above = pull * pull / (left * (size - left)), previous, rank
-                passed += buckets[np.uint64(rank)]
-                buckets[np.uint64(rank)] = 0
-                previous = rank
-    return Split(top, np.int64(column), below, above)
+            search.ranks_before[word] = count
+            count += count_ones(marks[word])
+    return count
 
 
 @step
