@@ -1,6 +1,6 @@
 """Kill the runner or a worker at random moments, and check that every run still ends with the same result.
 
-    python benchmarks/faults.py [--kills 30]
+    python benchmarks/faults.py [--kills 30] [--cascades 14]
 
 A trial takes about ten seconds on two cores, so the default takes about five minutes. The table is generated, and
 just large enough to get worker processes.
@@ -26,7 +26,6 @@ from varimp_tui.runs.folder import RunFolder
 from varimp_tui.runs.launch import create_run, resume, start
 from varimp_tui.runs.local import LARGE_CELLS
 
-SETTINGS = make_settings(target="y", workers=2, trees=200, cascades=4, holdout=0.1)
 
 
 def make_table(inputs: int = 30) -> dict[str, np.ndarray]:
@@ -50,7 +49,7 @@ def kill_at(folder: RunFolder, moment: float, victim: str, chance: random.Random
     """Where the run was, and the workers that outlived their runner. None if there was nothing to kill."""
     runner = start(folder)
     time.sleep(moment)
-    stage = next((each.name for each in folder.progress().stages if each.state == "running"), "no stage")
+    stage = next((each.name for each in folder.progress().stages if each.state == "running"), "start or end")
     hit, workers = False, []
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(runner.pid)
@@ -58,6 +57,8 @@ def kill_at(folder: RunFolder, moment: float, victim: str, chance: random.Random
         if targets := [process] if victim == "runner" else workers:
             chance.choice(targets).kill()
             hit = True
+    if stage == "symbolic" and any(folder.path.glob("checkpoints/symbolic/*.npz")):
+        stage = "symbolic, past a checkpoint"
     runner.wait()
     orphans = sum(map(is_alive, psutil.wait_procs(workers, timeout=2)[1]))
     if victim == "runner":
@@ -76,14 +77,16 @@ def is_alive(process: psutil.Process) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--kills", type=int, default=30)
+    parser.add_argument("--cascades", type=int, default=14, help="enough for the search to save checkpoints")
     parser.add_argument("--seed", type=int, default=1, help="of the moments")
     parser.add_argument("--data", help="not used; every benchmark takes it")
     options = parser.parse_args()
-    chance, prepared = random.Random(options.seed), load(make_table(), SETTINGS)
+    settings = make_settings(target="y", workers=2, trees=200, cascades=options.cascades, holdout=0.1)
+    chance, prepared = random.Random(options.seed), load(make_table(), settings)
     kills, identical, orphans = Counter[tuple[str, str]](), Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     with tempfile.TemporaryDirectory() as parent:
         for _ in range(2):  # The first may have to compile.
-            undisturbed, began = create_run(prepared, SETTINGS, Path(parent)), time.perf_counter()
+            undisturbed, began = create_run(prepared, settings, Path(parent)), time.perf_counter()
             start(undisturbed).wait()
             seconds = time.perf_counter() - began
         if undisturbed.status() != "finished":
@@ -91,7 +94,7 @@ def main() -> int:
         expected = result_of(undisturbed)
         while kills.total() < options.kills:
             victim = "worker" if kills.total() % 3 == 2 else "runner"
-            folder = create_run(prepared, SETTINGS, Path(parent))
+            folder = create_run(prepared, settings, Path(parent))
             if hit := kill_at(folder, chance.uniform(0, seconds), victim, chance):
                 case = (victim, hit[0])
                 kills[case] += 1

@@ -30,6 +30,7 @@ class WorkerProcess:
                 stdout=subprocess.DEVNULL,
             )
         self.pid = self._process.pid
+        _living.add(self)
         self._starting = True
         self._talking = threading.RLock()
 
@@ -54,6 +55,7 @@ class WorkerProcess:
         self._process.wait()
         assert self._process.stdin is not None
         self._process.stdin.close()
+        _living.discard(self)
 
     def _exchange(self, request: Any) -> Any:
         try:
@@ -66,6 +68,15 @@ class WorkerProcess:
         if error is not None:
             raise error
         return value
+
+
+_living: set[WorkerProcess] = set()
+
+
+def kill_workers() -> None:
+    """They would exit by themselves, but only a moment after this process has."""
+    for worker in _living.copy():
+        worker.kill()
 
 
 def _manner_of_death(code: int) -> str:

@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from varimp_tui.runs.claims import Claim
 from varimp_tui.runs.launch import RUNNER_SIGNALS
+from varimp_tui.runs.processes import kill_workers
 
 
 def serve(main: Callable[[Claim, threading.Event], None]) -> NoReturn:
@@ -23,5 +24,6 @@ def serve(main: Callable[[Claim, threading.Event], None]) -> NoReturn:
     sys.setswitchinterval(0.001)
     with claim.held():
         main(claim, stop)
+        kill_workers()
     # Everything is on disk, and a thread may still be deep in a kernel or the compiler.
     os._exit(0)
