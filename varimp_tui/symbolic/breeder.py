@@ -24,6 +24,13 @@ _BRACKETS = 10
 _threads = threading.local()
 
 
+class Manner(NamedTuple):
+    # What a node must take off the logarithm of the loss to be worth having, in a tournament.
+    parsimony: float
+    # Whether poles and reliance on single rows count against a genome. The way to a law often leads through both.
+    is_wary: bool
+
+
 class Brood(NamedTuple):
     # The best genome of each size that beats all smaller ones.
     front: Array
@@ -52,24 +59,26 @@ class Breeder:
         rules["functions"][: len(functions)], rules["function_count"] = functions, len(functions)
         columns = np.searchsorted(features.columns["input"], [data.names.index(name) for name in self.required])
         rules["required"][: len(columns)], rules["required_count"] = columns, len(columns)
-        rules["max_size"], rules["rejects_poles"] = settings.max_size, not settings.allow_poles
+        rules["max_size"] = settings.max_size
         rules["sums"], rules["products"] = bool(operators & {"add", "sub"}), bool(operators & {"mul", "div"})
         rules["quotients"], rules["powers"], rules["roots"] = (name in operators for name in ("div", "pow", "sqrt"))
 
     def breed(
-        self, starts: Array, sample: Sample, work: float, chances: Array, parsimony: float, random: np.random.Generator
+        self, starts: Array, sample: Sample, work: float, chances: Array, manner: Manner, random: np.random.Generator
     ) -> Brood:
         """One population's life. `chances` says how often each column is drawn."""
         marks = (np.arange(URN) + random.random()) * (chances.sum() / URN)
         self._rules["urn"] = np.minimum(np.searchsorted(np.cumsum(chances), marks), len(chances) - 1)
-        self._rules["stream"], self._rules["parsimony"] = random.integers(2**63), parsimony
-        return self._run(starts, new_genomes(0), sample, work)
+        self._rules["stream"], self._rules["parsimony"] = random.integers(2**63), manner.parsimony
+        return self._run(starts, new_genomes(0), sample, work, manner.is_wary)
 
     def refitted(self, genomes: Array, sample: Sample, known: Array | None = None) -> Array:
         """The front of the genomes, once fitted to the sample, and of those `known` to be fitted to it already."""
-        return self._run(genomes, new_genomes(0) if known is None else known, sample, 0.0).front
+        return self._run(genomes, new_genomes(0) if known is None else known, sample, 0.0, True).front
 
-    def _run(self, starts: Array, known: Array, sample: Sample, work: float) -> Brood:
+    def _run(self, starts: Array, known: Array, sample: Sample, work: float, is_wary: bool) -> Brood:
+        self._rules["cross_validates"] = is_wary
+        self._rules["rejects_poles"] = is_wary and not self.settings.allow_poles
         population, archive = new_genomes(POPULATION + 1), new_genomes(self.settings.max_size + 1)
         archive[known["size"]] = known
         breed(starts, population, archive, sample, self._witnesses, self._rules, float(work), self.bench)

@@ -16,7 +16,7 @@ from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.parser import parse
 from varimp_tui.expression.tree import Expression
-from varimp_tui.symbolic.breeder import Breeder
+from varimp_tui.symbolic.breeder import Breeder, Manner
 from varimp_tui.symbolic.coding import encode
 from varimp_tui.symbolic.features import Features, rows_of
 from varimp_tui.symbolic.genomes import columns_in, genomes_of, joined, packed, root_of, unpacked, values_of
@@ -69,8 +69,8 @@ class Evolution:
         if search != "pareto" and count < 0.8 * len(subset.y):
             rows = informative_rows(subset, count) if search == "essence" else random_rows(subset, count, random)
             subset = rows_of(subset, rows)
-        parsimony = 0.002 if self.error > _NOISY else 0.03
-        brood = self.breeder.breed(joined(self.archive, starts), subset, work, self._chances(), parsimony, random)
+        manner = Manner(0.002 if self.error > _NOISY else 0.03, is_wary=True)
+        brood = self.breeder.breed(joined(self.archive, starts), subset, work, self._chances(), manner, random)
         self.population = brood.population
         self.admit(brood.front)
 
@@ -81,7 +81,7 @@ class Evolution:
         lens = lenses[random.integers(len(lenses))]
         view = lens.view(subset)
         starts = self.breeder.refitted(genomes_of(power_laws(view, 8) if random.random() < 0.5 else []), view)
-        front = self.breeder.breed(starts, view, work, chances, 0.05, random).front
+        front = self.breeder.breed(starts, view, work, chances, Manner(0.05, is_wary=False), random).front
         return genomes_of(lens.undone(root_of(genome)) for genome in front)
 
     def _chances(self) -> Array:

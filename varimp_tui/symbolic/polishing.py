@@ -1,7 +1,10 @@
 """From fitted genomes to formulas as a person would write them."""
 
 import math
+from collections.abc import Iterable
+from fractions import Fraction
 from functools import reduce
+from itertools import chain
 
 import numpy as np
 
@@ -61,7 +64,9 @@ def _round_numbers(genome: Genome, sample: Sample, breeder: Breeder) -> None:
 
 
 def _shortened(value: float, tolerance: float) -> float:
-    candidates = (float(f"{value:.{digits}g}") for digits in range(1, 17))
+    candidates: Iterable[float] = (float(f"{value:.{digits}g}") for digits in range(1, 17))
+    if tolerance < 1e-9:
+        candidates = chain([float(Fraction(value).limit_denominator(30))], candidates)
     return next((short for short in candidates if abs(short - value) <= tolerance * abs(value)), value)
 
 
@@ -83,9 +88,9 @@ def _within(tree: Expression, operators: tuple[str, ...]) -> Expression:
         base, last = operands[0], operands[-1]
         if node.operator == "sqrt" and "sqrt" not in operators and "pow" in operators:
             return apply("pow", base, Constant(0.5))
-        if node.operator == "pow" and "pow" not in operators and isinstance(last, Constant):
-            if last.value in range(1, 13):
-                return reduce(lambda left, right: apply("mul", left, right), [base] * int(last.value))
+        times = last.value if node.operator == "pow" and isinstance(last, Constant) else 0
+        if "pow" not in operators and times in range(1, 13):
+            return reduce(lambda left, right: apply("mul", left, right), [base] * int(times))
         return _rebuilt(node, operands)
 
     return tree if {"pow", "sqrt"} <= set(operators) else fold(tree, lambda leaf: leaf, respelt)

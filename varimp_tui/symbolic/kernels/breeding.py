@@ -6,9 +6,9 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.symbolic.kernels.compiling import kernel, step
-from varimp_tui.symbolic.kernels.drawing import add_factor, add_monomial, below, uniform
+from varimp_tui.symbolic.kernels.drawing import add_monomial, below, uniform
 from varimp_tui.symbolic.kernels.editing import add, arrange, clear, copy, hash_subtrees
-from varimp_tui.symbolic.kernels.fitting import audition, calibrate, fit
+from varimp_tui.symbolic.kernels.fitting import audition, calibrate, cross_validate, fit
 from varimp_tui.symbolic.kernels.layout import (
     EXACT,
     FITTED,
@@ -28,6 +28,7 @@ from varimp_tui.symbolic.kernels.varying import DROP, MULTIPLY, OFFER, RELAX, WR
 _NEWCOMERS = 0.04
 _FROM_ARCHIVE = 0.4
 _TOURNAMENT = 3
+_NO_MOVE = -1
 # How far from a simple number `snap` reaches in each round.
 _REACHES = np.array([0.08, 0.25, 0.5])
 # Work left for shortening a formula once it is exact.
@@ -67,7 +68,7 @@ def _place_for(child: Genome, population: Array, rules: Rules) -> int:
         member = population[index]
         if member.length == 0:
             return index
-        if abs(member.loss - child.loss) <= 1e-5 * child.loss and (child.error > EXACT or member.size == child.size):
+        if abs(member.error - child.error) <= 1e-5 * child.error and child.error > EXACT:
             return index if child.size < member.size else -1
     place, worst = -1, -np.inf if child.born < 0 else _score(child, rules)
     for _ in range(_TOURNAMENT):
@@ -118,6 +119,36 @@ def _is_worn(genome: Genome, bench: Bench) -> bool:
     return False
 
 
+@step
+def _conceive(child: Genome, births: int, population: Array, archive: Array, rules: Rules) -> int:
+    """Make the child a copy of a parent, or now and then a newcomer. Returns how many moves it is to undergo."""
+    if population[len(population) // 4].length > 0 and uniform(rules) > _NEWCOMERS:
+        copy(_select(population, archive, rules), child)
+        return 1 + (uniform(rules) < 0.3)
+    clear(child)
+    # A negative time of birth marks a newcomer until it has its place.
+    child.born, child.loss, child.size = -births, 0.0, 0
+    add_monomial(child, add(child, 0, TERM, 1.0, FITTED), rules)
+    return below(rules, 4)
+
+
+@step
+def _next_move(child: Genome, left: int, last: int, rules: Rules) -> int:
+    """With `left` moves to go, after the move `last`."""
+    if left == 0:
+        # New structure often fits only once the monomials in and around it are found as well.
+        return RELAX if last in (OFFER, MULTIPLY, WRAP) and rules.powers and uniform(rules) < 0.12 else _NO_MOVE
+    return DROP if left == 2 and child.size > rules.max_size - 4 else draw_move(rules)
+
+
+@step
+def _is_record(child: Genome, archive: Array) -> bool:
+    holder = archive[child.size]
+    if child.error <= EXACT and holder.error <= EXACT and child.loss == holder.loss:
+        return child.complexity < holder.complexity
+    return child.loss < holder.loss * (1.0 - 1e-9)
+
+
 @kernel
 def breed(
     starts: Array, population: Array, archive: Array, sample: Sample, witnesses: Sample, rules: Rules, work: float,
@@ -125,84 +156,70 @@ def breed(
 ) -> None:  # fmt: skip
     """Fit the starts, then breed until `work` is spent.
 
-    `archive[size]` keeps the best genome of each size. The last place of `population` is the cradle.
+    `archive[size]` keeps the best genome of each size. The last place of `population` is the cradle. The large
+    steps are all called from here, because numba optimises a kernel again for every level of calls above it.
     """
     child, population, columns = population[-1], population[:-1], sample.columns
     limit, births = bench.spent + work, 0
     for shape in range(SHAPES):
         bench.visits[shape] = 0
     while births < len(starts) or bench.spent < limit:
-        given, moves, move, parent_loss = births < len(starts), 0, MULTIPLY, 0.0
-        bench.spent += 500
+        given, moves, last_move = births < len(starts), 0, _NO_MOVE
         if given:
             copy(starts[births], child)
-            child.born, parent_loss = 0, np.inf
-        elif population[len(population) // 4].length == 0 or uniform(rules) < _NEWCOMERS:
-            # A negative time of birth marks a newcomer until it has its place.
-            clear(child)
-            child.born, moves = -births, below(rules, 3)
-            term = add(child, 0, TERM, 1.0, FITTED)
-            add_monomial(child, term, rules)
-            if uniform(rules) < 0.5:
-                add_factor(child, term, population[0], rules)
+            child.born = 0
         else:
-            copy(_select(population, archive, rules), child)
-            parent_loss, moves = child.loss, 1 + (uniform(rules) < 0.3)
-        births += 1
-
-        if parent_loss == 0.0 or given:
-            arrange(child, bench)
-            calibrate(child, sample, bench)
+            moves = _conceive(child, births + 1, population, archive, rules)
+        births, parent_loss = births + 1, child.loss
+        bench.spent += 500
+        if given or child.born < 0:
             tidy(child, columns, bench)
-        for made in range(moves + 1):
-            if made == moves:
-                # New structure often fits only once the monomials in and around it are found as well.
-                if given or move not in (OFFER, MULTIPLY, WRAP) or uniform(rules) > 0.12 or not rules.powers:
-                    break
-                move = RELAX
-            else:
-                crowded = made == 0 and moves == 2 and child.size > rules.max_size - 4
-                move = DROP if crowded else draw_move(rules)
+
+        for left in range(moves, -1, -1):
+            move = _next_move(child, left, last_move, rules)
+            if move == _NO_MOVE:
+                break
             vary(child, move, _select(population, archive, rules), rules, columns)
             arrange(child, bench)
             calibrate(child, sample, bench)
             if move == OFFER:
                 audition(child, sample, rules.sums, bench)
             tidy(child, columns, bench)
+            last_move = move
 
+        # Each round fits the child and lets it compete. If it does well, the next tries it with simpler numbers.
         for attempt in range(len(_REACHES) + 1):
             if _add_required(child, rules, columns):
                 arrange(child, bench)
             measure(child, rules.powers, bench)
-            relaxed = move == RELAX and attempt < len(_REACHES)
-            if not given and (
-                (child.size > rules.max_size + 2 and not relaxed)
-                or not is_allowed(child, rules, bench)
-                or _is_worn(child, bench)
-            ):
+            relaxed = last_move == RELAX and attempt < len(_REACHES)
+            oversized = child.size > rules.max_size + 2 and not relaxed
+            if not given and (oversized or not is_allowed(child, rules, bench) or _is_worn(child, bench)):
                 break
             record = _record_at(archive, child.size)
-            bar = np.inf if relaxed and attempt == 0 else max(record, parent_loss)
+            bar = np.inf if relaxed and attempt == 0 else 2.0 * record if given else max(record, parent_loss)
             fit(child, sample, rules.sums, 14 if relaxed or given else 7, bar, bench)
             if not child.loss < np.inf:
                 break
             normalise_groups(child)
-            hash_subtrees(child, True)
             measure(child, rules.powers, bench)
 
-            if child.size <= rules.max_size and is_allowed(child, rules, bench):
-                place = _place_for(child, population, rules)
-                is_record = child.loss < archive[child.size].loss * (1.0 - 1e-9)
+            fits = child.size <= rules.max_size and is_allowed(child, rules, bench)
+            place = _place_for(child, population, rules) if fits and work > 0.0 else -1
+            if place >= 0 or (fits and _is_record(child, archive)):
                 # An exact formula is right whatever it does between the rows, as sin(x)/x is.
-                checked = (place >= 0 or is_record) and rules.rejects_poles and child.error > EXACT
-                if not (checked and has_pole(child, witnesses, bench)):
-                    child.born = abs(child.born)
-                    if child.error <= EXACT and child.loss < _record_at(archive, child.size) and work > 0.0:
-                        limit = bench.spent + min(work, _SHORTENING)
-                    if is_record:
-                        copy(child, archive[child.size])
-                    if place >= 0:
-                        copy(child, population[place])
+                if child.error > EXACT and rules.rejects_poles and has_pole(child, witnesses, bench):
+                    break
+                if child.error > EXACT and rules.cross_validates:
+                    cross_validate(child, sample, rules.sums, bench)
+                hash_subtrees(child, True)
+                child.born = abs(child.born)
+                if child.error <= EXACT and child.loss < record and work > 0.0:
+                    limit = bench.spent + min(work, _SHORTENING)
+                if _is_record(child, archive):
+                    copy(child, archive[child.size])
+                if place >= 0 and child.loss < np.inf:
+                    copy(child, population[place])
 
             if attempt == len(_REACHES) or child.loss > (max(record, 0.9 * parent_loss) if relaxed else record):
                 break

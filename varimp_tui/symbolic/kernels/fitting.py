@@ -26,9 +26,11 @@ from varimp_tui.symbolic.kernels.layout import (
 )  # fmt: skip
 
 # A column of which the earlier ones leave less than this share adds nothing.
-_DEPENDENT = 1e-12
+_DEPENDENT = 1e-11
+# Beyond these squared lengths, products of columns underflow or overflow.
+_SHORTEST, _LONGEST = 1e-200, 1e200
 # What each fitted number adds to the logarithm of the loss, times the number of rows.
-_SURCHARGE = 5.0
+_SURCHARGE = 4.0
 
 
 @step
@@ -81,7 +83,7 @@ def _eliminate(bench: Bench, first: int, last: int) -> None:
     """Project these columns out of the later ones. A dependent column gets an infinite pivot, and so no weight."""
     gram, total = bench.gram, bench.column_count
     for pivot in range(first, last):
-        if not gram[pivot, pivot] > _DEPENDENT * bench.norm[pivot]:
+        if not gram[pivot, pivot] > max(_DEPENDENT * bench.norm[pivot], _SHORTEST):
             gram[pivot, pivot] = np.inf
             continue
         inverse = 1.0 / gram[pivot, pivot]
@@ -105,47 +107,58 @@ def _substitute(bench: Bench, first: int, last: int, known: int) -> None:
 
 
 @step
+def _fill_design(genome: Genome, sample: Sample, with_intercept: bool, start: int, count: int, bench: Bench) -> None:
+    forward(genome, 0, sample, start, count, bench)
+    backward(genome, sample, start, count, bench)
+    # Fitting the residual rather than the target keeps tiny errors accurate.
+    y, weight = sample.y[start:], sample.weight[start:]
+    ones, residual = bench.design[bench.linear_count - 1], bench.design[bench.residual_column]
+    for row in range(count):
+        ones[row] = weight[row] if with_intercept else 0.0
+        residual[row] = weight[row] * (y[row] - genome.value[0])
+    for column in range(bench.linear_count - 1):
+        term, value = bench.design[column], genome.value[bench.node_of[column]]
+        if value != 0.0:
+            for row in range(count):
+                residual[row] -= value * term[row]
+
+
+@step
 def _project(genome: Genome, sample: Sample, with_intercept: bool, bench: Bench) -> float:
     """One pass over the rows. Returns the error under the best outermost weights, or NaN."""
-    intercept, last, rows = bench.linear_count - 1, bench.residual_column, len(sample.y)
+    last, rows = bench.residual_column, len(sample.y)
     for left in range(bench.column_count):
         for right in range(left, bench.column_count + 3):
             bench.gram[left, right] = 0.0
     for start in range(0, rows, BLOCK):
         count = min(BLOCK, rows - start)
-        forward(genome, 0, sample, start, count, bench)
-        backward(genome, sample, start, count, bench)
-        # Fitting the residual rather than the target keeps tiny errors accurate.
-        y, weight, ones, residual = sample.y[start:], sample.weight[start:], bench.design[intercept], bench.design[last]
-        for row in range(count):
-            ones[row] = weight[row] if with_intercept else 0.0
-            residual[row] = weight[row] * (y[row] - genome.value[0])
-        for column in range(intercept):
-            term, value = bench.design[column], genome.value[bench.node_of[column]]
-            for row in range(count):
-                residual[row] -= value * term[row]
+        _fill_design(genome, sample, with_intercept, start, count, bench)
         _add_products(bench, count)
         if not bench.gram[last, last] < np.inf:
             return np.nan
     for column in range(bench.column_count):
         bench.norm[column] = bench.gram[column, column]
-        if column < last and not bench.norm[column] < np.inf:
+        if column < last and not bench.norm[column] < _LONGEST:
             return np.nan
     _eliminate(bench, 0, bench.linear_count)
-    return max(bench.gram[last, last], 1e-14 * bench.norm[last])
+    # Weights that cancel make the error uncertain, and the search would soon learn to exploit that.
+    _substitute(bench, 0, bench.linear_count, bench.linear_count)
+    doubt = bench.norm[last]
+    for column in range(bench.linear_count):
+        doubt += bench.solution[column] ** 2 * bench.norm[column]
+    return abs(bench.gram[last, last]) + 1e-14 * doubt
 
 
 @step
 def _take_weights(genome: Genome, error: float, rows: int, bench: Bench) -> float:
     """Adopt the solved weights, without an intercept if it does not earn its place. Returns their error."""
     intercept = bench.linear_count - 1
-    _substitute(bench, intercept, intercept + 1, intercept + 1)
     pivot = bench.gram[intercept, intercept]
     gain = (genome.value[0] + bench.solution[intercept]) ** 2 * pivot if pivot < np.inf else 0.0
-    if gain <= error * min(_SURCHARGE / rows, 0.1) + 0.01 * EXACT:
+    if intercept > 0 and gain <= error * min(_SURCHARGE / rows, 0.1) + 0.01 * EXACT:
         bench.solution[intercept] = -genome.value[0]
         error += gain
-    _substitute(bench, 0, intercept, intercept + 1)
+        _substitute(bench, 0, intercept, intercept + 1)
     for column in range(intercept + 1):
         genome.value[bench.node_of[column]] += bench.solution[column]
     return error
@@ -216,7 +229,7 @@ def fit(genome: Genome, sample: Sample, with_intercept: bool, passes: int, bar: 
             for node in range(genome.length):
                 genome.value[node] = bench.best_value[node]
         # A fit that still leaps may be on its way to being exact, so it gets extra passes.
-        if best < 1e-4 * EXACT or 2 * failures > passes or (done + 1 >= passes and not leapt):
+        if best < 1e-8 * EXACT or 2 * failures > passes or (done + 1 >= passes and not leapt):
             break
         expected = _take_step(genome, damping, sample.columns, bench)
         rounded = leapt and best < 1e-9
@@ -225,6 +238,39 @@ def fit(genome: Genome, sample: Sample, with_intercept: bool, passes: int, bar: 
     for node in range(genome.length):
         genome.value[node] = bench.best_value[node]
     genome.loss = max(genome.error, EXACT) * math.exp(_SURCHARGE * (last - 1) / rows)
+
+
+@step
+def cross_validate(genome: Genome, sample: Sample, with_intercept: bool, bench: Bench) -> None:
+    """Scale the loss by how much the error grows when each row in turn is left out of the fit, to first order.
+
+    A term that exists to fit a few outliers, and would blow up near them, loses its gain this way.
+    """
+    _lay_out(genome, bench)
+    last, rows, design, gram = bench.residual_column, len(sample.y), bench.design, bench.gram
+    _project(genome, sample, with_intercept, bench)
+    _eliminate(bench, bench.linear_count, last)
+    own_share, left_out = bench.spare[0], 0.0
+    for start in range(0, rows, BLOCK):
+        count = min(BLOCK, rows - start)
+        if rows > BLOCK:
+            _fill_design(genome, sample, with_intercept, start, count, bench)
+        for row in range(count):
+            own_share[row] = 0.0
+        for pivot in range(last):
+            axis, inverse = design[pivot], 1.0 / gram[pivot, pivot]
+            for later in range(pivot + 1, last):
+                column, share = design[later], gram[pivot, later] * inverse
+                for row in range(count):
+                    column[row] -= share * axis[row]
+            for row in range(count):
+                own_share[row] += axis[row] * axis[row] * inverse
+        for row in range(count):
+            # A row that a number is spent on entirely is charged as much as a bad miss.
+            spare = max(1.0 - own_share[row], 0.01)
+            left_out += (design[last, row] / spare) ** 2 + (spare < 0.1) * 30.0 * genome.error / rows
+        bench.spent += count * (2 + 0.08 * last * last)
+    genome.loss *= max(left_out / genome.error, 1.0) if left_out < np.inf else np.inf
 
 
 @step

@@ -100,6 +100,7 @@ RULES = np.dtype(
         ("powers", "?"),
         ("roots", "?"),
         ("rejects_poles", "?"),
+        ("cross_validates", "?"),
     ],
     align=True,
 )

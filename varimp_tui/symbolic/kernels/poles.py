@@ -95,7 +95,7 @@ def has_pole(genome: Genome, witnesses: Sample, bench: Bench) -> bool:
                 for row in range(count):
                     if not abs(bench.inner[node, row]) < np.inf:
                         return True
-            elif divides or code == TAN or code == LOG:
+            elif divides or code in (TAN, LOG):
                 values = witnesses.x[code, start:] if code >= 0 else bench.base[node]
                 if code == ABS or (code == LOG and not divides):
                     values = bench.inner[node]

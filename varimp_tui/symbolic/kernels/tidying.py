@@ -8,16 +8,7 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.symbolic.kernels.compiling import step
 from varimp_tui.symbolic.kernels.editing import arrange, move_children, rescale
 from varimp_tui.symbolic.kernels.evaluating import set_exponent
-from varimp_tui.symbolic.kernels.layout import (
-    EXP,
-    FITTED,
-    FIXED,
-    GROUP,
-    NOWHERE,
-    TERM,
-    Bench,
-    Genome,
-)  # fmt: skip
+from varimp_tui.symbolic.kernels.layout import COS, EXP, FITTED, FIXED, GROUP, LOG, NOWHERE, SIN, TERM, Bench, Genome
 
 
 @step
@@ -48,12 +39,18 @@ def _tidy_term(genome: Genome, term: int) -> bool:
         rescale(genome, genome.parent[parent], math.exp(weight * genome.value[parent]))
         genome.parent[term] = NOWHERE
         return True
-    # Brackets around a whole term go, unless they let several terms share one weight.
     group = term + 1
-    if span == 1 or genome.code[group] != GROUP or genome.span[group] != span - 1:
+    if span == 1 or genome.span[group] != span - 1 or genome.value[group] != 1.0 or genome.state[group] != FIXED:
         return False
-    if genome.value[group] != 1.0 or genome.state[group] != FIXED:
+    if genome.code[group] == LOG and genome.code[parent] == EXP:
+        # exp(a*log(x)) is x**a.
+        genome.code[group], genome.parent[group] = GROUP, genome.parent[parent]
+        genome.value[group], genome.state[group] = weight * genome.value[parent], genome.state[term]
+        genome.parent[term] = NOWHERE
+        return True
+    if genome.code[group] != GROUP:
         return False
+    # Brackets around a whole term go, unless they let several terms share one weight.
     sharing = 0
     for inner in range(group + 1, term + span):
         sharing += genome.parent[inner] == group and genome.state[inner] == FIXED and genome.span[inner] > 1
@@ -91,11 +88,15 @@ def _tidy_factor(genome: Genome, factor: int, columns: Array) -> bool:
         return True
     if code != GROUP or genome.span[only] != genome.span[factor] - 1:
         return False
-    # A power of a product is a product of powers, if it is whole or nothing in it is negative.
+    # A power of a product is a product of powers, if it is whole or no factor can be negative on its own.
     if exponent != np.rint(exponent) or genome.state[factor] == FITTED:
+        signed = 2 * (genome.value[only] < 0.0)
         for inner in range(only + 1, only + genome.span[only]):
-            if genome.code[inner] < 0 or columns[genome.code[inner]].low < 0.0:
-                return False
+            code = genome.code[inner]
+            if genome.parent[inner] == only and code != EXP and (code < 0 or columns[code].low < 0.0):
+                signed += 2 if genome.value[inner] % 2.0 == 0.0 else 1
+        if signed > 1:
+            return False
     for inner in range(only + 1, only + genome.span[only]):
         if genome.parent[inner] == only:
             genome.state[inner] = max(genome.state[inner], genome.state[factor])
@@ -144,14 +145,35 @@ def normalise_groups(genome: Genome) -> None:
 
 
 @step
+def _snap_phase(genome: Genome, constant: int, reach: float) -> bool:
+    """Take whole quarter turns out of a sine or cosine, and with them a phase that is within reach of one."""
+    wave = genome.parent[constant]
+    turns = np.rint(genome.value[constant] / (0.5 * math.pi))
+    rest = genome.value[constant] - turns * 0.5 * math.pi
+    if genome.value[wave] != np.rint(genome.value[wave]) or genome.state[wave] != FIXED:
+        return False
+    quarter = (turns + (genome.code[wave] == COS)) % 4.0
+    if abs(rest) > 0.5 * reach:
+        genome.value[constant] -= 2.0 * math.pi * np.rint(0.25 * turns)
+        return False
+    genome.code[wave] = COS if quarter % 2.0 else SIN
+    genome.value[genome.parent[wave]] *= -1.0 if quarter >= 2.0 and genome.value[wave] % 2.0 else 1.0
+    genome.value[constant] = 0.0
+    return True
+
+
+@step
 def snap(genome: Genome, reach: float, columns: Array) -> bool:
-    """Fix the exponents within `reach` of a whole or a half, and the inner weights that are nearly ±1."""
+    """Fix the exponents within `reach` of a whole or a half, and the weights that are nearly ±1 and simple phases."""
     snapped = False
     for node in range(1, genome.length):
         value = genome.value[node]
         if genome.state[node] != FITTED or genome.parent[node] == 0:
             continue
-        if genome.code[node] == TERM:
+        if genome.code[node] == TERM and genome.span[node] == 1 and genome.code[genome.parent[node]] in (SIN, COS):
+            if not _snap_phase(genome, node, reach):
+                continue
+        elif genome.code[node] == TERM:
             if abs(abs(value) - 1.0) > 0.2 * reach:
                 continue
             genome.value[node] = math.copysign(1.0, value)
