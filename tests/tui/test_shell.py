@@ -1,6 +1,9 @@
 from typing import ClassVar
 
+from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
+from textual.strip import Strip
 
 from tests.tui.driving import screen_text, sees, until
 from varimp_tui.core.errors import DataError
@@ -9,6 +12,7 @@ from varimp_tui.tui.actions import action
 from varimp_tui.tui.screens.page import Page
 from varimp_tui.tui.shell import Shell
 from varimp_tui.tui.widgets.rows import Column, Heading, Rows, widths_of
+from varimp_tui.tui.widgets.strips import changed_cells, economical
 from varimp_tui.tui.widgets.view import View
 
 AWKWARD = "[red]T [°C][/] \x1b[2J"
@@ -120,3 +124,22 @@ async def test_no_color_leaves_the_cursor_in_reverse_video(monkeypatch):
         segments = [segment for strip in pilot.app.screen._compositor.render_strips() for segment in strip]
         assert all(each.style.color.is_default and each.style.bgcolor.is_default for each in segments if each.style)
         assert next(each for each in segments if "› here" in each.text).style.reverse
+
+
+def test_a_line_is_sent_in_few_segments_and_only_where_it_changed():
+    red, shaded = Style(color="red"), Style(bgcolor="blue")
+    line = economical([Segment("温度", red), Segment("  "), Segment("12", red), Segment(" ", shaded), Segment(" ")])
+    assert list(line) == [Segment("温度  12", red), Segment(" ", shaded), Segment(" ")]
+    later = Strip([Segment("温度  13", red), Segment(" ", shaded)])
+    assert changed_cells(line, later) == (7, 8)
+    assert changed_cells(later, Strip([Segment("温度  13", red)])) == (8, 9)
+
+
+async def test_rows_and_keys_can_be_clicked():
+    async with SampleApp().run_test() as pilot:
+        rows = pilot.app.screen.query_one(Rows)
+        rows.fill(["first", "second"])
+        await sees(pilot.app, "second", "w Wave")
+        await pilot.click(offset=(5, 4))
+        await pilot.click(offset=(4, 23))
+        await until(pilot.app, lambda: rows.current == "second" and pilot.app.screen.waves == 1)

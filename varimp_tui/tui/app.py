@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
@@ -106,6 +107,8 @@ class VarimpApp(Workbench):
 def run_app(source: str | None, settings: Settings | None = None, ascii: bool = False) -> None:
     # While another thread computes, each of the UI thread's many system calls waits this long to go on.
     sys.setswitchinterval(0.001)
+    # A full collection stops everything for some tenths of a second, so let it be rare.
+    gc.set_threshold(20_000, 10, 50)
     app = VarimpApp(source, settings, ascii)
     app.run()
     if running := [run_id for run_id, seen in app.watcher.runs.items() if seen.running]:

@@ -53,6 +53,7 @@ class ColumnsPane(TablePane):
         self._rows: Rows[ColumnProfile] = Rows([], "Columns", empty="No column's name holds that.")
         self._search = Search(self._rows, "Part of a name")
         self._charts = View("Column", fit=True, focus=False, classes="wide-only")
+        self._basis: object = None
         self._target: str | None = None
         self._inputs: set[str] = set()
 
@@ -64,6 +65,9 @@ class ColumnsPane(TablePane):
             yield self._charts
 
     def update(self) -> None:
+        if self._basis == (self.opened, self.session.given):
+            return
+        self._basis = self.opened, self.session.given
         settings, columns = self.session.settings(), self.opened.profile.columns
         first_time, before = not self._rows.columns, self._target
         self._target, self._inputs = self.opened.target(settings), self.opened.inputs(settings)

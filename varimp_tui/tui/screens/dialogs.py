@@ -3,12 +3,16 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import ClassVar, NamedTuple, TypeVar
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
+from textual.geometry import Region
 from textual.screen import ModalScreen
+from textual.strip import Strip
 from textual.widgets import Static
 
 from varimp_tui.core.text import visible
@@ -29,6 +33,16 @@ class Dialog(ModalScreen[Answer | None]):
     def __init__(self, title: str) -> None:
         super().__init__()
         self._heading = title
+        self._behind = [strip.text for strip in self.app.screen._compositor.render_strips()]
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """The page behind, as a faint still. Textual's translucency would cost a tenth of a second a repaint."""
+        style = self.rich_style + Style(color=self.app.theme_variables["faint"])
+        lines = (self._behind[y] if y < len(self._behind) else "" for y in crop.line_range)
+        strips = [Strip([Segment(set_cell_size(line, crop.right), style)]).crop(crop.x) for line in lines]
+        for each in self.app.get_line_filters():
+            strips = [strip.apply_filter(each, self.styles.background) for strip in strips]
+        return strips
 
     def compose(self) -> ComposeResult:
         with Vertical(id="dialog") as box:
@@ -54,6 +68,8 @@ class Choice(NamedTuple):
 def matching(query: str, texts: Sequence[str]) -> list[int]:
     """The positions of the texts that hold every word of the query: an exact match first, then those it begins."""
     query = query.casefold().strip()
+    if not query:
+        return list(range(len(texts)))
     folded = [text.casefold() for text in texts]
     found = [index for index, text in enumerate(folded) if all(word in text for word in query.split())]
     return sorted(found, key=lambda index: (folded[index] != query, not folded[index].startswith(query)))

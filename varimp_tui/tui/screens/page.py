@@ -55,4 +55,4 @@ class Page(Screen[None]):
                 self.status.complain(explained(error))
 
         # The app owns the worker, since a job may outlast the page by leading away from it.
-        return self.app.run_worker(guarded, group=f"{id(self)} {group}", exclusive=bool(group))  # type: ignore[arg-type]
+        return self.app.run_worker(guarded, group=f"{id(self)} {group}", exclusive=bool(group))

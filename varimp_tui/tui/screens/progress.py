@@ -1,5 +1,7 @@
 """The page that watches runs as they go."""
 
+from functools import partial
+from itertools import cycle
 from typing import ClassVar
 
 from rich.text import Text
@@ -7,6 +9,8 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 
+from varimp_tui.core.results.report import Report
+from varimp_tui.runs.folder import RunFolder
 from varimp_tui.runs.store import list_runs
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import in_thread
@@ -22,6 +26,8 @@ from varimp_tui.views.status import cautions, table_facts
 
 # From this width the workers stand beside the stages.
 _BESIDE = 104
+# The two charts take turns, since a repaint of both at once is too much for a slow link.
+_SECONDS_BETWEEN_CHARTS = 1.0
 
 
 def _work_view(seen: Glimpse, screen_height: int, look: Look) -> layout.View:
@@ -69,7 +75,8 @@ class ProgressScreen(WorkbenchPage):
         self._work = View("Run", focus=False, id="work")
         self._rankings = View("Importance so far", fit=True, focus=False, id="rankings")
         self._front = View("Pareto front", fit=True, focus=False, id="live-front")
-        self._drawn: object = None
+        self._watched: RunFolder | None = None
+        self._drawn: dict[View, Report] = {}
         self._stopping: set[str] = set()
 
     def body(self) -> ComposeResult:
@@ -81,6 +88,8 @@ class ProgressScreen(WorkbenchPage):
 
     def on_mount(self) -> None:
         self.app.watcher.changed.subscribe(self, lambda _: self._update())
+        charts = cycle([self._rankings, self._front])
+        self.set_interval(_SECONDS_BETWEEN_CHARTS, lambda: self._draw(next(charts)))
         self.attempt(page_class, "results")
 
     def on_screen_resume(self) -> None:
@@ -123,21 +132,26 @@ class ProgressScreen(WorkbenchPage):
                 self.session.run = folder
         self._update()
 
+    def _draw(self, chart: View) -> None:
+        if self._current and self.is_active and self._drawn.get(chart) is not self._current.report:
+            self._drawn[chart] = report = self._current.report
+            chart.show(partial(side_by_side if chart is self._rankings else front_chart, report))
+
     def _update(self) -> None:
         seen, runs, height = self._current, self._runs, self.app.size.height
         self.set_class(seen is None, "-empty")
-        if seen is None or not self.is_current:
+        if seen is None or not self.is_active:
             return
         report = seen.report
         self._others.display = len(runs) > 1
         self._others.show(lambda look: _runs_line(runs, seen, look))
         self._work.entitle(report.data.target, f"run {seen.folder.id}")
         self._work.show(lambda look: _work_view(seen, height, look))
-        if report is not self._drawn:
-            self._drawn = report
-            self._front.display = "symbolic" in report.settings.get("methods", ())
-            self._rankings.show(lambda look: side_by_side(report, look))
-            self._front.show(lambda look: front_chart(report, look))
+        self._front.display = "symbolic" in report.settings.get("methods", ())
+        if not seen.running or seen.folder != self._watched:
+            self._watched = seen.folder
+            self._draw(self._rankings)
+            self._draw(self._front)
         if not seen.running:
             self._stopping.discard(seen.folder.id)
         advice = "Stopping…" if seen.folder.id in self._stopping else "" if seen.running else "Press Enter for results."

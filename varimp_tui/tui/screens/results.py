@@ -103,7 +103,7 @@ class ResultsScreen(WorkbenchPage):
         pick(self.app, "Export", [Choice(name, FORMATS[name].title) for name in names], ask)
 
     def _changed(self) -> None:
-        if self.is_current:
+        if self.is_active:
             self.attempt(self._update, group="update")
 
     async def _update(self) -> None:

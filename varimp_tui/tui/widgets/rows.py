@@ -1,9 +1,12 @@
 """A table with a cursor. Only the lines in sight are drawn, so 5000 rows cost no more than 20."""
 
-from collections.abc import Callable, Sequence
+import textwrap
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
+from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 from textual import events
@@ -15,6 +18,7 @@ from textual.strip import Strip
 
 from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import MOVING
+from varimp_tui.tui.widgets.strips import economical
 from varimp_tui.tui.widgets.themed import Themed
 
 Item = TypeVar("Item")
@@ -24,6 +28,7 @@ GAP = 2
 @dataclass(frozen=True)
 class Column(Generic[Item]):
     title: str
+    # A Text has one style for all of it.
     cell: Callable[[Item], str | Text]
     # The least width. Columns are left out from the right until the rest fit.
     width: int
@@ -67,6 +72,8 @@ class Rows(ScrollView, Themed, Generic[Item], can_focus=True, inherit_bindings=F
         self.empty = empty
         self.items: Sequence[Item | Heading] = ()
         self.cursor = 0
+        self._widths: list[int] = []
+        self._base, self._full_width = Style(), 0
         if title:
             self.entitle(title)
 
@@ -142,34 +149,43 @@ class Rows(ScrollView, Themed, Generic[Item], can_focus=True, inherit_bindings=F
         """Less the cursor's mark, and the scroll bar's column."""
         return self.size.width - GAP - 1
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Too slow to work out again for every line.
+        self._widths, self._base = widths_of(self.columns, self.room), self.rich_style
+        self._full_width = self.size.width
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
+        line = economical(Segment(text, self._base + Style.parse(style)) for text, style in self._pieces(y))
+        return line.adjust_cell_length(self._full_width, self._base)
+
+    def _pieces(self, y: int) -> list[tuple[str, str]]:
+        """The texts of a line, each with its style."""
         palette = self.look.palette
         index = y + self.scroll_offset.y - self.header_height
         if not self.items:
-            lines = Text(visible(self.empty)).wrap(self.app.console, max(self.room, 1), justify="center")
-            line = Text.assemble("  ", lines[y - 1] if 0 < y <= len(lines) else "", style=palette.muted)
-        elif y < self.header_height:
-            line = self._line([column.title for column in self.columns], "  ")
-            line.stylize(f"bold {palette.muted}")
-        elif index >= len(self.items):
-            line = Text()
-        elif isinstance(item := self.items[index], Heading):
-            line = Text.assemble(" ", (visible(item.text), f"bold {palette.accent}"))
-        elif index == self.cursor and (self.has_focus or not isinstance(self.screen.focused, Rows)):
+            lines = textwrap.wrap(self.empty, max(self.room, 1))
+            return [(line.center(self._full_width), palette.muted) for line in lines[y - 1 : y]]
+        if y < self.header_height:
+            return [(text, f"bold {palette.muted}") for text, _ in self._cells(each.title for each in self.columns)]
+        if index >= len(self.items):
+            return []
+        if isinstance(item := self.items[index], Heading):
+            return [(f" {visible(item.text)}", f"bold {palette.accent}")]
+        pieces = self._cells(column.cell(item) for column in self.columns)
+        if index == self.cursor and (self.has_focus or not isinstance(self.screen.focused, Rows)):
             # Reverse video and a mark, so that the cursor shows without colour too.
-            plain = self._line([column.cell(item) for column in self.columns], "› ").plain
-            line = Text.assemble((plain.ljust(self.size.width - 1), Style(color=palette.primary, reverse=True)))
-        else:
-            line = self._line([column.cell(item) for column in self.columns], "  ")
-        return Strip(line.render(self.app.console)).adjust_cell_length(self.size.width).apply_style(self.rich_style)
+            line = "›" + "".join(text for text, _ in pieces)[1:]
+            return [(set_cell_size(line, self._full_width - 1), f"reverse {palette.primary}")]
+        return pieces
 
-    def _line(self, cells: list[str | Text], mark: str) -> Text:
-        texts = []
-        for column, cell, width in zip(self.columns, cells, widths_of(self.columns, self.room), strict=False):
-            text = cell.copy() if isinstance(cell, Text) else Text(visible(cell))
-            text.truncate(max(width, 1), overflow="ellipsis")
-            text.align(column.align, width)
-            if column.muted:
-                text.stylize_before(self.look.palette.muted)
-            texts.append(text)
-        return Text(mark) + Text(" " * GAP).join(texts)
+    def _cells(self, cells: Iterable[str | Text]) -> list[tuple[str, str]]:
+        pieces = []
+        for width, column, cell in zip(self._widths, self.columns, cells, strict=False):
+            text, style = (cell.plain, str(cell.style)) if isinstance(cell, Text) else (visible(cell), "")
+            if cell_len(text) > width:
+                text = set_cell_size(text, max(width - 1, 0)) + "…"
+            padding = " " * (width - cell_len(text))
+            text = padding + text if column.align == "right" else text + padding
+            pieces.append((" " * GAP + text, style or (self.look.palette.muted if column.muted else "")))
+        return pieces

@@ -10,6 +10,8 @@ from varimp_tui.views.look import Look
 class Themed(Widget):
     """Knows the app's look, and is redrawn when that changes. List it last: styles come from the first base only."""
 
+    _titles: tuple[str, str] | None = None
+
     @property
     def look(self) -> Look:
         return self.app.look  # type: ignore[attr-defined]
@@ -22,6 +24,9 @@ class Themed(Widget):
 
     def entitle(self, title: str, subtitle: str = "") -> None:
         """Put the widget in a titled frame. A plain string there would be read as markup."""
-        self.add_class("panel")
-        self.border_title = Text(visible(title))
-        self.border_subtitle = Text(visible(subtitle))
+        # Setting them repaints the whole widget, even if they are the same.
+        if (title, subtitle) != self._titles:
+            self._titles = title, subtitle
+            self.add_class("panel")
+            self.border_title = Text(visible(title))
+            self.border_subtitle = Text(visible(subtitle))

@@ -7,19 +7,22 @@ from typing import ClassVar
 from rich.align import Align
 from rich.console import Console, RenderableType
 from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 from textual.binding import BindingType
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import MOVING
 from varimp_tui.tui.background import explained, in_thread
+from varimp_tui.tui.widgets.strips import changed_cells, economical
 from varimp_tui.tui.widgets.themed import Themed
 from varimp_tui.views.look import Look
 
 Build = Callable[[Look], RenderableType]
+_BLANK = Strip([])
 
 
 class View(ScrollView, Themed, inherit_bindings=False):
@@ -37,13 +40,9 @@ class View(ScrollView, Themed, inherit_bindings=False):
         self._lines: list[Strip] = []
         self._drawn: tuple[Build, Look, Size] | None = None
         self._drawing = False
+        self._base, self._full_width = Style(), 0
         if title:
             self.entitle(title)
-
-    @property
-    def text(self) -> str:
-        """All that is shown, including what is scrolled out of sight."""
-        return "\n".join(line.text.rstrip() for line in self._lines)
 
     def show(self, build: Build) -> None:
         """`build` runs on another thread, again whenever the size or theme changes. Its error is shown in place."""
@@ -89,18 +88,24 @@ class View(ScrollView, Themed, inherit_bindings=False):
             self._drawing = False
 
     def _replace(self, lines: list[Strip]) -> None:
-        """Repaint only the lines that changed, which keeps a live view cheap over a slow link."""
         before, self._lines = self._lines, lines
         self.virtual_size = Size(0, len(lines))
         top = self.scroll_offset.y
-        for y in range(top, top + self.size.height):
-            if before[y : y + 1] != lines[y : y + 1]:
-                self.refresh_line(y)
+        for y in range(self.size.height):
+            old, new = (each[top + y] if top + y < len(each) else _BLANK for each in (before, lines))
+            if old != new:
+                start, end = changed_cells(old, new)
+                self.refresh(Region(start, y, max(end - start, 1), 1))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Too slow to work out again for every line.
+        self._base, self._full_width = self.rich_style, self.size.width
+        return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
         y += self.scroll_offset.y
-        line = self._lines[y] if y < len(self._lines) else Strip([])
-        return line.adjust_cell_length(self.size.width).apply_style(self.rich_style)
+        line = self._lines[y] if y < len(self._lines) else _BLANK
+        return line.apply_style(self._base).adjust_cell_length(self._full_width, self._base)
 
 
 class CursorView(View):
@@ -144,4 +149,4 @@ def _rendered(build: Build, look: Look, size: Size, fit: bool) -> list[Strip]:
         segments = list(console.render(build(look), options))
     except Exception as error:
         segments = list(console.render(_centred(explained(error), look.palette.error), options))
-    return [Strip(line) for line in Segment.split_and_crop_lines(segments, size.width, include_new_lines=False)]
+    return [economical(line) for line in Segment.split_and_crop_lines(segments, size.width, include_new_lines=False)]

@@ -1,0 +1,36 @@
+"""What the inspector is given to work on, and the run that one of its formulas can seed."""
+
+from dataclasses import dataclass
+
+from varimp_tui.core.errors import VarimpError
+from varimp_tui.core.settings.all import Settings, make_settings
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.runs.folder import RunFolder
+from varimp_tui.tui.launching import prepared_for
+from varimp_tui.tui.opened import Opened
+
+
+@dataclass(frozen=True)
+class Subject:
+    source: str
+    settings: Settings
+    data: Dataset
+    formula: str = ""
+
+    def seeded_with(self, formula: str) -> Settings:
+        methods = [*self.settings.methods, "symbolic"]
+        return make_settings(self.settings.model_dump(), formula=[formula], methods=methods)
+
+
+def subject_of(run: RunFolder | None, opened: Opened | None, settings: Settings) -> Subject | None:
+    """The run in view, or else the open table if it is ready to run. Slow."""
+    if run:
+        result = run.result()
+        return Subject(result.report.data.source, run.settings(), result.stored.data, result.formula or "")
+    if opened is None:
+        return None
+    try:
+        return Subject(opened.source, settings, prepared_for(opened.source, settings, opened).data)
+    except VarimpError:
+        # The Data page says why, and the inspector says to go there.
+        return None
