@@ -60,14 +60,14 @@ def sobol_mda(data: Dataset) -> tuple[np.ndarray, float]:
     for (root, _), left_out in zip(pairwise(trees.roots), batch.left_out, strict=True):
         # The extra round projects along no input, which gives the forest itself.
         for ignored in range(inputs + 1):
-            cells = _cells(trees.column, trees.children, trees.value, marks, root, data.x, ignored, batch.depth)
+            cells = _cells(trees.column, trees.right, trees.value, marks, root, data.x, ignored, batch.depth)
             totals[ignored] += _cell_means(cells, plan.y, left_out)
     errors = np.mean((totals / batch.left_out.sum(axis=0) - plan.y) ** 2, axis=1)
     return errors[:-1] - errors[-1], 1 - errors[-1] / plan.y.var()
 
 
 @numba.njit
-def _cells(column, children, value, marks, root, x, ignored, depth):
+def _cells(column, right, value, marks, root, x, ignored, depth):
     """Depths × rows: a hash of the nodes that a row reaches when splits on `ignored` send it both ways."""
     cells = np.zeros((depth + 2, len(x)), np.int64)
     pending = np.empty((depth + 2, 2), np.int64)
@@ -79,7 +79,7 @@ def _cells(column, children, value, marks, root, x, ignored, depth):
             cells[level, row] += marks[node]
             for side in range(2 if column[node] >= 0 else 0):
                 if column[node] == ignored or side == (x[row, column[node]] >= value[node]):
-                    pending[count, 0], pending[count, 1] = children[2 * node + side], level + 1
+                    pending[count, 0], pending[count, 1] = right[node] if side else node + 1, level + 1
                     count += 1
         for level in range(1, len(cells)):
             cells[level, row] += cells[level - 1, row]

@@ -81,7 +81,7 @@ def nodes_with_rows(trees, levels, root, x, rows):
         left = None if trees.column[node] == LEAF else goes_left(trees, levels, node, x[rows])
         yield node, rows, left
         if left is not None:
-            pending += [(trees.children[2 * node], rows[left]), (trees.children[2 * node + 1], rows[~left])]
+            pending += [(node + 1, rows[left]), (trees.right[node], rows[~left])]
 
 
 def tree_predictions(trees, levels, root, x):

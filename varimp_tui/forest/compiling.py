@@ -4,8 +4,9 @@ No kernel allocates, so reference counting is switched off: it would cost more t
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -15,6 +16,9 @@ from varimp_tui.core.jit import jit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _STEP = {"_nrt": False, "no_cfunc_wrapper": True, "no_cpython_wrapper": True, "forceinline": True}
+
+# Makes a plain integer of a narrower one, and of a constant, for which numba would compile a step all over again.
+signed = cast(Callable[[Any], int], np.int64)
 
 
 def kernel(function: Function) -> Function:

@@ -61,7 +61,7 @@ def conditional_rises(
         orders.append(matched["orders"])
         report(len(orders) / len(parts) / 2)
 
-    trees = min(tree_count(*data.x.shape, settings), _MOST_TREES)
+    trees = min(tree_count(data.rows, len(data.inputs), settings), _MOST_TREES)
     size = batch_size(min(data.rows, _MOST_ROWS), len(data.inputs), settings)
     batches = [
         (repeat, start, min(start + size, trees))

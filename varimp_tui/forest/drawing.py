@@ -28,7 +28,7 @@ def draw_tree(
             line += f"  ... {count((end - node) // 2, 'more split')}"
         else:
             left, right = _tests(tree, node, inputs[tree.column[node]])
-            middle = int(tree.children[2 * node + 1])
+            middle = int(tree.right[node])
             pending.append((middle, end, level + 1, f"{indent}`- {right}", indent + "   "))
             pending.append((node + 1, middle, level + 1, f"{indent}|- {left}", indent + "|  "))
         lines.append(line if leaf is None else f"{ON_PATH if on_path else ' '} {line}")

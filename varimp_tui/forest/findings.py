@@ -114,7 +114,9 @@ class Forests:
     def _warnings(self, scored: bool) -> list[str]:
         if not scored:
             cause = (
-                "Set --in-bag below 1, or add --replace." if self._settings.in_bag == 1 else "All rows form one group."
+                "Set --in-bag below 1, or add --replace."
+                if self._settings.in_bag == 1 and not self._settings.replace
+                else "All rows form one group."
             )
             return [f"No row is out of bag, so the forest has no error estimate and no shuffle importance. {cause}"]
         never = int(np.isnan(self._tallies[0].held_out()).sum())

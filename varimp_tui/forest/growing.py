@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.forest.compiling import kernel, step
+from varimp_tui.forest.compiling import kernel, signed, step
 from varimp_tui.forest.lanes import WIDTH
 from varimp_tui.forest.ranks import RankedTable
 from varimp_tui.forest.splitting import (
@@ -81,7 +81,7 @@ def grow_batch(table: RankedTable, y: Array, bagging: Bagging, rule: Rule, seeds
     trees = Trees(
         roots=np.zeros(len(seeds) + 1, np.int64),
         column=np.empty(room, np.int32),
-        children=np.empty(2 * room, np.uint32),
+        right=np.empty(room, np.uint32),
         value=np.empty(room),
         level_sets=np.empty(room // 2 * ((int(table.levels.max()) + 7) // 8), np.uint8),
     )
@@ -103,7 +103,7 @@ def grow_batch(table: RankedTable, y: Array, bagging: Bagging, rule: Rule, seeds
     used = Trees(
         trees.roots,
         trees.column[:nodes],
-        trees.children[: 2 * nodes],
+        trees.right[:nodes],
         trees.value[:nodes],
         trees.level_sets[:set_bytes],
     )
@@ -124,11 +124,11 @@ def _grow(
 ) -> tuple[int, int]:
     """Return the bytes of level sets written, and the greatest depth."""
     trees, pending = batch.trees, scratch.pending
-    node = set_bytes = deepest = np.int64(0)
+    node = set_bytes = deepest = signed(0)
     for tree in range(len(seeds)):
         scratch.stream[0] = seeds[tree]
         _count_up(scratch.column_pool)
-        start, end, depth, waiting = np.int64(0), _fill_bag(bagging, scratch, batch.left_out[tree]), 0, 0
+        start, end, depth, waiting = signed(0), _fill_bag(bagging, scratch, batch.left_out[tree]), 0, 0
         while True:
             rows = scratch.bag[start:end]
             mean, spread = mean_and_spread(y, rows)
@@ -154,14 +154,14 @@ def _grow(
             waiting -= 1
             start, end = pending[waiting, 0], pending[waiting, 1]
             depth, parent = pending[waiting, 2], pending[waiting, 3]
-            trees.children[2 * parent], trees.children[2 * parent + 1] = parent + 1, node
+            trees.right[parent] = node
         trees.roots[tree + 1] = node
     return set_bytes, deepest
 
 
 @step
 def goes_right(rank: int, cut: int, level_sets: Array) -> bool:
-    return rank >= cut if cut >= 0 else not has_level(level_sets, -1 - cut, np.int64(rank))
+    return rank >= cut if cut >= 0 else not has_level(level_sets, -1 - cut, signed(rank))
 
 
 @step
@@ -186,7 +186,7 @@ def _fill_bag(bagging: Bagging, scratch: _Scratch, left_out: Array) -> int:
             times_drawn[scratch.unit_pool[place]] = 1
     size = 0
     for place in range(len(bagging.rows)):
-        times = np.int64(times_drawn[bagging.units[place]])
+        times = signed(times_drawn[bagging.units[place]])
         left_out[place] = times == 0
         times = min(times, bagging.capacity - size)
         # Writing first and counting after spares a branch that would be mispredicted for a third of the rows.
@@ -226,9 +226,9 @@ def _best_among(search: Search, table: RankedTable, rows: Array, candidates: Arr
     if count < len(candidates):
         for column in candidates:
             if table.levels[column]:
-                split = best_by_levels(search, table, rows, np.int64(column))
+                split = best_by_levels(search, table, rows, signed(column))
             elif len(rows) > search.sorted_rows:
-                split = best_by_buckets(search, table, rows, np.int64(column))
+                split = best_by_buckets(search, table, rows, signed(column))
             else:
                 continue
             if split.score > best.score * _CLEARLY:

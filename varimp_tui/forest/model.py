@@ -16,6 +16,7 @@ from varimp_tui.forest.trees import LEAF, Trees, add_predictions, find_leaves, l
 TREE_ARRAYS = ("sizes", "columns", "thresholds", "leaves", "level_sets")
 _GRID_POINTS = 30
 _DEPENDENCE_ROWS = 200
+_DEPENDENCE_CELLS = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Forest:
 
     def outside(self, x: Array) -> Array:
         """For each row, whether a value lies beyond the training range, where a forest is flat (§3.4.2)."""
-        return ((x < self.low) | (x > self.high)).any(axis=1)
+        return np.asarray(((x < self.low) | (x > self.high)).any(axis=1))
 
     def partial_dependence(self, x: Array, column: int) -> tuple[Array, Array]:
         """Values of one input, and the mean prediction when a sample of the rows of `x` is given each in turn."""
@@ -62,12 +63,15 @@ class Forest:
         if len(grid) > _GRID_POINTS and not self.levels[column]:
             grid = np.unique(np.quantile(x[:, column], np.linspace(0, 1, _GRID_POINTS), method="nearest"))
         chosen = np.random.default_rng(0).choice(len(x), min(len(x), _DEPENDENCE_ROWS), replace=False)
-        sample = np.array(x[chosen], dtype=np.float64, order="F")
-        means = np.empty(len(grid))
-        for place, value in enumerate(grid):
-            sample[:, column] = value
-            means[place] = self.predict(sample).mean()
-        return grid, means
+        # Rows that differ in one input share most of their paths, and are cheapest predicted together.
+        at_once = max(1, _DEPENDENCE_CELLS // (len(grid) * x.shape[1]))
+        total = np.zeros(len(grid))
+        for start in range(0, len(chosen), at_once):
+            rows = chosen[start : start + at_once]
+            varied = np.repeat(np.asarray(x[rows], dtype=np.float64).T, len(grid), axis=1)
+            varied[column] = np.tile(grid, len(rows))
+            total += self.predict(varied.T).reshape(len(rows), len(grid)).sum(axis=0)
+        return grid, total / len(chosen)
 
     def proximity(self, x: Array, others: Array | None = None) -> Array:
         """Rows of `x` × rows of `others` (by default, of `x`): the share of trees in which two share a leaf."""
@@ -126,6 +130,6 @@ def _unpack(arrays: Arrays, levels: Array) -> Trees:
     value[is_leaf] = arrays["leaves"]
     value[on_number] = arrays["thresholds"]
     value[on_category] = np.cumsum(set_bytes) - set_bytes
-    children = np.zeros(2 * len(column), np.uint32)
-    link_children(column, children, np.empty(len(column), np.uint32))
-    return Trees(roots, column, children, value, np.array(arrays["level_sets"], np.uint8))
+    right = np.zeros(len(column), np.uint32)
+    link_children(column, right, np.empty(len(column), np.uint32))
+    return Trees(roots, column, right, value, np.array(arrays["level_sets"], np.uint8))

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.forest.compiling import kernel, prefetch, step, unordered_step, when
+from varimp_tui.forest.compiling import kernel, prefetch, signed, step, unordered_step, when
 from varimp_tui.forest.growing import Batch, goes_right
 from varimp_tui.forest.ranks import RankedTable
 from varimp_tui.forest.stream import below, draw_to_front
-from varimp_tui.forest.trees import LEAF, child
+from varimp_tui.forest.trees import LEAF, Pile
 
 _ANY_DONOR = np.empty((0, 0), np.uint32)
 _U = np.uint64  # An unsigned index, which numba does not test for being negative.
@@ -58,7 +58,7 @@ class _Scratch(NamedTuple):
     # Rows are known by their slot: the row is `pool[slot]`, and its donor `pool[slot + offsets[group]]`.
     pool: Array
     offsets: Array
-    # Each is two stacks, one in each half. A split leaves what goes right in place, and puts the rest on the other.
+    # This and the next are two stacks each, one in each half.
     slots: Array
     # A stray is its group above 32 bits, and its slot in them.
     strays: Array
@@ -69,14 +69,6 @@ class _Scratch(NamedTuple):
     own_error: Array
     # Right children waiting their turn: the node, then its piles of slots and of strays.
     pending: Array
-
-
-class _Pile(NamedTuple):
-    """What has reached a node lies from `start` to `end`, on top of one stack; `free` is the top of the other."""
-
-    start: int
-    end: int
-    free: int
 
 
 def score_batch(batch: Batch, table: RankedTable, y: Array, rows: Array, shuffle: Shuffle, seeds: Array) -> Scores:
@@ -176,15 +168,15 @@ def _send_down(
     batch: Batch, root: int, size: int, table: RankedTable, y: Array, shuffle: Shuffle, scratch: _Scratch, rise: Array
 ) -> None:
     """Fill in `predicted`, and add each stray's squared error to its group's `rise`."""
-    trees, pending, zero = batch.trees, scratch.pending, np.int64(0)
+    trees, pending, zero = batch.trees, scratch.pending, signed(0)
     node, waiting = root, 0
-    slots, strays = _Pile(zero, size, len(scratch.slots) // 2), _Pile(zero, zero, len(scratch.strays) // 2)
+    slots, strays = Pile(zero, size, len(scratch.slots) // 2), Pile(zero, zero, len(scratch.strays) // 2)
     while True:
         if trees.column[node] != LEAF:
             column, cut = trees.column[node], batch.cut[node]
             is_sparse = len(y) > _TALL and (slots.end - slots.start) * _SPARSE < len(y)
             ranks = table.by_row[:, column] if is_sparse else table.by_column[column]
-            group = min(np.int64(shuffle.group_of[column]), shuffle.groups)
+            group = min(signed(shuffle.group_of[column]), shuffle.groups)
             if is_sparse:
                 _prefetch_ranks(slots, strays, ranks, group, scratch)
             left_end, right_end = _part_strays(strays, ranks, cut, trees.level_sets, group, scratch)
@@ -192,10 +184,10 @@ def _send_down(
                 slots, ranks, cut, trees.level_sets, group, left_end, right_end, scratch
             )
             entry = pending[waiting]
-            entry[0] = child(trees, node, True)
+            entry[0] = trees.right[node]
             entry[1], entry[2], entry[3] = slots.start, rights, slots.free
             entry[4], entry[5], entry[6] = strays.start, right_end, strays.free
-            slots, strays = _Pile(slots.free, lefts, rights), _Pile(strays.free, left_end, right_end)
+            slots, strays = Pile(slots.free, lefts, rights), Pile(strays.free, left_end, right_end)
             node, waiting = node + 1, waiting + 1
             continue
         value = trees.value[node]
@@ -208,7 +200,7 @@ def _send_down(
             return
         waiting -= 1
         entry = pending[waiting]
-        node, slots, strays = entry[0], _Pile(entry[1], entry[2], entry[3]), _Pile(entry[4], entry[5], entry[6])
+        node, slots, strays = entry[0], Pile(entry[1], entry[2], entry[3]), Pile(entry[4], entry[5], entry[6])
 
 
 @step
@@ -218,7 +210,7 @@ def _source(stray: int, offset: int, group: int, pool: Array) -> int:
 
 
 @step
-def _prefetch_ranks(slots: _Pile, strays: _Pile, ranks: Array, group: int, scratch: _Scratch) -> None:
+def _prefetch_ranks(slots: Pile, strays: Pile, ranks: Array, group: int, scratch: _Scratch) -> None:
     for stray in scratch.strays[strays.start : strays.end]:
         prefetch(ranks, _source(stray, scratch.offsets[group], group, scratch.pool))
     for slot in scratch.slots[slots.start : slots.end]:
@@ -227,11 +219,8 @@ def _prefetch_ranks(slots: _Pile, strays: _Pile, ranks: Array, group: int, scrat
 
 
 @step
-def _part_strays(pile: _Pile, ranks: Array, cut: int, sets: Array, group: int, scratch: _Scratch) -> tuple[int, int]:
-    """Return where the left and the right pile end.
-
-    Here and below, an item is written to both sides and counted on one, since a branch could not be predicted.
-    """
+def _part_strays(pile: Pile, ranks: Array, cut: int, sets: Array, group: int, scratch: _Scratch) -> tuple[int, int]:
+    """Return where the left and the right pile end."""
     strays, offset = scratch.strays, scratch.offsets[group]
     left, right = pile.free, pile.start
     for place in range(pile.start, pile.end):
@@ -244,7 +233,7 @@ def _part_strays(pile: _Pile, ranks: Array, cut: int, sets: Array, group: int, s
 
 @step
 def _part_rows(
-    pile: _Pile, ranks: Array, cut: int, sets: Array, group: int, stray_left: int, stray_right: int, scratch: _Scratch
+    pile: Pile, ranks: Array, cut: int, sets: Array, group: int, stray_left: int, stray_right: int, scratch: _Scratch
 ) -> tuple[int, int, int, int]:
     """Return where the left and right piles of slots end, and those of strays with the new ones added."""
     slots, strays, pool = scratch.slots, scratch.strays, scratch.pool

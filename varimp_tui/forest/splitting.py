@@ -13,7 +13,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.forest import lanes
-from varimp_tui.forest.compiling import count_ones, step
+from varimp_tui.forest.compiling import count_ones, signed, step
 from varimp_tui.forest.lanes import WIDTH
 from varimp_tui.forest.ranks import RankedTable
 from varimp_tui.forest.sorting import BLOCK, sort_lanes
@@ -106,7 +106,7 @@ def set_pulls(search: Search, y: Array, rows: Array, mean: float, spread: float)
     scale = (_LANE_PULL if len(rows) <= search.sorted_rows else _BUCKET_PULL) / spread
     total = 0
     for place in range(len(rows)):
-        pull = np.int64(np.rint((y[rows[place]] - mean) * scale))
+        pull = signed(np.rint((y[rows[place]] - mean) * scale))
         search.pulls[place] = pull
         total += pull
     search.pulls[0] -= total
@@ -116,7 +116,7 @@ def set_pulls(search: Search, y: Array, rows: Array, mean: float, spread: float)
 @step
 def best_by_sorting(search: Search, table: RankedTable, rows: Array, columns: Array, count: int) -> Split:
     """Try `columns[:count]`, eight at a time. The array goes on to a multiple of eight with repeats."""
-    best = Split(0.0, np.int64(NO_COLUMN), np.int64(0), np.int64(0))
+    best = Split(0.0, signed(NO_COLUMN), signed(0), signed(0))
     keys, size, bits = search.keys, len(rows), search.place_bits
     place_mask = lanes.spread((1 << bits) - 1)
     # Read from whichever copy of the ranks has this node's cells closer together.
@@ -146,8 +146,8 @@ def best_by_sorting(search: Search, table: RankedTable, rows: Array, columns: Ar
         if lanes.largest_float(top) > best.score:
             lane = lanes.largest_lane(top)
             left = lanes.pick(top_left, lane)
-            below, above = np.int64(keys[left - 1, lane]) >> bits, np.int64(keys[left, lane]) >> bits
-            best = Split(np.float64(lanes.largest_float(top)), np.int64(lanes.pick(tried, lane)), below, above)
+            below, above = signed(keys[left - 1, lane]) >> bits, signed(keys[left, lane]) >> bits
+            best = Split(np.float64(lanes.largest_float(top)), signed(lanes.pick(tried, lane)), below, above)
     return best
 
 
@@ -160,12 +160,12 @@ def best_by_buckets(search: Search, table: RankedTable, rows: Array, column: int
         ranks[place] = table.by_column[np.uint64(column), rows[place]]
     used = _mark_ranks(search, ranks)
     for place in range(size):
-        word, bit = np.int64(ranks[place]) >> 6, np.int64(ranks[place]) & 63
+        word, bit = signed(ranks[place]) >> 6, signed(ranks[place]) & 63
         bucket_of[place] = search.ranks_before[word] + count_ones(search.marks[word] & ((1 << bit) - 1))
     for place in range(size):
         buckets[bucket_of[place]] += (search.pulls[place] << _COUNT_BITS) + 1
     for place in range(size):
-        search.marks[np.int64(ranks[place]) >> 6] = 0
+        search.marks[signed(ranks[place]) >> 6] = 0
 
     top, best, passed = 0.0, 1, 0
     for bucket in range(used):
@@ -179,7 +179,7 @@ def best_by_buckets(search: Search, table: RankedTable, rows: Array, column: int
     for place in range(size):
         below = max(below, ranks[place] if bucket_of[place] == np.uint32(best - 1) else np.uint32(0))
         above = max(above, ranks[place] if bucket_of[place] == np.uint32(best) else np.uint32(0))
-    return Split(top, np.int64(column), np.int64(below), np.int64(above))
+    return Split(top, signed(column), signed(below), signed(above))
 
 
 @step
@@ -189,7 +189,7 @@ def _mark_ranks(search: Search, ranks: Array) -> int:
     # Noting which words are in use pays only when most of them are not.
     is_sparse = 4 * len(ranks) < len(marks)
     for place in range(len(ranks)):
-        rank = np.int64(ranks[place])
+        rank = signed(ranks[place])
         marks[rank >> 6] |= 1 << (rank & 63)
         if is_sparse:
             marked_words[rank >> 12] |= 1 << ((rank >> 6) & 63)
@@ -231,7 +231,7 @@ def best_by_levels(search: Search, table: RankedTable, rows: Array, column: int)
             first, last = (0, place) if 2 * left <= size else (place, found)
         passed += buckets[present[place]]
         buckets[present[place]] = 0
-    return Split(top, np.int64(column), first, last)
+    return Split(top, signed(column), first, last)
 
 
 @step

@@ -28,7 +28,8 @@ class _Searches(NamedTuple):
 
 def place_thresholds(trees: Trees, cut: Array, table: RankedTable) -> None:
     """On entry, a split on a number has the rank below it as its `value` and the rank above it as its `cut`."""
-    searches = _Searches(*np.empty((3, _BLOCK), np.uint64), np.empty(_BLOCK))
+    node, first, span = np.empty((3, _BLOCK), np.uint64)
+    searches = _Searches(node, first, span, sought=np.empty(_BLOCK))
     _place(trees, cut, table, searches)
 
 

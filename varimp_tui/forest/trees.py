@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.forest.compiling import kernel, step
+from varimp_tui.forest.compiling import kernel, signed, step
 
 LEAF = -1
-# Rows that go down a tree together. Their steps do not wait for one another, as the steps of one row must.
-_BLOCK = 256
+# Rows that go down a tree together, a node at a time; few enough to stay in the cache.
+_BLOCK = 8192
 
 
 class Trees(NamedTuple):
@@ -19,17 +19,31 @@ class Trees(NamedTuple):
     roots: Array
     # The input that a node tests, or LEAF.
     column: Array
-    # Two for each node, left then right. Looking a child up, unlike choosing it, needs no branch.
-    children: Array
+    # A split's right child.
+    right: Array
     # A leaf's prediction; the threshold below which a number goes left; or a category's place in `level_sets`.
     value: Array
     # For each split on a category, one bit a level, lowest bit first, set if the level goes left.
     level_sets: Array
 
 
-@step
-def child(trees: Trees, node: int, right: bool) -> np.uint32:
-    return trees.children[np.uint64(2 * np.int64(node) + right)]
+class Pile(NamedTuple):
+    """What has reached a node lies from `start` to `end`, on top of one of two stacks; `free` is the other's top.
+
+    A split leaves what goes right in place and moves the rest to the other stack. Each item is written to both
+    sides and counted on one, since a branch could not be predicted.
+    """
+
+    start: int
+    end: int
+    free: int
+
+
+class _Scratch(NamedTuple):
+    # Two stacks of rows, one in each half.
+    stacks: Array
+    # Right children waiting their turn: the node, then its pile.
+    pending: Array
 
 
 @step
@@ -39,14 +53,19 @@ def has_level(level_sets: Array, start: int, level: int) -> bool:
 
 def add_predictions(trees: Trees, levels: Array, x: Array, total: Array) -> None:
     """Add every tree's prediction for each row of `x` to `total`."""
-    _descend(trees, levels, _flat(x), total, np.empty((0, 0), np.uint32), np.empty((2, _BLOCK), np.uint32))
+    _descend(trees, levels, _flat(x), total, np.empty((0, 0), np.uint32), _make_scratch(len(x)))
 
 
 def find_leaves(trees: Trees, levels: Array, x: Array) -> Array:
     """Trees × rows: the node in which each row of `x` ends."""
     leaves = np.empty((len(trees.roots) - 1, len(x)), np.uint32)
-    _descend(trees, levels, _flat(x), np.zeros(len(x)), leaves, np.empty((2, _BLOCK), np.uint32))
+    _descend(trees, levels, _flat(x), np.zeros(len(x)), leaves, _make_scratch(len(x)))
     return leaves
+
+
+def _make_scratch(rows: int) -> _Scratch:
+    size = min(rows, _BLOCK)
+    return _Scratch(np.empty(2 * size + 2, np.uint32), np.empty((size + 1, 4), np.int64))
 
 
 def _flat(x: Array) -> Array:
@@ -57,45 +76,56 @@ def _flat(x: Array) -> Array:
 
 
 @kernel
-def _descend(trees: Trees, levels: Array, cells: Array, total: Array, leaves: Array, scratch: Array) -> None:
-    rows = len(total)
-    nodes, moving = scratch[0], scratch[1]
-    for tree in range(len(trees.roots) - 1):
-        root = trees.roots[tree]
-        for first in range(0, rows, _BLOCK):
-            size = min(_BLOCK, rows - first)
-            for row in range(size):
-                nodes[row], moving[row] = root, row
-            count = 0 if trees.column[root] == LEAF else size
-            while count:
-                remaining = 0
-                for place in range(count):
-                    row = moving[place]
-                    node = nodes[row]
-                    column = np.uint32(trees.column[node])
-                    cell = cells[np.uint64(column * rows + first + row)]
-                    if levels[column] == 0:
-                        right = cell >= trees.value[node]
-                    else:
-                        known = 0 <= cell < levels[column]
-                        right = not (known and has_level(trees.level_sets, int(trees.value[node]), int(cell)))
-                    node = child(trees, node, right)
-                    nodes[row], moving[np.uint32(remaining)] = node, row
-                    remaining += trees.column[node] != LEAF
-                count = remaining
-            for row in range(size):
-                total[first + row] += trees.value[nodes[row]]
-                if len(leaves):
-                    leaves[tree, first + row] = nodes[row]
+def _descend(trees: Trees, levels: Array, cells: Array, total: Array, leaves: Array, scratch: _Scratch) -> None:
+    stacks, pending = scratch.stacks, scratch.pending
+    for first in range(0, len(total), _BLOCK):
+        for tree in range(len(trees.roots) - 1):
+            node, waiting = trees.roots[tree], 0
+            pile = Pile(signed(0), min(_BLOCK, len(total) - first), len(stacks) // 2)
+            for place in range(pile.end):
+                stacks[place] = first + place
+            while True:
+                if trees.column[node] != LEAF and pile.start < pile.end:
+                    left, right = _part(pile, stacks, trees, node, levels, cells[trees.column[node] * len(total) :])
+                    entry = pending[waiting]
+                    entry[0], entry[1], entry[2], entry[3] = trees.right[node], pile.start, right, pile.free
+                    waiting += right > pile.start
+                    node, pile = node + 1, Pile(pile.free, left, right)
+                    continue
+                for row in stacks[pile.start : pile.end]:
+                    total[row] += trees.value[node]
+                    if len(leaves):
+                        leaves[tree, row] = node
+                if waiting == 0:
+                    break
+                waiting -= 1
+                entry = pending[waiting]
+                node, pile = entry[0], Pile(entry[1], entry[2], entry[3])
+
+
+@step
+def _part(pile: Pile, stacks: Array, trees: Trees, node: int, levels: Array, cells: Array) -> tuple[int, int]:
+    """Return where the left and the right pile end."""
+    value, level_count = trees.value[node], levels[trees.column[node]]
+    left, right = pile.free, pile.start
+    for place in range(pile.start, pile.end):
+        row = stacks[np.uint64(place)]
+        if level_count == 0:
+            is_right = cells[row] >= value
+        else:
+            is_right = not (0 <= cells[row] < level_count and has_level(trees.level_sets, int(value), int(cells[row])))
+        stacks[np.uint64(left)] = stacks[np.uint64(right)] = row
+        left, right = left + 1 - is_right, right + is_right
+    return left, right
 
 
 @kernel
-def link_children(column: Array, children: Array, stack: Array) -> None:
-    """Fill `children`, which the order of splits and leaves implies. `stack` is scratch space, as long as `column`."""
+def link_children(column: Array, right: Array, stack: Array) -> None:
+    """Fill `right`, which the order of splits and leaves implies. `stack` is scratch space, as long as `column`."""
     count = 0
     for node in range(len(column) - 1, -1, -1):
         if column[node] != LEAF:
             count -= 2
-            children[2 * node], children[2 * node + 1] = stack[count + 1], stack[count]
+            right[node] = stack[count]
         stack[count] = node
         count += 1
