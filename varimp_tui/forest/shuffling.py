@@ -56,6 +56,7 @@ class Scores(NamedTuple):
 class _Scratch(NamedTuple):
     stream: Array
     # Rows are known by their slot: the row is `pool[slot]`, and its donor `pool[slot + offsets[group]]`.
+    # `offsets` and `strayed` end with a spare group, for the inputs that are left alone.
     pool: Array
     offsets: Array
     # This and the next are two stacks each, one in each half.
@@ -82,7 +83,7 @@ def score_batch(batch: Batch, table: RankedTable, y: Array, rows: Array, shuffle
         offsets=np.zeros(groups + 1, np.uint64),
         slots=np.empty(2 * (slots + 1), np.uint32),
         strays=np.empty(2 * (slots * min(groups, batch.depth) + 1), np.uint64),
-        strayed=np.empty((groups, slots), np.bool_),
+        strayed=np.empty((groups + 1, slots), np.bool_),
         predicted=np.empty(slots),
         own_error=np.empty(slots),
         pending=np.empty((batch.depth + 1, 7), np.int64),
@@ -244,7 +245,7 @@ def _part_rows(
         is_right = goes_right(ranks[pool[slot]], cut, sets)
         slots[_U(left)] = slots[_U(right)] = slot
         left, right = left + 1 - is_right, right + is_right
-        if group < len(scratch.strayed):
+        if group < len(scratch.strayed) - 1:
             sets_off = (goes_right(ranks[pool[slot + offset]], cut, sets) != is_right) & (not strayed[slot])
             strayed[slot] |= sets_off
             strays[_U(stray_left)] = strays[_U(stray_right)] = tag | slot
