@@ -101,11 +101,9 @@ async def test_a_table_of_thousands_of_columns(working_folder):
 async def test_the_form_checks_as_you_type_and_gives_the_command(size, plant):
     async with (app := VarimpApp(plant, make_settings(target="output"))).run_test(size=size):
         await sees(app, "Press r to run.")
-        press(app, "2")
-        await sees(app, "varimp run plant.csv --target output")
+        press(app, "2", "j", "j", "enter", "0", "enter")
+        await sees(app, "! 0 is out of range", "varimp run plant.csv --target output")
         assert set(app.screen.query_one(Form).rows.items) >= set(Settings.model_fields)
-        press(app, "j", "j", "enter", "0", "enter")
-        await sees(app, "! 0 is out of range")
         assert "trees" not in app.session.given
         press(app, "backspace", *"75", "enter", "p", *"thesis", "enter")
         await sees(app, "--trees 75", "--preset thesis")

@@ -53,10 +53,12 @@ class VarimpApp(Workbench):
         )
 
     def action_go(self, name: str) -> None:
+        if name == "data" and self.session.opened is None:
+            name = "open"
         if name != "inspector":
-            self.page.attempt(self.go, "open" if name == "data" and self.session.opened is None else name)
+            self.hold_keys(self.page.attempt(self.go, name))
         elif name != self.page.SECTION:
-            self.page.attempt(self._inspect, None, group="inspect")
+            self.on_inspect(Inspect(None))
 
     def action_browse(self) -> None:
         self.action_go("open")
@@ -65,7 +67,7 @@ class VarimpApp(Workbench):
         self.page.attempt(self.launch_opened)
 
     def on_inspect(self, message: Inspect) -> None:
-        self.page.attempt(self._inspect, message.formula, group="inspect")
+        self.hold_keys(self.page.attempt(self._inspect, message.formula, group="inspect"))
 
     def on_inspector_screen_evolve(self, message: InspectorScreen.Evolve) -> None:
         async def evolve(subject: Subject) -> None:

@@ -30,9 +30,9 @@ async def page_class(name: str) -> Any:
 
 @dataclass
 class Inspect(Message):
-    """Asks the app to open the inspector on a formula of the run in view."""
+    """Asks the app to open the inspector on a formula of the run in view; with none, as it was left."""
 
-    formula: str
+    formula: str | None
 
 
 class Workbench(Shell):

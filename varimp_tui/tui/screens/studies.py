@@ -26,6 +26,12 @@ def _report_of(folder: StudyFolder) -> StudyReport | None:
     return folder.report() if (folder.path / REPORT).exists() else None
 
 
+def _started_studies() -> dict[str, StudyReport]:
+    """Of the built-in studies that need no file."""
+    reports = {name: _report_of(open_study(name)) for name, study in STUDIES.items() if not study.needs_file}
+    return {name: report for name, report in reports.items() if report}
+
+
 class StudyScreen(WorkbenchPage):
     """A study is a process of its own, and goes on if you leave. Starting it again skips the runs that are done."""
 
@@ -101,17 +107,36 @@ class StudiesScreen(WorkbenchPage):
             [
                 Column("Study", str, max(map(len, STUDIES))),
                 Column("Repeats", lambda name: STUDIES[name].title, 30, max(len(s.title) for s in STUDIES.values())),
-                Column("Needs", lambda name: "a file" if STUDIES[name].needs_file else "", 6, muted=True),
+                Column("Status", self._status_of, 12, muted=True),
             ],
             "Studies",
+            id="studies",
         )
+        self._preview = View("Table", focus=False)
+        self._started: dict[str, StudyReport] = {}
 
     def body(self) -> ComposeResult:
-        yield self._rows
+        yield from (self._rows, self._preview)
 
     def on_mount(self) -> None:
         self._rows.fill(list(STUDIES))
-        self.status.describe("The thesis's experiments, repeated.", "Press Enter to open one.")
+        self.status.describe("The thesis's experiments, repeated.")
+
+    def on_screen_resume(self) -> None:
+        async def look() -> None:
+            self._started = await in_thread(_started_studies)
+            self._rows.fill(list(STUDIES))
+
+        self.attempt(look, group="look")
+
+    def on_rows_moved(self) -> None:
+        name = self._rows.current or ""
+        if report := self._started.get(name):
+            self._preview.show(lambda look: study_view(report, look))
+        elif needed := STUDIES[name].needs_file:
+            self._preview.say(f"This study runs on {needed}. Press Enter to give the file.")
+        else:
+            self._preview.say("This study has not been run. Press Enter to open it.")
 
     def action_open(self) -> None:
         name = self._rows.current or ""
@@ -123,6 +148,9 @@ class StudiesScreen(WorkbenchPage):
 
     def action_plan(self) -> None:
         self._ask("Plan", "plan.toml", "varimp study comparison --plan prints one to start from.", None)
+
+    def _status_of(self, name: str) -> str:
+        return self._started[name].status if name in self._started else "needs a file" * bool(STUDIES[name].needs_file)
 
     async def _open(self, name: str) -> None:
         await self.app.bring(StudyScreen(await in_thread(open_study, name)))

@@ -92,7 +92,7 @@ class Form(Vertical, Themed):
         self.rows: Rows[str] = Rows(
             [
                 Column("", lambda name: flag(name)[2:], max(len(name) for name in Settings.model_fields)),
-                Column("", self._value, 24),
+                Column("", self._value, 25, 30),
                 Column("", lambda name: Settings.model_fields[name].description or "", 24, 200, muted=True),
             ]
         )
@@ -172,8 +172,8 @@ class Form(Vertical, Themed):
 
     def _place_editor(self) -> None:
         cell = self.rows.place_of(1)
-        self._editor.styles.offset = cell.offset - self.content_region.offset
-        self._editor.styles.width = self.content_region.right - cell.x - 1
+        self._editor.styles.offset = cell - self.content_region.offset
+        self._editor.styles.width = max(self.content_region.right - cell.x - 1, 1)
 
     def _set(self, value: Any) -> bool:
         try:

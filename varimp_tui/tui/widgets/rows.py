@@ -11,7 +11,7 @@ from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.binding import BindingType
-from textual.geometry import Region, Size
+from textual.geometry import Offset, Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -107,13 +107,11 @@ class Rows(ScrollView, Themed, Generic[Item], can_focus=True, inherit_bindings=F
         """For a list of names beside a chart: as wide as they need, within the stylesheet's limits."""
         self.styles.width = longest + GAP + 3
 
-    def place_of(self, column: int) -> Region:
-        """Where on the screen the cursor's cell in this column is."""
-        widths = widths_of(self.columns, self.room)
+    def place_of(self, column: int) -> Offset:
+        """Where on the screen the cursor's cell in this column begins; if that is left out, the last one shown."""
+        before = widths_of(self.columns, self.room)[:-1][:column]
         y = self.cursor + self.header_height - self.scroll_offset.y
-        return Region(GAP + sum(widths[:column]) + GAP * column, y, widths[column], 1).translate(
-            self.content_region.offset
-        )
+        return self.content_region.offset + Offset(GAP + sum(before) + GAP * len(before), y)
 
     def action_step(self, direction: int) -> None:
         self.move(self.cursor + direction, direction)
