@@ -74,6 +74,14 @@ def date_numbers(text: pl.Series, form: str) -> Array:
     return ticks / (3600e9 if is_time_of_day(form) else 86400e6)
 
 
+def date_text(numbers: pl.Series, form: str) -> pl.Series:
+    """What `date_numbers` made, as ISO 8601 dates or times, to the millisecond."""
+    if is_time_of_day(form):
+        return ((numbers * 3600e3).round().cast(pl.Int64) * 10**6).cast(pl.Time).dt.to_string("%H:%M:%S%.f")
+    moments = (numbers * 86400e3).round().cast(pl.Int64).cast(pl.Datetime("ms"))
+    return moments.dt.to_string("%Y-%m-%d" if (numbers % 1 == 0).all() else "%Y-%m-%d %H:%M:%S%.f")
+
+
 def _reads(cells: pl.Series, form: str) -> bool:
     return not _parse(cells, form).has_nulls()
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from varimp_tui.core.arrays import Array
+from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.errors import DataError
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.settings.data import ReadingSettings
@@ -49,6 +50,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
     _check_enough(table, chosen)
     recipe = Recipe(
         target=chosen.target,
+        target_levels=table.orders.get(chosen.target, ()),
         inputs=tuple(_coding(table, name, chosen.training) for name in chosen.inputs),
         reading=table.settings.model_dump(
             mode="json", include=set(ReadingSettings.model_fields), exclude_defaults=True
@@ -64,7 +66,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
         holdout, _ = _dataset(table, chosen, recipe, settings, learning=False)
         notes.append(f"Held out {'the last ' if settings.ordered else ''}{count(holdout.rows, 'row')} to score on.")
     missing = gaps if settings.impute == "proximity" and gaps.any() else None
-    return Prepared(table.source, data, recipe, notes, holdout, missing)
+    return Prepared(table.source, data, recipe, notes, holdout, missing, _omitted(table, chosen, recipe, gaps))
 
 
 def _select_varying(table: Table, settings: Settings) -> Selection:
@@ -149,6 +151,22 @@ def _dataset(
     groups = None if chosen.groups is None else np.unique(chosen.groups[rows], return_inverse=True)[1]
     inputs = tuple(Input(step.name, step.kind, step.levels) for step in recipe.inputs)
     return Dataset(x, y, inputs, chosen.target, groups, settings.ordered), gaps
+
+
+def _omitted(table: Table, chosen: Selection, recipe: Recipe, gaps: Array) -> Arrays:
+    omitted = {"cells": np.flatnonzero(gaps.T)}
+    rows = np.flatnonzero(~chosen.training)
+    if not len(rows):
+        return omitted
+    rest, columns = replace(table, frame=table.frame[rows]), []
+    for at, step in enumerate(recipe.inputs):
+        if step.kind == "category":
+            levels = tuple(dict.fromkeys(step.levels + levels_of(rest.labels(step.name))))
+            omitted[f"levels_{at}"] = np.array(levels[len(step.levels) :], dtype=str)
+            columns.append(level_codes(rest.labels(step.name), levels))
+        else:
+            columns.append(_coded(rest, step))
+    return omitted | {"rows": rows, "values": np.array([*columns, rest.numbers(chosen.target)]).T}
 
 
 def _input_notes(recipe: Recipe, gaps: Array, settings: Settings) -> Iterator[str]:

@@ -23,6 +23,8 @@ class InputRecipe(Record):
 
 class Recipe(Record):
     target: str
+    # If the target is an ordinal of words, its levels from low to high.
+    target_levels: tuple[str, ...] = ()
     inputs: tuple[InputRecipe, ...]
     # The reading settings that the user gave.
     reading: dict[str, Any] = {}  # noqa: RUF012
