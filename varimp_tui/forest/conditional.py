@@ -20,11 +20,12 @@ from varimp_tui.forest.plan import batch_size, make_plan, tree_count, tree_effor
 from varimp_tui.forest.shuffling import Shuffle
 from varimp_tui.forest.stream import tree_seeds
 
+# Row numbers must fit in 16 bits.
 _MOST_ROWS = 10_000
 _MOST_TREES = 250
 # Between these bounds, as many inputs are measured as this effort pays for; see `tree_effort`.
 _FEWEST_INPUTS, _MOST_INPUTS, _MATCHING_EFFORT = 40, 200, 1e9
-_INPUTS_IN_TASK = 5
+_INPUTS_IN_TASK = 2
 _MATCHING = ForestSettings(in_bag=0.5, leaf_size=10)
 _MATCHING_TREES = 16
 _MOST_LINEAR_TERMS = 16

@@ -17,7 +17,8 @@ from varimp_tui.forest.shuffling import Scores, Shuffle, score_batch
 
 # See `tree_effort`. A core makes some 300 million visits a second.
 _DEFAULT_FOREST_EFFORT = 1e9
-_BATCH_EFFORT = 1e8
+# Small enough that a worker seldom waits long for the last batch of another.
+_BATCH_EFFORT = 4e7
 # The votes of a batch must fit in a byte.
 _MOST_TREES_IN_BATCH = 250
 
