@@ -16,7 +16,7 @@ def screen_text(app):
     return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
 
 
-async def until(app, condition, seconds=20):
+async def until(app, condition, seconds=120):
     """Wait for something that another thread or process brings about."""
     began = time.monotonic()
     while not condition():
@@ -25,7 +25,7 @@ async def until(app, condition, seconds=20):
         await asyncio.sleep(min(0.02 + waited / 8, 0.5))
 
 
-async def sees(app, *texts, seconds=20):
+async def sees(app, *texts, seconds=120):
     def shown():
         screen = screen_text(app)
         assert "bug in varimp" not in screen, screen

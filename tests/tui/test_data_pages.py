@@ -1,10 +1,12 @@
 """Opening a table, looking at it, and setting up a run."""
 
+import threading
 import tomllib
 
 from tests.tui.driving import both_sizes, press, screen_text, sees, until
 from varimp_tui.core.settings.all import Settings, make_settings
 from varimp_tui.tui.app import VarimpApp
+from varimp_tui.tui.opened import Opened
 from varimp_tui.tui.recent import recent_files
 from varimp_tui.tui.widgets.form import Form, as_text, from_text
 
@@ -34,6 +36,21 @@ async def test_a_missing_file_is_explained_and_a_path_can_be_typed(plant, workin
         await sees(app, "! plnt.csv", "Built-in datasets")
         press(app, "/", *f"./{plant}", "enter")
         await sees(app, "Press Enter on the column to explain.")
+
+
+async def test_keys_are_answered_during_a_slow_read_which_can_be_given_up(plant, monkeypatch):
+    released = threading.Event()
+    monkeypatch.setattr(Opened, "read", lambda source, settings: released.wait())
+    try:
+        async with (app := VarimpApp(plant)).run_test():
+            await sees(app, "Reading plant.csv…")
+            press(app, "enter", "?")
+            await sees(app, "Give up reading the table.")
+            press(app, "escape", "escape")
+            await sees(app, "Choose a table.", "› plant.csv")
+    finally:
+        released.set()
+    assert app.session.opened is None
 
 
 @both_sizes

@@ -39,7 +39,7 @@ async def test_every_view_of_the_results(size, finished):
             (["tab"], ["[Fit]", "Observed y", "Rows, by rising y", "Forest, out of bag"]),
             (["n"], ["Formulas, out of fold", "R² 1.000"]),
             (["tab"], ["[Effects]", "Mean predicted y"]),
-            (["tab", "n", "+"], ["Tree 2 of 20, to depth 4", "├─ x"]),
+            (["tab", "n", "+", "]"], ["Tree 2 of 20, to depth 3", "path of row 2", "* all rows", "├─ x"]),
             (["tab"], ["[Notes]", "varimp run linear"]),
             (["?"], ["A driver is needed", "Run again with only the drivers"]),
         ]
@@ -138,7 +138,7 @@ async def test_a_plan_is_started_and_its_table_shown(working_folder):
         press(app, "7")
         await sees(app, "forest-parameters")
         press(app, "p", "enter")
-        await sees(app, "Leaves: 1 run, not yet started")
+        await sees(app, "Leaves", "1 run is not yet started")
         press(app, "r")
         await sees(app, "finished, 1 of 1 run", seconds=PATIENCE)
 

@@ -12,6 +12,8 @@ _KEY_NAMES = {
     "colon": ":",
     "plus": "+",
     "equals_sign": "=",
+    "left_square_bracket": "[",
+    "right_square_bracket": "]",
     "minus": "-",
     "escape": "esc",
     "pagedown": "pgdn",

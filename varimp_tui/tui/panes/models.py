@@ -19,6 +19,7 @@ from varimp_tui.tui.background import import_alone
 from varimp_tui.tui.panes.shown import ResultPane
 from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.view import View
+from varimp_tui.views.figures import brief
 from varimp_tui.views.fit import curve_view, dependence_view, errors_view, predicted_view
 from varimp_tui.views.importance import headline_measures, joint_ranking
 from varimp_tui.views.layout import message
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from varimp_tui.forest.model import Forest
 
 _MODELS = {"forest": "Forest, out of bag", "symbolic": "Formulas, out of fold"}
-_BRANCHES = re.compile(r"(?m)^[| ]*[|`]- ")
+_BRANCHES = re.compile(r"(?m)^[* ] [| ]*[|`]- ")
 _BOX_DRAWING = str.maketrans("|`-", "│└─")
 
 
@@ -109,41 +110,49 @@ class EffectsPane(ResultPane):
         self._chart.show(drawn)
 
 
+def _tree_text(result: Result, index: int, row: int, depth: int, look: Look) -> RenderableType:
+    if (stored := _forest_of(result)) is None:
+        return message(absence(result.report, "forest"), look)
+    forest, data = stored.forest, result.stored.data
+    index, row = index % forest.tree_count, row % data.rows
+    lines = forest.tree_text(index, data.inputs, data.x[row], depth)
+    tree = Text(_BRANCHES.sub(lambda drawn: drawn[0].replace("|-", "├─").translate(_BOX_DRAWING), lines))
+    tree.highlight_regex(r"(?m)^\*.*", f"bold {look.palette.accent}")
+    tree.highlight_regex(r"(?m)(?<=^[* ] )[│├└─ ]+|\.\.\. [\d,]+ more splits?$", f"not bold {look.palette.muted}")
+    title = f"Tree {index + 1:,} of {forest.tree_count:,}, to depth {depth}"
+    path = f"  * the path of row {row + 1:,}, whose target is {brief(data.y[row], 4)}\n"
+    return Text.assemble((title, "bold"), (path, look.palette.muted), tree, no_wrap=True, overflow="ellipsis")
+
+
 class TreePane(ResultPane):
     BINDINGS: ClassVar[list[BindingType]] = [
         action("n", "tree(1)", "Next tree", "Show the next tree."),
         action("p", "tree(-1)", "Previous tree", "Show the previous tree.", show=False),
+        action("right_square_bracket", "row(1)", "Next row", "Follow the next row down the tree."),
+        action("left_square_bracket", "row(-1)", "Previous row", "Follow the previous row.", show=False),
         action("plus,equals_sign", "depth(1)", "Deeper", "Show one more level of the tree."),
         action("minus", "depth(-1)", "Shallower", "Show one level fewer.", show=False),
     ]
     _index = 0
-    _depth = 3
+    _row = 0
+    _depth = 2
 
     def compose(self) -> ComposeResult:
-        self._tree = View("Tree")
+        self._tree = View("Tree", id="tree")
         self._tree.say("Asking the forest…")
         self._curve = View("Error as trees are added", fit=True, focus=False, classes="wide-only")
         yield Horizontal(self._tree, self._curve)
 
     def update(self) -> None:
-        result, index, depth = self.shown.result, self._index, self._depth
-
-        def drawn(look: Look) -> RenderableType:
-            if (stored := _forest_of(result)) is None:
-                return message(absence(result.report, "forest"), look)
-            forest = stored.forest
-            lines = forest.tree_text(index % forest.tree_count, result.stored.data.inputs, depth=depth)
-            text = Text(_BRANCHES.sub(lambda drawn: drawn[0].replace("|-", "├─").translate(_BOX_DRAWING), lines))
-            text.highlight_regex(r"(?m)^[│├└─ ]+|\.\.\. [\d,]+ more splits?$", look.palette.muted)
-            text.highlight_regex(r"(?m)-> \S+$", look.palette.primary)
-            title = f"Tree {index % forest.tree_count + 1:,} of {forest.tree_count:,}, to depth {depth}\n"
-            return Text.assemble((title, "bold"), text, no_wrap=True, overflow="ellipsis")
-
-        self._tree.show(drawn)
+        self._tree.show(partial(_tree_text, self.shown.result, self._index, self._row, self._depth))
         self._curve.show(partial(curve_view, self.report))
 
     def action_tree(self, direction: int) -> None:
         self._index += direction
+        self.update()
+
+    def action_row(self, direction: int) -> None:
+        self._row += direction
         self.update()
 
     def action_depth(self, direction: int) -> None:

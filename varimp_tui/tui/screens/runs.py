@@ -71,8 +71,8 @@ class RunsScreen(WorkbenchPage):
             [
                 Column("Run", lambda run: run.summary.id, 8, muted=True),
                 Column("Status", self._status_of, 11),
-                Column("Table", lambda run: source_name(run.summary.source), 12, 28),
                 Column("Target", lambda run: run.summary.target, 12, 28),
+                Column("Table", lambda run: source_name(run.summary.source), 12, 28),
                 Column("Started", lambda run: f"{run.summary.created:%d %b %H:%M}", 12, muted=True),
                 Column("Outcome", lambda run: run.summary.outcome or "", 7, 12),
             ],

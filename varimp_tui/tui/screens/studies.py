@@ -80,7 +80,7 @@ class StudyScreen(WorkbenchPage):
         agenda, report = self._folder.agenda, await in_thread(_report_of, self._folder)
         if report is None:
             runs = await in_thread(lambda: len(agenda.cells))
-            self._view.say(f"{agenda.title}: {count(runs, 'run')}, not yet started. Press r to start.")
+            self._view.say(f"This study of {count(runs, 'run')} is not yet started. Press r to start it.")
         elif report != self._report:
             self._view.show(lambda look: study_view(report, look))
         self._report = report

@@ -92,7 +92,7 @@ class Form(Vertical, Themed):
         self.rows: Rows[str] = Rows(
             [
                 Column("", lambda name: flag(name)[2:], max(len(name) for name in Settings.model_fields)),
-                Column("", self._value, 25, 30),
+                Column("", self._value, 25),
                 Column("", lambda name: Settings.model_fields[name].description or "", 24, 200, muted=True),
             ]
         )
@@ -202,10 +202,8 @@ class Form(Vertical, Themed):
             return
         field = Settings.model_fields[self._setting]
         sentences = [field.description or ""]
-        if choices := values_of(self._setting):
-            sentences.append(
-                f"One of: {', '.join(as_text(self._setting, choice) for choice in choices if choice is not None)}."
-            )
+        if choices := choices_of(field):
+            sentences.append(f"One of: {', '.join(choices)}.")
         elif bounds := valid_range(field):
             sentences.append(f"{bounds.capitalize()}.")
         elif separator_of(self._setting) == ";":
