@@ -47,7 +47,7 @@ def check(data: Dataset, settings: Settings) -> None:
 
         check_forest(data, settings)
     if SEARCH in settings.methods:
-        from varimp_tui.symbolic.stage import check as check_search
+        from varimp_tui.symbolic.checking import check as check_search
 
         check_search(data, settings)
 

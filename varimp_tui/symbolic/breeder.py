@@ -8,16 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.errors import UsageError, did_you_mean
 from varimp_tui.core.settings.symbolic import SymbolicSettings
-from varimp_tui.core.text import visible
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.parser import parse
+from varimp_tui.expression.tree import Apply, Expression, fold, subtrees
+from varimp_tui.symbolic.checking import required_inputs
 from varimp_tui.symbolic.features import Features
 from varimp_tui.symbolic.genomes import front_of, living
 from varimp_tui.symbolic.kernels.breeding import breed
-from varimp_tui.symbolic.kernels.layout import FUNCTIONS, GROUP, RULES, URN, Sample, new_bench, new_genomes
+from varimp_tui.symbolic.kernels.layout import FUNCTIONS, GROUP, RULES, URN, Rules, Sample, new_bench, new_genomes
 
-POPULATION = 64
+_POPULATION = 64
+# Functions within functions; deeper formulas are hard to read, and seldom right.
+_NESTING = 2
 # How often each function is drawn, beside plain brackets.
 _CHANCES = {"exp": 6, "log": 3, "sin": 4, "cos": 4, "tanh": 2, "abs": 2}
 _BRACKETS = 10
@@ -25,6 +28,7 @@ _threads = threading.local()
 
 
 class Manner(NamedTuple):
+    max_size: int
     # What a node must take off the logarithm of the loss to be worth having, in a tournament.
     parsimony: float
     # Whether poles and reliance on single rows count against a genome. The way to a law often leads through both.
@@ -50,18 +54,24 @@ class Breeder:
         self.bench["spent"] = self.bench["evaluated"] = 0.0
         self.required = required_inputs(data, settings)
 
-        self._rules = rules = np.zeros(1, dtype=RULES)[0]
-        operators = set(settings.operators)
-        functions = [
-            code for name, code in FUNCTIONS.items() if name in operators for _ in range(_CHANCES.get(name, 1))
-        ]
-        functions += [GROUP] * _BRACKETS
+        self.formulas = [parse(text, data.names) for text in settings.formula]
+        # What the user's own formulas use is allowed as well.
+        used = {node.operator for tree in self.formulas for node in subtrees(tree) if isinstance(node, Apply)}
+        self.operators = used.union(settings.operators)
+        self._rules = self._new_rules([data.names.index(name) for name in self.required])
+
+    def _new_rules(self, required: list[int]) -> Rules:
+        rules, operators = np.zeros(1, dtype=RULES)[0], self.operators
+        functions = [GROUP] * _BRACKETS
+        for name, code in FUNCTIONS.items():
+            functions += [code] * _CHANCES.get(name, 1) * (name in operators)
         rules["functions"][: len(functions)], rules["function_count"] = functions, len(functions)
-        columns = np.searchsorted(features.columns["input"], [data.names.index(name) for name in self.required])
-        rules["required"][: len(columns)], rules["required_count"] = columns, len(columns)
-        rules["max_size"] = settings.max_size
+        rules["required"][: len(required)] = np.searchsorted(self.features.columns["input"], required)
+        rules["required_count"] = len(required)
+        rules["max_nesting"] = max([_NESTING, *map(_nesting, self.formulas)])
         rules["sums"], rules["products"] = bool(operators & {"add", "sub"}), bool(operators & {"mul", "div"})
         rules["quotients"], rules["powers"], rules["roots"] = (name in operators for name in ("div", "pow", "sqrt"))
+        return rules
 
     def breed(
         self, starts: Array, sample: Sample, work: float, chances: Array, manner: Manner, random: np.random.Generator
@@ -69,29 +79,25 @@ class Breeder:
         """One population's life. `chances` says how often each column is drawn."""
         marks = (np.arange(URN) + random.random()) * (chances.sum() / URN)
         self._rules["urn"] = np.minimum(np.searchsorted(np.cumsum(chances), marks), len(chances) - 1)
-        self._rules["stream"], self._rules["parsimony"] = random.integers(2**63), manner.parsimony
-        return self._run(starts, new_genomes(0), sample, work, manner.is_wary)
+        self._rules["stream"] = random.integers(2**63)
+        return self._run(starts, new_genomes(0), sample, work, manner)
 
     def refitted(self, genomes: Array, sample: Sample, known: Array | None = None) -> Array:
         """The front of the genomes, once fitted to the sample, and of those `known` to be fitted to it already."""
-        return self._run(genomes, new_genomes(0) if known is None else known, sample, 0.0, True).front
+        manner = Manner(self.settings.max_size, parsimony=0.0, is_wary=True)
+        return self._run(genomes, new_genomes(0) if known is None else known, sample, 0.0, manner).front
 
-    def _run(self, starts: Array, known: Array, sample: Sample, work: float, is_wary: bool) -> Brood:
-        self._rules["cross_validates"] = is_wary
-        self._rules["rejects_poles"] = is_wary and not self.settings.allow_poles
-        population, archive = new_genomes(POPULATION + 1), new_genomes(self.settings.max_size + 1)
+    def _run(self, starts: Array, known: Array, sample: Sample, work: float, manner: Manner) -> Brood:
+        rules = self._rules
+        rules["max_size"], rules["parsimony"], rules["cross_validates"] = manner
+        rules["rejects_poles"] = manner.is_wary and not self.settings.allow_poles
+        population, archive = new_genomes(_POPULATION + 1), new_genomes(manner.max_size + 1)
         archive[known["size"]] = known
-        breed(starts, population, archive, sample, self._witnesses, self._rules, float(work), self.bench)
+        breed(starts, population, archive, sample, self._witnesses, rules, float(work), self.bench)
         return Brood(front_of(archive), living(population[:-1]))
 
 
-def required_inputs(data: Dataset, settings: SymbolicSettings) -> list[str]:
-    """Each item of `require` is a name or, failing that, a comma list of names."""
-    names = data.names if settings.require else []
-    required = []
-    for item in settings.require:
-        for name in [item] if item in names else filter(None, map(str.strip, item.split(","))):
-            if name not in names:
-                raise UsageError(visible(f'--require: "{name}" is not among the inputs.{did_you_mean(name, names)}'))
-            required.append(name)
-    return list(dict.fromkeys(required))
+def _nesting(tree: Expression) -> int:
+    """A power counts too, since one with a variable exponent is an exponential of a logarithm."""
+    depths = {"pow": 2} | dict.fromkeys(FUNCTIONS, 1)
+    return fold(tree, lambda _: 0, lambda node, below: max(below) + depths.get(node.operator, 0))

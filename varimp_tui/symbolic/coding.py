@@ -4,10 +4,7 @@ from functools import reduce
 
 import numpy as np
 
-from varimp_tui.core.errors import FormulaError
-from varimp_tui.core.text import visible
 from varimp_tui.expression.evaluation import values_of
-from varimp_tui.expression.printing import to_text
 from varimp_tui.expression.tree import Apply, Constant, Expression, apply, variables
 from varimp_tui.symbolic.features import Features, Units
 from varimp_tui.symbolic.genomes import Node, sum_of, term
@@ -35,12 +32,10 @@ def _terms(tree: Expression, times: float, features: Features) -> list[Node]:
 
 def _product(tree: Expression, sign: float, features: Features) -> tuple[float, list[Node]]:
     """The weight and the factors of the tree to the power `sign`, which is ±1."""
-    if not variables(tree):
+    if isinstance(tree, Constant) or not variables(tree):
         with np.errstate(all="ignore"):
             return float(values_of(tree, {}, 1)[0] ** sign), []
     if not isinstance(tree, Apply):
-        if tree not in features.leaves:
-            raise FormulaError(visible(f"{to_text(tree)} is too rare a level for the search to use."))
         column = features.leaves.index(tree)
         units = features.units[column]
         if units.shift:
@@ -49,10 +44,8 @@ def _product(tree: Expression, sign: float, features: Features) -> tuple[float, 
         return units.scale**sign, [Node(column, sign)]
     first, last = tree.operands[0], tree.operands[-1]
     if tree.operator in ("mul", "div"):
-        left, right = (
-            _product(first, sign, features),
-            _product(last, -sign if tree.operator == "div" else sign, features),
-        )
+        left = _product(first, sign, features)
+        right = _product(last, -sign if tree.operator == "div" else sign, features)
         return left[0] * right[0], left[1] + right[1]
     if tree.operator in FUNCTIONS:
         return 1.0, [Node(FUNCTIONS[tree.operator], sign, FIXED, _terms(first, 1.0, features))]
@@ -97,9 +90,8 @@ def _term(node: Node, weight: float, features: Features) -> Expression:
             above, below = above + up, below + down
         else:
             base = _quotient(up, down) if up else _quotient(down, [])
-            (above if up else below).append(
-                apply("sqrt", base) if power == 0.5 else apply("pow", base, Constant(power))
-            )
+            raised = apply("sqrt", base) if power == 0.5 else apply("pow", base, Constant(power))
+            (above if up else below).append(raised)
     return _quotient(above or [Constant(1.0)], below)
 
 

@@ -1,6 +1,6 @@
 """The tasks that end a search: each fold's own answer, and the front merged from all evolutions."""
 
-import json
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -10,11 +10,10 @@ from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.describing import model_of
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.importance import formula_importance
 from varimp_tui.expression.printing import to_text
-from varimp_tui.expression.tree import Constant, Expression, Level, Variable, apply, complexity, size
+from varimp_tui.expression.tree import Constant, Expression, Level, Variable, apply
 from varimp_tui.symbolic.breeder import Breeder
-from varimp_tui.symbolic.choosing import EXACT_AS_PRINTED, best_of, error_of
+from varimp_tui.symbolic.choosing import EXACT_AS_PRINTED, best_of
 from varimp_tui.symbolic.ensemble import diverse
 from varimp_tui.symbolic.evolution import Evolution, folds_of, shuffled_rows, training_sample
 from varimp_tui.symbolic.genomes import columns_in, joined, unpacked
@@ -28,6 +27,7 @@ _MOST_COMPARED_ROWS = 2_000
 # Each of the last populations gets about this much work, on new rows.
 _CLOSING_STEP = 1e8
 _LAST_CASCADE = 1000
+_MOST_RIVAL_ARCHIVES = 16
 
 Scored = list[tuple[Expression, float]]
 
@@ -63,35 +63,20 @@ def conclude_all(data: Dataset, settings: SymbolicSettings, states: list[Arrays]
     for step in range(steps):
         evolution.refine(_LAST_CASCADE, work / steps, joined(*archives) if step == 0 else new_genomes(0), random)
     front = evolution.archive
-    rivals = [
-        tree
-        for archive in archives[:16]
-        for tree, _ in polished(breeder.refitted(archive[-4:], sample), sample, breeder)
-    ]
+    # The evolutions' own best formulas lose to the merged ones, but differ from them, which a band needs.
+    own_best = [breeder.refitted(archive[-3:], sample) for archive in archives[:_MOST_RIVAL_ARCHIVES]]
+    rivals = [tree for tree, _ in polished(joined(*own_best), sample, breeder)]
     if len(sample.y) < data.rows:
         used = {column for genome in front for column in columns_in(genome)}
         sample = breeder.features.sample(random.permutation(data.rows)[:_MOST_FITTED_ROWS], used)
         front = breeder.refitted(front, sample)
 
-    scored = [(tree, error_of(tree, data)) for tree, _ in formulas_of(front, sample, breeder)]
-    trees, errors = zip(*_pareto_front(scored), strict=True)
-    chosen = trees[best_of(trees, errors, data.rows, len(data.inputs))]
+    models = _pareto_front({tree: model_of(tree, data) for tree, _ in formulas_of(front, sample, breeder)})
+    trees = list(models)
+    chosen = trees[best_of(trees, [model.error for model in models.values()], data.rows, len(data.inputs))]
     compared = data.take(np.sort(random.permutation(data.rows)[:_MOST_COMPARED_ROWS]))
-    members = diverse(chosen, [*trees, *rivals], compared)
-    models = {tree: model_of(tree, data) for tree in dict.fromkeys([*trees, *members])}
-    importance = formula_importance(chosen, data, settings.seed)
-    return {
-        "front": _as_text([models[tree] for tree in trees]),
-        "ensemble": _as_text([models[tree] for tree in members]),
-        "importance": np.array(
-            json.dumps(
-                {
-                    name: {key: score.model_dump() for key, score in scores.items()}
-                    for name, scores in importance.items()
-                }
-            )
-        ),
-    }
+    ensemble = [models.get(tree) or model_of(tree, data) for tree in diverse(chosen, [*trees, *rivals], compared)]
+    return {"front": _as_text(models.values()), "ensemble": _as_text(ensemble)}
 
 
 def formulas_of(front: Array, sample: Sample, breeder: Breeder) -> Scored:
@@ -107,16 +92,13 @@ def formulas_of(front: Array, sample: Sample, breeder: Breeder) -> Scored:
     return [(tree, 1.0)]
 
 
-def _pareto_front(scored: Scored) -> Scored:
-    """In complexity and error, simplest first. Of the exact formulas only the shortest stays."""
-    exact = [pair for pair in scored if pair[1] <= EXACT_AS_PRINTED]
-    inexact = [pair for pair in scored if EXACT_AS_PRINTED < pair[1] < np.inf]
-    candidates = inexact + sorted(exact, key=lambda pair: size(pair[0]))[:1]
-    front: Scored = []
-    for tree, error in sorted(candidates, key=lambda pair: (complexity(pair[0]), pair[1])):
-        if not front or error < front[-1][1]:
-            front.append((tree, error))
-    return front or scored[:1]
+def _pareto_front(models: dict[Expression, Model]) -> dict[Expression, Model]:
+    """In complexity and error, simplest first. It ends with the first exact formula."""
+    front, least = {}, np.inf
+    for tree, model in sorted(models.items(), key=lambda item: (item[1].complexity, item[1].error)):
+        if model.error < least and least > EXACT_AS_PRINTED:
+            front[tree], least = model, model.error
+    return front or models
 
 
 def _by_complexity(archive: Array) -> Array:
@@ -124,5 +106,5 @@ def _by_complexity(archive: Array) -> Array:
     return ordered[ordered["error"] <= np.minimum.accumulate(ordered["error"])]
 
 
-def _as_text(models: list[Model]) -> Array:
+def _as_text(models: Iterable[Model]) -> Array:
     return np.array([model.model_dump_json() for model in models])

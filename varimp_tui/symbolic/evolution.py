@@ -14,7 +14,6 @@ import numpy as np
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.expression.parser import parse
 from varimp_tui.expression.tree import Expression
 from varimp_tui.symbolic.breeder import Breeder, Manner
 from varimp_tui.symbolic.coding import encode
@@ -31,6 +30,8 @@ CASCADE_WORK = 1e8
 _MOST_ROWS = 48 * BLOCK
 _MOST_CELLS = 2_000_000
 _SCOUT_ROWS = 64
+# The size limit and parsimony of a scout. Given room, it would pile up an approximation and miss a short law.
+_SCOUTS = ((22, 0.05), (28, 0.05), (36, 0.25), (200, 0.05))
 # Above this 1 − R², what is left is more likely noise than a law that has been missed.
 _NOISY = 0.02
 
@@ -69,7 +70,7 @@ class Evolution:
         if search != "pareto" and count < 0.8 * len(subset.y):
             rows = informative_rows(subset, count) if search == "essence" else random_rows(subset, count, random)
             subset = rows_of(subset, rows)
-        manner = Manner(0.002 if self.error > _NOISY else 0.03, is_wary=True)
+        manner = Manner(self.breeder.settings.max_size, 0.002 if self.error > _NOISY else 0.03, is_wary=True)
         brood = self.breeder.breed(joined(self.archive, starts), subset, work, self._chances(), manner, random)
         self.population = brood.population
         self.admit(brood.front)
@@ -77,11 +78,13 @@ class Evolution:
     def _scout(self, work: float, chances: Array, random: np.random.Generator) -> Array:
         count = 2 * BLOCK if self.error > _NOISY else _SCOUT_ROWS
         subset = rows_of(self.sample, random_rows(self.sample, count, random))
-        lenses = lenses_for(self.sample, self.breeder.settings.operators)
+        lenses = lenses_for(self.sample, self.breeder.operators)
         lens = lenses[random.integers(len(lenses))]
         view = lens.view(subset)
         starts = self.breeder.refitted(genomes_of(power_laws(view, 8) if random.random() < 0.5 else []), view)
-        front = self.breeder.breed(starts, view, work, chances, Manner(0.05, is_wary=False), random).front
+        max_size, parsimony = _SCOUTS[random.integers(len(_SCOUTS))]
+        manner = Manner(min(max_size, self.breeder.settings.max_size), parsimony, is_wary=False)
+        front = self.breeder.breed(starts, view, work, chances, manner, random).front
         return genomes_of(lens.undone(root_of(genome)) for genome in front)
 
     def _chances(self) -> Array:
@@ -125,7 +128,7 @@ def evolve(data: Dataset, settings: SymbolicSettings, index: int, cascades: tupl
     for number in range(*cascades):
         given = unpacked(state, "law")
         if number == 0:
-            given = joined(given, evolution.start([parse(text, data.names) for text in settings.formula]))
+            given = joined(given, evolution.start(breeder.formulas))
         if len(given):
             evolution.admit(given)
         evolution.cascade(number, CASCADE_WORK, np.random.default_rng([settings.seed, index, number]), given)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class Units:
         is_extreme = largest > 0 and not 1e-12 < largest < 1e12
         return cls(shift, float(f"1e{max(round(math.log10(largest)), -300)}") if is_extreme else 1.0)
 
-    def of(self, values: Array) -> Array:
+    def of(self, values: Any) -> Any:
         return (values - self.shift) / self.scale
 
 
@@ -59,7 +60,7 @@ class Features:
                 units = Units.spanning(low, high)
                 self.leaves.append(Variable(column.name))
                 self.units.append(units)
-                facts.append((*units.of(np.array([low, high])), 0.0, position, False))
+                facts.append((units.of(low), units.of(high), 0.0, position, False))
         self.columns = np.array(facts, dtype=COLUMN)
         self._shifts = np.array([units.shift for units in self.units])[:, None]
         self._scales = np.array([units.scale for units in self.units])[:, None]

@@ -19,7 +19,7 @@ from varimp_tui.symbolic.kernels.layout import (
     Genome,
     Sample,
     new_genomes,
-)  # fmt: skip
+)
 
 _WHOLE = ("length", "error", "loss", "size", "complexity")
 _BY_NODE = ("value", "code", "parent", "span", "state")

@@ -22,17 +22,17 @@ _ROUNDING = 2e-4
 
 def polished(genomes: Array, sample: Sample, breeder: Breeder) -> list[tuple[Expression, float]]:
     """The formulas that keep to the settings once written out, each with its 1 − R² on the sample."""
-    settings, found = breeder.settings, []
+    found, allowed = [], {"add", "sub", "mul", "neg", *breeder.operators}
     for genome in joined(genomes):
         _round_numbers(genome, sample, breeder)
         plain = fold(decode(root_of(genome), breeder.features), _without_noise, _rebuilt)
         for tree in (fold(simplify(plain), _without_noise, _rebuilt), plain):
-            tree = _within(tree, settings.operators)
+            tree = _within(tree, allowed)
             used = {node.operator for node in subtrees(tree) if isinstance(node, Apply)}
             # The simplifier may write sqrt(x**2) as abs(x), or c*x as x/3, where those were not asked for.
-            if tree is not plain and used - {"add", "sub", "mul", "neg", *settings.operators} and not settings.formula:
+            if tree is not plain and used - allowed:
                 continue
-            if size(tree) <= settings.max_size and set(breeder.required) <= set(variables(tree)):
+            if size(tree) <= breeder.settings.max_size and set(breeder.required) <= set(variables(tree)):
                 found.append((tree, float(genome["error"])))
                 break
     return found
@@ -81,7 +81,7 @@ def _rebuilt(node: Apply, operands: list[Expression]) -> Expression:
     return apply(node.operator, *operands)
 
 
-def _within(tree: Expression, operators: tuple[str, ...]) -> Expression:
+def _within(tree: Expression, operators: set[str]) -> Expression:
     """With x**2 as x*x, or sqrt(x) as x**0.5, where only the latter is allowed."""
 
     def respelt(node: Apply, operands: list[Expression]) -> Expression:
@@ -93,4 +93,4 @@ def _within(tree: Expression, operators: tuple[str, ...]) -> Expression:
             return reduce(lambda left, right: apply("mul", left, right), [base] * int(times))
         return _rebuilt(node, operands)
 
-    return tree if {"pow", "sqrt"} <= set(operators) else fold(tree, lambda leaf: leaf, respelt)
+    return tree if {"pow", "sqrt"} <= operators else fold(tree, lambda leaf: leaf, respelt)

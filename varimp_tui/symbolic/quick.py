@@ -25,7 +25,7 @@ def quick_front(
     """
     if not data.inputs:
         return [Constant(float(data.y.mean()))]
-    breeder = Breeder(data, settings.model_copy(update={"require": ()}))
+    breeder = Breeder(data, settings.model_copy(update={"require": (), "formula": ()}))
     features = breeder.features
     evolution = Evolution(breeder, features.sample(shuffled_rows(data, np.arange(data.rows), seed)))
     known = set(features.leaves)

@@ -1,23 +1,19 @@
 """The symbolic stage: independent evolutions that each leave out a fold, merged into one report."""
 
-import json
-
 import numpy as np
 
 from varimp_tui.core.arrays import Arrays
-from varimp_tui.core.errors import FormulaError, UsageError
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.symbolic import Model, SymbolicReport
 from varimp_tui.core.scoring import accuracy_of, importance_of
 from varimp_tui.core.settings.symbolic import SymbolicSettings
-from varimp_tui.core.text import visible
 from varimp_tui.core.work import SerialWork, StageOutput, Stopped, Task, Work
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.expression.evaluation import evaluate
+from varimp_tui.expression.importance import formula_importance
 from varimp_tui.expression.parser import parse
-from varimp_tui.expression.tree import Expression, size
-from varimp_tui.symbolic.breeder import required_inputs
+from varimp_tui.expression.tree import Expression
 from varimp_tui.symbolic.budget import Budget, closing_work, evolution_count
+from varimp_tui.symbolic.checking import check
 from varimp_tui.symbolic.concluding import conclude_all, conclude_fold
 from varimp_tui.symbolic.evolution import evolve, folds_of
 from varimp_tui.symbolic.genomes import packed, unpacked
@@ -116,7 +112,7 @@ def _conclude(
     )
     scores = np.concatenate([result["presence"] for result in folds])
     importance = {name: importance_of(data.names, scores[:, place]) for place, name in enumerate(_MEASURES)}
-    importance |= json.loads(merged["importance"].item())
+    importance |= formula_importance(parse(report.chosen.formula, data.names), data, settings.seed)
     warnings = _warnings(report, settings, bool(scores.any()))
     return StageOutput(Findings(symbolic=report, importance=importance, warnings=warnings), arrays)
 
@@ -147,24 +143,6 @@ def fold_fronts(output: StageOutput) -> list[list[Expression]]:
     names = arrays["names"].tolist()
     fronts = (arrays.get(f"front_{fold}", ()) for fold in range(int(arrays["folds"])))
     return [[parse(str(text), names) for text in front] for front in fronts]
-
-
-def check(data: Dataset, settings: SymbolicSettings) -> None:
-    """Raise UsageError for settings that cannot be followed on this table."""
-    required = required_inputs(data, settings)
-    if required and 4 * len(required) + 1 > settings.max_size:
-        needed = 4 * len(required) + 1
-        raise UsageError(f"--require: {len(required)} inputs need a --max-size of at least {needed}.")
-    for text in settings.formula:
-        try:
-            tree = parse(text, data.names)
-            undefined = int(np.isnan(evaluate(tree, data.x, data.inputs)).sum())
-        except FormulaError as error:
-            raise UsageError(visible(f"--formula {text}: {error}")) from None
-        if undefined:
-            raise UsageError(visible(f"--formula {text}: it is undefined on {undefined} of {data.rows} rows."))
-        if size(tree) > settings.max_size:
-            raise UsageError(visible(f"--formula {text}: it has {size(tree)} nodes. Raise --max-size."))
 
 
 def warm_up() -> None:

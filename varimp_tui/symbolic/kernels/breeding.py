@@ -9,21 +9,11 @@ from varimp_tui.symbolic.kernels.compiling import kernel, step
 from varimp_tui.symbolic.kernels.drawing import add_monomial, below, uniform
 from varimp_tui.symbolic.kernels.editing import add, arrange, clear, copy, hash_subtrees
 from varimp_tui.symbolic.kernels.fitting import audition, calibrate, cross_validate, fit
-from varimp_tui.symbolic.kernels.layout import (
-    EXACT,
-    FITTED,
-    FIXED,
-    SHAPES,
-    TERM,
-    Bench,
-    Genome,
-    Rules,
-    Sample,
-)  # fmt: skip
+from varimp_tui.symbolic.kernels.layout import EXACT, FITTED, FIXED, SHAPES, TERM, Bench, Genome, Rules, Sample
 from varimp_tui.symbolic.kernels.measuring import is_allowed, measure
 from varimp_tui.symbolic.kernels.poles import has_pole
 from varimp_tui.symbolic.kernels.tidying import normalise_groups, snap, tidy
-from varimp_tui.symbolic.kernels.varying import DROP, MULTIPLY, OFFER, RELAX, WRAP, draw_move, vary
+from varimp_tui.symbolic.kernels.varying import DROP, MULTIPLY, OFFER, OFFER_VARIANTS, RELAX, WRAP, draw_move, vary
 
 _NEWCOMERS = 0.04
 _FROM_ARCHIVE = 0.4
@@ -182,7 +172,7 @@ def breed(
             vary(child, move, _select(population, archive, rules), rules, columns)
             arrange(child, bench)
             calibrate(child, sample, bench)
-            if move == OFFER:
+            if move in (OFFER, OFFER_VARIANTS):
                 audition(child, sample, rules.sums, bench)
             tidy(child, columns, bench)
             last_move = move

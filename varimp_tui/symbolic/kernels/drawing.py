@@ -23,7 +23,7 @@ from varimp_tui.symbolic.kernels.layout import (
     URN,
     Genome,
     Rules,
-)  # fmt: skip
+)
 
 # The kinds of node that `pick` finds. A call is a function or a group; a sum is a call or the root.
 TERMS, FACTORS, COLUMNS, CALLS, SUMS, INNER_TERMS = range(6)
@@ -127,10 +127,8 @@ def add_difference(genome: Genome, term: int, exponent: float, rules: Rules) -> 
     """Multiply a term by a power of the difference, or less often the sum, of two columns or their squares."""
     group = add(genome, term, GROUP, exponent, FIXED)
     power = 2.0 if uniform(rules) < 0.15 else 1.0
-    add(genome, add(genome, group, TERM, 1.0, FIXED), draw_column(rules), power, FIXED)
-    add(
-        genome, add(genome, group, TERM, -1.0 if uniform(rules) < 0.7 else 1.0, FIXED), draw_column(rules), power, FIXED
-    )
+    for weight in (1.0, -1.0 if uniform(rules) < 0.7 else 1.0):
+        add(genome, add(genome, group, TERM, weight, FIXED), draw_column(rules), power, FIXED)
 
 
 @step

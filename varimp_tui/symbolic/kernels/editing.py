@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from varimp_tui.symbolic.kernels.compiling import kernel, step
+from varimp_tui.symbolic.kernels.compiling import step
 from varimp_tui.symbolic.kernels.layout import CAPACITY, FITTED, FIXED, GROUP, NOWHERE, TERM, Bench, Genome
 
 
@@ -92,7 +92,7 @@ def hash_subtrees(genome: Genome, with_fitted: bool) -> None:
         genome.key[genome.parent[node]] += mixed(genome.key[node] ^ mixed(np.float64(number).view(np.uint64)))
 
 
-@kernel
+@step
 def arrange(genome: Genome, bench: Bench) -> None:
     """Put the nodes in prefix order, without those that were cut off, and fill `span` and `key`."""
     if genome.length == CAPACITY:

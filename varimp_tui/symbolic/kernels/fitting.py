@@ -23,7 +23,7 @@ from varimp_tui.symbolic.kernels.layout import (
     Bench,
     Genome,
     Sample,
-)  # fmt: skip
+)
 
 # A column of which the earlier ones leave less than this share adds nothing.
 _DEPENDENT = 1e-11
@@ -240,7 +240,7 @@ def fit(genome: Genome, sample: Sample, with_intercept: bool, passes: int, bar: 
     genome.loss = max(genome.error, EXACT) * math.exp(_SURCHARGE * (last - 1) / rows)
 
 
-@step
+@kernel
 def cross_validate(genome: Genome, sample: Sample, with_intercept: bool, bench: Bench) -> None:
     """Scale the loss by how much the error grows when each row in turn is left out of the fit, to first order.
 

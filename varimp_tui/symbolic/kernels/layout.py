@@ -85,6 +85,8 @@ RULES = np.dtype(
     [
         ("stream", "u8"),
         ("max_size", "i8"),
+        # Functions within functions.
+        ("max_nesting", "i8"),
         # What a node must take off the logarithm of the loss to be worth having, in a tournament.
         ("parsimony", "f8"),
         ("function_count", "i8"),

@@ -7,8 +7,6 @@ from varimp_tui.symbolic.kernels.editing import child_count
 from varimp_tui.symbolic.kernels.layout import FITTED, GROUP, TERM, Bench, Genome, Rules
 
 _LARGEST_EXPONENT = 12.0
-# Functions within functions; deeper formulas are not read, and seldom right.
-_DEEPEST = 2
 
 
 @step
@@ -79,7 +77,7 @@ def is_allowed(genome: Genome, rules: Rules, bench: Bench) -> bool:
         if node == 0:
             continue
         depth[node] = depth[genome.parent[node]] + (code < GROUP)
-        if depth[node] > _DEEPEST or not abs(value) < (np.inf if code == TERM else _LARGEST_EXPONENT):
+        if depth[node] > rules.max_nesting or not abs(value) < (np.inf if code == TERM else _LARGEST_EXPONENT):
             return False
         if code == TERM or rules.powers:
             continue

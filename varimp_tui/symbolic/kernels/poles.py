@@ -28,7 +28,7 @@ from varimp_tui.symbolic.kernels.layout import (
     Bench,
     Genome,
     Sample,
-)  # fmt: skip
+)
 
 
 @step

@@ -21,7 +21,7 @@ from varimp_tui.symbolic.kernels.drawing import (
     pick,
     sign,
     uniform,
-)  # fmt: skip
+)
 from varimp_tui.symbolic.kernels.editing import add, graft, move_children, rescale
 from varimp_tui.symbolic.kernels.evaluating import set_exponent
 from varimp_tui.symbolic.kernels.layout import (
@@ -36,18 +36,28 @@ from varimp_tui.symbolic.kernels.layout import (
     TRIAL,
     Genome,
     Rules,
-)  # fmt: skip
+)
 
 (
-    OFFER, CROSS, MULTIPLY, DROP, REPLACE, CHANGE_COLUMN, CHANGE_EXPONENT, CHANGE_FUNCTION, CHANGE_WEIGHT,
-    WRAP, UNWRAP, GATHER, EXPAND, RELAX,
-) = range(14)  # fmt: skip
+    OFFER, OFFER_VARIANTS, CROSS, MULTIPLY, DROP, REPLACE, CHANGE_COLUMN, SUBSTITUTE, CHANGE_EXPONENT,
+    CHANGE_FUNCTION, CHANGE_WEIGHT, WRAP, UNWRAP, GATHER, SHARE, EXPAND, RELAX,
+) = range(17)  # fmt: skip
 _SHARES = {
-    OFFER: 20, CROSS: 8, MULTIPLY: 12, DROP: 10, REPLACE: 5, CHANGE_COLUMN: 6, CHANGE_EXPONENT: 7,
-    CHANGE_FUNCTION: 3, CHANGE_WEIGHT: 4, WRAP: 9, UNWRAP: 2, GATHER: 7, EXPAND: 2, RELAX: 5,
+    OFFER: 16, OFFER_VARIANTS: 8, CROSS: 8, MULTIPLY: 10, DROP: 10, REPLACE: 5, CHANGE_COLUMN: 4, SUBSTITUTE: 2,
+    CHANGE_EXPONENT: 7, CHANGE_FUNCTION: 3, CHANGE_WEIGHT: 4, WRAP: 9, UNWRAP: 2, GATHER: 7, EXPAND: 2, RELAX: 4,
+    SHARE: 2,
 }  # fmt: skip
 _MOVES = np.repeat(list(_SHARES), list(_SHARES.values()))
 _TRIALS = 14
+
+
+@step
+def _bracket(genome: Genome, parent: int) -> int:
+    """Put all terms of a sum in brackets, as the one factor of a new term, and return that."""
+    outer = add(genome, NOWHERE, TERM, 1.0, FIXED)
+    move_children(genome, parent, add(genome, outer, GROUP, 1.0, FIXED), 1.0)
+    genome.parent[outer] = parent
+    return outer
 
 
 @step
@@ -58,6 +68,8 @@ def _open_sum(genome: Genome, rules: Rules) -> int:
         return 0 if draw < 0.2 else pick(genome, SUMS, rules)
     term = genome.parent[factor]
     if draw < 0.8:
+        if uniform(rules) < 0.3:
+            term = _bracket(genome, genome.parent[term])
         if draw < 0.62 and draw_function(rules) == EXP:
             return add(genome, term, EXP, 1.0, FIXED)
         group = add(genome, term, GROUP, sign(rules), FIXED)
@@ -101,6 +113,46 @@ def _offer(genome: Genome, donor: Genome, rules: Rules) -> None:
                 if style < 0.8:
                     add_monomial(genome, trial, rules)
         genome.value[trial], genome.state[trial] = 0.0, TRIAL
+
+
+@step
+def _offer_variants(genome: Genome, rules: Rules) -> None:
+    """Add trials that each differ a little from one term, to take its place or to stand beside it."""
+    term, style = pick(genome, TERMS, rules), uniform(rules)
+    if term == 0:
+        return
+    parent, span = genome.parent[term], genome.span[term]
+    for _ in range(min(_TRIALS, 1 + 60 // span)):
+        if genome.length + span > CAPACITY // 2:
+            break
+        trial = graft(genome, parent, genome, term)
+        genome.value[trial], genome.state[trial] = 0.0, TRIAL
+        changed, draw = trial + below(rules, span), uniform(rules)
+        for node in range(trial + 1, trial + span):
+            if genome.code[node] >= 0 and (style < 0.15 or (node == changed and draw < 0.6)):
+                genome.code[node] = draw_column(rules)
+        if style >= 0.15 and (draw > 0.5 or genome.code[changed] < 0):
+            column = draw_column(rules)
+            add(genome, trial, column, sign(rules) * abs(draw_exponent(column, rules)), FIXED)
+    if style > 0.3 and (parent == 0 or span < genome.span[parent] - 1):
+        genome.parent[term] = NOWHERE
+
+
+@step
+def _substitute(genome: Genome, rules: Rules, columns: Array) -> None:
+    """Wherever a column stands, put its product, ratio or difference with another."""
+    factor, other, draw = pick(genome, COLUMNS, rules), draw_column(rules), uniform(rules)
+    old, direction = genome.code[factor], sign(rules)
+    for node in range(1, genome.length):
+        if factor == 0 or genome.code[node] != old:
+            continue
+        if draw < 0.6:
+            added = add(genome, genome.parent[node], other, 0.0, FIXED)
+            set_exponent(genome, added, direction * genome.value[node], columns)
+        else:
+            genome.code[node] = GROUP
+            add(genome, add(genome, node, TERM, 1.0, FIXED), old, 1.0, FIXED)
+            add(genome, add(genome, node, TERM, -1.0 if draw < 0.9 else 1.0, FIXED), other, 1.0, FIXED)
 
 
 @step
@@ -239,10 +291,21 @@ def _gather(genome: Genome, donor: Genome, rules: Rules) -> None:
         genome.value[group] = draw_exponent(genome.code[group], rules)
         # The outermost sum is in the target's units, which seldom suit a function.
         if parent == 0 and uniform(rules) < 0.7:
-            call, scaled = group, add(genome, group, TERM, 0.2 + uniform(rules), SIZED)
-            group = add(genome, scaled, GROUP, 1.0, FIXED)
-            move_children(genome, call, group, 1.0)
-            genome.parent[scaled] = call
+            scaled = _bracket(genome, group)
+            genome.value[scaled], genome.state[scaled] = 0.2 + uniform(rules), SIZED
+
+
+@step
+def _share(genome: Genome, rules: Rules) -> None:
+    """Let a function or group of one term multiply its whole sum, in place of any others of its kind there."""
+    call = pick(genome, CALLS, rules)
+    if call == 0:
+        return
+    parent = genome.parent[genome.parent[call]]
+    for other in range(parent + 1, parent + genome.span[parent]):
+        if other != call and genome.code[other] == genome.code[call] and genome.parent[genome.parent[other]] == parent:
+            genome.parent[other] = NOWHERE
+    genome.parent[call] = _bracket(genome, parent)
 
 
 @step
@@ -262,19 +325,22 @@ def _expand(genome: Genome, rules: Rules) -> None:
 
 
 @step
-def relax(genome: Genome, rules: Rules, columns: Array) -> None:
+def _relax(genome: Genome, rules: Rules, columns: Array) -> None:
     """Let a term, and the terms around it, have any powers of a handful of positive columns.
 
     The fit then finds a whole monomial at once, which single edits reach only through worse formulas.
     """
     term = pick(genome, INNER_TERMS, rules) or pick(genome, TERMS, rules)
-    everywhere, end = uniform(rules) < 0.3, genome.length
+    everywhere, frees_groups, end = uniform(rules) < 0.3, uniform(rules) < 0.3, genome.length
     stream = rules.stream
     for other in range(1, end):
         around = other <= term < other + genome.span[other]
         if genome.code[other] != TERM or not (around or (everywhere and genome.span[other] > 1)):
             continue
         genome.state[other] = FITTED
+        group = genome.parent[other]
+        if group and genome.code[group] == GROUP and frees_groups:
+            genome.state[group] = FITTED
         for factor in range(other + 1, other + genome.span[other]):
             code = genome.code[factor]
             if genome.parent[factor] == other and code >= 0 and columns[code].low > 0.0:
@@ -300,6 +366,10 @@ def draw_move(rules: Rules) -> int:
 def vary(genome: Genome, move: int, donor: Genome, rules: Rules, columns: Array) -> None:
     if move == OFFER:
         _offer(genome, donor, rules)
+    elif move == OFFER_VARIANTS:
+        _offer_variants(genome, rules)
+    elif move == SUBSTITUTE:
+        _substitute(genome, rules, columns)
     elif move == CROSS:
         _cross(genome, donor, rules)
     elif move == MULTIPLY:
@@ -327,7 +397,9 @@ def vary(genome: Genome, move: int, donor: Genome, rules: Rules, columns: Array)
         _wrap(genome, rules)
     elif move == GATHER:
         _gather(genome, donor, rules)
+    elif move == SHARE:
+        _share(genome, rules)
     elif move == EXPAND:
         _expand(genome, rules)
     else:
-        relax(genome, rules, columns)
+        _relax(genome, rules, columns)

@@ -1,0 +1,29 @@
+import numpy as np
+
+from varimp_tui.core.settings.all import make_settings
+from varimp_tui.core.work import SerialWork
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.evaluation import evaluate
+from varimp_tui.expression.parser import parse
+from varimp_tui.symbolic.breeder import Breeder
+from varimp_tui.symbolic.coding import encode
+from varimp_tui.symbolic.genomes import genomes_of
+from varimp_tui.symbolic.stage import run_symbolic
+
+
+def table(law, rows=200, inputs=4, noise=0.0, low=1.0, high=3.0, seed=0):
+    random = np.random.default_rng(seed)
+    blank = Dataset.of(random.uniform(low, high, (rows, inputs)), np.zeros(rows))
+    y = evaluate(parse(law), blank.x, blank.inputs)
+    return Dataset.of(blank.x, y + noise * random.normal(size=rows))
+
+
+def search(data, **given):
+    return run_symbolic(data, make_settings({"cascades": 1, "folds": 2, "evolutions": 2} | given), SerialWork(data))
+
+
+def prepared(data, *formulas, **given):
+    """A breeder, a sample of all rows, and the formulas as unfitted genomes."""
+    breeder = Breeder(data, make_settings(given))
+    genomes = genomes_of(encode(parse(text), breeder.features) for text in formulas)
+    return breeder, breeder.features.sample(np.arange(data.rows)), genomes

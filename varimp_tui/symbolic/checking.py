@@ -1,0 +1,49 @@
+"""What the settings ask of this table, and whether it can be done. Imports no kernels."""
+
+import numpy as np
+
+from varimp_tui.core.errors import FormulaError, UsageError, did_you_mean
+from varimp_tui.core.settings.symbolic import SymbolicSettings
+from varimp_tui.core.text import visible
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.evaluation import evaluate
+from varimp_tui.expression.parser import parse
+from varimp_tui.expression.printing import to_text
+from varimp_tui.expression.tree import Expression, Level, size, subtrees
+from varimp_tui.symbolic.features import Features
+
+
+def check(data: Dataset, settings: SymbolicSettings) -> None:
+    """Raise UsageError for settings that cannot be followed on this table."""
+    required = required_inputs(data, settings)
+    if (needed := 4 * len(required) + 1) > settings.max_size:
+        raise UsageError(f"--require: a formula with those inputs may need {needed} nodes. Raise --max-size.")
+    if len(required) > 1 and not {"add", "sub", "mul", "div"} & set(settings.operators):
+        raise UsageError("--require: several inputs cannot share a formula without add or mul among the --operators.")
+    for text in settings.formula:
+        try:
+            _check_formula(parse(text, data.names), data, settings.max_size)
+        except FormulaError as error:
+            raise UsageError(visible(f'--formula "{text}": {error}')) from None
+
+
+def _check_formula(tree: Expression, data: Dataset, max_size: int) -> None:
+    if undefined := int(np.isnan(evaluate(tree, data.x, data.inputs)).sum()):
+        raise FormulaError(f"It is undefined on {undefined} of the {data.rows} rows.")
+    if size(tree) > max_size:
+        raise FormulaError(f"It has {size(tree)} nodes. Raise --max-size.")
+    for node in subtrees(tree):
+        if isinstance(node, Level) and node not in Features.of(data).leaves:
+            raise FormulaError(f"{to_text(node)} is too rare a level for the search to use.")
+
+
+def required_inputs(data: Dataset, settings: SymbolicSettings) -> list[str]:
+    """Each item of `require` is a name or, failing that, a comma list of names."""
+    names = data.names
+    required = []
+    for item in settings.require:
+        for name in [item] if item in names else filter(None, map(str.strip, item.split(","))):
+            if name not in names:
+                raise UsageError(visible(f'--require: "{name}" is not among the inputs.{did_you_mean(name, names)}'))
+            required.append(name)
+    return list(dict.fromkeys(required))
