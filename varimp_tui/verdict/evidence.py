@@ -11,9 +11,9 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.verdict.dependence import whitened
 from varimp_tui.verdict.offers import formula_of, offers_of
 from varimp_tui.verdict.plan import Inputs, Plan
-from varimp_tui.verdict.refits import out_of_bag, term_model
+from varimp_tui.verdict.refits import add_forest, term_model
 from varimp_tui.verdict.sample import Sample, sample_of
-from varimp_tui.verdict.shapes import Shapes, orthonormal, standardised
+from varimp_tui.verdict.shapes import Shapes, orthonormal
 from varimp_tui.verdict.significance import Leftover
 from varimp_tui.verdict.terms import EXACT, Offer, TermModel, rough_gains
 
@@ -35,8 +35,7 @@ def examine(data: Dataset, plan: Plan, given: Inputs) -> Arrays:
     loss = max(np.mean(whitened(sample, plan, model.residual) ** 2), EXACT)
     # At their full cost, terms would favour a noisy proxy that is already bent into shape over its source.
     score = (sample.rows - len(given)) / 2 * np.log(loss) + model.cost / 2
-    if given and not model.is_exact:
-        model.take_best([Offer(out_of_bag(sample, plan, given, standardised(model.clean)), 2.0)])
+    add_forest(sample, plan, given, model)
 
     log_p, share = np.zeros(sample.width), np.zeros(sample.width)
     if not model.is_exact:

@@ -17,7 +17,7 @@ MOST_WAVES, SHORTLIST = 5, 8
 
 
 def scan_products(data: Dataset, plan: Plan, given: Inputs, barred: Inputs, least_share: float) -> Arrays:
-    """A task: the product of two or three inputs, not all given and none barred, that best explains the model's residual.
+    """A task: the product of two or three inputs, not all given and none barred, that best explains the residual.
 
     `product` is empty unless it explains `least_share`, and more than the best of so many would by chance.
     """

@@ -9,12 +9,11 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.verdict.examiner import Examiner
 from varimp_tui.verdict.linear import forward_held_out, ridge_held_out
 from varimp_tui.verdict.plan import Inputs, Plan
-from varimp_tui.verdict.refits import out_of_bag, term_model
+from varimp_tui.verdict.refits import add_forest, out_of_bag, term_model
 from varimp_tui.verdict.sample import Sample, sample_of
+from varimp_tui.verdict.scorer import Scorer
 from varimp_tui.verdict.shapes import standardised
 from varimp_tui.verdict.significance import Leftover
-from varimp_tui.verdict.subsets import Scorer
-from varimp_tui.verdict.terms import Offer
 
 # The drivers suffice if they come this close to the R² of all inputs.
 SHORTFALL = 0.03
@@ -25,6 +24,7 @@ ROWS_TO_RULE_OUT = 30
 @dataclass(frozen=True)
 class Outcome:
     name: str
+    drivers: Inputs
     # Held-out errors as shares of the target's variance.
     drivers_loss: float
     ridge_loss: float
@@ -56,34 +56,35 @@ def decide(examiner: Examiner, scorer: Scorer, drivers: Inputs, alpha: float) ->
         name = "drivers"
     else:
         name = "nothing" if _independent_rows(sample) >= ROWS_TO_RULE_OUT else "too-few-rows"
-    return Outcome(name, drivers_loss, ridge_loss, min(ridge_loss, forest_loss, drivers_loss), unflattered)
+    return Outcome(name, drivers, drivers_loss, ridge_loss, min(ridge_loss, forest_loss, drivers_loss), unflattered)
 
 
 def weigh_all_inputs(data: Dataset, plan: Plan, drivers: Inputs) -> Arrays:
     """A task: whether a forest or a ridge fit on all inputs adds to the drivers' model, and how much R²."""
     sample = sample_of(data, plan)
     model = term_model(sample, plan, drivers)
-    y, clean = standardised(sample.data.y), standardised(model.clean)
-    log_p, gain = 0.0, 0.0
+    clean = standardised(model.clean)
+    ridge, log_p, gain = ridge_held_out(sample, plan, clean), 0.0, 0.0
+    ridge_loss = sample.loss(sample.in_units(plan, model.clean.mean() + model.clean.std() * ridge))
     if not model.is_exact and len(drivers) < sample.width:
-        if drivers:
-            model.take_best([Offer(out_of_bag(sample, plan, drivers, clean), 2.0)])
+        add_forest(sample, plan, drivers, model)
         leftover = Leftover(sample, plan, model.basis, model.clean)
-        for predicted in (
-            ridge_held_out(sample, plan, clean),
-            out_of_bag(sample, plan, tuple(range(sample.width)), clean),
-        ):
+        for predicted in ridge, out_of_bag(sample, plan, tuple(range(sample.width)), clean):
             direction = leftover.outside(standardised(predicted))
             if direction @ leftover.residual > 0 and np.mean((clean - predicted) ** 2) < 1:
                 (found,), (share,) = leftover.test(direction[None], np.ones(1))
                 # Each row takes part in the others' predictions, which doubles the variance of the statistic.
                 log_p, gain = min(log_p, found / 2 - 1), max(gain, share * model.loss / model.clean.var())
-    is_wide = sample.width > sample.rows / 2
+
+    unflattered = np.empty(0)
+    if sample.width > sample.rows / 2:
+        y = standardised(sample.data.y)
+        unflattered = ((y - forward_held_out(sample, plan, y)) ** 2).mean(axis=1)
     return {
         "log_p": np.array(log_p),
         "gain": np.array(gain),
-        "ridge_loss": np.mean((y - ridge_held_out(sample, plan, y)) ** 2),
-        "unflattered": ((y - forward_held_out(sample, plan, y)) ** 2).mean(axis=1) if is_wide else np.empty(0),
+        "ridge_loss": np.array(ridge_loss),
+        "unflattered": unflattered,
     }
 
 

@@ -12,7 +12,7 @@ from varimp_tui.verdict.offers import offers_of
 from varimp_tui.verdict.plan import Inputs, Plan
 from varimp_tui.verdict.sample import Sample, sample_of
 from varimp_tui.verdict.shapes import standardised
-from varimp_tui.verdict.terms import TermModel, fit_terms
+from varimp_tui.verdict.terms import Offer, TermModel, fit_terms
 
 # A refitted forest grows on about this many rows in all, within the bounds below.
 TREE_ROWS, FEWEST_TREES, MOST_TREES = 40_000, 24, 100
@@ -48,6 +48,12 @@ def out_of_bag(sample: Sample, plan: Plan, given: Inputs, response: Array) -> Ar
         sample.data, settings, trees=max(40, tree_count(sample.rows)), columns=given, response=response
     )
     return np.where(np.isnan(predicted.held_out), response.mean(), predicted.held_out)
+
+
+def add_forest(sample: Sample, plan: Plan, given: Inputs, model: TermModel) -> None:
+    """Make a forest on the same inputs one more term of the model, if that helps."""
+    if given and not model.is_exact:
+        model.take_best([Offer(out_of_bag(sample, plan, given, standardised(model.clean)), cost=2.0)])
 
 
 def rank_by_forest(data: Dataset, plan: Plan) -> Arrays:

@@ -29,14 +29,16 @@ class Roles:
             self.log_p[driver] = search.log_p(drivers, driver)
             reduced = examiner.given(without(drivers, driver))
             before = min(np.mean((full["clean"] - reduced["left_out"]) ** 2) / full["clean"].var(), 1.0)
-            self.effects[driver] = before * search.share(drivers, driver)
+            self.effects[driver] = min(before * search.share(drivers, driver), 1.0)
 
         level = np.log(alpha)
         self._related_alone = examiner.log_p(()) <= level
         # Drivers × inputs: whether the input would be a driver if that one were gone.
         self._could_replace = np.array([examiner.log_p(without(drivers, driver)) <= level for driver in drivers])
         self._ties = examiner.ties(drivers)
-        self._least_tie = 25 / examiner.sample.rows
+        # A tie below this could be chance.
+        units = examiner.sample.units
+        self._least_tie = 25 / (examiner.sample.rows if units is None else units.max() + 1)
         self._twins = {driver: search.twins(drivers, driver) for driver in drivers}
 
     def judgements(self, diffuse: bool, forest_ranking: Sequence[int] | None) -> dict[str, Judgement]:

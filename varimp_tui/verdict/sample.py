@@ -30,7 +30,7 @@ FEWEST_UNITS = 12
 class Sample:
     def __init__(self, data: Dataset, seed: int) -> None:
         rows = _chosen_rows(data, seed)
-        self.repeats = 0
+        self.table_rows, self.repeats = data.rows, 0
         if len(rows) < data.rows:
             data = data.take(rows)
         if data.groups is None and len(distinct := _without_repeats(data)) < data.rows:

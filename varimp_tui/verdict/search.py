@@ -7,6 +7,7 @@ import numpy as np
 from varimp_tui.verdict.examiner import Examiner, joined, without
 from varimp_tui.verdict.plan import Inputs, most_drivers
 from varimp_tui.verdict.significance import log_p_of_gain
+from varimp_tui.verdict.ties import is_derived
 
 # An input joins on weak evidence, since drivers hide one another, but stays only on strong evidence.
 JOINING_P = 0.3
@@ -15,10 +16,8 @@ LEAST_SHARE, LEAST_SHARE_IF_ROUGH = 0.002, 0.03
 RIVALS, MOST_TWINS, MOST_ROUNDS = 3, 12, 2
 # Two inputs are tied if one explains this share of the other.
 TIED = 0.1
-# One is derived from the other if the other explains it by this much more than it explains the other.
-ONE_WAY = 0.3
-# In a wider table, it takes too long to look for an interaction behind every member.
-WIDEST_CHALLENGE = 100
+# Past so many inputs × members, it takes too long to look for an interaction behind every member.
+PRODUCT_CHALLENGES = 300
 # Optional steps end once the fits have covered this many rows and inputs.
 EFFORT = 3_000_000
 
@@ -126,7 +125,7 @@ class Search:
         """The failing inputs to drop at once. Of tied ones only one goes, since it may be all that hid the others."""
         ties = self._examiner.ties(failing)[:, failing]
         # Where the table cannot tell x from a function of x, x is the better answer: it explains the other.
-        derived = (ties.T - ties).max(axis=1, initial=0) > ONE_WAY
+        derived = is_derived(ties.T, ties).any(axis=1)
         scores = np.array([self._score(without(members, column)) for column in failing])
         # Rounded, so that of exact copies the first stays.
         order = np.lexsort((-np.array(failing), np.round(scores, 2), ~derived))
@@ -143,17 +142,24 @@ class Search:
     def _challenged(self, members: Inputs) -> Inputs:
         """Let each member's best rivals in, and see who stays: a proxy may have come in ahead of its sources."""
         for column in () if self._rough else members:
-            if column in members and not self._is_spent(members):
-                others, rivals = without(members, column), self.rivals(members, column)[:RIVALS]
-                shares = self._examiner.given(others)["share"]
-                if self._examiner.width <= WIDEST_CHALLENGE:
-                    least = max([shares[column] / 6, *shares[rivals]])
-                    rivals += self._examiner.find_product(others, (column,), least)
-                if rivals and self._beats(joined(others, *rivals), members):
-                    members = self._shrunk(joined(others, *rivals))
-                elif rivals and not self._passes(joined(members, *rivals), column):
-                    members = self._shrunk(joined(members, *rivals))
+            if column in members and not self._is_spent(members) and (rivals := self._challengers(members, column)):
+                instead, beside = joined(without(members, column), *rivals), joined(members, *rivals)
+                if self._beats(instead, members):
+                    members = self._shrunk(instead)
+                elif not self._passes(beside, column):
+                    members = self._shrunk(beside)
         return members
+
+    def _challengers(self, members: Inputs, column: int) -> Inputs:
+        """A member's best rivals, but for those derived from it, and any interaction that could take its place."""
+        examiner, others = self._examiner, without(members, column)
+        rivals, shares = tuple(self.rivals(members, column)[:RIVALS]), examiner.given(others)["share"]
+        least_share = max([shares[column] / 6, *shares[list(rivals)]])
+        derived = is_derived(examiner.ties((column,))[0, list(rivals)], examiner.ties(rivals)[:, column])
+        rivals = tuple(rival for rival, follows in zip(rivals, derived, strict=True) if not follows)
+        if examiner.width * len(members) > PRODUCT_CHALLENGES:
+            return rivals
+        return joined(rivals, *examiner.find_product(others, (column,), least_share))
 
     def _is_spent(self, members: Inputs) -> bool:
         return self._examiner.fits * (self._rows + 500) * (len(members) + 5) > EFFORT

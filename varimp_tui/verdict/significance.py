@@ -12,6 +12,7 @@ from varimp_tui.verdict.sample import Sample
 from varimp_tui.verdict.shapes import orthonormal
 
 SMALLEST_P = 1e-300
+FEW_CARRIERS = 2.5
 
 
 class Leftover:
@@ -78,7 +79,10 @@ class Leftover:
             fdtrc(weights, freedom, explained / np.maximum(classical, 1e-200)),
             fdtrc(weights, sandwich_freedom, explained / np.maximum(sandwich, 1e-200)),
         )
-        return np.log(np.maximum(p, SMALLEST_P)), (slopes / self._size) ** 2
+        # However exact the fit, a direction that singles out a row or two meets the odd rows by luck this often.
+        few = np.minimum(carriers, FEW_CARRIERS)
+        luck = np.where(carriers < FEW_CARRIERS, (few / (np.e * loads.shape[1])) ** few, SMALLEST_P)
+        return np.log(np.maximum(p, luck)), (slopes / self._size) ** 2
 
 
 def log_p_of_gain(units: Array | None, target: Array, worse: Array, better: Array) -> float:

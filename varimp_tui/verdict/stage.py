@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.importance import ranking
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.verdict import Conclusion, Judgement, Subset
@@ -14,15 +15,15 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.forest import stage as forest_stage
 from varimp_tui.verdict import wording
 from varimp_tui.verdict.examiner import Examiner, joined
-from varimp_tui.verdict.linear import forward_path
 from varimp_tui.verdict.outcome import Outcome, decide
 from varimp_tui.verdict.plan import Inputs, Plan
 from varimp_tui.verdict.refits import rank_by_forest
 from varimp_tui.verdict.roles import Roles
 from varimp_tui.verdict.sample import Sample, sample_of
+from varimp_tui.verdict.scorer import Scored, Scorer
 from varimp_tui.verdict.search import Search
-from varimp_tui.verdict.subsets import Scored, Scorer, curve, enough, forward_sets, search_by_forest
-from varimp_tui.verdict.survey import survey
+from varimp_tui.verdict.subsets import best_subsets, enough, search_by_forest
+from varimp_tui.verdict.survey import survey, surveyed
 
 FEWEST_ROWS = 10
 MOST_FORMULAS, FAVOURITES = 5, 8
@@ -40,46 +41,36 @@ def run_verdict(
     examiner = Examiner(work, plan, sample)
     shown_ranking = _forest_ranking(sample, forest)
     ranked = shown_ranking or np.argsort(-examiner.run(rank_by_forest, "ranking")["scores"], kind="stable").tolist()
-    first = examiner.run(survey, "first look", joined(ranked[: min(FAVOURITES, sample.rows // 8)]))
-    examiner.plan = replace(
-        plan,
-        rough=bool(first["rough"]),
-        logarithmic=bool(first["logarithmic"]),
-        kinship=float(first["kinship"]),
-        memory=tuple(first["memory"].tolist()),
-    )
-    guess, rough = tuple(first["guess"].tolist()), bool(first["rough"])
+    found = examiner.run(survey, "first look", joined(ranked[: min(FAVOURITES, sample.rows // 8)]))
+    examiner.plan, guess = surveyed(plan, found), tuple(found["guess"].tolist())
     work.report(0.1)
 
     scorer, search = Scorer(examiner), Search(examiner, settings.alpha)
-    searched = search_by_forest(scorer, ranked, guess) if rough else []
-    work.report(0.45 if rough else 0.15)
-    drivers = search.drivers(enough(searched).inputs if rough else guess)
+    searched = search_by_forest(scorer, ranked, guess) if examiner.plan.rough else []
+    work.report(0.4 if searched else 0.15)
+    drivers = search.drivers(enough(searched).inputs if searched else guess)
     work.report(0.7)
 
-    roles = Roles(examiner, search, drivers, settings.alpha)
     outcome = decide(examiner, scorer, drivers, settings.alpha)
-    findings = Findings(outcome=outcome.name)
     if outcome.name == "too-few-rows":
         return StageOutput(_untested(sample))
-    findings.verdict = roles.judgements(outcome.name == "diffuse", shown_ranking)
-    fit = examiner.given(drivers)
-    errors = fit["clean"] - fit["left_out"]
-    outliers = (np.abs(sample.target(examiner.plan) - fit["clean"]) > 5 * errors.std() + 0.5) & bool(drivers)
-    findings.warnings = wording.warnings(data, sample, examiner.plan, errors, outliers)
+    roles = Roles(examiner, search, drivers, settings.alpha)
+    errors, outliers = _errors(examiner, drivers)
+    findings = Findings(
+        outcome=outcome.name,
+        verdict=roles.judgements(outcome.name == "diffuse", shown_ranking),
+        warnings=wording.warnings(sample, errors, outliers),
+    )
     findings.conclusion = _conclusion(examiner, outcome, findings.drivers, None)
     work.report(0.8, lambda: findings)
 
     with suppress(Stopped):
-        strongest = sorted(drivers, key=lambda column: -roles.effects[column])
-        scored = _subsets(examiner, scorer, outcome, strongest, searched, ranked)
-        order = [*strongest, *(column for column in ranked if column not in drivers)]
+        order = list(dict.fromkeys([*(sample.positions[name] for name in findings.drivers), *ranked]))
+        scored = best_subsets(examiner, scorer, outcome, searched, order)
         findings.subsets = [_subset(sample, one, order) for one in scored]
         if scored:
-            recommended = len(enough(scored).inputs)
-            if outcome.name == "drivers":
-                recommended = len(drivers) if outliers.any() and not rough else min(recommended, len(drivers))
             outcome = replace(outcome, best_loss=min(outcome.best_loss, min(scored).loss))
+            recommended = _recommended(outcome, scored, outliers > 0 and not searched)
             findings.conclusion = _conclusion(examiner, outcome, findings.drivers, recommended)
     return StageOutput(findings)
 
@@ -89,26 +80,23 @@ def warm_up(settings: VerdictSettings) -> None:
     forest_stage.warm_up()
 
 
-def _subsets(
-    examiner: Examiner, scorer: Scorer, outcome: Outcome, drivers: list[int], searched: list[Scored], ranked: list[int]
-) -> list[Scored]:
-    everything = Scored(outcome.ridge_loss, tuple(range(examiner.width)), "ridge")
-    if outcome.name == "nothing":
-        return []
-    if outcome.name == "diffuse" and outcome.unflattered:
-        path = forward_path(examiner.sample, examiner.plan)[0][: examiner.width - 1]
-        losses = outcome.unflattered[: len(path)]
-        scored = [Scored(loss, joined(path[: size + 1]), "linear") for size, loss in enumerate(losses)]
-        return [*scored, min(everything, Scored(scorer.forest([everything.inputs])[0], everything.inputs, "forest"))]
-    if drivers and scorer.best([joined(drivers)])[0].model == "forest":
-        scorer.tries_terms = False
-    candidates: list[Inputs] = [joined(drivers[: size + 1]) for size in range(len(drivers))]
-    if searched:
-        candidates = [one.inputs for one in searched] + candidates[len(searched) :] + candidates[-1:]
-    else:
-        candidates += forward_sets(examiner, min(len(drivers) - 1, 4) if drivers else 1)
-    scored = curve(scorer, candidates or [(ranked[0],)], ranked, outcome.name == "drivers")
-    return [*scored[:-1], min(scored[-1], everything)]
+def _errors(examiner: Examiner, drivers: Inputs) -> tuple[Array, int]:
+    """The clipped errors of the drivers' model, and how many rows lie far beyond the clipping."""
+    fit = examiner.given(drivers)
+    errors = fit["clean"] - fit["left_out"]
+    excess = np.abs(examiner.sample.target(examiner.plan) - fit["clean"])
+    # A few far rows are to be expected. They deserve a word once they hold much of the squared error.
+    if not drivers or excess @ excess < max(errors @ errors, 0.01 * len(errors)):
+        return errors, 0
+    return errors, int((excess > 3 * errors.std()).sum())
+
+
+def _recommended(outcome: Outcome, scored: list[Scored], has_outliers: bool) -> int:
+    size = len(enough(scored).inputs)
+    if outcome.name != "drivers":
+        return size
+    # Outliers swamp the differences between sets, which the tests still see.
+    return len(outcome.drivers) if has_outliers else min(size, len(outcome.drivers))
 
 
 def _subset(sample: Sample, scored: Scored, order: list[int]) -> Subset:

@@ -1,69 +1,43 @@
 """How few inputs are enough: the best set found of each size, and its held-out error."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from varimp_tui.core.text import count
-from varimp_tui.core.work import Task
 from varimp_tui.verdict.examiner import Examiner, joined, without
+from varimp_tui.verdict.linear import forward_path
+from varimp_tui.verdict.outcome import Outcome
 from varimp_tui.verdict.plan import Inputs
-from varimp_tui.verdict.refits import score_forests, score_terms, tree_count
+from varimp_tui.verdict.scorer import Scored, Scorer
 
 # The curve has every size up to this one, and then the whole table.
 MOST_SIZES = 30
 # The forest's search tries so many inputs, for sets up to this size; so many sets of a size get a second look.
 POOL, SEARCHED_SIZES, FINALISTS = 30, 10, 4
-# Trees × rows that one task grows.
-TASK_SIZE = 500_000
+# Up to this size, the best set may hold a stand-in that sums up several drivers.
+FORWARD_SIZES = 4
 
 
-class Scored(NamedTuple):
-    # Held-out squared error as a share of the target's variance.
-    loss: float
-    inputs: Inputs
-    model: str
-
-
-class Scorer:
-    """Held-out errors of refits, each worked out once."""
-
-    def __init__(self, examiner: Examiner) -> None:
-        self._examiner = examiner
-        # Whether the term model is worth fitting beside the forest.
-        self.tries_terms = not examiner.plan.rough
-        self._trees = 2 * tree_count(examiner.sample.rows)
-        self._forests: dict[tuple[Inputs, int], float] = {}
-        self._terms: dict[Inputs, float] = {}
-
-    def forest(self, sets: Sequence[Inputs], effort: float = 1.0) -> list[float]:
-        examiner, trees = self._examiner, max(8, int(effort * self._trees))
-        new = [inputs for inputs in dict.fromkeys(sets) if (inputs, trees) not in self._forests]
-        step = max(1, TASK_SIZE // (trees * examiner.sample.rows))
-        batches = [new[start : start + step] for start in range(0, len(new), step)]
-        tasks = [
-            Task(score_forests, (examiner.plan, batch, trees), f"forests on {count(len(batch[0]), 'input')}")
-            for batch in batches
-        ]
-        for batch, result in zip(batches, examiner.work.map(tasks), strict=True):
-            self._forests.update(zip(((inputs, trees) for inputs in batch), result["loss"].tolist(), strict=True))
-        return [self._forests[inputs, trees] for inputs in sets]
-
-    def terms(self, sets: Sequence[Inputs]) -> list[float]:
-        examiner, new = self._examiner, [inputs for inputs in dict.fromkeys(sets) if inputs not in self._terms]
-        tasks = [
-            Task(score_terms, (examiner.plan, inputs), f"terms of {count(len(inputs), 'input')}") for inputs in new
-        ]
-        self._terms.update(zip(new, (float(result["loss"]) for result in examiner.work.map(tasks)), strict=True))
-        return [self._terms[inputs] for inputs in sets]
-
-    def best(self, sets: Sequence[Inputs]) -> list[Scored]:
-        """Each set under the better model."""
-        scored = [Scored(loss, inputs, "forest") for inputs, loss in zip(sets, self.forest(sets), strict=True)]
-        if not self.tries_terms:
-            return scored
-        return [min(one, Scored(loss, one.inputs, "terms")) for one, loss in zip(scored, self.terms(sets), strict=True)]
+def best_subsets(
+    examiner: Examiner, scorer: Scorer, outcome: Outcome, searched: Sequence[Scored], ranking: Sequence[int]
+) -> list[Scored]:
+    """Smallest first. `ranking` begins with the drivers; `searched` is what `search_by_forest` found, if it ran."""
+    if outcome.name == "nothing":
+        return []
+    everything = joined(ranking)
+    if outcome.name == "diffuse" and outcome.unflattered:
+        path = forward_path(examiner.sample, examiner.plan)[0][: examiner.width - 1]
+        losses = outcome.unflattered[: len(path)]
+        scored = [Scored(loss, joined(path[:size]), "linear") for size, loss in enumerate(losses, 1)]
+        scored.append(Scored(scorer.forest([everything])[0], everything, "forest"))
+    else:
+        count = max(len(outcome.drivers), 1)
+        candidates = [joined(ranking[:size]) for size in range(1, count + 1)]
+        candidates += [one.inputs for one in searched] or _forward_sets(examiner, min(count - 1, FORWARD_SIZES))
+        if outcome.drivers and scorer.best([outcome.drivers])[0].model == "forest":
+            scorer.tries_terms = False
+        scored = _curve(scorer, candidates, ranking, outcome.name == "drivers")
+    return [*scored[:-1], min(scored[-1], Scored(outcome.ridge_loss, everything, "ridge"))]
 
 
 def search_by_forest(scorer: Scorer, ranking: Sequence[int], seed: Inputs) -> list[Scored]:
@@ -95,7 +69,7 @@ def _race(scorer: Scorer, sets: list[Inputs], finalists: int = FINALISTS) -> Sco
     return min(scorer.best(sets))
 
 
-def forward_sets(examiner: Examiner, most: int) -> list[Inputs]:
+def _forward_sets(examiner: Examiner, most: int) -> list[Inputs]:
     """Sets of 1 to `most` inputs, each adding the input that explains most of what the one before leaves."""
     sets: list[Inputs] = [()]
     while len(sets) <= most and (shares := examiner.given(sets[-1])["share"]).any():
@@ -103,7 +77,7 @@ def forward_sets(examiner: Examiner, most: int) -> list[Inputs]:
     return sets[1:]
 
 
-def curve(scorer: Scorer, candidates: Sequence[Inputs], ranking: Sequence[int], drivers_suffice: bool) -> list[Scored]:
+def _curve(scorer: Scorer, candidates: Sequence[Inputs], ranking: Sequence[int], drivers_suffice: bool) -> list[Scored]:
     """The best candidate of each size; past the largest, the inputs of `ranking` join one by one.
 
     Where the drivers suffice, the term model is free to ignore further inputs, and so keeps its error.

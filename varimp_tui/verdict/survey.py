@@ -24,16 +24,16 @@ ROUGH = 0.85
 def survey(data: Dataset, plan: Plan, favourites: Inputs) -> Arrays:
     """A task. `favourites` are the inputs that the run's forest ranks first."""
     sample = sample_of(data, plan)
-    guess = first_guess(sample, plan)
+    guess = _first_guess(sample, plan)
     if sample.data.y.min() > 0 and np.mean(standardised(sample.data.y) ** 3) > 0.5:
         in_logs = replace(plan, logarithmic=True)
-        log_guess = first_guess(sample, in_logs)
+        log_guess = _first_guess(sample, in_logs)
         both = tuple(sorted({*guess, *log_guess}))
         if _log_scale_gain(sample, plan, both) > 0.05 * sample.rows:
             plan, guess = in_logs, log_guess
     if sample.data.units() is not None:
         plan = with_dependence(sample, plan, sample.target(plan) - cross_validated(sample, plan, guess))
-        guess = first_guess(sample, plan)
+        guess = _first_guess(sample, plan)
     return {
         "guess": np.array(guess, dtype=np.int64),
         "logarithmic": np.array(plan.logarithmic),
@@ -43,7 +43,18 @@ def survey(data: Dataset, plan: Plan, favourites: Inputs) -> Arrays:
     }
 
 
-def first_guess(sample: Sample, plan: Plan) -> Inputs:
+def surveyed(plan: Plan, found: Arrays) -> Plan:
+    """The plan with what `survey` found."""
+    return replace(
+        plan,
+        logarithmic=bool(found["logarithmic"]),
+        rough=bool(found["rough"]),
+        kinship=float(found["kinship"]),
+        memory=tuple(found["memory"].tolist()),
+    )
+
+
+def _first_guess(sample: Sample, plan: Plan) -> Inputs:
     """The inputs of a sparse linear fit and of the likeliest formula; of the formula alone if that is exact."""
     costs = {(): 0.0}
     target = sample.target(plan)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from varimp_tui.core.arrays import Arrays
+from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.verdict.plan import Inputs, Plan
 from varimp_tui.verdict.sample import sample_of
@@ -18,3 +18,8 @@ def measure_ties(data: Dataset, plan: Plan, given: Inputs) -> Arrays:
         unexplained = 1 - ((span @ lines.T) ** 2).sum(axis=0) / sample.rows
         ties.append(1 - unexplained * sample.rows / max(sample.rows - len(span), 1))
     return {"ties": np.clip(ties, 0, 1)}
+
+
+def is_derived(explained: Array, explains: Array) -> Array:
+    """Whether an input looks like a function of another: the other explains it far better than the reverse."""
+    return (explained - explains > 0.15) & (1 - explains > 1.8 * (1 - explained))

@@ -6,9 +6,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.text import count, listing
-from varimp_tui.data.dataset import Dataset
 from varimp_tui.verdict.outcome import Outcome
-from varimp_tui.verdict.plan import Plan
 from varimp_tui.verdict.sample import Sample
 from varimp_tui.verdict.shapes import standardised
 
@@ -35,14 +33,17 @@ def summary(sample: Sample, outcome: Outcome, drivers: list[str], recommended: i
     return said
 
 
-def warnings(data: Dataset, sample: Sample, plan: Plan, errors: Array, outliers: Array) -> list[str]:
-    """`errors` are those of the drivers' model, and `outliers` marks the rows that lie far from it."""
+def warnings(sample: Sample, errors: Array, outliers: int) -> list[str]:
+    """`errors` are those of the drivers' model, and `outliers` counts the rows that lie far from it."""
+    data = sample.data
     found = []
     if sample.repeats:
         found.append(f"The verdict counts repeated rows once, which leaves {count(sample.rows, 'row')}.")
-    if outliers.any():
+    if sample.rows + sample.repeats < sample.table_rows:
+        found.append(f"The verdict rests on a sample of {count(sample.rows, 'row')}, and may miss a very small effect.")
+    if outliers:
         found.append(
-            f"{data.target} lies far from what the drivers predict in {count(int(outliers.sum()), 'row')}. "
+            f"{data.target} lies far from what the drivers predict in {count(outliers, 'row')}. "
             "The tests limit the weight of such rows; RMSE and R² count them in full."
         )
     if data.units() is None and errors.std() > 1e-4:

@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.verdict.tables import draws, roles, table, verdict_on
+from varimp_tui.core.results.verdict import OUTCOMES, ROLES
+from varimp_tui.data.dataset import Dataset
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def test_pure_noise_is_nothing():
+    x = draws(200, 6)
+    found = verdict_on(Dataset.of(x[:5].T, x[5]))
+    assert (found.outcome, found.subsets, found.conclusion.recommended) == ("nothing", [], None)
+    assert set(roles(found).values()) == {"noise"}
+
+
+def test_skewed_noise_rarely_gets_a_driver():
+    tables = (np.exp(1.5 * draws(80, 7, seed)) for seed in range(25))
+    assert sum(bool(verdict_on(Dataset.of(x[1:].T, x[0])).drivers) for x in tables) <= 1
+
+
+def test_many_small_effects_are_diffuse_and_none_is_called_noise():
+    x = draws(100, 80)
+    found = verdict_on(Dataset.of(x.T, x.sum(axis=0)))
+    assert found.outcome == "diffuse"
+    assert "noise" not in roles(found).values()
+    assert found.conclusion.recommended == 80
+    # Choosing a few of 80 inputs on the rows that score them would seem to explain a third.
+    assert min(subset.rmse for subset in found.subsets[:-1]) > 0.9 * x.sum(axis=0).std()
+
+
+@pytest.mark.parametrize("rows", [2, 9, 20])
+def test_a_few_rows_of_noise_are_too_few(rows):
+    x = draws(rows, 4)
+    found = verdict_on(Dataset.of(x[:3].T, x[3]))
+    assert (found.outcome, set(roles(found).values())) == ("too-few-rows", {"undecided"})
+    assert f"only {rows} rows" in found.conclusion.summary
+
+
+def test_a_few_rows_of_an_exact_law_are_enough():
+    a, b, c = draws(15, 3)
+    assert verdict_on(table(3 * a + b, a=a, b=b, c=c)).drivers == ["a", "b"]
+
+
+def test_one_odd_row_makes_no_driver():
+    a = draws(12, 1)[0]
+    assert verdict_on(table(1.0 * (a == a.max()), a=a)).drivers == []
+
+
+def test_unrelated_walks_get_no_driver_when_ordered_and_a_warning_otherwise():
+    walks = [draws(200, 4, seed).cumsum(axis=1) for seed in range(8)]
+    assert not any(verdict_on(table(y, ordered=True, a=a, b=b, c=c)).drivers for y, a, b, c in walks)
+    y, a, b, c = walks[0]
+    assert any("--ordered" in warning for warning in verdict_on(table(y, a=a, b=b, c=c)).warnings)
+
+
+def test_related_walks_are_found():
+    a, b, drift = draws(300, 3).cumsum(axis=1)
+    assert verdict_on(table(a + drift, ordered=True, a=a, b=b)).drivers == ["a"]
+
+
+@pytest.mark.parametrize("count", [5, 30])
+def test_what_a_group_shares_is_no_evidence(count):
+    groups = np.arange(300) % count
+    (a, noise), (offset, b, c) = draws(300, 2), draws(count, 3, seed=1)[:, groups]
+    assert verdict_on(table(a + 2 * offset + 0.5 * noise, groups=groups, a=a, b=b, c=c)).drivers == ["a"]
+
+
+def test_repeated_rows_count_once():
+    y, a, b, c = np.repeat(draws(60, 4), 5, axis=1)
+    found = verdict_on(table(y, a=a, b=b, c=c))
+    assert (found.outcome, found.conclusion.rows) == ("nothing", 60)
+
+
+def test_rows_of_a_coarse_table_agree_by_chance_and_all_count():
+    a, b, flip = draws(400, 3) > 0.3
+    found = verdict_on(table(1.0 * (a ^ (flip & b)), a=1.0 * a, b=1.0 * b))
+    assert (found.drivers[0], found.conclusion.rows) == ("a", 400)
+
+
+def test_a_tall_table_is_sampled():
+    a, b, noise = draws(50_000, 3)
+    found = verdict_on(table(a + noise, a=a, b=b))
+    assert found.drivers == ["a"]
+    assert any(f"sample of {found.conclusion.rows:,} rows" in warning for warning in found.warnings)
+
+
+COLUMNS = {
+    "normal": lambda values: values,
+    "constant": np.zeros_like,
+    "one spike": lambda values: 1.0 * (values == values.max()),
+    "coarse": np.round,
+    "wild": lambda values: np.exp(20 * values),
+    "category": lambda values: np.unique(np.round(values), return_inverse=True)[1],
+    "all levels differ": np.argsort,
+}
+
+
+@settings(max_examples=50)
+@given(
+    rows=st.sampled_from([10, 11, 16, 45]),
+    kinds=st.lists(st.sampled_from(list(COLUMNS)), min_size=1, max_size=5),
+    target=st.sampled_from(["normal", "one spike", "coarse", "wild"]),
+    related=st.booleans(),
+    groups=st.sampled_from([0, 0, 1, 2, 5, 45]),
+    ordered=st.booleans(),
+)
+def test_any_table_gets_a_whole_verdict(rows, kinds, target, related, groups, ordered):
+    x = draws(rows, 6, seed=rows)
+    columns = {f"x{index}": COLUMNS[kind](x[index]) for index, kind in enumerate(kinds)}
+    y = COLUMNS[target](x[0] if related else x[5])
+    found = verdict_on(table(y, np.arange(rows) % groups if groups else None, ordered, **columns))
+    assert found.outcome in OUTCOMES
+    assert list(found.verdict) == list(columns)
+    for judgement in found.verdict.values():
+        assert judgement.role in ROLES and 0 < judgement.p <= 1 and 0 <= judgement.effect <= 1
+        assert (judgement.follows in found.drivers) == (judgement.role == "stand-in")
+    sizes = [len(subset.inputs) for subset in found.subsets]
+    assert sizes == sorted(set(sizes))
+    assert all(np.isfinite(subset.rmse) for subset in found.subsets)
+    assert found.conclusion.recommended in (sizes or [None])
