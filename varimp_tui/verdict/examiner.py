@@ -27,6 +27,8 @@ def joined(inputs: Iterable[int], *added: int) -> Inputs:
 
 
 class Examiner:
+    """Lives in the stage's own process, and leaves the fitting to `work`."""
+
     def __init__(self, work: Work, plan: Plan, sample: Sample) -> None:
         self.work, self.plan, self.sample, self.width = work, plan, sample, sample.width
         # How many sets have been fitted: the search's measure of its own effort.

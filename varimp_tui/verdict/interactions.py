@@ -31,7 +31,8 @@ def scan_products(data: Dataset, plan: Plan, given: Inputs, barred: Inputs, leas
     columns = np.setdiff1d(np.arange(sample.width), barred)
     found = [*_pairs(sample, errors, columns, is_given), *_triples(sample, errors, columns, is_given)]
     products = [product for gain, product in sorted(found, reverse=True)[:SHORTLIST] if gain > 0]
-    best, least_log_p = (), 0.0
+    best: Product = ()
+    least_log_p = 0.0
     for product in products:
         values = np.prod([wave(sample.ranks[column], periods) for column, periods in product], axis=0)
         (log_p,), (share,) = leftover.test(leftover.outside(values[None]), np.ones(1))
@@ -50,7 +51,7 @@ def _pairs(sample: Sample, errors: Array, columns: Array, is_given: Array) -> li
         hints = ((sample.outlines @ standardised(np.abs(errors))) ** 2).sum(axis=0)
         columns = np.sort(columns[np.argsort(-hints[columns], kind="stable")[: int(affordable)]])
     waves = [wave(sample.ranks[columns], periods + 1) for periods in range(count)]
-    found = []
+    found: list[tuple[float, Product]] = []
     for first in range(count):
         for second in range(first, count):
             gain, a, b = _best_pair(waves[first], waves[second], errors, is_given[columns])

@@ -17,6 +17,8 @@ from varimp_tui.verdict.significance import Leftover
 
 # The drivers suffice if they come this close to the R² of all inputs.
 SHORTFALL = 0.03
+# Choosing drivers on the rows that score them hardly shrinks their error by more than this factor.
+FLATTERY = 2.5
 # With fewer rows than this, finding nothing says nothing.
 ROWS_TO_RULE_OUT = 30
 
@@ -43,10 +45,14 @@ def decide(examiner: Examiner, scorer: Scorer, drivers: Inputs, alpha: float) ->
 
     diffuse = False
     if rest["log_p"] <= np.log(alpha):
+        # Whoever refits a forest on the drivers should lose no more than that either, with a margin for its
+        # scatter, unless the drivers' own model is far ahead of any forest.
         forest_shortfall = scorer.forest([drivers])[0] - forest_loss if drivers else np.inf
-        diffuse = rest["gain"] > SHORTFALL or forest_shortfall > 0.8 * SHORTFALL
-    if drivers and unflattered and ridge_loss < min(min(unflattered) - SHORTFALL, 2.5 * drivers_loss, 0.8):
-        diffuse = True
+        forest_suffers = forest_shortfall > 0.8 * SHORTFALL and drivers_loss > 0.7 * forest_loss
+        diffuse = float(rest["gain"]) > SHORTFALL or forest_suffers
+    if drivers and unflattered:
+        # Drivers picked from thousands fit too well for the test above, so ridge meets a selection that is redone.
+        diffuse |= ridge_loss < min(min(unflattered) - SHORTFALL, FLATTERY * drivers_loss, 0.8)
 
     if diffuse:
         name = "diffuse"

@@ -16,9 +16,12 @@ DOUBT = 10
 
 
 class Roles:
+    """Gathers the evidence on every input, given the drivers."""
+
     def __init__(self, examiner: Examiner, search: Search, drivers: Inputs, alpha: float) -> None:
         self._search, self._drivers, self._alpha = search, drivers, alpha
         self._names = examiner.sample.data.names
+        self._scale = " (on a log scale)" if examiner.plan.logarithmic else ""
         examiner.prepare([(), drivers, *(without(drivers, driver) for driver in drivers)])
         full = examiner.given(drivers)
         unexplained = min(np.mean((full["clean"] - full["left_out"]) ** 2) / full["clean"].var(), 1.0)
@@ -56,12 +59,12 @@ class Roles:
 
     def _driver(self, column: int) -> Judgement:
         twins = [self._names[twin] for twin in self._twins[column]]
-        loss = f"Without it, held-out R² falls by {self.effects[column]:.2g}."
-        if twins:
-            loss = f"{listing(twins, 4)} would do as well. With none of them, R² falls by {self.effects[column]:.2g}."
-        elif len(self._drivers) > 1 and not self._related_alone[column]:
-            loss += " It shows only beside the other drivers."
-        judgement = self._judgement(column, "driver", loss)
+        effect = self.effects[column]
+        loss = f"held-out R²{self._scale} falls by {f'{effect:.3f}' if effect >= 0.001 else 'less than 0.001'}."
+        reason = f"{listing(twins, 4)} would do as well. With none of them, {loss}" if twins else f"Without it, {loss}"
+        if len(self._drivers) > 1 and not self._related_alone[column]:
+            reason += " It shows only beside the other drivers."
+        judgement = self._judgement(column, "driver", reason)
         judgement.interchangeable = twins
         return judgement
 

@@ -28,6 +28,8 @@ FEWEST_UNITS = 12
 
 
 class Sample:
+    """All rows of a small table, or some of a large one; `repeats` counts those left out as copies."""
+
     def __init__(self, data: Dataset, seed: int) -> None:
         rows = _chosen_rows(data, seed)
         self.table_rows, self.repeats = data.rows, 0

@@ -23,6 +23,8 @@ EFFORT = 3_000_000
 
 
 class Search:
+    """`members` is always the set being tried, and `column` one of them."""
+
     def __init__(self, examiner: Examiner, alpha: float) -> None:
         self._examiner, self._rough = examiner, examiner.plan.rough
         self._rows, self._units = examiner.sample.rows, examiner.sample.units

@@ -56,7 +56,7 @@ def surveyed(plan: Plan, found: Arrays) -> Plan:
 
 def _first_guess(sample: Sample, plan: Plan) -> Inputs:
     """The inputs of a sparse linear fit and of the likeliest formula; of the formula alone if that is exact."""
-    costs = {(): 0.0}
+    costs: dict[Inputs, float] = {(): 0.0}
     target = sample.target(plan)
     for text in plan.formulas:
         tree, columns = formula_of(sample, text)

@@ -47,13 +47,19 @@ def warnings(sample: Sample, errors: Array, outliers: int) -> list[str]:
             "The tests limit the weight of such rows; RMSE and R² count them in full."
         )
     if data.units() is None and errors.std() > 1e-4:
-        errors = standardised(errors)
-        if (carry := np.mean(errors[1:] * errors[:-1])) > max(0.3, 4 / np.sqrt(sample.rows)):
+        chance = 4 / np.sqrt(sample.rows)
+        if _carry(errors) > max(0.3, chance) or _carry(data.y) > max(0.8, chance):
             found.append(
-                f"Neighbouring rows have similar errors (correlation {carry:.2f}). If rows follow in time, pass "
-                "--ordered; if they come in batches, --group-by. Otherwise the verdict is too sure of itself."
+                f"Neighbouring rows resemble each other in {data.target}. If rows follow in time, pass --ordered; "
+                "if they come in batches, --group-by. Otherwise the verdict may be too sure of itself."
             )
     return found
+
+
+def _carry(values: Array) -> float:
+    """The correlation of each row with the next."""
+    values = standardised(values)
+    return float(np.mean(values[1:] * values[:-1]))
 
 
 def _r2(loss: float) -> str:
