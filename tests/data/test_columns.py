@@ -95,3 +95,22 @@ def test_an_ordinal_of_words_needs_its_order(read):
         read(content, kind="size=number")
     with pytest.raises(UsageError, match="COLUMN=number"):
         read(content, kind="size")
+
+
+def test_leading_zeros_are_noted_unless_the_kind_is_given_or_they_number_the_rows(read):
+    content = table_of(id=["001", "002", "003"], zip=["02139", "90210", "02139"], month=["01", "12", "03"])
+    table = read(content)
+    assert table.column("zip").to_list() == [2139, 90210, 2139]
+    assert 'zeros as in "02139": "zip". If they are codes' in table.notes[-1]
+    for kind in ({"zip": "category"}, "zip=number"):
+        assert "zeros" not in " ".join(read(content, kind=kind).notes)
+    assert read(content, kind="zip=category").column("zip")[0] == "02139"
+
+
+def test_two_decimal_marks_in_one_column_are_named_as_the_cause(read):
+    assert "differ in decimal mark" in read(table_of(x=["1,5", "2.5"] * 4, y=range(8))).notes[-1]
+
+
+def test_the_example_of_a_word_is_not_a_missing_cell(read):
+    with pytest.raises(DataError, match='line 3 has "EU"'):
+        read(table_of(x=["NA", "EU"], y=[1, 2]), kind="x=number")

@@ -71,6 +71,9 @@ def test_any_text_gives_a_table_or_a_message(read, content):
     [
         ("x, y\n1.5, 2\n3, 4\n5, 7", None),
         ('x, "y"\n1.5, "2"\n3, "4"\n5, "7"\n', None),
+        ("'x','y'\n'1.5',2\n3,4\n5,7\n", "single quotes"),
+        ('{"x": [1.5, 3, 5],\n "y": [2, 4, 7]}', None),
+        ('{"x": {"0": 1.5, "1": 3, "2": 5}, "y": {"0": 2, "1": 4, "2": 7}}', None),
         ("sep=;\nx;y\n1,5;2\n3;4\n5;7\n", "decimal marks"),
         ("x,y,\n1.5,2\n3,4,\n5,7\n", "no name"),
         (",,\n,Title,\n,x,y\n,1.5,2\n,3,4\n,5,7\n", "2 lines above"),
@@ -123,6 +126,39 @@ def test_what_surrounds_a_table_is_noted_and_left_out(read, content, note):
 def test_the_header_is_told_from_the_data(read, content, names, rows):
     table = read(content)
     assert (list(table.kinds), table.rows) == (names, rows)
+
+
+@pytest.mark.parametrize(
+    ("written", "cells"),
+    [
+        (["'Ray, J'", "Bo", "'O''Neil'"], ["Ray, J", "Bo", "O'Neil"]),
+        (["'t Hooft", "O'Neil", "Jones'"], ["'t Hooft", "O'Neil", "Jones'"]),
+        (["'a'", '"b, c"', "d"], ["'a'", "b, c", "d"]),
+        ([r'"the \"one\", or"', "b", "c"], ['the "one", or', "b", "c"]),
+        ([r'"C:\temp\"', '"b"', "c"], ["C:\\temp\\", "b", "c"]),
+    ],
+)
+def test_the_way_of_quoting_is_found(read, written, cells):
+    content = "who,y\n" + "".join(f"{cell},{at}\n" for at, cell in enumerate(written))
+    assert read(content).column("who").to_list() == cells
+
+
+def test_single_quotes_that_come_late_are_named_as_a_cause(read):
+    content = "who,y\n" + "a,1\nb,2\n" * 200 + "'c, d',3\na,4\n"
+    with pytest.raises(DataError, match=r"line 402 .*--quote"):
+        read(content)
+    assert read(content, quote="single").column("who")[-2] == "c, d"
+    assert read("who,y\n'a',1\n'b',2\n", quote="double").column("who")[0] == "'a'"
+
+
+def test_a_table_that_no_separator_fits_is_noted(read):
+    assert "No separator" in read("town      y\n" + "New York  1\nRome      2\n" * 6).notes[0]
+
+
+def test_rows_wrapped_in_a_json_object_are_refused_with_the_cause(read):
+    with pytest.raises(DataError, match='one JSON object, with the keys "count" and "data"'):
+        read('{\n"count": 1,\n"data": [{"x": 1}]\n}')
+    assert list(read('{"x": 1, "at": {"east": 2}}').kinds) == ["x", "at.east"]
 
 
 def test_a_total_is_known_by_its_sums(read):

@@ -159,3 +159,8 @@ def test_the_thesis_rule_on_the_human_development_data(shared_data):
     assert 165 <= result.data.rows <= 175
     assert np.isfinite(result.data.x).all()
     assert len(" ".join(result.notes)) < 700
+
+
+def test_a_column_may_be_named_by_a_number():
+    table = {0: [1, 2, 4, 3], 1: [2, 5, 7, 1]}
+    assert load(table, make_settings(target=1)).data.target == "1"

@@ -14,10 +14,12 @@ from varimp_tui.core.text import count
 from varimp_tui.data.cells import Cells
 from varimp_tui.data.dates import looks_like_dates
 from varimp_tui.data.names import folded, quoted, quoted_list
-from varimp_tui.data.spelling import MISSING_LABELS, MISSING_NUMBERS, read_numbers
+from varimp_tui.data.spelling import MISSING_LABELS, MISSING_NUMBERS, ZERO_PADDED, is_number, read_numbers
 
 _MOST_STRAY_NOTES = 5
 _MOST_LEVELS_COMPARED = 1000
+_WORDS_MIXED = "Numbers and words are mixed in {}: read as labels (--kind, --na)."
+_STYLES_MIXED = "Numbers differ in decimal mark or unit in {}: read as labels. Write them all in one way."
 _SENTINEL = re.compile(r"-?99+(\.9+)?|-[1-9]00+|-(888+|777+|32768|32767)|65535|-?(1e\+[23]\d|9\.969\d*e\+36)")
 
 
@@ -30,6 +32,8 @@ class ColumnReader:
         given = pl.Series(self._na, dtype=pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
         self._na_numbers = given.drop_nulls().to_list()
         self._spellings = dict(cells.spellings)
+        # For each column of numbers that may be codes, one that has a leading zero.
+        self.padded: dict[str, str] = {}
         self._strays: dict[str, str] = {}
         # The words on each row that holds one of a column's first strays.
         self._early_strays: dict[int, set[str]] = defaultdict(set)
@@ -47,7 +51,7 @@ class ColumnReader:
         column = self.cells.columns[name]
         numbers = self._finite(name, column) if column.dtype.is_numeric() else self._parsed(name, insist=True)
         if numbers is None:
-            row = int(column.is_not_null().arg_true()[0])
+            row = int((~column.str.to_lowercase().is_in(MISSING_NUMBERS)).arg_true()[0])
             raise DataError(
                 f"{quoted(name)} should hold numbers, but {self.cells.place([row])} has {quoted(column[row])}."
             )
@@ -65,8 +69,12 @@ class ColumnReader:
         self._spellings |= dict.fromkeys(spelt)
         if levels.str.contains("^(?i)(sub-?|grand )?totals?$").any():
             self._remarks['Rows are labelled "total" in {}. If they sum other rows, remove them.'].append(name)
-        labels = _without(column, column.is_in([*spelt, *self._na])).str.normalize("NFC")
-        return labels if keep or len(levels) > _MOST_LEVELS_COMPARED else self._one_spelling(name, labels)
+        labels = _without(column, column.is_in([*spelt, *self._na])) if spelt or self._na else column
+        if (levels != levels.str.normalize("NFC")).any():
+            labels = labels.str.normalize("NFC")
+        if keep or len(levels) > _MOST_LEVELS_COMPARED or len(set(map(folded, levels))) == len(levels):
+            return labels
+        return self._one_spelling(name, labels)
 
     def check_one_table(self) -> None:
         """Refuse a new header below a gap: the rows under it would pass for more of the same table."""
@@ -126,8 +134,10 @@ class ColumnReader:
         words = text.gather(strays).unique(maintain_order=True)
         if not read.values.count() or not (insist or _mostly_numbers(read.values, len(strays), len(words))):
             if read.values.count() >= len(strays):
-                self._remarks["Numbers and words are mixed in {}: read as labels (--kind, --na)."].append(name)
+                self._remarks[_STYLES_MIXED if all(map(is_number, words.head(20))) else _WORDS_MIXED].append(name)
             return None
+        if len(padded := known.filter(known.str.contains(ZERO_PADDED))):
+            self.padded[name] = padded[0]
         for style in read.styles:
             self._remarks[style].append(name)
         for row in strays.head(20):

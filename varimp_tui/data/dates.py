@@ -5,6 +5,7 @@ import polars as pl
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import DataError
 from varimp_tui.data.names import quoted
+from varimp_tui.data.recipe import is_time_of_day
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = (
@@ -62,10 +63,6 @@ def find_format(name: str, text: pl.Series, preferred: str | None = None) -> str
                 f'come first. Pass --date-format "{found}" or --date-format "{swapped}".'
             )
     return found
-
-
-def is_time_of_day(form: str) -> bool:
-    return form.startswith(("%H", "%I", "%T", "%R")) and "%y" not in form.lower()
 
 
 def date_numbers(text: pl.Series, form: str) -> Array:

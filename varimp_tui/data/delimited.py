@@ -17,8 +17,8 @@ from varimp_tui.core.text import count
 from varimp_tui.data.cells import Cells, places, trimmed
 from varimp_tui.data.dialect import Dialect, find_dialect, sample_lines
 from varimp_tui.data.kinds import kind_rules
-from varimp_tui.data.layout import Layout, Row, find_layout, trim, usual_width
-from varimp_tui.data.spelling import DECIMAL_COMMAS, MISSING_NUMBERS, guess_decimal
+from varimp_tui.data.layout import TOO_MANY_VALUES, Layout, Row, find_layout, trim, usual_width
+from varimp_tui.data.spelling import DECIMAL_COMMAS, MISSING_NUMBERS, ZERO_PADDED, guess_decimal
 from varimp_tui.data.text import TextFile
 
 # Past this, a float no longer tells whole numbers apart.
@@ -188,7 +188,8 @@ class _Columns:
         numbers = text.cast(pl.Float64, strict=False)
         failed = (numbers.is_null() & stacked.is_not_null()).arg_true()
         spelt = stacked.gather(failed).str.to_lowercase().is_in(self.missing)
-        odd = [failed.filter(~spelt), _long_codes(text, numbers)]
+        padded = stacked.str.contains(ZERO_PADDED).arg_true()
+        odd = [failed.filter(~spelt), _long_codes(text, numbers), padded]
         if self.decimal != "point":
             odd.append((stacked.str.contains(".", literal=True) & numbers.is_not_null()).arg_true())
         self.plain[pl.concat(odd).to_numpy() // height] = False
@@ -232,7 +233,7 @@ def _report_ragged(cells: Cells, ragged: dict[int, int], width: int, dialect: Di
     for line, extent in ragged.items():
         found = f"line {line} has {count(extent, 'value')}, but the table has {width} columns."
         if extent > width:
-            raise DataError(f"{found} Put quotes around a cell that holds the separator, or check --separator.")
+            raise DataError(f"{found} {TOO_MANY_VALUES}")
         if line == last and len(ragged) == 1 and not ends_in_newline:
             raise DataError(f"{found} The file seems cut short: copy it again, or pass --skip-footer 1.")
         if dialect.separator == " ":

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from varimp_tui.core.errors import DataError
-from varimp_tui.core.settings.data import SEPARATORS, ReadingSettings
+from varimp_tui.core.settings.data import QUOTES, SEPARATORS, ReadingSettings
 from varimp_tui.data.layout import Row, usual_width
 from varimp_tui.data.names import quoted
 from varimp_tui.data.spelling import is_number, is_word
@@ -17,6 +17,10 @@ from varimp_tui.data.text import TextFile
 # Where a file has one column, a character that is in no table.
 _NO_SEPARATOR = "\x1f"
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _CELLS_JUDGED = 300, 100_000, 30
+# Not in "C:\temp\", where the quote ends the cell, nor before a doubled quote.
+_ESCAPED_QUOTE = re.compile(r'\\"\w')
+_OPENING_QUOTE = re.compile(r"""(?<![^\s,;|])['"]""")
+_SINGLE_QUOTED = re.compile(r"(?m)(?:^|(?<=[,;|\t])|(?<=[,;|'\d] ))'(?:[^'\n]|'')*+'(?![^\s,;|])")
 
 
 @dataclass(frozen=True)
@@ -91,25 +95,44 @@ def find_dialect(text: TextFile, settings: ReadingSettings) -> Dialect:
     declared = re.match(r'"?sep=([\t -~])"?[,;]*\n', text.head)
     if declared:
         text.skip(1)
+    lines = sample_lines(text.head)
+    quoting = Dialect(",", QUOTES[settings.quote]) if settings.quote else _guess_quoting(lines)
     if settings.separator:
-        return Dialect(SEPARATORS.get(settings.separator, settings.separator))
-    dialect = Dialect(declared[1]) if declared else _best_dialect(sample_lines(text.head))
-    if dialect.separator in (",", _NO_SEPARATOR):
-        return dialect
-    names = {mark: f"{name}s" for name, mark in SEPARATORS.items()}
-    return replace(
-        dialect, notes=(f"Split at {names.get(dialect.separator, quoted(dialect.separator))} (--separator).",)
-    )
+        return replace(quoting, separator=SEPARATORS.get(settings.separator, settings.separator))
+    separator, notes = declared[1] if declared else _best_separator(quoting, lines), quoting.notes
+    if separator == _NO_SEPARATOR and lines and re.search(r"\S\s\s+\S|\S[\t;|]\S", lines[0]):
+        notes += ("No separator gives rows of one width: read each line as one cell (--separator).",)
+    elif separator not in (",", _NO_SEPARATOR):
+        names = {mark: f"{name}s" for name, mark in SEPARATORS.items()}
+        notes += (f"Split at {names.get(separator, quoted(separator))} (--separator).",)
+    return replace(quoting, separator=separator, notes=notes)
 
 
-def _best_dialect(lines: list[str]) -> Dialect:
-    fits = {separator: _fit(Dialect(separator), lines) for separator in "\t;|, "}
+def _guess_quoting(lines: list[str]) -> Dialect:
+    """Single quotes count only if every cell that starts with one ends with one: 't Hooft is a name."""
+    sample = "\n".join(line for line in lines if not line.startswith("#"))
+    if '"' in sample and _ESCAPED_QUOTE.search(sample):
+        return Dialect(",", escape="\\", notes=('Read \\" as a quote inside a cell (--quote).',))
+    if "'" in sample:
+        rest, single = _SINGLE_QUOTED.subn("", sample)
+        if single and not _OPENING_QUOTE.search(rest):
+            return Dialect(",", "'", notes=("Read cells in single quotes (--quote).",))
+    return Dialect(",")
+
+
+def _best_separator(quoting: Dialect, lines: list[str]) -> str:
+    # A blank stands for tabs too.
+    sample = "".join(lines).replace("\t", "\t ")
+    fits = {
+        separator: _fit(replace(quoting, separator=separator), lines) if separator in sample else 0.0
+        for separator in "\t;|, "
+    }
     # Blanks also stand inside cells, so they must fit clearly better.
     fits[" "] -= 0.3
     best = max(fits, key=lambda separator: fits[separator])
     words = [line for line in lines if is_word(line.strip())]
     one_column_of_decimals = best == "," and len(words) == 1 and "," not in words[0]
-    return Dialect(_NO_SEPARATOR if fits[best] < 0.7 or one_column_of_decimals else best)
+    return _NO_SEPARATOR if fits[best] < 0.7 or one_column_of_decimals else best
 
 
 def _fit(dialect: Dialect, lines: list[str]) -> float:

@@ -37,7 +37,7 @@ def read_binary(file: OpenFile, form: str) -> Cells:
 
 
 def read_json(text: TextFile) -> Cells:
-    """JSON Lines, or one array of objects."""
+    """JSON Lines, one array of objects, or one object of columns."""
     read = pl.read_json if text.head.lstrip().startswith("[") else pl.read_ndjson
     content = io.BytesIO()
     for _, block in text.blocks("\0"):
@@ -45,10 +45,28 @@ def read_json(text: TextFile) -> Cells:
             _NOT_FINITE.sub(lambda found: found[1] or b"null", block) if re.search(b"NaN|Infinity", block) else block
         )
         text.file.allowance.check(size=2 * content.tell() / text.file.share_read())
+    if columns := _in_one_object(content.getvalue()):
+        return from_memory(columns)
     try:
         return from_memory(read(content.getvalue(), infer_schema_length=None))
     except pl.exceptions.PolarsError:
         raise DataError(f'{_bad_json(content.getvalue())} Each row must be one object, as in {{"x": 1}}.') from None
+
+
+def _in_one_object(content: bytes) -> dict[str, Any] | None:
+    """The columns, if the file is one object that maps names to lists, or to `{row: cell}` as pandas writes them."""
+    if re.search(rb"\A\s*\[|}\s*\n\s*{", content):
+        return None
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError):
+        return None
+    columns = {name: list(part.values()) if isinstance(part, dict) else part for name, part in document.items()}
+    lists = [cells for cells in columns.values() if isinstance(cells, list)]
+    if any(isinstance(cell, list | dict) for cells in lists for cell in cells):
+        keys = quoted_list(document)
+        raise DataError(f"it is one JSON object, with the keys {keys}. Save only its rows, as one object for each.")
+    return columns if len(lists) == len(columns) else None
 
 
 def _bad_json(content: bytes) -> str:

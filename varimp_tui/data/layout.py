@@ -25,6 +25,7 @@ _SUMMARY = re.compile(r"(?i)((grand|sub) ?)?(totals?|sum|mean|average|avg|median
 _STATISTIC = re.compile(r"(?i)(min|max|minimum|maximum|count|std?\.? ?dev|std|sd)\W*")
 _REMARK = re.compile(r"(?i)(sources?|notes?|end of|generated|exported|copyright)\b|[*©†]")
 _LONGEST_FOOTER = 40
+TOO_MANY_VALUES = "Put quotes around a cell or number that holds the separator, or check --separator and --quote."
 
 
 class Row(NamedTuple):
@@ -230,10 +231,11 @@ def _aligned_header(row: Row, body: _Body, notes: list[str]) -> list[str]:
 
 
 def _misfit(header: Row, row: Row) -> DataError:
+    advice = TOO_MANY_VALUES if len(row.cells) > len(header.cells) else "Check --separator."
     return DataError(
         f"line {header.line} has {count(len(header.filled), 'name')}, but line {row.line} has "
-        f"{count(len(row.cells), 'value')}. Check --separator. "
-        f"If that line is a title, pass --skip-lines {header.last_line}."
+        f"{count(len(row.cells), 'value')}. {advice} "
+        f"If line {header.line} is a title, pass --skip-lines {header.last_line}."
     )
 
 

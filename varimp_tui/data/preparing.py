@@ -15,12 +15,12 @@ from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.dataset import Dataset, Input
-from varimp_tui.data.dates import date_numbers, find_format, is_time_of_day, looks_like_dates
+from varimp_tui.data.dates import date_numbers, find_format, looks_like_dates
 from varimp_tui.data.filling import fill_gaps, learn_fills
 from varimp_tui.data.names import quoted, quoted_list
 from varimp_tui.data.prepared import Prepared
 from varimp_tui.data.reading import read_table
-from varimp_tui.data.recipe import InputRecipe, Recipe
+from varimp_tui.data.recipe import InputRecipe, Recipe, is_time_of_day
 from varimp_tui.data.repeats import repeated_rows
 from varimp_tui.data.selecting import Selection, select
 from varimp_tui.data.table import Table, level_codes, levels_of

@@ -1,6 +1,7 @@
 """From any source to a typed table."""
 
 import math
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -14,6 +15,7 @@ from varimp_tui.data.cells import Cells
 from varimp_tui.data.columns import ColumnReader
 from varimp_tui.data.dates import looks_like_dates
 from varimp_tui.data.kinds import guess_kind, kind_rules, ordinal_order
+from varimp_tui.data.names import quoted, quoted_list
 from varimp_tui.data.sources import builtin_of, naming, read_cells, source_name
 from varimp_tui.data.spelling import MISSING_LABELS
 from varimp_tui.data.table import Table
@@ -38,17 +40,26 @@ def read_table(source: Any, settings: ReadingSettings) -> Table:
     columns, width = cells.columns, len(cells.columns)
     kinds = {name: rules[name].kind if name in rules else guess_kind(name, columns[name], width) for name in columns}
     orders = {name: ordinal_order(name, columns[name], rule) for name, rule in rules.items() if rule.kind == "ordinal"}
+    codes = {name: code for name, code in reader.padded.items() if kinds[name] == "number" and name not in rules}
     builtin = builtin_of(source)
     return Table(
         source=source_name(source),
         frame=pl.DataFrame([column.alias(name) for name, column in columns.items()]),
         kinds=kinds,
-        notes=[*cells.notes, *reader.notes()],
+        notes=[*cells.notes, *reader.notes(), *_code_notes(codes)],
         target=builtin[0].target if builtin else None,
         orders={name: order for name, order in orders.items() if order},
         has_header=cells.has_header,
         settings=settings,
     )
+
+
+def _code_notes(codes: dict[str, str]) -> Iterator[str]:
+    if codes:
+        yield (
+            f"Read as numbers, though they have leading zeros as in {quoted(next(iter(codes.values())))}: "
+            f"{quoted_list(codes)}. If they are codes, such as postcodes, pass --kind COLUMN=category."
+        )
 
 
 def _drop_empty_rows(cells: Cells) -> None:

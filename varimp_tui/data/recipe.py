@@ -7,6 +7,10 @@ from typing import Any, Literal
 from varimp_tui.core.results.base import Record
 
 
+def is_time_of_day(date_format: str) -> bool:
+    return date_format.startswith(("%H", "%I", "%T", "%R")) and "%y" not in date_format.lower()
+
+
 class InputRecipe(Record):
     """How one column becomes one input."""
 

@@ -128,14 +128,11 @@ def _with_gaps(table: Table, names: list[str]) -> list[str]:
     return [name for name in names if table.column(name).has_nulls()]
 
 
-def _gaps(table: Table, name: str, chosen: Selection) -> int:
-    return int(np.count_nonzero(table.missing(name) & chosen.training))
-
-
 def _drop_sparse_columns(table: Table, chosen: Selection, limit: str | None) -> None:
     rows = int(chosen.training.sum())
     allowed = _allowed(limit or "50%", rows)
-    sparse = [name for name in _with_gaps(table, chosen.inputs) if _gaps(table, name, chosen) > allowed]
+    suspects = (name for name in chosen.inputs if table.column(name).null_count() > allowed)
+    sparse = [name for name in suspects if np.count_nonzero(table.missing(name) & chosen.training) > allowed]
     if limit:
         chosen.drop_inputs(sparse, f"with more than {limit} missing")
     elif sparse:

@@ -18,6 +18,8 @@ MISSING_NUMBERS = (
     *("#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 )
 DECIMAL_COMMAS = "Read commas in numbers as decimal marks (--decimal)."
+# A postcode, but not the 01 of a month.
+ZERO_PADDED = "^0[0-9]{2,}$"
 
 
 def _number_pattern(decimal: str, thousands: str) -> str:
@@ -68,6 +70,8 @@ def guess_decimal(cells: pl.Series, separator: str) -> str | None:
 
 def read_numbers(text: pl.Series, name: str, usual: str | None, forced: str | None) -> Numbers:
     """Read trimmed cells by the `forced` decimal mark, else the one that they show, else the file's `usual` one."""
+    if text.str.contains("^[0-9]+$").all():
+        return Numbers(text.cast(pl.Float64))
     parts = _parts(text)
     digits = parts["digits"]
     mark = forced or _evident_decimal(digits) or usual

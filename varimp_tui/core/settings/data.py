@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 from varimp_tui.core.settings.base import Items, SettingGroup
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "blank": " "}
+QUOTES = {"double": '"', "single": "'"}
 
 
 class KindRule(NamedTuple):
@@ -37,6 +38,7 @@ class ReadingSettings(SettingGroup):
     separator: str | None = Field(
         None, description=f"{', '.join(SEPARATORS).capitalize()} or any one character; guessed by default."
     )
+    quote: Literal["double", "single"] | None = Field(None, description="The quotes around cells; guessed by default.")
     decimal: Literal["point", "comma"] | None = Field(None, description="The decimal mark; guessed by default.")
     encoding: str | None = Field(None, description="The text's encoding, such as cp1250; guessed by default.")
     skip_lines: int | None = Field(None, ge=0, description="Lines above the table; guessed by default.")
@@ -46,6 +48,11 @@ class ReadingSettings(SettingGroup):
     skip_footer: int | None = Field(None, ge=0, description="Filled lines below the table; guessed by default.")
     sheet: str | None = Field(None, description="A workbook's sheet, by name or number; by default the first in use.")
     date_format: str | None = Field(None, description="How dates are written, such as %d/%m/%Y; guessed by default.")
+
+    @field_validator("kind", mode="before")
+    @classmethod
+    def _kinds_by_column(cls, rules: object) -> object:
+        return tuple(f"{name}={kind}" for name, kind in rules.items()) if isinstance(rules, dict) else rules
 
     @field_validator("kind")
     @classmethod
@@ -87,6 +94,12 @@ class PreparingSettings(SettingGroup):
     holdout: float = Field(0.0, ge=0, le=0.9, description="Share of rows kept out of everything, to score on.")
     group_by: str | None = Field(None, description="Keep rows with the same value here together in splits.")
     ordered: bool = Field(False, description="Rows follow in time: keep neighbours together in splits.")
+
+    @field_validator("target", "impute_by", "group_by", mode="before")
+    @classmethod
+    def _numbered_column(cls, name: object) -> object:
+        """pandas numbers the columns of a matrix, and TOML takes a bare 2013 for a number."""
+        return str(name) if type(name) is int else name
 
     @field_validator("max_column_missing", "max_row_missing", mode="before")
     @classmethod
