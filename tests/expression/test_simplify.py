@@ -6,11 +6,13 @@ import pytest
 
 from tests.expression.strategies import columns, points, random_tree
 from varimp_tui.expression import algebra
+from varimp_tui.expression import simplify as simplifying
 from varimp_tui.expression.algebra import agrees, simplify_deeply
 from varimp_tui.expression.evaluation import traced, values_of
 from varimp_tui.expression.parser import MAX_NESTING, parse
 from varimp_tui.expression.printing import to_text
 from varimp_tui.expression.simplify import simplify
+from varimp_tui.expression.terms import write_sum
 from varimp_tui.expression.tree import size, subtrees
 
 
@@ -106,3 +108,16 @@ def test_the_check_allows_for_cancellation():
     tree = parse("sin(x)**2 + cos(x)**2 - 1")
     assert agrees(tree, parse("0"), columns(tree, points()))
     assert not agrees(tree, parse("1e-6"), columns(tree, points()))
+
+
+def test_a_long_sum_is_collected_without_being_rewritten_for_each_term(monkeypatch):
+    lengths = []
+    monkeypatch.setattr(
+        simplifying,
+        "write_sum",
+        lambda terms, *how, **named: lengths.append(len(terms)) or write_sum(terms, *how, **named),
+    )
+    names = [f"x{at}" for at in range(1, 120)]
+    long = parse(f"sin({' + '.join(names)} - x7 + 2*(x1 + 1)) - ({' + '.join(names)} - {' - '.join(names)})")
+    assert to_text(simplify(long)) == f"sin(3*{' + '.join(name for name in names if name != 'x7')} + 2)"
+    assert sum(length > 30 for length in lengths) < 10

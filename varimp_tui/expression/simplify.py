@@ -5,7 +5,7 @@ It may be defined in more places: x/x gives 1.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -17,11 +17,16 @@ from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, Level,
 
 Terms = tuple[Term, ...]
 _OPPOSITE = {"add": "sub", "sub": "add"}
+_LONG_SUM = 24
+
+
+class _OpenSum(Form):
+    """A long sum as it was written, whose like terms are yet to be collected."""
 
 
 def simplify(tree: Expression) -> Expression:
     with np.errstate(all="ignore"):
-        return fold(tree, _leaf, _branch).tree
+        return _closed(fold(tree, _leaf, _branch)).tree
 
 
 def _leaf(leaf: Leaf) -> Form:
@@ -29,20 +34,42 @@ def _leaf(leaf: Leaf) -> Form:
 
 
 def _branch(node: Apply, operands: list[Form]) -> Form:
+    if node.operator in _OPPOSITE and len(operands[0].terms) >= _LONG_SUM:
+        # Rewriting the whole sum for each further term would take quadratic time.
+        left, right = operands[0], _closed(operands[1])
+        with suppress(ArithmeticError):
+            added = _scaled(_opened(right.terms), 1.0 if node.operator == "add" else -1.0)
+            return _OpenSum(left.terms + added, apply(node.operator, left.tree, right.tree), left.size + right.size + 1)
+    operands = [_closed(operand) for operand in operands]
     written = apply(node.operator, *(operand.tree for operand in operands))
     limit = 1 + sum(operand.size for operand in operands)
+    form = _shortened(written, limit, lambda: _applied(node.operator, operands))
+    if form.tree is written and node.operator in _OPPOSITE and all(term.coefficient < 0 for term in operands[1].terms):
+        with suppress(ArithmeticError):
+            flipped = apply(_OPPOSITE[node.operator], operands[0].tree, _form(_scaled(operands[1].terms, -1.0)).tree)
+            if (nodes := size(flipped)) <= limit:
+                return Form(form.terms, flipped, nodes)
+    return form
+
+
+def _closed(form: Form) -> Form:
+    return _shortened(form.tree, form.size, lambda: _sum(form.terms)) if isinstance(form, _OpenSum) else form
+
+
+def _shortened(written: Expression, limit: int, work_out: Callable[[], Terms]) -> Form:
+    """The plainest spelling that has at most `limit` nodes."""
     # Where folding would overflow or divide by zero, the operation stays as it was written.
     terms = _alone(Atom(written))
     with suppress(ArithmeticError):
-        terms = _applied(node.operator, operands)
-        for tree in _spellings(terms, node.operator, operands):
+        terms = work_out()
+        for tree in _spellings(terms):
             if (nodes := size(tree)) <= limit:
                 return Form(terms, tree, nodes)
     return Form(terms, written, limit)
 
 
-def _spellings(terms: Terms, name: str, operands: list[Form]) -> Iterator[Expression]:
-    """Ways to write the result of an operation, the plainest first."""
+def _spellings(terms: Terms) -> Iterator[Expression]:
+    """Ways to write a sum, the plainest first."""
     opened = _opened(terms)
     plain = write_sum(opened)
     if factored := _factored_out(tuple(term for term in opened if term.powers)):
@@ -50,8 +77,6 @@ def _spellings(terms: Terms, name: str, operands: list[Form]) -> Iterator[Expres
     yield plain
     yield write_sum(terms)
     yield write_sum(opened, compact=True)
-    if name in _OPPOSITE and all(term.coefficient < 0 for term in operands[1].terms):
-        yield apply(_OPPOSITE[name], operands[0].tree, _form(_scaled(operands[1].terms, -1.0)).tree)
 
 
 def _form(terms: Terms) -> Form:
