@@ -125,3 +125,10 @@ def test_bad_usage_is_explained(expr, arguments, words):
     status, found, _ = expr(*arguments, "--json")
     assert status == 2
     assert words in found["error"]["message"]
+
+
+def test_another_table_is_read_with_the_runs_kinds_and_missing_codes(expr, table):
+    settings = make_settings(target="y", kind=["sex=ordinal:F,M"], na=["11"])
+    create_run(load(table, settings), settings)
+    own, other = (expr("sex*`flow [rate]`", "--run", "last", *data, "--json")[1] for data in ([], ["--data", table]))
+    assert other["fit"] == own["fit"]

@@ -5,13 +5,17 @@ import subprocess
 from itertools import count
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from tests.expression.strategies import AWKWARD_NAMES, mixed_table, names, points, random_tree, trees
+from varimp_tui.core.settings.all import make_settings
+from varimp_tui.data.applying import apply_recipe
 from varimp_tui.data.dataset import Input
+from varimp_tui.data.preparing import load as prepare
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.export import export
 from varimp_tui.expression.operators import OPERATORS
@@ -57,6 +61,53 @@ def test_python_reads_labels(load):
         assert load(export(Level("c", label), "python"))({"c": np.array(cells)}).tolist() == [1, 0]
 
 
+RUN_FORMULA = '2*dose + 5*(sex == "M") + 3*(sex == "F") + grade + day + at'
+NEW_ROWS = {
+    "dose": [1.5, None, -999, np.inf],
+    "sex": ["m ", None, "new", "F"],
+    "grade": ["HIGH", "other", None, "low"],
+    "day": ["31/01/2024", None, "NA", "01/02/2024"],
+    "at": ["09:30", None, "23:59", "00:00"],
+    "site": ["b", "a", "b", None],
+}
+
+
+def prepared_run(**settings):
+    table = {
+        "dose": [1, 2, 7, 10],
+        "sex": ["F", "F", "M", "F"],
+        "grade": ["low", "high", "high", "high"],
+        "day": ["13/01/1970", "14/01/1970", "15/01/1970", "18/01/1970"],
+        "at": ["06:00", "12:00", "12:00", "18:00"],
+        "site": ["a", "a", "b", "b"],
+        "y": [1, 2, 4, 3],
+    }
+    return prepare(
+        table, make_settings(settings, target="y", na=["-999"], kind=["grade=ordinal:low,high", "day,at=number"])
+    )
+
+
+@pytest.mark.parametrize("settings", [{}, {"impute": "group-mean", "impute_by": "site"}])
+@pytest.mark.parametrize("without", [[], ["site"]])
+def test_a_runs_python_reads_and_fills_cells_as_predict_does(load, settings, without):
+    run, tree, new = prepared_run(**settings), parse(RUN_FORMULA), pl.DataFrame(NEW_ROWS, strict=False).drop(without)
+    expected = evaluate(tree, apply_recipe(run.recipe, new, variables(tree))[0], run.data.inputs)
+    predict = load(export(tree, "python", run.data.inputs, run.recipe))
+    assert np.isfinite(expected).all()
+    dated = new.with_columns(pl.col("day").str.to_date("%d/%m/%Y", strict=False), pl.col("at").str.to_time("%H:%M"))
+    as_text = {name: ["" if cell is None else str(cell) for cell in new[name]] for name in new.columns}
+    for columns in (new, dated, as_text):
+        np.testing.assert_allclose(predict(columns), expected, rtol=1e-14)
+
+
+def test_a_runs_spreadsheet_formula_fills_empty_cells_and_counts_days_from_1970():
+    run = prepared_run()
+    assert export(parse(RUN_FORMULA), "spreadsheet", run.data.inputs, run.recipe).splitlines()[0] == (
+        '=2*IF(ISNUMBER(A2),A2,5) + 5*IF(EXACT(B2,"M"),1,0) + 3*IF(OR(EXACT(B2,"M")),0,1)'
+        ' + IFERROR(MATCH(C2,{"low","high"},0)-1,1) + IF(ISNUMBER(D2),D2-25569,14) + IF(ISNUMBER(E2),E2*24,12)'
+    )
+
+
 @pytest.mark.skipif(not shutil.which("gcc"), reason="needs a C compiler")
 def test_c_agrees(tmp_path):
     draw, row = random.Random(3), {"x": 0.3, "y": -1.7, "z": 2.0}
@@ -76,6 +127,15 @@ def test_c_agrees(tmp_path):
     subprocess.run(["gcc", "-std=c99", "-Wall", "-Werror", "all.c", "-o", "all", "-lm"], cwd=tmp_path, check=True)
     printed = subprocess.run([tmp_path / "all"], capture_output=True, check=True).stdout.split()
     np.testing.assert_allclose([*map(float, printed)], [*expected, 9 + len(AWKWARD_NAMES)], rtol=1e-9)
+
+
+@pytest.mark.skipif(not shutil.which("gcc"), reason="needs a C compiler")
+def test_a_runs_c_fills_missing_cells(tmp_path):
+    run = prepared_run()
+    code = export(parse(RUN_FORMULA), "c", run.data.inputs, run.recipe)
+    (tmp_path / "run.c").write_text(code + 'int main(void) { return (int)predict(NAN, 0, "new", NAN, 1); }\n')
+    subprocess.run(["gcc", "-std=c99", "-Wall", "-Werror", "run.c", "-o", "run", "-lm"], cwd=tmp_path, check=True)
+    assert subprocess.run([tmp_path / "run"], check=False).returncode == 2 * 5 + 3 + 1 + 14 + 1
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import re
+from dataclasses import asdict
 from html.parser import HTMLParser
 from types import SimpleNamespace
 from xml.etree import ElementTree
@@ -15,6 +16,7 @@ from tests.views.test_views import odd_reports
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.text import visible
 from varimp_tui.data.dataset import Dataset, Input
+from varimp_tui.data.recipe import InputRecipe, Recipe
 from varimp_tui.runs.analysis import analyze
 from varimp_tui.runs.result import Result
 from varimp_tui.views.charts import Bar
@@ -27,7 +29,8 @@ from varimp_tui.views.reports.svg import to_svg
 
 def result_of(report, data=None):
     data = data or Dataset.of(np.ones((3, len(report.data.inputs))), np.arange(3), report.data.inputs)
-    return Result(report, SimpleNamespace(data=data, arrays=lambda stage: {}))
+    recipe = Recipe(target=data.target, inputs=[InputRecipe(**asdict(column)) for column in data.inputs])
+    return Result(report, SimpleNamespace(data=data, recipe=recipe, omitted={}, arrays=lambda stage: {}))
 
 
 class Page(HTMLParser):

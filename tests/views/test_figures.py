@@ -18,7 +18,7 @@ def test_numbers(value, text):
 
 
 def test_other_figures():
-    assert [brief(value) for value in (100.0, 2.5, 1e30)] == ["100", "2.5", "1e30"]
+    assert [brief(value) for value in (100.0, 2.5, 2007, 1e30)] == ["100", "2.5", "2007", "1e30"]
     assert aligned([120.04, 13.0, 9.87]) == ["120.04", "13.00", "9.87"]
     assert [r_squared(value) for value in (0.9748, 0.9998, 1.0, -1e-9)] == ["0.975", "0.99980", "1.000", "0.000"]
     assert [p_value(p) for p in (1e-9, 0.04)] == ["<0.001", "0.040"]

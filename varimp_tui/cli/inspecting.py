@@ -14,6 +14,7 @@ from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.names import find_column, quoted
+from varimp_tui.data.recipe import Recipe
 from varimp_tui.expression.algebra import SECONDS, simplify_deeply
 from varimp_tui.expression.behaviour import Fit, fit_of
 from varimp_tui.expression.calculus import derive, eliminate
@@ -41,6 +42,14 @@ class Request(NamedTuple):
     error: str | None
 
 
+class _Subject(NamedTuple):
+    tree: Expression
+    data: Dataset | None = None
+    # Of the run, if there is one.
+    seed: int | None = None
+    recipe: Recipe | None = None
+
+
 class _Outcome(NamedTuple):
     title: str
     tree: Expression
@@ -52,7 +61,7 @@ class Inspection:
     """Each thing asked for is done to the formula as given, not to the result of another."""
 
     def __init__(self, request: Request, settings: Settings) -> None:
-        self._tree, self._data, run_seed = _subject(request, settings)
+        self._tree, self._data, run_seed, self._recipe = _subject(request, settings)
         self._seed = settings.seed if run_seed is None or "seed" in settings.model_fields_set else run_seed
         self._error = request.error or "sse"
         self._fit = self._fit_of(self._tree)
@@ -101,7 +110,7 @@ class Inspection:
         if len(self._outcomes) > 1:
             raise UsageError("--format writes one formula: give one of --derive, --eliminate, --simplify and --refit.")
         tree = next((outcome.tree for outcome in self._outcomes.values()), self._tree)
-        return export(tree, language, self._data.inputs if self._data else ())
+        return export(tree, language, self._data.inputs if self._data else (), self._recipe)
 
     def write_code(self, language: str, output: Path | None) -> None:
         write_text(self._code(language), output)
@@ -160,15 +169,14 @@ def _fit_json(fit: Fit) -> dict[str, float | None]:
     }
 
 
-def _subject(request: Request, settings: Settings) -> tuple[Expression, Dataset | None, int | None]:
-    """The formula, its data if any, and the seed of its run if any."""
+def _subject(request: Request, settings: Settings) -> _Subject:
     if request.run is None:
         text = request.formula or ""
-        return (*_on_table(text, request.data, settings), None) if request.data else (_parsed(text), None, None)
+        return _Subject(*_on_table(text, request.data, settings)) if request.data else _Subject(_parsed(text))
     from varimp_tui.runs.store import find_run
 
     folder = find_run(request.run)
-    report, seed = folder.report(), folder.settings().seed
+    report, of_run = folder.report(), folder.settings()
     if request.formula is not None:
         text = request.formula
     elif report.symbolic is None:
@@ -180,10 +188,12 @@ def _subject(request: Request, settings: Settings) -> tuple[Expression, Dataset 
     else:
         raise UsageError(f"--model: the front has {count(len(report.symbolic.front), 'formula')}, numbered from 1.")
     if request.data:
-        own_target = settings.model_copy(update={"target": settings.target or report.data.target})
-        return *_on_table(text, request.data, own_target), seed
-    data = folder.result().stored.data
-    return _parsed(text, data.names), data, seed
+        # What the columns mean goes with the formula, whereas the dialect is the new file's own.
+        meaning = {name: getattr(settings, name) or getattr(of_run, name) for name in ("kind", "na", "date_format")}
+        meaning["target"] = settings.target or report.data.target
+        return _Subject(*_on_table(text, request.data, settings.model_copy(update=meaning)), of_run.seed)
+    stored = folder.result().stored
+    return _Subject(_parsed(text, stored.data.names), stored.data, of_run.seed, stored.recipe)
 
 
 def _on_table(text: str, source: str, settings: Settings) -> tuple[Expression, Dataset]:

@@ -92,4 +92,4 @@ OPERATORS = {operator.name: operator for operator in _TABLE}
 # The operators written as calls, under every name that they answer to.
 FUNCTIONS = {name: op for op in _TABLE if not op.symbol for name in (op.name, *op.aliases)}
 # A column of the same name wins over these.
-CONSTANTS = {"pi": math.pi}
+CONSTANTS = {"pi": math.pi, "π": math.pi}

@@ -27,6 +27,19 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _SAME_AS = {"^": "**", "−": "-", "×": "*", "·": "*", "÷": "/"}
+# A guess by spelling would turn log10 into log.
+_INSTEAD = {
+    "log10": "log(x)/log(10)",
+    "log2": "log(x)/log(2)",
+    "log1p": "log(1 + x)",
+    "pow": "x^y",
+    "sinh": "(exp(x) - exp(-x))/2",
+    "cosh": "(exp(x) + exp(-x))/2",
+}
+_STRAY_HINTS = {
+    "=": " Write only the right-hand side of the formula.",
+    ",": " The decimal mark is a point, and a function takes one argument.",
+}
 _INFIX = {operator.symbol: operator for operator in OPERATORS.values() if operator.arity == 2}
 
 
@@ -130,6 +143,8 @@ class _Parser:
         self._check_backticks(token)
         if token.text in (self._names or ()):
             raise _error(token, f'"{token.text}" is a column, not a function. To multiply, write * before the bracket.')
+        if token.text in _INSTEAD:
+            raise _error(token, f'there is no function "{token.text}". Write {_INSTEAD[token.text]}.')
         known = listing(list(dict.fromkeys(operator.name for operator in FUNCTIONS.values())), len(FUNCTIONS))
         hint = did_you_mean(token.text, FUNCTIONS) or f" The functions are {known}."
         raise _error(token, f'there is no function "{token.text}".{hint}')
@@ -143,6 +158,9 @@ class _Parser:
             if bare and name in FUNCTIONS:
                 self._check_backticks(token)
                 raise _error(token, f"{name} is a function. Write {name}(x), or `{name}` for a variable.")
+            if bare and name[-1] in "²³":
+                self._check_backticks(token)
+                raise _error(token, f"write a power with ^, as in x^2, or `{name}` for a variable.")
             if self._names is not None:
                 self._check_backticks(token)
                 hint = " For Euler's number write exp(1)." if name == "e" else did_you_mean(name, self._names)
@@ -175,10 +193,8 @@ class _Parser:
             return _error(token, f"the formula ends where {wanted} should follow.")
         if token.kind == "stray" and token.text in "`\"'":
             return _error(token, f"this {token.text} is never closed.")
-        hint = ""
-        if token.text == "=":
-            hint = " Write only the right-hand side of the formula."
-        elif wanted.startswith("an operator") and (token.kind in ("number", "name", "quoted") or token.text == "("):
+        hint = _STRAY_HINTS.get(token.text, "")
+        if wanted.startswith("an operator") and (token.kind in ("number", "name", "quoted") or token.text == "("):
             hint = " To multiply, write *."
         return _error(token, f'found "{token.text}" where {wanted} should be.{hint}')
 

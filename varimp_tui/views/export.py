@@ -63,4 +63,5 @@ def _formula(result: Result, language: str) -> str:
 
     if not result.report.symbolic:
         raise UsageError(f"There is no formula to export. {absence(result.report, 'symbolic')}")
-    return languages.export(parse(result.report.symbolic.chosen.formula), language, result.stored.data.inputs)
+    tree, stored = parse(result.report.symbolic.chosen.formula), result.stored
+    return languages.export(tree, language, stored.data.inputs, stored.recipe)

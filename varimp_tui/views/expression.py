@@ -137,7 +137,8 @@ def measures_view(measures: Mapping[str, Importance], names: Sequence[str], erro
     for key, color in _MEASURES.items():
         shares = [measures[key][name].share for name in order]
         labels = [percent(share).rjust(6) for share in shares]
-        columns.append(tables.bars(measure(key).title, shares, labels, getattr(look.palette, color), top, most=30))
+        title = "Derive*SD" if key == "formula.derive-scaled" else measure(key).title
+        columns.append(tables.bars(title, shares, labels, getattr(look.palette, color), top, most=30))
     columns[-1] = replace(columns[-1], optional=True)
     heading = titled("Importance", f"shares of the total, under {loss(error).title}", look)
     note = Text("Derive and Eliminate depend on the inputs' units; Mean and Shuffle do not.", look.palette.muted)

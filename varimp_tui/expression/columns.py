@@ -1,0 +1,48 @@
+"""What exported code must know about the columns of its formula."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from varimp_tui.data.dataset import Input
+from varimp_tui.data.recipe import InputRecipe, Recipe
+from varimp_tui.expression.tree import Expression, Level, subtrees, variables
+
+
+class Column(NamedTuple):
+    name: str
+    # What the code calls it.
+    identifier: str
+    # The labels that it is known to hold, lowest first for an ordinal; none for numbers.
+    levels: tuple[str, ...]
+    # How a run read it, and filled its gaps.
+    step: InputRecipe | None
+
+    def as_cell(self, value: float) -> float | str:
+        return self.levels[int(value)] if self.levels else value
+
+    @property
+    def fill(self) -> float | str | None:
+        return self.as_cell(self.step.fill) if self.step else None
+
+    @property
+    def date_format(self) -> str | None:
+        return self.step.date_format if self.step else None
+
+
+Columns = dict[str, Column]
+
+
+def describe_columns(tree: Expression, inputs: Sequence[Input], recipe: Recipe | None) -> Columns:
+    known = {column.name: column.levels for column in inputs}
+    steps = {step.name: step for step in recipe.inputs} if recipe else {}
+    tested = [node for node in subtrees(tree) if isinstance(node, Level)]
+    columns: Columns = {}
+    for name in variables(tree):
+        # The prefix keeps a name clear of every keyword, function and macro.
+        identifier = "x_" + re.sub("[^A-Za-z0-9]+", "_", name).strip("_")[:40]
+        while any(column.identifier == identifier for column in columns.values()):
+            identifier += "_"
+        levels = known.get(name) or tuple(dict.fromkeys(node.level for node in tested if node.name == name))
+        columns[name] = Column(name, identifier, levels, steps.get(name))
+    return columns
