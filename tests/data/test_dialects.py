@@ -220,3 +220,8 @@ def test_surprises_late_in_a_long_file_read_as_in_a_short_one(saved, monkeypatch
     assert pieces.kinds == {"a": "number", "b": "category", "c": "number", "d": "category"}
     assert '"oops" on line 152' in " ".join(pieces.notes)
     assert "Too few values on line 303" in " ".join(pieces.notes)
+
+
+def test_joined_files_whose_columns_differ_in_order_are_refused(read):
+    with pytest.raises(DataError, match="line 22 seems to start a second table"):
+        read("a,b,y\n" + "1,20,300\n" * 20 + "y,b,a\n" + "300,20,1\n" * 20)

@@ -6,6 +6,7 @@ import lzma
 import sys
 import zipfile
 from collections import Counter
+from datetime import time
 
 import numpy as np
 import pandas as pd
@@ -170,3 +171,9 @@ def test_files_as_their_owners_saved_them(shared_data, name, shape, numbers, not
     table = read_table(shared_data / "messy" / name, ReadingSettings())
     assert (table.frame.shape, Counter(table.kinds.values())["number"]) == (shape, numbers)
     assert note in " ".join(table.notes)
+
+
+def test_a_spreadsheets_time_of_day_has_no_date(read):
+    content = io.BytesIO()
+    pl.DataFrame({"at": [time(9, 30), time(17)], "y": [1, 2]}).write_excel(content)
+    assert read(content.getvalue()).column("at").to_list() == ["09:30:00", "17:00:00"]

@@ -77,10 +77,12 @@ class ColumnReader:
         return self._one_spelling(name, labels)
 
     def check_one_table(self) -> None:
-        """Refuse a new header below a gap: the rows under it would pass for more of the same table."""
+        """Refuse a new header, or the old one in another order: its rows would pass for more of the same table."""
         lines = self.cells.lines
         for row, words in self._early_strays.items():
-            if lines is not None and row and len(words) > 1 and lines[row] > lines[row - 1] + 1:
+            if lines is None or not row or len(words) < 2:
+                continue
+            if lines[row] > lines[row - 1] + 1 or words <= self.cells.columns.keys():
                 raise DataError(
                     f"line {lines[row]} seems to start a second table. Pass --skip-footer {self.cells.rows - row} to "
                     f"read the first, or --skip-lines {lines[row] - 1} to read the second."

@@ -56,6 +56,8 @@ def _sheet_as_text(book: Any, name: str, file: OpenFile) -> list[pl.Series]:
         raise DataError(f"the sheet {quoted(name)} is empty.")
     file.allowance.check(sheet.height, sheet.width, size=32 * sheet.height * sheet.width)
     text = pl.concat(sheet.to_polars().get_columns(), rechunk=True).alias("")
+    # A time of day is stored as a moment of the day before a spreadsheet's first.
+    text = text.str.strip_prefix("1899-12-31 ")
     exact = pl.concat(book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars().get_columns())
     rounded = (text.cast(pl.Float64, strict=False) != exact).fill_null(False)
     stacked = trimmed(exact.cast(pl.String).zip_with(rounded, text).alias(""))
