@@ -78,6 +78,13 @@ def test_rows_that_are_alike_are_close(result, monkeypatch):
         result.proximity()
 
 
+def test_a_tree_is_drawn_with_the_path_of_a_row(result):
+    assert "x1" in result.tree(depth=8)
+    assert result.tree(row=3) != result.tree() != result.tree(1)
+    with pytest.raises(varimp.VarimpError, match="no training row 120"):
+        result.tree(row=120)
+
+
 def test_bad_input_raises_the_public_error():
     forest = varimp.analyze(table(), "y", methods=["forest"], trees=5)
     assert (forest.drivers, forest.formula) == ([], None)

@@ -1,5 +1,6 @@
 """Runs carried out in this process: the plan, failures, damage, and more budget."""
 
+import errno
 import os
 import threading
 
@@ -39,6 +40,7 @@ def test_one_worker_two_processes_and_analyze_agree(monkeypatch):
     assert list(alone.seconds) == ["imputation", "forest", "symbolic", "verdict", "baselines"]
     assert min(alone.holdout["forest"].r2, alone.holdout["symbolic"].r2) > 0.5
     np.testing.assert_array_equal(folder.result().stored.data.x, in_python.stored.data.x)
+    np.testing.assert_equal(folder.result().stored.omitted, in_python.stored.omitted)
     assert [path.name for path in (folder.path / "checkpoints").iterdir()] == ["symbolic"]
     assert {stage.state for stage in folder.progress().stages} == {"done"}
     assert folder.summary().outcome == alone.outcome
@@ -51,6 +53,17 @@ def test_a_failing_stage_keeps_the_earlier_ones_and_names_the_cause(monkeypatch)
     assert (report.status, report.forest.trees) == ("failed", 20)
     assert "KeyError: 'absent'" in report.error["message"]
     assert "Traceback" in (folder.path / "runner.log").read_text()
+
+
+def test_a_disk_with_no_room_for_any_file_still_gets_the_cause_recorded(monkeypatch):
+    def no_room(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    folder = new_run()
+    monkeypatch.setattr(execution, "ready_kernels", lambda *_, announce: monkeypatch.setattr(os, "fsync", no_room))
+    report = carried_out(folder)
+    assert report.status == "failed"
+    assert "No space left on device. Free some space" in report.error["message"]
 
 
 def test_a_stop_does_not_wait_for_the_compiler(monkeypatch):

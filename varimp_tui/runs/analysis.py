@@ -23,6 +23,7 @@ from varimp_tui.runs.warming import ready_kernels
 class _InMemory:
     data: Dataset
     recipe: Recipe
+    omitted: Arrays
     outputs: dict[str, StageOutput]
 
     def arrays(self, stage: str) -> Arrays:
@@ -57,7 +58,7 @@ def analyze(table: Any, target: str | None = None, **settings: Any) -> Result:
                     job = Job(plan.imputed(job.data, prepared.missing, outputs[stage].arrays), chosen, job.stages)
             report = report.merged(plan.score_holdout(prepared.holdout, outputs))
     report.status = "finished"
-    return Result(report, _InMemory(job.data, prepared.recipe, outputs))
+    return Result(report, _InMemory(job.data, prepared.recipe, prepared.omitted, outputs))
 
 
 def _say_compiling() -> None:

@@ -1,6 +1,8 @@
 """Predictions for new rows from a run's forest or formula."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -14,6 +16,9 @@ from varimp_tui.data.applying import apply_recipe
 from varimp_tui.data.limits import free_memory
 from varimp_tui.runs.result import Result
 
+if TYPE_CHECKING:
+    from varimp_tui.forest.model import Forest
+
 # Each model, and the method that makes it.
 MODELS = {"forest": "forest", "formula": "symbolic"}
 _BYTES_FOR_PAIR = 17
@@ -25,8 +30,8 @@ def predict_table(
     """One row for each row of `source`, and notes on what to distrust."""
     if model is not None and model not in MODELS:
         raise UsageError(f'There is no model "{model}": choose forest or formula.{did_you_mean(model, MODELS)}')
-    if model != "formula" and (forest := result.stored.arrays("forest")):
-        columns, notes = _from_forest(result, forest, source, reading)
+    if model != "formula" and result.stored.arrays("forest"):
+        columns, notes = _from_forest(result, source, reading)
     elif model != "forest" and (search := result.report.symbolic):
         columns, notes = _from_formula(result, search, source, reading)
     else:
@@ -39,22 +44,23 @@ def predict_table(
 
 def proximities(result: Result, source: Any = None) -> Array:
     """Among the rows of `source`, or the training rows: the share of trees in which two rows share a leaf."""
+    forest = forest_of(result)
+    x = result.stored.data.x if source is None else apply_recipe(result.stored.recipe, source)[0]
+    if _BYTES_FOR_PAIR * len(x) ** 2 > free_memory():
+        raise UsageError(f"The proximities of {count(len(x), 'row')} would not fit in memory. Pass a sample of them.")
+    return forest.proximity(x)
+
+
+def forest_of(result: Result) -> Forest:
     from varimp_tui.forest.model import Forest
 
     if not (arrays := result.stored.arrays("forest")):
         raise _no_such_model(result, "forest")
-    x = result.stored.data.x if source is None else apply_recipe(result.stored.recipe, source)[0]
-    if _BYTES_FOR_PAIR * len(x) ** 2 > free_memory():
-        raise UsageError(f"The proximities of {count(len(x), 'row')} would not fit in memory. Pass a sample of them.")
-    return Forest.from_arrays(arrays).proximity(x)
+    return Forest.from_arrays(arrays)
 
 
-def _from_forest(
-    result: Result, arrays: Arrays, source: Any, reading: ReadingSettings | None
-) -> tuple[Arrays, list[str]]:
-    from varimp_tui.forest.model import Forest
-
-    forest = Forest.from_arrays(arrays)
+def _from_forest(result: Result, source: Any, reading: ReadingSettings | None) -> tuple[Arrays, list[str]]:
+    forest = forest_of(result)
     x, notes = apply_recipe(result.stored.recipe, source, reading=reading)
     return {"prediction": forest.predict(x), "outside": forest.outside(x)}, notes
 

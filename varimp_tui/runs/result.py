@@ -6,6 +6,7 @@ import warnings
 from typing import TYPE_CHECKING, Any, Protocol
 
 from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.core.errors import UsageError
 from varimp_tui.core.results.importance import ranking
 from varimp_tui.core.results.report import Report
 
@@ -24,6 +25,10 @@ class Stored(Protocol):
 
     @property
     def recipe(self) -> Recipe: ...
+
+    @property
+    def omitted(self) -> Arrays:
+        """As `Prepared.omitted`."""
 
     def arrays(self, stage: str) -> Arrays:
         """Empty for a stage that has stored nothing."""
@@ -77,6 +82,15 @@ class Result:
         from varimp_tui.runs.predicting import proximities
 
         return proximities(self, rows)
+
+    def tree(self, index: int = 0, row: int | None = None, depth: int = 4) -> str:
+        """One of the forest's trees as text, down to `depth` splits, with the path of a training `row` marked."""
+        from varimp_tui.runs.predicting import forest_of
+
+        data = self.stored.data
+        if row is not None and not 0 <= row < data.rows:
+            raise UsageError(f"There is no training row {row}. It must be at least 0 and at most {data.rows - 1}.")
+        return forest_of(self).tree_text(index, data.inputs, None if row is None else data.x[row], depth)
 
     def _predict(self, rows: Any, model: str | None) -> pl.DataFrame:
         from varimp_tui.runs.predicting import predict_table

@@ -24,6 +24,7 @@ from varimp_tui.runs.plan import IMPUTATION, imputed
 _INPUTS = "x.npy"
 _REST = "rest.npz"
 _RECIPE = "recipe.json"
+_OMITTED = "omitted_"
 
 
 class Layout(Record):
@@ -44,6 +45,7 @@ def store_data(folder: Path, prepared: Prepared) -> str:
         np.lib.format.write_array_header_1_0(file, {"descr": x.dtype.str, "fortran_order": True, "shape": x.shape})
         file.write(x.T.data)
     rest = {"y": data.y, "groups": data.groups, "missing": prepared.missing}
+    rest |= {_OMITTED + name: array for name, array in prepared.omitted.items()}
     if holdout is not None:
         rest |= {"holdout_x": holdout.x, "holdout_y": holdout.y}
     inputs = [asdict(column) for column in data.inputs]
@@ -97,6 +99,10 @@ class StoredRun:
     def holdout(self) -> Dataset | None:
         rest = self._rest
         return self._dataset(np.asfortranarray(rest["holdout_x"]), rest["holdout_y"]) if "holdout_x" in rest else None
+
+    @property
+    def omitted(self) -> Arrays:
+        return {name.removeprefix(_OMITTED): array for name, array in self._rest.items() if name.startswith(_OMITTED)}
 
     @cached_property
     def recipe(self) -> Recipe:
