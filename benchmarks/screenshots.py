@@ -1,4 +1,4 @@
-"""Write the screenshots in docs/images, by driving the app through a real run on the built-in diabetes table.
+"""Write the screenshots in docs/images, by driving the app through real runs on two built-in tables.
 
     python benchmarks/screenshots.py
 
@@ -15,13 +15,15 @@ from pathlib import Path
 from varimp_tui.tui.app import VarimpApp
 
 SIZE = (112, 34)
-# The keys that lead to each picture from the one before, and text that shows when it is there.
-STEPS = [
-    ("data", ["g", "j", "j"], "Press r to run."),
-    ("verdict", ["r"], "[Verdict]"),
-    ("importance", ["tab", "tab"], "[Compare]"),
-    ("front", ["tab"], "[Formulas]"),
-]
+# For each table: its pictures, the keys that lead to each from the one before, and text that shows when it is there.
+TOURS = {
+    "newton-proxies": [("verdict", ["r"], "[Verdict]"), ("importance", ["tab", "tab"], "[Compare]")],
+    "diabetes": [
+        ("data", ["g", "j", "j"], "Press r to run."),
+        (None, ["r"], "[Verdict]"),
+        ("front", ["tab", "tab", "tab"], "[Formulas]"),
+    ],
+}
 
 
 def self_contained(svg: str) -> str:
@@ -41,14 +43,16 @@ async def settled(app: VarimpApp, text: str) -> str:
     return svg
 
 
-async def take(folder: Path) -> None:
-    app = VarimpApp("diabetes")
+async def tour(table: str, folder: Path) -> None:
+    app = VarimpApp(table)
     async with app.run_test(size=SIZE) as pilot:
         await settled(app, "[Columns]")
-        for name, keys, text in STEPS:
+        for name, keys, text in TOURS[table]:
             await pilot.press(*keys)
-            (folder / f"{name}.svg").write_text(self_contained(await settled(app, text)), encoding="utf-8")
-            print(folder / f"{name}.svg")
+            svg = await settled(app, text)
+            if name:
+                (folder / f"{name}.svg").write_text(self_contained(svg), encoding="utf-8")
+                print(folder / f"{name}.svg")
 
 
 def main() -> None:
@@ -58,7 +62,8 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"VARIMP_RUNS": f"{scratch}/runs", "XDG_CONFIG_HOME": scratch, "COLORTERM": "truecolor"}
-        asyncio.run(take(folder))
+        for table in TOURS:
+            asyncio.run(tour(table, folder))
 
 
 if __name__ == "__main__":

@@ -54,6 +54,12 @@ async def test_a_model_of_the_front_opens_in_the_inspector_and_seeds_a_run(finis
         await sees(app, "[Verdict]")
         press(app, "tab", "tab", "tab", "G", "enter")
         await sees(app, "y over 500 rows", "Opened")
+        press(app, "x")
+        await sees(app, "Eliminated")
+        press(app, "escape", "5")
+        await until(app, lambda: app.page.SECTION == "inspector")
+        await sees(app, "Eliminated")
+        press(app, "u")
         press(app, "r")
         await until(app, lambda: len(list_runs()) == 2)
         seeds = list_runs()[0].settings().formula
@@ -65,11 +71,14 @@ async def test_export_and_run_again_on_the_drivers(finished, working_folder):
     async with (app := VarimpApp()).run_test():
         press(app, "4")
         await sees(app, "[Verdict]")
+        press(app, "e", "enter", "enter")
+        await until(app, lambda: (working_folder / "linear-aaaa1111.html").exists() and app.screen is app.page)
         press(app, "e", *"json", "enter", "enter")
         await until(app, lambda: (working_folder / "linear-aaaa1111.json").exists() and app.screen is app.page)
         assert json.loads((working_folder / "linear-aaaa1111.json").read_text())["id"] == finished.id
+        assert "<svg" in (working_folder / "linear-aaaa1111.html").read_text(encoding="utf-8")
         press(app, "d")
-        await sees(app, "4 inputs")
+        await until(app, lambda: app.session.run != finished)
     assert set(list_runs()[0].report().data.inputs) == set(finished.report().drivers)
 
 

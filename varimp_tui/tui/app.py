@@ -48,9 +48,9 @@ class VarimpApp(Workbench):
         self.watcher.ended.subscribe(self, self._run_ended)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return (
-            not isinstance(self.screen, OpenScreen) if action == "browse" else super().check_action(action, parameters)
-        )
+        if action == "browse":
+            return not isinstance(self.screen, OpenScreen)
+        return super().check_action(action, parameters)
 
     def action_go(self, name: str) -> None:
         if name == "data" and self.session.opened is None:

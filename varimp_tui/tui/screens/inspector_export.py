@@ -7,7 +7,7 @@ from textual.app import App
 from varimp_tui.data.dataset import Input
 from varimp_tui.expression.export import export
 from varimp_tui.expression.tree import Expression
-from varimp_tui.tui.screens.dialogs import Choice, Picker
+from varimp_tui.tui.screens.dialogs import Choice, pick
 from varimp_tui.tui.screens.saving import ask_to_save
 
 # Each language, with the file name to suggest.
@@ -20,9 +20,8 @@ _OFFERS = (
 
 
 def ask_export(app: App[None], tree: Expression, inputs: Sequence[Input]) -> None:
-    def ask_file(index: int | None) -> None:
-        if index is not None:
-            choice, suggestion = _OFFERS[index]
-            ask_to_save(app, "Export to", suggestion, lambda: export(tree, choice.name, inputs))
+    def ask_file(index: int) -> None:
+        choice, suggestion = _OFFERS[index]
+        ask_to_save(app, "Export to", suggestion, lambda: export(tree, choice.name, inputs))
 
-    app.push_screen(Picker("Export the formula as", [choice for choice, _ in _OFFERS]), ask_file)
+    pick(app, "Export the formula as", [choice for choice, _ in _OFFERS], ask_file)
