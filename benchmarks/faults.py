@@ -27,7 +27,6 @@ from varimp_tui.runs.launch import create_run, resume, start
 from varimp_tui.runs.local import LARGE_CELLS
 
 
-
 def make_table(inputs: int = 30) -> dict[str, np.ndarray]:
     generator = np.random.default_rng(1)
     x = generator.uniform(1, 3, (inputs, int(1.2 * LARGE_CELLS / inputs)))
