@@ -14,10 +14,13 @@ from markdown_it import MarkdownIt
 from tests.views.reports import AWKWARD, made_up
 from tests.views.test_views import odd_reports
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.text import visible
 from varimp_tui.data.dataset import Dataset, Input
+from varimp_tui.data.preparing import load
 from varimp_tui.data.recipe import InputRecipe, Recipe
 from varimp_tui.runs.analysis import analyze
+from varimp_tui.runs.launch import create_run
 from varimp_tui.runs.result import Result
 from varimp_tui.views.charts import Bar
 from varimp_tui.views.export import export
@@ -142,3 +145,13 @@ def test_the_formula_is_exported_as_code():
 def test_what_cannot_be_exported_is_refused_with_the_cause(format, cause):
     with pytest.raises(UsageError, match=cause):
         export(result_of(odd_reports()["just started"]), format)
+
+
+def test_the_reduced_table_of_a_stored_run_has_the_rows_and_gaps_of_the_file(tmp_path):
+    path, report = tmp_path / "table.csv", made_up(["a", "kind", "count"])
+    report.conclusion.recommended = 2
+    path.write_text("a,kind,count,y\n,p,1,2\n2.5,rare,3,\n4.5,q,2,1\n1.5,p,7,3\n0.5,q,5,9\n3.5,p,4,6\n")
+    settings = make_settings(target="y", methods=["forest"], holdout=0.2)
+    stored = create_run(load(path, settings), settings).result().stored
+    path.unlink()
+    assert export(Result(report, stored), "table") == "a,kind,y\n,p,2\n2.5,rare,\n4.5,q,1\n1.5,p,3\n0.5,q,9\n3.5,p,6\n"

@@ -39,18 +39,19 @@ def read_binary(file: OpenFile, form: str) -> Cells:
 def read_json(text: TextFile) -> Cells:
     """JSON Lines, one array of objects, or one object of columns."""
     read = pl.read_json if text.head.lstrip().startswith("[") else pl.read_ndjson
-    content = io.BytesIO()
+    gathered = io.BytesIO()
     for _, block in text.blocks("\0"):
-        content.write(
+        gathered.write(
             _NOT_FINITE.sub(lambda found: found[1] or b"null", block) if re.search(b"NaN|Infinity", block) else block
         )
-        text.file.allowance.check(size=2 * content.tell() / text.file.share_read())
-    if columns := _in_one_object(content.getvalue()):
+        text.file.allowance.check(size=2 * gathered.tell() / text.file.share_read())
+    content = gathered.getvalue()
+    if columns := _in_one_object(content):
         return from_memory(columns)
     try:
-        return from_memory(read(content.getvalue(), infer_schema_length=None))
+        return from_memory(read(content, infer_schema_length=None))
     except pl.exceptions.PolarsError:
-        raise DataError(f'{_bad_json(content.getvalue())} Each row must be one object, as in {{"x": 1}}.') from None
+        raise DataError(f'{_bad_json(content)} Each row must be one object, as in {{"x": 1}}.') from None
 
 
 def _in_one_object(content: bytes) -> dict[str, Any] | None:

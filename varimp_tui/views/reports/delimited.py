@@ -9,9 +9,6 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.text import visible
@@ -20,6 +17,8 @@ from varimp_tui.views.status import absence
 from varimp_tui.views.verdict import recommended
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from varimp_tui.runs.result import Result
 
 # Some spreadsheets also take the full-width signs, and skip blanks before any of them.
@@ -53,8 +52,10 @@ def inputs_csv(report: Report) -> str:
 
 
 def reduced_csv(result: Result) -> str:
-    """The recommended columns and the target, in the rows and with the filled cells that the run used."""
+    """The recommended columns and the target, with every row of the table and no cell filled."""
     import polars as pl
+
+    from varimp_tui.data.restoring import restored
 
     report = result.report
     enough = recommended(report)
@@ -62,18 +63,15 @@ def reduced_csv(result: Result) -> str:
     if not kept:
         why = report.conclusion.summary if report.conclusion else absence(report, "verdict")
         raise UsageError(f"No columns are recommended, so there is no reduced table. {why}")
-    data = result.stored.data
-    inputs = {index: column for index, column in enumerate(data.inputs) if column.name in kept}
-    cells = [*(_cells(data.x[:, index], column.levels) for index, column in inputs.items()), _cells(data.y, ())]
-    body = pl.DataFrame({str(index): values for index, values in enumerate(cells)}).write_csv(include_header=False)
-    return _written([[*(column.name for column in inputs.values()), data.target]]) + body
+    columns = restored(result.stored.data, result.stored.recipe, result.stored.omitted, kept)
+    body = pl.DataFrame([_safe_column(column).alias(str(at)) for at, column in enumerate(columns.values())])
+    return _written([columns]) + body.write_csv(include_header=False)
 
 
-def _cells(values: Array, levels: Sequence[str]) -> Array:
-    if levels:
-        return np.array([safe_cell(level) for level in levels])[np.rint(values).astype(np.int64)]
-    whole = np.abs(values).max() < 2**53 and (values == np.rint(values)).all()
-    return values.astype(np.int64) if whole else np.array(values)
+def _safe_column(column: pl.Series) -> pl.Series:
+    if column.dtype.is_numeric():
+        return column
+    return column.replace({label: safe_cell(label) for label in column.drop_nulls().unique()})
 
 
 def _written(rows: Iterable[Iterable[str | float | None]]) -> str:
