@@ -131,7 +131,7 @@ def test_tidying_keeps_the_values_and_shortens(clumsy, neat):
     breeder, sample, genomes = prepared(table(clumsy), clumsy)
     front = breeder.refitted(genomes, sample)
     assert front[-1]["size"] == size(parse(neat))
-    assert to_text(polished(front, sample, breeder)[-1][0]) == neat
+    assert to_text(polished(front, sample, breeder)[-1]) == neat
 
 
 def test_every_bred_genome_has_the_error_and_size_of_its_formula():

@@ -1,6 +1,7 @@
 """How long a search goes on: counted work, time, stagnation or an exact fit."""
 
 import math
+from collections import deque
 from collections.abc import Callable
 
 import numpy as np
@@ -32,12 +33,10 @@ class Budget:
     """Hands out rounds, in each of which every evolution does the same cascades."""
 
     def __init__(self, data: Dataset, settings: SymbolicSettings, elapsed: Callable[[], float]) -> None:
-        self._seconds, self._elapsed = settings.time, elapsed
+        self._stopwatch = _Stopwatch(settings.time, elapsed) if settings.time else None
         self._is_default = settings.time is None and settings.cascades is None
         self._limit = default_cascades(data, settings.effort) if self._is_default else settings.cascades or math.inf
-        self._evolutions = evolution_count(settings)
         self._best, self._improved_at = math.inf, 0
-        self._round_started, self._pace = 0.0, 0.0
         self.cascades = 0
         self.ended_by = ""
 
@@ -46,37 +45,54 @@ class Budget:
         if self.ended_by:
             return None
         count = min(1 + self.cascades // 8, _LONGEST_ROUND)
-        for reason, room in (("work", self._limit - self.cascades), ("time", self._affordable())):
+        affordable = self._stopwatch.start_round(self.cascades) if self._stopwatch else math.inf
+        for reason, room in (("work", self._limit - self.cascades), ("time", affordable)):
             if room < count:
                 count, self.ended_by = max(int(room), 0), reason
-        self._round_started = self._elapsed() if self._seconds else 0.0
         return (self.cascades, self.cascades + count) if count else None
 
-    def record(self, cascades: tuple[int, int], errors: list[float]) -> None:
-        """Note a finished round, and each evolution's least error after it."""
+    def finish_task(self, cascades: tuple[int, int], share_of_round: float) -> float:
+        """Returns the share of the whole search that is done."""
+        by_work = (cascades[0] + share_of_round * (cascades[1] - cascades[0])) / (self._limit + 1)
+        return min(max(by_work, self._stopwatch.finish_task() if self._stopwatch else 0.0), 0.99)
+
+    def finish_round(self, cascades: tuple[int, int], errors: list[float]) -> None:
+        """`errors` has each evolution's least error."""
         self.cascades = cascades[1]
-        if self._seconds:
-            pace = (self._elapsed() - self._round_started) / (cascades[1] - cascades[0])
-            # The first round also pays for starting workers.
-            self._pace = pace if self.cascades <= 2 else 0.5 * (self._pace + pace)
         level = float(np.mean(np.log(np.maximum(errors, 1e-30))))
         if level < self._best - _PROGRESS:
             self._best, self._improved_at = level, self.cascades
         if self._is_default and self.cascades - self._improved_at >= max(3, self._limit / 3):
             self.ended_by = self.ended_by or "stagnation"
 
-    def share_done(self, part_of_round: float = 0.0) -> float:
-        by_time = self._elapsed() / self._seconds if self._seconds else 0.0
-        return min(max((self.cascades + part_of_round) / (self._limit + 1), by_time), 0.99)
 
-    def _affordable(self) -> float:
-        """Cascades that leave time to conclude. Until the pace is known, one."""
-        if self._seconds is None or not self.cascades:
+class _Stopwatch:
+    """Learns how long a cascade takes, for one task and for a whole round, however many workers there are."""
+
+    def __init__(self, seconds: float, elapsed: Callable[[], float]) -> None:
+        self._seconds, self._elapsed = seconds, elapsed
+        self._started, self._first_done, self._cascades = 0.0, math.inf, 0
+        self._paces: deque[tuple[float, float]] = deque(maxlen=3)
+
+    def finish_task(self) -> float:
+        """Returns the share of the time that is gone."""
+        now = self._elapsed()
+        self._first_done = min(self._first_done, now)
+        return now / self._seconds
+
+    def start_round(self, cascades: int) -> float:
+        """How many more cascades would leave time to conclude."""
+        now = self._elapsed()
+        if cascades:
+            # The first cascade also pays for the guesses, and for starting workers.
+            share = (0.7 if cascades == 1 else 1.0) / (cascades - self._cascades)
+            self._paces.append((share * (self._first_done - self._started), share * (now - self._started)))
+        self._started, self._first_done, self._cascades = now, math.inf, cascades
+        if not self._paces:
             return math.inf
-        # The closing is one task; at worst two evolutions ran side by side for each that it replaces.
-        per_task = self._pace / max(self._evolutions / 2, 1)
-        reserve = per_task * (closing_work(self.cascades + 1) / CASCADE_WORK) * 0.7 + 0.8 * self._pace
-        return (self._seconds - self._elapsed() - reserve) / max(self._pace, 1e-9)
+        task, whole = np.median(self._paces, axis=0)
+        reserve = task * (1.2 * closing_work(cascades + 2) / CASCADE_WORK + 2) + 0.4 * whole
+        return (0.99 * self._seconds - now - reserve) / max(1.05 * whole, 1e-9)
 
 
 def evolution_count(settings: SymbolicSettings) -> int:

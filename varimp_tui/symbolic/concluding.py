@@ -1,7 +1,5 @@
 """The tasks that end a search: each fold's own answer, and the front merged from all evolutions."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from varimp_tui.core.arrays import Array, Arrays
@@ -13,9 +11,8 @@ from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.printing import to_text
 from varimp_tui.expression.tree import Constant, Expression, Level, Variable, apply
 from varimp_tui.symbolic.breeder import Breeder
-from varimp_tui.symbolic.choosing import EXACT_AS_PRINTED, best_of
-from varimp_tui.symbolic.ensemble import diverse
-from varimp_tui.symbolic.evolution import Evolution, folds_of, shuffled_rows, training_sample
+from varimp_tui.symbolic.choosing import EXACT_AS_PRINTED, choose
+from varimp_tui.symbolic.evolution import Evolution, folds_of, shuffled_rows, training_rows, training_sample
 from varimp_tui.symbolic.genomes import columns_in, joined, unpacked
 from varimp_tui.symbolic.kernels.layout import Sample, new_genomes
 from varimp_tui.symbolic.polishing import polished
@@ -23,13 +20,10 @@ from varimp_tui.symbolic.presence import presence_and_fitness
 
 # Beyond this many rows, more no longer move a constant by a digit that is printed.
 _MOST_FITTED_ROWS = 50_000
-_MOST_COMPARED_ROWS = 2_000
 # Each of the last populations gets about this much work, on new rows.
 _CLOSING_STEP = 1e8
+# So late a cascade gets the largest subset.
 _LAST_CASCADE = 1000
-_MOST_RIVAL_ARCHIVES = 16
-
-Scored = list[tuple[Expression, float]]
 
 
 def conclude_fold(data: Dataset, settings: SymbolicSettings, fold: int, states: list[Arrays]) -> Arrays:
@@ -37,8 +31,8 @@ def conclude_fold(data: Dataset, settings: SymbolicSettings, fold: int, states: 
     breeder, sample = Breeder(data, settings), training_sample(data, settings, fold)
     archives = [unpacked(state, "archive") for state in states]
     merged = breeder.refitted(joined(*archives[1:]), sample, archives[0])
-    trees, errors = zip(*formulas_of(merged, sample, breeder), strict=True)
-    chosen = trees[best_of(trees, errors, len(sample.y), len(data.inputs))]
+    trees = _formulas_of(merged, sample, breeder)
+    chosen = choose(trees, data.take(np.sort(training_rows(data, settings, fold))))
     presence = []
     for state, archive in zip(states, archives, strict=True):
         whole = presence_and_fitness(joined(unpacked(state, "population"), archive), sample, breeder, len(data.inputs))
@@ -46,14 +40,16 @@ def conclude_fold(data: Dataset, settings: SymbolicSettings, fold: int, states: 
         presence.append([*whole, front[1]])
     return {
         "front": np.array([to_text(tree) for tree in trees]),
-        "chosen": np.array(to_text(chosen)),
         "held_out": evaluate(chosen, data.x, data.inputs)[folds_of(data, settings) == fold],
         "presence": np.array(presence),
     }
 
 
 def conclude_all(data: Dataset, settings: SymbolicSettings, states: list[Arrays], work: float) -> Arrays:
-    """Let the evolutions' formulas breed together for `work`, fit them to all rows, and choose."""
+    """Let the evolutions' formulas breed together for `work`, and fit them to all rows.
+
+    Returns the chosen model, followed by the front.
+    """
     breeder, random = Breeder(data, settings), np.random.default_rng([settings.seed, len(states)])
     sample = breeder.features.sample(shuffled_rows(data, np.arange(data.rows), settings.seed))
     archives = [unpacked(state, "archive") for state in states]
@@ -63,23 +59,17 @@ def conclude_all(data: Dataset, settings: SymbolicSettings, states: list[Arrays]
     for step in range(steps):
         evolution.refine(_LAST_CASCADE, work / steps, joined(*archives) if step == 0 else new_genomes(0), random)
     front = evolution.archive
-    # The evolutions' own best formulas lose to the merged ones, but differ from them, which a band needs.
-    own_best = [breeder.refitted(archive[-3:], sample) for archive in archives[:_MOST_RIVAL_ARCHIVES]]
-    rivals = [tree for tree, _ in polished(joined(*own_best), sample, breeder)]
     if len(sample.y) < data.rows:
         used = {column for genome in front for column in columns_in(genome)}
         sample = breeder.features.sample(random.permutation(data.rows)[:_MOST_FITTED_ROWS], used)
         front = breeder.refitted(front, sample)
 
-    models = _pareto_front({tree: model_of(tree, data) for tree, _ in formulas_of(front, sample, breeder)})
-    trees = list(models)
-    chosen = trees[best_of(trees, [model.error for model in models.values()], data.rows, len(data.inputs))]
-    compared = data.take(np.sort(random.permutation(data.rows)[:_MOST_COMPARED_ROWS]))
-    ensemble = [models.get(tree) or model_of(tree, data) for tree in diverse(chosen, [*trees, *rivals], compared)]
-    return {"front": _as_text(models.values()), "ensemble": _as_text(ensemble)}
+    models = _pareto_front({tree: model_of(tree, data) for tree in _formulas_of(front, sample, breeder)})
+    chosen = models[choose(list(models), data)]
+    return {"models": np.array([model.model_dump_json() for model in [chosen, *models.values()]])}
 
 
-def formulas_of(front: Array, sample: Sample, breeder: Breeder) -> Scored:
+def _formulas_of(front: Array, sample: Sample, breeder: Breeder) -> list[Expression]:
     """Polished, and never none: at worst the mean, or the sum of the required inputs."""
     found = polished(front, sample, breeder)
     if found:
@@ -89,7 +79,7 @@ def formulas_of(front: Array, sample: Sample, breeder: Breeder) -> Scored:
     for name in breeder.required:
         leaf: Variable | Level = next(leaf for leaf in features.leaves if leaf.name == name)
         tree = apply("mul", tree, leaf)
-    return [(tree, 1.0)]
+    return [tree]
 
 
 def _pareto_front(models: dict[Expression, Model]) -> dict[Expression, Model]:
@@ -104,7 +94,3 @@ def _pareto_front(models: dict[Expression, Model]) -> dict[Expression, Model]:
 def _by_complexity(archive: Array) -> Array:
     ordered = archive[np.lexsort((archive["error"], archive["complexity"]))]
     return ordered[ordered["error"] <= np.minimum.accumulate(ordered["error"])]
-
-
-def _as_text(models: Iterable[Model]) -> Array:
-    return np.array([model.model_dump_json() for model in models])

@@ -1,37 +1,40 @@
 """Good, diverse formulas, whose disagreement gives a prediction its band (thesis §4.4.3)."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.results.symbolic import SymbolicReport
+from varimp_tui.core.results.symbolic import Model, SymbolicReport
 from varimp_tui.data.dataset import Dataset, Input
+from varimp_tui.expression.describing import model_of
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.parser import parse
-from varimp_tui.expression.tree import Expression
 from varimp_tui.symbolic.choosing import EXACT_AS_PRINTED
 
 _MEMBERS = 8
 # A member's squared error is at most this many times the chosen formula's.
 _GOOD = 1.5
+_MOST_ROWS = 2_000
 
 
-def diverse(chosen: Expression, candidates: Sequence[Expression], data: Dataset) -> list[Expression]:
-    """The chosen formula, then one good candidate at a time: that whose predictions are furthest from the rest."""
-    trees = [chosen, *candidates]
-    unit = np.std(data.y / (np.ptp(data.y) or 1.0)) * np.ptp(data.y) or 1.0
+def ensemble_of(chosen: Model, formulas: Iterable[str], data: Dataset) -> list[Model]:
+    """The chosen model, then one good formula at a time: that whose predictions are furthest from the rest."""
+    trees = [parse(text, data.names) for text in dict.fromkeys([chosen.formula, *formulas])]
+    x, y = (values[:: math.ceil(data.rows / _MOST_ROWS)] for values in (data.x, data.y))
     with np.errstate(all="ignore"):
-        residuals = np.array([(evaluate(tree, data.x, data.inputs) - data.y) / unit for tree in trees])
+        residuals = np.array([(evaluate(tree, x, data.inputs) - y) / np.ptp(y) for tree in trees])
         errors = np.mean(residuals**2, axis=1)
         distance = np.where(errors <= _GOOD * errors[0], np.inf, 0.0)
         members = [0]
         while len(members) < _MEMBERS:
             distance = np.fmin(distance, np.mean((residuals - residuals[members[-1]]) ** 2, axis=1))
-            if not distance.max() > max(1e-3 * errors[0], EXACT_AS_PRINTED):
+            if not distance.max() > EXACT_AS_PRINTED:
                 break
             members.append(int(distance.argmax()))
-    return [trees[member] for member in members]
+    others = (model_of(trees[member], data) for member in members[1:])
+    return [chosen, *(model for model in others if math.isfinite(model.error))]
 
 
 def band(report: SymbolicReport, x: Array, inputs: Sequence[Input]) -> tuple[Array, Array]:

@@ -21,7 +21,7 @@ from varimp_tui.symbolic.features import Features, rows_of
 from varimp_tui.symbolic.genomes import columns_in, genomes_of, joined, packed, root_of, unpacked, values_of
 from varimp_tui.symbolic.kernels.layout import BLOCK, EXACT, Sample, new_genomes
 from varimp_tui.symbolic.lenses import lenses_for
-from varimp_tui.symbolic.seeding import guesses, power_laws
+from varimp_tui.symbolic.seeding import guesses, parabolas, power_laws
 from varimp_tui.symbolic.subsets import informative_rows, random_rows, subset_size
 
 # In the kernels' units of about a nanosecond.
@@ -56,6 +56,14 @@ class Evolution:
         guessed = genomes_of(guesses(first, self.breeder.settings.max_size))
         self.admit(joined(given, self.breeder.refitted(guessed, first)))
         return given
+
+    def guess_through_lenses(self) -> None:
+        first = rows_of(self.sample, np.arange(min(len(self.sample.y), 2 * BLOCK)))
+        for lens in lenses_for(self.sample, self.breeder.operators):
+            if lens.power != 1:
+                view = lens.view(first)
+                front = self.breeder.refitted(genomes_of(parabolas(view, self.breeder.settings.max_size)), view)
+                self.admit(genomes_of(lens.undone(root_of(genome)) for genome in front))
 
     def cascade(self, number: int, work: float, random: np.random.Generator, given: Array) -> None:
         chances = self._chances()
@@ -113,12 +121,14 @@ def shuffled_rows(data: Dataset, rows: Array, seed: int) -> Array:
     return np.random.default_rng(seed).choice(rows, min(most, len(rows)), replace=False)
 
 
-def training_sample(data: Dataset, settings: SymbolicSettings, fold: int) -> Sample:
-    def build() -> Sample:
-        rows = np.flatnonzero(folds_of(data, settings) != fold)
-        return Features.of(data).sample(shuffled_rows(data, rows if len(rows) else np.arange(data.rows), settings.seed))
+def training_rows(data: Dataset, settings: SymbolicSettings, fold: int) -> Array:
+    rows = np.flatnonzero(folds_of(data, settings) != fold)
+    return shuffled_rows(data, rows if len(rows) else np.arange(data.rows), settings.seed)
 
-    return data.derived(("symbolic sample", settings.folds, settings.seed, fold), build)
+
+def training_sample(data: Dataset, settings: SymbolicSettings, fold: int) -> Sample:
+    key = ("symbolic sample", settings.folds, settings.seed, fold)
+    return data.derived(key, lambda: Features.of(data).sample(training_rows(data, settings, fold)))
 
 
 def evolve(data: Dataset, settings: SymbolicSettings, index: int, cascades: tuple[int, int], state: Arrays) -> Arrays:
@@ -129,6 +139,7 @@ def evolve(data: Dataset, settings: SymbolicSettings, index: int, cascades: tupl
         given = unpacked(state, "law")
         if number == 0:
             given = joined(given, evolution.start(breeder.formulas))
+            evolution.guess_through_lenses()
         if len(given):
             evolution.admit(given)
         evolution.cascade(number, CASCADE_WORK, np.random.default_rng([settings.seed, index, number]), given)

@@ -18,10 +18,12 @@ from varimp_tui.symbolic.kernels.layout import BLOCK, EXACT, FITTED, Genome, Sam
 
 # Rounding a formula's constants may add this share to its squared error.
 _ROUNDING = 2e-4
+# A number within about two standard errors of a small whole or half becomes that: x*y for 0.9997*x*y.
+_DOUBT = 5.0
 
 
-def polished(genomes: Array, sample: Sample, breeder: Breeder) -> list[tuple[Expression, float]]:
-    """The formulas that keep to the settings once written out, each with its 1 − R² on the sample."""
+def polished(genomes: Array, sample: Sample, breeder: Breeder) -> list[Expression]:
+    """The formulas that keep to the settings once written out."""
     found, allowed = [], {"add", "sub", "mul", "neg", *breeder.operators}
     for genome in joined(genomes):
         _round_numbers(genome, sample, breeder)
@@ -33,7 +35,7 @@ def polished(genomes: Array, sample: Sample, breeder: Breeder) -> list[tuple[Exp
             if tree is not plain and used - allowed:
                 continue
             if size(tree) <= breeder.settings.max_size and set(breeder.required) <= set(variables(tree)):
-                found.append((tree, float(genome["error"])))
+                found.append(tree)
                 break
     return found
 
@@ -41,26 +43,26 @@ def polished(genomes: Array, sample: Sample, breeder: Breeder) -> list[tuple[Exp
 def _round_numbers(genome: Genome, sample: Sample, breeder: Breeder) -> None:
     """Give each fitted number the fewest digits that the fit allows: 10 for 9.9999999999998."""
     probe = sample._replace(y=sample.y[: 4 * BLOCK])
-    values, exact = genome["value"], genome["value"].copy()
+    values, fitted = genome["value"], genome["value"].copy()
     nodes = [0, *np.flatnonzero(genome["state"][: genome["length"]] == FITTED).tolist()]
-    before = values_of(genome, probe, breeder.bench)
     scale = sample.weight[0] * math.sqrt(len(sample.y) / len(probe.y))
     allowed = max(_ROUNDING * genome["error"], 1e-3 * EXACT)
+    doubt = spare = genome["error"] * min(_DOUBT / len(sample.y), 0.02)
     with np.errstate(all="ignore"):
-        for node in nodes:
-            if exact[node] == 0:
-                continue
+        for node in filter(lambda node: fitted[node] != 0, nodes):
+            value, before = float(fitted[node]), values_of(genome, probe, breeder.bench)
             values[node] *= 1 + 1e-7
+            # A relative change of d adds (slope * d)**2 to the error.
             slope = np.linalg.norm(values_of(genome, probe, breeder.bench) - before) * scale / 1e-7
-            values[node] = exact[node]
-            values[node] = _shortened(float(exact[node]), math.sqrt(allowed / len(nodes)) / slope)
-            before = values_of(genome, probe, breeder.bench)
+            simple = round(2 * value) / 2
+            if 0 < abs(simple) <= 4 and (cost := (slope * (simple / value - 1)) ** 2) <= spare:
+                values[node], spare = simple, spare - cost
+            else:
+                values[node] = _shortened(value, math.sqrt(allowed / len(nodes)) / slope)
         error = float(np.sum(((sample.y - values_of(genome, sample, breeder.bench)) * sample.weight) ** 2))
     # On a row outside the probe, rounding can cross the edge of a function's domain.
-    if error <= genome["error"] + 30 * allowed:
-        genome["error"] = error
-    else:
-        values[:] = exact
+    if not error <= genome["error"] + 30 * allowed + 4 * doubt:
+        values[:] = fitted
 
 
 def _shortened(value: float, tolerance: float) -> float:

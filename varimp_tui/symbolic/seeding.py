@@ -1,10 +1,10 @@
-"""First guesses from the data: sparse linear fits, and sparse power laws, which are linear fits in logarithms."""
+"""First guesses from the data: sparse sums of lines and parabolas, and sparse power laws."""
 
 import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.symbolic.genomes import Node, sum_of, term
-from varimp_tui.symbolic.kernels.layout import FITTED, Sample
+from varimp_tui.symbolic.kernels.layout import FITTED, FIXED, GROUP, Sample
 
 _BEAM = 8
 # Multiplications that may be spent on trying every first column, which finds pairs that work only together.
@@ -15,7 +15,21 @@ def guesses(sample: Sample, max_size: int) -> list[Node]:
     found = [sum_of()]
     for columns in sparse_fits(sample.x, sample.y, sample.weight, min(max_size // 4 + 1, 24)):
         found.append(sum_of(*(term(Node(column, 1.0)) for column in columns)))
-    return found + power_laws(sample, min(max_size // 2, 10))
+    return found + parabolas(sample, max_size) + power_laws(sample, min(max_size // 2, 10))
+
+
+def parabolas(sample: Sample, max_size: int) -> list[Node]:
+    """Sums in which each column enters as a line, or as a parabola about a centre that is yet to be fitted."""
+    means, count = sample.x.mean(axis=1), len(sample.x)
+    library = np.vstack([sample.x, (sample.x - means[:, None]) ** 2])
+    found = []
+    for chosen in sparse_fits(library, sample.y, sample.weight, min(max_size // 4, 16)):
+        bent = [entry - count for entry in chosen if entry >= count]
+        centred = ([term(Node(column, 1.0), state=FIXED), term(weight=-means[column])] for column in bent)
+        straight = (term(Node(entry, 1.0)) for entry in chosen if entry < count and entry not in bent)
+        if bent:
+            found.append(sum_of(*straight, *(term(Node(GROUP, 2.0, FIXED, inner)) for inner in centred)))
+    return found
 
 
 def power_laws(sample: Sample, most: int) -> list[Node]:

@@ -15,6 +15,7 @@ from varimp_tui.expression.tree import Expression
 from varimp_tui.symbolic.budget import Budget, closing_work, evolution_count
 from varimp_tui.symbolic.checking import check
 from varimp_tui.symbolic.concluding import conclude_all, conclude_fold
+from varimp_tui.symbolic.ensemble import ensemble_of
 from varimp_tui.symbolic.evolution import evolve, folds_of
 from varimp_tui.symbolic.genomes import packed, unpacked
 from varimp_tui.symbolic.kernels.layout import EXACT
@@ -23,6 +24,8 @@ from varimp_tui.symbolic.quick import quick_front
 _MEASURES = ("symbolic.presence", "symbolic.fitness", "symbolic.fitness-front")
 # Below this held-out R², importances from the formulas come with a warning.
 _POOR_FIT = 0.5
+# How many of each fold's most accurate formulas may join the ensemble.
+_RIVALS = 6
 
 
 def run_symbolic(data: Dataset, settings: SymbolicSettings, work: Work) -> StageOutput:
@@ -46,26 +49,26 @@ def _search(data: Dataset, settings: SymbolicSettings, work: Work, budget: Budge
     def live() -> Findings:
         return _conclude(data, settings, SerialWork(data), budget, list(states), 0.0).findings
 
-    def advance(indices: list[int], cascades: tuple[int, int], law: Arrays) -> None:
+    def advance(cascades: tuple[int, int], law: Arrays) -> None:
         tasks = [
             Task(
                 evolve,
-                (settings, index, cascades, _carried(states[index]) | law),
+                (settings, index, cascades, _carried(state) | law),
                 f"evolution {index + 1}, cascade {cascades[0] + 1}",
             )
-            for index in indices
+            for index, state in enumerate(states)
         ]
-        for done, (index, state) in enumerate(zip(indices, work.map(tasks), strict=True), 1):
+        for index, state in enumerate(work.map(tasks)):
             states[index] = state
-            work.report(budget.share_done(done / len(indices) * (cascades[1] - cascades[0])), live)
+            work.report(budget.finish_task(cascades, (index + 1) / len(states)), live)
 
     while cascades := budget.next_round():
-        advance(list(range(len(states))), cascades, {})
+        advance(cascades, {})
         errors = [float(state["archive_error"].min(initial=1.0)) for state in states]
-        budget.record(cascades, errors)
+        budget.finish_round(cascades, errors)
         if law := _shortest_law(states):
             # A formula that is exact on rows it never saw has not been fitted to them, so all evolutions may have it.
-            advance(list(range(len(states))), (cascades[1], cascades[1] + 1), law)
+            advance((cascades[1], cascades[1] + 1), law)
             budget.ended_by = "exact"
 
 
@@ -96,14 +99,14 @@ def _conclude(
     for fold, result in zip(by_fold, folds, strict=True):
         held_out[folds_of(data, settings) == fold] = result["held_out"]
         arrays[f"front_{fold}"] = result["front"]
-    front, ensemble = (
-        [Model.model_validate_json(text) for text in merged[key].tolist()] for key in ("front", "ensemble")
-    )
+    chosen, *front = map(Model.model_validate_json, merged["models"].tolist())
+    # The folds' formulas were fitted to other rows, so their spread also shows how uncertain the constants are.
+    rivals = [text for result in folds for text in result["front"][-_RIVALS:].tolist()]
     report = SymbolicReport(
         **accuracy_of(data.y, held_out).model_dump(),
-        chosen=ensemble[0],
+        chosen=chosen,
         front=front,
-        ensemble=ensemble,
+        ensemble=ensemble_of(chosen, [*(model.formula for model in front), *rivals], data),
         entries=_entries(front),
         evolutions=len(started),
         cascades=budget.cascades,

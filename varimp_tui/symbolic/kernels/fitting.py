@@ -15,6 +15,7 @@ from varimp_tui.symbolic.kernels.layout import (
     BLOCK,
     EXACT,
     FITTED,
+    GROUP,
     NOWHERE,
     SIZED,
     SPREAD,
@@ -29,8 +30,8 @@ from varimp_tui.symbolic.kernels.layout import (
 _DEPENDENT = 1e-11
 # Beyond these squared lengths, products of columns underflow or overflow.
 _SHORTEST, _LONGEST = 1e-200, 1e200
-# What each fitted number adds to the logarithm of the loss, times the number of rows.
-_SURCHARGE = 4.0
+# What a fitted number, a function and a power add to the logarithm of the loss, times the number of rows.
+_NUMBER_CHARGE, _FUNCTION_CHARGE, _POWER_CHARGE = 3.0, 5.0, 3.0
 
 
 @step
@@ -155,7 +156,7 @@ def _take_weights(genome: Genome, error: float, rows: int, bench: Bench) -> floa
     intercept = bench.linear_count - 1
     pivot = bench.gram[intercept, intercept]
     gain = (genome.value[0] + bench.solution[intercept]) ** 2 * pivot if pivot < np.inf else 0.0
-    if intercept > 0 and gain <= error * min(_SURCHARGE / rows, 0.1) + 0.01 * EXACT:
+    if intercept > 0 and gain <= error * min(math.log(rows) / rows, 0.1) + 0.01 * EXACT:
         bench.solution[intercept] = -genome.value[0]
         error += gain
         _substitute(bench, 0, intercept, intercept + 1)
@@ -203,6 +204,18 @@ def _take_step(genome: Genome, damping: float, columns: Array, bench: Bench) -> 
     return bench.gram[last, last]
 
 
+@step
+def _charge(genome: Genome, column_count: int) -> float:
+    """For the choices in a genome, each of which lets it fit some noise."""
+    charge = 0.0
+    for node in range(1, genome.length):
+        code = genome.code[node]
+        charge += _NUMBER_CHARGE * (genome.state[node] == FITTED) + _FUNCTION_CHARGE * (code < GROUP)
+        charge += _POWER_CHARGE * (code != TERM and abs(genome.value[node]) != 1.0)
+        charge += 0.7 * math.log(column_count) * (code >= 0)
+    return charge
+
+
 @kernel
 def fit(genome: Genome, sample: Sample, with_intercept: bool, passes: int, bar: float, bench: Bench) -> None:
     """Set the numbers, `error` and `loss`. Gives up early once the error is not expected to get under `bar`."""
@@ -237,7 +250,7 @@ def fit(genome: Genome, sample: Sample, with_intercept: bool, passes: int, bar: 
             break
     for node in range(genome.length):
         genome.value[node] = bench.best_value[node]
-    genome.loss = max(genome.error, EXACT) * math.exp(_SURCHARGE * (last - 1) / rows)
+    genome.loss = max(genome.error, EXACT) * math.exp(_charge(genome, len(sample.columns)) / rows)
 
 
 @kernel

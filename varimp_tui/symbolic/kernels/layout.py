@@ -41,7 +41,7 @@ Genome: TypeAlias = Any
 GENOME = np.dtype(
     [
         ("length", "i8"),
-        # 1 − R², and the same with a surcharge for each fitted number.
+        # 1 − R², and the same with a surcharge for the choices that were made to reach it.
         ("error", "f8"),
         ("loss", "f8"),
         # Of the formula as it would be printed.

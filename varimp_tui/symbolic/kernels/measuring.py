@@ -7,6 +7,8 @@ from varimp_tui.symbolic.kernels.editing import child_count
 from varimp_tui.symbolic.kernels.layout import FITTED, GROUP, TERM, Bench, Genome, Rules
 
 _LARGEST_EXPONENT = 12.0
+# A fitted weight this near to ±1 will be rounded to it.
+_NEARLY = 1e-11
 
 
 @step
@@ -37,7 +39,7 @@ def _measure_term(genome: Genome, term: int, powers: bool, bench: Bench) -> tupl
             own_size, own_complexity = _join(own_size, own_complexity, 1, 1)
         for _ in range(1 if powers else max(1, int(min(power, _LARGEST_EXPONENT)))):
             size, complexity = _join(size, complexity, own_size, own_complexity)
-    if not has_numerator or abs(abs(genome.value[term]) - 1.0) > 1e-11:
+    if not has_numerator or abs(abs(genome.value[term]) - 1.0) > _NEARLY:
         size, complexity = _join(size, complexity, 1, 1)
     return size, complexity
 
@@ -56,7 +58,7 @@ def measure(genome: Genome, powers: bool, bench: Bench) -> None:
             needs_sign, term = size == 0, node + 1
             while term < node + genome.span[node]:
                 size, complexity = _join(size, complexity, sizes[term], complexities[term])
-                needs_sign &= genome.value[term] == -1.0 and genome.span[term] > 1
+                needs_sign &= abs(genome.value[term] + 1.0) <= _NEARLY and genome.span[term] > 1
                 term += genome.span[term]
             for _ in range(int(needs_sign) + int(code != GROUP)):
                 size, complexity = size + 1, complexity + size + 1
