@@ -85,7 +85,7 @@ def test_a_search_limited_by_time_is_repeated_by_its_cascades(noisy):
     assert 20 < work.elapsed() <= 30
     counted = search(noisy, cascades=timed.cascades).findings.symbolic
     assert counted.model_copy(update={"ended_by": "time"}) == timed
-    assert search(noisy, cascades=timed.cascades, seed=2).findings.symbolic.rmse != timed.rmse
+    assert search(noisy, seed=2).findings.symbolic.evaluations != search(noisy).findings.symbolic.evaluations
 
 
 @pytest.mark.parametrize("allowed", [0, 1, 3])

@@ -70,7 +70,7 @@ def conclude_all(data: Dataset, settings: SymbolicSettings, states: list[Arrays]
 
 
 def _formulas_of(front: Array, sample: Sample, breeder: Breeder) -> list[Expression]:
-    """Polished, and never none: at worst the mean, or the sum of the required inputs."""
+    """Polished, and never none: at worst the mean, times any required inputs."""
     found = polished(front, sample, breeder)
     if found:
         return found

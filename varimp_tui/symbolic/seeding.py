@@ -36,7 +36,6 @@ def power_laws(sample: Sample, most: int) -> list[Node]:
     """With their exponents rounded and, where the columns are positive, free."""
     rows = sample.y != 0
     usable = np.flatnonzero(((sample.x[:, rows] == 0).mean(axis=1) < 0.05) if rows.any() else [])
-    rows &= (sample.x[usable] != 0).all(axis=0) | (len(usable) > 20)
     if not len(usable) or rows.sum() < 5:
         return []
     sizes = np.abs(sample.x[usable][:, rows])

@@ -117,6 +117,10 @@ def _conclude(
     importance = {name: importance_of(data.names, scores[:, place]) for place, name in enumerate(_MEASURES)}
     importance |= formula_importance(parse(report.chosen.formula, data.names), data, settings.seed)
     warnings = _warnings(report, settings, bool(scores.any()))
+    if undefined := sum(int(np.isnan(result["held_out"]).sum()) for result in folds):
+        warnings.append(
+            f"The formulas are undefined on {undefined} of the held-out rows, which their error leaves out."
+        )
     return StageOutput(Findings(symbolic=report, importance=importance, warnings=warnings), arrays)
 
 
