@@ -32,7 +32,7 @@ from varimp_tui.symbolic.stage import run_symbolic
 from varimp_tui.verdict.stage import run_verdict
 
 # The method was developed on draws below this one.
-FIRST_DRAW = 100
+FIRST_DRAW = 200
 WITHOUT_DRIVERS = ("noise", "series")
 PEERS = ("boruta", "lasso")
 

@@ -70,3 +70,11 @@ def test_whitening_leaves_neighbours_unrelated():
     sample = Sample(table(errors, ordered=True, a=errors), 1)
     fresh = whitened(sample, with_dependence(sample, PLAN, errors), errors)
     assert abs(np.corrcoef(fresh[1:], fresh[:-1])[0, 1]) < 0.15
+
+
+def test_a_forest_on_categories_cannot_read_a_row_back_from_the_mean_that_leaves_it_out():
+    kind = np.arange(120) % 2
+    fit = examine(table(kind + NOISE, kind=kind), PLAN, (0,))
+    plain = TermModel(fit["clean"], may_clip=False)
+    plain.add(1.0 * kind)
+    assert fit["left_out"] == pytest.approx(plain.left_out())

@@ -4,8 +4,10 @@ import pytest
 from tests.verdict.tables import draws, roles, table, verdict_on
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.scoring import importance_of
+from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import StageOutput
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.data.preparing import load
 
 pytestmark = pytest.mark.filterwarnings("error")
 A, B, C, D, NOISE, JITTER = draws(300, 6)
@@ -99,3 +101,13 @@ def test_a_misleading_forest_ranking_is_explained():
     verdict = verdict_on(data, forest).verdict
     assert "ranks it 1st" in verdict["proxy"].reason
     assert "only 2nd: its stand-ins share the credit" in verdict["a"].reason
+
+
+@pytest.mark.parametrize(
+    ("name", "drivers"),
+    [("penguins", {"species", "sex", "flipper_length_mm"}), ("diabetes", {"bmi", "s5", "bp", "sex"})],
+)
+def test_correlated_real_inputs_do_not_drive_one_another_out(name, drivers):
+    found = verdict_on(load(name, make_settings()).data)
+    assert found.outcome == "drivers"
+    assert drivers <= set(found.drivers)

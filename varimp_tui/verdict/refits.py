@@ -53,7 +53,10 @@ def out_of_bag(sample: Sample, plan: Plan, given: Inputs, response: Array) -> Ar
 def add_forest(sample: Sample, plan: Plan, given: Inputs, model: TermModel) -> None:
     """Make a forest on the same inputs one more term of the model, if that helps."""
     if given and not model.is_exact:
-        model.take_best([Offer(out_of_bag(sample, plan, given, standardised(model.clean)), cost=2.0)])
+        predicted = out_of_bag(sample, plan, given, standardised(model.clean))
+        # A mean that leaves a row out is lower where that row is higher: a negative weight would read the row back.
+        if predicted @ model.residual > 0:
+            model.take_best([Offer(predicted, cost=2.0)])
 
 
 def rank_by_forest(data: Dataset, plan: Plan) -> Arrays:

@@ -9,11 +9,11 @@ from varimp_tui.verdict.plan import Inputs, most_drivers
 from varimp_tui.verdict.significance import log_p_of_gain
 from varimp_tui.verdict.ties import is_derived
 
-# An input joins on weak evidence, since drivers hide one another, but stays only on strong evidence.
-JOINING_P = 0.3
+# A few inputs may join on weak evidence, since drivers hide one another. Each stays only on strong evidence.
+HOPEFULS, JOINING_P = 2, 0.3
 # An input has to explain this share of what is left over. On many rows, less is a flaw of the model.
 LEAST_SHARE, LEAST_SHARE_IF_ROUGH = 0.002, 0.03
-RIVALS, MOST_TWINS, MOST_ROUNDS = 3, 12, 2
+RIVALS, MOST_TWINS, MOST_IMPROVEMENTS = 3, 12, 5
 # Two inputs are tied if one explains this share of the other.
 TIED = 0.1
 # Past so many inputs × members, it takes too long to look for an interaction behind every member.
@@ -32,14 +32,11 @@ class Search:
         self._least_share = LEAST_SHARE_IF_ROUGH if self._rough else LEAST_SHARE
 
     def drivers(self, guess: Inputs) -> Inputs:
-        members = self._settled(guess)
-        for _ in range(MOST_ROUNDS):
-            if self._best_outsider(members, self._level) is None or self._is_spent(members):
+        members = self._challenged(self._shrunk(self._with_hopefuls(self._grown(guess))))
+        for _ in range(MOST_IMPROVEMENTS):
+            if (better := self._improved(members)) is None:
                 break
-            later = self._settled(members)
-            if not self._beats(later, members):
-                break
-            members = later
+            members = better
         # An interaction found on the way changes the models, and so the evidence.
         return self._shrunk(members)
 
@@ -91,12 +88,19 @@ class Search:
         best = int(np.where(shares >= self._least_share, log_p, np.inf).argmin())
         return best if log_p[best] <= level and shares[best] >= self._least_share else None
 
-    def _settled(self, members: Inputs) -> Inputs:
-        return self._challenged(self._shrunk(self._grown(members)))
+    def _improved(self, members: Inputs) -> Inputs | None:
+        """A likelier set, if there is one close by. Among correlated inputs, shrinking can go too far."""
+        best = self._best_outsider(members, self._level)
+        for larger in members if best is None else joined(members, best), self._with_hopefuls(members):
+            if larger != members and not self._is_spent(members):
+                other = self._shrunk(larger)
+                # Every input of both sets has passed its test, so it need not pay for that again.
+                if self._beats(other, members, price=1):
+                    return self._challenged(other)
+        return None
 
-    def _beats(self, one: Inputs, other: Inputs) -> bool:
-        """Whether one set is likelier than another, after paying for each input as its test would."""
-        price = np.log(self._examiner.width) - self._level
+    def _beats(self, one: Inputs, other: Inputs, price: float) -> bool:
+        """Whether one set is likelier than another, after paying `price` for each input."""
         return bool(self._score(one) + price * (len(one) - len(other)) < self._score(other))
 
     def _grown(self, members: Inputs) -> Inputs:
@@ -107,8 +111,14 @@ class Search:
                 members = joined(members, *product)
             else:
                 break
-        best = None if self._rough else self._best_outsider(members, max(np.log(JOINING_P), self._level))
-        return members if best is None else joined(members, best)
+        return members
+
+    def _with_hopefuls(self, members: Inputs) -> Inputs:
+        for _ in range(0 if self._rough else HOPEFULS):
+            if (best := self._best_outsider(members, max(np.log(JOINING_P), self._level))) is None:
+                break
+            members = joined(members, best)
+        return members
 
     def _shrunk(self, members: Inputs) -> Inputs:
         """Drop members until all pass. One that passed is not tested again before the others are settled."""
@@ -144,13 +154,20 @@ class Search:
     def _challenged(self, members: Inputs) -> Inputs:
         """Let each member's best rivals in, and see who stays: a proxy may have come in ahead of its sources."""
         for column in () if self._rough else members:
-            if column in members and not self._is_spent(members) and (rivals := self._challengers(members, column)):
-                instead, beside = joined(without(members, column), *rivals), joined(members, *rivals)
-                if self._beats(instead, members):
-                    members = self._shrunk(instead)
-                elif not self._passes(beside, column):
-                    members = self._shrunk(beside)
+            if column in members and not self._is_spent(members):
+                after = self._after_challenge(members, column)
+                # Rivals can hide a weak member and then fail themselves, which is no reason to lose it.
+                if len(after) >= len(members) or self._beats(after, members, price=1):
+                    members = after
         return members
+
+    def _after_challenge(self, members: Inputs, column: int) -> Inputs:
+        if not (rivals := self._challengers(members, column)):
+            return members
+        instead, beside = joined(without(members, column), *rivals), joined(members, *rivals)
+        if self._beats(instead, members, price=np.log(self._examiner.width) - self._level):
+            return self._shrunk(instead)
+        return members if self._passes(beside, column) else self._shrunk(beside)
 
     def _challengers(self, members: Inputs, column: int) -> Inputs:
         """A member's best rivals, but for those derived from it, and any interaction that could take its place."""

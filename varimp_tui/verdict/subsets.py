@@ -14,8 +14,8 @@ from varimp_tui.verdict.scorer import Scored, Scorer
 MOST_SIZES = 30
 # The forest's search tries so many inputs, for sets up to this size; so many sets of a size get a second look.
 POOL, SEARCHED_SIZES, FINALISTS = 30, 10, 4
-# Up to this size, the best set may hold a stand-in that sums up several drivers.
-FORWARD_SIZES = 4
+# Forward selection finds a stand-in that sums up several drivers, and inputs that add too little to be drivers.
+FORWARD_STEPS = 4
 
 
 def best_subsets(
@@ -33,7 +33,9 @@ def best_subsets(
     else:
         count = max(len(outcome.drivers), 1)
         candidates = [joined(ranking[:size]) for size in range(1, count + 1)]
-        candidates += [one.inputs for one in searched] or _forward_sets(examiner, min(count - 1, FORWARD_SIZES))
+        candidates += [one.inputs for one in searched] or _forward_sets(examiner, (), min(count - 1, FORWARD_STEPS))
+        if outcome.name == "diffuse" and not searched and count < MOST_SIZES:
+            candidates += _forward_sets(examiner, outcome.drivers, FORWARD_STEPS)
         if outcome.drivers and scorer.best([outcome.drivers])[0].model == "forest":
             scorer.tries_terms = False
         scored = _curve(scorer, candidates, ranking, outcome.name == "drivers")
@@ -69,10 +71,10 @@ def _race(scorer: Scorer, sets: list[Inputs], finalists: int = FINALISTS) -> Sco
     return min(scorer.best(sets))
 
 
-def _forward_sets(examiner: Examiner, most: int) -> list[Inputs]:
-    """Sets of 1 to `most` inputs, each adding the input that explains most of what the one before leaves."""
-    sets: list[Inputs] = [()]
-    while len(sets) <= most and (shares := examiner.given(sets[-1])["share"]).any():
+def _forward_sets(examiner: Examiner, start: Inputs, steps: int) -> list[Inputs]:
+    """Ever larger sets, each adding the input that explains most of what the one before leaves."""
+    sets = [start]
+    while len(sets) <= steps and (shares := examiner.given(sets[-1])["share"]).any():
         sets.append(joined(sets[-1], int(shares.argmax())))
     return sets[1:]
 
@@ -80,7 +82,7 @@ def _forward_sets(examiner: Examiner, most: int) -> list[Inputs]:
 def _curve(scorer: Scorer, candidates: Sequence[Inputs], ranking: Sequence[int], drivers_suffice: bool) -> list[Scored]:
     """The best candidate of each size; past the largest, the inputs of `ranking` join one by one.
 
-    Where the drivers suffice, the term model is free to ignore further inputs, and so keeps its error.
+    The term model ignores those, and so keeps its error. Where the drivers suffice, no forest would beat it.
     """
     best: dict[int, Scored] = {}
     for scored in sorted(scorer.best(candidates)):
@@ -89,10 +91,10 @@ def _curve(scorer: Scorer, candidates: Sequence[Inputs], ranking: Sequence[int],
     rest = [column for column in ranking if column not in largest.inputs]
     sizes = [size for size in range(1, len(rest) + 1) if size + max(best) <= MOST_SIZES or size == len(rest)]
     larger = [joined(largest.inputs, *rest[:size]) for size in sizes]
-    if drivers_suffice and largest.model == "terms":
-        beyond = [largest._replace(inputs=inputs) for inputs in larger]
-    else:
-        beyond = [Scored(loss, inputs, "forest") for inputs, loss in zip(larger, scorer.forest(larger), strict=True)]
+    beyond = [largest._replace(inputs=inputs) for inputs in larger]
+    if largest.model == "forest" or not drivers_suffice:
+        forests = [Scored(loss, inputs, "forest") for inputs, loss in zip(larger, scorer.forest(larger), strict=True)]
+        beyond = forests if largest.model == "forest" else list(map(min, beyond, forests))
     return [*(best[size] for size in sorted(best)), *beyond]
 
 
