@@ -40,6 +40,12 @@ def test_laws_are_found(law):
     assert chosen.size <= size(parse(law)) + 3
 
 
+def test_a_law_saved_with_six_digits_gets_its_own_constant():
+    data = table("3.7*x1*x2/x3")
+    saved = Dataset.of(data.x, [float(f"{value:.6g}") for value in data.y])
+    assert search(saved).findings.symbolic.chosen.formula == "3.7*x1*x2/x3"
+
+
 @pytest.mark.parametrize("mode", ["ordinal", "pareto", "essence"])
 def test_the_report_is_true_to_its_formulas(mode):
     data = table("3*x1*x2 + 2*sin(2*x3)", rows=1200, inputs=5, noise=0.3)

@@ -22,7 +22,7 @@ def default_cascades(data: Dataset, effort: float) -> int:
     """More rows can support longer formulas, and more inputs take longer to search."""
     rows = np.clip(data.rows / 500, 1, 10) ** 0.45
     inputs = np.clip(len(data.inputs) / 10, 1, 10) ** 0.3
-    return math.ceil(6 * effort * rows * inputs)
+    return math.ceil(5 * effort * rows * inputs)
 
 
 def closing_work(cascades: int) -> float:
@@ -92,7 +92,7 @@ class _Stopwatch:
             return math.inf
         task, whole = np.median(self._paces, axis=0)
         reserve = task * (1.2 * closing_work(cascades + 2) / CASCADE_WORK + 2) + 0.4 * whole
-        return (0.99 * self._seconds - now - reserve) / max(1.05 * whole, 1e-9)
+        return (0.98 * self._seconds - now - reserve) / max(1.05 * whole, 1e-9)
 
 
 def evolution_count(settings: SymbolicSettings) -> int:

@@ -13,7 +13,7 @@ from varimp_tui.expression.tree import Apply, Constant, Expression, Level, Varia
 # 1 − R² of a formula that is right but for the rounding of its constants.
 EXACT_AS_PRINTED = 1e-20
 # Short of being exact, errors below this count as equal: more digits are not worth more nodes.
-_NEGLIGIBLE = 1e-10
+NEGLIGIBLE = 1e-10
 # However many rows there are, a node must remove this share of the squared error.
 _LEAST_GAIN = 0.001
 # The search picks a function or a power from many, so some will fit by luck.
@@ -50,7 +50,7 @@ def _row_losses(y: Array, predicted: Array) -> Array:
 
 
 def _is_as_good(losses: Array, best: Array) -> bool:
-    if not best.mean() > _NEGLIGIBLE:
+    if not best.mean() > NEGLIGIBLE:
         return False
     with np.errstate(all="ignore"):
         excess = losses - best
@@ -68,5 +68,5 @@ def _criterion(tree: Expression, error: float, rows: int, inputs: int) -> float:
     if not error < math.inf or (spare_rows <= 0 and uses):
         return math.inf
     charge = len(nodes) / 2 + numbers * math.log(rows) + 1.5 * uses * math.log(inputs) + _FUNCTION_CHARGE * functions
-    fit = rows * math.log(EXACT_AS_PRINTED if error <= EXACT_AS_PRINTED else max(error, _NEGLIGIBLE))
+    fit = rows * math.log(EXACT_AS_PRINTED if error <= EXACT_AS_PRINTED else max(error, NEGLIGIBLE))
     return fit + max(charge * rows / max(spare_rows, 1), _LEAST_GAIN * rows * len(nodes))

@@ -12,11 +12,12 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.expression.simplify import simplify
 from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, apply, fold, size, subtrees, variables
 from varimp_tui.symbolic.breeder import Breeder
+from varimp_tui.symbolic.choosing import NEGLIGIBLE
 from varimp_tui.symbolic.coding import decode
 from varimp_tui.symbolic.genomes import joined, root_of, values_of
 from varimp_tui.symbolic.kernels.layout import BLOCK, EXACT, FITTED, Genome, Sample
 
-# Rounding a formula's constants may add this share to its squared error.
+# Rounding a formula's constants may add this share to its squared error, or double one that is negligible.
 _ROUNDING = 2e-4
 # A number within about two standard errors of a small whole or half becomes that: x*y for 0.9997*x*y.
 _DOUBT = 5.0
@@ -46,7 +47,7 @@ def _round_numbers(genome: Genome, sample: Sample, breeder: Breeder) -> None:
     values, fitted = genome["value"], genome["value"].copy()
     nodes = [0, *np.flatnonzero(genome["state"][: genome["length"]] == FITTED).tolist()]
     scale = sample.weight[0] * math.sqrt(len(sample.y) / len(probe.y))
-    allowed = max(_ROUNDING * genome["error"], 1e-3 * EXACT)
+    allowed = max(genome["error"] * (_ROUNDING if genome["error"] > NEGLIGIBLE else 1.0), 1e-3 * EXACT)
     doubt = spare = genome["error"] * min(_DOUBT / len(sample.y), 0.02)
     with np.errstate(all="ignore"):
         for node in filter(lambda node: fitted[node] != 0, nodes):
