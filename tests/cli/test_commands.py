@@ -7,6 +7,9 @@ import sys
 import pytest
 
 from varimp_tui.cli.main import COMMANDS
+from varimp_tui.core.settings.all import make_settings
+from varimp_tui.data.preparing import load
+from varimp_tui.runs.launch import create_run
 from varimp_tui.views.export import FORMATS
 
 
@@ -49,6 +52,14 @@ def test_detach_stop_and_resume(varimp, plant):
     report = varimp("resume", run, "--json").json
     assert (report["id"], report["status"], report["forest"]["trees"]) == (run, "finished", 50)
     assert not {"symbolic", "verdict", "outcome", "pid"} & set(report)
+
+
+def test_a_failure_is_told_once(varimp, plant):
+    settings = make_settings(target="yield", methods="forest")
+    folder = create_run(load(plant, settings), settings)
+    (folder.path / "data" / "x.npy").write_text("rubbish")
+    failed = varimp("resume", folder.id)
+    assert (failed.status, failed.out.count("damaged"), failed.err.count("damaged")) == (1, 0, 1)
 
 
 @pytest.mark.parametrize(

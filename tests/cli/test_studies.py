@@ -30,7 +30,7 @@ def test_a_plan_carries_on_past_failures_and_skips_what_is_done(varimp, plant):
     written = report.stat().st_mtime_ns
     plan.write_text(PLAN.format(seeds=[1, 2]))
     screen = varimp("study", plan).out
-    assert "8 of 8 runs" in screen
+    assert "8 of 8 runs, 4 failed" in screen
     assert "mean held-out RMSE" in screen
     assert report.stat().st_mtime_ns == written
 
@@ -38,6 +38,8 @@ def test_a_plan_carries_on_past_failures_and_skips_what_is_done(varimp, plant):
 def test_a_stopped_study_resumes(varimp, plant):
     plan = plant.with_name("plan.toml")
     plan.write_text('datasets = ["linear"]\nseeds = [1, 2, 3, 4]\n[settings]\nmethods = "forest"\ntrees = 50')
+    idle = varimp("study", plan, "--stop", "--json")
+    assert (idle.status, idle.json["status"]) == (0, "not started")
     assert varimp("study", plan, "--detach", "--json").json["status"] == "running"
     assert varimp("study", plan, "--stop", "--json").json["status"] == "stopped"
     resumed = varimp("study", plan, "--json")

@@ -100,8 +100,9 @@ def test_a_cluster_gives_the_local_result_through_faults(tmp_path):
 
 def test_an_unreachable_address_fails_clearly(monkeypatch):
     monkeypatch.setattr("varimp_tui.runs.cluster.CONNECT_SECONDS", 0.2)
-    with socket.socket() as released:
-        released.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{released.getsockname()[1]}"
-    with pytest.raises(VarimpError, match=f"Cannot reach a Dask scheduler at {address}: nothing answers"):
-        analyze(table(), "y", methods="forest", cluster=address)
+    # Held without listening, so that nothing else can take the port meanwhile.
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(VarimpError, match=f"Cannot reach a Dask scheduler at {address}: nothing answers"):
+            analyze(table(), "y", methods="forest", cluster=address)

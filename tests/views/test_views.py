@@ -24,6 +24,7 @@ from varimp_tui.views.columns import against_plot, against_view, histogram_view
 from varimp_tui.views.comparison import comparison_view
 from varimp_tui.views.details import details
 from varimp_tui.views.fit import curve_view, dependence_view, errors_plot, errors_view, predicted_view
+from varimp_tui.views.formula import formula_lines
 from varimp_tui.views.front import entries_view, front_view
 from varimp_tui.views.importance import importance_view, side_by_side
 from varimp_tui.views.look import Look
@@ -303,3 +304,10 @@ def test_describe_shows_each_column_and_what_may_mislead():
     assert any(line.startswith("! x is nearly y itself") for line in lines)
     assert "".join(drawn(profile_view(described, Look(ascii=True)))).isascii()
     assert all(drawn(histogram_view(column, LOOK), 50, 10) for column in described.columns)
+
+
+def test_a_formula_that_is_cut_fills_its_last_line():
+    names = [f"temperature{index}" for index in range(5)]
+    model = Model(formula="*".join(names) + " + 1", complexity=30, size=11, error=0.1, variables=names)
+    (line,) = formula_lines("ozone", model, 60, LOOK, most=1)
+    assert line.plain == f"ozone = {model.formula}"[:59] + "…"

@@ -129,7 +129,8 @@ def print_report(report: "Report", as_json: bool, full: bool = False) -> None:
         from varimp_tui.views.summary import summary
         from varimp_tui.views.themes import current_look
 
-        show((details if full else summary)(report, current_look()))
+        # The cause of a failure belongs on stderr, and is said once.
+        show((details if full else summary)(report.model_copy(update={"error": None}), current_look()))
     if report.error:
         tell(f"varimp: run {report.id} failed: {report.error['message']}")
     if report.status in ("stopped", "interrupted"):

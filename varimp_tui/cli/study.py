@@ -1,6 +1,6 @@
 """`varimp study`: a grid of runs, from a plan or built in."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,6 +10,9 @@ from varimp_tui.cli.output import json_flag, print_json, show, show_table, tell
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.sources import environment_settings
 from varimp_tui.runs.studies.catalog import STUDIES, plan_file
+
+if TYPE_CHECKING:
+    from varimp_tui.runs.studies.folder import StudyFolder
 
 
 def _studies(context: click.Context, parameter: click.Parameter, typed: str) -> list[Any]:
@@ -44,7 +47,7 @@ def study(
 
     folder = open_study(name, file, environment_settings() | given)
     if stop and not folder.is_running():
-        raise UsageError(f"The study {name} is not running.")
+        return _already_still(name, folder, as_json)
     watcher = Watcher(folder.request_stop, owns=not folder.is_running())
     with watcher.catching_signals():
         if stop:
@@ -62,7 +65,16 @@ def study(
     elif ended:
         show(study_view(report, current_look()))
     tell(f"Its runs are in {folder.path}." if ended else "The study goes on. Give the same command to watch it.")
-    return watcher.exit_status or int(ended and (report.status in ("failed", "interrupted") or bool(report.failed)))
+    went_wrong = report.status in ("failed", "interrupted") or bool(report.failed)
+    return watcher.exit_status or int(ended and went_wrong and not stop)
+
+
+def _already_still(name: str, folder: "StudyFolder", as_json: bool) -> int:
+    report = folder.report()
+    if as_json:
+        print_json(report.to_json())
+    tell(f"The study {name} is not running: it is {report.status}.")
+    return 0
 
 
 def _list_studies(as_json: bool) -> int:

@@ -105,10 +105,12 @@ class Workbench(Shell):
         """Its progress if it is running, else its results."""
         await self.watcher.follow(folder)
         self.session.run = folder
-        running = self.watcher.runs[folder.id].running
-        await self.go("progress" if running else "results")
+        seen = self.watcher.runs[folder.id]
+        # The page may be in view already, with another run.
+        self.watcher.changed.publish(seen)
+        await self.go("progress" if seen.running else "results")
         # It may have ended while its page was on the way.
-        if running and self.watcher.runs[folder.id].progress.status == "finished":
+        if seen.running and self.watcher.runs[folder.id].progress.status == "finished":
             await self.go("results", instead=self.page.SECTION == "progress")
 
     async def adopt_settings(self) -> None:

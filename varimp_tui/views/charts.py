@@ -121,7 +121,7 @@ def chart_with_table(drawn: View, listed: View, look: Look) -> View:
 
     def draw(width: int, height: int | None) -> Lines:
         if width >= 76 and (height or HEIGHT) * 3 < width + 20:
-            rows = listed.lines(width * 2 // 5, height)
+            rows = listed.lines(width * 5 // 9, height)
             room = width - GUTTER - max(cell_len(row.plain.rstrip()) for row in rows)
             return beside(drawn.lines(room, height and min(height, room // 3 + 4)), rows, room)
         if height is not None and height < 18:

@@ -13,7 +13,7 @@ from varimp_tui.core.text import count, visible
 from varimp_tui.expression.parser import parse
 from varimp_tui.expression.printing import to_text
 from varimp_tui.views.figures import percent, r_squared
-from varimp_tui.views.layout import Lines, cut, flow, shorten, wrap
+from varimp_tui.views.layout import Lines, clip, flow, shorten, wrap
 from varimp_tui.views.look import Look
 from varimp_tui.views.tables import Column, numbers
 
@@ -65,7 +65,11 @@ def formula_lines(target: str, model: Model, width: int, look: Look, most: int |
     """`target = formula`, broken before a + or − where it can be, and with fewer digits if that saves a line."""
     lead = Text(f"{shorten(target, width // 3)} = ")
     lines = min((_broken(rounded(model.formula, digits), lead, width, look) for digits in (5, 4)), key=len)
-    return cut(lines, most, width)
+    if most is not None and len(lines) > most:
+        # The last line takes as much of the rest as fits, or a long first term would leave only `y = …`.
+        last, *rest = lines[most - 1 :]
+        lines[most - 1 :] = [clip(Text.assemble(last, *(line[1:] for line in rest)), width)]
+    return lines
 
 
 def _broken(formula: str, lead: Text, width: int, look: Look) -> Lines:

@@ -31,7 +31,8 @@ def study_view(report: StudyReport, look: Look) -> View:
 
 
 def _heading(report: StudyReport, look: Look) -> Text:
-    return titled(report.title, f"{report.status}, {report.done} of {count(report.total, 'run')}", look)
+    failed = f", {len(report.failed):,} failed" if report.failed else ""
+    return titled(report.title, f"{report.status}, {report.done} of {count(report.total, 'run')}{failed}", look)
 
 
 def _label(cell: CellReport) -> str:

@@ -69,6 +69,8 @@ def verdict_view(report: Report, look: Look, cursor: int | None = None) -> View:
             if len(head) > height // 3:
                 brief = [*headline(report, width, look, 1), *caution_openings(report, width, look)]
                 head = cut(brief, max(2, height // 3), width)
+            if len(head) + len(order) + len(reason) + 3 <= height:
+                gap = [Text()]
         shown = window(len(order), less(height, head, reason, 2, gap), cursor)
         rows = order[shown.start : shown.stop]
         judged = [(report.verdict or {})[name] for name in rows]

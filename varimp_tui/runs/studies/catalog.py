@@ -13,11 +13,11 @@ class Study(NamedTuple):
 
 
 _GENERATED = {
-    "forest-parameters": Study("§3.2.4 What each parameter does to a forest"),
+    "forest-parameters": Study("§3.2.4 What a forest's parameters do"),
     "comparison": Study("§5.1 Forest against symbolic regression"),
     "forest-measures": Study("§5.2 Shuffle, Gini and splits"),
     "formula-measures": Study("§5.3 Derive, Mean, Eliminate and Shuffle"),
-    "properties": Study("Table 2.1 Strict, conservative, reproducible"),
+    "properties": Study("Table 2.1 The properties of each method"),
 }
 STUDIES = {
     **_GENERATED,

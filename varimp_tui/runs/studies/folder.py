@@ -8,10 +8,12 @@ from varimp_tui.core.results.study import StudyReport
 from varimp_tui.runs.claims import living_runner
 from varimp_tui.runs.files import read_record, writing
 from varimp_tui.runs.folder import REPORT, STOP, RunFolder
+from varimp_tui.runs.studies.cells import waiting
 from varimp_tui.runs.studies.plan import Cell, Plan
 
 AGENDA = "varimp-study.json"
 CELLS = "cells"
+NOT_STARTED = "not started"
 
 
 class Agenda(Record):
@@ -43,12 +45,17 @@ class StudyFolder:
         return living_runner(self.path) is not None
 
     def report(self) -> StudyReport:
-        """Only once the study has been started."""
         running = self.is_running()
+        if not (self.path / REPORT).exists():
+            return self.blank_report("running" if running else NOT_STARTED)
         report = read_record(self.path / REPORT, StudyReport, "Start the study again to rebuild it.")
         if running or report.status == "running":
             report.status = "running" if running else "interrupted"
         return report
+
+    def blank_report(self, status: str) -> StudyReport:
+        cells = [waiting(cell) for cell in self.agenda.cells]
+        return StudyReport(id=self.id, title=self.agenda.title, status=status, cells=cells)
 
     def request_stop(self) -> None:
         with writing(self.path / STOP):

@@ -7,13 +7,11 @@ from typing import Any
 
 from varimp_tui.core.errors import UsageError, did_you_mean
 from varimp_tui.core.paths import runs_folder
-from varimp_tui.core.results.study import StudyReport
 from varimp_tui.runs.claims import Claim
 from varimp_tui.runs.files import write_record, writing
 from varimp_tui.runs.folder import REPORT, STOP
 from varimp_tui.runs.launch import spawn_runner
 from varimp_tui.runs.studies.catalog import STUDIES, plan_file
-from varimp_tui.runs.studies.cells import waiting
 from varimp_tui.runs.studies.folder import AGENDA, Agenda, StudyFolder
 from varimp_tui.runs.studies.plan import read_plan
 
@@ -51,6 +49,5 @@ def start_study(folder: StudyFolder, detached: bool = True) -> None:
     with claim.released_on_error(), writing(folder.path):
         (folder.path / STOP).unlink(missing_ok=True)
         write_record(folder.path / AGENDA, folder.agenda)
-        cells = [waiting(cell) for cell in folder.agenda.cells]
-        write_record(folder.path / REPORT, StudyReport(id=folder.id, title=folder.agenda.title, cells=cells))
+        write_record(folder.path / REPORT, folder.blank_report("running"))
     spawn_runner("varimp_tui.runs.studies", claim, detached)

@@ -45,7 +45,8 @@ def read_plan(path: Path, overrides: Mapping[str, Any] | None = None, file: Path
     for key in table:
         if key not in KEYS:
             hint = " A setting belongs under [settings]." if key.replace("-", "_") in Settings.model_fields else ""
-            raise _wrong(path, key, f"a plan has no such key.{hint or did_you_mean(key, KEYS)}")
+            nearest = did_you_mean(key, [each for each in KEYS if not hint or each == f"{key}s"])
+            raise _wrong(path, key, f"a plan has no such key.{nearest}{hint}")
     common = _layer(path, table.get("settings", {}), "settings")
     common |= {name: (value, "") for name, value in (overrides or {}).items()}
     running = {name: common.pop(name) for name in RunningSettings.model_fields if name in common}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, ClassVar
 
@@ -22,7 +23,7 @@ from varimp_tui.tui.widgets.view import View
 from varimp_tui.views.figures import brief
 from varimp_tui.views.fit import curve_view, dependence_view, errors_view, predicted_view
 from varimp_tui.views.importance import headline_measures, joint_ranking
-from varimp_tui.views.layout import message
+from varimp_tui.views.layout import message, shorten_all
 from varimp_tui.views.look import Look
 from varimp_tui.views.status import absence
 
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from varimp_tui.forest.model import Forest
 
 _MODELS = {"forest": "Forest, out of bag", "symbolic": "Formulas, out of fold"}
+# A longer name would push its threshold off the screen.
+_LONGEST_NAME = 28
 _BRANCHES = re.compile(r"(?m)^[* ] [| ]*[|`]- ")
 _BOX_DRAWING = str.maketrans("|`-", "│└─")
 
@@ -89,7 +92,6 @@ class EffectsPane(ResultPane):
     def compose(self) -> ComposeResult:
         self._inputs: Rows[str] = Rows([Column("", str, 4, 60)], "Input", id="names")
         self._chart = View("Partial dependence", fit=True, focus=False)
-        self._chart.say("Asking the forest…")
         yield Horizontal(self._inputs, self._chart)
 
     def update(self) -> None:
@@ -115,7 +117,9 @@ def _tree_text(result: Result, index: int, row: int, depth: int, look: Look) -> 
         return message(absence(result.report, "forest"), look)
     forest, data = stored.forest, result.stored.data
     index, row = index % forest.tree_count, row % data.rows
-    lines = forest.tree_text(index, data.inputs, data.x[row], depth)
+    short = shorten_all(data.names, _LONGEST_NAME)
+    inputs = [replace(each, name=name) for each, name in zip(data.inputs, short, strict=True)]
+    lines = forest.tree_text(index, inputs, data.x[row], depth)
     tree = Text(_BRANCHES.sub(lambda drawn: drawn[0].replace("|-", "├─").translate(_BOX_DRAWING), lines))
     tree.highlight_regex(r"(?m)^\*.*", f"bold {look.palette.accent}")
     tree.highlight_regex(r"(?m)(?<=^[* ] )[│├└─ ]+|\.\.\. [\d,]+ more splits?$", f"not bold {look.palette.muted}")
@@ -139,7 +143,6 @@ class TreePane(ResultPane):
 
     def compose(self) -> ComposeResult:
         self._tree = View("Tree", id="tree")
-        self._tree.say("Asking the forest…")
         self._curve = View("Error as trees are added", fit=True, focus=False, classes="wide-only")
         yield Horizontal(self._tree, self._curve)
 

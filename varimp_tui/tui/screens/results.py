@@ -32,7 +32,7 @@ from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import Inspect, WorkbenchPage
 from varimp_tui.views.export import FORMATS, export
 from varimp_tui.views.figures import duration
-from varimp_tui.views.status import table_facts
+from varimp_tui.views.status import cautions, table_facts
 
 _PANES = {
     "Verdict": VerdictPane,
@@ -117,7 +117,8 @@ class ResultsScreen(WorkbenchPage):
         report, last = self.app.watcher.runs[folder.id].report, self._shown
         if last is None or last.folder != folder:
             self._shown = shown = Shown(folder, Result(report, StoredRun(folder)))
-            first = "Verdict" if "verdict" in report.settings.get("methods", ()) else "Compare"
+            awaited = report.status == "running" and "verdict" in report.settings.get("methods", ())
+            first = "Verdict" if report.conclusion or awaited else "Compare"
             await shield(self.replace_body(Tabs({name: partial(kind, shown) for name, kind in _PANES.items()}, first)))
         elif last.result.report is not report:
             last.result = Result(report, StoredRun(folder))
@@ -125,6 +126,8 @@ class ResultsScreen(WorkbenchPage):
                 tabs.update()
         facts = [report.data.target, *table_facts(report), duration(sum(report.seconds.values())), f"run {folder.id}"]
         self.status.describe(" · ".join(facts), "" if report.status == "finished" else f"Partial: {report.status}.")
+        if report.error:
+            self.status.complain(cautions(report)[0])
         self.refresh_bindings()
 
     async def _latest(self) -> RunFolder | None:

@@ -57,7 +57,7 @@ class RunsScreen(WorkbenchPage):
 
     SECTION = "runs"
     BINDINGS: ClassVar[list[BindingType]] = [
-        action("enter", "open", "Open", "Show the run's results, or watch it if it is running."),
+        action("enter", "open", "Show", "Show the run's results, or watch it if it is running."),
         action("r", "resume", "Resume", "Go on with a stopped run, or search longer in a finished one."),
         action("s", "stop", "Stop", "Stop the run, and keep what it has found."),
         action("c", "compare", "Compare", "Set the run beside another."),

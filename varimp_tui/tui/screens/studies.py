@@ -7,9 +7,8 @@ from textual.binding import BindingType
 
 from varimp_tui.core.results.study import StudyReport
 from varimp_tui.core.text import count
-from varimp_tui.runs.folder import REPORT
 from varimp_tui.runs.studies.catalog import STUDIES
-from varimp_tui.runs.studies.folder import StudyFolder
+from varimp_tui.runs.studies.folder import NOT_STARTED, StudyFolder
 from varimp_tui.runs.studies.launch import open_study, start_study
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import in_thread
@@ -20,16 +19,13 @@ from varimp_tui.tui.workbench import WorkbenchPage
 from varimp_tui.views.studies import study_view
 
 _SECONDS_BETWEEN_LOOKS = 1
-
-
-def _report_of(folder: StudyFolder) -> StudyReport | None:
-    return folder.report() if (folder.path / REPORT).exists() else None
+_LONGEST_TITLE = max(len(study.title) for study in STUDIES.values())
 
 
 def _started_studies() -> dict[str, StudyReport]:
     """Of the built-in studies that need no file."""
-    reports = {name: _report_of(open_study(name)) for name, study in STUDIES.items() if not study.needs_file}
-    return {name: report for name, report in reports.items() if report}
+    reports = {name: open_study(name).report() for name, study in STUDIES.items() if not study.needs_file}
+    return {name: report for name, report in reports.items() if report.status != NOT_STARTED}
 
 
 class StudyScreen(WorkbenchPage):
@@ -77,17 +73,14 @@ class StudyScreen(WorkbenchPage):
             self.attempt(self._look, group="look")
 
     async def _look(self) -> None:
-        agenda, report = self._folder.agenda, await in_thread(_report_of, self._folder)
-        if report is None:
-            runs = await in_thread(lambda: len(agenda.cells))
-            self._view.say(f"This study of {count(runs, 'run')} is not yet started. Press r to start it.")
+        report = await in_thread(self._folder.report)
+        if report.status == NOT_STARTED:
+            self._view.say(f"This study of {count(report.total, 'run')} is not yet started. Press r to start it.")
         elif report != self._report:
             self._view.show(lambda look: study_view(report, look))
         self._report = report
-        unfinished = report is not None and report.status not in ("running", "finished")
-        self.status.describe(
-            f"{agenda.title} · {report.status if report else 'not started'}", "Press r to resume." * unfinished
-        )
+        unfinished = report.status not in (NOT_STARTED, "running", "finished")
+        self.status.describe(f"{report.title} · {report.status}", "Press r to resume." * unfinished)
         self.refresh_bindings()
 
 
@@ -97,7 +90,7 @@ class StudiesScreen(WorkbenchPage):
 
     SECTION = "studies"
     BINDINGS: ClassVar[list[BindingType]] = [
-        action("enter", "open", "Open", "Open the study under the cursor, to start it or see its table."),
+        action("enter", "open", "Show", "Open the study under the cursor, to start it or see its table."),
         action("p", "plan", "Own plan", "Open a study from a plan of your own."),
     ]
 
@@ -106,7 +99,7 @@ class StudiesScreen(WorkbenchPage):
         self._rows: Rows[str] = Rows(
             [
                 Column("Study", str, max(map(len, STUDIES))),
-                Column("Repeats", lambda name: STUDIES[name].title, 30, max(len(s.title) for s in STUDIES.values())),
+                Column("Reproduces", lambda name: STUDIES[name].title, 30, _LONGEST_TITLE),
                 Column("Status", self._status_of, 12, muted=True),
             ],
             "Studies",

@@ -23,6 +23,8 @@ from varimp_tui.views.look import Look
 
 Build = Callable[[Look], RenderableType]
 _BLANK = Strip([])
+# An empty view says that it is working once its first drawing has taken this long.
+_SLOW_SECONDS = 0.3
 
 
 class View(ScrollView, Themed, inherit_bindings=False):
@@ -79,13 +81,19 @@ class View(ScrollView, Themed, inherit_bindings=False):
 
     async def _draw(self) -> None:
         """Draw the latest request only: those that came and went during a drawing are skipped."""
+        notice = self.set_timer(_SLOW_SECONDS, self._ask_for_patience)
         try:
             while (wanted := self._wanted()) is not None and wanted != self._drawn:
                 lines = await in_thread(_rendered, *wanted, self._fit)
                 self._drawn = wanted
                 self._replace(lines)
         finally:
+            notice.stop()
             self._drawing = False
+
+    def _ask_for_patience(self) -> None:
+        if self._drawn is None:
+            self._replace([Strip([Segment("Working…", Style.parse(self.look.palette.muted))])])
 
     def _replace(self, lines: list[Strip]) -> None:
         before, self._lines = self._lines, lines
