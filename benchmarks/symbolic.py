@@ -2,7 +2,7 @@
 
     python benchmarks/symbolic.py --data ../shared/data [--parts feynman,tables] [--sides varimp] [--results FOLDER]
 
-Minutes for varimp, which stops once it has a law, and for Operon: feynman 2 and 17, noisy (1% noise) 17 and 17,
+Minutes for varimp, which stops once it has a law, and for Operon: feynman 2 and 17, noisy (1% noise) 16 and 17,
 idle (10 added noise columns) 3 and 17, tables 3 and 3. newton (under 1), gdp (5) and memory (10) are varimp's alone.
 With --results, each side's rows are kept as SIDE_PART.jsonl, and a side that is not run is read from there.
 """

@@ -33,7 +33,7 @@ class Budget:
     """Hands out rounds, in each of which every evolution does the same cascades."""
 
     def __init__(self, data: Dataset, settings: SymbolicSettings, elapsed: Callable[[], float]) -> None:
-        self._stopwatch = _Stopwatch(settings.time, elapsed) if settings.time else None
+        self._stopwatch = _Stopwatch(settings.time, data.rows, elapsed) if settings.time else None
         self._is_default = settings.time is None and settings.cascades is None
         self._limit = default_cascades(data, settings.effort) if self._is_default else settings.cascades or math.inf
         self._best, self._improved_at = math.inf, 0
@@ -69,8 +69,10 @@ class Budget:
 class _Stopwatch:
     """Learns how long a cascade takes, for one task and for a whole round, however many workers there are."""
 
-    def __init__(self, seconds: float, elapsed: Callable[[], float]) -> None:
+    def __init__(self, seconds: float, rows: int, elapsed: Callable[[], float]) -> None:
         self._seconds, self._elapsed = seconds, elapsed
+        # In cascades: the last fit, which takes a limited number of rows, and scoring, which takes all.
+        self._concluding = 2 + min(rows, 50_000) / 6_000 + rows / 80_000
         self._started, self._first_done, self._cascades = 0.0, math.inf, 0
         self._paces: deque[tuple[float, float]] = deque(maxlen=3)
 
@@ -91,7 +93,7 @@ class _Stopwatch:
         if not self._paces:
             return math.inf
         task, whole = np.median(self._paces, axis=0)
-        reserve = task * (1.2 * closing_work(cascades + 2) / CASCADE_WORK + 2) + 0.4 * whole
+        reserve = task * (1.2 * closing_work(cascades + 2) / CASCADE_WORK + self._concluding) + 0.4 * whole
         return (0.98 * self._seconds - now - reserve) / max(1.05 * whole, 1e-9)
 
 
