@@ -17,8 +17,8 @@ from varimp_tui.verdict.shapes import Shapes, orthonormal
 from varimp_tui.verdict.significance import Leftover
 from varimp_tui.verdict.terms import EXACT, Offer, TermModel, rough_gains
 
-# So many inputs get the full test. The others are tested by their outlines only.
-FULL_TESTS = 24
+# So many inputs get the full test, or half as many in a tall table. The others are tested by their outlines only.
+FULL_TESTS, TALL = 24, 4000
 # The prior share of each outline, and how many product terms get an exact test.
 OUTLINE_COSTS = -np.log([0.4, 0.1, 0.025])
 PRODUCTS_TESTED = 3
@@ -41,9 +41,9 @@ def examine(data: Dataset, plan: Plan, given: Inputs) -> Arrays:
     if not model.is_exact:
         leftover = Leftover(sample, plan, model.basis, model.clean)
         others = np.setdiff1d(np.arange(sample.width), given)
-        if len(others) > FULL_TESTS:
+        if len(others) > (most := FULL_TESTS if sample.rows < TALL else FULL_TESTS // 2):
             log_p, share = _test_outlines(sample, leftover)
-            others = _promising(sample, plan, model, others, log_p)
+            others = _promising(sample, plan, model, others, log_p, most)
         for column in others.tolist():
             shapes, offers = _own_shapes(sample, given, column), offers_of(sample, plan, given, column)
             log_p[column], share[column] = _test_input(model, leftover, shapes, offers)
@@ -105,12 +105,12 @@ def _test_outlines(sample: Sample, leftover: Leftover) -> tuple[Array, Array]:
     return best, shares
 
 
-def _promising(sample: Sample, plan: Plan, model: TermModel, others: Array, log_p: Array) -> Array:
+def _promising(sample: Sample, plan: Plan, model: TermModel, others: Array, log_p: Array, most: int) -> Array:
     """The inputs with the best outlines, alone or in a product, and those that outlines could miss."""
     gains = rough_gains(model, sample.outlines[0])[1:] - model.parent_costs()[1:, None]
     promise = np.maximum(-log_p, gains.max(axis=0, initial=-np.inf) + 1)
     offered = [column for product in plan.products for column, _ in product]
     offered += [column for text in plan.formulas for column in formula_of(sample, text)[1]]
     categories = [column for column in others if sample.is_category(column)][: 4 * FULL_TESTS]
-    best = others[np.argsort(-promise[others], kind="stable")[:FULL_TESTS]]
+    best = others[np.argsort(-promise[others], kind="stable")[:most]]
     return np.intersect1d(others, [*best, *offered, *categories])

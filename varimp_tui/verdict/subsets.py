@@ -14,6 +14,8 @@ from varimp_tui.verdict.scorer import Scored, Scorer
 MOST_SIZES = 30
 # The forest's search tries so many inputs, for sets up to this size; so many sets of a size get a second look.
 POOL, SEARCHED_SIZES, FINALISTS = 30, 10, 4
+# It ends when two more inputs have removed less than this share of the squared error.
+LEAST_PROGRESS = 0.07
 # Forward selection finds a stand-in that sums up several drivers, and inputs that add too little to be drivers.
 FORWARD_STEPS = 4
 
@@ -31,13 +33,7 @@ def best_subsets(
         scored = [Scored(loss, joined(path[:size]), "linear") for size, loss in enumerate(losses, 1)]
         scored.append(Scored(scorer.forest([everything])[0], everything, "forest"))
     else:
-        count = max(len(outcome.drivers), 1)
-        candidates = [joined(ranking[:size]) for size in range(1, count + 1)]
-        candidates += [one.inputs for one in searched] or _forward_sets(examiner, (), min(count - 1, FORWARD_STEPS))
-        if outcome.name == "diffuse" and not searched and count < MOST_SIZES:
-            candidates += _forward_sets(examiner, outcome.drivers, FORWARD_STEPS)
-        if outcome.drivers and scorer.best([outcome.drivers])[0].model == "forest":
-            scorer.tries_terms = False
+        candidates = _candidates(examiner, scorer, outcome, searched, ranking)
         scored = _curve(scorer, candidates, ranking, outcome.name == "drivers")
     return [*scored[:-1], min(scored[-1], Scored(outcome.ridge_loss, everything, "ridge"))]
 
@@ -59,7 +55,7 @@ def search_by_forest(scorer: Scorer, ranking: Sequence[int], seed: Inputs) -> li
             if smaller >= found[size - 1]:
                 break
             found[size - 1] = smaller
-        if len(found) > 3 and min(found[-2:]).loss > 0.985 * min(found[:-2]).loss:
+        if len(found) > 3 and min(found[-2:]).loss > (1 - LEAST_PROGRESS) * min(found[:-2]).loss:
             break
     return found
 
@@ -68,7 +64,26 @@ def _race(scorer: Scorer, sets: list[Inputs], finalists: int = FINALISTS) -> Sco
     sets = list(dict.fromkeys(sets))
     if len(sets) > finalists:
         sets = [sets[index] for index in np.argsort(scorer.forest(sets, 1 / 6), kind="stable")[:finalists]]
-    return min(scorer.best(sets))
+    return min(Scored(loss, inputs, "forest") for inputs, loss in zip(sets, scorer.forest(sets), strict=True))
+
+
+def _candidates(
+    examiner: Examiner, scorer: Scorer, outcome: Outcome, searched: Sequence[Scored], ranking: Sequence[int]
+) -> list[Inputs]:
+    """Sets of every size up to the number of drivers, and sometimes beyond."""
+    drivers, count = outcome.drivers, max(len(outcome.drivers), 1)
+    if not searched and len(drivers) > 1:
+        if scorer.best([drivers])[0].model == "forest":
+            scorer.tries_terms = False
+        # Where a forest is the better model, the sets that suit it best are not the strongest drivers.
+        if min(scorer.forest([drivers, joined(ranking)])) < scorer.terms([drivers])[0]:
+            searched = search_by_forest(scorer, ranking, drivers)
+    candidates = [joined(ranking[:size]) for size in range(1, count + 1)]
+    if searched:
+        return candidates + [one.inputs for one in searched]
+    if outcome.name == "diffuse" and count < MOST_SIZES:
+        candidates += _forward_sets(examiner, drivers, FORWARD_STEPS)
+    return candidates + _forward_sets(examiner, (), min(count - 1, FORWARD_STEPS))
 
 
 def _forward_sets(examiner: Examiner, start: Inputs, steps: int) -> list[Inputs]:
