@@ -15,7 +15,7 @@ from varimp_tui.verdict.refits import add_forest, term_model
 from varimp_tui.verdict.sample import Sample, sample_of
 from varimp_tui.verdict.shapes import Shapes, orthonormal
 from varimp_tui.verdict.significance import Leftover
-from varimp_tui.verdict.terms import EXACT, Offer, TermModel, rough_gains
+from varimp_tui.verdict.terms import EXACT, Offer, TermModel, quick_gains
 
 # So many inputs get the full test, or half as many in a tall table. The others are tested by their outlines only.
 FULL_TESTS, TALL = 24, 4000
@@ -79,7 +79,7 @@ def _test_input(model: TermModel, leftover: Leftover, shapes: Shapes, offers: li
     tries = [*offers, *map(Offer, shapes.values, shapes.costs + parent_costs[0])]
     if len(parent_costs) > 1:
         costs = parent_costs[1:, None] + shapes.costs
-        profits = rough_gains(model, shapes.values.astype(np.float32))[1:] - costs
+        profits = quick_gains(model, shapes.values.astype(np.float32))[1:] - costs
         for index in np.argsort(-profits, axis=None, kind="stable")[:PRODUCTS_TESTED]:
             parent, shape = divmod(int(index), len(shapes.costs))
             tries.append(Offer(model.parents[1 + parent] * shapes.values[shape], costs[parent, shape]))
@@ -107,7 +107,7 @@ def _test_outlines(sample: Sample, leftover: Leftover) -> tuple[Array, Array]:
 
 def _promising(sample: Sample, plan: Plan, model: TermModel, others: Array, log_p: Array, most: int) -> Array:
     """The inputs with the best outlines, alone or in a product, and those that outlines could miss."""
-    gains = rough_gains(model, sample.outlines[0])[1:] - model.parent_costs()[1:, None]
+    gains = quick_gains(model, sample.outlines[0])[1:] - model.parent_costs()[1:, None]
     promise = np.maximum(-log_p, gains.max(axis=0, initial=-np.inf) + 1)
     offered = [column for product in plan.products for column, _ in product]
     offered += [column for text in plan.formulas for column in formula_of(sample, text)[1]]

@@ -34,12 +34,10 @@ def offers_of(sample: Sample, plan: Plan, given: Inputs, tested: int | None = No
     for product in plan.products:
         if wanted & {column for column, _ in product}:
             ranks = [ranks_of(_guessed(sample, column, known)) for column, _ in product]
-            values = standardised(
-                np.prod([wave(one, periods) for one, (_, periods) in zip(ranks, product, strict=True)], axis=0)
-            )
-            offers.append(
-                Offer(values, product_cost(product, sample.width) if tested is not None else SURFACE_COST, (values,))
-            )
+            waves = [wave(one, periods) for one, (_, periods) in zip(ranks, product, strict=True)]
+            values = standardised(np.prod(waves, axis=0))
+            cost = SURFACE_COST if tested is None else product_cost(product, sample.width)
+            offers.append(Offer(values, cost, (values,)))
             if tested is None and len(product) == 2 and all(column in given for column, _ in product):
                 offers += _surface(*ranks)
     for text in plan.formulas:

@@ -21,6 +21,7 @@ class Leftover:
     def __init__(self, sample: Sample, plan: Plan, basis: Array, target: Array) -> None:
         self._sample, self._plan = sample, plan
         self._basis = orthonormal(whitened(sample, plan, basis)) if plan.whitens else basis
+        self._freedom = sample.rows - len(self._basis) - len(plan.memory)
         self._leverage = (self._basis**2).sum(axis=0)
         self.residual = self.outside(target)
         self._size = max(float(np.linalg.norm(self.residual)), 1e-100)
@@ -39,16 +40,13 @@ class Leftover:
         """The log likelihood that each direction outside the basis would gain."""
         sizes = np.maximum((directions**2).sum(axis=1), 1e-10)
         shares = np.minimum((directions @ self.residual / self._size) ** 2 / sizes, 1 - 1e-15)
-        return -(self._sample.rows - len(self._basis) - len(self._plan.memory)) / 2 * np.log1p(-shares)
+        return -self._freedom / 2 * np.log1p(-shares)
 
     def screen(self, values: Array) -> tuple[Array, Array]:
         """Log p and the share explained, for thousands of standardised rows of `values` at once."""
         if self._plan.whitens:
             return self.test(self.outside(values), np.ones(len(values)))
-        basis, freedom = (
-            self._basis.astype(values.dtype),
-            max(self._sample.rows - len(self._basis) - len(self._plan.memory) - 1, 1),
-        )
+        basis, freedom = self._basis.astype(values.dtype), max(self._freedom - 1, 1)
         sizes = np.maximum(self._sample.rows - ((values @ basis.T) ** 2).sum(axis=1), 1e-4 * self._sample.rows)
         shares = np.minimum((values @ (self.residual / self._size).astype(values.dtype)) ** 2 / sizes, 1 - 1e-6)
         p = fdtrc(1, freedom, freedom * shares.astype(float) / (1 - shares))
@@ -64,13 +62,14 @@ class Leftover:
         directions = directions / np.where(sizes > 1e-5, sizes, np.inf)
         slopes = directions @ self.residual
         errors = self.residual - slopes[:, None] * directions
-        freedom = np.maximum(self._sample.rows - len(self._basis) - len(self._plan.memory) - weights, 1)
+        freedom = np.maximum(self._freedom - weights, 1)
         classical = (errors**2).sum(axis=1) / freedom
 
         units = self._sample.units
         scores = directions * errors / np.sqrt(np.maximum(1 - self._leverage - directions**2, 0.05))
         sandwich = (sums_by(units, scores) ** 2).sum(axis=1)
         loads = sums_by(units, directions**2)
+        # About how many rows, or units, a direction rests on.
         carriers = 1 / np.maximum((loads**2).sum(axis=1), 1e-9)
         sandwich_freedom = np.clip(3 * carriers - 2, 1, np.minimum(freedom, loads.shape[1] - 1))
 

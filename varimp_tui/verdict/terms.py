@@ -151,7 +151,7 @@ def fit_terms(model: TermModel, inputs: Sequence[Shapes], offers: Sequence[Offer
     return model
 
 
-def rough_gains(model: TermModel, shapes: Array) -> Array:
+def quick_gains(model: TermModel, shapes: Array) -> Array:
     """Parents × shapes: about the log likelihood that each product would gain, ignoring the terms already in."""
     parents = np.array(model.parents, dtype=np.float32)
     errors = (model.residual / np.sqrt(model.loss)).astype(np.float32)
@@ -172,11 +172,11 @@ class _Catalogue:
 
     def shortlist(self, model: TermModel) -> list[Offer]:
         costs = model.parent_costs()[:, None] + self._costs
-        # Rough gains fall short for a term that resembles those already in, so costs count for half.
-        profits = rough_gains(model, self._shapes) - costs / 2
+        # Quick gains fall short for a term that resembles those already in, so costs count for half.
+        profits = quick_gains(model, self._shapes) - costs / 2
         main = np.argsort(-profits[0], kind="stable")[: SHORTLIST // 2]
         products = np.argsort(-profits[1:], axis=None, kind="stable")[: SHORTLIST // 2] + len(self._costs)
-        # A step that was just taken may have a neighbour, or sit a few rows off, which no rough gain would show.
+        # A step that was just taken may have a neighbour, or sit a few rows off, which no quick gain would show.
         step_costs = {key: offer.cost for key, offer in self._steps.items() if model.holds(offer.values)}
         offers = []
         for parent, place in (divmod(int(index), len(self._costs)) for index in (*main, *products)):
