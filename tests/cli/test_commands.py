@@ -72,6 +72,8 @@ def test_a_failure_is_told_once(varimp, plant):
         (["run", "PLANT", "--target", "yield", "--trees", "0"], "at least 1"),
         (["run", "PLANT", "--tress", "5"], "--trees"),
         (["show", "last"], "no runs"),
+        (["show", "~no-such-user"], "no run"),
+        (["study", "~no-such-user.toml"], "~no-such-user.toml"),
         (["datasets", "newtn"], '"newton"'),
         (["study", "tesis"], '"thesis"'),
         (["study", "tower"], "FILE"),

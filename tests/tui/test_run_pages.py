@@ -3,11 +3,19 @@
 import json
 import shutil
 
+import polars as pl
+import pytest
+
 from tests.tui.driving import PATIENCE, both_sizes, press, screen_text, sees, until
+from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import make_settings
+from varimp_tui.data.builtin import make
+from varimp_tui.data.preparing import load
 from varimp_tui.runs.folder import MANIFEST, REPORT, RunFolder
+from varimp_tui.runs.launch import create_run
 from varimp_tui.runs.store import list_runs
 from varimp_tui.tui.app import VarimpApp
+from varimp_tui.tui.launching import launch
 
 ENDLESS = {"trees": 10, "cascades": 100_000, "workers": 1}
 
@@ -67,7 +75,7 @@ async def test_a_model_of_the_front_opens_in_the_inspector_and_seeds_a_run(finis
         await until(app, lambda: app.session.run != finished)
 
 
-async def test_export_and_run_again_on_the_drivers(finished, working_folder):
+async def test_export(finished, working_folder):
     async with (app := VarimpApp()).run_test():
         press(app, "4")
         await sees(app, "[Verdict]")
@@ -77,9 +85,27 @@ async def test_export_and_run_again_on_the_drivers(finished, working_folder):
         await until(app, lambda: (working_folder / "linear-aaaa1111.json").exists() and app.screen is app.page)
         assert json.loads((working_folder / "linear-aaaa1111.json").read_text())["id"] == finished.id
         assert "<svg" in (working_folder / "linear-aaaa1111.html").read_text(encoding="utf-8")
+
+
+async def test_run_again_on_the_drivers_from_another_folder(finished, working_folder, monkeypatch):
+    table = working_folder / "linear.csv"
+    pl.DataFrame(make("linear")).write_csv(table)
+    settings = make_settings(target="y", methods="forest", trees=10, candidates=10, workers=1)
+    run = create_run(load(table.name, settings), settings)
+    shutil.copy(finished.path / REPORT, run.path)
+    monkeypatch.chdir(working_folder.parent)
+    async with (app := VarimpApp()).run_test():
+        press(app, "4")
+        await sees(app, "[Verdict]", f"run {run.id}")
         press(app, "d")
-        await until(app, lambda: app.session.run != finished)
-    assert set(list_runs()[0].report().data.inputs) == set(finished.report().drivers)
+        await until(app, lambda: app.session.run != run)
+    again = list_runs()[0].report().data
+    assert (again.source, set(again.inputs)) == (str(table.resolve()), set(finished.report().drivers))
+
+
+def test_standard_input_is_not_read_again():
+    with pytest.raises(UsageError, match="standard input"):
+        launch("-", make_settings(), None)
 
 
 async def test_runs_go_on_without_the_app_and_can_be_watched_stopped_and_resumed():

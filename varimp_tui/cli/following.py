@@ -97,6 +97,8 @@ def _display(draw: Callable[[], "RenderableType"], line: Callable[[], str]) -> I
         yield redraw if terminal.is_interactive else log
     finally:
         with suppress(OSError):
+            # Stopping draws once more, uncropped, and what scrolls out of a short terminal cannot be erased.
+            live.update("")
             live.stop()
 
 

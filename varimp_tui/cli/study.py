@@ -65,6 +65,8 @@ def study(
     elif ended:
         show(study_view(report, current_look()))
     tell(f"Its runs are in {folder.path}." if ended else "The study goes on. Give the same command to watch it.")
+    if report.status in ("stopped", "interrupted"):
+        tell(f"Continue it with the same command{', without --stop' * stop}.")
     went_wrong = report.status in ("failed", "interrupted") or bool(report.failed)
     return watcher.exit_status or int(ended and went_wrong and not stop)
 
@@ -73,7 +75,7 @@ def _already_still(name: str, folder: "StudyFolder", as_json: bool) -> int:
     report = folder.report()
     if as_json:
         print_json(report.to_json())
-    tell(f"The study {name} is not running: it is {report.status}.")
+    tell(f"The study {name} is not running ({report.status}).")
     return 0
 
 

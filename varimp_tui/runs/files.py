@@ -49,6 +49,19 @@ def reading(path: Path, way_out: str = "") -> Iterator[None]:
         raise StoreError(f"{path} is damaged. {way_out}".strip()) from error
 
 
+def typed_path(text: str) -> Path:
+    """With `~` expanded. Path's own method raises for a name such as `~draft`, where there is no such user."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def regular_file(text: str) -> str | None:
+    """The full path of the file that `text` names, if it does name one."""
+    with suppress(OSError):
+        if (path := typed_path(text)).is_file():
+            return str(path.resolve())
+    return None
+
+
 def private(path: str, flags: int) -> int:
     """An `opener` for files that only their owner can read."""
     return os.open(path, flags, 0o600)

@@ -16,7 +16,7 @@ from varimp_tui.core.results.progress import Progress
 from varimp_tui.core.results.report import FORMAT, Report
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.runs.claims import RUNNERS, Runner, living_runner
-from varimp_tui.runs.files import read_record, reading, writing
+from varimp_tui.runs.files import read_record, reading, regular_file, writing
 
 if TYPE_CHECKING:
     from varimp_tui.runs.result import Result
@@ -42,6 +42,8 @@ class Manifest(Versioned):
 
     created: AwareDatetime
     source: str
+    # Where `source` led, if to a file.
+    file: str | None = None
     target: str
     command: str
     settings: dict[str, Any]
@@ -96,6 +98,12 @@ class RunFolder:
         stored = self.manifest().settings
         with reading(self.path / MANIFEST):
             return Settings.model_validate({name: stored[name] for name in Settings.model_fields if name in stored})
+
+    def source(self) -> str:
+        """The run's table, as it is reached from the present working folder."""
+        manifest = self.manifest()
+        file = regular_file(manifest.file) if manifest.file else None
+        return file if file and file != regular_file(manifest.source) else manifest.source
 
     def status(self) -> str:
         return self._standing()[0].status

@@ -28,7 +28,7 @@ from varimp_tui.core.text import listing
 from varimp_tui.runs import plan
 from varimp_tui.runs.claims import Claim
 from varimp_tui.runs.executors import check_executor
-from varimp_tui.runs.files import UNFINISHED, private, write_record, writing
+from varimp_tui.runs.files import UNFINISHED, private, regular_file, write_record, writing
 from varimp_tui.runs.folder import LOG, MANIFEST, PROGRESS, REPORT, STATE, STOP, Manifest, RunFolder, State
 from varimp_tui.runs.spawning import spawn
 from varimp_tui.runs.storage import StoredRun, store_data
@@ -103,6 +103,7 @@ def _fill(draft: Path, run_id: str, prepared: Prepared, settings: Settings) -> N
         format=FORMAT,
         created=datetime.now(UTC),
         source=prepared.source,
+        file=regular_file(prepared.source),
         target=prepared.data.target,
         command=report.command,
         settings=report.settings,

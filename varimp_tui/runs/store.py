@@ -7,6 +7,7 @@ from varimp_tui.core.errors import StoreError, UsageError, did_you_mean
 from varimp_tui.core.paths import runs_folder
 from varimp_tui.core.text import listing
 from varimp_tui.runs.claims import living_runner
+from varimp_tui.runs.files import typed_path
 from varimp_tui.runs.folder import ENTRIES, MANIFEST, RunFolder
 
 
@@ -30,7 +31,7 @@ def find_run(reference: str) -> RunFolder:
         raise UsageError(f"There are no runs in {runs_folder()} yet. Start one with: varimp run FILE --target NAME")
     if not reference:
         raise UsageError("Name a run by its id, its folder or the word last.")
-    for path in (runs_folder() / reference, Path(reference).expanduser()):
+    for path in (runs_folder() / reference, typed_path(reference)):
         if is_run(path):
             return RunFolder(path.resolve())
     stored = _stored_runs()

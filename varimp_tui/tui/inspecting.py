@@ -26,7 +26,7 @@ def subject_of(run: RunFolder | None, opened: Opened | None, settings: Settings)
     """The run in view, or else the open table if it is ready to run. Slow."""
     if run:
         result = run.result()
-        return Subject(result.report.data.source, run.settings(), result.stored.data, result.formula or "")
+        return Subject(run.source(), run.settings(), result.stored.data, result.formula or "")
     if opened is None:
         return None
     try:

@@ -1,5 +1,8 @@
 """Starting a run from the app. All of it is slow, and belongs off the UI thread."""
 
+from pathlib import Path
+
+from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.data.prepared import Prepared
 from varimp_tui.data.preparing import load, prepare
@@ -12,6 +15,9 @@ def prepared_for(source: str, settings: Settings, opened: Opened | None) -> Prep
     """The open table is used if it is the one asked for."""
     if opened and source in (opened.source, opened.table.source):
         return prepare(opened.table_for(settings), settings)
+    # Reading these again would wait for ever on the app's own terminal.
+    if source == "-" or Path(source).is_char_device():
+        raise UsageError("This run read standard input, so its table cannot be read again.")
     return load(source, settings)
 
 

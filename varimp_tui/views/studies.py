@@ -81,7 +81,8 @@ def _runs(cells: list[CellReport], width: int, look: Look) -> Lines:
     for index, model in enumerate(_models(cells)):
         errors = figures.aligned([cell.rmse.get(model, math.nan) for cell in cells])
         columns.append(numbers(f"{model} RMSE", errors, optional=index > 1))
-    columns.append(numbers("time", [figures.duration(cell.seconds) for cell in cells], optional=True))
+    times = [figures.duration(cell.seconds) if cell.seconds else "–" for cell in cells]
+    columns.append(numbers("time", times, optional=True))
     found = [
         cell.status if cell.status != "finished" else ", ".join(cell.drivers or []) or cell.outcome or ""
         for cell in cells

@@ -2,13 +2,12 @@
 
 import hashlib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from varimp_tui.core.errors import UsageError, did_you_mean
 from varimp_tui.core.paths import runs_folder
 from varimp_tui.runs.claims import Claim
-from varimp_tui.runs.files import write_record, writing
+from varimp_tui.runs.files import typed_path, write_record, writing
 from varimp_tui.runs.folder import REPORT, STOP
 from varimp_tui.runs.launch import spawn_runner
 from varimp_tui.runs.studies.catalog import STUDIES, plan_file
@@ -18,7 +17,7 @@ from varimp_tui.runs.studies.plan import read_plan
 
 def open_study(reference: str, file: str | None = None, overrides: Mapping[str, Any] | None = None) -> StudyFolder:
     """Check a built-in study or a plan, and say where it is kept. Nothing is written yet."""
-    table = Path(file).expanduser() if file else None
+    table = typed_path(file) if file else None
     if table and not table.is_file():
         raise UsageError(f"{table}: there is no such file.")
     if study := STUDIES.get(reference):
@@ -28,7 +27,7 @@ def open_study(reference: str, file: str | None = None, overrides: Mapping[str, 
             raise UsageError(f"The study {reference} makes its own data, and takes no file.")
         plans = {name: read_plan(plan_file(name), overrides, table) for name in study.parts or [reference]}
         return StudyFolder(runs_folder() / "studies" / reference, Agenda(title=study.title, plans=plans))
-    path = Path(reference).expanduser()
+    path = typed_path(reference)
     if not path.exists() and path.suffix != ".toml":
         hint = did_you_mean(reference, STUDIES) or " List the built-in ones with: varimp study"
         raise UsageError(f'There is no study or plan "{reference}".{hint}')

@@ -14,6 +14,7 @@ from varimp_tui.core.settings.all import SettingError, Settings, changed, make_s
 from varimp_tui.core.settings.running import RunningSettings
 from varimp_tui.core.settings.sources import read_toml, setting_keys
 from varimp_tui.data.builtin import find_builtin
+from varimp_tui.runs.files import typed_path
 
 KEYS = ("title", "datasets", "targets", "seeds", "settings", "grid", "variants")
 MOST_CELLS = 10_000
@@ -101,7 +102,7 @@ def _checked(path: Path, layer: Layer) -> Settings:
 
 def _locate(dataset: str, folder: Path) -> tuple[str, str]:
     """Where a dataset is, and a mark that changes when it does. One that cannot be read fails in its own cells."""
-    file = (folder / Path(dataset).expanduser()).absolute()
+    file = (folder / typed_path(dataset)).absolute()
     try:
         with file.open("rb") as content:
             return str(file), hashlib.file_digest(content, "sha256").hexdigest()

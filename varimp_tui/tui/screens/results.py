@@ -7,7 +7,6 @@ from typing import ClassVar
 
 from textual.binding import BindingType
 
-from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.runs.folder import RunFolder
 from varimp_tui.runs.result import Result
@@ -45,6 +44,8 @@ _PANES = {
     "Tree": TreePane,
     "Notes": RunNotesPane,
 }
+# Settings that name or count the inputs, and may not fit the drivers alone.
+_FOR_ALL_INPUTS = ("exclude", "formula", "shuffle_group", "candidates")
 
 
 class ResultsScreen(WorkbenchPage):
@@ -77,11 +78,10 @@ class ResultsScreen(WorkbenchPage):
     def action_drivers_only(self) -> None:
         async def run_again(shown: Shown) -> None:
             report, old = shown.result.report, await in_thread(shown.folder.settings)
-            if report.data.source == "-":
-                raise UsageError("This run read standard input, so its table cannot be read again.")
+            kept = {name: value for name, value in old.model_dump().items() if name not in _FOR_ALL_INPUTS}
             required = [name for name in old.require if name in report.drivers]
-            changes = {"inputs": report.drivers, "exclude": (), "require": required, "formula": ()}
-            await self.app.launch(report.data.source, make_settings(old.model_dump() | changes))
+            settings = make_settings(kept | {"inputs": report.drivers, "require": required})
+            await self.app.launch(await in_thread(shown.folder.source), settings)
 
         self.attempt(run_again, self._shown)
 
@@ -124,7 +124,7 @@ class ResultsScreen(WorkbenchPage):
             last.result = Result(report, StoredRun(folder))
             for tabs in self.query(Tabs):
                 tabs.update()
-        facts = [report.data.target, *table_facts(report), duration(sum(report.seconds.values())), f"run {folder.id}"]
+        facts = [report.data.target, *table_facts(report), f"run {folder.id}", duration(sum(report.seconds.values()))]
         self.status.describe(" · ".join(facts), "" if report.status == "finished" else f"Partial: {report.status}.")
         if report.error:
             self.status.complain(cautions(report)[0])

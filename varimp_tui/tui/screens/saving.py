@@ -6,6 +6,7 @@ from pathlib import Path
 from textual.app import App
 
 from varimp_tui.core.errors import UsageError
+from varimp_tui.runs.files import typed_path
 from varimp_tui.tui.background import in_thread
 from varimp_tui.tui.screens.dialogs import Prompt
 
@@ -23,7 +24,7 @@ def ask_to_save(app: App[None], title: str, suggestion: str, make_text: Callable
     async def save(name: str) -> None:
         if not name.strip():
             raise UsageError("Type a name for the file.")
-        await in_thread(write, Path(name).expanduser())
+        await in_thread(write, typed_path(name))
         app.notify(f"Wrote {name}.")
 
     app.push_screen(Prompt(title, suggestion, save, "In the working folder, unless the path says otherwise."))

@@ -1,6 +1,5 @@
 """The page of settings."""
 
-from pathlib import Path
 from typing import ClassVar
 
 from rich.text import Text
@@ -13,6 +12,7 @@ from varimp_tui.core.settings.data import PreparingSettings
 from varimp_tui.core.settings.shapes import choices_of
 from varimp_tui.core.settings.sources import command_line, read_toml, setting_keys, to_toml
 from varimp_tui.core.text import count, visible
+from varimp_tui.runs.files import typed_path
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import in_thread
 from varimp_tui.tui.screens.dialogs import Choice, Prompt, pick
@@ -73,7 +73,7 @@ class SetupScreen(WorkbenchPage):
 
     def action_load(self) -> None:
         async def load(name: str) -> None:
-            values = setting_keys(await in_thread(read_toml, Path(name).expanduser()))
+            values = setting_keys(await in_thread(read_toml, typed_path(name)))
             # A file that names no target is meant for any table, so the chosen one stays.
             self.session.given = changed(make_settings({"target": self.session.given.get("target"), **values}))
 
