@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.symbolic.kernels.compiling import kernel, step, summing_step
+from varimp_tui.symbolic.kernels.compiling import kernel, step, summing_step, thin_step
 from varimp_tui.symbolic.kernels.evaluating import backward, forward, set_exponent
 from varimp_tui.symbolic.kernels.layout import (
     BLOCK,
@@ -107,7 +107,7 @@ def _substitute(bench: Bench, first: int, last: int, known: int) -> None:
         bench.solution[column] = rest / bench.gram[column, column]
 
 
-@step
+@thin_step
 def _fill_design(genome: Genome, sample: Sample, with_intercept: bool, start: int, count: int, bench: Bench) -> None:
     forward(genome, 0, sample, start, count, bench)
     backward(genome, sample, start, count, bench)
