@@ -76,6 +76,8 @@ def _display(draw: Callable[[], "RenderableType"], line: Callable[[], str]) -> I
 
     terminal = console(stderr=True)
     live = Live(console=terminal, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False)
+    # Rich's ellipsis fills the last line, and the echo of Ctrl-C would then scroll the top out of reach.
+    live.vertical_overflow = "crop"
     said = {""}
 
     def log() -> bool:
