@@ -49,7 +49,7 @@ def test_a_stopped_study_resumes(varimp, plant):
 
 def test_the_thesis_is_judged_from_the_runs(varimp):
     """On a small budget, so only what must hold by construction is asserted."""
-    small = ["--trees", 30, "--repeats", 2, "--permutations", 1, "--evolutions", 4, "--cascades", 1]
+    small = ["--trees", 30, "--repeats", 2, "--permutations", 1, "--folds", 2, "--evolutions", 2, "--cascades", 1]
     report = varimp("study", "thesis", "--json", *small).json
     assert report["status"] == "finished", report["error"]
     assert {cell["status"] for cell in report["cells"]} == {"finished"}

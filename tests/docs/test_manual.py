@@ -1,0 +1,56 @@
+"""The manual's commands run, its links lead somewhere, and its tables of settings are current."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.docs import reference
+
+ROOT = Path(__file__).parents[2]
+PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").rglob("*.md")])
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+
+
+def commands(page):
+    """Each `varimp` command once, without what installs it. The app's own tests open it in a terminal."""
+    found = (
+        re.search(r"(?:^|uv run |bin/)(varimp .*)", line) for block in blocks(page, "sh") for line in block.splitlines()
+    )
+    return list(
+        dict.fromkeys(match[1].partition("#")[0].strip() for match in found if match and "# the app" not in match[1])
+    )
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/walkthrough.md"])
+def test_the_commands_run(name, tmp_path):
+    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    assert commands(ROOT / name)
+    for command in commands(ROOT / name):
+        done = subprocess.run(command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, f"{command}\n{done.stderr}"
+
+
+def test_the_readme_in_python():
+    script = "\n".join(blocks(ROOT / "README.md", "python")) + "assert sorted(result.drivers) == ['m1', 'm2', 'r']"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#\s]*)(?:#([^)]+))?\)", page.read_text(encoding="utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings], anchor
+
+
+def test_the_tables_of_settings_are_current():
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "run: python -m tests.docs.reference"
