@@ -92,7 +92,6 @@ PARTS = {"workers": workers, "rows": rows, "million": million}
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", help="not used: the tables are generated")
     parser.add_argument("--only", choices=PARTS)
     only = parser.parse_args().only
     warm_up()
