@@ -78,7 +78,6 @@ def main() -> int:
     parser.add_argument("--kills", type=int, default=30)
     parser.add_argument("--cascades", type=int, default=14, help="enough for the search to save checkpoints")
     parser.add_argument("--seed", type=int, default=1, help="of the moments")
-    parser.add_argument("--data", help="not used; every benchmark takes it")
     options = parser.parse_args()
     settings = make_settings(target="y", workers=2, trees=200, cascades=options.cascades, holdout=0.1)
     chance, prepared = random.Random(options.seed), load(make_table(), settings)

@@ -34,7 +34,8 @@ x <- cells[, 1:inputs]; colnames(x) <- paste0("x", 1:inputs); y <- cells[, input
 suppressMessages(library(ranger))
 spent <- system.time(fit <- ranger(
     x = x, y = y, num.trees = as.integer(arguments[4]), mtry = round(inputs / 3), min.node.size = 5, replace = FALSE,
-    sample.fraction = 2 / 3, importance = "permutation", num.threads = 1, seed = 1, verbose = FALSE))
+    sample.fraction = 2 / 3, importance = "permutation", num.threads = as.integer(arguments[5]), seed = 1,
+    verbose = FALSE))
 cat(spent[["user.self"]] + spent[["sys.self"]], fit$prediction.error, fit$variable.importance)
 """
 
@@ -66,12 +67,12 @@ def with_varimp(data: Dataset, trees: int) -> dict:
     return {"seconds": statistics.median(seconds), "mse": found.forest.rmse**2, "importance": scores}
 
 
-def with_ranger(data: Dataset, trees: int) -> dict:
+def with_ranger(data: Dataset, trees: int, threads: int = 1) -> dict:
     with tempfile.TemporaryDirectory() as folder:
         script, cells = Path(folder, "fit.R"), Path(folder, "cells")
         script.write_text(RANGER)
         np.vstack([data.x.T, data.y]).tofile(cells)
-        command = ["Rscript", script, cells, *map(str, (*data.x.shape, trees))]
+        command = ["Rscript", script, cells, *map(str, (*data.x.shape, trees, threads))]
         seconds, mse, *scores = map(float, subprocess.run(command, capture_output=True, check=True).stdout.split())
     return {"seconds": seconds, "mse": mse, "importance": scores}
 

@@ -10,14 +10,13 @@ from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork, Stopped
 from varimp_tui.data.dataset import Dataset, Input
 from varimp_tui.expression.parser import parse
-from varimp_tui.expression.tree import Apply, size, subtrees, variables
+from varimp_tui.expression.tree import Apply, size, subtrees
 from varimp_tui.symbolic.checking import check
 from varimp_tui.symbolic.choosing import choose, error_of
 from varimp_tui.symbolic.ensemble import band
 from varimp_tui.symbolic.presence import presence_and_fitness
-from varimp_tui.symbolic.quick import quick_front
 from varimp_tui.symbolic.seeding import sparse_fits
-from varimp_tui.symbolic.stage import fold_fronts, run_symbolic
+from varimp_tui.symbolic.stage import run_symbolic
 from varimp_tui.symbolic.subsets import informative_rows
 
 
@@ -69,7 +68,6 @@ def test_a_fold_does_not_see_its_own_rows(noisy):
     left_out = noisy.folds(2, 1) == 0
     spoilt = Dataset.of(noisy.x, np.where(left_out, -noisy.y, noisy.y))
     first, second = search(noisy), search(spoilt)
-    assert fold_fronts(first)[0] == fold_fronts(second)[0]
     np.testing.assert_array_equal(first.arrays["held_out"][left_out], second.arrays["held_out"][left_out])
 
 
@@ -113,7 +111,7 @@ def test_a_stopped_search_keeps_what_it_has(noisy, allowed):
     output = run_symbolic(noisy, make_settings(), Stopping(noisy))
     assert output.findings.symbolic.ended_by == "stopped"
     assert output.findings.symbolic.r2 > 0.8
-    assert sum(map(bool, fold_fronts(output))) == allowed
+    assert len(set(noisy.folds(4, 1)[np.isfinite(output.arrays["held_out"])])) == allowed
 
 
 def test_noise_gets_the_mean_and_a_warning():
@@ -209,14 +207,6 @@ def test_choice_takes_the_terms_that_earn_their_place():
     data = table("2*x1 + 0.3*x2", noise=0.2)
     texts = ["4.6", "2*x1 + 0.6", "2*x1 + 0.3*x2", "2*x1 + 0.3*x2 + 0.01*sin(9.1*x3)", "log(-x1)"]
     assert choose([parse(text) for text in texts], data) == parse("2*x1 + 0.3*x2")
-
-
-def test_quick_front_refits_its_starts_and_skips_those_it_cannot_use(noisy):
-    starts = [parse("x1*x2 + sin(1.9*x3)"), parse("x5")]
-    data = noisy.take(columns=[0, 1, 2])
-    chosen = choose(quick_front(data, make_settings(require="x5"), 1, starts, effort=0.01), data)
-    assert set(variables(chosen)) == {"x1", "x2", "x3"}
-    assert error_of(chosen, data) * data.y.var() < 0.11
 
 
 def test_sparse_fits_find_a_pair_that_works_only_together():

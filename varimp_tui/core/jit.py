@@ -24,8 +24,6 @@ from varimp_tui.core.paths import PACKAGE, cache_folder
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
-# Everything in fastmath except the flags that assume no NaN or infinity.
-SAFE_FASTMATH = {"reassoc", "contract", "nsz", "arcp"}
 _IMPORT = re.compile(r"^from varimp_tui\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
@@ -34,7 +32,10 @@ def jit(function: Kernel, /) -> Kernel: ...
 @overload
 def jit(**options: Any) -> Callable[[Kernel], Kernel]: ...
 def jit(function: Any = None, /, **options: Any) -> Any:
-    """Compile on first call, without the GIL and with NumPy's arithmetic errors. `options` go to numba."""
+    """Compile on first call, without the GIL and with NumPy's arithmetic errors. `options` go to numba.
+
+    Name the `fastmath` flags that are wanted: `True` assumes that there is no NaN, and makes `isnan` false.
+    """
 
     def compiled(plain: Kernel) -> Kernel:
         kernel = numba.njit(nogil=True, error_model="numpy", **options)(plain)

@@ -11,15 +11,14 @@ from varimp_tui.core.work import SerialWork, StageOutput, Stopped, Task, Work
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.importance import formula_importance
 from varimp_tui.expression.parser import parse
-from varimp_tui.expression.tree import Expression
+from varimp_tui.symbolic.breeder import Breeder
 from varimp_tui.symbolic.budget import Budget, closing_work, evolution_count
 from varimp_tui.symbolic.checking import check
 from varimp_tui.symbolic.concluding import conclude_all, conclude_fold
 from varimp_tui.symbolic.ensemble import ensemble_of
-from varimp_tui.symbolic.evolution import evolve, folds_of
+from varimp_tui.symbolic.evolution import Evolution, evolve, folds_of
 from varimp_tui.symbolic.genomes import packed, unpacked
 from varimp_tui.symbolic.kernels.layout import EXACT
-from varimp_tui.symbolic.quick import quick_front
 
 _MEASURES = ("symbolic.presence", "symbolic.fitness", "symbolic.fitness-front")
 # Below this held-out R², importances from the formulas come with a warning.
@@ -95,10 +94,8 @@ def _conclude(
     merged, *folds = work.map(tasks)
 
     held_out = np.full(data.rows, np.nan)
-    arrays = {"held_out": held_out, "names": np.array(data.names), "folds": np.array(settings.folds)}
     for fold, result in zip(by_fold, folds, strict=True):
         held_out[folds_of(data, settings) == fold] = result["held_out"]
-        arrays[f"front_{fold}"] = result["front"]
     chosen, *front = map(Model.model_validate_json, merged["models"].tolist())
     # The folds' formulas were fitted to other rows, so their spread also shows how uncertain the constants are.
     rivals = [text for result in folds for text in result["front"][-_RIVALS:].tolist()]
@@ -121,7 +118,7 @@ def _conclude(
         warnings.append(
             f"The formulas are undefined on {undefined} of the held-out rows, which their error leaves out."
         )
-    return StageOutput(Findings(symbolic=report, importance=importance, warnings=warnings), arrays)
+    return StageOutput(Findings(symbolic=report, importance=importance, warnings=warnings), {"held_out": held_out})
 
 
 def _entries(front: list[Model]) -> dict[str, int]:
@@ -144,15 +141,9 @@ def _warnings(report: SymbolicReport, settings: SymbolicSettings, any_presence: 
     return warnings
 
 
-def fold_fronts(output: StageOutput) -> list[list[Expression]]:
-    """For each fold, the front found without it, smallest first; empty for a fold that a stopped run never reached."""
-    arrays = output.arrays
-    names = arrays["names"].tolist()
-    fronts = (arrays.get(f"front_{fold}", ()) for fold in range(int(arrays["folds"])))
-    return [[parse(str(text), names) for text in front] for front in fronts]
-
-
 def warm_up() -> None:
-    """Compile or load the kernels."""
+    """Compile or load the kernels, by a cascade that has next to no work."""
     x = np.linspace(1.0, 2.0, 12)
-    quick_front(Dataset.of(x[:, None], x * x), SymbolicSettings(), seed=0, effort=0.001)
+    breeder = Breeder(Dataset.of(x[:, None], x * x), SymbolicSettings())
+    evolution = Evolution(breeder, breeder.features.sample(np.arange(len(x))))
+    evolution.cascade(2, 3e4, np.random.default_rng(0), evolution.start([]))
