@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from tests.verdict.tables import draws, roles, table, verdict_on
 from varimp_tui.core.results.verdict import OUTCOMES, ROLES
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.runs.analysis import analyze
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -122,3 +123,11 @@ def test_any_table_gets_a_whole_verdict(rows, kinds, target, related, groups, or
     assert sizes == sorted(set(sizes))
     assert all(np.isfinite(subset.rmse) for subset in found.subsets)
     assert found.conclusion.recommended in (sizes or [None])
+
+
+def test_a_law_among_many_correlated_columns_is_not_diffuse(shared_data):
+    rules = {"max_column_missing": 50, "max_row_missing": 30, "impute": "group-mean", "impute_by": "hdi_group"}
+    result = analyze(shared_data / "case" / "hdr2014.csv", "gdp_per_capita", exclude="gni_per_capita*", **rules)
+    assert result.report.outcome == "drivers"
+    assert set(result.drivers[:2]) == {"gdp_billions", "population_millions"}
+    assert result.report.conclusion.r2 > 0.99

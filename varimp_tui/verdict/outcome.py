@@ -36,7 +36,8 @@ class Outcome:
     unflattered: tuple[float, ...]
 
 
-def decide(examiner: Examiner, scorer: Scorer, drivers: Inputs, alpha: float) -> Outcome:
+def decide(examiner: Examiner, scorer: Scorer, drivers: Inputs, alpha: float, formula_loss: float) -> Outcome:
+    """`formula_loss` is the symbolic search's held-out error if its formula needs only the drivers, else infinite."""
     sample, everything = examiner.sample, tuple(range(examiner.width))
     rest = examiner.run(weigh_all_inputs, "all inputs together", drivers)
     ridge_loss, unflattered = float(rest["ridge_loss"]), tuple(rest["unflattered"].tolist())
@@ -52,14 +53,14 @@ def decide(examiner: Examiner, scorer: Scorer, drivers: Inputs, alpha: float) ->
         diffuse = float(rest["gain"]) > SHORTFALL or forest_suffers
     if drivers and unflattered:
         # Drivers picked from thousands fit too well for the test above, so ridge meets a selection that is redone.
-        diffuse |= ridge_loss < min(min(unflattered) - SHORTFALL, FLATTERY * drivers_loss, 0.8)
+        diffuse |= ridge_loss < min(min(*unflattered, formula_loss) - SHORTFALL, FLATTERY * drivers_loss, 0.8)
 
     if diffuse:
         name = "diffuse"
         if unflattered:
             drivers_loss = max(drivers_loss, min(unflattered))
     elif drivers:
-        name = "drivers"
+        name, drivers_loss = "drivers", min(drivers_loss, formula_loss)
     else:
         name = "nothing" if _independent_rows(sample) >= ROWS_TO_RULE_OUT else "too-few-rows"
     return Outcome(name, drivers, drivers_loss, ridge_loss, min(ridge_loss, forest_loss, drivers_loss), unflattered)

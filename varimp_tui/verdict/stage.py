@@ -51,7 +51,7 @@ def run_verdict(
     drivers = search.drivers(enough(searched).inputs if searched else guess)
     work.report(0.7)
 
-    outcome = decide(examiner, scorer, drivers, settings.alpha)
+    outcome = decide(examiner, scorer, drivers, settings.alpha, _formula_loss(sample, symbolic, drivers))
     if outcome.name == "too-few-rows":
         return StageOutput(_untested(sample))
     roles = Roles(examiner, search, drivers, settings.alpha)
@@ -126,6 +126,14 @@ def _formulas(symbolic: StageOutput | None) -> tuple[str, ...]:
     simpler = [model for model in report.front if 3 < model.size < report.chosen.size]
     models = [report.chosen, *simpler[:: -max(1, len(simpler) // (MOST_FORMULAS - 1))]][:MOST_FORMULAS]
     return tuple(model.formula for model in models if model.variables)
+
+
+def _formula_loss(sample: Sample, symbolic: StageOutput | None, drivers: Inputs) -> float:
+    """Each fold has its own search, so this error is not flattered by the choice of inputs."""
+    report = symbolic.findings.symbolic if symbolic else None
+    if report and report.r2 > 0 and all(sample.positions[name] in drivers for name in report.chosen.variables):
+        return 1 - report.r2
+    return np.inf
 
 
 def _forest_ranking(sample: Sample, forest: StageOutput | None) -> list[int] | None:
