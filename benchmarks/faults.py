@@ -20,11 +20,13 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from varimp_tui.api.result import result_of
 from varimp_tui.core.settings.all import make_settings
-from varimp_tui.data.preparing import load
+from varimp_tui.data.prepare.training_rows import load
+from varimp_tui.parallel.local import LARGE_CELLS
 from varimp_tui.runs.folder import RunFolder
-from varimp_tui.runs.launch import create_run, resume, start
-from varimp_tui.runs.local import LARGE_CELLS
+from varimp_tui.runs.launch import create_run, start
+from varimp_tui.runs.resume import resume
 
 
 def make_table(inputs: int = 30) -> dict[str, np.ndarray]:
@@ -34,32 +36,34 @@ def make_table(inputs: int = 30) -> dict[str, np.ndarray]:
     return {**{f"x{number + 1}": column for number, column in enumerate(x)}, "y": y}
 
 
-def result_of(folder: RunFolder) -> str:
+def digest_of(folder: RunFolder) -> str:
     """A hash of the report and of the models' arrays."""
     report = {key: value for key, value in folder.report().to_json().items() if key not in ("id", "seconds")}
     digest = hashlib.sha256(json.dumps(report).encode())
     for stage in ("forest", "symbolic", "verdict"):
-        for array in folder.result().stored.arrays(stage).values():
+        for array in result_of(folder).stored.arrays(stage).values():
             digest.update(array.tobytes())
     return digest.hexdigest()
 
 
 def kill_at(folder: RunFolder, moment: float, victim: str, chance: random.Random) -> tuple[str, int] | None:
-    """Where the run was, and the workers that outlived their runner. None if there was nothing to kill."""
+    """Where the run was, and the processes that outlived their runner. None if there was nothing to kill."""
     runner = start(folder)
     time.sleep(moment)
     stage = next((each.name for each in folder.progress().stages if each.state == "running"), "start or end")
-    hit, workers = False, []
+    hit, helpers = False, []
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(runner.pid)
-        workers = process.children()
+        helpers = process.children(recursive=True)
+        # The workers are the fork server's children.
+        workers = [helper for helper in helpers if helper.ppid() != runner.pid]
         if targets := [process] if victim == "runner" else workers:
             chance.choice(targets).kill()
             hit = True
     if stage == "symbolic" and any(folder.path.glob("checkpoints/symbolic/*.npz")):
         stage = "symbolic, past a checkpoint"
     runner.wait()
-    orphans = sum(map(is_alive, psutil.wait_procs(workers, timeout=2)[1]))
+    orphans = sum(map(is_alive, psutil.wait_procs(helpers, timeout=2)[1]))
     if victim == "runner":
         if folder.status() != "interrupted":
             return None
@@ -89,7 +93,7 @@ def main() -> int:
             seconds = time.perf_counter() - began
         if undisturbed.status() != "finished":
             sys.exit(f"The undisturbed run did not finish: {undisturbed.report().error}")
-        expected = result_of(undisturbed)
+        expected = digest_of(undisturbed)
         while kills.total() < options.kills:
             victim = "worker" if kills.total() % 3 == 2 else "runner"
             folder = create_run(prepared, settings, Path(parent))
@@ -97,9 +101,9 @@ def main() -> int:
                 case = (victim, hit[0])
                 kills[case] += 1
                 orphans[case] += hit[1]
-                identical[case] += result_of(folder) == expected
+                identical[case] += digest_of(folder) == expected
     print(f"An undisturbed run takes {seconds:.1f} s.\n")
-    print("| Killed | During | Kills | Identical results | Workers left behind |\n|---|---|--:|--:|--:|")
+    print("| Killed | During | Kills | Identical results | Processes left behind |\n|---|---|--:|--:|--:|")
     for case in sorted(kills):
         print(f"| {case[0]} | {case[1]} | {kills[case]} | {identical[case]} | {orphans[case]} |")
     print(f"| all | | {kills.total()} | {identical.total()} | {orphans.total()} |")

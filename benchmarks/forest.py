@@ -18,10 +18,12 @@ from pathlib import Path
 
 import numpy as np
 
+from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.core.work import SerialWork
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.forest.stage import run_forest, warm_up
+from varimp_tui.forest.stage import run as run_forest
+from varimp_tui.forest.stage import warm_up
 
 # Trees when timing, and when comparing accuracy. On the tall table, 500 would take ranger 45 minutes.
 TREES = {"small": (1000, 500), "tower": (200, 500), "wide": (200, 500), "tall": (10, 10)}
@@ -57,7 +59,7 @@ def table(name: str, folder: Path) -> Dataset:
 
 def with_varimp(data: Dataset, trees: int) -> dict:
     """The median of three runs, each of which sorts the columns anew."""
-    warm_up()
+    warm_up(make_settings())
     seconds = []
     for _ in range(3):
         fresh, start = data.take(), time.process_time()

@@ -15,12 +15,14 @@ import numba
 import numpy as np
 
 from varimp_tui.core.scoring import shares
+from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.core.work import SerialWork
-from varimp_tui.data.builtin import BUILTINS, make
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.data.examples.catalog import BUILTINS, make
 from varimp_tui.forest.plan import make_plan
-from varimp_tui.forest.stage import run_forest, warm_up
+from varimp_tui.forest.stage import run as run_forest
+from varimp_tui.forest.stage import warm_up
 from varimp_tui.forest.stream import tree_seeds
 
 TREES = 250
@@ -117,7 +119,7 @@ def main() -> None:
     parser.add_argument("--scenarios", nargs="+", choices=SCENARIOS, default=SCENARIOS)
     parser.add_argument("--draws", type=int, default=4)
     options = parser.parse_args()
-    warm_up()
+    warm_up(make_settings())
     sobol_mda(Dataset.of(np.eye(9), np.arange(9)))
 
     print("| Scenario | Measure | Non-drivers' share, % | Pairs in order, % | Largest share, % | R² | CPU s |")

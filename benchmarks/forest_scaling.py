@@ -20,9 +20,11 @@ import polars as pl
 import psutil
 from forest import friedman
 
+from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.core.work import SerialWork
-from varimp_tui.forest.stage import run_forest, warm_up
+from varimp_tui.forest.stage import run as run_forest
+from varimp_tui.forest.stage import warm_up
 
 
 def write_table(rows: int, inputs: int, folder: Path) -> Path:
@@ -94,7 +96,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", choices=PARTS)
     only = parser.parse_args().only
-    warm_up()
+    warm_up(make_settings())
     for part in [PARTS[only]] if only else PARTS.values():
         with tempfile.TemporaryDirectory() as folder:
             part(Path(folder))

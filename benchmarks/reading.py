@@ -20,7 +20,7 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.settings.all import make_settings
-from varimp_tui.data.preparing import load
+from varimp_tui.data.prepare.training_rows import load
 
 STYLES = {
     "full": "17 digits",

@@ -31,8 +31,8 @@ from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.fitting import refit
 from varimp_tui.expression.parser import parse
 from varimp_tui.expression.tree import Expression, size, variables
-from varimp_tui.symbolic.choosing import error_of
-from varimp_tui.symbolic.stage import run_symbolic, warm_up
+from varimp_tui.symbolic.stage import run as run_symbolic
+from varimp_tui.symbolic.stage import warm_up
 
 Row = dict[str, Any]
 SECONDS = {"feynman": 10, "noisy": 10, "idle": 10, "tables": 10, "newton": 5, "gdp": 30, "memory": 600}
@@ -43,13 +43,22 @@ class WatchedWork(SerialWork):
     """Notes the process's memory after each task."""
 
     def __init__(self, data: Dataset, clock: Callable[[], float]) -> None:
-        super().__init__(data, clock)
+        super().__init__(data)
+        self._clock, self._start = clock, clock()
         self.megabytes: list[float] = []
+
+    def elapsed(self) -> float:
+        return self._clock() - self._start
 
     def map(self, tasks: Iterable[Task]) -> Iterator[Arrays]:
         for result in super().map(tasks):
             self.megabytes.append(psutil.Process().memory_info().rss / 1e6)
             yield result
+
+
+def error_of(tree: Expression, data: Dataset) -> float:
+    """1 − R²; NaN if the formula is undefined on a row."""
+    return float(np.mean((data.y - evaluate(tree, data.x, data.inputs)) ** 2) / data.y.var())
 
 
 def problems_of(part: str, folder: Path) -> Iterable[Problem]:
@@ -186,7 +195,7 @@ def main() -> None:
     parser.add_argument("--cpu-time", action="store_true", help="time varimp in CPU seconds, on a busy machine")
     options = parser.parse_args()
     if "varimp" in options.sides:
-        warm_up()
+        warm_up(make_settings())
     lines = ["| Part | Measure | varimp | Operon |", "|---|---|---|---|"]
     with threadpool_limits(1):
         for part in options.parts:

@@ -66,7 +66,7 @@ def newton() -> Iterator[Problem]:
 
 def gdp(folder: Path) -> Iterator[Problem]:
     """GDP per capita among the development indicators, prepared as in the thesis's §6.1, under ten seeds."""
-    from varimp_tui.data.preparing import load
+    from varimp_tui.data.prepare.training_rows import load
 
     settings = make_settings(
         target="gdp_per_capita",

@@ -26,10 +26,10 @@ from varimp_tui.core.results.report import Findings
 from varimp_tui.core.settings.all import Settings, make_settings
 from varimp_tui.core.work import SerialWork
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.data.preparing import load
-from varimp_tui.forest.stage import run_forest
-from varimp_tui.symbolic.stage import run_symbolic
-from varimp_tui.verdict.stage import run_verdict
+from varimp_tui.data.prepare.training_rows import load
+from varimp_tui.forest.stage import run as run_forest
+from varimp_tui.symbolic.stage import run as run_symbolic
+from varimp_tui.verdict.stage import run as run_verdict
 
 # The method was developed on draws below this one.
 FIRST_DRAW = 200

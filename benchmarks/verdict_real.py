@@ -16,9 +16,9 @@ from varimp_tui.core.scoring import accuracy_of
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.data.preparing import load
-from varimp_tui.forest.fitting import fit_forest
-from varimp_tui.verdict.stage import run_verdict
+from varimp_tui.data.prepare.training_rows import load
+from varimp_tui.forest.fit import fit_forest
+from varimp_tui.verdict.stage import run as run_verdict
 
 
 def refit(data: Dataset, names: list[str]) -> Accuracy:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import lfilter
 
-from varimp_tui.data import builtin
+from varimp_tui.data.examples import catalog as builtin
 
 
 @dataclass

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from forest import table, with_ranger
 
-from varimp_tui.runs.cpus import granted_cpus
+from varimp_tui.core.resources import granted_cpus
 
 
 def start(*words: str) -> subprocess.Popen[str]:

@@ -10,8 +10,8 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `varimp --help` does not pay for NumPy, Polars or numba.
 _HOMES = {
-    "analyze": "varimp_tui.runs.analysis",
-    "Result": "varimp_tui.runs.result",
+    "analyze": "varimp_tui.api.analysis",
+    "Result": "varimp_tui.api.result",
     "VarimpError": "varimp_tui.core.errors",
 }
 __all__ = list(_HOMES)

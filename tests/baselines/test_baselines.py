@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from varimp_tui.baselines.stage import MODULES, run_baselines
+from varimp_tui.baselines.stage import MODULES
+from varimp_tui.baselines.stage import run as run_baselines
 from varimp_tui.baselines.standardising import design_of
 from varimp_tui.baselines.stepwise import backward, forward
 from varimp_tui.core.results.importance import MEASURES, ranking

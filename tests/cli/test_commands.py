@@ -8,9 +8,9 @@ import pytest
 
 from varimp_tui.cli.main import COMMANDS
 from varimp_tui.core.settings.all import make_settings
-from varimp_tui.data.preparing import load
+from varimp_tui.data.prepare.training_rows import load
 from varimp_tui.runs.launch import create_run
-from varimp_tui.views.export import FORMATS
+from varimp_tui.views.reports.formats import FORMATS
 
 
 def test_the_main_job_and_what_is_done_with_it(varimp, plant, tmp_path):

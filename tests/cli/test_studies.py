@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from varimp_tui.runs.studies.catalog import STUDIES
+from varimp_tui.studies.catalog import STUDIES
 
 PLAN = """
 datasets = ["plant.csv", "missing.csv"]

@@ -1,7 +1,7 @@
 import pytest
 
 from varimp_tui.core.settings.all import make_settings
-from varimp_tui.data.reading import read_table
+from varimp_tui.data.infer.table import read_table
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from varimp_tui.core.settings.data import ReadingSettings
+from varimp_tui.data.infer.table import read_table
 from varimp_tui.data.profile import correlations, profile
-from varimp_tui.data.reading import read_table
 
 
 def table_of(source):

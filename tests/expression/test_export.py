@@ -13,9 +13,9 @@ from rich.cells import cell_len
 
 from tests.expression.strategies import AWKWARD_NAMES, mixed_table, names, points, random_tree, trees
 from varimp_tui.core.settings.all import make_settings
-from varimp_tui.data.applying import apply_recipe
 from varimp_tui.data.dataset import Input
-from varimp_tui.data.preparing import load as prepare
+from varimp_tui.data.prepare.new_rows import apply_recipe
+from varimp_tui.data.prepare.training_rows import load as prepare
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.export import export
 from varimp_tui.expression.operators import OPERATORS

@@ -7,10 +7,9 @@ import pytest
 
 from tests.expression.strategies import mixed_table
 from varimp_tui.core.errors import FormulaError
-from varimp_tui.data.builtin import BUILTINS, make
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.expression.behaviour import contributions, fit_of, response
-from varimp_tui.expression.describing import model_of
+from varimp_tui.data.examples.catalog import BUILTINS, make
+from varimp_tui.expression.behaviour import contributions, fit_of, model_of, response
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.fitting import plain_signs, refit
 from varimp_tui.expression.importance import formula_importance

@@ -5,7 +5,7 @@ from tests.forest.twins import linear, run, table, tree_predictions
 from varimp_tui.core.errors import StoreError, UsageError
 from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.data.dataset import Dataset, Input
-from varimp_tui.forest.fitting import fit_forest
+from varimp_tui.forest.fit import fit_forest
 from varimp_tui.forest.model import Forest
 
 # `a < 2.5`, then on the right `kind` is r or t. Released folders hold this format, so it must always load.

@@ -12,10 +12,11 @@ from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.core.work import SerialWork, Stopped
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.forest.findings import is_settled
-from varimp_tui.forest.fitting import fit_forest
+from varimp_tui.forest.fit import fit_forest
 from varimp_tui.forest.model import Forest
 from varimp_tui.forest.plan import candidate_count, tree_count
-from varimp_tui.forest.stage import run_forest, warm_up
+from varimp_tui.forest.stage import run as run_forest
+from varimp_tui.forest.stage import warm_up
 
 
 class ThreadedWork(SerialWork):
@@ -146,7 +147,7 @@ def test_a_fit_on_some_rows_and_columns_equals_one_on_a_copy_of_them():
 
 
 def test_after_warming_up_no_kind_of_array_compiles():
-    warm_up()
+    warm_up(ForestSettings())
     compiled = []
     with on_compile(lambda: compiled.append(True)):
         for data in (linear(weights=[1]), table(np.arange(60).reshape(30, 2) % 7, np.arange(30), categories=[0])):

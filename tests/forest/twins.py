@@ -7,7 +7,7 @@ import numpy as np
 from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.core.work import SerialWork
 from varimp_tui.data.dataset import Dataset, Input
-from varimp_tui.forest.stage import run_forest
+from varimp_tui.forest.stage import run as run_forest
 from varimp_tui.forest.trees import LEAF
 
 

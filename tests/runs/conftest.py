@@ -1,18 +1,15 @@
 import os
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 import pytest
 
-from varimp_tui.runs.claims import living_runner
-from varimp_tui.runs.store import list_runs
+from varimp_tui.runs.catalog import list_runs
+from varimp_tui.runs.lock import living_runner
 
 
 @pytest.fixture(autouse=True)
 def no_runner_left(private_folders, monkeypatch):
-    # Workers import the tests' own tasks.
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
     runs = os.environ["VARIMP_RUNS"]
     yield
     monkeypatch.setenv("VARIMP_RUNS", runs)

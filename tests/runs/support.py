@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 
 from varimp_tui.core.settings.all import make_settings
-from varimp_tui.data.preparing import load
+from varimp_tui.data.prepare.training_rows import load
 from varimp_tui.runs.launch import create_run
 
 # Long enough for a cold kernel cache on a busy machine. A passing test never waits this long.

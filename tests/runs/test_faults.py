@@ -26,12 +26,14 @@ from tests.runs.support import (
     write_csv,
 )
 from varimp_tui import analyze
+from varimp_tui.api.result import result_of
 from varimp_tui.core.errors import UsageError
-from varimp_tui.runs.executors import open_executor
-from varimp_tui.runs.launch import resume, start
-from varimp_tui.runs.local import LARGE_CELLS
+from varimp_tui.parallel.backends import open_executor
+from varimp_tui.parallel.local import LARGE_CELLS
+from varimp_tui.runs.catalog import list_runs
+from varimp_tui.runs.launch import start
+from varimp_tui.runs.resume import resume
 from varimp_tui.runs.runner import carry_out
-from varimp_tui.runs.store import list_runs
 
 WIDE = table(rows=200, inputs=LARGE_CELLS // 200)
 
@@ -49,6 +51,12 @@ def run_under_way():
     return folder, [runner, *runner.children(recursive=True)]
 
 
+def workers_of(processes):
+    """They are the children of the fork server, which is the runner's."""
+    runner, *others = processes
+    return [process for process in others if process.ppid() != runner.pid]
+
+
 @pytest.mark.parametrize(
     ("send", "number", "columns", "workers"),
     [(os.kill, signal.SIGINT, table(), 1), (os.killpg, signal.SIGTERM, WIDE, 2)],
@@ -57,15 +65,23 @@ def run_under_way():
 def test_a_signal_keeps_a_usable_result_and_leaves_nothing_behind(tmp_path, send, number, columns, workers):
     for module in ("numpy", "signal", "varimp_tui"):
         (tmp_path / f"{module}.py").write_text("raise SystemExit('imported from the working directory')")
-    command = varimp(*endless_command(tmp_path, columns, workers), "--json", start_new_session=True, cwd=tmp_path)
+    command = varimp(
+        *endless_command(tmp_path, columns, workers),
+        "--json",
+        start_new_session=True,
+        cwd=tmp_path,
+        env={**os.environ, "TMPDIR": str(tmp_path)},
+    )
     folder, processes = run_under_way()
-    assert len(processes) == (3 if workers == 2 else 1)
+    assert len(workers_of(processes)) == (2 if workers == 2 else 0)
     assert {os.getpgid(process.pid) for process in processes} == {command.pid}
     send(command.pid, number)
     output, errors = command.communicate(timeout=PATIENCE)
     assert (command.returncode, json.loads(output)["status"]) == (128 + number, "stopped"), errors
     assert all(map(is_gone, processes))
-    assert folder.result().predict(columns).shape == columns["y"].shape
+    assert (folder.path / "runner.log").read_text() == ""
+    assert not list(tmp_path.glob("pymp-*"))
+    assert result_of(folder).predict(columns).shape == columns["y"].shape
 
 
 def test_a_run_outlives_its_terminal_and_the_client_does_not(tmp_path):
@@ -85,10 +101,10 @@ def test_a_run_outlives_its_terminal_and_the_client_does_not(tmp_path):
 def test_no_worker_outlives_a_killed_runner():
     folder = new_run(WIDE, workers=2, **ENDLESS)
     start(folder)
-    _, (runner, *workers) = run_under_way()
-    runner.kill()
-    until(lambda: all(map(is_gone, [runner, *workers])))
-    assert len(workers) == 2
+    _, processes = run_under_way()
+    assert len(workers_of(processes)) == 2
+    processes[0].kill()
+    until(lambda: all(map(is_gone, processes)))
     assert (folder.status(), folder.report().pid) == ("interrupted", None)
 
 

@@ -9,13 +9,17 @@ import pytest
 
 from tests.runs.support import BRIEF, ENDLESS, PATIENCE, ended, findings, new_run, table, while_running
 from varimp_tui import analyze
+from varimp_tui.api.result import result_of
 from varimp_tui.core.errors import StoreError, UsageError
 from varimp_tui.core.jit import on_compile
-from varimp_tui.runs import execution, local, plan
-from varimp_tui.runs.executors import open_executor
-from varimp_tui.runs.launch import resume
+from varimp_tui.forest import stage as forest
+from varimp_tui.parallel import local
+from varimp_tui.parallel.backends import open_executor
+from varimp_tui.parallel.kernels import compile_kernels
+from varimp_tui.pipeline import loop
+from varimp_tui.pipeline.stages import STAGES, modules_of
+from varimp_tui.runs.resume import resume
 from varimp_tui.runs.runner import carry_out
-from varimp_tui.runs.warming import compile_kernels
 
 
 def carried_out(folder, stop=None):
@@ -30,7 +34,7 @@ def test_one_worker_two_processes_and_analyze_agree(monkeypatch):
     columns["kind"] = np.array(["a", "b", "c"] * 40)
     job = {**BRIEF, "methods": "forest,symbolic,verdict,backward", "impute": "proximity", "holdout": 0.2}
     folder = new_run(columns, **job)
-    compile_kernels(["forest", "symbolic", "verdict"], folder.settings())
+    compile_kernels(modules_of(STAGES), folder.settings())
     with on_compile(lambda: pytest.fail("a kernel is missing from its stage's warm_up")):
         alone = carried_out(folder)
         in_python = analyze(columns, "y", **job, workers=3)
@@ -39,15 +43,15 @@ def test_one_worker_two_processes_and_analyze_agree(monkeypatch):
     assert findings(alone) == findings(in_python.report) == findings(carried_out(new_run(columns, **job, workers=2)))
     assert list(alone.seconds) == ["imputation", "forest", "symbolic", "verdict", "baselines"]
     assert min(alone.holdout["forest"].r2, alone.holdout["symbolic"].r2) > 0.5
-    np.testing.assert_array_equal(folder.result().stored.data.x, in_python.stored.data.x)
-    np.testing.assert_equal(folder.result().stored.omitted, in_python.stored.omitted)
+    np.testing.assert_array_equal(result_of(folder).stored.data.x, in_python.stored.data.x)
+    np.testing.assert_equal(result_of(folder).stored.omitted, in_python.stored.omitted)
     assert [path.name for path in (folder.path / "checkpoints").iterdir()] == ["symbolic"]
     assert {stage.state for stage in folder.progress().stages} == {"done"}
     assert folder.summary().outcome == alone.outcome
 
 
 def test_a_failing_stage_keeps_the_earlier_ones_and_names_the_cause(monkeypatch):
-    monkeypatch.setattr("varimp_tui.baselines.stage.run_baselines", lambda *_: {}["absent"])
+    monkeypatch.setattr("varimp_tui.baselines.stage.run", lambda *_: {}["absent"])
     folder = new_run(methods="forest,pca")
     report = carried_out(folder)
     assert (report.status, report.forest.trees) == ("failed", 20)
@@ -60,7 +64,7 @@ def test_a_disk_with_no_room_for_any_file_still_gets_the_cause_recorded(monkeypa
         raise OSError(errno.ENOSPC, "No space left on device")
 
     folder = new_run()
-    monkeypatch.setattr(execution, "ready_kernels", lambda *_, announce: monkeypatch.setattr(os, "fsync", no_room))
+    monkeypatch.setattr(loop, "ready_kernels", lambda *_, announce: monkeypatch.setattr(os, "fsync", no_room))
     report = carried_out(folder)
     assert report.status == "failed"
     assert "No space left on device. Free some space" in report.error["message"]
@@ -76,16 +80,16 @@ def test_a_stop_does_not_wait_for_the_compiler(monkeypatch):
         stop.set()
         compiled.wait()
 
-    monkeypatch.setattr(execution, "ready_kernels", compile_slowly)
+    monkeypatch.setattr(loop, "ready_kernels", compile_slowly)
     report = carried_out(folder, stop)
     compiled.set()
     assert (report.status, report.forest, folder.progress().compiling) == ("stopped", None, False)
     with pytest.raises(UsageError, match=r"no forest or formula.*varimp resume"):
-        folder.result().predict(table())
+        result_of(folder).predict(table())
 
 
 def test_a_stopped_run_is_scored_and_a_second_stop_loses_nothing(monkeypatch):
-    folder, stop, run_stage = new_run(**ENDLESS, holdout=0.2), threading.Event(), plan.run_stage
+    folder, stop, run_stage = new_run(**ENDLESS, holdout=0.2), threading.Event(), forest.run
 
     def stop_once_under_way():
         while_running(folder, lambda: folder.report().forest)
@@ -95,7 +99,7 @@ def test_a_stopped_run_is_scored_and_a_second_stop_loses_nothing(monkeypatch):
         threading.Thread(target=stop_once_under_way).start()
         return run_stage(*arguments)
 
-    monkeypatch.setattr(plan, "run_stage", watched)
+    monkeypatch.setattr(forest, "run", watched)
     first = carried_out(folder, stop)
     assert (first.status, list(first.holdout)) == ("stopped", ["forest"])
     done = folder.progress().stages[0].done
@@ -113,9 +117,9 @@ def test_resuming_mends_what_can_be_made_again(name):
         os.utime(folder.path / name, (1, 1))
     if name in ("report.json", "stages/forest.npz"):
         with pytest.raises(StoreError, match=r"is damaged.*varimp resume"):
-            folder.result().predict(table())
+            result_of(folder).predict(table())
     assert findings(carried_out(folder)) == expected
-    assert len(folder.result().predict(table())) == 120
+    assert len(result_of(folder).predict(table())) == 120
 
 
 @pytest.mark.parametrize("damage", [lambda old: old[:-8] + bytes(8), lambda old: old[:200]])

@@ -2,9 +2,9 @@ import pytest
 
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.results.importance import Score
-from varimp_tui.runs.studies.catalog import STUDIES, plan_file
-from varimp_tui.runs.studies.plan import read_plan
-from varimp_tui.runs.studies.thesis import evidence
+from varimp_tui.studies.catalog import STUDIES, plan_file
+from varimp_tui.studies.plan import read_plan
+from varimp_tui.studies.thesis import evidence
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.parser import parse
 from varimp_tui.symbolic.breeder import Breeder
-from varimp_tui.symbolic.coding import encode
+from varimp_tui.symbolic.codec import encode
 from varimp_tui.symbolic.genomes import genomes_of
-from varimp_tui.symbolic.stage import run_symbolic
+from varimp_tui.symbolic.stage import run as run_symbolic
 
 
 def table(law, rows=200, inputs=4, noise=0.0, low=1.0, high=3.0, seed=0):
@@ -27,3 +27,7 @@ def prepared(data, *formulas, **given):
     breeder = Breeder(data, make_settings(given))
     genomes = genomes_of(encode(parse(text), breeder.features) for text in formulas)
     return breeder, breeder.features.sample(np.arange(data.rows)), genomes
+
+
+def error_of(tree, data):
+    return np.mean((data.y - evaluate(tree, data.x, data.inputs)) ** 2) / data.y.var()

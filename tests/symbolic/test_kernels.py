@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.symbolic.helpers import prepared, table
+from tests.symbolic.helpers import error_of, prepared, table
 from varimp_tui.core.settings.symbolic import OPERATOR_NAMES
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.evaluation import evaluate
@@ -10,13 +10,12 @@ from varimp_tui.expression.parser import parse
 from varimp_tui.expression.printing import to_text
 from varimp_tui.expression.tree import Variable, apply, size
 from varimp_tui.symbolic.breeder import Manner
-from varimp_tui.symbolic.choosing import error_of
-from varimp_tui.symbolic.coding import decode
+from varimp_tui.symbolic.codec import decode
 from varimp_tui.symbolic.genomes import Node, genomes_of, packed, root_of, sum_of, term, unpacked, values_of
-from varimp_tui.symbolic.kernels.fitting import cross_validate, fit
 from varimp_tui.symbolic.kernels.layout import COLUMN, EXACT, FIXED, FUNCTIONS, Sample, new_bench
+from varimp_tui.symbolic.kernels.least_squares import cross_validate, fit
 from varimp_tui.symbolic.kernels.poles import has_pole
-from varimp_tui.symbolic.polishing import polished
+from varimp_tui.symbolic.polish import polished
 
 EDGES = [0.0, 5e-324, 1e-310, 1e-200, 1e-9, 0.0199, 0.5, 1.0, 1.0000001, np.pi, 20.0, 709.7, 710.0, 745.0, 746.0, 9e5]
 HUGE = [1e7, 1e18, 1e308, np.inf, np.nan]

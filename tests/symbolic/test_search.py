@@ -3,20 +3,22 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from tests.symbolic.helpers import prepared, search, table
+from tests.symbolic.helpers import error_of, prepared, search, table
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.results.importance import ranking
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork, Stopped
 from varimp_tui.data.dataset import Dataset, Input
+from varimp_tui.expression.behaviour import model_of
+from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.parser import parse
 from varimp_tui.expression.tree import Apply, size, subtrees
-from varimp_tui.symbolic.checking import check
-from varimp_tui.symbolic.choosing import choose, error_of
-from varimp_tui.symbolic.ensemble import band
+from varimp_tui.symbolic.checks import check
+from varimp_tui.symbolic.choice import choose
+from varimp_tui.symbolic.ensemble import band, ensemble_of
 from varimp_tui.symbolic.presence import presence_and_fitness
-from varimp_tui.symbolic.seeding import sparse_fits
-from varimp_tui.symbolic.stage import run_symbolic
+from varimp_tui.symbolic.seeds import sparse_fits
+from varimp_tui.symbolic.stage import run as run_symbolic
 from varimp_tui.symbolic.subsets import informative_rows
 
 
@@ -196,11 +198,15 @@ def test_presence_follows_the_equations_and_ignores_inert_uses():
 
 
 def test_the_band_holds_the_prediction_and_widens_away_from_the_data(noisy):
-    report = search(noisy, cascades=3).findings.symbolic
+    report = search(noisy).findings.symbolic
+    chosen = model_of(parse("3*x1*x2 + 2*sin(2*x3)"), noisy)
+    rivals = ["3*x1*x2 + 2*sin(2*x3) + 0.02*(x1 - 2)**3", "3*x1*x2 + 2*sin(2.02*x3)", "x1"]
+    report = report.model_copy(update={"chosen": chosen, "ensemble": ensemble_of(chosen, rivals, noisy)})
     (low, high), (far_low, far_high) = (band(report, x, noisy.inputs) for x in (noisy.x, noisy.x + 3))
-    assert len(report.ensemble) > 1
-    assert (low <= high).all()
-    assert np.nanmedian(far_high - far_low) > 2 * np.median(high - low) > 0
+    predicted = evaluate(parse(chosen.formula), noisy.x, noisy.inputs)
+    assert len(report.ensemble) == 3
+    assert ((low <= predicted) & (predicted <= high)).all()
+    assert np.median(far_high - far_low) > 2 * np.median(high - low) > 0
 
 
 def test_choice_takes_the_terms_that_earn_their_place():

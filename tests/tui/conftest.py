@@ -6,10 +6,10 @@ import pytest
 from tests.tui.driving import PATIENCE
 from varimp_tui.core.paths import runs_folder
 from varimp_tui.core.settings.all import make_settings
-from varimp_tui.data.preparing import load
+from varimp_tui.data.prepare.training_rows import load
+from varimp_tui.runs.catalog import list_runs
 from varimp_tui.runs.folder import RunFolder
 from varimp_tui.runs.launch import create_run, start
-from varimp_tui.runs.store import list_runs
 
 
 @pytest.fixture(autouse=True)

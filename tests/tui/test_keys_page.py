@@ -29,7 +29,17 @@ PLACES = {
     "Studies": ["StudiesScreen", "StudyScreen"],
 }
 # Dialogs and fields: Enter accepts and Escape cancels, as the page says in words.
-PASSING = {"Dialog", "Picker", "Prompt", "Question", "HelpScreen", "Editor", "Search", "PathSearch", "FormulaField"}
+PASSING = {
+    "Dialog",
+    "Picker",
+    "Prompt",
+    "Question",
+    "HelpScreen",
+    "Editor",
+    "SearchField",
+    "PathSearch",
+    "FormulaField",
+}
 
 
 def classes_with_keys():

@@ -9,11 +9,11 @@ import pytest
 from tests.tui.driving import PATIENCE, both_sizes, press, screen_text, sees, until
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import make_settings
-from varimp_tui.data.builtin import make
-from varimp_tui.data.preparing import load
+from varimp_tui.data.examples.catalog import make
+from varimp_tui.data.prepare.training_rows import load
+from varimp_tui.runs.catalog import list_runs
 from varimp_tui.runs.folder import MANIFEST, REPORT, RunFolder
 from varimp_tui.runs.launch import create_run
-from varimp_tui.runs.store import list_runs
 from varimp_tui.tui.app import VarimpApp
 from varimp_tui.tui.launching import launch
 

@@ -9,7 +9,7 @@ from tests.tui.driving import screen_text, sees, until
 from varimp_tui.core.errors import DataError
 from varimp_tui.core.paths import config_folder
 from varimp_tui.tui.actions import action
-from varimp_tui.tui.screens.page import Page
+from varimp_tui.tui.page import Page
 from varimp_tui.tui.shell import Shell
 from varimp_tui.tui.widgets.rows import Column, Heading, Rows, widths_of
 from varimp_tui.tui.widgets.strips import changed_cells, economical

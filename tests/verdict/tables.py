@@ -7,7 +7,7 @@ import numpy as np
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork
 from varimp_tui.data.dataset import Dataset, Input
-from varimp_tui.verdict.stage import run_verdict
+from varimp_tui.verdict.stage import run as run_verdict
 
 
 def draws(rows, columns, seed=0):

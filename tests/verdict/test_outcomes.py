@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.verdict.tables import draws, roles, table, verdict_on
+from varimp_tui.api.analysis import analyze
 from varimp_tui.core.results.verdict import OUTCOMES, ROLES
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.runs.analysis import analyze
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -7,7 +7,7 @@ from varimp_tui.core.scoring import importance_of
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import StageOutput
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.data.preparing import load
+from varimp_tui.data.prepare.training_rows import load
 
 pytestmark = pytest.mark.filterwarnings("error")
 A, B, C, D, NOISE, JITTER = draws(300, 6)

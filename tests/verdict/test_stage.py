@@ -9,10 +9,10 @@ from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork, StageOutput, Stopped
-from varimp_tui.expression.describing import model_of
+from varimp_tui.expression.behaviour import model_of
 from varimp_tui.expression.parser import parse
-from varimp_tui.forest.fitting import fit_forest
-from varimp_tui.verdict.stage import run_verdict
+from varimp_tui.forest.fit import fit_forest
+from varimp_tui.verdict.stage import run as run_verdict
 
 A, B, C, D, NOISE = draws(250, 5)
 DATA = table(3 * A + 2 * B + C + 0.3 * NOISE, d=D, c=C, b=B, a=A)

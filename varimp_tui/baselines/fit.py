@@ -7,7 +7,7 @@ from varimp_tui.baselines.standardising import Design
 from varimp_tui.core.arrays import Array
 
 
-class Fit(NamedTuple):
+class BaselineFit(NamedTuple):
     # For each of the method's measures, a score for each input.
     scores: dict[str, Array]
     # From standardised columns to the standardised response; None for a method that ignores the target.
@@ -15,4 +15,4 @@ class Fit(NamedTuple):
 
 
 # The arguments are the training rows and a seed.
-Method = Callable[[Design, int], Fit]
+Method = Callable[[Design, int], BaselineFit]

@@ -5,19 +5,19 @@ from typing import Any
 from sklearn.linear_model import ElasticNetCV, LinearRegression
 from sklearn.model_selection import KFold
 
-from varimp_tui.baselines.fit import Fit
+from varimp_tui.baselines.fit import BaselineFit
 from varimp_tui.baselines.standardising import Design
 
 
-def linear(design: Design, seed: int) -> Fit:
+def linear(design: Design, seed: int) -> BaselineFit:
     return _coefficients(LinearRegression(), design)
 
 
-def lasso(design: Design, seed: int) -> Fit:
+def lasso(design: Design, seed: int) -> BaselineFit:
     return _coefficients(_penalised(1.0, design, seed), design)
 
 
-def elastic_net(design: Design, seed: int) -> Fit:
+def elastic_net(design: Design, seed: int) -> BaselineFit:
     return _coefficients(_penalised(0.5, design, seed), design)
 
 
@@ -33,6 +33,6 @@ def _penalised(l1_ratio: float, design: Design, seed: int) -> ElasticNetCV:
     return ElasticNetCV(l1_ratio=l1_ratio, alphas=40, eps=weakest, cv=inner_folds(design, seed))
 
 
-def _coefficients(model: Any, design: Design) -> Fit:
+def _coefficients(model: Any, design: Design) -> BaselineFit:
     model.fit(design.x, design.y)
-    return Fit({"coefficient": design.effect_sizes(model.coef_)}, model.predict)
+    return BaselineFit({"coefficient": design.effect_sizes(model.coef_)}, model.predict)

@@ -3,17 +3,17 @@
 import numpy as np
 from sklearn.neural_network import MLPRegressor
 
-from varimp_tui.baselines.fit import Fit
+from varimp_tui.baselines.fit import BaselineFit
 from varimp_tui.baselines.standardising import Design
 
 HIDDEN_UNITS = 8
 
 
-def network(design: Design, seed: int) -> Fit:
+def network(design: Design, seed: int) -> BaselineFit:
     model = MLPRegressor(
         hidden_layer_sizes=(HIDDEN_UNITS,), activation="tanh", solver="lbfgs", alpha=1.0, random_state=seed
     ).fit(design.x, design.y)
-    return Fit({"saliency": _saliency(model, design), "mean": _mean_substitution(model, design)}, model.predict)
+    return BaselineFit({"saliency": _saliency(model, design), "mean": _mean_substitution(model, design)}, model.predict)
 
 
 def _saliency(model: MLPRegressor, design: Design) -> np.ndarray:

@@ -4,27 +4,27 @@ import numpy as np
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 
-from varimp_tui.baselines.fit import Fit
+from varimp_tui.baselines.fit import BaselineFit
 from varimp_tui.baselines.linear import inner_folds
 from varimp_tui.baselines.standardising import Design
 
 MOST_COMPONENTS = 10
 
 
-def pca(design: Design, seed: int) -> Fit:
+def pca(design: Design, seed: int) -> BaselineFit:
     """The variance of each input that lies in the components with more than an average share (Kaiser's rule)."""
     model = PCA(svd_solver="full").fit(design.x)
     variance = model.explained_variance_
     kept = variance >= min(variance.mean(), variance[0])
     held = variance[kept] @ model.components_[kept] ** 2
-    return Fit({"loading": design.by_input(held) / np.bincount(design.owner)}, None)
+    return BaselineFit({"loading": design.by_input(held) / np.bincount(design.owner)}, None)
 
 
-def pls(design: Design, seed: int) -> Fit:
+def pls(design: Design, seed: int) -> BaselineFit:
     model = PLSRegression(_best_components(design, seed), scale=False).fit(design.x, design.y)
     explained = (model.x_scores_**2).sum(axis=0) * model.y_loadings_[0] ** 2
     weight = model.x_weights_**2 @ explained / (explained.sum() or 1.0)
-    return Fit({"vip": np.sqrt(design.inputs * design.by_input(weight))}, model.predict)
+    return BaselineFit({"vip": np.sqrt(design.inputs * design.by_input(weight))}, model.predict)
 
 
 def _best_components(design: Design, seed: int) -> int:

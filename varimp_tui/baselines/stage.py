@@ -29,7 +29,7 @@ MODULES = {
 FEWEST_ROWS = 8
 
 
-def run_baselines(data: Dataset, settings: Settings, work: Work) -> StageOutput:
+def run(data: Dataset, settings: Settings, work: Work) -> StageOutput:
     methods = [method for method in settings.methods if method in MODULES]
     rows = sampled_rows(data, settings.seed)
     findings = Findings(warnings=_warnings(data, len(rows), methods))
@@ -55,6 +55,11 @@ def run_baselines(data: Dataset, settings: Settings, work: Work) -> StageOutput:
         method: accuracy_of(data.y[rows], values) for method, values in predicted.items() if np.isfinite(values).all()
     }
     return StageOutput(findings)
+
+
+def warm_up(settings: Settings) -> None:
+    for method in MODULES.keys() & settings.methods:
+        import_module(f"varimp_tui.baselines.{MODULES[method]}")
 
 
 def fit_baseline(data: Dataset, name: str, fold: int | None, folds: int, seed: int) -> Arrays:

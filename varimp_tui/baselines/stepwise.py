@@ -7,7 +7,7 @@ costs one update of a decomposition, and scikit-learn fits the model that comes 
 import numpy as np
 from sklearn.linear_model import LinearRegression
 
-from varimp_tui.baselines.fit import Fit
+from varimp_tui.baselines.fit import BaselineFit
 from varimp_tui.baselines.standardising import Design
 from varimp_tui.core.arrays import Array
 
@@ -15,12 +15,12 @@ from varimp_tui.core.arrays import Array
 NEGLIGIBLE = 1e-10
 
 
-def forward(design: Design, seed: int) -> Fit:
+def forward(design: Design, seed: int) -> BaselineFit:
     gains = _forward_gains(design, least_ratio=_bic_ratio(design))
     return _refitted("gain", gains, design)
 
 
-def backward(design: Design, seed: int) -> Fit:
+def backward(design: Design, seed: int) -> BaselineFit:
     """Starts from all columns that can be fitted at once: no more than half the rows, none a mix of the others."""
     kept = np.flatnonzero(_forward_gains(design, least_ratio=0.0))
     x, rows = design.x[:, kept], len(design.y)
@@ -64,9 +64,9 @@ def _forward_gains(design: Design, least_ratio: float) -> Array:
     return gains
 
 
-def _refitted(measure: str, scores: Array, design: Design) -> Fit:
+def _refitted(measure: str, scores: Array, design: Design) -> BaselineFit:
     kept, by_input = scores > 0, {measure: design.by_input(scores)}
     if not kept.any():
-        return Fit(by_input, lambda x: np.full(len(x), design.y.mean()))
+        return BaselineFit(by_input, lambda x: np.full(len(x), design.y.mean()))
     model = LinearRegression().fit(design.x[:, kept], design.y)
-    return Fit(by_input, lambda x: model.predict(x[:, kept]))
+    return BaselineFit(by_input, lambda x: model.predict(x[:, kept]))

@@ -129,12 +129,12 @@ def print_report(report: "Report", as_json: bool, full: bool = False) -> None:
     if as_json:
         print_json(report.to_json())
     else:
-        from varimp_tui.views.details import details
-        from varimp_tui.views.summary import summary
-        from varimp_tui.views.themes import current_look
+        from varimp_tui.views.layout.themes import current_look
+        from varimp_tui.views.result.details import details
+        from varimp_tui.views.result.summary import Screenful
 
         # The cause of a failure belongs on stderr, and is said once.
-        show((details if full else summary)(report.model_copy(update={"error": None}), current_look()))
+        show((details if full else Screenful)(report.model_copy(update={"error": None}), current_look()))
     if report.error:
         tell(f"varimp: run {report.id} failed: {report.error['message']}")
     if report.status in ("stopped", "interrupted"):
@@ -148,8 +148,8 @@ class _RunView:
         self._report = folder.report()
 
     def draw(self) -> "RenderableType":
-        from varimp_tui.views.progress import progress_view
-        from varimp_tui.views.themes import current_look
+        from varimp_tui.views.layout.themes import current_look
+        from varimp_tui.views.result.progress import progress_view
 
         progress = self._folder.progress()
         if progress.revision != self._revision:

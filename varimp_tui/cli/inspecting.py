@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 
+from varimp_tui.api.result import result_of
 from varimp_tui.cli.output import console, print_json, tell_notes, write_text
 from varimp_tui.core.errors import FormulaError, UsageError, did_you_mean
 from varimp_tui.core.results.importance import Importance
@@ -14,7 +15,7 @@ from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.names import find_column, quoted
-from varimp_tui.data.recipe import Recipe
+from varimp_tui.data.prepare.recipe import Recipe
 from varimp_tui.expression.algebra import SECONDS, simplify_deeply
 from varimp_tui.expression.behaviour import Fit, fit_of
 from varimp_tui.expression.calculus import derive, eliminate
@@ -133,9 +134,9 @@ class Inspection:
 
     def show(self) -> None:
         from varimp_tui.views import expression as views
-        from varimp_tui.views.formula import formula_text
-        from varimp_tui.views.layout import titled
-        from varimp_tui.views.themes import current_look
+        from varimp_tui.views.layout.lines import titled
+        from varimp_tui.views.layout.themes import current_look
+        from varimp_tui.views.result.formula import formula_text
 
         look, tree, data, fit, out = current_look(), self._tree, self._data, self._fit, console()
         parts = [views.tree_view(tree, data, look)] if not self._outcomes else []
@@ -173,7 +174,7 @@ def _subject(request: Request, settings: Settings) -> _Subject:
     if request.run is None:
         text = request.formula or ""
         return _Subject(*_on_table(text, request.data, settings)) if request.data else _Subject(_parsed(text))
-    from varimp_tui.runs.store import find_run
+    from varimp_tui.runs.catalog import find_run
 
     folder = find_run(request.run)
     report, of_run = folder.report(), folder.settings()
@@ -192,13 +193,13 @@ def _subject(request: Request, settings: Settings) -> _Subject:
         meaning = {name: getattr(settings, name) or getattr(of_run, name) for name in ("kind", "na", "date_format")}
         meaning["target"] = settings.target or report.data.target
         return _Subject(*_on_table(text, request.data, settings.model_copy(update=meaning)), of_run.seed)
-    stored = folder.result().stored
+    stored = result_of(folder).stored
     return _Subject(_parsed(text, stored.data.names), stored.data, of_run.seed, stored.recipe)
 
 
 def _on_table(text: str, source: str, settings: Settings) -> tuple[Expression, Dataset]:
-    from varimp_tui.data.preparing import prepare
-    from varimp_tui.data.reading import read_table
+    from varimp_tui.data.infer.table import read_table
+    from varimp_tui.data.prepare.training_rows import prepare
 
     table = read_table(source, settings)
     tree = _parsed(text, list(table.kinds))

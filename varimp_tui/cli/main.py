@@ -91,7 +91,7 @@ def _command_for(arguments: list[str]) -> click.Command:
     if first in (*COMMANDS, "-h", "--help", "--version") or "_VARIMP_COMPLETE" in os.environ:
         return varimp
     if first.isalpha() and not os.path.lexists(first) and (hint := did_you_mean(first, COMMANDS)):
-        from varimp_tui.data.builtin import BUILTINS
+        from varimp_tui.data.examples.catalog import BUILTINS
 
         if first not in BUILTINS:
             raise UsageError(f'"{first}" is neither a command nor a file.{hint}')

@@ -35,9 +35,9 @@ def show(renderable: "RenderableType") -> None:
 
 def show_table(columns: dict[str, list[str]], flexible: int = 1) -> None:
     """Columns of text under their titles. The last `flexible` of them give way in a narrow terminal."""
-    from varimp_tui.views.layout import View
-    from varimp_tui.views.tables import table, words
-    from varimp_tui.views.themes import current_look
+    from varimp_tui.views.layout.lines import View
+    from varimp_tui.views.layout.tables import table, words
+    from varimp_tui.views.layout.themes import current_look
 
     look, fixed = current_look(), len(columns) - flexible
     shown = [words(title, cells, None if at < fixed else 8) for at, (title, cells) in enumerate(columns.items())]

@@ -5,15 +5,16 @@ from typing import Any
 
 import click
 
+from varimp_tui.api.result import result_of
 from varimp_tui.cli.flags import GroupedHelp, given_flags
 from varimp_tui.cli.output import json_flag, output_flag, print_json, tell_notes, write_text
 from varimp_tui.cli.stored import run_argument
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import fields_of, make_settings
 from varimp_tui.core.settings.data import ReadingSettings
-from varimp_tui.runs.store import find_run
-from varimp_tui.views.export import FORMATS
-from varimp_tui.views.export import export as exported
+from varimp_tui.runs.catalog import find_run
+from varimp_tui.views.reports.formats import FORMATS
+from varimp_tui.views.reports.formats import export as exported
 
 
 @click.command(cls=GroupedHelp, short_help="Predict the target for new rows.")
@@ -30,9 +31,9 @@ def predict(
 
     After the prediction come a formula's band, low and high, and whether the row is outside the training range.
     """
-    from varimp_tui.runs.predicting import predict_table
+    from varimp_tui.api.prediction import predict_table
 
-    table, notes = predict_table(find_run(reference).result(), file, model, make_settings(given))
+    table, notes = predict_table(result_of(find_run(reference)), file, model, make_settings(given))
     tell_notes(notes)
     if output or not as_json:
         write_text(table.write_csv(), output)
@@ -57,7 +58,7 @@ def export(reference: str, kind: str | None, output: Path | None, as_json: bool)
     implied = (name for name, each in FORMATS.items() if output and output.suffix.lower() == each.suffix)
     if not (kind := kind or next(implied, "json" if as_json else None)):
         raise UsageError(f"choose a --format: {', '.join(FORMATS)}.")
-    text = exported(find_run(reference).result(), kind)
+    text = exported(result_of(find_run(reference)), kind)
     if output or not as_json or kind == "json":
         write_text(text, output)
     if as_json and (output or kind != "json"):

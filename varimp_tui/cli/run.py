@@ -37,7 +37,7 @@ def run(file: str, settings: Settings, as_json: bool, detach: bool) -> int:
 
 def _create(file: str, settings: Settings) -> "RunFolder":
     """Apart from `run`, so that the table is freed while the run is watched."""
-    from varimp_tui.data.preparing import load
+    from varimp_tui.data.prepare.training_rows import load
     from varimp_tui.runs.launch import create_run
 
     prepared = load(file, settings)

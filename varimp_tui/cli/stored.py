@@ -13,7 +13,7 @@ from varimp_tui.cli.output import json_flag, print_json, show_table, tell, tell_
 from varimp_tui.cli.run import announce_detached, detach_flag
 from varimp_tui.core.errors import VarimpError
 from varimp_tui.core.paths import runs_folder
-from varimp_tui.runs.store import find_run, list_runs, remove_run
+from varimp_tui.runs.catalog import find_run, list_runs, remove_run
 
 
 def _run_ids(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
@@ -91,13 +91,13 @@ def stop(reference: str, as_json: bool) -> None:
 @given_flags("cascades", "time", "workers", "cluster")
 def resume(reference: str, as_json: bool, detach: bool, given: dict[str, Any]) -> int:
     """Continue RUN from its checkpoints. --cascades or --time gives its search a new, larger total."""
-    from varimp_tui.runs import launch
+    from varimp_tui.runs.resume import resume as go_on
 
     folder = find_run(reference)
     if detach:
-        launch.resume(folder, given)
+        go_on(folder, given)
         return announce_detached(folder, as_json)
-    return follow_run(folder, as_json, start=lambda: launch.resume(folder, given, detached=False))
+    return follow_run(folder, as_json, start=lambda: go_on(folder, given, detached=False))
 
 
 @click.command()

@@ -9,10 +9,10 @@ from varimp_tui.cli.following import Watcher
 from varimp_tui.cli.output import json_flag, print_json, show, show_table, tell
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.sources import environment_settings
-from varimp_tui.runs.studies.catalog import STUDIES, plan_file
+from varimp_tui.studies.catalog import STUDIES, plan_file
 
 if TYPE_CHECKING:
-    from varimp_tui.runs.studies.folder import StudyFolder
+    from varimp_tui.studies.folder import StudyFolder
 
 
 def _studies(context: click.Context, parameter: click.Parameter, typed: str) -> list[Any]:
@@ -41,9 +41,9 @@ def study(
         return _list_studies(as_json)
     if plan:
         return _print_plan(name)
-    from varimp_tui.runs.studies.launch import open_study, start_study
+    from varimp_tui.studies.launch import open_study, start_study
+    from varimp_tui.views.layout.themes import current_look
     from varimp_tui.views.studies import study_view
-    from varimp_tui.views.themes import current_look
 
     folder = open_study(name, file, environment_settings() | given)
     if stop and not folder.is_running():

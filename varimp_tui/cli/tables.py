@@ -11,7 +11,7 @@ from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.settings.data import PreparingSettings, ReadingSettings
 from varimp_tui.core.text import count
-from varimp_tui.data.builtin import BUILTINS, find_builtin, make
+from varimp_tui.data.examples.catalog import BUILTINS, find_builtin, make
 
 
 @click.command(cls=GroupedHelp, short_help="Show how a file is read, and profile its columns.")
@@ -23,9 +23,9 @@ def describe(file: str, settings: Settings, as_json: bool) -> None:
 
     With --target it also names inputs that are nearly the target, and says what a run would keep.
     """
-    from varimp_tui.data.preparing import prepare
+    from varimp_tui.data.infer.table import read_table
+    from varimp_tui.data.prepare.training_rows import prepare
     from varimp_tui.data.profile import profile
-    from varimp_tui.data.reading import read_table
 
     table = read_table(file, settings)
     found = profile(table, settings.target)
@@ -36,8 +36,8 @@ def describe(file: str, settings: Settings, as_json: bool) -> None:
     if as_json:
         print_json(found.to_json())
         return
-    from varimp_tui.views.profile import profile_view
-    from varimp_tui.views.themes import current_look
+    from varimp_tui.views.layout.themes import current_look
+    from varimp_tui.views.table.profile import profile_view
 
     show(profile_view(found, current_look()))
 

@@ -1,4 +1,4 @@
-"""The one way to compile a kernel.
+"""The one way to compile a kernel, and the only module that uses numba's private parts.
 
 numba's own cache serves stale code when a callee in another file changes, fails where neither the package nor
 home is writable, and raises on a truncated file. Here a kernel is cached in a private folder named by a hash of
@@ -14,10 +14,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast, overload
+from typing import Any, TypeVar
 
 import numba
-from numba.core import caching, codegen, event
+from llvmlite import ir
+from numba import types
+from numba.core import caching, cgutils, codegen, event
 from numba.core.runtime import rtsys
 
 from varimp_tui.core.paths import PACKAGE, cache_folder
@@ -27,23 +29,64 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 _IMPORT = re.compile(r"^from varimp_tui\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
-@overload
-def jit(function: Kernel, /) -> Kernel: ...
-@overload
-def jit(**options: Any) -> Callable[[Kernel], Kernel]: ...
-def jit(function: Any = None, /, **options: Any) -> Any:
-    """Compile on first call, without the GIL and with NumPy's arithmetic errors. `options` go to numba.
+def _compiler(*fastmath: str, **options: Any) -> Callable[[Kernel], Kernel]:
+    """Compiles on first call, without the GIL and with NumPy's arithmetic errors.
 
-    Name the `fastmath` flags that are wanted: `True` assumes that there is no NaN, and makes `isnan` false.
+    The `fastmath` flags are named, since all of them together assume that there is no NaN and make `isnan` false.
+    No kernel allocates, so numba's reference counts, which cost more than a short loop, are switched off.
     """
+    options |= {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
-    def compiled(plain: Kernel) -> Kernel:
-        kernel = numba.njit(nogil=True, error_model="numpy", **options)(plain)
+    def compiled(plain: Any) -> Any:
+        dispatcher = numba.njit(fastmath=set(fastmath), **options)(plain)
+        if not numba.config.DISABLE_JIT:
+            template = dispatcher.get_call_template
+            dispatcher.get_call_template = lambda given, named: template(tuple(map(_widened, given)), named)
         if can_cache():
-            kernel._cache = _KernelCache(plain)
-        return cast(Kernel, kernel)
+            dispatcher._cache = _KernelCache(plain)
+        return dispatcher
 
-    return compiled if function is None else compiled(function)
+    return compiled
+
+
+def _widened(given: Any) -> Any:
+    """numba would compile a callee again for every constant, and every width of integer, that it is called with."""
+    plain = types.unliteral(given)
+    return types.int64 if isinstance(plain, types.Integer) and plain.signed else plain
+
+
+# Python calls a kernel. Only kernels may call a step, which has no wrapper to spend compile time on.
+kernel = _compiler()
+step = _compiler(no_cpython_wrapper=True, forceinline=True)
+# Its sums may be taken in any order, and therefore in vector lanes.
+summing_step = _compiler("reassoc", no_cpython_wrapper=True, forceinline=True)
+# The same with multiplications and additions fused, which is faster but rounds differently from CPU to CPU.
+fused_kernel = _compiler("contract")
+fused_step = _compiler("contract", no_cpython_wrapper=True)
+fused_summing_step = _compiler("contract", "reassoc", "nsz", no_cpython_wrapper=True)
+# A thin step over large ones, which numba would otherwise optimise all over again for it.
+fused_thin_step = _compiler("contract", no_cpython_wrapper=True, inline="always")
+# A local variable in an intrinsic's LLVM code.
+llvm_variable = cgutils.alloca_once_value
+
+
+def llvm_intrinsic(signature: Any, emit: Callable[..., Any]) -> Any:
+    """What `intrinsic` expects. `emit` gets LLVM's builder, then the arguments, with each array as its address."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        arguments = [
+            context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
+            for kind, value in zip(signature.args, values, strict=True)
+        ]
+        result = emit(builder, *arguments)
+        return context.get_dummy_value() if signature.return_type == types.void else result
+
+    return signature, generate
+
+
+def llvm_call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
 @contextmanager

@@ -57,10 +57,8 @@ class Work(Protocol):
 class SerialWork:
     """Runs each task in the calling thread."""
 
-    def __init__(self, data: Any, clock: Callable[[], float] = time.perf_counter) -> None:
-        self._data = data
-        self._clock = clock
-        self._start = clock()
+    def __init__(self, data: Any) -> None:
+        self._data, self._start = data, time.perf_counter()
 
     def map(self, tasks: Iterable[Task]) -> Iterator[Arrays]:
         for task in tasks:
@@ -70,4 +68,4 @@ class SerialWork:
         pass
 
     def elapsed(self) -> float:
-        return self._clock() - self._start
+        return time.perf_counter() - self._start

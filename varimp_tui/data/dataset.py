@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -40,6 +41,8 @@ class Dataset:
     groups: Array | None = None
     # Whether the rows follow in time.
     ordered: bool = False
+    # Where a stage is yet to impute them, a mask of the cells of `x` that hold a first guess.
+    missing: Array | None = None
     _derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -65,7 +68,7 @@ class Dataset:
         if rows is not None:
             x, y = x.T[:, rows].T, y[rows]
             groups = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
-        return replace(self, x=np.asfortranarray(x), y=y, inputs=inputs, groups=groups)
+        return replace(self, x=np.asfortranarray(x), y=y, inputs=inputs, groups=groups, missing=None)
 
     def units(self) -> Array | None:
         """For each row, the unit (from 0 up) that a bag or split takes whole; None if rows stand alone.
@@ -101,3 +104,8 @@ class Dataset:
 
 
 _LOCK = object()
+
+
+def map_inputs(path: Path) -> Array:
+    """An `.npy` file whose memory all processes share. It is copy-on-write: kernels see an ordinary array."""
+    return np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))

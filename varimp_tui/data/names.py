@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from unicodedata import normalize
 
 from varimp_tui.core.errors import UsageError, did_you_mean
+from varimp_tui.core.settings.data import KindRule, ReadingSettings
 from varimp_tui.core.text import listing, visible
 
 
@@ -62,3 +63,9 @@ def _globbed(pattern: str, names: Collection[str], flag: str) -> list[str]:
     if not found:
         raise UsageError(f"{flag}: no column matches {quoted(pattern)}.{visible(did_you_mean(pattern, names))}")
     return found
+
+
+def kind_rules(settings: ReadingSettings, names: Collection[str]) -> dict[str, KindRule]:
+    """What `--kind` says about each column that it names."""
+    rules = map(KindRule.parse, settings.kind)
+    return {name: rule for rule in rules for name in match_columns([rule.columns], names, "--kind")}

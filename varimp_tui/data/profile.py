@@ -66,7 +66,7 @@ class Profile(Record):
 
 
 def profile(table: Table, target: str | None = None) -> Profile:
-    from varimp_tui.data.kinds import aside_notes
+    from varimp_tui.data.infer.kinds import aside_notes
 
     target = find_column(target, table.kinds, "--target") if target else table.target
     others = {name: kind for name, kind in table.kinds.items() if name != target}
@@ -83,7 +83,7 @@ def profile(table: Table, target: str | None = None) -> Profile:
         columns=[_column_profile(table, name) for name in table.kinds],
         notes=notes,
         correlated=_correlated_groups(table, numeric[:MOST_COLUMNS]),
-        duplicate_rows=repeated_rows(hashes, table.rows) if set(table.kinds.values()) != {"identifier"} else 0,
+        duplicate_rows=len(repeated_rows(hashes, table.rows)) if set(table.kinds.values()) != {"identifier"} else 0,
         near_target=_near_target(table, numeric, target) if target and table.is_numeric(target) else [],
     )
 

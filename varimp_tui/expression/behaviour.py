@@ -7,11 +7,13 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.results.symbolic import Model
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.evaluation import Traced, columns_of, evaluate, gradient, traced, values_of
 from varimp_tui.expression.losses import LOSSES
 from varimp_tui.expression.operators import OPERATORS
-from varimp_tui.expression.tree import Apply, Expression, Variable, subtrees
+from varimp_tui.expression.printing import to_text
+from varimp_tui.expression.tree import Apply, Expression, Variable, complexity, size, subtrees, variables
 
 _GRID = 200
 # Enough rows for a chart, or for a figure of two digits.
@@ -45,6 +47,15 @@ def fit_of(tree: Expression, data: Dataset) -> Fit:
             for name, error in LOSSES.items()
         }
     return Fit(predicted, errors, int(np.sum(~defined)))
+
+
+def model_of(tree: Expression, data: Dataset) -> Model:
+    """The tree as it stands, not simplified. Its error is NaN if it is undefined on any row."""
+    with np.errstate(all="ignore"):
+        error = LOSSES["r2"].of(data.y, evaluate(tree, data.x, data.inputs))
+    return Model(
+        formula=to_text(tree), complexity=complexity(tree), size=size(tree), error=error, variables=variables(tree)
+    )
 
 
 def sample_of(data: Dataset) -> Dataset:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from varimp_tui.data.dataset import Input
-from varimp_tui.data.recipe import InputRecipe, Recipe
+from varimp_tui.data.prepare.recipe import InputRecipe, Recipe
 from varimp_tui.expression.tree import Expression, Level, subtrees, variables
 
 
-class Column(NamedTuple):
+class CodeColumn(NamedTuple):
     name: str
     # What the code calls it.
     identifier: str
@@ -30,7 +30,7 @@ class Column(NamedTuple):
         return self.step.date_format if self.step else None
 
 
-Columns = dict[str, Column]
+Columns = dict[str, CodeColumn]
 
 
 def describe_columns(tree: Expression, inputs: Sequence[Input], recipe: Recipe | None) -> Columns:
@@ -44,5 +44,5 @@ def describe_columns(tree: Expression, inputs: Sequence[Input], recipe: Recipe |
         while any(column.identifier == identifier for column in columns.values()):
             identifier += "_"
         levels = known.get(name) or tuple(dict.fromkeys(node.level for node in tested if node.name == name))
-        columns[name] = Column(name, identifier, levels, steps.get(name))
+        columns[name] = CodeColumn(name, identifier, levels, steps.get(name))
     return columns

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 
 from varimp_tui.core.errors import UsageError, did_you_mean
+from varimp_tui.core.settings.data import is_time_of_day
 from varimp_tui.core.text import visible
 from varimp_tui.data.dataset import Input
-from varimp_tui.data.recipe import Recipe, is_time_of_day
-from varimp_tui.expression.columns import Column, Columns, describe_columns
+from varimp_tui.data.prepare.recipe import Recipe
+from varimp_tui.expression.columns import CodeColumn, Columns, describe_columns
 from varimp_tui.expression.latex import to_latex
 from varimp_tui.expression.operators import OPERATORS, Binding
 from varimp_tui.expression.printing import Piece, number_text, signed, written
@@ -80,14 +81,14 @@ def _c(tree: Expression, columns: Columns) -> str:
     )
 
 
-def _c_parameter(column: Column) -> str:
+def _c_parameter(column: CodeColumn) -> str:
     about = _c_string(column.name)
     if column.date_format:
         about += ", in hours since midnight" if is_time_of_day(column.date_format) else ", in days since 1970"
     return f"\n    {'const char *' if column.levels else 'double '}{column.identifier} /* {about} */"
 
 
-def _c_filling(column: Column) -> str:
+def _c_filling(column: CodeColumn) -> str:
     name, fill = column.identifier, column.fill
     if not isinstance(fill, str):
         return f"    if (!isfinite({name})) {name} = {fill!r};\n"
@@ -127,7 +128,7 @@ def _cell_text(label: str) -> str:
     return '"' + visible(label).replace('"', '""') + '"'
 
 
-def _cell_level(cell: str, column: Column, level: str) -> str:
+def _cell_level(cell: str, column: CodeColumn, level: str) -> str:
     # The level that fills gaps holds wherever no other does.
     if level == column.fill and len(column.levels) > 1:
         others = ",".join(f"EXACT({cell},{_cell_text(other)})" for other in column.levels if other != level)
@@ -135,7 +136,7 @@ def _cell_level(cell: str, column: Column, level: str) -> str:
     return f"IF(EXACT({cell},{_cell_text(level)}),1,0)"
 
 
-def _cell_value(cell: str, column: Column) -> str:
+def _cell_value(cell: str, column: CodeColumn) -> str:
     fill = number_text(column.step.fill).upper() if column.step else None
     if column.levels:
         rank = f"MATCH({cell},{{{','.join(map(_cell_text, column.levels))}}},0)-1"

@@ -3,8 +3,9 @@
 import math
 from contextlib import suppress
 
-from varimp_tui.data.recipe import Recipe, is_time_of_day
-from varimp_tui.expression.columns import Column, Columns
+from varimp_tui.core.settings.data import is_time_of_day
+from varimp_tui.data.prepare.recipe import Recipe
+from varimp_tui.expression.columns import CodeColumn, Columns
 from varimp_tui.expression.operators import OPERATORS
 from varimp_tui.expression.printing import Piece, signed, written
 from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, Level, fold
@@ -104,7 +105,7 @@ def to_python(tree: Expression, columns: Columns, recipe: Recipe | None) -> str:
         called.add(helper)
         return f"{helper}({', '.join(arguments)})"
 
-    def read(column: Column) -> str:
+    def read(column: CodeColumn) -> str:
         cells, fills = f"columns[{column.name!a}]", [] if column.fill is None else [ascii(column.fill)]
         if recipe and column.step and column.step.group_fills:
             called.add("labels")

@@ -8,8 +8,8 @@ from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.forest.model import pack
+from varimp_tui.forest.permutation import Scores, Shuffle
 from varimp_tui.forest.plan import make_plan
-from varimp_tui.forest.shuffling import Scores, Shuffle
 from varimp_tui.forest.stream import tree_seeds
 
 

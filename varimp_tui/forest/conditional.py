@@ -14,10 +14,10 @@ from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.core.work import Task, Work
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.forest.batches import rise_unit, rises_of
-from varimp_tui.forest.fitting import fit_forest
+from varimp_tui.forest.fit import fit_forest
 from varimp_tui.forest.partners import MOST_PARTNERS, dot, partners_of, standardised
+from varimp_tui.forest.permutation import Shuffle
 from varimp_tui.forest.plan import batch_size, make_plan, tree_count, tree_effort
-from varimp_tui.forest.shuffling import Shuffle
 from varimp_tui.forest.stream import tree_seeds
 
 # Row numbers must fit in 16 bits.

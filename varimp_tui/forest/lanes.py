@@ -9,8 +9,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
+
+from varimp_tui.core.jit import llvm_call, llvm_intrinsic, llvm_variable
 
 WIDTH = 8
 _INT = ir.IntType(32)
@@ -32,20 +33,6 @@ class _LanesModel(models.PrimitiveModel):
 _LANES = _LanesType()
 
 
-def _emitting(signature: Any, emit: Callable[..., Any]) -> Any:
-    """What `intrinsic` expects. `emit` gets LLVM's builder, then the arguments, with each array as its address."""
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        arguments = [
-            context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
-            for kind, value in zip(signature.args, values, strict=True)
-        ]
-        result = emit(builder, *arguments)
-        return context.get_dummy_value() if signature.return_type == types.void else result
-
-    return signature, generate
-
-
 def _vector(builder: Any, kind: Any, items: list[Any]) -> Any:
     vector = kind(None)
     for lane, item in enumerate(items):
@@ -57,11 +44,6 @@ def _address(builder: Any, start: Any, index: Any) -> Any:
     return builder.gep(start, [builder.mul(index, index.type(WIDTH))])
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
-
-
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     """Row `index` of a 32-bit array that is `WIDTH` wide."""
@@ -69,7 +51,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     def emit(builder: Any, start: Any, index: Any) -> Any:
         return builder.load(builder.bitcast(_address(builder, start, index), _INTS.as_pointer()), align=4)
 
-    return _emitting(_LANES(array, types.intp), emit)
+    return llvm_intrinsic(_LANES(array, types.intp), emit)
 
 
 @intrinsic
@@ -77,7 +59,7 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     def emit(builder: Any, start: Any, index: Any, lanes: Any) -> None:
         builder.store(lanes, builder.bitcast(_address(builder, start, index), _INTS.as_pointer()), align=4)
 
-    return _emitting(types.void(array, types.intp, _LANES), emit)
+    return llvm_intrinsic(types.void(array, types.intp, _LANES), emit)
 
 
 def _fetch(builder: Any, start: Any, index_of: Callable[[int], Any], is_half: Any) -> Any:
@@ -88,7 +70,7 @@ def _fetch(builder: Any, start: Any, index_of: Callable[[int], Any], is_half: An
         return builder.trunc(builder.load(builder.gep(start, [index])), _INT)
 
     half = [item(lane) for lane in range(WIDTH // 2)]
-    result = cgutils.alloca_once_value(builder, _vector(builder, _INTS, half * 2))
+    result = llvm_variable(builder, _vector(builder, _INTS, half * 2))
     with builder.if_then(builder.not_(is_half)):
         builder.store(_vector(builder, _INTS, half + [item(lane) for lane in range(WIDTH // 2, WIDTH)]), result)
     return builder.load(result)
@@ -103,7 +85,7 @@ def gather(typing: Any, array: Any, offset: Any, places: Any, is_half: Any) -> A
             builder, builder.gep(start, [offset]), lambda lane: builder.extract_element(places, _INT(lane)), is_half
         )
 
-    return _emitting(_LANES(array, types.intp, _LANES, types.boolean), emit)
+    return llvm_intrinsic(_LANES(array, types.intp, _LANES, types.boolean), emit)
 
 
 @intrinsic
@@ -120,25 +102,25 @@ def look_up(typing: Any, array: Any, keys: Any, index: Any, mask: Any, is_half: 
             is_half,
         )
 
-    return _emitting(_LANES(array, keys, types.intp, types.uint32, types.boolean), emit)
+    return llvm_intrinsic(_LANES(array, keys, types.intp, types.uint32, types.boolean), emit)
 
 
 @intrinsic
 def spread(typing: Any, value: Any) -> Any:
     """`value` in every lane."""
-    return _emitting(_LANES(types.uint32), lambda builder, value: _vector(builder, _INTS, [value] * WIDTH))
+    return llvm_intrinsic(_LANES(types.uint32), lambda builder, value: _vector(builder, _INTS, [value] * WIDTH))
 
 
 def _lanewise(emit: Callable[[Any, Any, Any], Any]) -> Any:
-    return intrinsic(lambda typing, first, second: _emitting(_LANES(_LANES, _LANES), emit))
+    return intrinsic(lambda typing, first, second: llvm_intrinsic(_LANES(_LANES, _LANES), emit))
 
 
 add = _lanewise(ir.IRBuilder.add)
 multiply = _lanewise(ir.IRBuilder.mul)
 bit_or = _lanewise(ir.IRBuilder.or_)
 shift_left = _lanewise(ir.IRBuilder.shl)
-smaller = _lanewise(lambda builder, *pair: _call(builder, f"llvm.umin.v{WIDTH}i32", _INTS, *pair))
-larger = _lanewise(lambda builder, *pair: _call(builder, f"llvm.umax.v{WIDTH}i32", _INTS, *pair))
+smaller = _lanewise(lambda builder, *pair: llvm_call(builder, f"llvm.umin.v{WIDTH}i32", _INTS, *pair))
+larger = _lanewise(lambda builder, *pair: llvm_call(builder, f"llvm.umax.v{WIDTH}i32", _INTS, *pair))
 
 
 @intrinsic
@@ -148,7 +130,7 @@ def where_above(typing: Any, first: Any, second: Any, then: Any, otherwise: Any)
     def emit(builder: Any, first: Any, second: Any, then: Any, otherwise: Any) -> Any:
         return builder.select(builder.icmp_unsigned(">", first, second), then, otherwise)
 
-    return _emitting(_LANES(_LANES, _LANES, _LANES, _LANES), emit)
+    return llvm_intrinsic(_LANES(_LANES, _LANES, _LANES, _LANES), emit)
 
 
 @intrinsic
@@ -160,7 +142,7 @@ def weighted_square(typing: Any, signed: Any, weight: Any) -> Any:
         square = builder.fmul(builder.fmul(value, value), _vector(builder, _FLOATS, [weight] * WIDTH))
         return builder.bitcast(square, _INTS)
 
-    return _emitting(_LANES(_LANES, types.float32), emit)
+    return llvm_intrinsic(_LANES(_LANES, types.float32), emit)
 
 
 @intrinsic
@@ -168,9 +150,9 @@ def largest_float(typing: Any, lanes: Any) -> Any:
     """The largest of lanes that hold the bits of floats, none of them negative."""
 
     def emit(builder: Any, lanes: Any) -> Any:
-        return builder.bitcast(_call(builder, f"llvm.vector.reduce.umax.v{WIDTH}i32", _INT, lanes), ir.FloatType())
+        return builder.bitcast(llvm_call(builder, f"llvm.vector.reduce.umax.v{WIDTH}i32", _INT, lanes), ir.FloatType())
 
-    return _emitting(types.float32(_LANES), emit)
+    return llvm_intrinsic(types.float32(_LANES), emit)
 
 
 @intrinsic
@@ -178,14 +160,14 @@ def largest_lane(typing: Any, lanes: Any) -> Any:
     """Which lane holds the largest number; the first, if several do."""
 
     def emit(builder: Any, lanes: Any) -> Any:
-        top = _call(builder, f"llvm.vector.reduce.umax.v{WIDTH}i32", _INT, lanes)
+        top = llvm_call(builder, f"llvm.vector.reduce.umax.v{WIDTH}i32", _INT, lanes)
         holds = builder.icmp_unsigned("==", lanes, _vector(builder, _INTS, [top] * WIDTH))
         numbers = builder.select(holds, _INTS(list(range(WIDTH))), _INTS([WIDTH] * WIDTH))
-        return _call(builder, f"llvm.vector.reduce.umin.v{WIDTH}i32", _INT, numbers)
+        return llvm_call(builder, f"llvm.vector.reduce.umin.v{WIDTH}i32", _INT, numbers)
 
-    return _emitting(types.uint32(_LANES), emit)
+    return llvm_intrinsic(types.uint32(_LANES), emit)
 
 
 @intrinsic
 def pick(typing: Any, lanes: Any, lane: Any) -> Any:
-    return _emitting(types.uint32(_LANES, types.uint32), ir.IRBuilder.extract_element)
+    return llvm_intrinsic(types.uint32(_LANES, types.uint32), ir.IRBuilder.extract_element)

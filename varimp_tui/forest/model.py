@@ -10,7 +10,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.errors import StoreError, UsageError
 from varimp_tui.data.dataset import Input
-from varimp_tui.forest.drawing import draw_tree
+from varimp_tui.forest.tree_text import draw_tree
 from varimp_tui.forest.trees import LEAF, Trees, add_predictions, find_leaves, link_children
 
 TREE_ARRAYS = ("sizes", "columns", "thresholds", "leaves", "level_sets")

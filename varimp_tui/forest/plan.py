@@ -11,9 +11,9 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.forest.growing import Bagging, Batch, Rule, grow_batch
+from varimp_tui.forest.growth import Bagging, Batch, Rule, grow_batch
+from varimp_tui.forest.permutation import Scores, Shuffle, score_batch
 from varimp_tui.forest.ranks import RankedTable, rank_table
-from varimp_tui.forest.shuffling import Scores, Shuffle, score_batch
 
 # See `tree_effort`. A core makes some 300 million visits a second.
 _DEFAULT_FOREST_EFFORT = 1e9
@@ -24,7 +24,7 @@ _MOST_TREES_IN_BATCH = 250
 
 
 @dataclass(frozen=True)
-class Plan:
+class ForestPlan:
     """A forest ready to be grown. The kernels see the response as `(y - centre) / scale`."""
 
     table: RankedTable
@@ -47,7 +47,7 @@ def make_plan(
     rows: Array | None = None,
     columns: Sequence[int] | Array | None = None,
     response: Array | None = None,
-) -> Plan:
+) -> ForestPlan:
     table = data.derived("forest.ranks", lambda: rank_table(data.x, levels_of(data)))
     if columns is not None:
         table = table.select(np.asarray(columns, dtype=np.intp))
@@ -56,7 +56,7 @@ def make_plan(
     centre, scale = centre_and_scale(y[used])
     bagging = _bagging(used, data.units(), settings)
     rule = Rule(min(settings.leaf_size, bagging.capacity), _candidates_by_depth(len(table.levels), bagging, settings))
-    return Plan(table, (y - centre) / scale, centre, scale, bagging, rule)
+    return ForestPlan(table, (y - centre) / scale, centre, scale, bagging, rule)
 
 
 def levels_of(data: Dataset) -> Array:

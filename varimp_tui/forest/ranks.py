@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.forest.compiling import kernel
+from varimp_tui.core.jit import kernel
 
 _CELLS_SORTED_AT_ONCE = 1 << 20
 

@@ -2,18 +2,19 @@
 
 import numpy as np
 
+from varimp_tui.core.arrays import Array
 from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.core.work import SerialWork, StageOutput, Stopped, Task, Work
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.forest.batches import batches_of, grow_trees
-from varimp_tui.forest.checking import check, resolve_groups
+from varimp_tui.forest.checks import check, resolve_groups
 from varimp_tui.forest.conditional import conditional_rises, conditional_share
 from varimp_tui.forest.findings import Forests
 from varimp_tui.forest.model import Forest
 from varimp_tui.forest.plan import batch_size, tree_count
 
 
-def run_forest(data: Dataset, settings: ForestSettings, work: Work) -> StageOutput:
+def run(data: Dataset, settings: ForestSettings, work: Work) -> StageOutput:
     check(data, settings)
     groups = resolve_groups(settings.shuffle_group, data.names)
     trees = tree_count(data.rows, len(data.inputs), settings)
@@ -41,11 +42,15 @@ def run_forest(data: Dataset, settings: ForestSettings, work: Work) -> StageOutp
     return StageOutput(forests.findings(), forests.arrays())
 
 
-def warm_up() -> None:
+def predict(output: StageOutput, data: Dataset) -> Array:
+    return Forest.from_arrays(output.arrays).predict(data.x)
+
+
+def warm_up(settings: ForestSettings) -> None:
     """Compile or load every kernel."""
     x = np.arange(24.0).reshape(12, 2)
     data = Dataset.of(x, x[:, 0])
-    Forest.from_arrays(run_forest(data, ForestSettings(trees=1), SerialWork(data)).arrays).predict(x)
+    predict(run(data, ForestSettings(trees=1), SerialWork(data)), data)
 
 
 def _label(repeat: int, batch: range) -> str:

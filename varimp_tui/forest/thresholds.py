@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.forest.compiling import kernel, step, when
+from varimp_tui.core.jit import kernel, step
+from varimp_tui.forest.intrinsics import when
 from varimp_tui.forest.ranks import RankedTable
 from varimp_tui.forest.trees import LEAF, Trees
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.forest.compiling import kernel, signed, step
+from varimp_tui.core.jit import kernel, step
+from varimp_tui.forest.intrinsics import signed
 
 LEAF = -1
 # Rows that go down a tree together, a node at a time; few enough to stay in the cache.

@@ -1,1 +1,1 @@
-"""The plan of a run, what executes it, and the folder that stores it."""
+"""A run on disk: its folder, and the runner process that sees it through."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import AwareDatetime
 
@@ -15,11 +15,8 @@ from varimp_tui.core.results.base import Record
 from varimp_tui.core.results.progress import Progress
 from varimp_tui.core.results.report import FORMAT, Report
 from varimp_tui.core.settings.all import Settings
-from varimp_tui.runs.claims import RUNNERS, Runner, living_runner
-from varimp_tui.runs.files import read_record, reading, regular_file, writing
-
-if TYPE_CHECKING:
-    from varimp_tui.runs.result import Result
+from varimp_tui.runs.atomic import read_record, reading, regular_file, writing
+from varimp_tui.runs.lock import RUNNERS, Runner, living_runner
 
 MANIFEST = "varimp-run.json"
 STATE = "state.json"
@@ -71,13 +68,23 @@ class Summary(Record):
 
 
 @dataclass(frozen=True)
-class RunFolder:
+class Folder:
+    """What a runner works in: a run's folder, or a study's."""
+
     path: Path
 
     @property
     def id(self) -> str:
         return self.path.name
 
+    def request_stop(self) -> None:
+        """Ask the runner to stop, on whichever host it is. Returns at once."""
+        with writing(self.path / STOP):
+            (self.path / STOP).touch(mode=0o600)
+
+
+@dataclass(frozen=True)
+class RunFolder(Folder):
     @cached_property
     def created(self) -> datetime:
         try:
@@ -141,16 +148,8 @@ class RunFolder:
         where = {"pid": runner.pid, "host": runner.host} if runner else {}
         return report.model_copy(update={"id": self.id, "status": state.status, "error": state.error, **where})
 
-    def result(self) -> Result:
-        from varimp_tui.runs.result import Result
-        from varimp_tui.runs.storage import StoredRun
-
-        return Result(self.report(), StoredRun(self))
-
-    def request_stop(self) -> None:
-        """Ask the runner to stop, on whichever host it is. Returns at once."""
-        with writing(self.path / STOP):
-            (self.path / STOP).touch(mode=0o600)
+    def stage_file(self, stage: str) -> Path:
+        return self.path / STAGES / f"{stage}.npz"
 
     def _standing(self) -> tuple[State, Runner | None]:
         # In this order, a runner that ends meanwhile is not taken for one that died.

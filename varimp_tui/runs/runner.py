@@ -13,12 +13,13 @@ from contextlib import suppress
 from varimp_tui.core.errors import StoreError, VarimpError
 from varimp_tui.core.results.progress import Progress
 from varimp_tui.core.results.report import Report
-from varimp_tui.runs.claims import Claim, ClaimLost
-from varimp_tui.runs.execution import Execution
-from varimp_tui.runs.executors import Executor, cause_of
-from varimp_tui.runs.files import private, write_record
+from varimp_tui.parallel.executor import Executor, cause_of
+from varimp_tui.pipeline.loop import Pipeline
+from varimp_tui.runs.atomic import private, write_record
 from varimp_tui.runs.folder import LOG, PROGRESS, REPORT, STATE, STOP, RunFolder, State
 from varimp_tui.runs.launch import claim_run
+from varimp_tui.runs.lock import Claim, ClaimLost
+from varimp_tui.runs.store import FolderStore
 
 _TICK_SECONDS = 0.05
 _PUBLISH_SECONDS = 0.25
@@ -34,21 +35,22 @@ def carry_out(folder: RunFolder, executor: Executor, stop: threading.Event) -> N
 
 
 def supervise(folder: RunFolder, claim: Claim, executor: Executor, stop: threading.Event) -> None:
-    halt = threading.Event()
-    execution = Execution(folder, claim, executor, halt)
-    publisher = _Publisher(folder, claim, execution, executor)
-    finished = _in_background(execution)
+    halt, publisher = threading.Event(), None
     try:
+        store = FolderStore(folder, claim)
+        pipeline = Pipeline(store, executor, halt)
+        publisher = _Publisher(folder, claim, store, pipeline, executor)
+        finished = _in_background(pipeline)
         while not (stop.is_set() or (folder.path / STOP).exists() or wait([finished], _TICK_SECONDS).done):
             publisher.publish_if_due()
         halt.set()
-        wait([finished], _GRACE_SECONDS if execution.working else 0)
-        status = "finished" if finished.done() and finished.result() else "stopped"
-        publisher.publish_last(status)
+        wait([finished], _GRACE_SECONDS if pipeline.working else 0)
+        publisher.publish_last("finished" if finished.done() and finished.result() else "stopped")
     except Exception as error:
         halt.set()
-        with suppress(StoreError):
-            publisher.publish_last("failed")
+        if publisher:
+            with suppress(StoreError):
+                publisher.publish_last("failed")
         record_failure(folder, claim, error)
 
 
@@ -69,13 +71,13 @@ def record_failure(folder: RunFolder, claim: Claim, error: Exception) -> None:
                 file.truncate()
 
 
-def _in_background(execution: Execution) -> Future[bool]:
+def _in_background(pipeline: Pipeline) -> Future[bool]:
     """On a daemon thread, since one that is compiling when the run stops is left behind."""
     finished: Future[bool] = Future()
 
     def run() -> None:
         try:
-            finished.set_result(execution.run())
+            finished.set_result(pipeline.run())
         except Exception as error:
             finished.set_exception(error)
 
@@ -84,10 +86,13 @@ def _in_background(execution: Execution) -> Future[bool]:
 
 
 class _Publisher:
-    def __init__(self, folder: RunFolder, claim: Claim, execution: Execution, executor: Executor) -> None:
+    def __init__(
+        self, folder: RunFolder, claim: Claim, store: FolderStore, pipeline: Pipeline, executor: Executor
+    ) -> None:
         self._folder = folder
         self._claim = claim
-        self._execution = execution
+        self._store = store
+        self._pipeline = pipeline
         self._executor = executor
         self._progress = folder.progress()
         self._report: Report | None = None
@@ -96,13 +101,13 @@ class _Publisher:
     def publish_if_due(self) -> None:
         if time.monotonic() >= self._due:
             self._publish("running")
-            if checkpoints := self._execution.checkpoints:
+            if checkpoints := self._store.checkpoints:
                 checkpoints.save_if_due()
             self._due = time.monotonic() + _PUBLISH_SECONDS
 
     def publish_last(self, status: str) -> None:
         self._publish(status)
-        if checkpoints := self._execution.checkpoints:
+        if checkpoints := self._store.checkpoints:
             checkpoints.save()
         if status != "failed":
             outcome = (self._report or self._folder.report()).outcome
@@ -110,7 +115,7 @@ class _Publisher:
 
     def _publish(self, status: str) -> None:
         self._claim.check()
-        report, revision, running = self._execution.report, self._progress.revision, status == "running"
+        report, revision, running = self._pipeline.report, self._progress.revision, status == "running"
         if report is not None and (report is not self._report or not running):
             write_record(
                 self._folder.path / REPORT, report.model_copy(update={"id": self._folder.id, "status": status})
@@ -118,8 +123,8 @@ class _Publisher:
             self._report, revision = report, revision + 1
         progress = Progress(
             status=status,
-            compiling=running and self._execution.compiling,
-            stages=self._execution.progress() or self._progress.stages,
+            compiling=running and self._pipeline.compiling,
+            stages=self._pipeline.progress(),
             workers=self._executor.workers() if running else [],
             revision=revision,
         )

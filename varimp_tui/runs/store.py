@@ -1,83 +1,94 @@
-"""The user's runs: listing, finding and removing them."""
+"""The pipeline's store in a run folder: the stages' results and checkpoints, as files."""
 
 import shutil
 from pathlib import Path
 
-from varimp_tui.core.errors import StoreError, UsageError, did_you_mean
-from varimp_tui.core.paths import runs_folder
-from varimp_tui.core.text import listing
-from varimp_tui.runs.claims import living_runner
-from varimp_tui.runs.files import typed_path
-from varimp_tui.runs.folder import ENTRIES, MANIFEST, RunFolder
+from varimp_tui import __version__
+from varimp_tui.core.errors import StoreError
+from varimp_tui.core.settings.running import PLACEMENT
+from varimp_tui.pipeline.stages import Stage
+from varimp_tui.pipeline.store import StageRecord, StageResult, Store
+from varimp_tui.runs.arrays import read_archived_arrays, read_archived_record, write_archive
+from varimp_tui.runs.atomic import make_folder, writing
+from varimp_tui.runs.checkpoints import Checkpoints
+from varimp_tui.runs.data import StoredRun
+from varimp_tui.runs.folder import CHECKPOINTS, RunFolder
+from varimp_tui.runs.lock import Claim
 
 
-def is_run(path: Path) -> bool:
+class FolderStore(Store):
+    is_watched = True
+
+    def __init__(self, folder: RunFolder, claim: Claim) -> None:
+        self._folder, self._claim, self._manifest = folder, claim, folder.manifest()
+        stored = StoredRun(folder)
+        super().__init__(stored.prepared, folder.settings())
+        self.inputs_file = stored.inputs_file
+        self.checkpoints: Checkpoints | None = None
+        if (began := self._manifest.versions.get("varimp")) != __version__:
+            self.blank.warnings.append(f"This run was begun by varimp {began} and resumed by {__version__}.")
+        self.results = {each.name: kept for each in self.stages if (kept := _read(folder.stage_file(each.name)))}
+        whole = [each for each in self.stages if each.name in self.results and self.results[each.name].record.whole]
+        self.is_improving = not all(map(self.is_done, whole))
+        self.report_stands = self.is_improving and _reports_a_search(folder)
+        self._held: set[Stage] = set()
+        for stage in self.stages:
+            held = None if self.is_done(stage) else _read(self._held_back(stage))
+            if held and held.record.budget == stage.budget_in(self.settings):
+                self.results[stage.name] = held
+                self._held.add(stage)
+
+    def begin(self, stage: Stage) -> Checkpoints:
+        salt = __version__ + self._manifest.fingerprint
+        self.checkpoints = Checkpoints(self._checkpoints_of(stage), salt, PLACEMENT + stage.budget, self._claim.check)
+        return self.checkpoints
+
+    def keep(self, stage: Stage, result: StageResult) -> None:
+        assert self.checkpoints is not None
+        # A finished stage that may yet be given more budget then goes on from its checkpoints.
+        if needed := not result.record.whole or bool(stage.budget):
+            self.checkpoints.save()
+        self.checkpoints.close()
+        if result.record.whole or (not self.is_improving and result.record.done >= self.share_kept(stage)):
+            path = self._held_back(stage) if self.is_improving else self._folder.stage_file(stage.name)
+            self._claim.check()
+            make_folder(path.parent)
+            write_archive(path, result.record, result.arrays)
+            self._held |= {stage} if self.is_improving else set()
+            super().keep(stage, result)
+        if not needed:
+            shutil.rmtree(self._checkpoints_of(stage), ignore_errors=True)
+
+    def settle(self) -> None:
+        """Put the results that were held back in place, and drop the checkpoints that cannot be needed again."""
+        self._claim.check()
+        for stage in self.stages:
+            held, final = self._held_back(stage), self._folder.stage_file(stage.name)
+            with writing(final):
+                if stage in self._held:
+                    held.replace(make_folder(final.parent) / final.name)
+                held.unlink(missing_ok=True)
+            if not stage.budget:
+                shutil.rmtree(self._checkpoints_of(stage), ignore_errors=True)
+        self.is_improving = False
+
+    def _checkpoints_of(self, stage: Stage) -> Path:
+        return self._folder.path / CHECKPOINTS / stage.name
+
+    def _held_back(self, stage: Stage) -> Path:
+        return self._checkpoints_of(stage).with_suffix(".npz")
+
+
+def _read(path: Path) -> StageResult | None:
+    """None if the file is missing or damaged: either way, the stage runs again."""
     try:
-        return (path / MANIFEST).is_file()
-    except OSError:
+        return StageResult(read_archived_record(path, StageRecord), read_archived_arrays(path))
+    except StoreError:
+        return None
+
+
+def _reports_a_search(folder: RunFolder) -> bool:
+    try:
+        return folder.report().symbolic is not None
+    except StoreError:
         return False
-
-
-def list_runs() -> list[RunFolder]:
-    """Newest first."""
-    return sorted(_stored_runs(), key=lambda run: (run.created, run.id), reverse=True)
-
-
-def find_run(reference: str) -> RunFolder:
-    """The run meant by `last`, an id, a folder or the start of an id, tried in that order."""
-    if reference == "last":
-        if runs := list_runs():
-            return runs[0]
-        raise UsageError(f"There are no runs in {runs_folder()} yet. Start one with: varimp run FILE --target NAME")
-    if not reference:
-        raise UsageError("Name a run by its id, its folder or the word last.")
-    for path in (runs_folder() / reference, typed_path(reference)):
-        if is_run(path):
-            return RunFolder(path.resolve())
-    stored = _stored_runs()
-    matches = [run for run in stored if run.id.startswith(reference)]
-    if len(matches) == 1:
-        return matches[0]
-    if matches:
-        raise UsageError(f'"{reference}" could be run {listing(sorted(run.id for run in matches))}. Give more of it.')
-    if "/" in reference:
-        raise UsageError(f"{reference} is not a run folder: it has no {MANIFEST}.")
-    hint = did_you_mean(reference, ["last", *(run.id for run in stored)]) or " List them with: varimp runs"
-    raise UsageError(f'There is no run "{reference}".{hint}')
-
-
-def remove_run(folder: RunFolder) -> None:
-    """Delete a run that is not running, unless its folder holds something that varimp did not put there."""
-    path = folder.path.resolve()
-    if not is_run(path):
-        raise UsageError(f"{path} is not a run folder, so it was not removed.")
-    if living_runner(path):
-        raise UsageError(f"Run {folder.id} is still running. Stop it first: varimp stop {folder.id}")
-    try:
-        entries = sorted(path.iterdir(), key=lambda entry: entry.name == MANIFEST)
-        if foreign := [entry.name for entry in entries if not _is_ours(entry)]:
-            raise UsageError(f"{path} also holds {listing(foreign)}, which varimp did not write. Move that first.")
-        # The manifest goes last, so that a removal that is cut short can be repeated.
-        for entry in entries:
-            if entry.is_dir() and not entry.is_symlink():
-                shutil.rmtree(entry)
-            else:
-                entry.unlink()
-        path.rmdir()
-    except OSError as error:
-        raise StoreError(f"Cannot remove {path}: {error.strerror}.") from None
-
-
-def _is_ours(entry: Path) -> bool:
-    """Hidden files are our drafts, or litter from a network disk or a file manager."""
-    return entry.name in ENTRIES or (entry.name.startswith(".") and entry.is_file())
-
-
-def _stored_runs() -> list[RunFolder]:
-    root = runs_folder()
-    try:
-        return [RunFolder(path) for path in root.iterdir() if not path.name.startswith(".") and is_run(path)]
-    except FileNotFoundError:
-        return []
-    except OSError as error:
-        raise StoreError(f"Cannot read {root}: {error.strerror}. Set VARIMP_RUNS to the folder of your runs.") from None

@@ -12,11 +12,11 @@ from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.parser import parse
 from varimp_tui.expression.tree import Apply, Expression, fold, subtrees
-from varimp_tui.symbolic.checking import required_inputs
+from varimp_tui.symbolic.checks import required_inputs
 from varimp_tui.symbolic.features import Features
 from varimp_tui.symbolic.genomes import front_of, living
-from varimp_tui.symbolic.kernels.breeding import breed
 from varimp_tui.symbolic.kernels.layout import FUNCTIONS, GROUP, RULES, URN, Rules, Sample, new_bench, new_genomes
+from varimp_tui.symbolic.kernels.population import breed
 
 _POPULATION = 64
 # Functions within functions; deeper formulas are hard to read, and seldom right.

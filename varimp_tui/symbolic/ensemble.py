@@ -8,10 +8,10 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.symbolic import Model, SymbolicReport
 from varimp_tui.data.dataset import Dataset, Input
-from varimp_tui.expression.describing import model_of
+from varimp_tui.expression.behaviour import model_of
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.parser import parse
-from varimp_tui.symbolic.choosing import EXACT_AS_PRINTED
+from varimp_tui.symbolic.choice import EXACT_AS_PRINTED
 
 _MEMBERS = 8
 # A member's squared error is at most this many times the chosen formula's.

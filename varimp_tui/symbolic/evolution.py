@@ -16,13 +16,13 @@ from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.tree import Expression
 from varimp_tui.symbolic.breeder import Breeder, Manner
-from varimp_tui.symbolic.coding import encode
+from varimp_tui.symbolic.codec import encode
 from varimp_tui.symbolic.features import Features, rows_of
 from varimp_tui.symbolic.genomes import columns_in, genomes_of, joined, packed, root_of, unpacked, values_of
 from varimp_tui.symbolic.kernels.layout import BLOCK, EXACT, Sample, new_genomes
-from varimp_tui.symbolic.lenses import lenses_for
-from varimp_tui.symbolic.seeding import guesses, parabolas, power_laws
+from varimp_tui.symbolic.seeds import guesses, parabolas, power_laws
 from varimp_tui.symbolic.subsets import informative_rows, random_rows, subset_size
+from varimp_tui.symbolic.transforms import lenses_for
 
 # In the kernels' units of about a nanosecond.
 CASCADE_WORK = 1e8

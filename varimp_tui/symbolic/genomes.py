@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array, Arrays
-from varimp_tui.symbolic.kernels.evaluating import predict
+from varimp_tui.symbolic.kernels.evaluation import predict
 from varimp_tui.symbolic.kernels.layout import (
     CAPACITY,
     EXACT,

@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from varimp_tui.core.arrays import Arrays
+from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.symbolic import Model, SymbolicReport
 from varimp_tui.core.scoring import accuracy_of, importance_of
 from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.core.work import SerialWork, StageOutput, Stopped, Task, Work
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.importance import formula_importance
 from varimp_tui.expression.parser import parse
 from varimp_tui.symbolic.breeder import Breeder
 from varimp_tui.symbolic.budget import Budget, closing_work, evolution_count
-from varimp_tui.symbolic.checking import check
-from varimp_tui.symbolic.concluding import conclude_all, conclude_fold
+from varimp_tui.symbolic.checks import check
+from varimp_tui.symbolic.conclusion import conclude_all, conclude_fold
 from varimp_tui.symbolic.ensemble import ensemble_of
 from varimp_tui.symbolic.evolution import Evolution, evolve, folds_of
 from varimp_tui.symbolic.genomes import packed, unpacked
@@ -27,7 +28,7 @@ _POOR_FIT = 0.5
 _RIVALS = 6
 
 
-def run_symbolic(data: Dataset, settings: SymbolicSettings, work: Work) -> StageOutput:
+def run(data: Dataset, settings: SymbolicSettings, work: Work) -> StageOutput:
     check(data, settings)
     budget = Budget(data, settings, work.elapsed)
     states: list[Arrays] = [{} for _ in range(evolution_count(settings))]
@@ -141,7 +142,12 @@ def _warnings(report: SymbolicReport, settings: SymbolicSettings, any_presence: 
     return warnings
 
 
-def warm_up() -> None:
+def predict(output: StageOutput, data: Dataset) -> Array:
+    assert output.findings.symbolic is not None
+    return evaluate(parse(output.findings.symbolic.chosen.formula, data.names), data.x, data.inputs)
+
+
+def warm_up(settings: SymbolicSettings) -> None:
     """Compile or load the kernels, by a cascade that has next to no work."""
     x = np.linspace(1.0, 2.0, 12)
     breeder = Breeder(Dataset.of(x[:, None], x * x), SymbolicSettings())

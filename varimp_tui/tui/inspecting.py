@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from varimp_tui.api.result import result_of
 from varimp_tui.core.errors import VarimpError
 from varimp_tui.core.settings.all import Settings, make_settings
 from varimp_tui.data.dataset import Dataset
@@ -25,7 +26,7 @@ class Subject:
 def subject_of(run: RunFolder | None, opened: Opened | None, settings: Settings) -> Subject | None:
     """The run in view, or else the open table if it is ready to run. Slow."""
     if run:
-        result = run.result()
+        result = result_of(run)
         return Subject(run.source(), run.settings(), result.stored.data, result.formula or "")
     if opened is None:
         return None

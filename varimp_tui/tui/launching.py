@@ -4,8 +4,8 @@ from pathlib import Path
 
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import Settings
-from varimp_tui.data.prepared import Prepared
-from varimp_tui.data.preparing import load, prepare
+from varimp_tui.data.prepare.recipe import Prepared
+from varimp_tui.data.prepare.training_rows import load, prepare
 from varimp_tui.runs.folder import RunFolder
 from varimp_tui.runs.launch import create_run, start
 from varimp_tui.tui.opened import Opened

@@ -7,10 +7,10 @@ from typing import Any
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import Settings, fields_of
 from varimp_tui.core.settings.data import PreparingSettings, ReadingSettings
+from varimp_tui.data.infer.table import read_table
 from varimp_tui.data.names import nearly
+from varimp_tui.data.prepare.selection import candidates
 from varimp_tui.data.profile import Profile, profile
-from varimp_tui.data.reading import read_table
-from varimp_tui.data.selecting import candidates
 from varimp_tui.data.table import USABLE, Table
 
 # The settings that name a table's columns, and so mean nothing for another table.

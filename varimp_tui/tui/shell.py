@@ -12,12 +12,12 @@ from textual.theme import Theme
 from varimp_tui.core.errors import StoreError
 from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import MOVING, action, available, key_name, keys_of
-from varimp_tui.tui.screens.dialogs import Choice, pick
-from varimp_tui.tui.screens.help import HelpScreen
+from varimp_tui.tui.dialogs import Choice, pick
+from varimp_tui.tui.help import HelpScreen
 from varimp_tui.tui.terminal import end_with_terminal
 from varimp_tui.tui.typeahead import OrderedKeys
-from varimp_tui.views.look import Look
-from varimp_tui.views.themes import load_themes, remember_theme
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.layout.themes import load_themes, remember_theme
 
 # What Textual draws and the views do not: frames, scroll bars and toasts.
 _FRAMES = {"+": "╭╮╰╯┌┐┘", "|": "▌▐▎▊▕", "#": "▉▋▍", "-": "▀▔", ">": "›"}

@@ -12,8 +12,8 @@ from textual.message import Message
 
 from varimp_tui.core.errors import UsageError
 from varimp_tui.tui.background import imported, in_thread
+from varimp_tui.tui.page import Page
 from varimp_tui.tui.recent import remember_file
-from varimp_tui.tui.screens.page import Page
 from varimp_tui.tui.session import Session
 from varimp_tui.tui.shell import Shell
 from varimp_tui.tui.watching import Watcher

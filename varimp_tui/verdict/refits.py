@@ -7,7 +7,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.forest.fitting import fit_forest
+from varimp_tui.forest.fit import fit_forest
 from varimp_tui.verdict.offers import offers_of
 from varimp_tui.verdict.plan import Inputs, Plan
 from varimp_tui.verdict.sample import Sample, sample_of

@@ -8,6 +8,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.data.repeats import log_combinations, repeated_rows
 from varimp_tui.verdict.plan import Plan
 from varimp_tui.verdict.shapes import (
     Shapes,
@@ -106,10 +107,6 @@ def _chosen_rows(data: Dataset, seed: int) -> Array:
 
 def _without_repeats(data: Dataset) -> Array:
     """The first of each set of identical rows, unless the values are so coarse that rows could agree by chance."""
-    table = np.ascontiguousarray(np.column_stack([data.y, data.x]))
-    firsts = np.unique(table.view(f"V{table.shape[1] * table.itemsize}"), return_index=True)[1]
-    if len(firsts) < data.rows:
-        combinations = sum(np.log(len(np.unique(column))) for column in data.x.T)
-        if combinations > 2 * np.log(data.rows):
-            return np.sort(firsts)
-    return np.arange(data.rows)
+    repeats = repeated_rows([data.y, *data.x.T], data.rows)
+    by_chance = not len(repeats) or log_combinations(data.x) <= 2 * np.log(data.rows)
+    return np.delete(np.arange(data.rows), [] if by_chance else repeats)

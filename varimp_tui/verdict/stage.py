@@ -12,7 +12,6 @@ from varimp_tui.core.results.verdict import Conclusion, Judgement, Subset
 from varimp_tui.core.settings.verdict import VerdictSettings
 from varimp_tui.core.work import StageOutput, Stopped, Work
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.forest import stage as forest_stage
 from varimp_tui.verdict import wording
 from varimp_tui.verdict.examiner import Examiner, joined
 from varimp_tui.verdict.outcome import Outcome, decide
@@ -29,7 +28,7 @@ FEWEST_ROWS = 10
 MOST_FORMULAS, FAVOURITES = 5, 8
 
 
-def run_verdict(
+def run(
     data: Dataset, settings: VerdictSettings, work: Work, forest: StageOutput | None, symbolic: StageOutput | None
 ) -> StageOutput:
     """The engines only make suggestions: every test refits its own models, so either may be missing."""
@@ -73,11 +72,6 @@ def run_verdict(
             recommended = _recommended(outcome, scored, outliers > 0 and not searched)
             findings.conclusion = _conclusion(examiner, outcome, findings.drivers, recommended)
     return StageOutput(findings)
-
-
-def warm_up(settings: VerdictSettings) -> None:
-    """Compile or load every kernel. The verdict grows small forests whichever methods run."""
-    forest_stage.warm_up()
 
 
 def _errors(examiner: Examiner, drivers: Inputs) -> tuple[Array, int]:

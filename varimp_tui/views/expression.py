@@ -18,14 +18,14 @@ from varimp_tui.expression.operators import OPERATORS
 from varimp_tui.expression.printing import leaf_text, to_text
 from varimp_tui.expression.tree import Apply, Expression, complexity, size
 from varimp_tui.expression.typeset import typeset
-from varimp_tui.views import tables
-from varimp_tui.views.charts import HEIGHT, chart
-from varimp_tui.views.figures import fixed, number, percent, r_squared
-from varimp_tui.views.fit import predicted_view
-from varimp_tui.views.formula import formula_text
-from varimp_tui.views.layout import GUTTER, Lines, View, beside, flow, less, message, shorten, stack, titled, wrap
-from varimp_tui.views.look import Look
-from varimp_tui.views.plots import Axis, Plot, Series
+from varimp_tui.views.charts.plots import Axis, Plot, Series
+from varimp_tui.views.charts.terminal import HEIGHT, chart
+from varimp_tui.views.layout import tables
+from varimp_tui.views.layout.figures import fixed, number, percent, r_squared
+from varimp_tui.views.layout.lines import GUTTER, Lines, View, beside, flow, less, message, shorten, stack, titled, wrap
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.result.fit import predicted_view
+from varimp_tui.views.result.formula import formula_text
 
 # The thesis's four and, where there is room, Derive free of units; each with its colour.
 _MEASURES = {

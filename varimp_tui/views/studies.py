@@ -10,11 +10,22 @@ from rich.text import Text
 from varimp_tui.core.results.importance import Importance, Score
 from varimp_tui.core.results.study import CellReport, Finding, Section, StudyReport
 from varimp_tui.core.text import count, listing, visible
-from varimp_tui.views import figures
-from varimp_tui.views.layout import GUTTER, Lines, View, beside, clip, remainder, stack, titled, warning_lines, wrap
-from varimp_tui.views.look import Look
-from varimp_tui.views.shading import picture
-from varimp_tui.views.tables import Column, bar, bars, names, numbers, table, words
+from varimp_tui.views.charts.shades import picture
+from varimp_tui.views.layout import figures
+from varimp_tui.views.layout.lines import (
+    GUTTER,
+    Lines,
+    View,
+    beside,
+    clip,
+    remainder,
+    stack,
+    titled,
+    warning_lines,
+    wrap,
+)
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.layout.tables import Column, bar, bars, names, numbers, table, words
 
 _MOST_INPUTS = 14
 _PICTURE_WIDTHS = range(36, 61)

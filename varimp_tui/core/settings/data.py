@@ -11,6 +11,10 @@ SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "blank": 
 QUOTES = {"double": '"', "single": "'"}
 
 
+def is_time_of_day(date_format: str) -> bool:
+    return date_format.startswith(("%H", "%I", "%T", "%R")) and "%y" not in date_format.lower()
+
+
 class KindRule(NamedTuple):
     """One `--kind`: `size=ordinal:small,medium,large`."""
 

@@ -36,3 +36,7 @@ class RunningSettings(SettingGroup):
 
     workers: int | None = Field(None, ge=1, le=1024, description="Workers; by default one for each CPU granted.")
     cluster: str | None = Field(None, description="Run the tasks on the Dask scheduler at this address.")
+
+
+# The settings that say only where the work is done.
+PLACEMENT = tuple(RunningSettings.model_fields)

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.symbolic.kernels.compiling import step
+from varimp_tui.core.jit import fused_step
 from varimp_tui.symbolic.kernels.layout import ABS, ARCCOS, ARCSIN, ARCTAN, COS, EXP, LOG, SIN, TAN, TANH
 
 # Adding this leaves a whole number in the low bits of a float.
@@ -24,13 +24,13 @@ _SIN_SERIES = np.array([(-1) ** power / math.factorial(2 * power + 1) for power 
 _LOG_SERIES = np.array([2 / (2 * power + 1) for power in range(9, -1, -1)])
 
 
-@step
+@fused_step
 def _two_to(whole: float) -> float:
     bits = (np.float64(whole + _SHIFTER).view(np.uint64) + np.uint64(1023)) << np.uint64(52)
     return np.uint64(bits).view(np.float64)
 
 
-@step
+@fused_step
 def exp_into(out: Array, values: Array, count: int) -> None:
     for row in range(count):
         x = values[row]
@@ -46,7 +46,7 @@ def exp_into(out: Array, values: Array, count: int) -> None:
         out[row] = series * _two_to(half) * _two_to(twos - half)
 
 
-@step
+@fused_step
 def log_into(out: Array, values: Array, count: int) -> None:
     for row in range(count):
         x = values[row]
@@ -67,7 +67,7 @@ def log_into(out: Array, values: Array, count: int) -> None:
         out[row] = np.nan if x < 0.0 else result
 
 
-@step
+@fused_step
 def _wave_into(out: Array, values: Array, count: int, phase: float) -> None:
     """sin(x + phase * π), for a phase of 0 or ½."""
     large = 0
@@ -86,7 +86,7 @@ def _wave_into(out: Array, values: Array, count: int, phase: float) -> None:
             out[row] = math.cos(values[row]) if phase else math.sin(values[row])
 
 
-@step
+@fused_step
 def function_into(out: Array, code: int, values: Array, count: int) -> float:
     """Apply a function, or copy for a group. `out` must not be `values`. Returns the work for one row."""
     if code == EXP:
@@ -118,7 +118,7 @@ def function_into(out: Array, code: int, values: Array, count: int) -> float:
     return 1.8
 
 
-@step
+@fused_step
 def derivative_into(out: Array, code: int, values: Array, results: Array, count: int) -> None:
     """The function's derivative at `values`, where it gave `results`."""
     if code in (SIN, COS):

@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.symbolic.kernels.compiling import kernel, step
-from varimp_tui.symbolic.kernels.evaluating import forward
+from varimp_tui.core.jit import fused_kernel, fused_step
+from varimp_tui.symbolic.kernels.evaluation import forward
 from varimp_tui.symbolic.kernels.layout import (
     ABS,
     ARCCOS,
@@ -31,7 +31,7 @@ from varimp_tui.symbolic.kernels.layout import (
 )
 
 
-@step
+@fused_step
 def _function_range(code: int, low: float, high: float) -> tuple[float, float]:
     """NaN where the function may be undefined."""
     if code == GROUP:
@@ -53,7 +53,7 @@ def _function_range(code: int, low: float, high: float) -> tuple[float, float]:
     return np.nan, np.nan
 
 
-@step
+@fused_step
 def _is_suspect(genome: Genome, columns: Array, bench: Bench) -> bool:
     lows, highs = bench.numbers[0], bench.numbers[1]
     for node in range(genome.length):
@@ -79,7 +79,7 @@ def _is_suspect(genome: Genome, columns: Array, bench: Bench) -> bool:
     return False
 
 
-@kernel
+@fused_kernel
 def has_pole(genome: Genome, witnesses: Sample, bench: Bench) -> bool:
     bench.spent += 30 * genome.length
     if not _is_suspect(genome, witnesses.columns, bench):

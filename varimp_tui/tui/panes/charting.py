@@ -4,9 +4,9 @@ from rich.text import Text
 
 from varimp_tui.data.profile import ColumnProfile
 from varimp_tui.data.table import Table, level_codes
-from varimp_tui.views.columns import against_view, histogram_view
-from varimp_tui.views.layout import Lines, View
-from varimp_tui.views.look import Look
+from varimp_tui.views.layout.lines import Lines, View
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.table.columns import against_view, histogram_view
 
 # With fewer lines than this, only one of the two charts is drawn.
 _ROOM_FOR_BOTH = 24

@@ -14,17 +14,17 @@ from varimp_tui.core.text import count, visible
 from varimp_tui.data.profile import ColumnProfile
 from varimp_tui.data.table import USABLE
 from varimp_tui.tui.actions import action
+from varimp_tui.tui.dialogs import Choice, matching, pick
 from varimp_tui.tui.panes.charting import column_charts
 from varimp_tui.tui.panes.table import TablePane
-from varimp_tui.tui.screens.dialogs import Choice, matching, pick
 from varimp_tui.tui.session import Session
 from varimp_tui.tui.widgets.form import Form
 from varimp_tui.tui.widgets.rows import Column, Rows
-from varimp_tui.tui.widgets.search import Search
+from varimp_tui.tui.widgets.search import SearchField
 from varimp_tui.tui.widgets.view import View
-from varimp_tui.views.columns import spark
-from varimp_tui.views.figures import brief
-from varimp_tui.views.profile import missing_text
+from varimp_tui.views.layout.figures import brief
+from varimp_tui.views.table.columns import spark
+from varimp_tui.views.table.profile import missing_text
 
 _KINDS = (
     Choice("as guessed", "Let varimp decide."),
@@ -51,7 +51,7 @@ class ColumnsPane(TablePane):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._rows: Rows[ColumnProfile] = Rows([], "Columns", empty="No column's name holds that.")
-        self._search = Search(self._rows, "Part of a name")
+        self._search = SearchField(self._rows, "Part of a name")
         self._charts = View("Column", fit=True, focus=False, classes="wide-only")
         self._basis: object = None
         self._target: str | None = None

@@ -18,15 +18,15 @@ from varimp_tui.tui.panes.shown import ResultPane
 from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.view import CursorView, View
 from varimp_tui.tui.workbench import Inspect
-from varimp_tui.views import layout
-from varimp_tui.views.accuracy import accuracy_view, engine_errors
-from varimp_tui.views.agreement import methods_view
-from varimp_tui.views.formula import formula_lines
-from varimp_tui.views.front import chosen_index, entries_view, front_view
-from varimp_tui.views.importance import NO_RANKING, importance_view, side_by_side
-from varimp_tui.views.look import Look
-from varimp_tui.views.status import cautions
-from varimp_tui.views.verdict import subsets_view, verdict_view
+from varimp_tui.views.layout import lines as layout
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.result.accuracy import accuracy_view, engine_errors
+from varimp_tui.views.result.agreement import methods_view
+from varimp_tui.views.result.formula import formula_lines
+from varimp_tui.views.result.front import chosen_index, entries_view, front_view
+from varimp_tui.views.result.importance import NO_RANKING, importance_view, side_by_side
+from varimp_tui.views.result.status import cautions
+from varimp_tui.views.result.verdict import subsets_view, verdict_view
 
 
 def _models_view(report: Report, most_lines: int, look: Look) -> layout.View:

@@ -14,18 +14,18 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
 
-from varimp_tui.runs.result import Result
+from varimp_tui.api.result import Result
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import import_alone
 from varimp_tui.tui.panes.shown import ResultPane
 from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.view import View
-from varimp_tui.views.figures import brief
-from varimp_tui.views.fit import curve_view, dependence_view, errors_view, predicted_view
-from varimp_tui.views.importance import headline_measures, joint_ranking
-from varimp_tui.views.layout import message, shorten_all
-from varimp_tui.views.look import Look
-from varimp_tui.views.status import absence
+from varimp_tui.views.layout.figures import brief
+from varimp_tui.views.layout.lines import message, shorten_all
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.result.fit import curve_view, dependence_view, errors_view, predicted_view
+from varimp_tui.views.result.importance import headline_measures, joint_ranking
+from varimp_tui.views.result.status import absence
 
 if TYPE_CHECKING:
     from varimp_tui.core.arrays import Array

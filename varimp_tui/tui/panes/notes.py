@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from varimp_tui.core.text import visible
-from varimp_tui.views.layout import View, wrap
-from varimp_tui.views.look import Look
+from varimp_tui.views.layout.lines import View, wrap
+from varimp_tui.views.layout.look import Look
 
 
 def bullets(notes: Sequence[str], look: Look) -> View:

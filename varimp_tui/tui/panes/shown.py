@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from varimp_tui.api.result import Result
 from varimp_tui.core.results.report import Report
 from varimp_tui.runs.folder import RunFolder
-from varimp_tui.runs.result import Result
 from varimp_tui.tui.widgets.tabs import Pane
 
 

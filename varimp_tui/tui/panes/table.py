@@ -13,9 +13,9 @@ from textual.containers import Horizontal
 from varimp_tui.core.settings.all import Settings, fields_of
 from varimp_tui.core.settings.data import PreparingSettings, ReadingSettings
 from varimp_tui.core.text import count, visible
-from varimp_tui.data.preparing import kept
+from varimp_tui.data.prepare.selection import select
+from varimp_tui.data.prepare.training_rows import kept
 from varimp_tui.data.profile import ColumnProfile, correlations
-from varimp_tui.data.selecting import select
 from varimp_tui.data.table import USABLE, Table
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.opened import Opened
@@ -27,10 +27,10 @@ from varimp_tui.tui.widgets.rows import Column, Rows, widths_of
 from varimp_tui.tui.widgets.tabs import Pane
 from varimp_tui.tui.widgets.themed import Themed
 from varimp_tui.tui.widgets.view import View
-from varimp_tui.views import layout
-from varimp_tui.views.look import Look
-from varimp_tui.views.profile import findings_view
-from varimp_tui.views.shading import heat_map
+from varimp_tui.views.charts.shades import heat_map
+from varimp_tui.views.layout import lines as layout
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.table.profile import findings_view
 
 # More columns than the widest terminal shows at once.
 _WINDOW = 80

@@ -8,16 +8,16 @@ from textual.binding import BindingType
 
 from varimp_tui.core.errors import VarimpError
 from varimp_tui.core.text import count
-from varimp_tui.data.preparing import kept
+from varimp_tui.data.prepare.training_rows import kept
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import imported, in_thread
+from varimp_tui.tui.dialogs import Choice, pick
 from varimp_tui.tui.opened import Opened
 from varimp_tui.tui.panes.columns import ColumnsPane
 from varimp_tui.tui.panes.table import CorrelationsPane, MissingPane, NotesPane, PlotPane, ReadingPane, RowsPane
-from varimp_tui.tui.screens.dialogs import Choice, pick
 from varimp_tui.tui.widgets.tabs import Tabs
 from varimp_tui.tui.workbench import WorkbenchPage
-from varimp_tui.views.status import source_name
+from varimp_tui.views.result.status import source_name
 
 _PANES = {
     "Columns": ColumnsPane,

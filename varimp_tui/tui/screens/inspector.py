@@ -29,9 +29,9 @@ from varimp_tui.expression.printing import to_text
 from varimp_tui.expression.tree import Constant, Expression, variables
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import explained, in_thread
+from varimp_tui.tui.page import Page
 from varimp_tui.tui.screens.inspector_export import ask_export
 from varimp_tui.tui.screens.inspector_field import FormulaField
-from varimp_tui.tui.screens.page import Page
 from varimp_tui.tui.widgets.tabs import Tabs
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.views import expression as views

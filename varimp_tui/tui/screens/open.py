@@ -14,16 +14,16 @@ from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import imported, in_thread
 from varimp_tui.tui.browsing import Entry, folder_entries, short_path
+from varimp_tui.tui.dialogs import matching
 from varimp_tui.tui.recent import recent_files
-from varimp_tui.tui.screens.dialogs import matching
 from varimp_tui.tui.widgets.field import Field
 from varimp_tui.tui.widgets.rows import Column, Heading, Rows
-from varimp_tui.tui.widgets.search import Search
+from varimp_tui.tui.widgets.search import SearchField
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import WorkbenchPage, page_class
 
 
-class PathSearch(Search):
+class PathSearch(SearchField):
     BINDINGS: ClassVar[list[BindingType]] = [action("enter", "screen.choose", "Open", "Open what is found or typed.")]
 
 
@@ -118,7 +118,7 @@ class OpenScreen(WorkbenchPage):
         await self._list(Path.cwd())
 
     async def _list_builtin(self) -> None:
-        builtin = (await imported("varimp_tui.data.builtin")).BUILTINS
+        builtin = (await imported("varimp_tui.data.examples.catalog")).BUILTINS
         self._builtin.fill([Entry(name, each.summary, name) for name, each in builtin.items()])
 
     async def _list(self, folder: Path) -> None:

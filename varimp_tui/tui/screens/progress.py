@@ -10,19 +10,19 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 
 from varimp_tui.core.results.report import Report
+from varimp_tui.runs.catalog import list_runs
 from varimp_tui.runs.folder import RunFolder
-from varimp_tui.runs.store import list_runs
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import in_thread
 from varimp_tui.tui.watching import Glimpse
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import WorkbenchPage, page_class
-from varimp_tui.views import layout
-from varimp_tui.views.front import front_chart
-from varimp_tui.views.importance import side_by_side
-from varimp_tui.views.look import Look
-from varimp_tui.views.progress import stages_view, workers_view
-from varimp_tui.views.status import cautions, table_facts
+from varimp_tui.views.layout import lines as layout
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.result.front import front_chart
+from varimp_tui.views.result.importance import side_by_side
+from varimp_tui.views.result.progress import stages_view, workers_view
+from varimp_tui.views.result.status import cautions, table_facts
 
 # From this width the workers stand beside the stages.
 _BESIDE = 104

@@ -7,13 +7,14 @@ from typing import ClassVar
 
 from textual.binding import BindingType
 
+from varimp_tui.api.result import Result
 from varimp_tui.core.settings.all import make_settings
+from varimp_tui.runs.catalog import list_runs
+from varimp_tui.runs.data import StoredRun
 from varimp_tui.runs.folder import RunFolder
-from varimp_tui.runs.result import Result
-from varimp_tui.runs.storage import StoredRun
-from varimp_tui.runs.store import list_runs
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import in_thread
+from varimp_tui.tui.dialogs import Choice, pick
 from varimp_tui.tui.panes.findings import (
     ComparePane,
     FormulasPane,
@@ -24,14 +25,13 @@ from varimp_tui.tui.panes.findings import (
 )
 from varimp_tui.tui.panes.models import EffectsPane, FitPane, TreePane
 from varimp_tui.tui.panes.shown import Shown
-from varimp_tui.tui.screens.dialogs import Choice, pick
 from varimp_tui.tui.screens.saving import ask_to_save
 from varimp_tui.tui.widgets.tabs import Tabs
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import Inspect, WorkbenchPage
-from varimp_tui.views.export import FORMATS, export
-from varimp_tui.views.figures import duration
-from varimp_tui.views.status import cautions, table_facts
+from varimp_tui.views.layout.figures import duration
+from varimp_tui.views.reports.formats import FORMATS, export
+from varimp_tui.views.result.status import cautions, table_facts
 
 _PANES = {
     "Verdict": VerdictPane,

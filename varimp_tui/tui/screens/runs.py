@@ -9,18 +9,18 @@ from textual.binding import BindingType
 
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.text import count
+from varimp_tui.runs.catalog import list_runs, remove_run
 from varimp_tui.runs.folder import RunFolder, Summary
-from varimp_tui.runs.launch import resume
-from varimp_tui.runs.store import list_runs, remove_run
+from varimp_tui.runs.resume import resume
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import in_thread
-from varimp_tui.tui.screens.dialogs import Choice, Prompt, Question, pick
+from varimp_tui.tui.dialogs import Choice, Prompt, Question, pick
 from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import WorkbenchPage
-from varimp_tui.views.comparison import comparison_view
-from varimp_tui.views.status import source_name
-from varimp_tui.views.summary import summary
+from varimp_tui.views.result.comparison import comparison_view
+from varimp_tui.views.result.status import source_name
+from varimp_tui.views.result.summary import Screenful
 
 _STATUS_COLORS = {"finished": "success", "running": "accent", "stopped": "warning"}
 _SECONDS_BETWEEN_LOOKS = 2
@@ -94,7 +94,7 @@ class RunsScreen(WorkbenchPage):
     def on_rows_moved(self) -> None:
         run = self._rows.current
         self._preview.display = run is not None
-        self._preview.show(lambda look: summary(run.folder.report(), look) if run else "")
+        self._preview.show(lambda look: Screenful(run.folder.report(), look) if run else "")
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

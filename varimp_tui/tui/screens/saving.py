@@ -6,9 +6,9 @@ from pathlib import Path
 from textual.app import App
 
 from varimp_tui.core.errors import UsageError
-from varimp_tui.runs.files import typed_path
+from varimp_tui.runs.atomic import typed_path
 from varimp_tui.tui.background import in_thread
-from varimp_tui.tui.screens.dialogs import Prompt
+from varimp_tui.tui.dialogs import Prompt
 
 
 def ask_to_save(app: App[None], title: str, suggestion: str, make_text: Callable[[], str]) -> None:

@@ -12,10 +12,10 @@ from varimp_tui.core.settings.data import PreparingSettings
 from varimp_tui.core.settings.shapes import choices_of
 from varimp_tui.core.settings.sources import command_line, read_toml, setting_keys, to_toml
 from varimp_tui.core.text import count, visible
-from varimp_tui.runs.files import typed_path
+from varimp_tui.runs.atomic import typed_path
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import in_thread
-from varimp_tui.tui.screens.dialogs import Choice, Prompt, pick
+from varimp_tui.tui.dialogs import Choice, Prompt, pick
 from varimp_tui.tui.screens.saving import ask_to_save
 from varimp_tui.tui.widgets.form import Form
 from varimp_tui.tui.widgets.view import View

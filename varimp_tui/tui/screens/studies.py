@@ -7,12 +7,12 @@ from textual.binding import BindingType
 
 from varimp_tui.core.results.study import StudyReport
 from varimp_tui.core.text import count
-from varimp_tui.runs.studies.catalog import STUDIES
-from varimp_tui.runs.studies.folder import NOT_STARTED, StudyFolder
-from varimp_tui.runs.studies.launch import open_study, start_study
+from varimp_tui.studies.catalog import STUDIES
+from varimp_tui.studies.folder import NOT_STARTED, StudyFolder
+from varimp_tui.studies.launch import open_study, start_study
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import in_thread
-from varimp_tui.tui.screens.dialogs import Prompt
+from varimp_tui.tui.dialogs import Prompt
 from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import WorkbenchPage

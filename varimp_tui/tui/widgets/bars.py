@@ -13,7 +13,7 @@ from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import available, is_printable, key_name, keys_of
 from varimp_tui.tui.widgets.field import Field
 from varimp_tui.tui.widgets.themed import Themed
-from varimp_tui.views.layout import clip, spread
+from varimp_tui.views.layout.lines import clip, spread
 
 
 class Section(NamedTuple):

@@ -9,7 +9,7 @@ from varimp_tui.tui.widgets.field import Field
 from varimp_tui.tui.widgets.rows import Rows
 
 
-class Search(Field):
+class SearchField(Field):
     """Out of sight until it is opened. The list's owner refills the list on `Field.Changed`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [

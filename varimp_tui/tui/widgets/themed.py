@@ -4,7 +4,7 @@ from rich.text import Text
 from textual.widget import Widget
 
 from varimp_tui.core.text import visible
-from varimp_tui.views.look import Look
+from varimp_tui.views.layout.look import Look
 
 
 class Themed(Widget):

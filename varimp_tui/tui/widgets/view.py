@@ -19,7 +19,7 @@ from varimp_tui.tui.actions import MOVING
 from varimp_tui.tui.background import explained, in_thread
 from varimp_tui.tui.widgets.strips import changed_cells, economical
 from varimp_tui.tui.widgets.themed import Themed
-from varimp_tui.views.look import Look
+from varimp_tui.views.layout.look import Look
 
 Build = Callable[[Look], RenderableType]
 _BLANK = Strip([])

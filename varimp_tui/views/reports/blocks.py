@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from varimp_tui.views.charts import Bar
-from varimp_tui.views.plots import Plot
+from varimp_tui.views.charts.plots import Plot
+from varimp_tui.views.charts.terminal import Bar
 
 
 class Cell(NamedTuple):

@@ -6,13 +6,17 @@ from varimp_tui import __version__
 from varimp_tui.core.results.importance import measure
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.text import count, listing
-from varimp_tui.views.accuracy import method_color, scored_models
-from varimp_tui.views.agreement import OVERLAP, agreement
-from varimp_tui.views.figures import aligned, duration, fixed, number, p_value, percent, r_squared, r_squared_column
-from varimp_tui.views.fit import curve_plot
-from varimp_tui.views.formula import formula_variables, four_measures, model_facts, rounded
-from varimp_tui.views.front import chosen_index, entry_order, front_plot
-from varimp_tui.views.importance import headline_measures, importance_bars, joint_ranking, share_of
+from varimp_tui.pipeline.stages import stage_title
+from varimp_tui.views.layout.figures import (
+    aligned,
+    duration,
+    fixed,
+    number,
+    p_value,
+    percent,
+    r_squared,
+    r_squared_column,
+)
 from varimp_tui.views.reports.blocks import (
     Block,
     Bullets,
@@ -26,9 +30,14 @@ from varimp_tui.views.reports.blocks import (
     Section,
     Sheet,
 )
-from varimp_tui.views.roles import by_role, role
-from varimp_tui.views.status import stage_title
-from varimp_tui.views.verdict import effect_decimals, recommended, subset_changes, subsets_plot, verdict_order
+from varimp_tui.views.result.accuracy import method_color, scored_models
+from varimp_tui.views.result.agreement import OVERLAP, agreement
+from varimp_tui.views.result.fit import curve_plot
+from varimp_tui.views.result.formula import formula_variables, four_measures, model_facts, rounded
+from varimp_tui.views.result.front import chosen_index, entry_order, front_plot
+from varimp_tui.views.result.importance import headline_measures, importance_bars, joint_ranking, share_of
+from varimp_tui.views.result.roles import by_role, role
+from varimp_tui.views.result.verdict import effect_decimals, recommended, subset_changes, subsets_plot, verdict_order
 
 # Rows in view, and rows in all. The CSV export has every input.
 _FIRST_ROWS, _MOST_ROWS = 15, 300

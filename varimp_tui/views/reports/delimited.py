@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.text import visible
-from varimp_tui.views.importance import headline_measures, joint_ranking
-from varimp_tui.views.status import absence
-from varimp_tui.views.verdict import recommended
+from varimp_tui.views.result.importance import headline_measures, joint_ranking
+from varimp_tui.views.result.status import absence
+from varimp_tui.views.result.verdict import recommended
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from varimp_tui.runs.result import Result
+    from varimp_tui.pipeline.store import Analysis
 
 # Some spreadsheets also take the full-width signs, and skip blanks before any of them.
 _FORMULA = re.compile(r"\s*[-=+@＝＋－＠]")
@@ -51,11 +51,11 @@ def inputs_csv(report: Report) -> str:
     return _written([list(columns), *zip(*columns.values(), strict=True)])
 
 
-def reduced_csv(result: Result) -> str:
+def reduced_csv(result: Analysis) -> str:
     """The recommended columns and the target, with every row of the table and no cell filled."""
     import polars as pl
 
-    from varimp_tui.data.restoring import restored
+    from varimp_tui.data.prepare.inverse import restored
 
     report = result.report
     enough = recommended(report)

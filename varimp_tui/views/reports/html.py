@@ -12,21 +12,22 @@ from markupsafe import Markup
 
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.text import visible
-from varimp_tui.views.accuracy import method_color, scored_models
-from varimp_tui.views.figures import number, r_squared
-from varimp_tui.views.fit import dependence_plot, errors_plot, predicted_plot
-from varimp_tui.views.importance import headline_measures, joint_ranking
+from varimp_tui.pipeline.stages import stage_title
+from varimp_tui.views.layout.figures import number, r_squared
+from varimp_tui.views.layout.themes import shipped_themes
 from varimp_tui.views.reports.blocks import Figure
 from varimp_tui.views.reports.contents import sections
 from varimp_tui.views.reports.mathml import to_mathml
 from varimp_tui.views.reports.svg import to_svg
-from varimp_tui.views.roles import role
-from varimp_tui.views.status import cautions, stage_title, table_facts
-from varimp_tui.views.themes import shipped_themes
-from varimp_tui.views.verdict import recommended
+from varimp_tui.views.result.accuracy import method_color, scored_models
+from varimp_tui.views.result.fit import dependence_plot, errors_plot, predicted_plot
+from varimp_tui.views.result.importance import headline_measures, joint_ranking
+from varimp_tui.views.result.roles import role
+from varimp_tui.views.result.status import cautions, table_facts
+from varimp_tui.views.result.verdict import recommended
 
 if TYPE_CHECKING:
-    from varimp_tui.runs.result import Result
+    from varimp_tui.pipeline.store import Analysis
 
 _MOST_EFFECTS = 6
 
@@ -40,7 +41,7 @@ class Card(NamedTuple):
     color: str
 
 
-def to_html(result: Result) -> str:
+def to_html(result: Analysis) -> str:
     report, themes = result.report, shipped_themes()
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -81,7 +82,7 @@ def _cards(report: Report) -> list[Card]:
     return cards
 
 
-def _fits(result: Result) -> list[Figure]:
+def _fits(result: Analysis) -> list[Figure]:
     stored = {stage: result.stored.arrays(stage).get("held_out") for stage in ("forest", "symbolic")}
     predictions = {stage: rows for stage, rows in stored.items() if rows is not None and np.isfinite(rows).any()}
     plots = {"predicted against observed": predicted_plot, "errors sorted by response": errors_plot}
@@ -92,7 +93,7 @@ def _fits(result: Result) -> list[Figure]:
     ]
 
 
-def _effects(result: Result) -> list[Figure]:
+def _effects(result: Analysis) -> list[Figure]:
     """Partial dependence on the drivers or, without a verdict, on the inputs that rank first."""
     report = result.report
     leading = report.drivers if report.verdict else joint_ranking(report, headline_measures(report))

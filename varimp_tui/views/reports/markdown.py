@@ -6,7 +6,7 @@ from varimp_tui.core.results.report import Report
 from varimp_tui.core.text import visible
 from varimp_tui.views.reports.blocks import Block, Bullets, Code, Equation, Folded, Row, Sheet
 from varimp_tui.views.reports.contents import sections
-from varimp_tui.views.status import cautions, table_facts
+from varimp_tui.views.result.status import cautions, table_facts
 
 # An underscore inside a word marks nothing, and is left alone so that the source stays readable.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|:(?=//)|(?<=www)\.")

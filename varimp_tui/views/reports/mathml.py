@@ -7,7 +7,7 @@ from varimp_tui.expression.operators import OPERATORS, Binding
 from varimp_tui.expression.parser import parse
 from varimp_tui.expression.printing import Piece, number_text
 from varimp_tui.expression.tree import Apply, Constant, Leaf, Variable, fold
-from varimp_tui.views.formula import terms_of
+from varimp_tui.views.result.formula import terms_of
 
 _DIGITS = 5
 _NEGATIVE = '<mo form="prefix">−</mo>'

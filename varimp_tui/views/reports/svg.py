@@ -8,9 +8,9 @@ from rich.cells import cell_len
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.text import visible
-from varimp_tui.views.charts import bar_scale
-from varimp_tui.views.layout import shorten, shorten_all
-from varimp_tui.views.plots import Plot, Scale, Series, distinct_dots, placed
+from varimp_tui.views.charts.plots import Plot, Scale, Series, distinct_dots, placed
+from varimp_tui.views.charts.terminal import bar_scale
+from varimp_tui.views.layout.lines import shorten, shorten_all
 from varimp_tui.views.reports.blocks import Ranking
 
 # A generous guess at a character's width, since the reader's font is unknown.

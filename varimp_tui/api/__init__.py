@@ -1,0 +1,1 @@
+"""The public interface in Python: `analyze`, and the result that it returns."""

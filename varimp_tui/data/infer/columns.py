@@ -1,0 +1,196 @@
+"""Turning a column's cells into numbers or labels, with a note of every liberty taken."""
+
+import math
+import re
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from varimp_tui.core.errors import DataError
+from varimp_tui.core.settings.data import ReadingSettings
+from varimp_tui.core.text import count
+from varimp_tui.data.infer.dates import looks_like_dates
+from varimp_tui.data.infer.numbers import read_numbers
+from varimp_tui.data.names import folded, quoted, quoted_list
+from varimp_tui.data.read.cells import Cells
+from varimp_tui.data.read.notation import MISSING_LABELS, MISSING_NUMBERS, ZERO_PADDED, is_number
+
+_MOST_STRAY_NOTES = 5
+_MOST_LEVELS_COMPARED = 1000
+_WORDS_MIXED = "Numbers and words are mixed in {}: read as labels (--kind, --na)."
+_STYLES_MIXED = "Numbers differ in decimal mark or unit in {}: read as labels. Write them all in one way."
+_SENTINEL = re.compile(r"-?99+(\.9+)?|-[1-9]00+|-(888+|777+|32768|32767)|65535|-?(1e\+[23]\d|9\.969\d*e\+36)")
+
+
+class ColumnReader:
+    """Reads the columns of one source. `notes` then tells of them all at once, so that a wide table says little."""
+
+    def __init__(self, cells: Cells, settings: ReadingSettings) -> None:
+        self.cells, self.settings = cells, settings
+        self._na = [word.strip() for word in settings.na]
+        given = pl.Series(self._na, dtype=pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
+        self._na_numbers = given.drop_nulls().to_list()
+        self._spellings = dict(cells.spellings)
+        # For each column of numbers that may be codes, one that has a leading zero.
+        self.padded: dict[str, str] = {}
+        self._strays: dict[str, str] = {}
+        # The words on each row that holds one of a column's first strays.
+        self._early_strays: dict[int, set[str]] = defaultdict(set)
+        # The columns that each note is about; "{}" in it stands for their names.
+        self._remarks: dict[str, list[str]] = defaultdict(list)
+
+    def typed(self, name: str) -> pl.Series:
+        """Numbers if the column holds numbers and at most some stray words; otherwise labels."""
+        column = self.cells.columns[name]
+        numbers = self._finite(name, column) if column.dtype.is_numeric() else self._parsed(name, insist=False)
+        return self.labels(name) if numbers is None else numbers
+
+    def numbers(self, name: str) -> pl.Series:
+        """Numbers, however many cells that leaves missing."""
+        column = self.cells.columns[name]
+        numbers = self._finite(name, column) if column.dtype.is_numeric() else self._parsed(name, insist=True)
+        if numbers is None:
+            row = int((~column.str.to_lowercase().is_in(MISSING_NUMBERS)).arg_true()[0])
+            raise DataError(
+                f"{quoted(name)} should hold numbers, but {self.cells.place([row])} has {quoted(column[row])}."
+            )
+        return numbers
+
+    def labels(self, name: str, keep: tuple[str, ...] = ()) -> pl.Series:
+        """Labels. With some to `keep` that are never taken for missing, all stay exactly as they are spelt."""
+        column = self.cells.columns[name]
+        if column.dtype.is_numeric():
+            return self._finite(name, column)
+        levels = column.drop_nulls().unique(maintain_order=True)
+        # Beside EU and SA, NA is North America.
+        are_codes = len(levels) > 2 and levels.str.contains("^[A-Z]{2}$").all()
+        spelt = [word for word in levels.filter(levels.is_in(MISSING_LABELS)) if word not in keep and not are_codes]
+        self._spellings |= dict.fromkeys(spelt)
+        if levels.str.contains("^(?i)(sub-?|grand )?totals?$").any():
+            self._remarks['Rows are labelled "total" in {}. If they sum other rows, remove them.'].append(name)
+        labels = _without(column, column.is_in([*spelt, *self._na])) if spelt or self._na else column
+        if (levels != levels.str.normalize("NFC")).any():
+            labels = labels.str.normalize("NFC")
+        if keep or len(levels) > _MOST_LEVELS_COMPARED or len(set(map(folded, levels))) == len(levels):
+            return labels
+        return self._one_spelling(name, labels)
+
+    def check_one_table(self) -> None:
+        """Refuse a new header, or the old one in another order: its rows would pass for more of the same table."""
+        lines = self.cells.lines
+        for row, words in self._early_strays.items():
+            if lines is None or not row or len(words) < 2:
+                continue
+            if lines[row] > lines[row - 1] + 1 or words <= self.cells.columns.keys():
+                raise DataError(
+                    f"line {lines[row]} seems to start a second table. Pass --skip-footer {self.cells.rows - row} to "
+                    f"read the first, or --skip-lines {lines[row] - 1} to read the second."
+                )
+
+    def _one_spelling(self, name: str, labels: pl.Series) -> pl.Series:
+        """Male and MALE become the commoner of the two. Aa and AA, or AaBb and aabb, may well differ."""
+        known = labels.drop_nulls()
+        commonest_first = known.unique(maintain_order=True)[
+            np.argsort(-known.unique_counts().cast(pl.Int64).to_numpy(), kind="stable")
+        ]
+        alike = defaultdict(list)
+        for level in commonest_first:
+            alike[folded(level)].append(level)
+        merged = {
+            other: usual
+            for gist, (usual, *others) in alike.items()
+            for other in others
+            if len(gist) > 2 and not re.search("[a-z][A-Z]", " ".join([usual, *others]))
+        }
+        if merged:
+            self._remarks["Merged labels that differ only in case or spacing, in {} (--kind)."].append(name)
+        return labels.replace(merged) if merged else labels
+
+    def notes(self) -> list[str]:
+        spellings = [word for word in self._spellings if word not in self._na]
+        notes = [f"Read {quoted_list(spellings, 6)} as missing."] if spellings else []
+        notes += [remark.replace("{}", quoted_list(names), 1) for remark, names in self._remarks.items()]
+        notes += list(self._strays.values())[:_MOST_STRAY_NOTES]
+        if others := list(self._strays)[_MOST_STRAY_NOTES:]:
+            notes.append(f"Stray words were also read as missing in {quoted_list(others)}.")
+        return [note for note in notes if note not in self.cells.notes]
+
+    def _parsed(self, name: str, insist: bool) -> pl.Series | None:
+        column = self.cells.columns[name]
+        spelt = column.str.to_lowercase().is_in(MISSING_NUMBERS)
+        text = _without(column, spelt | column.is_in(self._na))
+        known = text.drop_nulls()
+        if not len(known):
+            is_label = column.drop_nulls().str.contains("^(?i:none|nil)$|^Na$").any()
+            return None if is_label and not insist else self._accept(name, text.cast(pl.Float64), spelt)
+        if not insist and (
+            known.str.contains(r"\d").sum() < 0.2 * len(known) or looks_like_dates(known, self.settings.date_format)
+        ):
+            return None
+        if known.str.contains(r"^\d{16,}$").any() and known.cast(pl.Int128, strict=False).count() == len(known):
+            # Long codes, which floats would run together.
+            return text.cast(pl.Int128)
+        read = read_numbers(text, name, self.cells.decimal, self.settings.decimal)
+        strays = (read.values.is_null() & text.is_not_null()).arg_true()
+        words = text.gather(strays).unique(maintain_order=True)
+        if not read.values.count() or not (insist or _mostly_numbers(read.values, len(strays), len(words))):
+            if read.values.count() >= len(strays):
+                self._remarks[_STYLES_MIXED if all(map(is_number, words.head(20))) else _WORDS_MIXED].append(name)
+            return None
+        if len(padded := known.filter(known.str.contains(ZERO_PADDED))):
+            self.padded[name] = padded[0]
+        for style in read.styles:
+            self._remarks[style].append(name)
+        for row in strays.head(20):
+            self._early_strays[row].add(text[row])
+        if len(strays):
+            shown, place = quoted_list(words.head(3).to_list()), self.cells.place(strays.to_numpy())
+            self._strays[name] = (
+                f"{quoted(name)} holds {shown} on {place}, among numbers: read {count(len(strays), 'cell')} as "
+                "missing. Fix the file, or pass --na or --kind."
+            )
+        return self._accept(name, read.values, spelt)
+
+    def _accept(self, name: str, numbers: pl.Series, spelt: pl.Series) -> pl.Series:
+        self._spellings |= dict.fromkeys(self.cells.columns[name].filter(spelt).unique(maintain_order=True))
+        return self._finite(name, numbers)
+
+    def _finite(self, name: str, numbers: pl.Series) -> pl.Series:
+        """Null in place of NaN, infinities and the numbers given to `--na`."""
+        if not numbers.dtype.is_float():
+            return _without(numbers, numbers.cast(pl.Float64).is_in(self._na_numbers))
+        if not math.isfinite(numbers.sum()):
+            if numbers.is_infinite().any():
+                self._remarks["Read infinities as missing, in {}."].append(name)
+            numbers = _without(numbers, ~numbers.is_finite())
+        if self._na_numbers:
+            numbers = _without(numbers, numbers.is_in(self._na_numbers))
+        if code := _sentinel(numbers):
+            self._remarks[f"{code} looks like a code for missing in {{}}. If so, pass --na={code}."].append(name)
+        return numbers
+
+
+def _without(column: pl.Series, mask: pl.Series) -> pl.Series:
+    return column.set(mask.fill_null(False), None) if mask.any() else column
+
+
+def _mostly_numbers(values: pl.Series, strays: int, distinct_strays: int) -> bool:
+    """Words are strays if they are few, or if the numbers are far too many to be labels."""
+    numbers = values.count()
+    if strays <= max(numbers / 9, min(2, numbers / 2)):
+        return True
+    return values.n_unique() > 12 and (distinct_strays <= 3 or strays <= numbers / 2)
+
+
+def _sentinel(numbers: pl.Series) -> str | None:
+    """A lowest or highest value such as -9999 that lies apart from the rest."""
+    extremes: list[Any] = [numbers.min(), numbers.max()] if len(numbers) - numbers.null_count() > 3 else []
+    for extreme in extremes:
+        written = f"{extreme:.10g}"
+        if _SENTINEL.fullmatch(written) and len(rest := np.unique(numbers.filter(numbers != extreme))) > 1:
+            gap, span = np.abs(rest - extreme).min(), rest[-1] - rest[0]
+            if gap > span or (extreme < 0 <= rest[0] and len(rest) > 10 and gap > 5 * np.median(np.diff(rest))):
+                return written
+    return None

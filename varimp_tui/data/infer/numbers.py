@@ -1,0 +1,62 @@
+"""Cells as numbers, in whichever notation a column is written."""
+
+import re
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from varimp_tui.core.errors import DataError
+from varimp_tui.data.names import quoted
+from varimp_tui.data.read.notation import DECIMAL_COMMAS, evident_decimal, fits_decimal, number_parts
+
+_SCALES = ("%", "‰", "k", "K", "M", "bn")
+
+
+@dataclass
+class Numbers:
+    """Cells as numbers, null where one is not; and notes on their style, with "{}" for the column's name."""
+
+    values: pl.Series
+    styles: list[str] = field(default_factory=list)
+
+
+def read_numbers(text: pl.Series, name: str, usual: str | None, forced: str | None) -> Numbers:
+    """Read trimmed cells by the `forced` decimal mark, else the one that they show, else the file's `usual` one."""
+    if text.str.contains("^[0-9]+$").all():
+        return Numbers(text.cast(pl.Float64))
+    parts = number_parts(text)
+    digits = parts["digits"]
+    mark = forced or evident_decimal(digits) or usual
+    if mark is None and len(unclear := text.filter(digits.str.contains(r"^[1-9]\d{0,2}[.,]\d{3}$"))):
+        raise DataError(
+            f"{quoted(name)} holds numbers such as {quoted(unclear[0])}, where the mark could be a decimal one or "
+            "stand between thousands. Pass --decimal point or --decimal comma."
+        )
+    mark = mark or "point"
+    unit, has_other_unit = _unit(parts)
+    digits = digits.set((~fits_decimal(digits, mark) | has_other_unit).fill_null(True), None)
+    thousands = "[. ']" if mark == "comma" else "[, ']"
+    plain = digits.str.replace_all(thousands, "").str.replace(",", ".", literal=True).str.replace("[dD]", "e")
+    negative = ((parts["sign"] == "-") | parts["inner_sign"].is_not_null()).fill_null(False)
+    values = plain.cast(pl.Float64, strict=False) * (1 - 2 * negative.cast(pl.Float64))
+    seen = {
+        DECIMAL_COMMAS: mark == "comma" and digits.str.contains(",", literal=True).any(),
+        "Read marks between thousands in {} (--decimal).": digits.str.contains(thousands).any(),
+        "Read (5) or 5- as negative in {}.": text.filter(values.is_not_null()).str.contains(r"[-)]$").any(),
+        f"In {{}}, read the number as written beside {quoted(unit)}.": bool(unit),
+    }
+    return Numbers(values, [style for style, found in seen.items() if found])
+
+
+def _unit(parts: pl.DataFrame) -> tuple[str, pl.Series]:
+    """The unit or currency of a column, if it has one, and which cells have another: 3 kg is not 3 g."""
+    units = parts["before"].fill_null("") + parts["after"].fill_null("")
+    written = units.filter(units != "")
+    unit = written.mode().sort()[0] if len(written) else ""
+    marked = (written == unit).sum()
+    # Grades such as 1A, 2A and 1B are labels.
+    if marked < 0.9 * len(written) or not (2 * marked >= parts["digits"].count() or re.search("[$€£¥]", unit)):
+        unit = ""
+    # Beside 12% or 5k, a bare number could be on either scale.
+    bare_will_do = (units == "") & (parts["digits"].str.contains("^[0.,]+$") | (unit not in _SCALES))
+    return unit, (units != unit) & ~bare_will_do

@@ -1,0 +1,102 @@
+"""From any source to a typed table."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from varimp_tui.core.errors import DataError
+from varimp_tui.core.settings.data import KindRule, ReadingSettings
+from varimp_tui.core.text import count
+from varimp_tui.data.infer.columns import ColumnReader
+from varimp_tui.data.infer.dates import looks_like_dates
+from varimp_tui.data.infer.kinds import guess_kind, ordinal_order
+from varimp_tui.data.names import kind_rules, quoted, quoted_list
+from varimp_tui.data.read.cells import Cells
+from varimp_tui.data.read.notation import MISSING_LABELS
+from varimp_tui.data.read.source import builtin_of, naming, read_cells, source_name
+from varimp_tui.data.table import Table
+
+
+def read_table(source: Any, settings: ReadingSettings) -> Table:
+    """`source` is a path, "-" for standard input, a built-in's name, a Polars or pandas frame, or a dict of arrays."""
+    with naming(source):
+        cells = read_cells(source, settings)
+        _drop_empty_rows(cells)
+        declared = {
+            name: KindRule(name, "ordinal" if order else "category", order) for name, order in cells.declared.items()
+        }
+        rules = declared | kind_rules(settings, cells.columns)
+        reader = ColumnReader(cells, settings)
+        for name in cells.columns:
+            # In place, so that a column's text is let go as soon as it has been read.
+            cells.columns[name] = _ruled(reader, name, rules[name]) if name in rules else reader.typed(name)
+        if settings.skip_footer is None and cells.lines is not None:
+            reader.check_one_table()
+            _drop_unlabelled_total(cells)
+    columns, width = cells.columns, len(cells.columns)
+    kinds = {name: rules[name].kind if name in rules else guess_kind(name, columns[name], width) for name in columns}
+    orders = {name: ordinal_order(name, columns[name], rule) for name, rule in rules.items() if rule.kind == "ordinal"}
+    codes = {name: code for name, code in reader.padded.items() if kinds[name] == "number" and name not in rules}
+    builtin = builtin_of(source)
+    return Table(
+        source=source_name(source),
+        frame=pl.DataFrame([column.alias(name) for name, column in columns.items()]),
+        kinds=kinds,
+        notes=[*cells.notes, *reader.notes(), *_code_notes(codes)],
+        target=builtin[0].target if builtin else None,
+        orders={name: order for name, order in orders.items() if order},
+        has_header=cells.has_header,
+        settings=settings,
+    )
+
+
+def _code_notes(codes: dict[str, str]) -> Iterator[str]:
+    if codes:
+        yield (
+            f"Read as numbers, though they have leading zeros as in {quoted(next(iter(codes.values())))}: "
+            f"{quoted_list(codes)}. If they are codes, such as postcodes, pass --kind COLUMN=category."
+        )
+
+
+def _drop_empty_rows(cells: Cells) -> None:
+    empty = cells.empty_rows()
+    if empty.all():
+        raise DataError("all its cells are empty.")
+    if empty.any():
+        cells.notes.append(f"Skipped {count(int(empty.sum()), 'empty row')}.")
+        cells.keep(~empty)
+
+
+def _ruled(reader: ColumnReader, name: str, rule: KindRule) -> pl.Series:
+    """A column whose kind is given. Dates that are to be numbers stay text until they are prepared."""
+    column = reader.cells.columns[name]
+    if rule.kind == "number":
+        is_date = column.dtype == pl.String and looks_like_dates(column.drop_nulls(), reader.settings.date_format)
+        return reader.labels(name) if is_date else reader.numbers(name)
+    if rule.kind == "ordinal":
+        return reader.labels(name, keep=rule.order) if rule.order else reader.typed(name)
+    # Saying that words are a category is the way to keep "NA" or "null" as one of them.
+    labels = column.cast(pl.String).drop_nulls()
+    of_words = labels.filter(~labels.is_in(MISSING_LABELS)).cast(pl.Float64, strict=False).has_nulls()
+    return reader.labels(name, keep=MISSING_LABELS if of_words and name not in reader.cells.declared else ())
+
+
+def _drop_unlabelled_total(cells: Cells) -> None:
+    """A last row that sums the others is a total, whatever it is called. One sum in a short table may be chance."""
+    ends = (column for column in cells.columns.values() if column.dtype == pl.Float64 and column[-1])
+    sums = [_ends_in_its_sum(column) for column in islice(ends, 20)]
+    if cells.rows > 4 and sum(sums) >= (1 if cells.rows > 12 else 2) and 3 * sum(sums) >= len(sums):
+        cells.notes.append(f"Skipped {cells.place([cells.rows - 1])}, which sums the rows above it (--skip-footer).")
+        cells.keep(np.arange(cells.rows) < cells.rows - 1)
+
+
+def _ends_in_its_sum(column: pl.Series) -> bool:
+    last, above = column[-1], column.head(-1)
+    if not above.count() or not math.isclose(last, above.sum(), rel_tol=1e-3):
+        return False
+    # A series that doubles ends in its sum too.
+    return last > above.max() and not math.isclose(last, 2 * (above[-1] or 0), rel_tol=1e-3)

@@ -1,0 +1,40 @@
+"""Undoing preparation: a run's columns with every row, label and gap that the table had."""
+
+from collections.abc import Collection
+
+import numpy as np
+import polars as pl
+
+from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.data.infer.dates import date_text
+from varimp_tui.data.prepare.recipe import InputRecipe, Recipe
+
+
+def restored(data: Dataset, recipe: Recipe, omitted: Arrays, names: Collection[str]) -> dict[str, pl.Series]:
+    """The inputs of these `names`, in the table's order, and then the target. `omitted` is that of `Prepared`."""
+    nowhere = np.empty(0, dtype=np.int64)
+    left_out, filled = omitted.get("rows", nowhere), omitted.get("cells", nowhere)
+    used = np.delete(np.arange(data.rows + len(left_out)), left_out)
+
+    def column(step: InputRecipe, position: int, learned_from: Array) -> pl.Series:
+        values = np.empty(len(used) + len(left_out))
+        values[used] = learned_from
+        values[used[filled[filled // data.rows == position] % data.rows]] = np.nan
+        if len(left_out):
+            values[left_out] = omitted["values"][:, position]
+        return _decoded(values, (*step.levels, *omitted.get(f"levels_{position}", ())), step.date_format)
+
+    inputs = {step.name: column(step, at, data.x[:, at]) for at, step in enumerate(recipe.inputs) if step.name in names}
+    target = InputRecipe(name=recipe.target, levels=recipe.target_levels)
+    return inputs | {recipe.target: column(target, len(recipe.inputs), data.y)}
+
+
+def _decoded(values: Array, levels: tuple[str, ...], date_format: str | None) -> pl.Series:
+    numbers = pl.Series(values, nan_to_null=True)
+    if levels:
+        return pl.Series(map(str, levels)).gather(numbers.cast(pl.Int64))
+    if date_format:
+        return date_text(numbers, date_format)
+    is_whole = ((numbers == numbers.round()) & (numbers.abs() < 2**53)).all()
+    return numbers.cast(pl.Int64) if is_whole else numbers

@@ -1,0 +1,147 @@
+"""From a table to the dataset that the engines take (§6.1). Everything is learned from the training rows alone."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.core.errors import DataError
+from varimp_tui.core.settings.all import Settings
+from varimp_tui.core.settings.data import is_time_of_day
+from varimp_tui.core.text import count, visible
+from varimp_tui.data.dataset import Dataset, Input
+from varimp_tui.data.infer.table import read_table
+from varimp_tui.data.names import quoted, quoted_list
+from varimp_tui.data.prepare.fit import fit_recipe
+from varimp_tui.data.prepare.recipe import Prepared, Recipe
+from varimp_tui.data.prepare.selection import Selection, select
+from varimp_tui.data.prepare.transform import coded, transform
+from varimp_tui.data.repeats import log_combinations, repeated_rows
+from varimp_tui.data.table import Table, level_codes, levels_of
+
+FEWEST_ROWS = 3
+_FILLED_WITH = {
+    "mean": "the mean",
+    "median": "the median",
+    "group-mean": "the mean of their group",
+    "proximity": "the values of similar rows",
+}
+
+
+def load(source: Any, settings: Settings) -> Prepared:
+    return prepare(read_table(source, settings), settings)
+
+
+def kept(table: Table, settings: Settings) -> tuple[int, int]:
+    """How many training rows and inputs `prepare` would keep. Raises as it does for a wrong name or target."""
+    chosen = _select_varying(table, settings)
+    return int(chosen.training.sum()), len(chosen.inputs)
+
+
+def prepare(table: Table, settings: Settings) -> Prepared:
+    chosen = _select_varying(table, settings)
+    _check_enough(table, chosen)
+    recipe = fit_recipe(table, chosen, settings.impute)
+    data, gaps = _dataset(table, chosen, recipe, chosen.training, settings.ordered)
+    notes = [*table.notes, *chosen.notes, *_input_notes(recipe, gaps, settings), *_repeat_notes(data)]
+    holdout = None
+    if chosen.held.any():
+        holdout, _ = _dataset(table, chosen, recipe, chosen.held, settings.ordered)
+        notes.append(f"Held out {'the last ' if settings.ordered else ''}{count(holdout.rows, 'row')} to score on.")
+    if settings.impute == "proximity" and gaps.any():
+        data = replace(data, missing=gaps)
+    return Prepared(table.source, data, recipe, notes, holdout, _omitted(table, chosen, recipe, gaps))
+
+
+def _select_varying(table: Table, settings: Settings) -> Selection:
+    """The selection, less the inputs that have one value left in its training rows."""
+    chosen = select(table, settings)
+    if FEWEST_ROWS <= chosen.training.sum() < table.rows:
+        varied = (name for name in chosen.inputs if table.kinds[name] not in ("constant", "empty"))
+        chosen.drop_inputs([name for name in varied if not _varies(table, name, chosen)], "constant in the rows used")
+    return chosen
+
+
+def _varies(table: Table, name: str, chosen: Selection) -> bool:
+    column = table.column(name)
+    # The first rows nearly always settle it.
+    parts = (column.head(rows).filter(chosen.training[:rows]) for rows in (50, table.rows))
+    return any(part.min() != part.max() for part in parts)
+
+
+def _check_enough(table: Table, chosen: Selection) -> None:
+    place, rows = visible(table.source), int(chosen.training.sum())
+    why = "".join(f" {note}" for note in chosen.notes if note.startswith(("Dropped", "Set aside")))
+    if rows < FEWEST_ROWS:
+        had = f"has only {count(rows, 'row')}" if rows == table.rows else f"has {count(rows, 'row')} left to learn from"
+        raise DataError(f"{place} {had}, and at least {FEWEST_ROWS} are needed.{why if rows < table.rows else ''}")
+    if not _varies(table, chosen.target, chosen):
+        value = table.labels(chosen.target).filter(chosen.training)[0]
+        raise DataError(
+            f"{place}: the target {quoted(chosen.target)} is constant ({visible(value)} in every row), "
+            "so there is nothing to explain."
+        )
+    if not any(_varies(table, name, chosen) for name in chosen.inputs):
+        raise DataError(f"{place} has no usable input beside the target {quoted(chosen.target)}.{why}")
+    if chosen.groups is not None and np.ptp(chosen.groups[chosen.training]) == 0:
+        raise DataError("--group-by: the rows to learn from all fall in one group, so none can be left out to test on.")
+
+
+def _dataset(table: Table, chosen: Selection, recipe: Recipe, rows: Array, ordered: bool) -> tuple[Dataset, Array]:
+    """The rows of a mask, and the cells that were filled."""
+    x, gaps, _ = transform(recipe, table, rows)
+    groups = None if chosen.groups is None else np.unique(chosen.groups[rows], return_inverse=True)[1]
+    inputs = tuple(Input(step.name, step.kind, step.levels) for step in recipe.inputs)
+    return Dataset(x, table.numbers(chosen.target)[rows], inputs, chosen.target, groups, ordered), gaps
+
+
+def _omitted(table: Table, chosen: Selection, recipe: Recipe, gaps: Array) -> Arrays:
+    omitted = {"cells": np.flatnonzero(gaps.T)}
+    rows = np.flatnonzero(~chosen.training)
+    if not len(rows):
+        return omitted
+    rest, columns = replace(table, frame=table.frame[rows]), []
+    for at, step in enumerate(recipe.inputs):
+        if step.kind == "category":
+            levels = tuple(dict.fromkeys(step.levels + levels_of(rest.labels(step.name))))
+            omitted[f"levels_{at}"] = np.array(levels[len(step.levels) :], dtype=str)
+            columns.append(level_codes(rest.labels(step.name), levels))
+        else:
+            columns.append(coded(step, rest)[0])
+    return omitted | {"rows": rows, "values": np.array([*columns, rest.numbers(chosen.target)]).T}
+
+
+def _input_notes(recipe: Recipe, gaps: Array, settings: Settings) -> Iterator[str]:
+    for step in recipe.inputs:
+        if step.date_format:
+            unit = "hours since midnight" if is_time_of_day(step.date_format) else "days since 1970"
+            yield f"{quoted(step.name)} enters as {unit}, read as {visible(step.date_format)} (--date-format)."
+    if filled := [recipe.inputs[at] for at in np.flatnonzero(gaps.any(axis=0))]:
+        levels = " (in a category, its commonest level)" if any(step.kind == "category" for step in filled) else ""
+        cells = count(int(np.count_nonzero(gaps)), "missing cell")
+        yield (
+            f"Filled {cells} with {_FILLED_WITH[settings.impute]}{levels}, "
+            f"in {quoted_list([step.name for step in filled])} (--impute)."
+        )
+    if settings.impute_by and not recipe.impute_by:
+        yield "--impute-by does nothing without --impute group-mean."
+
+
+def _repeat_notes(data: Dataset) -> Iterator[str]:
+    """A few repeats are chance, and so are many in a table of few values; neither flatters a model."""
+    if data.groups is not None:
+        return
+    repeats = len(repeated_rows(chain([data.y], data.x.T), data.rows))
+    if repeats < max(2, 0.05 * data.rows):
+        return
+    if log_combinations(data.x) < np.log(10 * data.rows) and len(np.unique(data.y)) <= 10:
+        return
+    # Equal rows have equal targets, so grouping by a many-valued target costs no input.
+    by_target = len(np.unique(data.y)) > max(10, (data.rows - repeats) / 4)
+    yield (
+        f"{repeats:,} of {data.rows:,} rows repeat an earlier row, so held-out error will be too hopeful. "
+        f"Remove the repeats, or keep them together with --group-by {quoted(data.target) if by_target else 'COLUMN'}."
+    )

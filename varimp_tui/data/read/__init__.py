@@ -1,0 +1,1 @@
+"""From bytes, or a table in memory, to cells."""

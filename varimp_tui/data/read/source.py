@@ -1,0 +1,70 @@
+"""Any source to its cells. A file's format is told by its content, since names mislead and a pipe has none."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from varimp_tui.core.errors import DataError
+from varimp_tui.core.settings.data import ReadingSettings
+from varimp_tui.core.text import visible
+from varimp_tui.data.examples.catalog import Builtin, find_builtin, make
+from varimp_tui.data.read.arff import is_arff, read_arff
+from varimp_tui.data.read.cells import Cells
+from varimp_tui.data.read.csv import read_delimited
+from varimp_tui.data.read.file import OpenFile, open_file
+from varimp_tui.data.read.frames import BINARY_FORMATS, from_memory, read_binary, read_json
+from varimp_tui.data.read.text import TextFile
+
+
+def source_name(source: Any) -> str:
+    return os.fsdecode(source) if isinstance(source, str | os.PathLike) else "table"
+
+
+def builtin_of(source: Any) -> tuple[Builtin, int] | None:
+    """The built-in table that `source` names, and its seed. A file of that name comes first."""
+    found = find_builtin(source) if isinstance(source, str) else None
+    return None if found and Path(source).is_file() else found
+
+
+@contextmanager
+def naming(source: Any) -> Iterator[None]:
+    """Put the source's name before the message of any `DataError`."""
+    try:
+        yield
+    except DataError as error:
+        name = source_name(source)
+        raise DataError(f"{'Standard input' if name == '-' else visible(name)}: {error}") from None
+
+
+def read_cells(source: Any, settings: ReadingSettings) -> Cells:
+    if found := builtin_of(source):
+        cells = from_memory(make(found[0].name, found[1]))
+    elif isinstance(source, str | os.PathLike):
+        with open_file(os.path.expanduser(source_name(source))) as file:  # noqa: PTH111 (Path would turn ./- into -)
+            cells = _read_file(file, settings)
+    else:
+        cells = from_memory(source)
+    if not cells.rows:
+        raise DataError("it has no rows.")
+    return cells
+
+
+def _read_file(file: OpenFile, settings: ReadingSettings) -> Cells:
+    if file.is_workbook:
+        from varimp_tui.data.read.excel import read_workbook
+
+        return read_workbook(file, settings)
+    for magic, form in BINARY_FORMATS.items():
+        if file.start.startswith(magic) and b"\0" in file.start:
+            return read_binary(file, form)
+    text = TextFile(file, settings.encoding)
+    if is_arff(text):
+        return read_arff(text, settings)
+    if re.match(r'\s*(?:(?:#|//|```).*\n)*(\[\s*)?\{\s*"', text.head):
+        return read_json(text)
+    if re.match(r"(?i)\s*(<!doctype|<html|<\?xml|%PDF-)", text.head):
+        raise DataError("it is a web page or a document, not a table. Save the table as CSV.")
+    return read_delimited(text, settings)

@@ -1,0 +1,1 @@
+"""What gets tasks done: threads, worker processes or a Dask cluster."""

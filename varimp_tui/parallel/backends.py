@@ -1,0 +1,23 @@
+"""The executor that the settings ask for."""
+
+from contextlib import closing
+from importlib.util import find_spec
+
+from varimp_tui.core.errors import UsageError
+from varimp_tui.core.settings.all import Settings
+from varimp_tui.parallel.executor import Executor
+from varimp_tui.parallel.local import LocalExecutor
+
+
+def check_executor(settings: Settings) -> None:
+    if settings.cluster and find_spec("distributed") is None:
+        raise UsageError('--cluster needs Dask. Install varimp with its extra: "varimp-tui[cluster]".')
+
+
+def open_executor(settings: Settings, processes: bool = True) -> closing[Executor]:
+    check_executor(settings)
+    if settings.cluster:
+        from varimp_tui.parallel.dask import ClusterExecutor
+
+        return closing(ClusterExecutor(settings.cluster))
+    return closing(LocalExecutor(settings.workers, processes))

@@ -1,0 +1,100 @@
+"""A worker process: a pool of one, so that its death disturbs no other and its task is known.
+
+Workers are forked from a server that has loaded the kernels, which makes a start cheap. The server never loads
+Polars, whose threads would deadlock a fork.
+"""
+
+import multiprocessing
+import multiprocessing.util
+import os
+import signal
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
+from typing import Any
+
+import psutil
+
+from varimp_tui.parallel.blas import limit_threads
+from varimp_tui.parallel.interpreter import exit_after
+
+_FORK_SERVER = multiprocessing.get_context("forkserver")
+
+
+class WorkerDied(Exception):
+    """Its text says how: "was killed by SIGKILL"."""
+
+
+class Worker:
+    def __init__(self, modules: Sequence[str]) -> None:
+        """Start the process without waiting. The first worker's `modules` are those that the server loads."""
+        _FORK_SERVER.set_forkserver_preload([*modules, "varimp_tui.parallel.local", "varimp_tui.parallel.preload"])
+        self._pool: ProcessPoolExecutor | None = None
+        self._process: BaseProcess | None = None
+        self._ended = False
+        # None until it has started, and if it never does.
+        self.pid: int | None = None
+        self.started = threading.Event()
+        threading.Thread(target=self._start, name="worker start", daemon=True).start()
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        self.started.wait()
+        with suppress(BrokenExecutor):
+            if (pool := self._pool) and self._process and not self._ended:
+                return pool.submit(function, *arguments).result()
+        self.kill()
+        raise WorkerDied(_manner_of_death(self._process.exitcode if self._process else None))
+
+    def kill(self) -> None:
+        """A worker holds nothing that needs saving."""
+        self._ended = True
+        if process := self._process:
+            process.kill()
+            process.join(1)
+        if self._pool and self._process:
+            self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def _start(self) -> None:
+        try:
+            # A system may lack the semaphores or the socket that a pool needs, and the server may be killed.
+            with suppress(OSError, EOFError, RuntimeError):
+                self._pool = ProcessPoolExecutor(1, _FORK_SERVER, _settle_in)
+                answers = self._pool._result_queue._writer  # type: ignore[attr-defined]
+                pid = self._pool.submit(os.getpid).result()
+                self._process = next((each for each in multiprocessing.active_children() if each.pid == pid), None)
+                # With our copy of this end open, the pool would wait for ever for an answer that a death cut short.
+                answers.close()
+                self.pid = pid
+            if self._ended:
+                self.kill()
+        finally:
+            self.started.set()
+
+
+def end_children() -> None:
+    """For a process about to call `os._exit`, which would leave the server, its socket and the semaphores behind."""
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            child.terminate()
+    tidying = threading.Thread(target=multiprocessing.util._run_finalizers, daemon=True)  # type: ignore[attr-defined]
+    tidying.start()
+    tidying.join(1)
+
+
+def _settle_in() -> None:
+    # What the terminal sends to the whole job is for the runner to act on.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    if parent := multiprocessing.parent_process():
+        exit_after(parent.join)
+    limit_threads()
+
+
+def _manner_of_death(code: int | None) -> str:
+    if code == -signal.SIGKILL:
+        return "was killed, as happens when memory runs out. Try fewer --workers"
+    if code is None:
+        return "could not start"
+    return f"ended by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"

@@ -1,0 +1,1 @@
+"""The table of stages, and the one loop over it."""

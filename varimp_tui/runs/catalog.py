@@ -1,0 +1,83 @@
+"""The user's runs: listing, finding and removing them."""
+
+import shutil
+from pathlib import Path
+
+from varimp_tui.core.errors import StoreError, UsageError, did_you_mean
+from varimp_tui.core.paths import runs_folder
+from varimp_tui.core.text import listing
+from varimp_tui.runs.atomic import typed_path
+from varimp_tui.runs.folder import ENTRIES, MANIFEST, RunFolder
+from varimp_tui.runs.lock import living_runner
+
+
+def is_run(path: Path) -> bool:
+    try:
+        return (path / MANIFEST).is_file()
+    except OSError:
+        return False
+
+
+def list_runs() -> list[RunFolder]:
+    """Newest first."""
+    return sorted(_stored_runs(), key=lambda run: (run.created, run.id), reverse=True)
+
+
+def find_run(reference: str) -> RunFolder:
+    """The run meant by `last`, an id, a folder or the start of an id, tried in that order."""
+    if reference == "last":
+        if runs := list_runs():
+            return runs[0]
+        raise UsageError(f"There are no runs in {runs_folder()} yet. Start one with: varimp run FILE --target NAME")
+    if not reference:
+        raise UsageError("Name a run by its id, its folder or the word last.")
+    for path in (runs_folder() / reference, typed_path(reference)):
+        if is_run(path):
+            return RunFolder(path.resolve())
+    stored = _stored_runs()
+    matches = [run for run in stored if run.id.startswith(reference)]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise UsageError(f'"{reference}" could be run {listing(sorted(run.id for run in matches))}. Give more of it.')
+    if "/" in reference:
+        raise UsageError(f"{reference} is not a run folder: it has no {MANIFEST}.")
+    hint = did_you_mean(reference, ["last", *(run.id for run in stored)]) or " List them with: varimp runs"
+    raise UsageError(f'There is no run "{reference}".{hint}')
+
+
+def remove_run(folder: RunFolder) -> None:
+    """Delete a run that is not running, unless its folder holds something that varimp did not put there."""
+    path = folder.path.resolve()
+    if not is_run(path):
+        raise UsageError(f"{path} is not a run folder, so it was not removed.")
+    if living_runner(path):
+        raise UsageError(f"Run {folder.id} is still running. Stop it first: varimp stop {folder.id}")
+    try:
+        entries = sorted(path.iterdir(), key=lambda entry: entry.name == MANIFEST)
+        if foreign := [entry.name for entry in entries if not _is_ours(entry)]:
+            raise UsageError(f"{path} also holds {listing(foreign)}, which varimp did not write. Move that first.")
+        # The manifest goes last, so that a removal that is cut short can be repeated.
+        for entry in entries:
+            if entry.is_dir() and not entry.is_symlink():
+                shutil.rmtree(entry)
+            else:
+                entry.unlink()
+        path.rmdir()
+    except OSError as error:
+        raise StoreError(f"Cannot remove {path}: {error.strerror}.") from None
+
+
+def _is_ours(entry: Path) -> bool:
+    """Hidden files are our drafts, or litter from a network disk or a file manager."""
+    return entry.name in ENTRIES or (entry.name.startswith(".") and entry.is_file())
+
+
+def _stored_runs() -> list[RunFolder]:
+    root = runs_folder()
+    try:
+        return [RunFolder(path) for path in root.iterdir() if not path.name.startswith(".") and is_run(path)]
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise StoreError(f"Cannot read {root}: {error.strerror}. Set VARIMP_RUNS to the folder of your runs.") from None

@@ -1,0 +1,52 @@
+"""A study's folder: its plans, its report, and a run folder for each cell."""
+
+from dataclasses import dataclass
+
+from varimp_tui.core.results.base import Record
+from varimp_tui.core.results.study import StudyReport
+from varimp_tui.runs.atomic import read_record
+from varimp_tui.runs.folder import REPORT, Folder, RunFolder
+from varimp_tui.runs.lock import living_runner
+from varimp_tui.studies.cells import waiting
+from varimp_tui.studies.plan import Cell, StudyPlan
+
+AGENDA = "varimp-study.json"
+CELLS = "cells"
+NOT_STARTED = "not started"
+
+
+class Agenda(Record):
+    """What the runner is to do. It is made again from the plans whenever the study starts."""
+
+    title: str
+    # By the name of the built-in study that judges each; a user's own plan has the empty name.
+    plans: dict[str, StudyPlan]
+
+    @property
+    def cells(self) -> list[Cell]:
+        """Those that two plans share, or one plan reaches twice, stand once."""
+        return list({cell.name: cell for plan in self.plans.values() for cell in plan.cells}.values())
+
+
+@dataclass(frozen=True)
+class StudyFolder(Folder):
+    agenda: Agenda
+
+    def run_of(self, cell: Cell) -> RunFolder:
+        return RunFolder(self.path / CELLS / cell.name)
+
+    def is_running(self) -> bool:
+        return living_runner(self.path) is not None
+
+    def report(self) -> StudyReport:
+        running = self.is_running()
+        if not (self.path / REPORT).exists():
+            return self.blank_report("running" if running else NOT_STARTED)
+        report = read_record(self.path / REPORT, StudyReport, "Start the study again to rebuild it.")
+        if running or report.status == "running":
+            report.status = "running" if running else "interrupted"
+        return report
+
+    def blank_report(self, status: str) -> StudyReport:
+        cells = [waiting(cell) for cell in self.agenda.cells]
+        return StudyReport(id=self.id, title=self.agenda.title, status=status, cells=cells)

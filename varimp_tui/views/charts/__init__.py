@@ -1,0 +1,1 @@
+"""What a chart shows, and how a terminal draws it."""

@@ -1,0 +1,1 @@
+"""What every view is made of: lines, tables, numbers and colours."""

@@ -1,0 +1,67 @@
+"""The formats that a result can be taken away in. Each writer is imported when asked for."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING, NamedTuple
+
+from varimp_tui.core.errors import UsageError, did_you_mean
+
+if TYPE_CHECKING:
+    from varimp_tui.pipeline.store import Analysis
+
+
+class Format(NamedTuple):
+    title: str
+    suffix: str
+
+
+FORMATS = {
+    "html": Format("Report with charts, as one HTML file", ".html"),
+    "markdown": Format("Report in Markdown", ".md"),
+    "csv": Format("Each input's role and importances, as CSV", ".csv"),
+    "json": Format("The whole result, as JSON", ".json"),
+    "python": Format("The formula in Python", ".py"),
+    "latex": Format("The formula in LaTeX", ".tex"),
+    "c": Format("The formula in C", ".c"),
+    "spreadsheet": Format("The formula for a spreadsheet", ".txt"),
+    "table": Format("The table reduced to the recommended columns, as CSV", ".csv"),
+}
+
+
+def export(result: Analysis, format: str) -> str:
+    """The text of the file."""
+    if format not in FORMATS:
+        hint = did_you_mean(format, FORMATS) or f" Choose from {', '.join(FORMATS)}."
+        raise UsageError(f'There is no format "{format}".{hint}')
+    match format:
+        case "html":
+            from varimp_tui.views.reports.html import to_html
+
+            return to_html(result)
+        case "markdown":
+            from varimp_tui.views.reports.markdown import to_markdown
+
+            return to_markdown(result.report)
+        case "csv":
+            from varimp_tui.views.reports.delimited import inputs_csv
+
+            return inputs_csv(result.report)
+        case "table":
+            from varimp_tui.views.reports.delimited import reduced_csv
+
+            return reduced_csv(result)
+        case "json":
+            return json.dumps(result.report.to_json(), indent=2, allow_nan=False) + "\n"
+    return _formula(result, format)
+
+
+def _formula(result: Analysis, language: str) -> str:
+    from varimp_tui.expression import export as languages
+    from varimp_tui.expression.parser import parse
+    from varimp_tui.views.result.status import absence
+
+    if not result.report.symbolic:
+        raise UsageError(f"There is no formula to export. {absence(result.report, 'symbolic')}")
+    tree, stored = parse(result.report.symbolic.chosen.formula), result.stored
+    return languages.export(tree, language, stored.data.inputs, stored.recipe)

@@ -1,0 +1,86 @@
+"""Two runs side by side: what was different, and what came of it."""
+
+from typing import Any
+
+import numpy as np
+from rich.text import Text
+
+from varimp_tui.core.results.importance import measure
+from varimp_tui.core.results.report import Report
+from varimp_tui.core.text import visible
+from varimp_tui.views.layout.figures import ABSENT, duration, percent
+from varimp_tui.views.layout.lines import Lines, View, less, remainder, stack, titled, window
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.layout.tables import Column, bars, names, table, words
+from varimp_tui.views.result.accuracy import accuracy_text, scored_models
+from varimp_tui.views.result.agreement import overlaps
+from varimp_tui.views.result.formula import formula_text, rounded
+from varimp_tui.views.result.importance import headline_measures, joint_ranking, share_of
+from varimp_tui.views.result.roles import role_cells
+from varimp_tui.views.result.status import table_facts
+
+_MOST_ROWS = 25
+
+
+def comparison_view(first: Report, second: Report, look: Look) -> View:
+    """The settings that differ, each run's errors and formula, and the rankings of the measures that they share."""
+    differing = [name for name in {**first.settings, **second.settings} if name != "target"]
+    differing = [name for name in differing if first.settings.get(name) != second.settings.get(name)]
+    facts = [_facts(report, differing, look) for report in (first, second)]
+    labels = sorted({**facts[0], **facts[1]}, key=lambda label: label in ("Formula", "Time"))
+    overview = [
+        words("", [Text(label, look.palette.muted) for label in labels]),
+        *(
+            words(visible(f"{letter}  {report.id}"), [told.get(label, ABSENT) for label in labels], least=12)
+            for letter, report, told in zip("AB", (first, second), facts, strict=True)
+        ),
+    ]
+    shared = [name for name in headline_measures(first) if name in second.importance]
+
+    def draw(width: int, height: int | None) -> Lines:
+        head = table(overview, width, look)
+        room = less(height, head)
+        # One ranking with enough rows to read is worth more than two without.
+        measures = shared if room is None or room >= 16 else shared[:1]
+        each = room // len(measures) - 1 if room and measures else _MOST_ROWS
+        return stack(head, *(_rankings(first, second, name, width, each, look) for name in measures))
+
+    return View(look, draw)
+
+
+def _facts(report: Report, settings: list[str], look: Look) -> dict[str, str | Text]:
+    facts: dict[str, str | Text] = {"Target": report.data.target, "Table": " · ".join(table_facts(report))}
+    facts |= {visible(f"--{name.replace('_', '-')}"): _setting(report.settings.get(name)) for name in settings}
+    if report.status != "finished":
+        facts["Status"] = report.status
+    if report.outcome:
+        facts["Drivers"] = ", ".join(report.drivers) or f"none ({report.outcome})"
+    for model in scored_models(report):
+        facts[model.title + ", holdout" * (model.rows == "holdout")] = accuracy_text(model.accuracy, look)
+    if report.symbolic:
+        facts["Formula"] = formula_text(rounded(report.symbolic.chosen.formula, 3), look)
+    return facts | {"Time": duration(sum(report.seconds.values()))}
+
+
+def _setting(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(str, value)) or "default"
+    return "default" if value is None else str(value)
+
+
+def _rankings(first: Report, second: Report, name: str, width: int, height: int, look: Look) -> Lines:
+    rankings, drivers = (first.importance[name], second.importance[name]), {*first.drivers, *second.drivers}
+    inputs = dict.fromkeys([*joint_ranking(first, [name]), *joint_ranking(second, [name])])
+    order = sorted(inputs, key=lambda row: (row not in drivers, -max(share_of(scores, row) for scores in rankings)))
+    shares = np.array([[share_of(scores, row) for row in order] for scores in rankings])
+    shown = window(len(order), max(2, height - 2))
+    rows = order[: shown.stop]
+    columns: list[Column] = [names("Input", rows)]
+    colors = (look.palette.primary, look.palette.secondary)
+    for letter, report, scores, own, color in zip("AB", (first, second), rankings, shares, colors, strict=True):
+        if report.verdict:
+            columns.append(words("", role_cells(report, rows, look, None if width >= 76 else "")))
+        labels = [percent(scores[row].share) if row in scores else ABSENT for row in rows]
+        columns.append(bars(letter, own[: shown.stop].tolist(), labels, color, shares.max(initial=0)))
+    title = titled(measure(name).title, f"the shares overlap by {percent(overlaps(shares)[0, 1], 0)}", look)
+    return [title, *table(columns, width, look), *remainder(len(order), shown, look)]

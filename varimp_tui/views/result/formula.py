@@ -1,0 +1,108 @@
+"""A run's formulas, for reading: rounded, wrapped between terms, and with the four measures of the chosen one."""
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+
+from rich.text import Text
+
+from varimp_tui.core.errors import FormulaError
+from varimp_tui.core.results.report import Findings
+from varimp_tui.core.results.symbolic import Model
+from varimp_tui.core.text import count, visible
+from varimp_tui.expression.parser import parse
+from varimp_tui.expression.printing import to_text
+from varimp_tui.views.layout.figures import percent, r_squared
+from varimp_tui.views.layout.lines import Lines, clip, flow, shorten, wrap
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.layout.tables import Column, numbers
+
+# Derive is shown times the input's standard deviation: unscaled, its shares would mostly tell of the inputs' units.
+_FOUR = {
+    "Derive*SD": "formula.derive-scaled",
+    "Mean": "formula.mean",
+    "Eliminate": "formula.eliminate",
+    "Shuffle": "formula.shuffle",
+}
+_QUOTED = r'`(?:[^`]|``)*`|"(?:[^"\\]|\\.)*"'
+_TOKEN = re.compile(rf"{_QUOTED}|\d[\d.]*(?:e[-+]?\d+)?|\w+\(?")
+_STRUCTURE = re.compile(rf"{_QUOTED}|[()]| (?=[-+] )")
+
+
+def rounded(formula: str, digits: int = 4) -> str:
+    """One safe line. A formula that this release cannot read is shown as it was stored."""
+    try:
+        return visible(to_text(parse(formula), digits))
+    except FormulaError:
+        return visible(formula)
+
+
+def pieces(formula: str) -> list[tuple[str, bool]]:
+    """The text in parts, each with whether it names a variable."""
+    parts, done = [], 0
+    for token in _TOKEN.finditer(formula):
+        if not token[0][0].isdigit() and token[0][0] != '"' and token[0][-1] != "(":
+            parts += [(formula[done : token.start()], False), (token[0], True)]
+            done = token.end()
+    return [*parts, (formula[done:], False)]
+
+
+def terms_of(formula: str) -> list[str]:
+    """The text cut before each + or − that is in no brackets."""
+    depth, cuts = 0, [-1]
+    for sign in _STRUCTURE.finditer(formula):
+        depth += (sign[0] == "(") - (sign[0] == ")")
+        if sign[0] == " " and not depth:
+            cuts.append(sign.start())
+    return [formula[start + 1 : stop] for start, stop in pairwise([*cuts, len(formula)])]
+
+
+def formula_text(formula: str, look: Look) -> Text:
+    return Text.assemble(*((part, look.palette.secondary if named else "") for part, named in pieces(formula)))
+
+
+def formula_lines(target: str, model: Model, width: int, look: Look, most: int | None = None) -> Lines:
+    """`target = formula`, broken before a + or − where it can be, and with fewer digits if that saves a line."""
+    lead = Text(f"{shorten(target, width // 3)} = ")
+    lines = min((_broken(rounded(model.formula, digits), lead, width, look) for digits in (5, 4)), key=len)
+    if most is not None and len(lines) > most:
+        # The last line takes as much of the rest as fits, or a long first term would leave only `y = …`.
+        last, *rest = lines[most - 1 :]
+        lines[most - 1 :] = [clip(Text.assemble(last, *(line[1:] for line in rest)), width)]
+    return lines
+
+
+def _broken(formula: str, lead: Text, width: int, look: Look) -> Lines:
+    first_term, *others = (formula_text(term, look) for term in terms_of(formula))
+    terms = [Text.assemble(lead, first_term), *others]
+
+    first, *rest = (line for joined in flow(terms, width - 2, " ") for line in wrap(joined, width - 2))
+    return [first, *(Text.assemble("  ", line) for line in rest)]
+
+
+def model_facts(model: Model) -> str:
+    return f"{count(model.size, 'node')} · complexity {model.complexity:,} · R² {r_squared(1 - model.error)} as fitted"
+
+
+def four_measures(findings: Findings) -> dict[str, str]:
+    """The title and name of each measure of the chosen formula that the report has."""
+    return {title: name for title, name in _FOUR.items() if name in findings.importance}
+
+
+def formula_variables(findings: Findings) -> list[str]:
+    """Those of the chosen formula, by their mean share over its measures."""
+    rankings = [findings.importance[name] for name in four_measures(findings).values()]
+    used = findings.symbolic.chosen.variables if findings.symbolic else []
+    return sorted(used, key=lambda name: -sum(scores[name].share for scores in rankings if name in scores))
+
+
+def measure_columns(findings: Findings, rows: list[str], look: Look) -> list[Column]:
+    """Each input's share under the four measures; a dot for an input that the formula does not use."""
+    used, unused = set(formula_variables(findings)), Text("·", look.palette.faint)
+    columns = []
+    for title, name in four_measures(findings).items():
+        scores = findings.importance[name]
+        cells = [percent(scores[row].share, 0) if row in used and row in scores else unused for row in rows]
+        column = numbers(title, cells)
+        columns.append(replace(column, least=5, short_title="Elim.") if title == "Eliminate" else column)
+    return columns

@@ -1,0 +1,89 @@
+"""A run as it goes: its stages, its workers, and the rankings so far."""
+
+from rich.text import Text
+
+from varimp_tui.core.results.progress import Progress, StageProgress
+from varimp_tui.core.results.report import Report
+from varimp_tui.core.text import count, visible
+from varimp_tui.pipeline.stages import stage_title
+from varimp_tui.views.layout.figures import duration, percent
+from varimp_tui.views.layout.lines import Lines, View, less, remainder, shorten, stack, titled, window, wrap
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.layout.tables import Column, numbers, table, words
+from varimp_tui.views.result.accuracy import engine_errors, method_color
+from varimp_tui.views.result.importance import headline_measures, side_by_side
+from varimp_tui.views.result.status import table_facts
+
+COMPILING = "Compiling the engines for this machine. Only a first run waits for this."
+_LEADERS = 6
+
+
+def progress_view(progress: Progress, report: Report | None, look: Look) -> View:
+    """All of it in a few lines, for a command to redraw in place."""
+
+    def draw(width: int, height: int | None) -> Lines:
+        width = min(width, 100)
+        stages = stages_view(progress, look).lines(width)
+        if report is None:
+            return stages
+        facts = table_facts(report) + ([count(len(progress.workers), "worker")] if progress.workers else [])
+        title = titled(shorten(report.data.target, width // 2), " · ".join(facts), look)
+        leaders = side_by_side(report, look).lines(width, _LEADERS + 2) if headline_measures(report) else []
+        return stack([title], stages, leaders, engine_errors(report, width, look))
+
+    return View(look, draw)
+
+
+def stages_view(progress: Progress, look: Look) -> View:
+    """A bar and the time left for each stage, under a notice while the engines compile."""
+    stages, muted = progress.stages, look.palette.muted
+    live = progress.status == "running"
+    columns = [
+        words(
+            "", [Text(visible(stage_title(stage.name)), muted if stage.state == "waiting" else "") for stage in stages]
+        ),
+        Column("", lambda room: [_gauge(stage, room, look) for stage in stages], 8, 60),
+        # Padded, so that the bars keep their length as the figures change.
+        numbers("", [percent(100 * _done(stage) // 1, 0).rjust(4) for stage in stages]),
+        words("", [Text(_time(stage, live).ljust(16), muted) for stage in stages]),
+    ]
+
+    def draw(width: int, height: int | None) -> Lines:
+        notice = wrap(Text(COMPILING, look.palette.warning), width) if progress.compiling and live else []
+        return [*(table(columns, width, look) or [Text("Starting…" * live, muted)]), *notice]
+
+    return View(look, draw)
+
+
+def workers_view(progress: Progress, look: Look) -> View:
+    """A row for each worker, with its present task."""
+
+    def draw(width: int, height: int | None) -> Lines:
+        shown = window(len(progress.workers), less(height, 1))
+        workers = progress.workers[: shown.stop]
+        columns = [
+            words("Worker", [worker.name for worker in workers], least=10),
+            numbers("Tasks done", [f"{worker.tasks_done:,}" for worker in workers]),
+            words("Now", [worker.task or Text("idle", look.palette.muted) for worker in workers], least=8),
+        ]
+        return table(columns, width, look) + remainder(len(progress.workers), shown, look) if workers else []
+
+    return View(look, draw)
+
+
+def _done(stage: StageProgress) -> float:
+    return 1.0 if stage.state == "done" else min(max(stage.done, 0.0), 1.0)
+
+
+def _gauge(stage: StageProgress, width: int, look: Look) -> Text:
+    filled = int(_done(stage) * width)
+    color = getattr(look.palette, method_color(stage.name))
+    return Text.assemble(("━" * filled, color), ("─" * (width - filled), look.palette.faint))
+
+
+def _time(stage: StageProgress, live: bool) -> str:
+    if stage.state == "waiting":
+        return "waiting" if live else "not reached"
+    if stage.state == "running" and live and stage.seconds_left is not None:
+        return f"{duration(stage.seconds_left)} left"
+    return duration(stage.seconds)

@@ -1,0 +1,210 @@
+"""The verdict: its headline, each input's role and reason, and how few inputs are enough."""
+
+import re
+from dataclasses import replace
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from varimp_tui.core.results.report import Report
+from varimp_tui.core.results.verdict import Subset
+from varimp_tui.core.text import count, visible
+from varimp_tui.views.charts.plots import Axis, Plot, Series
+from varimp_tui.views.charts.terminal import HEIGHT, chart, chart_with_table
+from varimp_tui.views.layout.figures import aligned, fixed, number, p_value
+from varimp_tui.views.layout.lines import (
+    Lines,
+    View,
+    cut,
+    flow,
+    less,
+    message,
+    remainder,
+    shorten,
+    stack,
+    warning_lines,
+    window,
+    wrap,
+)
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.layout.tables import Column, bars, names, numbers, table, words
+from varimp_tui.views.result.roles import by_role, role_cells, role_count, role_text
+from varimp_tui.views.result.status import absence, cautions
+
+# With this many cells the reasons fit beside the figures.
+_WIDE = 130
+_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
+
+
+def verdict_order(report: Report) -> list[str]:
+    """The inputs as `verdict_view` lists them."""
+    return [name for members in by_role(report).values() for name in members]
+
+
+def effect_decimals(report: Report) -> int:
+    """Three, or as many as it takes for the weakest driver's effect not to read as zero."""
+    effects = [(report.verdict or {})[name].effect for name in report.drivers]
+    weakest = min((effect for effect in effects if effect > 0), default=1.0)
+    return next((decimals for decimals in (3, 4, 5) if weakest >= 10**-decimals), 6)
+
+
+def verdict_view(report: Report, look: Look, cursor: int | None = None) -> View:
+    """The headline and a row for each input. The reason is spelt out for the row at `cursor`, else for every row."""
+    order = verdict_order(report)
+    if not order and not report.conclusion:
+        return message(absence(report, "verdict"), look)
+
+    def draw(width: int, height: int | None) -> Lines:
+        head = stack(headline(report, width, look), warning_lines(cautions(report), width, look))
+        if not order:
+            return head
+        if cursor is None:
+            return stack(head, _explained(report, order[:height], width, look))
+        reason = _reason(report, order[cursor], width)
+        gap = [Text()] * (height is None or height >= 18)
+        if height is not None:
+            # The table keeps its size and place as the cursor moves between short and long reasons.
+            kept = 3 if gap and width < _WIDE else 2
+            reason = [*cut(reason, kept, width), Text(), Text()][:kept]
+            if len(head) > height // 3:
+                brief = [*headline(report, width, look, 1), *caution_openings(report, width, look)]
+                head = cut(brief, max(2, height // 3), width)
+            if len(head) + len(order) + len(reason) + 3 <= height:
+                gap = [Text()]
+        shown = window(len(order), less(height, head, reason, 2, gap), cursor)
+        rows = order[shown.start : shown.stop]
+        judged = [(report.verdict or {})[name] for name in rows]
+        if width >= _WIDE:
+            last = words("Reason", [Text(visible(each.reason), look.palette.muted) for each in judged], least=60)
+        else:
+            last = replace(names("Follows", [each.follows or "" for each in judged], least=7), optional=True)
+        body = table([*_columns(report, rows, look), last], width, look, cursor - shown.start)
+        return stack(head, [*body, *remainder(len(order), shown, look), *gap, *reason])
+
+    return View(look, draw)
+
+
+def _columns(report: Report, rows: list[str], look: Look) -> list[Column]:
+    verdict, decimals = report.verdict or {}, effect_decimals(report)
+    top = max((judgement.effect for judgement in verdict.values() if judgement.effect > 0), default=0.0)
+    effects = [verdict[name].effect for name in rows]
+    title = "Effect (R² of the log)" if report.conclusion and report.conclusion.logarithmic else "Effect (R²)"
+    return [
+        names("Input", rows, least=16),
+        words("Role", role_cells(report, rows, look)),
+        bars(title, effects, [fixed(effect, decimals) for effect in effects], look.palette.primary, top, 26),
+        numbers("p", [p_value(verdict[name].p) for name in rows], optional=True),
+    ]
+
+
+def _explained(report: Report, rows: list[str], width: int, look: Look) -> Lines:
+    """The table with every reason in full: beside its row if there is room, else under it."""
+    head, *lines = table(_columns(report, rows, look), width, look)
+    beside = width - head.cell_len >= 40
+    explained = [Text.assemble(head, ("  Reason" * beside, look.palette.muted))]
+    for name, line in zip(rows, lines, strict=True):
+        reason = Text(visible((report.verdict or {})[name].reason), look.palette.muted)
+        explained += wrap(reason, width, line + "  ") if beside else [line, *wrap(reason, width, Text("    "))]
+    return explained
+
+
+def caution_openings(report: Report, width: int, look: Look) -> Lines:
+    """For a small screen: the first sentence of each caution, and where to find the rest."""
+    whole = cautions(report)
+    openings = [_SENTENCE_END.split(caution)[0] for caution in whole]
+    if openings == whole or report.error or not report.id:
+        return warning_lines(whole, width, look)
+    return warning_lines([f"{' '.join(openings)} More: varimp show {report.id} --full"], width, look)
+
+
+def headline(report: Report, width: int, look: Look, list_lines: int = 2) -> Lines:
+    """The conclusion in words, how many inputs have each role and, in `list_lines`, drivers that it did not name."""
+    lines = wrap(Text(visible(report.conclusion.summary), "bold"), width) if report.conclusion else []
+    groups = by_role(report)
+    tally = {name: role_text(name, look, role_count(name, len(members))) for name, members in groups.items()}
+    said = report.conclusion.summary if report.conclusion else ""
+    named = [bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", said)) for name in groups.get("driver", [])]
+    room = list_lines * width - sum(text.cell_len + 3 for text in tally.values()) - 16
+    if not all(named) and room >= width // 2:
+        drivers = Text.assemble(tally.pop("driver"), f": {_as_many_as_fit(groups['driver'], room)}")
+        *full, last = wrap(drivers, width)
+        rest = flow([last, *tally.values()], width)
+        return [*lines, *full, *(rest if len(rest) == 1 else [last, *flow(tally.values(), width)])]
+    return [*lines, *flow(tally.values(), width)]
+
+
+def _as_many_as_fit(members: list[str], room: int) -> str:
+    shown: list[str] = []
+    for name in members:
+        room -= cell_len(short := shorten(name, 40)) + 2
+        if shown and room < 0:
+            return f"{', '.join(shown)} and {len(members) - len(shown):,} more"
+        shown.append(short)
+    return ", ".join(shown)
+
+
+def _reason(report: Report, name: str, width: int) -> Lines:
+    judgement = (report.verdict or {})[name]
+    lead = Text.assemble((shorten(name, width // 2), "bold"), "  ")
+    return wrap(Text.assemble(lead, visible(judgement.reason)), width)
+
+
+def recommended(report: Report) -> Subset | None:
+    size = report.conclusion.recommended if report.conclusion else None
+    return next((subset for subset in report.subsets or [] if len(subset.inputs) == size), None)
+
+
+def subset_changes(subsets: list[Subset]) -> list[str]:
+    """How each subset differs from the one before it: `+ x4`, or `+ x4, x9; − x1`."""
+    changes = []
+    for before, subset in zip([[], *(subset.inputs for subset in subsets)], subsets, strict=False):
+        gained = [name for name in subset.inputs if name not in before]
+        lost = [name for name in before if name not in subset.inputs]
+        parts = ((sign, group) for sign, group in (("+", gained), ("−", lost)) if group)
+        changes.append("; ".join(f"{sign} {_as_many_as_fit(group, 80)}" for sign, group in parts))
+    return changes
+
+
+def subsets_plot(report: Report) -> Plot:
+    subsets = report.subsets or []
+    sizes = [len(subset.inputs) for subset in subsets]
+    series = [Series(sizes, [subset.rmse for subset in subsets], "linked")]
+    if enough := recommended(report):
+        series.append(Series([len(enough.inputs)], [enough.rmse], "points", "success", "enough"))
+    # The fall comes in the first few inputs, which a long even axis would squeeze.
+    stretched = max(sizes, default=0) > 20
+    return Plot(series, Axis("Inputs used", log=stretched, whole=True), Axis("Held-out RMSE"))
+
+
+def subsets_view(report: Report, look: Look) -> View:
+    """How few are enough: held-out error against the best subset of each size."""
+    subsets, enough = report.subsets, recommended(report)
+    if not subsets:
+        nothing = "The verdict found no subset of the inputs that predicts the target."
+        return message(nothing if report.conclusion else absence(report, "verdict"), look)
+    at = subsets.index(enough) if enough else None
+    errors, changes = aligned([subset.rmse for subset in subsets]), subset_changes(subsets)
+
+    def draw(width: int, height: int | None) -> Lines:
+        head = []
+        if enough:
+            size = len(enough.inputs)
+            said = (
+                f"{count(size, 'input')} {'is' if size == 1 else 'are'} enough, at an RMSE of {number(enough.rmse)}: "
+            )
+            head = wrap(Text.assemble((said, "bold"), _as_many_as_fit(enough.inputs, 2 * width - 60)), width)
+
+        def listed(width: int, height: int | None) -> Lines:
+            shown = window(len(subsets), less(height or HEIGHT, 1), at)
+            columns = [
+                numbers("Inputs", [str(len(subsets[index].inputs)) for index in shown]),
+                numbers("RMSE", [errors[index] for index in shown]),
+                words("Change", [changes[index] for index in shown], least=10),
+            ]
+            rows = table(columns, width, look, None if at is None else at - shown.start)
+            return rows + remainder(len(subsets), shown, look)
+
+        both = chart_with_table(chart(subsets_plot(report), look), View(look, listed), look)
+        return stack(head, both.lines(width, less(height, head, bool(head))))
+
+    return View(look, draw)

@@ -1,0 +1,1 @@
+"""The pages of a table that has not been run yet."""
