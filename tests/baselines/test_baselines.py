@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from varimp_tui.baselines.design import design_of
 from varimp_tui.baselines.stage import MODULES
 from varimp_tui.baselines.stage import run as run_baselines
-from varimp_tui.baselines.standardising import design_of
 from varimp_tui.baselines.stepwise import backward, forward
 from varimp_tui.core.results.importance import MEASURES, ranking
 from varimp_tui.core.settings.all import make_settings

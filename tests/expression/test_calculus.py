@@ -9,9 +9,9 @@ from tests.expression.strategies import columns, points, random_tree, trees
 from tests.expression.test_simplify import tame_rows
 from varimp_tui.core.errors import FormulaError
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.behaviour import bounds, ranges_of
 from varimp_tui.expression.calculus import derive, eliminate
 from varimp_tui.expression.evaluation import evaluate, gradient
-from varimp_tui.expression.intervals import bounds, ranges_of
 from varimp_tui.expression.operators import OPERATORS
 from varimp_tui.expression.parser import parse
 from varimp_tui.expression.printing import to_text

@@ -110,7 +110,7 @@ def test_a_term_that_underflows_claims_no_fit():
         ("tan(0.4*x1)", False),
     ],
 )
-def test_a_pole_is_confirmed_before_it_counts(formula, expected):
+def test_a_pole_is_a_change_of_sign_in_a_denominator(formula, expected):
     breeder, _, genomes = prepared(table("x1"), formula)
     assert has_pole(genomes[0], breeder.features.witnesses(), breeder.bench) == expected
 

@@ -11,6 +11,8 @@ from varimp_tui.pipeline.loop import Pipeline
 from varimp_tui.pipeline.stages import check
 from varimp_tui.pipeline.store import Store
 
+_COMPILING = "varimp: compiling the engines, which takes about a minute the first time only."
+
 
 def analyze(table: Any, target: str | None = None, **settings: Any) -> Result:
     """Find which columns of `table` drive `target`, how few are enough, and by what formula.
@@ -24,10 +26,6 @@ def analyze(table: Any, target: str | None = None, **settings: Any) -> Result:
     check(store.data, chosen)
     with open_executor(chosen, processes=False) as executor:
         pipeline = Pipeline(store, executor)
-        pipeline.run(_say_compiling)
+        pipeline.run(lambda: print(_COMPILING, file=sys.stderr))
     assert pipeline.report is not None
     return Result(pipeline.report.model_copy(update={"status": "finished"}), store)
-
-
-def _say_compiling() -> None:
-    print("varimp: compiling the engines, which takes about a minute the first time only.", file=sys.stderr)

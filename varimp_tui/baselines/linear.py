@@ -5,8 +5,7 @@ from typing import Any
 from sklearn.linear_model import ElasticNetCV, LinearRegression
 from sklearn.model_selection import KFold
 
-from varimp_tui.baselines.fit import BaselineFit
-from varimp_tui.baselines.standardising import Design
+from varimp_tui.baselines.design import BaselineFit, Design
 
 
 def linear(design: Design, seed: int) -> BaselineFit:

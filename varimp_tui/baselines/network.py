@@ -3,8 +3,7 @@
 import numpy as np
 from sklearn.neural_network import MLPRegressor
 
-from varimp_tui.baselines.fit import BaselineFit
-from varimp_tui.baselines.standardising import Design
+from varimp_tui.baselines.design import BaselineFit, Design
 
 HIDDEN_UNITS = 8
 

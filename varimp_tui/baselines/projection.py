@@ -4,9 +4,8 @@ import numpy as np
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 
-from varimp_tui.baselines.fit import BaselineFit
+from varimp_tui.baselines.design import BaselineFit, Design
 from varimp_tui.baselines.linear import inner_folds
-from varimp_tui.baselines.standardising import Design
 
 MOST_COMPONENTS = 10
 

@@ -6,8 +6,7 @@ from importlib import import_module
 
 import numpy as np
 
-from varimp_tui.baselines.fit import Method
-from varimp_tui.baselines.standardising import Design, design_of, sampled_rows
+from varimp_tui.baselines.design import Design, Method, design_of, sampled_rows
 from varimp_tui.core.arrays import Arrays
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.scoring import accuracy_of, importance_of

@@ -7,8 +7,7 @@ costs one update of a decomposition, and scikit-learn fits the model that comes 
 import numpy as np
 from sklearn.linear_model import LinearRegression
 
-from varimp_tui.baselines.fit import BaselineFit
-from varimp_tui.baselines.standardising import Design
+from varimp_tui.baselines.design import BaselineFit, Design
 from varimp_tui.core.arrays import Array
 
 # Below this share of the variance, a column adds nothing to the others and a fit is exact.

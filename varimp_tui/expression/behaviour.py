@@ -1,7 +1,8 @@
-"""How a formula behaves on data: its error, its response along one input, and what each subtree adds."""
+"""How a formula behaves on data: its error, its bounds, its response along one input, and what each subtree adds."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -10,10 +11,22 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.symbolic import Model
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.evaluation import Traced, columns_of, evaluate, gradient, traced, values_of
+from varimp_tui.expression.interval_rules import Interval
 from varimp_tui.expression.losses import LOSSES
 from varimp_tui.expression.operators import OPERATORS
 from varimp_tui.expression.printing import to_text
-from varimp_tui.expression.tree import Apply, Expression, Variable, complexity, size, subtrees, variables
+from varimp_tui.expression.tree import (
+    Apply,
+    Constant,
+    Expression,
+    Leaf,
+    Variable,
+    complexity,
+    fold,
+    size,
+    subtrees,
+    variables,
+)
 
 _GRID = 200
 # Enough rows for a chart, or for a figure of two digits.
@@ -107,3 +120,31 @@ def contributions(tree: Expression, data: Dataset) -> list[float | None]:
             lost.append(unexplained(np.mean(trace.value), path) - baseline if np.ndim(trace.value) else None)
             pending += [(operand, (*path, (trace, place))) for place, operand in enumerate(trace.operands)][::-1]
     return lost
+
+
+def ranges_of(data: Dataset) -> dict[str, Interval]:
+    """Each input's smallest and largest value."""
+
+    def measured() -> dict[str, Interval]:
+        ends = map(Interval, data.x.min(axis=0).tolist(), data.x.max(axis=0).tolist())
+        return dict(zip(data.names, ends, strict=True))
+
+    return data.derived("input ranges", measured)
+
+
+def bounds(tree: Expression, ranges: Mapping[str, Interval]) -> Interval | None:
+    """Bounds on the formula within the ranges (§4.5); None if it may have a pole or be undefined there.
+
+    A variable that occurs twice is taken to vary twice, so the bounds can be too wide and None a false alarm.
+    """
+
+    def leaf(node: Leaf) -> Interval | None:
+        if isinstance(node, Constant):
+            return Interval(node.value, node.value)
+        return ranges[node.name] if isinstance(node, Variable) else Interval(0.0, 1.0)
+
+    def branch(node: Apply, operands: list[Interval | None]) -> Interval | None:
+        known = [operand for operand in operands if operand is not None]
+        return OPERATORS[node.operator].bounds(*known) if len(known) == len(operands) else None
+
+    return fold(tree, leaf, branch)

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 from threadpoolctl import threadpool_limits
 
+_lock, _users, _limits = threading.Lock(), 0, list[threadpool_limits]()
+
 
 def limit_threads() -> threadpool_limits:
     if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
@@ -15,26 +17,17 @@ def limit_threads() -> threadpool_limits:
     return threadpool_limits(1)
 
 
-class _ThreadLimit:
+@contextmanager
+def one_thread() -> Iterator[None]:
     """The limit holds for the whole process, so it is lifted only when its last user is done."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-        self._limits: list[threadpool_limits] = []
-
-    @contextmanager
-    def __call__(self) -> Iterator[None]:
-        with self._lock:
-            self._users += 1
-            self._limits.append(limit_threads())
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._users -= 1
-                while self._limits and not self._users:
-                    self._limits.pop().restore_original_limits()
-
-
-one_thread = _ThreadLimit()
+    global _users
+    with _lock:
+        _users += 1
+        _limits.append(limit_threads())
+    try:
+        yield
+    finally:
+        with _lock:
+            _users -= 1
+            while _limits and not _users:
+                _limits.pop().restore_original_limits()

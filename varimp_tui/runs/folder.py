@@ -1,7 +1,5 @@
 """A run folder as a watcher sees it. Nothing here imports NumPy, numba or Polars."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Creating a run folder, and setting a runner to work on it."""
 
-from __future__ import annotations
-
 import platform
 import secrets
 import shutil
@@ -11,13 +9,13 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from varimp_tui import __version__
 from varimp_tui.core.paths import runs_folder
 from varimp_tui.core.results.progress import Progress, StageProgress
 from varimp_tui.core.results.report import FORMAT
 from varimp_tui.core.settings.all import Settings
+from varimp_tui.data.prepare.recipe import Prepared
 from varimp_tui.parallel.backends import check_executor
 from varimp_tui.pipeline.stages import check, stages_of
 from varimp_tui.pipeline.store import blank_report
@@ -26,9 +24,6 @@ from varimp_tui.runs.data import store_data
 from varimp_tui.runs.folder import MANIFEST, PROGRESS, REPORT, STATE, STOP, Manifest, RunFolder, State
 from varimp_tui.runs.lock import Claim
 from varimp_tui.runs.process import spawn_runner
-
-if TYPE_CHECKING:
-    from varimp_tui.data.prepare.recipe import Prepared
 
 _ABANDONED_SECONDS = 24 * 3600
 

@@ -1,7 +1,5 @@
 """Going on with a run, perhaps with more budget or in another place."""
 
-from __future__ import annotations
-
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress

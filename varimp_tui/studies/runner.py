@@ -16,9 +16,8 @@ from varimp_tui.runs.folder import REPORT, STOP
 from varimp_tui.runs.launch import create_run
 from varimp_tui.runs.lock import Claim
 from varimp_tui.runs.runner import carry_out
-from varimp_tui.studies import cells
 from varimp_tui.studies.catalog import STUDIES
-from varimp_tui.studies.folder import StudyFolder
+from varimp_tui.studies.folder import StudyFolder, ended, failed, waiting
 from varimp_tui.studies.plan import Cell
 from varimp_tui.studies.thesis.evidence import Evidence
 
@@ -32,7 +31,7 @@ class StudyRunner:
         self._folder = folder
         self._claim = claim
         self._stop = stop
-        self._cells = {cell.name: cells.waiting(cell) for cell in folder.agenda.cells}
+        self._cells = {cell.name: waiting(cell) for cell in folder.agenda.cells}
         self._published: StudyReport | None = None
 
     def run(self) -> None:
@@ -65,19 +64,19 @@ class StudyRunner:
         try:
             self._cells[cell.name] = self._run_cell(cell, executor)
         except Exception as error:
-            self._cells[cell.name] = cells.failed(cell, _said(error))
+            self._cells[cell.name] = failed(cell, _said(error))
 
     def _run_cell(self, cell: Cell, executor: Executor) -> CellReport:
         run = self._folder.run_of(cell)
         if not (is_run(run.path) and run.status() == "finished"):
             if self._stop.is_set():
-                return cells.waiting(cell)
-            self._cells[cell.name] = cells.waiting(cell).model_copy(update={"status": "running"})
+                return waiting(cell)
+            self._cells[cell.name] = waiting(cell).model_copy(update={"status": "running"})
             if not is_run(run.path):
                 settings = make_settings(cell.settings)
                 create_run(load(cell.source, settings), settings, run.path.parent, cell.name)
             carry_out(run, executor, self._stop)
-        return cells.ended(cell, run)
+        return ended(cell, run)
 
     def _sections(self) -> list[Section]:
         sections = []

@@ -14,7 +14,7 @@ from varimp_tui.expression.parser import parse
 from varimp_tui.expression.tree import Apply, Expression, fold, subtrees
 from varimp_tui.symbolic.checks import required_inputs
 from varimp_tui.symbolic.features import Features
-from varimp_tui.symbolic.genomes import front_of, living
+from varimp_tui.symbolic.genomes import front_of
 from varimp_tui.symbolic.kernels.layout import FUNCTIONS, GROUP, RULES, URN, Rules, Sample, new_bench, new_genomes
 from varimp_tui.symbolic.kernels.population import breed
 
@@ -94,7 +94,7 @@ class Breeder:
         population, archive = new_genomes(_POPULATION + 1), new_genomes(manner.max_size + 1)
         archive[known["size"]] = known
         breed(starts, population, archive, sample, self._witnesses, rules, float(work), self.bench)
-        return Brood(front_of(archive), living(population[:-1]))
+        return Brood(front_of(archive), population[:-1][population["length"][:-1] > 0])
 
 
 def _nesting(tree: Expression) -> int:

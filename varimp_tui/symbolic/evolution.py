@@ -21,7 +21,7 @@ from varimp_tui.symbolic.features import Features, rows_of
 from varimp_tui.symbolic.genomes import columns_in, genomes_of, joined, packed, root_of, unpacked, values_of
 from varimp_tui.symbolic.kernels.layout import BLOCK, EXACT, Sample, new_genomes
 from varimp_tui.symbolic.seeds import guesses, parabolas, power_laws
-from varimp_tui.symbolic.subsets import informative_rows, random_rows, subset_size
+from varimp_tui.symbolic.subsets import informative_rows, subset_size
 from varimp_tui.symbolic.transforms import lenses_for
 
 # In the kernels' units of about a nanosecond.
@@ -76,7 +76,7 @@ class Evolution:
         count, search = subset_size(number, self.error), self.breeder.settings.search
         subset = self.sample
         if search != "pareto" and count < 0.8 * len(subset.y):
-            rows = informative_rows(subset, count) if search == "essence" else random_rows(subset, count, random)
+            rows = informative_rows(subset, count) if search == "essence" else random.permutation(len(subset.y))[:count]
             subset = rows_of(subset, rows)
         manner = Manner(self.breeder.settings.max_size, 0.002 if self.error > _NOISY else 0.03, is_wary=True)
         brood = self.breeder.breed(joined(self.archive, starts), subset, work, self._chances(), manner, random)
@@ -85,7 +85,7 @@ class Evolution:
 
     def _scout(self, work: float, chances: Array, random: np.random.Generator) -> Array:
         count = 2 * BLOCK if self.error > _NOISY else _SCOUT_ROWS
-        subset = rows_of(self.sample, random_rows(self.sample, count, random))
+        subset = rows_of(self.sample, random.permutation(len(self.sample.y))[:count])
         lenses = lenses_for(self.sample, self.breeder.operators)
         lens = lenses[random.integers(len(lenses))]
         view = lens.view(subset)

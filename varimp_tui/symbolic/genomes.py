@@ -84,10 +84,6 @@ def values_of(genome: Genome, sample: Sample, bench: Bench) -> Array:
     return values
 
 
-def living(genomes: Array) -> Array:
-    return genomes[genomes["length"] > 0]
-
-
 def front_of(archive: Array) -> Array:
     """The genomes of an archive that beat every smaller one, up to the first that is exact."""
     loss = np.where(archive["error"] <= EXACT, 0.0, archive["loss"])

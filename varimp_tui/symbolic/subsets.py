@@ -17,10 +17,6 @@ def subset_size(cascade: int, error: float) -> int:
     return min(int(wanted) * BLOCK, _LARGEST)
 
 
-def random_rows(sample: Sample, count: int, random: np.random.Generator) -> Array:
-    return random.permutation(len(sample.y))[:count]
-
-
 def informative_rows(sample: Sample, count: int) -> Array:
     """The rows that hold as large a share of the information as `count` is of the rows, most informative first.
 

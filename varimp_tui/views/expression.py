@@ -10,9 +10,8 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.importance import Importance, measure, ranking
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.expression.behaviour import Fit, contributions, response, sample_of
+from varimp_tui.expression.behaviour import Fit, bounds, contributions, ranges_of, response, sample_of
 from varimp_tui.expression.editing import Step
-from varimp_tui.expression.intervals import bounds, ranges_of
 from varimp_tui.expression.losses import loss
 from varimp_tui.expression.operators import OPERATORS
 from varimp_tui.expression.printing import leaf_text, to_text
@@ -24,7 +23,7 @@ from varimp_tui.views.layout import tables
 from varimp_tui.views.layout.figures import fixed, number, percent, r_squared
 from varimp_tui.views.layout.lines import GUTTER, Lines, View, beside, flow, less, message, shorten, stack, titled, wrap
 from varimp_tui.views.layout.look import Look
-from varimp_tui.views.result.fit import predicted_view
+from varimp_tui.views.result.fit import predicted_plot
 from varimp_tui.views.result.formula import formula_text
 
 # The thesis's four and, where there is room, Derive free of units; each with its colour.
@@ -151,7 +150,7 @@ def fit_view(tree: Expression, fit: Fit, data: Dataset, look: Look) -> View:
     """Predicted against observed, and what interval arithmetic says of the places between the rows."""
     if fit.undefined == data.rows:
         return message("The formula is undefined on every row.", look)
-    cloud = predicted_view(data.y, _drawable(fit.predicted), data.target, look, "symbolic")
+    cloud = chart(predicted_plot(data.y, _drawable(fit.predicted), data.target, "symbolic"), look)
     if span := bounds(tree, ranges_of(data)):
         words = f"Within the inputs' ranges it stays between {number(span.low)} and {number(span.high)}."
     else:

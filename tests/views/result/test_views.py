@@ -18,12 +18,13 @@ from varimp_tui.core.scoring import importance_of
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.data.infer.table import read_table
 from varimp_tui.data.profile import profile
+from varimp_tui.views.charts.terminal import chart
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.result.accuracy import accuracy_view
 from varimp_tui.views.result.agreement import agreement, methods_view
 from varimp_tui.views.result.comparison import comparison_view
 from varimp_tui.views.result.details import details
-from varimp_tui.views.result.fit import curve_view, dependence_view, errors_plot, errors_view, predicted_view
+from varimp_tui.views.result.fit import curve_view, dependence_plot, errors_plot, predicted_plot
 from varimp_tui.views.result.formula import formula_lines
 from varimp_tui.views.result.front import entries_view, front_view
 from varimp_tui.views.result.importance import importance_view, side_by_side
@@ -93,9 +94,9 @@ def views_of(report, look):
         comparison_view(report, made_up(seed=1), look),
         progress_view(PROGRESS, report, look),
         workers_view(PROGRESS, look),
-        predicted_view(x, x**2, report.data.inputs[0], look),
-        errors_view(x, x * np.nan, report.data.target, look),
-        dependence_view(np.arange(1.0), np.ones(1), "kind", "y", look, report.data.inputs[:1]),
+        chart(predicted_plot(x, x**2, report.data.inputs[0]), look),
+        chart(errors_plot(x, x * np.nan, report.data.target), look),
+        chart(dependence_plot(np.arange(1.0), np.ones(1), "kind", "y", report.data.inputs[:1]), look),
     ]
 
 
@@ -269,7 +270,7 @@ def test_errors_are_sorted_by_the_response():
 
 def test_a_wild_prediction_is_counted_rather_than_drawn():
     y = np.arange(50.0)
-    lines = drawn(predicted_view(y, np.where(y == 7, 1e12, y), "y", LOOK))
+    lines = drawn(chart(predicted_plot(y, np.where(y == 7, 1e12, y), "y"), LOOK))
     assert lines[0].startswith("Predicted (1 off scale)")
     assert "RMSE 1.41e11" in lines[0]
     assert any(line.startswith("40 ┤") for line in lines)

@@ -8,8 +8,7 @@ from pydantic.fields import FieldInfo
 
 from varimp_tui.core.errors import UsageError, did_you_mean
 from varimp_tui.core.settings import forest, symbolic, verdict
-from varimp_tui.core.settings.base import SettingGroup
-from varimp_tui.core.settings.common import SamplingSettings
+from varimp_tui.core.settings.base import SamplingSettings, SettingGroup
 from varimp_tui.core.settings.data import PreparingSettings, ReadingSettings
 from varimp_tui.core.settings.running import MethodSettings, RunningSettings
 
@@ -71,7 +70,7 @@ def make_settings(given: Mapping[str, Any] | None = None, /, **more: Any) -> Set
         if name not in Settings.model_fields:
             raise SettingError(name, "there is no such setting." + did_you_mean(name, Settings.model_fields), name)
     preset = str(values.get("preset"))
-    for module in (forest, symbolic, verdict):
+    for module in (forest, symbolic):
         values = {**module.PRESETS.get(preset, {}), **values}
     try:
         return Settings.model_validate(values)

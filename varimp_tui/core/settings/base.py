@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 
 class SettingGroup(BaseModel):
@@ -30,3 +30,10 @@ def split_commas(value: Any) -> Any:
 Items = Annotated[tuple[str, ...], BeforeValidator(_as_items)]
 # A repeatable flag whose items are also split at commas.
 Words = Annotated[tuple[str, ...], BeforeValidator(split_commas)]
+
+
+class SamplingSettings(SettingGroup):
+    """Sampling"""
+
+    seed: int = Field(1, ge=0, lt=2**63, description="The same seed gives the same result.")
+    folds: int = Field(4, ge=2, le=20, description="Parts the rows are cut into; each is left out in turn.")

@@ -4,8 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from varimp_tui.core.settings.base import Items
-from varimp_tui.core.settings.common import SamplingSettings
+from varimp_tui.core.settings.base import Items, SamplingSettings
 
 
 class ForestSettings(SamplingSettings):

@@ -5,8 +5,7 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from varimp_tui.core.errors import did_you_mean
-from varimp_tui.core.settings.base import Items, Words
-from varimp_tui.core.settings.common import SamplingSettings
+from varimp_tui.core.settings.base import Items, SamplingSettings, Words
 
 DEFAULT_OPERATORS = ("add", "sub", "mul", "div", "pow", "sqrt", "exp", "log", "sin", "cos", "tanh", "arcsin")
 OPERATOR_NAMES = (*DEFAULT_OPERATORS, "arccos", "arctan", "tan", "abs", "neg")

@@ -2,13 +2,10 @@
 
 from pydantic import Field
 
-from varimp_tui.core.settings.common import SamplingSettings
+from varimp_tui.core.settings.base import SamplingSettings
 
 
 class VerdictSettings(SamplingSettings):
     """Verdict"""
 
     alpha: float = Field(0.01, gt=0, le=0.5, description="Accepted chance of naming any false driver.")
-
-
-PRESETS: dict[str, dict[str, object]] = {}

@@ -13,12 +13,12 @@ from varimp_tui.core.results.importance import measure
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.text import count, visible
 from varimp_tui.tui.actions import action
-from varimp_tui.tui.panes.notes import bullets
 from varimp_tui.tui.panes.shown import ResultPane
 from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.view import CursorView, View
 from varimp_tui.tui.workbench import Inspect
 from varimp_tui.views.layout import lines as layout
+from varimp_tui.views.layout.lines import bullets
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.result.accuracy import accuracy_view, engine_errors
 from varimp_tui.views.result.agreement import methods_view

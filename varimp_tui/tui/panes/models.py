@@ -20,10 +20,11 @@ from varimp_tui.tui.background import import_alone
 from varimp_tui.tui.panes.shown import ResultPane
 from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.view import View
+from varimp_tui.views.charts.terminal import chart
 from varimp_tui.views.layout.figures import brief
 from varimp_tui.views.layout.lines import message, shorten_all
 from varimp_tui.views.layout.look import Look
-from varimp_tui.views.result.fit import curve_view, dependence_view, errors_view, predicted_view
+from varimp_tui.views.result.fit import curve_view, dependence_plot, errors_plot, predicted_plot
 from varimp_tui.views.result.importance import headline_measures, joint_ranking
 from varimp_tui.views.result.status import absence
 
@@ -73,7 +74,7 @@ class FitPane(ResultPane):
             predicted, data = result.stored.arrays(method).get("held_out"), result.stored.data
             if predicted is None:
                 return message(absence(result.report, method), look)
-            return (errors_view if sort else predicted_view)(data.y, predicted, data.target, look, method)
+            return chart((errors_plot if sort else predicted_plot)(data.y, predicted, data.target, method), look)
 
         self._predicted.entitle("Predicted against observed", _MODELS[method])
         self._predicted.show(partial(drawn, False))
@@ -107,7 +108,9 @@ class EffectsPane(ResultPane):
                 return message(absence(result.report, "forest"), look)
             data = result.stored.data
             column = data.names.index(name)
-            return dependence_view(*stored.dependence(column), name, data.target, look, data.inputs[column].levels)
+            return chart(
+                dependence_plot(*stored.dependence(column), name, data.target, data.inputs[column].levels), look
+            )
 
         self._chart.show(drawn)
 

@@ -20,7 +20,6 @@ from varimp_tui.data.table import USABLE, Table
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.opened import Opened
 from varimp_tui.tui.panes.charting import column_charts
-from varimp_tui.tui.panes.notes import bullets
 from varimp_tui.tui.session import Session
 from varimp_tui.tui.widgets.form import Form
 from varimp_tui.tui.widgets.rows import Column, Rows, widths_of
@@ -29,6 +28,7 @@ from varimp_tui.tui.widgets.themed import Themed
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.views.charts.shades import heat_map
 from varimp_tui.views.layout import lines as layout
+from varimp_tui.views.layout.lines import bullets
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.table.profile import findings_view
 

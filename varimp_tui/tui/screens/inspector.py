@@ -13,7 +13,7 @@ from textual.containers import Vertical
 from textual.message import Message
 
 from varimp_tui.core.errors import FormulaError
-from varimp_tui.core.settings.common import SamplingSettings
+from varimp_tui.core.settings.base import SamplingSettings
 from varimp_tui.core.text import count
 from varimp_tui.data.dataset import Dataset, Input
 from varimp_tui.expression.algebra import SECONDS, simplify_deeply

@@ -158,3 +158,8 @@ def titled(title: str, aside: str, look: Look) -> Text:
 def warning_lines(warnings: Iterable[str], width: int, look: Look) -> Lines:
     lead = Text("! ", f"bold {look.palette.warning}")
     return [line for warning in warnings for line in wrap(Text(visible(warning)), width, lead)]
+
+
+def bullets(notes: Sequence[str], look: Look) -> View:
+    lead = Text("• ", look.palette.muted)
+    return View(look, lambda width, height: [line for note in notes for line in wrap(Text(visible(note)), width, lead)])

@@ -61,18 +61,6 @@ def curve_plot(forest: ForestReport) -> Plot:
     return Plot([series], Axis("Trees", whole=True, from_zero=True), Axis("Out-of-bag RMSE"))
 
 
-def predicted_view(observed: Array, predicted: Array, target: str, look: Look, method: str = "forest") -> View:
-    return chart(predicted_plot(observed, predicted, target, method), look)
-
-
-def errors_view(observed: Array, predicted: Array, target: str, look: Look, method: str = "forest") -> View:
-    return chart(errors_plot(observed, predicted, target, method), look)
-
-
-def dependence_view(grid: Array, values: Array, name: str, target: str, look: Look, levels: Sequence[str] = ()) -> View:
-    return chart(dependence_plot(grid, values, name, target, levels), look)
-
-
 def curve_view(report: Report, look: Look) -> View:
     """Out-of-bag error against the number of trees."""
     if not report.forest or not report.forest.curve:

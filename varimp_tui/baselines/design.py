@@ -1,6 +1,8 @@
-"""A dataset as the standardised matrix that the baselines share."""
+"""What every baseline takes, a standardised matrix, and what it returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -59,3 +61,14 @@ def _standardised(values: Array) -> Array:
     centred = values - values.mean(axis=0)
     varies = np.ptp(values, axis=0) > 0
     return np.where(varies, centred / np.where(varies, centred.std(axis=0), 1.0), 0.0)
+
+
+class BaselineFit(NamedTuple):
+    # For each of the method's measures, a score for each input.
+    scores: dict[str, Array]
+    # From standardised columns to the standardised response; None for a method that ignores the target.
+    predict: Callable[[Array], Array] | None
+
+
+# The arguments are the training rows and a seed.
+Method = Callable[[Design, int], BaselineFit]
