@@ -28,8 +28,8 @@ from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork, Task
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.fitting import refit
 from varimp_tui.expression.parser import parse
+from varimp_tui.expression.refit import refit
 from varimp_tui.expression.tree import Expression, size, variables
 from varimp_tui.symbolic.stage import run as run_symbolic
 from varimp_tui.symbolic.stage import warm_up
@@ -96,7 +96,7 @@ def is_the_law(tree: Expression, problem: Problem) -> bool:
     An identity holds everywhere and an approximation does not. Unlike a symbolic comparison, this always ends.
     """
     test = problem.test
-    tree = refit(tree, test)
+    tree = refit(tree, test).tree
     x = test.x * np.random.default_rng(0).uniform(0.5, 2.0, test.x.shape)
     ours, true = (evaluate(formula, x, test.inputs) for formula in (tree, problem.law))
     defined = np.isfinite(true)

@@ -6,7 +6,7 @@ The names in `__all__` are the public interface. Every module below this one is 
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that `varimp --help` does not pay for NumPy, Polars or numba.
 _HOMES = {

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
+from tests.symbolic.helpers import model_of
 from varimp_tui.cli.main import main
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.data.prepare.training_rows import load
-from varimp_tui.expression.behaviour import model_of
 from varimp_tui.expression.parser import parse
 from varimp_tui.runs.folder import RunFolder
 from varimp_tui.runs.launch import create_run

@@ -6,15 +6,16 @@ import numpy as np
 import pytest
 
 from tests.expression.strategies import mixed_table
+from tests.symbolic.helpers import model_of
 from varimp_tui.core.errors import FormulaError
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.examples.catalog import BUILTINS, make
-from varimp_tui.expression.behaviour import contributions, fit_of, model_of, response
+from varimp_tui.expression.behaviour import contributions, fit_of, response
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.fitting import plain_signs, refit
 from varimp_tui.expression.importance import formula_importance
 from varimp_tui.expression.parser import parse
 from varimp_tui.expression.printing import to_text
+from varimp_tui.expression.refit import plain_signs, refit
 
 COEFFICIENTS = 100 * np.array([10, 10, 5, 1, 0, 0, 0, 0, 0, 0]) / 26
 
@@ -81,7 +82,7 @@ def test_undefined_rows_are_counted_and_left_out():
     assert np.isnan(evaluate(tree, data.x, data.inputs)).tolist() == [True, True, False, False, False]
     assert fit_of(tree, data).undefined == 2
     assert np.isnan(model_of(tree, data).error)
-    assert refit(tree, data).operands[0].value == pytest.approx(3 / np.log(2))
+    assert refit(tree, data).tree.operands[0].value == pytest.approx(3 / np.log(2))
     assert all(np.isfinite(scores["x"].score) for scores in formula_importance(tree, data, 1).values())
     with pytest.raises(FormulaError, match="every row"):
         formula_importance(parse("log(-5 - x)"), data, 1)
@@ -108,7 +109,7 @@ def test_a_formula_that_does_not_suit_the_data_is_explained(formula, words):
     ],
 )
 def test_refitting_finds_the_constants(name, start, fitted):
-    assert to_text(refit(parse(start), table(name))) == fitted
+    assert to_text(refit(parse(start), table(name)).tree) == fitted
 
 
 def test_signs_are_tidied_without_changing_the_shape():
@@ -119,7 +120,7 @@ def test_refitting_never_makes_things_worse():
     data = table("linear")
     for text in ("2*(3*x1)", "sqrt(x1 - 0.001*x2 + 0.01)", "exp(300*x1)", "exp(700*x1)", "1e-300*x1 + 0*x2", "3"):
         tree = parse(text)
-        assert fit_of(refit(tree, data), data).errors["sse"] <= fit_of(tree, data).errors["sse"]
+        assert fit_of(refit(tree, data).tree, data).errors["sse"] <= fit_of(tree, data).errors["sse"]
 
 
 def test_the_response_and_its_slope_are_local():

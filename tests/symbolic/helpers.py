@@ -3,6 +3,7 @@ import numpy as np
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.assessment import Yardstick
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.parser import parse
 from varimp_tui.symbolic.breeder import Breeder
@@ -31,3 +32,7 @@ def prepared(data, *formulas, **given):
 
 def error_of(tree, data):
     return np.mean((data.y - evaluate(tree, data.x, data.inputs)) ** 2) / data.y.var()
+
+
+def model_of(tree, data):
+    return Yardstick.of(tree, data, "squared").model(tree)

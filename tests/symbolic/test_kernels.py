@@ -4,6 +4,7 @@ import pytest
 from tests.symbolic.helpers import error_of, prepared, table
 from varimp_tui.core.settings.symbolic import OPERATOR_NAMES
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.assessment import Yardstick
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.operators import OPERATORS
 from varimp_tui.expression.parser import parse
@@ -12,10 +13,10 @@ from varimp_tui.expression.tree import Variable, apply, size
 from varimp_tui.symbolic.breeder import Manner
 from varimp_tui.symbolic.codec import decode
 from varimp_tui.symbolic.genomes import Node, genomes_of, packed, root_of, sum_of, term, unpacked, values_of
-from varimp_tui.symbolic.kernels.layout import COLUMN, EXACT, FIXED, FUNCTIONS, Sample, new_bench
+from varimp_tui.symbolic.kernels.layout import COLUMN, EXACT, FITTED, FIXED, FUNCTIONS, Sample, new_bench
 from varimp_tui.symbolic.kernels.least_squares import cross_validate, fit
 from varimp_tui.symbolic.kernels.poles import has_pole
-from varimp_tui.symbolic.polish import polished
+from varimp_tui.symbolic.polish import polished, written
 
 EDGES = [0.0, 5e-324, 1e-310, 1e-200, 1e-9, 0.0199, 0.5, 1.0, 1.0000001, np.pi, 20.0, 709.7, 710.0, 745.0, 746.0, 9e5]
 HUGE = [1e7, 1e18, 1e308, np.inf, np.nan]
@@ -71,7 +72,7 @@ def test_fit_finds_constants_inside_every_function(name):
     """It converges to rounding in so few passes only if the derivatives are right."""
     data = table(f"3*x2**1.3*{name}(0.3*x1 - 0.2*x3 + 0.45) + 2", low=1.0, high=2.0)
     breeder, sample, genomes = prepared(data, f"x2**1.2*{name}(0.28*x1 - 0.19*x3 + 0.47)")
-    fit(genomes[0], sample, True, 8, np.inf, breeder.bench)
+    fit(genomes[0], sample, True, 8, np.inf, 0.4, breeder.bench)
     assert genomes[0]["error"] <= EXACT
 
 
@@ -84,10 +85,10 @@ def test_linear_fit_and_leave_one_out_match_their_plain_twins():
         data.y[row] - design[row] @ np.linalg.lstsq(np.delete(design, row, 0), np.delete(data.y, row))[0]
         for row in range(300)
     ]
-    fit(genome, sample, True, 8, np.inf, breeder.bench)
+    fit(genome, sample, True, 8, np.inf, 0.4, breeder.bench)
     assert genome["error"] == pytest.approx(residuals.var() / data.y.var())
     loss = genome["loss"]
-    cross_validate(genome, sample, True, breeder.bench)
+    cross_validate(genome, sample, breeder.bench)
     assert genome["loss"] / loss == pytest.approx(np.sum(np.square(left_out)) / np.sum(residuals**2))
 
 
@@ -127,10 +128,11 @@ def test_a_pole_is_a_change_of_sign_in_a_denominator(formula, expected):
     ],
 )
 def test_tidying_keeps_the_values_and_shortens(clumsy, neat):
-    breeder, sample, genomes = prepared(table(clumsy), clumsy)
+    breeder, sample, genomes = prepared(data := table(clumsy), clumsy)
     front = breeder.refitted(genomes, sample)
     assert front[-1]["size"] == size(parse(neat))
-    assert to_text(polished(front, sample, breeder)[-1]) == neat
+    tree = written(front[-1], breeder)
+    assert to_text(polished(tree, Yardstick.of(tree, data, "squared"), breeder, 1000, 5)) == neat
 
 
 def test_every_bred_genome_has_the_error_and_size_of_its_formula():
@@ -138,9 +140,37 @@ def test_every_bred_genome_has_the_error_and_size_of_its_formula():
     data = Dataset.of(data.x, np.clip(data.y, -5, 5))
     breeder, sample, none = prepared(data, operators="all")
     for seed in range(5):
-        brood = breeder.breed(none, sample, 2e7, np.ones(4), Manner(40, 0.01, True), np.random.default_rng(seed))
+        brood = breeder.breed(none, sample, 2e7, np.ones(4), Manner(40, 0.01, 0.4, True), np.random.default_rng(seed))
         assert len(brood.population) > 30
         for genome in unpacked(packed(brood.population, "all"), "all"):
             tree = decode(root_of(genome), breeder.features)
             assert error_of(tree, data) == pytest.approx(genome["error"], rel=1e-3)
             assert abs(size(tree) - genome["size"]) <= 2
+
+
+def test_the_cost_of_the_numbers_is_the_determinant_of_their_information():
+    data = table("3*exp(-0.7*x1) + 0.5*x2 + 2", rows=150, noise=0.01)
+    breeder, sample, (fitted, blank) = prepared(data, *["3*exp(-0.7*x1) + 0.5*x2 + 2"] * 2)
+    fit(fitted, sample, True, 8, np.inf, 0.4, breeder.bench)
+    a, rate, b = fitted["value"][np.flatnonzero(fitted["state"] == FITTED)]
+    decay = np.exp(rate * data.x[:, 0])
+    slopes = np.column_stack(
+        [a * decay, rate * a * decay * data.x[:, 0], b * data.x[:, 1], np.full(150, fitted["value"][0])]
+    )
+    variance = fitted["error"] * data.y.var() * 150 / (150 - 4)
+    digits = np.linalg.slogdet(slopes.T @ slopes / variance / (2 * np.pi))[1] / 2
+    # With a hundred times the noise's variance, each of four numbers needs one digit less.
+    louder = sample._replace(y=sample.y + 9 * (sample.y - values_of(fitted, sample, breeder.bench)))
+    fit(blank, louder, True, 8, np.inf, 0.4, breeder.bench)
+    assert fitted["cost"] - blank["cost"] == pytest.approx(4 * np.log(10), abs=0.5)
+    assert 15 < fitted["cost"] - digits < 30
+
+
+def test_a_wave_pays_for_the_digits_of_its_frequency():
+    def cost(frequency):
+        law = f"x1 + 0.2*sin({frequency}*x2)"
+        breeder, sample, (genome,) = prepared(table(law, noise=0.05), law)
+        fit(genome, sample, False, 8, np.inf, 0.4, breeder.bench)
+        return genome["cost"]
+
+    assert cost(519.34) - cost(5.1934) == pytest.approx(np.log(100), abs=0.5)

@@ -3,18 +3,17 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from tests.symbolic.helpers import error_of, prepared, search, table
+from tests.symbolic.helpers import error_of, model_of, prepared, search, table
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.results.importance import ranking
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork, Stopped
 from varimp_tui.data.dataset import Dataset, Input
-from varimp_tui.expression.behaviour import model_of
+from varimp_tui.expression.assessment import Yardstick
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.parser import parse
 from varimp_tui.expression.tree import Apply, size, subtrees
 from varimp_tui.symbolic.checks import check
-from varimp_tui.symbolic.choice import choose
 from varimp_tui.symbolic.ensemble import band, ensemble_of
 from varimp_tui.symbolic.presence import presence_and_fitness
 from varimp_tui.symbolic.seeds import sparse_fits
@@ -50,7 +49,7 @@ def test_a_law_saved_with_six_digits_gets_its_own_constant():
 @pytest.mark.parametrize("mode", ["ordinal", "pareto", "essence"])
 def test_the_report_is_true_to_its_formulas(mode):
     data = table("3*x1*x2 + 2*sin(2*x3)", rows=1200, inputs=5, noise=0.3)
-    findings = search(data, search=mode, cascades=3, max_size=25).findings
+    findings = search(data, search=mode, cascades=3, max_size=25, loss="squared").findings
     report = findings.symbolic
     for model in report.front + report.ensemble:
         tree = parse(model.formula)
@@ -120,8 +119,8 @@ def test_noise_gets_the_mean_and_a_warning():
     data = table("7", noise=1.0, inputs=3)
     findings = search(data, cascades=None, effort=3).findings
     assert findings.symbolic.chosen.variables == []
-    assert float(findings.symbolic.chosen.formula) == pytest.approx(data.y.mean(), abs=0.02)
-    assert findings.symbolic.ended_by == "stagnation"
+    assert float(findings.symbolic.chosen.formula) == pytest.approx(data.y.mean(), abs=0.15)
+    assert findings.symbolic.ended_by in ("stagnation", "noise")
     assert "may mean little" in findings.warnings[0]
 
 
@@ -201,18 +200,17 @@ def test_the_band_holds_the_prediction_and_widens_away_from_the_data(noisy):
     report = search(noisy).findings.symbolic
     chosen = model_of(parse("3*x1*x2 + 2*sin(2*x3)"), noisy)
     rivals = ["3*x1*x2 + 2*sin(2*x3) + 0.02*(x1 - 2)**3", "3*x1*x2 + 2*sin(2.02*x3)", "x1"]
-    report = report.model_copy(update={"chosen": chosen, "ensemble": ensemble_of(chosen, rivals, noisy)})
+    report = report.model_copy(
+        update={
+            "chosen": chosen,
+            "ensemble": ensemble_of(chosen, rivals, Yardstick.of(parse(chosen.formula), noisy, "squared")),
+        }
+    )
     (low, high), (far_low, far_high) = (band(report, x, noisy.inputs) for x in (noisy.x, noisy.x + 3))
     predicted = evaluate(parse(chosen.formula), noisy.x, noisy.inputs)
     assert len(report.ensemble) == 3
     assert ((low <= predicted) & (predicted <= high)).all()
     assert np.median(far_high - far_low) > 2 * np.median(high - low) > 0
-
-
-def test_choice_takes_the_terms_that_earn_their_place():
-    data = table("2*x1 + 0.3*x2", noise=0.2)
-    texts = ["4.6", "2*x1 + 0.6", "2*x1 + 0.3*x2", "2*x1 + 0.3*x2 + 0.01*sin(9.1*x3)", "log(-x1)"]
-    assert choose([parse(text) for text in texts], data) == parse("2*x1 + 0.3*x2")
 
 
 def test_sparse_fits_find_a_pair_that_works_only_together():

@@ -56,6 +56,23 @@ async def test_every_view_of_the_results(size, finished):
             await sees(app, *texts)
 
 
+async def test_a_formula_of_the_front_or_the_inspector_is_adopted_and_given_back(finished):
+    (folder,) = list_runs()
+    first = folder.report().symbolic
+    async with (app := VarimpApp()).run_test():
+        press(app, "4")
+        await sees(app, "[Verdict]")
+        press(app, "tab", "tab", "tab", "g", "a")
+        await sees(app, f"Model 1 of {len(first.front)}, chosen")
+        assert folder.report().symbolic.chosen.formula == first.front[0].formula
+        press(app, "u")
+        await until(app, lambda: folder.report().symbolic == first)
+        press(app, "i")
+        await sees(app, "Loss: ")
+        press(app, "i", "ctrl+u", *"2*x1", "enter", "a")
+        await until(app, lambda: folder.report().symbolic.chosen.variables == ["x1"])
+
+
 async def test_a_model_of_the_front_opens_in_the_inspector_and_seeds_a_run(finished):
     async with (app := VarimpApp()).run_test():
         press(app, "4")

@@ -4,12 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.symbolic.helpers import model_of
 from tests.verdict.tables import draws, table, verdict_on
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork, StageOutput, Stopped
-from varimp_tui.expression.behaviour import model_of
 from varimp_tui.expression.parser import parse
 from varimp_tui.forest.fit import fit_forest
 from varimp_tui.verdict.stage import run as run_verdict

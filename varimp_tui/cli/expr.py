@@ -8,8 +8,9 @@ import click
 from varimp_tui.cli.flags import GroupedHelp, given_flags
 from varimp_tui.cli.output import json_flag, output_flag
 from varimp_tui.core.errors import UsageError
-from varimp_tui.core.settings.all import fields_of, flag
+from varimp_tui.core.settings.all import Settings, fields_of, flag
 from varimp_tui.core.settings.data import ReadingSettings
+from varimp_tui.core.settings.shapes import choices_of
 from varimp_tui.core.settings.sources import gather_settings
 
 _TABLE_SETTINGS = ("target", "impute", "impute_by", *fields_of(ReadingSettings))
@@ -40,6 +41,11 @@ class FormulaCommand(GroupedHelp):
 @click.option("--eliminate", metavar="X", help="Give the formula without this variable.")
 @click.option("--simplify", is_flag=True, help="Give the simplest form that SymPy finds within its time limit.")
 @click.option("--refit", is_flag=True, help="Give the formula with its constants fitted to the data.")
+@click.option(
+    "--loss",
+    type=click.Choice(choices_of(Settings.model_fields["loss"])),
+    help="The noise to refit under. Default: the run's, or else squared.",
+)
 @click.option("--along", metavar="X", help="Chart the response and the local derivative along this input.")
 @click.option(
     "--error",
@@ -94,6 +100,8 @@ def _check(asked: dict[str, Any], given: dict[str, Any]) -> None:
         raise UsageError("give a formula, such as 'a*x^2 + b', or take one from a run with --run last.")
     if asked["model"] is not None and (asked["run"] is None or asked["formula"] is not None):
         raise UsageError("--model picks a formula from a run: give it with --run, and without a formula.")
+    if asked["loss"] and not asked["refit"]:
+        raise UsageError("--loss says how to fit: give it with --refit.")
     if asked["data"] is None:
         for name in given:
             if name in _TABLE_SETTINGS:

@@ -5,25 +5,30 @@ import math
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from rich.cells import cell_len
 
+from varimp_tui.api.choice import loss_of
 from varimp_tui.api.result import result_of
 from varimp_tui.cli.output import console, print_json, tell_notes, write_text
 from varimp_tui.core.errors import FormulaError, UsageError, did_you_mean
 from varimp_tui.core.results.importance import Importance
+from varimp_tui.core.results.symbolic import Model
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.names import find_column, quoted
 from varimp_tui.data.prepare.recipe import Recipe
 from varimp_tui.expression.algebra import SECONDS, simplify_deeply
+from varimp_tui.expression.assessment import Yardstick
 from varimp_tui.expression.behaviour import Fit, fit_of
 from varimp_tui.expression.calculus import derive, eliminate
+from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.export import export
-from varimp_tui.expression.fitting import plain_signs, refit
 from varimp_tui.expression.importance import formula_importance
 from varimp_tui.expression.parser import parse
 from varimp_tui.expression.printing import to_text
+from varimp_tui.expression.refit import UNCONVERGED, plain_signs, refit
 from varimp_tui.expression.tree import Constant, Expression, complexity, size, variables
 
 # How much of a formula is shown on each side of a mistake.
@@ -39,6 +44,7 @@ class Request(NamedTuple):
     eliminate: str | None
     simplify: bool
     refit: bool
+    loss: str | None
     along: str | None
     error: str | None
 
@@ -49,6 +55,7 @@ class _Subject(NamedTuple):
     # Of the run, if there is one.
     seed: int | None = None
     recipe: Recipe | None = None
+    loss: str = "squared"
 
 
 class _Outcome(NamedTuple):
@@ -62,7 +69,10 @@ class Inspection:
     """Each thing asked for is done to the formula as given, not to the result of another."""
 
     def __init__(self, request: Request, settings: Settings) -> None:
-        self._tree, self._data, run_seed, self._recipe = _subject(request, settings)
+        self._tree, self._data, run_seed, self._recipe, run_loss = _subject(request, settings)
+        self._loss = request.loss or run_loss
+        self._refit: dict[str, Any] = {}
+        self._assessed: Model | None = None
         self._seed = settings.seed if run_seed is None or "seed" in settings.model_fields_set else run_seed
         self._error = request.error or "sse"
         self._fit = self._fit_of(self._tree)
@@ -100,9 +110,19 @@ class Inspection:
                 tell_notes([f"SymPy was stopped after {SECONDS:g} seconds, so a simpler form may exist."])
             outcomes["simplified"] = _Outcome("Simplified", simplest, self._fit_of(simplest))
         if request.refit and self._data:
-            fitted = plain_signs(refit(self._tree, self._data))
-            outcomes["refitted"] = _Outcome("Refitted", fitted, self._fit_of(fitted))
+            outcomes["refitted"] = self._refitted(self._data)
         return outcomes
+
+    def _refitted(self, data: Dataset) -> _Outcome:
+        tree, converged, noise = refit(self._tree, data, self._loss)
+        tree = plain_signs(tree)
+        if noise:
+            yardstick = Yardstick.of(tree, data.take(np.isfinite(evaluate(tree, data.x, data.inputs))), self._loss)
+            self._assessed = yardstick.assessed(tree)
+            figures = {key: self._assessed.to_json()[key] for key in ("kind", "constants", "noise")}
+            self._refit = {"converged": converged, "loss": yardstick.name, **figures}
+            tell_notes(filter(None, [UNCONVERGED * (not converged), figures["noise"]["warning"]]))
+        return _Outcome("Refitted", tree, self._fit_of(tree))
 
     def _measures(self, data: Dataset) -> dict[str, Importance]:
         return formula_importance(self._tree, data, self._seed, self._error)
@@ -128,6 +148,8 @@ class Inspection:
                 key: {name: json.loads(score.model_dump_json()) for name, score in scores.items()}
                 for key, scores in self._measures(self._data).items()
             }
+        if self._refit:
+            found["refit"] = self._refit
         if language:
             found["code"] = self._code(language)
         print_json(found)
@@ -136,7 +158,7 @@ class Inspection:
         from varimp_tui.views import expression as views
         from varimp_tui.views.layout.lines import titled
         from varimp_tui.views.layout.themes import current_look
-        from varimp_tui.views.result.formula import formula_text
+        from varimp_tui.views.result.formula import assessment_lines, formula_text
 
         look, tree, data, fit, out = current_look(), self._tree, self._data, self._fit, console()
         parts = [views.tree_view(tree, data, look)] if not self._outcomes else []
@@ -161,6 +183,8 @@ class Inspection:
         for outcome in self._outcomes.values():
             out.print()
             show_formula(outcome)
+        if self._assessed:
+            out.print(*assessment_lines(self._assessed, self._refit["loss"], out.width, look), sep="\n")
 
 
 def _fit_json(fit: Fit) -> dict[str, float | None]:
@@ -188,13 +212,14 @@ def _subject(request: Request, settings: Settings) -> _Subject:
         text = report.symbolic.front[request.model - 1].formula
     else:
         raise UsageError(f"--model: the front has {count(len(report.symbolic.front), 'formula')}, numbered from 1.")
+    loss = loss_of(report.symbolic, of_run)
     if request.data:
         # What the columns mean goes with the formula, whereas the dialect is the new file's own.
         meaning = {name: getattr(settings, name) or getattr(of_run, name) for name in ("kind", "na", "date_format")}
         meaning["target"] = settings.target or report.data.target
-        return _Subject(*_on_table(text, request.data, settings.model_copy(update=meaning)), of_run.seed)
+        return _Subject(*_on_table(text, request.data, settings.model_copy(update=meaning)), of_run.seed, loss=loss)
     stored = result_of(folder).stored
-    return _Subject(_parsed(text, stored.data.names), stored.data, of_run.seed, stored.recipe)
+    return _Subject(_parsed(text, stored.data.names), stored.data, of_run.seed, stored.recipe, loss)
 
 
 def _on_table(text: str, source: str, settings: Settings) -> tuple[Expression, Dataset]:

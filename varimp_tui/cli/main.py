@@ -22,6 +22,7 @@ COMMANDS = {
     "stop": "stored",
     "resume": "stored",
     "remove": "stored",
+    "choose": "choose",
     "predict": "results",
     "export": "results",
     "expr": "expr",

@@ -1,10 +1,11 @@
-"""From raw arrays to the result types. The only module of `core` beside `jit` that needs NumPy."""
+"""From raw arrays to the result types."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.losses import root_mean_square
 from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.importance import Importance, Score
 
@@ -33,5 +34,5 @@ def accuracy_of(observed: Array, predicted: Array) -> Accuracy:
     if not known.any():
         return Accuracy(rmse=np.nan, r2=np.nan)
     with np.errstate(all="ignore"):
-        error = np.mean((observed[known] - predicted[known]) ** 2)
-        return Accuracy(rmse=float(np.sqrt(error)), r2=float(1 - error / np.var(observed[known])))
+        rmse, mean = root_mean_square(observed[known] - predicted[known]), np.sum(observed[known] / known.sum())
+        return Accuracy(rmse=rmse, r2=float(1 - np.square(np.divide(rmse, root_mean_square(observed[known] - mean)))))

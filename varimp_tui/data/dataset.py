@@ -43,6 +43,9 @@ class Dataset:
     ordered: bool = False
     # Where a stage is yet to impute them, a mask of the cells of `x` that hold a first guess.
     missing: Array | None = None
+    # Each row's line in its file or, if there are no lines, its number in its table.
+    origins: Array | None = None
+    has_lines: bool = False
     _derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -63,12 +66,16 @@ class Dataset:
     def take(self, rows: Array | None = None, columns: Sequence[int] | Array | None = None) -> Dataset:
         """A copy with only these rows (a mask, or positions in rising order) and these columns."""
         x, y, inputs, groups = self.x, self.y, self.inputs, self.groups
+        origins = self.origins if rows is None else self.origins_of(rows)
         if columns is not None:
             x, inputs = x[:, list(columns)], tuple(inputs[column] for column in columns)
         if rows is not None:
             x, y = x.T[:, rows].T, y[rows]
             groups = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
-        return replace(self, x=np.asfortranarray(x), y=y, inputs=inputs, groups=groups, missing=None)
+        return replace(self, x=np.asfortranarray(x), y=y, inputs=inputs, groups=groups, missing=None, origins=origins)
+
+    def origins_of(self, rows: Array) -> Array:
+        return (np.arange(1, self.rows + 1) if self.origins is None else self.origins)[rows]
 
     def units(self) -> Array | None:
         """For each row, the unit (from 0 up) that a bag or split takes whole; None if rows stand alone.

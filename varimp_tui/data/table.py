@@ -1,5 +1,7 @@
 """A table as it was read: every column typed and given a kind, nothing dropped or filled."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -28,6 +30,8 @@ class Table:
     # For each ordinal of words, its levels from low to high.
     orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
     has_header: bool = True
+    # Each row's line in the file; None for a source that has no lines.
+    lines: Array | None = None
     settings: ReadingSettings = field(default_factory=ReadingSettings)
 
     @property

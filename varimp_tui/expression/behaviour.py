@@ -8,25 +8,12 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.results.symbolic import Model
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.error_functions import ERROR_FUNCTIONS
 from varimp_tui.expression.evaluation import Traced, columns_of, evaluate, gradient, traced, values_of
 from varimp_tui.expression.interval_rules import Interval
-from varimp_tui.expression.losses import LOSSES
 from varimp_tui.expression.operators import OPERATORS
-from varimp_tui.expression.printing import to_text
-from varimp_tui.expression.tree import (
-    Apply,
-    Constant,
-    Expression,
-    Leaf,
-    Variable,
-    complexity,
-    fold,
-    size,
-    subtrees,
-    variables,
-)
+from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, Variable, fold, subtrees
 
 _GRID = 200
 # Enough rows for a chart, or for a figure of two digits.
@@ -57,18 +44,9 @@ def fit_of(tree: Expression, data: Dataset) -> Fit:
     with np.errstate(all="ignore"):
         errors = {
             name: error.of(data.y[defined], predicted[defined]) if defined.any() else np.nan
-            for name, error in LOSSES.items()
+            for name, error in ERROR_FUNCTIONS.items()
         }
     return Fit(predicted, errors, int(np.sum(~defined)))
-
-
-def model_of(tree: Expression, data: Dataset) -> Model:
-    """The tree as it stands, not simplified. Its error is NaN if it is undefined on any row."""
-    with np.errstate(all="ignore"):
-        error = LOSSES["r2"].of(data.y, evaluate(tree, data.x, data.inputs))
-    return Model(
-        formula=to_text(tree), complexity=complexity(tree), size=size(tree), error=error, variables=variables(tree)
-    )
 
 
 def sample_of(data: Dataset) -> Dataset:
@@ -110,7 +88,7 @@ def contributions(tree: Expression, data: Dataset) -> list[float | None]:
                 operands = [operand.value for operand in ancestor.operands]
                 operands[place] = value
                 value = OPERATORS[cast(Apply, ancestor.node).operator].function(*operands)
-            return LOSSES["r2"].of(data.y, np.where(np.isfinite(value), value, data.y.mean()))
+            return ERROR_FUNCTIONS["r2"].of(data.y, np.where(np.isfinite(value), value, data.y.mean()))
 
         baseline = unexplained(root.value, ())
         lost: list[float | None] = []

@@ -1,6 +1,7 @@
 """How much one formula depends on each input: Derive, Mean, Eliminate and Shuffle (§4.3.2)."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from operator import itemgetter
 
 import numpy as np
@@ -11,9 +12,9 @@ from varimp_tui.core.results.importance import Importance
 from varimp_tui.core.scoring import importance_of
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.calculus import eliminate
+from varimp_tui.expression.error_functions import ErrorFunction, error_function
 from varimp_tui.expression.evaluation import Columns, columns_of, gradient, values_of
-from varimp_tui.expression.losses import Loss, loss
-from varimp_tui.expression.tree import Expression, variables
+from varimp_tui.expression.tree import Constant, Expression, apply, variables
 
 _MOST_SHUFFLES = 10
 # A table with this many rows averages out the luck of one shuffle by itself.
@@ -23,8 +24,11 @@ _ENOUGH_ROWS = 100_000
 def formula_importance(tree: Expression, data: Dataset, seed: int, error: str = "sse") -> dict[str, Importance]:
     """Each `formula.*` measure, over the rows on which the formula is defined. Unused inputs score 0."""
     used = set(variables(tree))
+    if not 1e-100 < (unit := float(np.abs(data.y).max()) or 1.0) < 1e100:
+        # The squares of such errors are no numbers, so they are taken in units of the largest value.
+        tree, data = apply("div", tree, Constant(unit)), replace(data, y=data.y / unit)
     with np.errstate(all="ignore"):
-        subject = _Subject(tree, data, seed, loss(error))
+        subject = _Subject(tree, data, seed, error_function(error))
 
         def measured(score: Callable[[str], float | list[float]], repeats: int = 1) -> Importance:
             scores = np.zeros((repeats, len(data.inputs)))
@@ -46,7 +50,7 @@ def formula_importance(tree: Expression, data: Dataset, seed: int, error: str = 
 class _Subject:
     """A formula on its rows, with one method for each measure."""
 
-    def __init__(self, tree: Expression, data: Dataset, seed: int, error: Loss) -> None:
+    def __init__(self, tree: Expression, data: Dataset, seed: int, error: ErrorFunction) -> None:
         columns = columns_of(tree, data.x, data.inputs)
         predicted = values_of(tree, columns, data.rows)
         defined = np.isfinite(predicted)

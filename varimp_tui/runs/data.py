@@ -44,6 +44,7 @@ def store_data(folder: Path, prepared: Prepared) -> str:
         np.lib.format.write_array_header_1_0(file, {"descr": x.dtype.str, "fortran_order": True, "shape": x.shape})
         file.write(x.T.data)
     rest = {"y": data.y, "groups": data.groups, "missing": data.missing}
+    rest["lines" if data.has_lines else "row_numbers"] = data.origins
     rest |= {_OMITTED + name: array for name, array in prepared.omitted.items()}
     if holdout is not None:
         rest |= {"holdout_x": holdout.x, "holdout_y": holdout.y}
@@ -86,6 +87,7 @@ class StoredRun:
             holdout = replace(
                 data, x=np.asfortranarray(rest["holdout_x"]), y=rest["holdout_y"], groups=None, missing=None
             )
+        data = replace(data, origins=rest.get("lines", rest.get("row_numbers")), has_lines="lines" in rest)
         return Prepared(manifest.source, data, self.recipe, layout.notes, holdout, self.omitted)
 
     @cached_property

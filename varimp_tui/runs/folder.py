@@ -12,6 +12,7 @@ from varimp_tui.core.errors import StoreError
 from varimp_tui.core.results.base import Record
 from varimp_tui.core.results.progress import Progress
 from varimp_tui.core.results.report import FORMAT, Report
+from varimp_tui.core.results.symbolic import Choices
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.runs.atomic import read_record, reading, regular_file, writing
 from varimp_tui.runs.lock import RUNNERS, Runner, living_runner
@@ -20,12 +21,15 @@ MANIFEST = "varimp-run.json"
 STATE = "state.json"
 REPORT = "report.json"
 PROGRESS = "progress.json"
+CHOICES = "choices.json"
 STOP = "stop"
 LOG = "runner.log"
 DATA = "data"
 STAGES = "stages"
 CHECKPOINTS = "checkpoints"
-ENTRIES = (MANIFEST, STATE, REPORT, PROGRESS, STOP, LOG, DATA, STAGES, CHECKPOINTS, RUNNERS)
+ENTRIES = (MANIFEST, STATE, REPORT, PROGRESS, CHOICES, STOP, LOG, DATA, STAGES, CHECKPOINTS, RUNNERS)
+# What a run means that was stored before a setting existed, where that is not the default.
+_WHEN_NOT_STORED = {"loss": "squared"}
 
 
 class Versioned(Record):
@@ -100,7 +104,7 @@ class RunFolder(Folder):
         return read_record(path, Manifest, way_out)
 
     def settings(self) -> Settings:
-        stored = self.manifest().settings
+        stored = _WHEN_NOT_STORED | self.manifest().settings
         with reading(self.path / MANIFEST):
             return Settings.model_validate({name: stored[name] for name in Settings.model_fields if name in stored})
 
@@ -143,8 +147,16 @@ class RunFolder(Folder):
         self.manifest()
         state, runner = self._standing()
         report = read_record(self.path / REPORT, Report, f"Rebuild it with: varimp resume {self.id}")
+        for choice in self.choices().history[-1:]:
+            report = report.with_choice(choice)
         where = {"pid": runner.pid, "host": runner.host} if runner else {}
         return report.model_copy(update={"id": self.id, "status": state.status, "error": state.error, **where})
+
+    def choices(self) -> Choices:
+        path = self.path / CHOICES
+        return (
+            read_record(path, Choices, f"Drop it with: varimp choose {self.id} --undo") if path.exists() else Choices()
+        )
 
     def stage_file(self, stage: str) -> Path:
         return self.path / STAGES / f"{stage}.npz"

@@ -15,15 +15,30 @@ from varimp_tui.expression.tree import Apply, Expression, fold, subtrees
 from varimp_tui.symbolic.checks import required_inputs
 from varimp_tui.symbolic.features import Features
 from varimp_tui.symbolic.genomes import front_of
-from varimp_tui.symbolic.kernels.layout import FUNCTIONS, GROUP, RULES, URN, Rules, Sample, new_bench, new_genomes
+from varimp_tui.symbolic.kernels.layout import (
+    FUNCTIONS,
+    GROUP,
+    RULES,
+    URN,
+    Genome,
+    Rules,
+    Sample,
+    new_bench,
+    new_genomes,
+)
+from varimp_tui.symbolic.kernels.least_squares import fit
 from varimp_tui.symbolic.kernels.population import breed
 
 _POPULATION = 64
+# With fewer rows than this, only short formulas can be told apart, and a population needs less work to find them.
+_FEW_ROWS = 20
 # Functions within functions; deeper formulas are hard to read, and seldom right.
-_NESTING = 2
+_NESTING = 3
 # How often each function is drawn, beside plain brackets.
 _CHANCES = {"exp": 6, "log": 3, "sin": 4, "cos": 4, "tanh": 2, "abs": 2}
 _BRACKETS = 10
+# While breeding, a formula pays only this share of its description length: the way to a law leads through longer ones.
+PRICE = 0.4
 _threads = threading.local()
 
 
@@ -31,6 +46,8 @@ class Manner(NamedTuple):
     max_size: int
     # What a node must take off the logarithm of the loss to be worth having, in a tournament.
     parsimony: float
+    # The share of its description length that a genome pays in its loss.
+    price: float
     # Whether poles and reliance on single rows count against a genome. The way to a law often leads through both.
     is_wary: bool
 
@@ -71,6 +88,7 @@ class Breeder:
         rules["max_nesting"] = max([_NESTING, *map(_nesting, self.formulas)])
         rules["sums"], rules["products"] = bool(operators & {"add", "sub"}), bool(operators & {"mul", "div"})
         rules["quotients"], rules["powers"], rules["roots"] = (name in operators for name in ("div", "pow", "sqrt"))
+        rules["variable_powers"] = {"pow", "exp", "log"} <= operators
         return rules
 
     def breed(
@@ -80,16 +98,19 @@ class Breeder:
         marks = (np.arange(URN) + random.random()) * (chances.sum() / URN)
         self._rules["urn"] = np.minimum(np.searchsorted(np.cumsum(chances), marks), len(chances) - 1)
         self._rules["stream"] = random.integers(2**63)
-        return self._run(starts, new_genomes(0), sample, work, manner)
+        return self._run(starts, new_genomes(0), sample, work * min(len(sample.y) / _FEW_ROWS, 1.0), manner)
 
-    def refitted(self, genomes: Array, sample: Sample, known: Array | None = None) -> Array:
+    def refitted(self, genomes: Array, sample: Sample, known: Array | None = None, price: float = PRICE) -> Array:
         """The front of the genomes, once fitted to the sample, and of those `known` to be fitted to it already."""
-        manner = Manner(self.settings.max_size, parsimony=0.0, is_wary=True)
+        manner = Manner(self.settings.max_size, parsimony=0.0, price=price, is_wary=True)
         return self._run(genomes, new_genomes(0) if known is None else known, sample, 0.0, manner).front
+
+    def fit(self, genome: Genome, sample: Sample, with_intercept: bool = True) -> None:
+        fit(genome, sample, with_intercept and bool(self._rules["sums"]), 7, np.inf, PRICE, self.bench)
 
     def _run(self, starts: Array, known: Array, sample: Sample, work: float, manner: Manner) -> Brood:
         rules = self._rules
-        rules["max_size"], rules["parsimony"], rules["cross_validates"] = manner
+        rules["max_size"], rules["parsimony"], rules["price"], rules["cross_validates"] = manner
         rules["rejects_poles"] = manner.is_wary and not self.settings.allow_poles
         population, archive = new_genomes(_POPULATION + 1), new_genomes(manner.max_size + 1)
         archive[known["size"]] = known

@@ -1,4 +1,4 @@
-"""How long a search goes on: counted work, time, stagnation or an exact fit."""
+"""How long a search goes on: counted work, time, stagnation, or a residual that is noise."""
 
 import math
 from collections import deque
@@ -6,13 +6,16 @@ from collections.abc import Callable
 
 import numpy as np
 
+from varimp_tui.core.arrays import Arrays
 from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.symbolic.evolution import CASCADE_WORK
 
 _LONGEST_ROUND = 8
-# A fall in the logarithm of the evolutions' mean error that counts as progress.
-_PROGRESS = 0.01
+# The nats a row that count as progress: 1% of the squared error.
+_PROGRESS = 0.005
+# The budget is multiplied by this when it ends close to a law that has not been found.
+_OVERTIME = 3
 # The share of an evolution's work that the merged population gets at the end, and the most cascades' worth.
 _CLOSING_SHARE = 0.3
 _LONGEST_CLOSING = 15
@@ -36,6 +39,7 @@ class Budget:
         self._stopwatch = _Stopwatch(settings.time, data.rows, elapsed) if settings.time else None
         self._is_default = settings.time is None and settings.cascades is None
         self._limit = default_cascades(data, settings.effort) if self._is_default else settings.cascades or math.inf
+        self._first_limit = self._limit
         self._best, self._improved_at = math.inf, 0
         self.cascades = 0
         self.ended_by = ""
@@ -56,14 +60,20 @@ class Budget:
         by_work = (cascades[0] + share_of_round * (cascades[1] - cascades[0])) / (self._limit + 1)
         return min(max(by_work, self._stopwatch.finish_task() if self._stopwatch else 0.0), 0.99)
 
-    def finish_round(self, cascades: tuple[int, int], errors: list[float]) -> None:
-        """`errors` has each evolution's least error."""
+    def finish_round(self, cascades: tuple[int, int], states: list[Arrays]) -> None:
         self.cascades = cascades[1]
-        level = float(np.mean(np.log(np.maximum(errors, 1e-30))))
+        level = float(np.mean([state["nats"] for state in states]))
         if level < self._best - _PROGRESS:
             self._best, self._improved_at = level, self.cascades
-        if self._is_default and self.cascades - self._improved_at >= max(3, self._limit / 3):
+        if not self._is_default:
+            return
+        forms = [str(state["form"]) for state in states if state["form"]]
+        if self.cascades >= 2 and max(map(forms.count, forms), default=0) > max(1, len(states) / 2):
+            self.ended_by = "noise"
+        elif self.cascades - self._improved_at >= max(3, self._limit / 3):
             self.ended_by = self.ended_by or "stagnation"
+        elif self.cascades == self._first_limit and not forms and any(state["is_near"] for state in states):
+            self._limit, self.ended_by = _OVERTIME * self._first_limit, ""
 
 
 class _Stopwatch:

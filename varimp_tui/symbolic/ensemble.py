@@ -7,11 +7,10 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.symbolic import Model, SymbolicReport
-from varimp_tui.data.dataset import Dataset, Input
-from varimp_tui.expression.behaviour import model_of
+from varimp_tui.data.dataset import Input
+from varimp_tui.expression.assessment import EXACT_AS_PRINTED, Yardstick
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.parser import parse
-from varimp_tui.symbolic.choice import EXACT_AS_PRINTED
 
 _MEMBERS = 8
 # A member's squared error is at most this many times the chosen formula's.
@@ -19,12 +18,13 @@ _GOOD = 1.5
 _MOST_ROWS = 2_000
 
 
-def ensemble_of(chosen: Model, formulas: Iterable[str], data: Dataset) -> list[Model]:
+def ensemble_of(chosen: Model, formulas: Iterable[str], yardstick: Yardstick) -> list[Model]:
     """The chosen model, then one good formula at a time: that whose predictions are furthest from the rest."""
+    data, rows = yardstick.data, np.flatnonzero(~yardstick.far)
     trees = [parse(text, data.names) for text in dict.fromkeys([chosen.formula, *formulas])]
-    x, y = (values[:: math.ceil(data.rows / _MOST_ROWS)] for values in (data.x, data.y))
+    x, y = (values[rows[:: math.ceil(len(rows) / _MOST_ROWS)]] for values in (data.x, data.y))
     with np.errstate(all="ignore"):
-        residuals = np.array([(evaluate(tree, x, data.inputs) - y) / np.ptp(y) for tree in trees])
+        residuals = np.array([yardstick.loss.residuals(y, evaluate(tree, x, data.inputs)) for tree in trees])
         errors = np.mean(residuals**2, axis=1)
         distance = np.where(errors <= _GOOD * errors[0], np.inf, 0.0)
         members = [0]
@@ -33,7 +33,7 @@ def ensemble_of(chosen: Model, formulas: Iterable[str], data: Dataset) -> list[M
             if not distance.max() > EXACT_AS_PRINTED:
                 break
             members.append(int(distance.argmax()))
-    others = (model_of(trees[member], data) for member in members[1:])
+    others = (yardstick.model(trees[member]) for member in members[1:])
     return [chosen, *(model for model in others if math.isfinite(model.error))]
 
 

@@ -12,17 +12,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.core.losses import ROUNDING
 from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.assessment import EXACT_AS_COMPUTED
+from varimp_tui.expression.residuals import has_pattern
 from varimp_tui.expression.tree import Expression
-from varimp_tui.symbolic.breeder import Breeder, Manner
+from varimp_tui.symbolic.breeder import PRICE, Breeder, Manner
 from varimp_tui.symbolic.codec import encode
-from varimp_tui.symbolic.features import Features, rows_of
-from varimp_tui.symbolic.genomes import columns_in, genomes_of, joined, packed, root_of, unpacked, values_of
+from varimp_tui.symbolic.features import Features, rows_of, weighted
+from varimp_tui.symbolic.genomes import columns_in, form_of, genomes_of, joined, packed, root_of, unpacked, values_of
+from varimp_tui.symbolic.judge import Judge, Judged
 from varimp_tui.symbolic.kernels.layout import BLOCK, EXACT, Sample, new_genomes
 from varimp_tui.symbolic.seeds import guesses, parabolas, power_laws
 from varimp_tui.symbolic.subsets import informative_rows, subset_size
-from varimp_tui.symbolic.transforms import lenses_for
+from varimp_tui.symbolic.transforms import TargetTransform, transforms_for
 
 # In the kernels' units of about a nanosecond.
 CASCADE_WORK = 1e8
@@ -34,66 +38,119 @@ _SCOUT_ROWS = 64
 _SCOUTS = ((22, 0.05), (28, 0.05), (36, 0.25), (200, 0.05))
 # Above this 1 − R², what is left is more likely noise than a law that has been missed.
 _NOISY = 0.02
+# Below this, a residual with a pattern is more likely a law that has been missed than the roughness of real data.
+_NEAR = 1e-3
+_SCOUT_PRICE = 0.25
+# How often a scout takes the noise to be as estimated, and how many of its finds may challenge that estimate.
+_SAME_NOISE, _RIVALS = 0.65, 3
+# New weights are worth fitting the archive again if they move this much of the squared error between rows.
+_SHIFTED_ERROR = 0.1
+# So late a cascade gets the largest subset.
+LAST_CASCADE = 1000
 
 
 class Evolution:
-    def __init__(self, breeder: Breeder, sample: Sample, archive: Array | None = None) -> None:
-        self.breeder, self.sample = breeder, sample
-        self.archive = new_genomes(0) if archive is None else archive
+    """Its sample's weights stand for the noise, as the best formula so far tells it."""
+
+    def __init__(self, breeder: Breeder, sample: Sample, state: Arrays | None = None) -> None:
+        self.breeder, self.judge = breeder, Judge(breeder, sample)
+        self.sample = weighted(sample, (state or {}).get("weight"))
+        self.archive = unpacked(state or {}, "archive")
         self.population = new_genomes(0)
+        self.leader: Judged | None = None
 
     @property
     def error(self) -> float:
         return float(self.archive["error"].min(initial=1.0))
 
+    @property
+    def is_exact(self) -> bool:
+        """A long approximation can come as near as a law that was saved with a dozen digits, but leaves a pattern."""
+        if self.error > EXACT or self.leader is None or self.leader.noise.far.any():
+            return False
+        return self.error <= EXACT_AS_COMPUTED or bool(self.form())
+
+    def form(self) -> str:
+        """The leader with its fitted numbers left out; empty if its residual has a pattern, and so is not yet noise."""
+        if (leader := self.leader) is None:
+            return ""
+        kept = np.flatnonzero(~leader.noise.far)[: 8 * BLOCK]
+        residuals = leader.noise.loss.residuals(self.judge.models.y, leader.predicted)[kept]
+        if has_pattern(residuals, self.sample.x[:, kept].T, columns_in(leader.genome), leader.predicted[kept]):
+            return ""
+        return form_of(root_of(leader.genome))
+
     def admit(self, genomes: Array) -> None:
         self.archive = self.breeder.refitted(genomes, self.sample, self.archive)
 
+    def reweigh(self, rivals: Array) -> None:
+        """Estimate the noise again, from the archive and from `rivals`, however those were weighted."""
+        fronts = [front for front in (self.archive, rivals) if len(front)]
+        if not fronts:
+            return
+        self.leader = leader = min(map(self.judge.best_of, fronts), key=lambda judged: judged.nats)
+        sample, misses = weighted(self.sample, self.judge.weights(leader)), self.judge.models.y - leader.predicted
+        old, new = ((misses * each.weight) ** 2 for each in (self.sample, sample))
+        if new.any() and np.abs(old / old.sum() - new / new.sum()).sum() > _SHIFTED_ERROR:
+            self.sample, self.archive = sample, self.breeder.refitted(self.archive, sample)
+        self.admit(joined(leader.genome[None], rivals))
+
     def start(self, formulas: Sequence[Expression]) -> Array:
         """Fill the archive with guesses and given formulas. Returns the latter, to breed from even if they lose."""
-        given = genomes_of(encode(tree, self.breeder.features) for tree in formulas)
-        first = rows_of(self.sample, np.arange(min(len(self.sample.y), 8 * BLOCK)))
-        guessed = genomes_of(guesses(first, self.breeder.settings.max_size))
-        self.admit(joined(given, self.breeder.refitted(guessed, first)))
+        breeder, most = self.breeder, self.breeder.settings.max_size
+        given = genomes_of(encode(tree, breeder.features) for tree in formulas)
+        first = np.arange(min(len(self.sample.y), 8 * BLOCK))
+        views = [rows_of(view, first) for view in self.judge.first_views()]
+        guessed = [joined(given, genomes_of(guesses(view, most, breeder.operators))) for view in views]
+        self.reweigh(joined(*map(breeder.refitted, guessed, views)))
+        for transform in transforms_for(self.sample, breeder.operators):
+            view = transform.view(rows_of(self.sample, first[: 2 * BLOCK]))
+            front = breeder.refitted(genomes_of(parabolas(view, most)), view)
+            self.admit(genomes_of(transform.undone(root_of(genome)) for genome in front))
         return given
-
-    def guess_through_lenses(self) -> None:
-        first = rows_of(self.sample, np.arange(min(len(self.sample.y), 2 * BLOCK)))
-        for lens in lenses_for(self.sample, self.breeder.operators):
-            if lens.power != 1:
-                view = lens.view(first)
-                front = self.breeder.refitted(genomes_of(parabolas(view, self.breeder.settings.max_size)), view)
-                self.admit(genomes_of(lens.undone(root_of(genome)) for genome in front))
 
     def cascade(self, number: int, work: float, random: np.random.Generator, given: Array) -> None:
         chances = self._chances()
-        share = 0.0 if self.error <= EXACT else 0.25 if self.error > _NOISY else 0.7
+        share = 0.0 if self.is_exact else 0.25 if self.error > _NOISY else 0.7
         found = self._scout(share * work, chances, random) if share else new_genomes(0)
         self.refine(number, (1 - share) * work, joined(given, found), random)
+        self.reweigh(found[-_RIVALS:])
 
     def refine(self, number: int, work: float, starts: Array, random: np.random.Generator) -> None:
         """Breed from the archive and these starts, on the rows that this cascade gets."""
-        count, search = subset_size(number, self.error), self.breeder.settings.search
-        subset = self.sample
-        if search != "pareto" and count < 0.8 * len(subset.y):
-            rows = informative_rows(subset, count) if search == "essence" else random.permutation(len(subset.y))[:count]
-            subset = rows_of(subset, rows)
-        manner = Manner(self.breeder.settings.max_size, 0.002 if self.error > _NOISY else 0.03, is_wary=True)
+        manner = Manner(self.breeder.settings.max_size, 0.002 if self.error > _NOISY else 0.03, PRICE, is_wary=True)
+        subset = self._subset(number, random)
         brood = self.breeder.breed(joined(self.archive, starts), subset, work, self._chances(), manner, random)
         self.population = brood.population
         self.admit(brood.front)
 
+    def shortened(self, work: float, random: np.random.Generator) -> Array:
+        """What a population finds that breeds from the archive and pays the whole of its description length."""
+        subset = self._subset(LAST_CASCADE, random)
+        manner = Manner(self.breeder.settings.max_size, 0.0, len(subset.y) / len(self.sample.y), is_wary=True)
+        front = self.breeder.breed(self.archive, subset, work, self._chances(), manner, random).front
+        return self.breeder.refitted(front, self.sample, price=1.0)
+
+    def _subset(self, number: int, random: np.random.Generator) -> Sample:
+        count, search, rows = subset_size(number, self.error), self.breeder.settings.search, len(self.sample.y)
+        if search == "pareto" or count >= 0.8 * rows:
+            return self.sample
+        chosen = informative_rows(self.sample, count) if search == "essence" else random.permutation(rows)[:count]
+        return rows_of(self.sample, chosen)
+
     def _scout(self, work: float, chances: Array, random: np.random.Generator) -> Array:
+        """Its finds come fitted to its own rows and weights, which now and then are not those of the archive."""
         count = 2 * BLOCK if self.error > _NOISY else _SCOUT_ROWS
-        subset = rows_of(self.sample, random.permutation(len(self.sample.y))[:count])
-        lenses = lenses_for(self.sample, self.breeder.operators)
-        lens = lenses[random.integers(len(lenses))]
-        view = lens.view(subset)
+        views = [self.sample] if random.random() < _SAME_NOISE else self.judge.first_views()
+        subset = rows_of(views[random.integers(len(views))], random.permutation(len(self.sample.y))[:count])
+        transforms = [TargetTransform()] * 4 + transforms_for(subset, self.breeder.operators)
+        transform = transforms[random.integers(len(transforms))]
+        view = transform.view(subset)
         starts = self.breeder.refitted(genomes_of(power_laws(view, 8) if random.random() < 0.5 else []), view)
         max_size, parsimony = _SCOUTS[random.integers(len(_SCOUTS))]
-        manner = Manner(min(max_size, self.breeder.settings.max_size), parsimony, is_wary=False)
+        manner = Manner(min(max_size, self.breeder.settings.max_size), parsimony, _SCOUT_PRICE, is_wary=False)
         front = self.breeder.breed(starts, view, work, chances, manner, random).front
-        return genomes_of(lens.undone(root_of(genome)) for genome in front)
+        return self.breeder.refitted(genomes_of(transform.undone(root_of(genome)) for genome in front), subset)
 
     def _chances(self) -> Array:
         """Columns are drawn by their use in the archive and their likeness to the residual; all keep a chance."""
@@ -103,7 +160,7 @@ class Evolution:
             used[columns_in(genome)] += 1
         if len(self.archive):
             first = self.sample._replace(y=self.sample.y[: x.shape[1]])
-            residual = first.y - values_of(self.archive[-1], first, self.breeder.bench)
+            residual = (first.y - values_of(self.archive[-1], first, self.breeder.bench)) * first.weight[: x.shape[1]]
             centred = x - x.mean(axis=1, keepdims=True)
             with np.errstate(all="ignore"):
                 likeness = np.nan_to_num((centred @ residual) ** 2 / np.sum(centred**2, axis=1) / (residual @ residual))
@@ -134,33 +191,34 @@ def training_sample(data: Dataset, settings: SymbolicSettings, fold: int) -> Sam
 def evolve(data: Dataset, settings: SymbolicSettings, index: int, cascades: tuple[int, int], state: Arrays) -> Arrays:
     """The task that takes evolution `index` through a range of cascades. `state` may also bring it a `law`."""
     breeder = Breeder(data, settings)
-    evolution = Evolution(breeder, training_sample(data, settings, index % settings.folds), unpacked(state, "archive"))
+    evolution = Evolution(breeder, training_sample(data, settings, index % settings.folds), state)
     for number in range(*cascades):
         given = unpacked(state, "law")
         if number == 0:
             given = joined(given, evolution.start(breeder.formulas))
-            evolution.guess_through_lenses()
         if len(given):
             evolution.admit(given)
         evolution.cascade(number, CASCADE_WORK, np.random.default_rng([settings.seed, index, number]), given)
-        if evolution.error <= EXACT:
+        if evolution.is_exact:
             break
     return {
         **packed(evolution.archive, "archive"),
         **packed(evolution.population, "population"),
         "evaluated": np.array(state.get("evaluated", 0.0) + breeder.bench["evaluated"]),
-        "held_out_error": np.array(_held_out_error(data, evolution, index % settings.folds)),
+        "weight": evolution.sample.weight,
+        "nats": np.array(evolution.leader.nats / len(evolution.sample.y) if evolution.leader else 0.0),
+        "form": np.array(evolution.form()),
+        "is_near": np.array(evolution.error < _NEAR),
+        "has_law": np.array(evolution.is_exact and _holds_beyond(data, evolution, index % settings.folds)),
     }
 
 
-def _held_out_error(data: Dataset, evolution: Evolution, fold: int) -> float:
-    """Of an exact formula, on the rows it has not seen. Any other is not judged here, and gets infinity."""
-    breeder = evolution.breeder
+def _holds_beyond(data: Dataset, evolution: Evolution, fold: int) -> bool:
+    """Whether an exact formula is exact on the rows that it has not seen, too."""
+    breeder, law = evolution.breeder, evolution.archive[-1]
     rows = np.flatnonzero(folds_of(data, breeder.settings) == fold)[:_MOST_ROWS]
-    if evolution.error > EXACT or not len(rows):
-        return np.inf
-    law = evolution.archive[-1]
+    if not len(rows) or evolution.leader is None:
+        return False
     unseen = breeder.features.sample(rows, columns_in(law))
-    with np.errstate(all="ignore"):
-        residuals = (unseen.y - values_of(law, unseen, breeder.bench)) * evolution.sample.weight[0]
-        return float(np.mean(residuals**2) * len(evolution.sample.y))
+    residuals = evolution.leader.noise.loss.residuals(unseen.y, values_of(law, unseen, breeder.bench))
+    return bool(np.mean(residuals**2) <= (100 * ROUNDING) ** 2)

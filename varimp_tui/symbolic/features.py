@@ -16,6 +16,8 @@ from varimp_tui.symbolic.kernels.layout import BLOCK, COLUMN, Sample
 
 # Of a category, only the most frequent levels get a column.
 _MOST_LEVELS = 64
+# In the search's units. The square of a larger target would overflow.
+_LARGEST = 1e100
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,10 @@ class Features:
     """One column for each number, and one for each level of a category."""
 
     def __init__(self, data: Dataset) -> None:
-        self._x, self._y, self._inputs = data.x, data.y, data.inputs
-        self.target_units = Units.spanning(float(data.y.min()), float(data.y.max()))
+        self._x, self._inputs = data.x, data.inputs
+        self.target_units = _target_units(data.y)
+        with np.errstate(over="ignore"):
+            self._target = np.clip(self.target_units.of(data.y), -_LARGEST, _LARGEST)
         self.leaves: list[Variable | Level] = []
         self.units: list[Units] = []
         facts = []
@@ -55,12 +59,14 @@ class Features:
                 for code in np.sort(np.argsort(-counts, kind="stable")[:_MOST_LEVELS]):
                     self.leaves.append(Level(column.name, column.levels[code]))
                     self.units.append(Units())
-                    facts.append((0.0, 1.0, 0.0, position, True))
+                    facts.append((0.0, 1.0, 0.0, position, True, False))
             else:
                 units = Units.spanning(low, high)
                 self.leaves.append(Variable(column.name))
                 self.units.append(units)
-                facts.append((units.of(low), units.of(high), 0.0, position, False))
+                facts.append(
+                    (units.of(low), units.of(high), 0.0, position, False, _avoids_zero(units.of(data.x[:, position])))
+                )
         self.columns = np.array(facts, dtype=COLUMN)
         self._shifts = np.array([units.shift for units in self.units])[:, None]
         self._scales = np.array([units.scale for units in self.units])[:, None]
@@ -86,7 +92,7 @@ class Features:
         x, logs = np.zeros((len(self.leaves), len(rows))), np.zeros((len(self.leaves), len(rows)))
         with np.errstate(all="ignore"):
             x[chosen], logs[chosen] = values, np.log(values)
-        y = np.ascontiguousarray(self.target_units.of(self._y[rows]), dtype=np.float64)
+        y = np.ascontiguousarray(self._target[rows], dtype=np.float64)
         return Sample(x, logs, y, error_weights(y), self.columns)
 
     def witnesses(self) -> Sample:
@@ -102,13 +108,31 @@ class Features:
             return Sample(x, np.log(x), np.zeros(shape[1]), np.ones(shape[1]), self.columns)
 
 
+def _target_units(y: Array) -> Units:
+    """Those of the bulk of the rows, whatever a slipped cell holds."""
+    low, high = np.quantile(y, [0.1, 0.9], method="nearest").tolist()
+    return Units.spanning(low, high) if low < high else Units.spanning(float(y.min()), float(y.max()))
+
+
+def _avoids_zero(values: Array) -> bool:
+    """Of one sign, or with a gap around zero that evenly spread values would leave by chance once in 128 times."""
+    if values.min() > 0 or values.max() < 0:
+        return True
+    nearest = np.partition(np.abs(values), min(7, len(values) - 1))[:8]
+    return len(nearest) == 8 and bool(nearest.max() < 2 * nearest.min())
+
+
 def error_weights(y: Array, emphasis: Array | None = None) -> Array:
     """Row weights, in proportion to `emphasis`, under which the best constant has a squared error of 1."""
-    weight = np.ones(len(y)) if emphasis is None else emphasis / emphasis.max()
+    weight = np.ones(len(y)) if emphasis is None or not emphasis.any() else emphasis / emphasis.max()
     total = float(np.sum((weight * (y - np.average(y, weights=weight**2))) ** 2))
     return weight / math.sqrt(total) if total > 0 else weight
 
 
+def weighted(sample: Sample, emphasis: Array | None) -> Sample:
+    return sample._replace(weight=error_weights(sample.y, emphasis))
+
+
 def rows_of(sample: Sample, rows: Array) -> Sample:
     x, logs = (np.ascontiguousarray(values.take(rows, axis=1)) for values in (sample.x, sample.logs))
-    return Sample(x, logs, sample.y[rows], error_weights(sample.y[rows]), sample.columns)
+    return Sample(x, logs, sample.y[rows], error_weights(sample.y[rows], sample.weight[rows]), sample.columns)

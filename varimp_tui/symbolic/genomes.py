@@ -21,7 +21,7 @@ from varimp_tui.symbolic.kernels.layout import (
     new_genomes,
 )
 
-_WHOLE = ("length", "error", "loss", "size", "complexity")
+_WHOLE = ("length", "error", "cost", "loss", "size", "complexity")
 _BY_NODE = ("value", "code", "parent", "span", "state")
 
 
@@ -74,8 +74,18 @@ def root_of(genome: Genome) -> Node:
     return nodes[0]
 
 
+def form_of(node: Node) -> str:
+    """The same for formulas that differ only in their fitted numbers, and in the order of terms and factors."""
+    number = "c" if node.state == FITTED or node.value % 0.5 else f"{node.value:g}"
+    return f"{node.code}:{number}({' '.join(sorted(map(form_of, node.children)))})"
+
+
 def columns_in(genome: Genome) -> list[int]:
     return sorted({code for code in genome["code"][: genome["length"]].tolist() if code >= 0})
+
+
+def constant_count(genome: Genome) -> int:
+    return int(np.count_nonzero(genome["state"][1 : genome["length"]] == FITTED)) + int(genome["value"][0] != 0)
 
 
 def values_of(genome: Genome, sample: Sample, bench: Bench) -> Array:

@@ -1,47 +1,46 @@
 """From fitted genomes to formulas as a person would write them."""
 
-import math
-from collections.abc import Iterable
-from fractions import Fraction
+from __future__ import annotations
+
 from functools import reduce
-from itertools import chain
 
 import numpy as np
 
-from varimp_tui.core.arrays import Array
+from varimp_tui.expression.assessment import Yardstick
+from varimp_tui.expression.precision import Precision
+from varimp_tui.expression.refit import constants_of
 from varimp_tui.expression.simplify import simplify
+from varimp_tui.expression.terms import is_short
 from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, apply, fold, size, subtrees, variables
 from varimp_tui.symbolic.breeder import Breeder
-from varimp_tui.symbolic.choice import NEGLIGIBLE
 from varimp_tui.symbolic.codec import decode
-from varimp_tui.symbolic.genomes import joined, root_of, values_of
-from varimp_tui.symbolic.kernels.layout import BLOCK, EXACT, FITTED, Genome, Sample
-
-# Rounding a formula's constants may add this share to its squared error, or double one that is negligible.
-_ROUNDING = 2e-4
-# A number within about two standard errors of a small whole or half becomes that: x*y for 0.9997*x*y.
-_DOUBT = 5.0
+from varimp_tui.symbolic.genomes import Node, root_of, term
+from varimp_tui.symbolic.kernels.layout import FIXED, GROUP, Genome
 
 
-def polished(genomes: Array, sample: Sample, breeder: Breeder) -> list[Expression]:
-    """The formulas that keep to the settings once written out."""
-    found, allowed = [], {"add", "sub", "mul", "neg", *breeder.operators}
-    for genome in joined(genomes):
-        _round_numbers(genome, sample, breeder)
-        plain = fold(decode(root_of(genome), breeder.features), _without_noise, _rebuilt)
-        for tree in (fold(simplify(plain), _without_noise, _rebuilt), plain):
-            tree = _with_required(_within(tree, allowed), breeder)
-            used = {node.operator for node in subtrees(tree) if isinstance(node, Apply)}
-            # The simplifier may write sqrt(x**2) as abs(x), or c*x as x/3, where those were not asked for.
-            if tree is not plain and used - allowed:
-                continue
-            if size(tree) <= breeder.settings.max_size:
-                found.append(tree)
-                break
-    return found
+def written(genome: Genome, breeder: Breeder) -> Expression:
+    """With all its digits."""
+    root = root_of(genome)
+    if 2 * genome["size"] <= breeder.settings.max_size:
+        root = root._replace(children=[_without_double_fraction(part) for part in root.children])
+    tree = fold(decode(root, breeder.features), _without_noise, _rebuilt)
+    return fold(tree, lambda leaf: leaf, _as_power) if "pow" in breeder.operators else tree
 
 
-def _with_required(tree: Expression, breeder: Breeder) -> Expression:
+def polished(tree: Expression, yardstick: Yardstick, breeder: Breeder, rows: int, steps: int) -> Expression | None:
+    """Fitted under the loss itself and rounded; None if it does not keep to the settings once written out."""
+    tree = _simplified(tree, breeder)
+    # The search's fitted numbers are long, and the short ones are part of the form.
+    problem = yardstick.problem(tree, np.array([not is_short(value) for value in constants_of(tree)], bool), rows)
+    constants, _ = problem.solved(problem.start, steps)
+    if not np.isfinite(problem.residuals(constants)).all():
+        return None
+    tree = Precision(problem, constants, yardstick.inflation(tree)).rounded()
+    tree = with_required(_simplified(tree, breeder), breeder)
+    return tree if size(tree) <= breeder.settings.max_size else None
+
+
+def with_required(tree: Expression, breeder: Breeder) -> Expression:
     """An exact law leaves a required input the weight 0, with which it would vanish from the formula."""
     for name in breeder.required:
         if name not in variables(tree):
@@ -50,36 +49,51 @@ def _with_required(tree: Expression, breeder: Breeder) -> Expression:
     return tree
 
 
-def _round_numbers(genome: Genome, sample: Sample, breeder: Breeder) -> None:
-    """Give each fitted number the fewest digits that the fit allows: 10 for 9.9999999999998."""
-    probe = sample._replace(y=sample.y[: 4 * BLOCK])
-    values, fitted = genome["value"], genome["value"].copy()
-    nodes = [0, *np.flatnonzero(genome["state"][: genome["length"]] == FITTED).tolist()]
-    scale = sample.weight[0] * math.sqrt(len(sample.y) / len(probe.y))
-    allowed = max(genome["error"] * (_ROUNDING if genome["error"] > NEGLIGIBLE else 1.0), 1e-3 * EXACT)
-    doubt = spare = genome["error"] * min(_DOUBT / len(sample.y), 0.02)
-    with np.errstate(all="ignore"):
-        for node in filter(lambda node: fitted[node] != 0, nodes):
-            value, before = float(fitted[node]), values_of(genome, probe, breeder.bench)
-            values[node] *= 1 + 1e-7
-            # A relative change of d adds (slope * d)**2 to the error.
-            slope = np.linalg.norm(values_of(genome, probe, breeder.bench) - before) * scale / 1e-7
-            simple = round(2 * value) / 2
-            if 0 < abs(simple) <= 4 and (cost := (slope * (simple / value - 1)) ** 2) <= spare:
-                values[node], spare = simple, spare - cost
-            else:
-                values[node] = _shortened(value, math.sqrt(allowed / len(nodes)) / slope)
-        error = float(np.sum(((sample.y - values_of(genome, sample, breeder.bench)) * sample.weight) ** 2))
-    # On a row outside the probe, rounding can cross the edge of a function's domain.
-    if not error <= genome["error"] + 30 * allowed + 4 * doubt:
-        values[:] = fitted
+def _simplified(tree: Expression, breeder: Breeder) -> Expression:
+    """The simplifier may write sqrt(x**2) as abs(x), or c*x as x/3, where those were not asked for."""
+    allowed = {"add", "sub", "mul", "neg", *breeder.operators}
+    simple = _within(fold(simplify(tree), _without_noise, _rebuilt), allowed)
+    used = {node.operator for node in subtrees(simple) if isinstance(node, Apply)}
+    return simple if used <= allowed else _within(tree, allowed)
 
 
-def _shortened(value: float, tolerance: float) -> float:
-    candidates: Iterable[float] = (float(f"{value:.{digits}g}") for digits in range(1, 17))
-    if tolerance < 1e-9:
-        candidates = chain([float(Fraction(value).limit_denominator(30))], candidates)
-    return next((short for short in candidates if abs(short - value) <= tolerance * abs(value)), value)
+def _without_double_fraction(product: Node) -> Node:
+    """v*x/(x + k) for the shorter c/(1/x + d), so that the constants are those that people know."""
+    for place, factor in enumerate(product.children):
+        if (
+            factor.code != GROUP
+            or factor.value != -1
+            or sorted(bool(part.children) for part in factor.children) != [0, 1]
+        ):
+            continue
+        constant, other = sorted(factor.children, key=lambda part: len(part.children))
+        below = [each._replace(value=-each.value) for each in other.children if each.value < 0]
+        if below and constant.value and all(each.code >= 0 and each.state == FIXED for each in below):
+            above = [each for each in other.children if each.value > 0]
+            cleared = factor._replace(children=[term(*below), term(*above, weight=other.value / constant.value)])
+            factors = [*product.children[:place], *below, cleared, *product.children[place + 1 :]]
+            return product._replace(value=product.value / constant.value, children=factors)
+    return product
+
+
+def _as_power(node: Apply, operands: list[Expression]) -> Expression:
+    """x**(2*n) for exp(2*n*log(x))."""
+
+    def split(product: Expression) -> tuple[Expression, Expression] | None:
+        """The operand of a logarithm among the factors, and the rest."""
+        if not isinstance(product, Apply):
+            return None
+        if product.operator == "log":
+            return product.operands[0], Constant(1.0)
+        for place in range({"mul": 2, "div": 1, "neg": 1}.get(product.operator, 0)):
+            if found := split(product.operands[place]):
+                return found[0], apply(
+                    product.operator, *product.operands[:place], found[1], *product.operands[place + 1 :]
+                )
+        return None
+
+    found = split(operands[0]) if node.operator == "exp" else None
+    return apply("pow", *found) if found else _rebuilt(node, operands)
 
 
 def _without_noise(leaf: Leaf) -> Expression:

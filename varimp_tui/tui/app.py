@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from textual.binding import BindingType
 
+from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import imported, in_thread
 from varimp_tui.tui.screens.open import OpenScreen
 from varimp_tui.tui.watching import Glimpse
 from varimp_tui.tui.widgets.bars import SECTIONS
-from varimp_tui.tui.workbench import Inspect, Workbench, page_class
+from varimp_tui.tui.workbench import Choose, Inspect, Workbench, page_class
 
 if TYPE_CHECKING:
     from varimp_tui.core.settings.all import Settings
+    from varimp_tui.runs.folder import RunFolder
     from varimp_tui.tui.inspecting import Subject
     from varimp_tui.tui.screens.inspector import InspectorScreen
 
@@ -69,6 +71,24 @@ class VarimpApp(Workbench):
     def on_inspect(self, message: Inspect) -> None:
         self.hold_keys(self.page.attempt(self._inspect, message.formula, group="inspect"))
 
+    def on_choose(self, message: Choose) -> None:
+        async def choose(folder: RunFolder) -> None:
+            choice = await imported("varimp_tui.api.choice")
+            with self.page.status.busy("Changing the run's formula…"):
+                if message.wanted is None:
+                    notes = await in_thread(choice.undo_choice, folder) or []
+                else:
+                    notes = await in_thread(choice.choose, folder, message.wanted)
+                await self.watcher.follow(folder)
+            self.watcher.changed.publish(seen := self.watcher.runs[folder.id])
+            if symbolic := seen.report.symbolic:
+                self.notify(" ".join([f"The run's formula is now {visible(symbolic.chosen.formula)}.", *notes]))
+
+        if self.session.run is None:
+            self.page.status.complain("There is no run in view to give a formula to.")
+        else:
+            self.hold_keys(self.page.attempt(choose, self.session.run))
+
     def on_inspector_screen_evolve(self, message: InspectorScreen.Evolve) -> None:
         async def evolve(subject: Subject) -> None:
             await self.launch(subject.source, subject.seeded_with(message.formula))
@@ -87,7 +107,7 @@ class VarimpApp(Workbench):
             await self.adopt_settings()
             inspector, inspecting = await page_class("inspector"), await imported("varimp_tui.tui.inspecting")
             subject = await in_thread(inspecting.subject_of, session.run, session.opened, session.settings())
-        page = inspector(formula or subject.formula, subject.data) if subject else inspector()
+        page = inspector(formula or subject.formula, subject.data, subject.loss) if subject else inspector()
         self.install_screen(page, f"inspector {id(page)}")
         self._inspection = Inspection(page, subject, basis)
         await self.bring(page)

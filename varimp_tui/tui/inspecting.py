@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from varimp_tui.api.choice import loss_of
 from varimp_tui.api.result import result_of
 from varimp_tui.core.errors import VarimpError
 from varimp_tui.core.settings.all import Settings, make_settings
@@ -17,6 +18,7 @@ class Subject:
     settings: Settings
     data: Dataset
     formula: str = ""
+    loss: str = "squared"
 
     def seeded_with(self, formula: str) -> Settings:
         methods = [*self.settings.methods, "symbolic"]
@@ -27,7 +29,8 @@ def subject_of(run: RunFolder | None, opened: Opened | None, settings: Settings)
     """The run in view, or else the open table if it is ready to run. Slow."""
     if run:
         result = result_of(run)
-        return Subject(run.source(), run.settings(), result.stored.data, result.formula or "")
+        loss = loss_of(result.report.symbolic, run.settings())
+        return Subject(run.source(), run.settings(), result.stored.data, result.formula or "", loss)
     if opened is None:
         return None
     try:

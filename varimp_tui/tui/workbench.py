@@ -35,6 +35,13 @@ class Inspect(Message):
     formula: str | None
 
 
+@dataclass
+class Choose(Message):
+    """Asks the app to give the run in view a place on its front or a formula; with neither, the one it had before."""
+
+    wanted: int | str | None
+
+
 class Workbench(Shell):
     def __init__(self, settings: Settings | None = None, ascii: bool = False) -> None:
         super().__init__(ascii)

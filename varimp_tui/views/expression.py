@@ -12,7 +12,7 @@ from varimp_tui.core.text import count, visible
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.behaviour import Fit, bounds, contributions, ranges_of, response, sample_of
 from varimp_tui.expression.editing import Step
-from varimp_tui.expression.losses import loss
+from varimp_tui.expression.error_functions import error_function
 from varimp_tui.expression.operators import OPERATORS
 from varimp_tui.expression.printing import leaf_text, to_text
 from varimp_tui.expression.tree import Apply, Expression, complexity, size
@@ -139,7 +139,7 @@ def measures_view(measures: Mapping[str, Importance], names: Sequence[str], erro
         title = "Derive*SD" if key == "formula.derive-scaled" else measure(key).title
         columns.append(tables.bars(title, shares, labels, getattr(look.palette, color), top, most=30))
     columns[-1] = replace(columns[-1], optional=True)
-    heading = titled("Importance", f"shares of the total, under {loss(error).title}", look)
+    heading = titled("Importance", f"shares of the total, under {error_function(error).title}", look)
     note = Text("Derive and Eliminate depend on the inputs' units; Mean and Shuffle do not.", look.palette.muted)
     if any(measures[key][name].score < 0 for key in _MEASURES for name in names):
         note.append(" A change that lowers the error gets a share of 0; refitting first may help.")

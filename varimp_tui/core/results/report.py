@@ -8,7 +8,7 @@ from pydantic import Field
 from varimp_tui.core.results.base import Accuracy, Number, Record
 from varimp_tui.core.results.forest import ForestReport
 from varimp_tui.core.results.importance import Importance
-from varimp_tui.core.results.symbolic import SymbolicReport
+from varimp_tui.core.results.symbolic import Choice, SymbolicReport
 from varimp_tui.core.results.verdict import Conclusion, Judgement, Subset
 
 FORMAT = 1
@@ -71,6 +71,22 @@ class Report(Findings):
     command: str = ""
     # Each stage's wall time, without reading the file or loading and compiling kernels.
     seconds: dict[str, Number] = Field(default_factory=dict)
+
+    def with_choice(self, choice: Choice) -> Self:
+        """With the user's formula in place of the search's."""
+        if self.symbolic is None or choice.model.held_out is None:
+            return self
+        old, new = (model.noise and model.noise.warning for model in (self.symbolic.chosen, choice.model))
+        figures = {**choice.model.held_out.model_dump(), "chosen": choice.model, "chosen_by": "user"}
+        kept = self.model_copy(update={"warnings": [warning for warning in self.warnings if warning != old]})
+        return kept.merged(
+            Findings(
+                symbolic=self.symbolic.model_copy(update=figures),
+                importance=choice.importance,
+                holdout={**(self.holdout or {}), "symbolic": choice.holdout} if choice.holdout else None,
+                warnings=[new] if new else [],
+            )
+        )
 
     def to_json(self) -> dict[str, Any]:
         """Plain values with no NaN, and no key for a method that did not run."""

@@ -3,6 +3,25 @@
 from pydantic import Field
 
 from varimp_tui.core.results.base import Accuracy, Number, Record
+from varimp_tui.core.results.importance import Importance
+
+
+class Estimate(Record):
+    value: Number
+    # Its standard error, given the form of the formula.
+    error: Number
+
+
+class NoiseReport(Record):
+    # Of the rows that are not far: in the target's units or, under a relative loss, as a share of the value.
+    deviation: Number
+    # The size of value below which proportional noise levels off; None if no row is below it.
+    floor: Number | None = None
+    # How many rows lie far from the formula and decided nothing, and the lines of the first hundred.
+    far_rows: int = 0
+    far_lines: list[int] = Field(default_factory=list)
+    # What the report's warnings say of them.
+    warning: str | None = None
 
 
 class Model(Record):
@@ -11,15 +30,26 @@ class Model(Record):
     complexity: int
     # Nodes as printed.
     size: int
-    # 1 − R² on the rows it was fitted to.
+    # 1 − R² on the rows it was fitted to, on the scale of the loss and without the far rows.
     error: Number
     variables: list[str]
+    # The same, and the error in the target's units, of what each fold's own search found at this size.
+    held_out_error: Number | None = None
+    held_out: Accuracy | None = None
+    # Of the chosen model only. Its kind is exact, within-noise or approximation.
+    kind: str | None = None
+    constants: list[Estimate] | None = None
+    noise: NoiseReport | None = None
 
 
 class SymbolicReport(Accuracy):
     """`rmse` and `r2` pool each fold's own choice on the rows that it left out."""
 
+    # What formulas were fitted and chosen under: squared, relative or robust.
+    loss: str = "squared"
     chosen: Model
+    # search, or user after `varimp choose`.
+    chosen_by: str = "search"
     # Simplest first.
     front: list[Model]
     # Good, diverse models, whose disagreement gives a prediction its band.
@@ -33,3 +63,16 @@ class SymbolicReport(Accuracy):
     ended_by: str = ""
     # Nodes times rows evaluated.
     evaluations: int = 0
+
+
+class Choice(Record):
+    """A formula that the user has made the run's, and what takes the place of the last one's figures."""
+
+    model: Model
+    importance: dict[str, Importance]
+    holdout: Accuracy | None = None
+
+
+class Choices(Record):
+    # The last one stands, and undoing it brings back the one before.
+    history: list[Choice] = Field(default_factory=list)

@@ -23,6 +23,9 @@ class SymbolicSettings(SamplingSettings):
     operators: Words = Field(
         DEFAULT_OPERATORS, description="What formulas may use; also arccos, arctan, tan, abs, arithmetic, default, all."
     )
+    loss: Literal["auto", "squared", "relative", "robust"] = Field(
+        "auto", description="The noise to fit under: constant, proportional, or constant with far rows."
+    )
     max_size: int = Field(50, ge=3, le=200, description="The most nodes in a formula as printed.")
     time: float | None = Field(None, gt=0, description="Seconds for the whole search, in place of counted work.")
     cascades: int | None = Field(
@@ -56,5 +59,5 @@ class SymbolicSettings(SamplingSettings):
 PRESETS: dict[str, dict[str, object]] = {
     "quick": {"effort": 0.3},
     "thorough": {"effort": 4.0, "evolutions": 8},
-    "thesis": {"effort": 8.0},
+    "thesis": {"effort": 8.0, "loss": "squared"},
 }

@@ -50,6 +50,7 @@ def read_table(source: Any, settings: ReadingSettings) -> Table:
         target=builtin[0].target if builtin else None,
         orders={name: order for name, order in orders.items() if order},
         has_header=cells.has_header,
+        lines=cells.lines,
         settings=settings,
     )
 

@@ -95,7 +95,9 @@ def _dataset(table: Table, chosen: Selection, recipe: Recipe, rows: Array, order
     x, gaps, _ = transform(recipe, table, rows)
     groups = None if chosen.groups is None else np.unique(chosen.groups[rows], return_inverse=True)[1]
     inputs = tuple(Input(step.name, step.kind, step.levels) for step in recipe.inputs)
-    return Dataset(x, table.numbers(chosen.target)[rows], inputs, chosen.target, groups, ordered), gaps
+    data = Dataset(x, table.numbers(chosen.target)[rows], inputs, chosen.target, groups, ordered)
+    origins = np.flatnonzero(rows) + 1 if table.lines is None else table.lines[rows]
+    return replace(data, origins=origins, has_lines=table.lines is not None), gaps
 
 
 def _omitted(table: Table, chosen: Selection, recipe: Recipe, gaps: Array) -> Arrays:

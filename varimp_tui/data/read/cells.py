@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.text import count, listing
+from varimp_tui.core.text import count, places
 from varimp_tui.data.names import quoted_list
 
 
@@ -54,10 +54,6 @@ class Cells:
         """`line 7`, or `rows 2, 5 and 9 more`."""
         numbers = np.asarray(rows) + 1 if self.lines is None else self.lines[rows]
         return places("row" if self.lines is None else "line", numbers.tolist())
-
-
-def places(noun: str, numbers: Sequence[int]) -> str:
-    return f"{noun}{'s' if len(numbers) > 1 else ''} {listing([str(number) for number in numbers], 4)}"
 
 
 def trimmed(text: pl.Series) -> pl.Series:

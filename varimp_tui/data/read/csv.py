@@ -13,9 +13,9 @@ import polars as pl
 
 from varimp_tui.core.errors import DataError
 from varimp_tui.core.settings.data import ReadingSettings
-from varimp_tui.core.text import count
+from varimp_tui.core.text import count, places
 from varimp_tui.data.names import kind_rules
-from varimp_tui.data.read.cells import Cells, places, trimmed
+from varimp_tui.data.read.cells import Cells, trimmed
 from varimp_tui.data.read.dialect import Dialect, find_dialect, sample_lines
 from varimp_tui.data.read.header import TOO_MANY_VALUES, Layout, Row, find_layout, trim, usual_width
 from varimp_tui.data.read.notation import DECIMAL_COMMAS, MISSING_NUMBERS, ZERO_PADDED, guess_decimal

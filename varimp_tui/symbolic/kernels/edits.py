@@ -37,7 +37,7 @@ def graft(genome: Genome, parent: int, donor: Genome, top: int) -> int:
 @fused_step
 def copy(source: Genome, target: Genome) -> None:
     target.length, target.born = source.length, source.born
-    target.error, target.loss = source.error, source.loss
+    target.error, target.cost, target.loss = source.error, source.cost, source.loss
     target.size, target.complexity = source.size, source.complexity
     for node in range(source.length):
         target.value[node] = source.value[node]

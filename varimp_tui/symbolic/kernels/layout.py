@@ -41,8 +41,9 @@ Genome: TypeAlias = Any
 GENOME = np.dtype(
     [
         ("length", "i8"),
-        # 1 − R², and the same with a surcharge for the choices that were made to reach it.
+        # 1 − R² under the sample's weights; the nats that it takes to describe the formula; and the two combined.
         ("error", "f8"),
+        ("cost", "f8"),
         ("loss", "f8"),
         # Of the formula as it would be printed.
         ("size", "i8"),
@@ -62,7 +63,7 @@ GENOME = np.dtype(
 )
 
 COLUMN = np.dtype(
-    [("low", "f8"), ("high", "f8"), ("mean_log", "f8"), ("input", "i8"), ("is_level", "?")],
+    [("low", "f8"), ("high", "f8"), ("mean_log", "f8"), ("input", "i8"), ("is_level", "?"), ("avoids_zero", "?")],
     align=True,
 )
 
@@ -89,6 +90,8 @@ RULES = np.dtype(
         ("max_nesting", "i8"),
         # What a node must take off the logarithm of the loss to be worth having, in a tournament.
         ("parsimony", "f8"),
+        # How much of its cost a genome pays in its loss: 1 makes that the whole description length.
+        ("price", "f8"),
         ("function_count", "i8"),
         ("required_count", "i8"),
         # To draw from: each function and column appears in proportion to its chance.
@@ -101,6 +104,7 @@ RULES = np.dtype(
         ("quotients", "?"),
         ("powers", "?"),
         ("roots", "?"),
+        ("variable_powers", "?"),
         ("rejects_poles", "?"),
         ("cross_validates", "?"),
     ],
@@ -123,6 +127,7 @@ BENCH = np.dtype(
         ("gram", "f8", (_WIDTH, _WIDTH)),
         ("best_gram", "f8", (_WIDTH, _WIDTH)),
         ("norm", "f8", _WIDTH),
+        ("best_pivot", "f8", _WIDTH),
         ("solution", "f8", _WIDTH),
         ("best_value", "f8", CAPACITY),
         # Which node each design column belongs to, and the reverse; -1 for none.

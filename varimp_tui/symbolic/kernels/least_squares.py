@@ -10,12 +10,12 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.jit import fused_kernel, fused_step, fused_summing_step, fused_thin_step
+from varimp_tui.symbolic.kernels.description import digit_nats, shape_nats
 from varimp_tui.symbolic.kernels.evaluation import backward, forward, set_exponent
 from varimp_tui.symbolic.kernels.layout import (
     BLOCK,
     EXACT,
     FITTED,
-    GROUP,
     NOWHERE,
     SIZED,
     SPREAD,
@@ -30,8 +30,8 @@ from varimp_tui.symbolic.kernels.layout import (
 _DEPENDENT = 1e-11
 # Beyond these squared lengths, products of columns underflow or overflow.
 _SHORTEST, _LONGEST = 1e-200, 1e200
-# What a fitted number, a function and a power add to the logarithm of the loss, times the number of rows.
-_NUMBER_CHARGE, _FUNCTION_CHARGE, _POWER_CHARGE = 3.0, 5.0, 3.0
+# Twice the nats that a doubtful intercept costs.
+_INTERCEPT = 14.0
 
 
 @fused_step
@@ -205,25 +205,35 @@ def _take_step(genome: Genome, damping: float, columns: Array, bench: Bench) -> 
 
 
 @fused_step
-def _charge(genome: Genome, column_count: int) -> float:
-    """For the choices in a genome, each of which lets it fit some noise."""
-    charge = 0.0
-    for node in range(1, genome.length):
-        code = genome.code[node]
-        charge += _NUMBER_CHARGE * (genome.state[node] == FITTED) + _FUNCTION_CHARGE * (code < GROUP)
-        charge += _POWER_CHARGE * (code != TERM and abs(genome.value[node]) != 1.0)
-        charge += 0.7 * math.log(column_count) * (code >= 0)
-    return charge
+def _numbers_nats(genome: Genome, rows: int, bench: Bench) -> float:
+    """At the best point. The pivots multiply to the determinant of the Fisher information."""
+    first, last = bench.linear_count, bench.residual_column
+    for left in range(first, last + 1):
+        for right in range(left, last + 1):
+            bench.gram[left, right] = bench.best_gram[left, right]
+    _eliminate(bench, first, last)
+    nats, variance = 0.0, max(genome.error, EXACT) / max(rows - last, 1)
+    for column in range(last):
+        node = bench.node_of[column]
+        pivot = bench.best_pivot[column]
+        if column >= first:
+            pivot = bench.gram[column, column] * _outermost_weight(genome, node) ** 2
+        nats += digit_nats(genome, node, pivot / variance)
+    bench.spent += 20 * last
+    return nats
 
 
-@fused_kernel
-def fit(genome: Genome, sample: Sample, with_intercept: bool, passes: int, bar: float, bench: Bench) -> None:
-    """Set the numbers, `error` and `loss`. Gives up early once the error is not expected to get under `bar`."""
+@fused_step
+def _descend(
+    genome: Genome, sample: Sample, with_intercept: bool, passes: int, bar: float, price: float, bench: Bench
+) -> None:
     _lay_out(genome, bench)
     _forget_weights(genome, bench)
     first, last, rows = bench.linear_count, bench.residual_column, len(sample.y)
     best, damping, failures = np.inf, 1e-3, 0
     genome.error = genome.loss = np.inf
+    genome.cost = shape_nats(genome, len(sample.columns))
+    bar *= math.exp(-2.0 * price * genome.cost / rows)
     for done in range(passes + 6):
         error = _project(genome, sample, with_intercept, bench)
         leapt = error < 0.2 * best
@@ -232,6 +242,8 @@ def fit(genome: Genome, sample: Sample, with_intercept: bool, passes: int, bar: 
             genome.error = _take_weights(genome, error, rows, bench)
             for node in range(genome.length):
                 bench.best_value[node] = genome.value[node]
+            for column in range(first):
+                bench.best_pivot[column] = bench.gram[column, column]
             for left in range(first, last + 1):
                 for right in range(left, last + 1):
                     bench.best_gram[left, right] = bench.gram[left, right]
@@ -250,17 +262,46 @@ def fit(genome: Genome, sample: Sample, with_intercept: bool, passes: int, bar: 
             break
     for node in range(genome.length):
         genome.value[node] = bench.best_value[node]
-    genome.loss = max(genome.error, EXACT) * math.exp(_charge(genome, len(sample.columns)) / rows)
+    genome.cost = shape_nats(genome, len(sample.columns)) + _numbers_nats(genome, rows, bench)
+    genome.loss = max(genome.error, EXACT) * math.exp(min(2.0 * price * genome.cost / rows, 600.0))
 
 
 @fused_kernel
-def cross_validate(genome: Genome, sample: Sample, with_intercept: bool, bench: Bench) -> None:
+def fit(
+    genome: Genome, sample: Sample, with_intercept: bool, passes: int, bar: float, price: float, bench: Bench
+) -> None:
+    """Set the numbers, `error`, `cost` and `loss`. Gives up early once the loss is not expected to get under `bar`.
+
+    A contender is tried without its intercept too, for which the inner numbers may make up.
+    """
+    saved, error, cost, loss = bench.numbers[1], np.inf, np.inf, np.inf
+    for keeps_intercept in (with_intercept, False):
+        _descend(genome, sample, keeps_intercept, passes, min(bar, loss), price, bench)
+        if loss <= genome.loss and loss < np.inf:
+            for node in range(genome.length):
+                genome.value[node] = saved[node]
+            genome.error, genome.cost, genome.loss = error, cost, loss
+            return
+        error, cost, loss = genome.error, genome.cost, genome.loss
+        if (
+            genome.value[0] == 0.0
+            or genome.length == 1
+            or not loss * math.exp(-_INTERCEPT * price / len(sample.y)) < bar
+        ):
+            return
+        for node in range(genome.length):
+            saved[node] = genome.value[node]
+
+
+@fused_kernel
+def cross_validate(genome: Genome, sample: Sample, bench: Bench) -> None:
     """Scale the loss by how much the error grows when each row in turn is left out of the fit, to first order.
 
     A term that exists to fit a few outliers, and would blow up near them, loses its gain this way.
     """
     _lay_out(genome, bench)
     last, rows, design, gram = bench.residual_column, len(sample.y), bench.design, bench.gram
+    with_intercept = genome.value[0] != 0.0
     _project(genome, sample, with_intercept, bench)
     _eliminate(bench, bench.linear_count, last)
     own_share, left_out = bench.spare[0], 0.0

@@ -30,6 +30,7 @@ from varimp_tui.symbolic.kernels.layout import (
     FITTED,
     FIXED,
     GROUP,
+    LOG,
     NOWHERE,
     SIZED,
     TERM,
@@ -40,12 +41,12 @@ from varimp_tui.symbolic.kernels.layout import (
 
 (
     OFFER, OFFER_VARIANTS, CROSS, MULTIPLY, DROP, REPLACE, CHANGE_COLUMN, SUBSTITUTE, CHANGE_EXPONENT,
-    CHANGE_FUNCTION, CHANGE_WEIGHT, WRAP, UNWRAP, GATHER, SHARE, EXPAND, RELAX,
-) = range(17)  # fmt: skip
+    CHANGE_FUNCTION, CHANGE_WEIGHT, WRAP, UNWRAP, GATHER, SHARE, EXPAND, RAISE, RELAX,
+) = range(18)  # fmt: skip
 _SHARES = {
     OFFER: 16, OFFER_VARIANTS: 8, CROSS: 8, MULTIPLY: 10, DROP: 10, REPLACE: 5, CHANGE_COLUMN: 4, SUBSTITUTE: 2,
     CHANGE_EXPONENT: 7, CHANGE_FUNCTION: 3, CHANGE_WEIGHT: 4, WRAP: 9, UNWRAP: 2, GATHER: 7, EXPAND: 2, RELAX: 4,
-    SHARE: 2,
+    SHARE: 2, RAISE: 2,
 }  # fmt: skip
 _MOVES = np.repeat(list(_SHARES), list(_SHARES.values()))
 _TRIALS = 14
@@ -325,6 +326,25 @@ def _expand(genome: Genome, rules: Rules) -> None:
 
 
 @fused_step
+def _raise(genome: Genome, rules: Rules) -> None:
+    """Let a column be the exponent of a factor, or part of it: x**n is exp(n*log(x))."""
+    factor, draw = pick(genome, FACTORS, rules), uniform(rules)
+    if factor == 0 or not rules.variable_powers:
+        return
+    exponent = add(genome, add(genome, genome.parent[factor], EXP, 1.0, FIXED), TERM, sign(rules), FIXED)
+    add(genome, exponent, draw_column(rules), 1.0 if uniform(rules) < 0.8 else -1.0, FIXED)
+    logarithm = add(genome, exponent, LOG, 1.0, FIXED)
+    base = graft(genome, add(genome, logarithm, TERM, 1.0, FIXED), genome, factor)
+    genome.value[base], genome.state[base] = 1.0, FIXED
+    if uniform(rules) < 0.25:
+        add(genome, logarithm, TERM, 1.0, FIXED)
+    if draw < 0.5:
+        genome.value[exponent], genome.state[exponent] = 0.1 * sign(rules), SIZED
+    if draw > 0.25:
+        genome.parent[factor] = NOWHERE
+
+
+@fused_step
 def _relax(genome: Genome, rules: Rules, columns: Array) -> None:
     """Let a term, and the terms around it, have any powers of a handful of positive columns.
 
@@ -399,6 +419,8 @@ def vary(genome: Genome, move: int, donor: Genome, rules: Rules, columns: Array)
         _gather(genome, donor, rules)
     elif move == SHARE:
         _share(genome, rules)
+    elif move == RAISE:
+        _raise(genome, rules)
     elif move == EXPAND:
         _expand(genome, rules)
     else:

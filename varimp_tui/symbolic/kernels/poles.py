@@ -30,7 +30,7 @@ def _is_suspect(genome: Genome, columns: Array) -> bool:
         code, exponent = genome.code[node], genome.value[node]
         is_polynomial = exponent >= 0.0 and exponent == np.rint(exponent)
         if code >= 0:
-            is_safe = exponent >= 0.0 or columns[code].low > 0.0
+            is_safe = exponent >= 0.0 or columns[code].avoids_zero
         else:
             is_safe = code in (TERM, EXP) or (is_polynomial and code in (GROUP, SIN, COS, TANH, ABS))
         if not is_safe:
@@ -40,7 +40,7 @@ def _is_suspect(genome: Genome, columns: Array) -> bool:
 
 @fused_kernel
 def has_pole(genome: Genome, points: Sample, bench: Bench) -> bool:
-    """A pole shows as a denominator that changes sign."""
+    """A pole shows as a denominator that changes sign, other than a column that keeps clear of zero."""
     if not _is_suspect(genome, points.columns):
         return False
     # For each factor, the branch that the first point is on.
@@ -54,7 +54,7 @@ def has_pole(genome: Genome, points: Sample, bench: Bench) -> bool:
                 for row in range(count):
                     if not abs(bench.inner[node, row]) < np.inf:
                         return True
-            elif divides or code in (TAN, LOG):
+            elif (divides or code in (TAN, LOG)) and not (code >= 0 and points.columns[code].avoids_zero):
                 values = points.x[code, start:] if code >= 0 else bench.base[node]
                 if code == ABS or (code == LOG and not divides):
                     values = bench.inner[node]

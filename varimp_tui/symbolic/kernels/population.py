@@ -21,6 +21,8 @@ _TOURNAMENT = 3
 _NO_MOVE = -1
 # How far from a simple number `snap` reaches in each round.
 _REACHES = np.array([0.08, 0.25, 0.5])
+# A pole in a corner of the inputs' box where no row lies may be the law's. It must be worth this much of the error.
+_CORNER_POLE = 1.1
 # Work left for shortening a formula once it is exact.
 _SHORTENING = 1.5e7
 
@@ -133,10 +135,7 @@ def _next_move(child: Genome, left: int, last: int, rules: Rules) -> int:
 
 @fused_step
 def _is_record(child: Genome, archive: Array) -> bool:
-    holder = archive[child.size]
-    if child.error <= EXACT and holder.error <= EXACT and child.loss == holder.loss:
-        return child.complexity < holder.complexity
-    return child.loss < holder.loss * (1.0 - 1e-9)
+    return child.loss < archive[child.size].loss * (1.0 - 1e-9)
 
 
 @fused_kernel
@@ -188,7 +187,7 @@ def breed(
                 break
             record = _record_at(archive, child.size)
             bar = np.inf if relaxed and attempt == 0 else 2.0 * record if given else max(record, parent_loss)
-            fit(child, sample, rules.sums, 14 if relaxed or given else 7, bar, bench)
+            fit(child, sample, rules.sums, 14 if relaxed or given else 7, bar, rules.price, bench)
             if not child.loss < np.inf:
                 break
             normalise_groups(child)
@@ -198,10 +197,13 @@ def breed(
             place = _place_for(child, population, rules) if fits and work > 0.0 else -1
             if place >= 0 or (fits and _is_record(child, archive)):
                 # An exact formula is right whatever it does between the rows, as sin(x)/x is.
-                if child.error > EXACT and rules.rejects_poles and has_pole(child, witnesses, bench):
-                    break
+                if child.error > EXACT and rules.rejects_poles:
+                    if has_pole(child, sample, bench):
+                        break
+                    if _is_record(child, archive) and has_pole(child, witnesses, bench):
+                        child.loss *= _CORNER_POLE
                 if child.error > EXACT and rules.cross_validates:
-                    cross_validate(child, sample, rules.sums, bench)
+                    cross_validate(child, sample, bench)
                 hash_subtrees(child, True)
                 child.born = abs(child.born)
                 if child.error <= EXACT and child.loss < record and work > 0.0:

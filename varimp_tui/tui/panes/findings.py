@@ -16,13 +16,13 @@ from varimp_tui.tui.actions import action
 from varimp_tui.tui.panes.shown import ResultPane
 from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.view import CursorView, View
-from varimp_tui.tui.workbench import Inspect
+from varimp_tui.tui.workbench import Choose, Inspect
 from varimp_tui.views.layout import lines as layout
 from varimp_tui.views.layout.lines import bullets
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.result.accuracy import accuracy_view, engine_errors
 from varimp_tui.views.result.agreement import methods_view
-from varimp_tui.views.result.formula import formula_lines
+from varimp_tui.views.result.formula import assessment_lines, formula_lines
 from varimp_tui.views.result.front import chosen_index, entries_view, front_view
 from varimp_tui.views.result.importance import NO_RANKING, importance_view, side_by_side
 from varimp_tui.views.result.status import cautions
@@ -33,7 +33,8 @@ def _models_view(report: Report, most_lines: int, look: Look) -> layout.View:
     def draw(width: int, height: int | None) -> layout.Lines:
         symbolic = report.symbolic
         formula = formula_lines(report.data.target, symbolic.chosen, width, look, most_lines) if symbolic else []
-        return [*formula, *engine_errors(report, width, look)]
+        kind = assessment_lines(symbolic.chosen, symbolic.loss, width, look, 0)[:1] if symbolic else []
+        return [*formula, *kind, *engine_errors(report, width, look)]
 
     return layout.View(look, draw)
 
@@ -120,6 +121,8 @@ class ComparePane(ResultPane):
 class FormulasPane(ResultPane):
     BINDINGS: ClassVar[list[BindingType]] = [
         action("enter,i", "inspect", "Inspect", "Open the formula under the cursor in the inspector."),
+        action("a", "adopt", "Adopt", "Make the formula under the cursor the run's, for predicting and exporting."),
+        action("u", "undo", "Undo", "Give the run back the formula that it had before."),
         action("c", "copy", "Copy", "Copy the formula under the cursor to the clipboard.", show=False),
     ]
     _has_front = False
@@ -137,7 +140,14 @@ class FormulasPane(ResultPane):
         self._entries.show(partial(entries_view, report))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self._formula is not None
+        is_undoable = self.report.symbolic is not None and self.report.symbolic.chosen_by == "user"
+        return is_undoable if action == "undo" else self._formula is not None
+
+    def action_adopt(self) -> None:
+        self.post_message(Choose(self._front.cursor + 1))
+
+    def action_undo(self) -> None:
+        self.post_message(Choose(None))
 
     def action_inspect(self) -> None:
         self.post_message(Inspect(self._formula or ""))

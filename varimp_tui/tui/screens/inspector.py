@@ -13,19 +13,21 @@ from textual.containers import Vertical
 from textual.message import Message
 
 from varimp_tui.core.errors import FormulaError
+from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.settings.base import SamplingSettings
+from varimp_tui.core.settings.shapes import choices_of
 from varimp_tui.core.text import count
 from varimp_tui.data.dataset import Dataset, Input
 from varimp_tui.expression.algebra import SECONDS, simplify_deeply
 from varimp_tui.expression.behaviour import fit_of
 from varimp_tui.expression.calculus import derive, eliminate
 from varimp_tui.expression.editing import Step
+from varimp_tui.expression.error_functions import ERROR_FUNCTIONS
 from varimp_tui.expression.evaluation import columns_of
-from varimp_tui.expression.fitting import plain_signs, refit
 from varimp_tui.expression.importance import formula_importance
-from varimp_tui.expression.losses import LOSSES
 from varimp_tui.expression.parser import parse
 from varimp_tui.expression.printing import to_text
+from varimp_tui.expression.refit import UNCONVERGED, plain_signs, refit
 from varimp_tui.expression.tree import Constant, Expression, variables
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import explained, in_thread
@@ -34,6 +36,7 @@ from varimp_tui.tui.screens.inspector_export import ask_export
 from varimp_tui.tui.screens.inspector_field import FormulaField
 from varimp_tui.tui.widgets.tabs import Tabs
 from varimp_tui.tui.widgets.view import View
+from varimp_tui.tui.workbench import Choose
 from varimp_tui.views import expression as views
 
 _EMPTY = "Type a formula and press Enter. Tab completes the names of columns and functions."
@@ -62,10 +65,12 @@ class InspectorScreen(Page):
         action("f", "refit", "Refit", "Fit the formula's constants to the data."),
         action("s", "simplify", "Simplify", "Let SymPy look for a simpler form."),
         action("r", "evolve", "Evolve", "Start a run whose search begins from this formula."),
+        action("a", "adopt", "Adopt", "Refit this formula and make it that of the run in view.", show=False),
         action("e", "export", "Export", "Write the formula as Python, LaTeX, C or a spreadsheet formula."),
         action("v", "choose_variable(1)", "Next variable", "Choose the next variable.", show=False),
         action("V", "choose_variable(-1)", "Previous variable", "Choose the previous variable.", show=False),
         action("m", "next_error", "Error function", "Measure under SSE, RMSE or 1 − R².", show=False),
+        action("L", "next_loss", "Loss", "Refit under constant, proportional or estimated noise.", show=False),
         action("U,ctrl+y", "redo", "Redo", "Make the change that was undone again.", show=False),
         action("c", "copy", "Copy", "Copy the formula to the clipboard.", show=False),
     ]
@@ -75,9 +80,10 @@ class InspectorScreen(Page):
             super().__init__()
             self.formula = formula
 
-    def __init__(self, formula: str = "", data: Dataset | None = None) -> None:
+    def __init__(self, formula: str = "", data: Dataset | None = None, loss: str = "squared") -> None:
         super().__init__()
         self._data = data
+        self._loss = loss
         self._steps: list[Step] = []
         self._undone: list[Step] = []
         self._variable = ""
@@ -112,7 +118,7 @@ class InspectorScreen(Page):
         self._stop_sympy.set()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self._data is not None or action not in ("refit", "next_error", "evolve")
+        return self._data is not None or action not in ("refit", "next_error", "next_loss", "evolve", "adopt")
 
     @property
     def _tree(self) -> Expression:
@@ -217,8 +223,10 @@ class InspectorScreen(Page):
 
     def action_refit(self) -> None:
         async def job() -> None:
-            fitted = await in_thread(refit, self._tree, self._data)
-            await self._advance("Refitted", plain_signs(fitted), "No change of the constants fits better.")
+            fitted = await in_thread(refit, self._tree, self._data, self._loss)
+            if not fitted.converged:
+                self.app.notify(UNCONVERGED, severity="warning")
+            await self._advance("Refitted", plain_signs(fitted.tree), "No change of the constants fits better.")
 
         self._in_turn(job)
 
@@ -246,10 +254,21 @@ class InspectorScreen(Page):
             self._show()
 
     async def action_next_error(self) -> None:
-        names = list(LOSSES)
+        names = list(ERROR_FUNCTIONS)
         self._error = names[(names.index(self._error) + 1) % len(names)]
         self._show_measures()
         await self._tabs.show("Measures")
+
+    def action_next_loss(self) -> None:
+        names = choices_of(Settings.model_fields["loss"])
+        self._loss = names[(names.index(self._loss) + 1) % len(names)]
+        self._show()
+
+    def action_adopt(self) -> None:
+        def adopt() -> None:
+            self.post_message(Choose(to_text(self._tree)))
+
+        self._in_turn(adopt)
 
     def action_evolve(self) -> None:
         def start() -> None:
@@ -269,7 +288,7 @@ class InspectorScreen(Page):
 
     def _show(self) -> None:
         data = self._data
-        about = data and f"{data.target} over {count(data.rows, 'row')}. Press m to change the error function."
+        about = data and f"{data.target} over {count(data.rows, 'row')}. Loss: {self._loss} (L). Error function: m."
         self.status.describe(about or "No data, so no errors or measures.")
         if not self._steps:
             for pane in self._panes.values():

@@ -33,8 +33,15 @@ from varimp_tui.views.reports.blocks import (
 from varimp_tui.views.result.accuracy import method_color, scored_models
 from varimp_tui.views.result.agreement import OVERLAP, agreement
 from varimp_tui.views.result.fit import curve_plot
-from varimp_tui.views.result.formula import formula_variables, four_measures, model_facts, rounded
-from varimp_tui.views.result.front import chosen_index, entry_order, front_plot
+from varimp_tui.views.result.formula import (
+    estimate_text,
+    formula_variables,
+    four_measures,
+    kind_sentence,
+    model_facts,
+    rounded,
+)
+from varimp_tui.views.result.front import chosen_index, entry_order, front_plot, held_out_column
 from varimp_tui.views.result.importance import headline_measures, importance_bars, joint_ranking, share_of
 from varimp_tui.views.result.roles import by_role, role
 from varimp_tui.views.result.verdict import effect_decimals, recommended, subset_changes, subsets_plot, verdict_order
@@ -164,28 +171,31 @@ def _formula(report: Report) -> list[Block]:
     if not symbolic:
         return []
     four, entries = four_measures(report), entry_order(symbolic)
+    chosen = symbolic.chosen
+    origin = "The formula that the user chose" if symbolic.chosen_by == "user" else "The model chosen from the front"
     blocks: list[Block] = [
-        f"The model chosen from the Pareto front: {model_facts(symbolic.chosen).replace(' · ', ', ')}.",
-        Equation(report.data.target, symbolic.chosen.formula),
+        f"{origin}: {model_facts(chosen).replace(' · ', ', ')}.",
+        Equation(report.data.target, chosen.formula),
+        *filter(None, [kind_sentence(chosen, symbolic.loss)]),
     ]
+    if chosen.constants and chosen.kind != "exact":
+        blocks.append(f"Its constants, with standard errors: {'; '.join(map(estimate_text, chosen.constants))}.")
     beside: list[Block] = [Figure("The Pareto front", front_plot(symbolic), "The best model found at each complexity.")]
     if four and (variables := formula_variables(report)):
         rows = _shares(report, list(four.values()), variables)
         meanings = " ".join(f"{title}: {measure(name).meaning}" for title, name in four.items())
         beside.insert(0, Sheet(["Share in the formula", *four], rows, meanings))
+    fits = r_squared_column([1 - model.error for model in symbolic.front])
     models = [
-        [_figure(f"{model.complexity:,}"), _figure(fit), Cell(rounded(model.formula), "code")]
-        for model, fit in zip(
-            symbolic.front, r_squared_column([1 - model.error for model in symbolic.front]), strict=True
-        )
+        [_figure(f"{model.complexity:,}"), _figure(fit), _figure(held_out), Cell(rounded(model.formula), "code")]
+        for model, fit, held_out in zip(symbolic.front, fits, held_out_column(symbolic.front), strict=True)
     ]
+    marked = at if symbolic.front[at := chosen_index(symbolic)].formula == chosen.formula else None
     entering = [[Cell(name, "name"), _figure(f"{complexity:,}")] for name, complexity in entries.items()]
     return [
         *blocks,
         Row(beside),
-        Folded(
-            "Every model on the front", [Sheet(["Complexity", "R²", "Formula"], models, "", chosen_index(symbolic))]
-        ),
+        Folded("Every model on the front", [Sheet(["Complexity", "R²", "Held out", "Formula"], models, "", marked)]),
         Folded("Where each input enters the front", [Sheet(["Input", "Complexity"], entering)]),
     ]
 

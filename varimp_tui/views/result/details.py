@@ -5,7 +5,7 @@ from varimp_tui.views.layout.lines import Lines, View, stack, titled, warning_li
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.result.accuracy import accuracy_view
 from varimp_tui.views.result.agreement import compared_measures, methods_view
-from varimp_tui.views.result.front import entries_view, front_view
+from varimp_tui.views.result.front import choice_view, entries_view, front_view
 from varimp_tui.views.result.importance import every_measure_view
 from varimp_tui.views.result.status import cautions
 from varimp_tui.views.result.verdict import subsets_view, verdict_view
@@ -20,6 +20,7 @@ def details(report: Report, look: Look) -> View:
             ("Held-out error", accuracy_view, report.importance),
             ("Every measure", every_measure_view, report.forest or report.symbolic),
             ("How far the methods agree", methods_view, len(compared_measures(report)) > 1),
+            ("", choice_view, report.symbolic),
             ("Pareto front", front_view, report.symbolic),
             ("Where each input enters the front", entries_view, report.symbolic),
         )
@@ -29,7 +30,7 @@ def details(report: Report, look: Look) -> View:
     def draw(width: int, height: int | None) -> Lines:
         # The verdict comes with them.
         warnings = [] if report.conclusion else warning_lines(cautions(report), width, look)
-        blocks = ([titled(title, "", look), *view(report, look).lines(width)] for title, view in parts)
+        blocks = ([*[titled(title, "", look)] * bool(title), *view(report, look).lines(width)] for title, view in parts)
         return stack(*blocks, warnings, wrap(titled("Command", report.command, look), width))
 
     return View(look, draw)

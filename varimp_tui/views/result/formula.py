@@ -8,11 +8,11 @@ from rich.text import Text
 
 from varimp_tui.core.errors import FormulaError
 from varimp_tui.core.results.report import Findings
-from varimp_tui.core.results.symbolic import Model
+from varimp_tui.core.results.symbolic import Estimate, Model, SymbolicReport
 from varimp_tui.core.text import count, visible
 from varimp_tui.expression.parser import parse
-from varimp_tui.expression.printing import to_text
-from varimp_tui.views.layout.figures import percent, r_squared
+from varimp_tui.expression.printing import number_text, to_text
+from varimp_tui.views.layout.figures import brief, percent, r_squared
 from varimp_tui.views.layout.lines import Lines, clip, flow, shorten, wrap
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, numbers
@@ -80,8 +80,42 @@ def _broken(formula: str, lead: Text, width: int, look: Look) -> Lines:
     return [first, *(Text.assemble("  ", line) for line in rest)]
 
 
+def formula_title(symbolic: SymbolicReport) -> str:
+    return "Your formula" if symbolic.chosen_by == "user" else "Formula"
+
+
 def model_facts(model: Model) -> str:
-    return f"{count(model.size, 'node')} · complexity {model.complexity:,} · R² {r_squared(1 - model.error)} as fitted"
+    fits = f"R² {r_squared(1 - model.error)} as fitted"
+    if model.held_out_error is not None:
+        fits += f", {r_squared(1 - model.held_out_error)} held out"
+    return f"{count(model.size, 'node')} · complexity {model.complexity:,} · {fits}"
+
+
+def kind_sentence(model: Model, loss: str) -> str:
+    """What kind of result the chosen formula is, and under what noise; empty for a run that did not say."""
+    if model.kind == "exact" or not (noise := model.noise):
+        return "Exact, to rounding." * (model.kind == "exact")
+    if loss == "relative":
+        size = f"{brief(100 * noise.deviation, 2)}% of the value"
+        size += f" above {brief(noise.floor, 2)}" if noise.floor else ""
+    else:
+        size = f"±{brief(noise.deviation, 2)}"
+    size += f", {count(noise.far_rows, 'far row')} aside" if noise.far_rows else ""
+    if model.kind == "approximation":
+        return f"An approximation: its errors ({size}) follow a pattern."
+    return f"As good as the noise allows: its errors ({size}) show no pattern."
+
+
+def estimate_text(estimate: Estimate) -> str:
+    return f"{number_text(estimate.value, 8)} ± {brief(estimate.error, 2)}"
+
+
+def assessment_lines(model: Model, loss: str, width: int, look: Look, most_constants: int = 100) -> Lines:
+    """The kind of result and, unless it is exact or they are too many, the constants with their standard errors."""
+    constants = [] if model.kind == "exact" or len(model.constants or ()) > most_constants else model.constants or []
+    pieces = [Text(estimate_text(each)) for each in constants]
+    lines = wrap(Text(sentence), width) if (sentence := kind_sentence(model, loss)) else []
+    return lines + (flow([Text("Constants", look.palette.muted), *pieces], width) if pieces else [])
 
 
 def four_measures(findings: Findings) -> dict[str, str]:

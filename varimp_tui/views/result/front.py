@@ -1,5 +1,7 @@
 """The Pareto front: its models' errors against their complexity, and where each variable enters."""
 
+import math
+
 from rich.text import Text
 
 from varimp_tui.core.results.report import Report
@@ -7,10 +9,17 @@ from varimp_tui.core.results.symbolic import Model, SymbolicReport
 from varimp_tui.views.charts.plots import Axis, Plot, Series
 from varimp_tui.views.charts.terminal import chart, chart_with_table
 from varimp_tui.views.layout.figures import r_squared_column
-from varimp_tui.views.layout.lines import Lines, View, less, message, remainder, titled, window
+from varimp_tui.views.layout.lines import Lines, View, less, message, remainder, stack, titled, warning_lines, window
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, names, numbers, table, words
-from varimp_tui.views.result.formula import formula_lines, formula_text, model_facts, rounded
+from varimp_tui.views.result.formula import (
+    assessment_lines,
+    formula_lines,
+    formula_text,
+    formula_title,
+    model_facts,
+    rounded,
+)
 from varimp_tui.views.result.status import absence
 
 # An error this small is rounding, and on a log axis would squeeze every other model against the top.
@@ -18,8 +27,9 @@ _EXACT = 1e-12
 
 
 def chosen_index(symbolic: SymbolicReport) -> int:
-    """Where the chosen model stands on the front."""
-    gaps = [(model != symbolic.chosen, abs(model.complexity - symbolic.chosen.complexity)) for model in symbolic.front]
+    """Where the chosen model stands on the front or, if it is the user's own, the nearest to it."""
+    chosen = symbolic.chosen
+    gaps = [(model.formula != chosen.formula, abs(model.complexity - chosen.complexity)) for model in symbolic.front]
     return gaps.index(min(gaps)) if gaps else 0
 
 
@@ -43,6 +53,49 @@ def front_chart(report: Report, look: Look, cursor: int | None = None) -> View:
     return chart(front_plot(report.symbolic), look, None if cursor is None else _point(report.symbolic.front[cursor]))
 
 
+def held_out_column(front: list[Model]) -> list[str]:
+    return r_squared_column([math.nan if model.held_out_error is None else 1 - model.held_out_error for model in front])
+
+
+def _listed(symbolic: SymbolicReport, look: Look, at: int | None, digits: int = 3) -> View:
+    front = symbolic.front
+    fits, held_out = r_squared_column([1 - model.error for model in front]), held_out_column(front)
+
+    def draw(width: int, height: int | None) -> Lines:
+        shown = window(len(front), less(height, 1), at)
+        models = front[shown.start : shown.stop]
+        formulas = [formula_text(rounded(model.formula, digits), look) for model in models]
+        columns = [
+            numbers("N", [str(place + 1) for place in shown]),
+            numbers("Complexity", [f"{model.complexity:,}" for model in models], optional=True),
+            numbers("R²", fits[shown.start : shown.stop]),
+            numbers("Held out", held_out[shown.start : shown.stop]),
+            words("Formula", formulas, least=18, optional=True),
+        ]
+        cursor = None if at is None else at - shown.start
+        return table(columns, width, look, cursor) + remainder(len(front), shown, look)
+
+    return View(look, draw)
+
+
+def choice_view(report: Report, look: Look, with_front: bool = False) -> View:
+    """The run's formula with all that is known of it, under the front to choose from."""
+    symbolic = report.symbolic
+    if not symbolic:
+        return message(absence(report, "symbolic"), look)
+    chosen, at = symbolic.chosen, chosen_index(symbolic)
+    listed = _listed(symbolic, look, at if symbolic.front[at].formula == chosen.formula else None, digits=5)
+
+    def draw(width: int, height: int | None) -> Lines:
+        title = titled(formula_title(symbolic), model_facts(chosen), look)
+        formula = [title, *formula_lines(report.data.target, chosen, width, look)]
+        formula += assessment_lines(chosen, symbolic.loss, width, look)
+        formula += warning_lines([chosen.noise.warning] if chosen.noise and chosen.noise.warning else [], width, look)
+        return stack(listed.lines(width) if with_front else [], formula)
+
+    return View(look, draw)
+
+
 def front_view(report: Report, look: Look, cursor: int | None = None) -> View:
     """The chart, a list of the models where there is room, and the formula at `cursor`; by default the chosen one."""
     symbolic = report.symbolic
@@ -50,25 +103,14 @@ def front_view(report: Report, look: Look, cursor: int | None = None) -> View:
         return message(absence(report, "symbolic"), look)
     front, chosen = symbolic.front, chosen_index(symbolic)
     at = chosen if cursor is None else cursor
-    fits = r_squared_column([1 - model.error for model in front])
-
-    def listed(width: int, height: int | None) -> Lines:
-        shown = window(len(front), less(height, 1), at)
-        models = front[shown.start : shown.stop]
-        formulas = [formula_text(rounded(model.formula, 3), look) for model in models]
-        columns = [
-            numbers("Complexity", [f"{model.complexity:,}" for model in models]),
-            numbers("R²", fits[shown.start : shown.stop]),
-            words("Formula", formulas, least=18, optional=True),
-        ]
-        return table(columns, width, look, at - shown.start) + remainder(len(front), shown, look)
 
     def draw(width: int, height: int | None) -> Lines:
         # The longest formula sets the room for all, so the chart keeps still as the cursor moves.
         room = height and min(max(1, height // 4), len(formula_lines(report.data.target, front[-1], width, look)))
         formula = formula_lines(report.data.target, front[at], width, look, room)
-        title = titled(f"Model {at + 1} of {len(front)}{', chosen' * (at == chosen)}", model_facts(front[at]), look)
-        both = chart_with_table(front_chart(report, look, at), View(look, listed), look)
+        is_chosen = front[at].formula == symbolic.chosen.formula
+        title = titled(f"Model {at + 1} of {len(front)}{', chosen' * is_chosen}", model_facts(front[at]), look)
+        both = chart_with_table(front_chart(report, look, at), _listed(symbolic, look, at), look)
         above = both.lines(width, less(height, room or 1, 2))
         return [*above, Text(), title, *formula]
 

@@ -15,7 +15,9 @@ from varimp_tui.views.layout.tables import Column, least_width, names, table
 from varimp_tui.views.result.accuracy import accuracy_view, engine_errors
 from varimp_tui.views.result.agreement import compared_measures, methods_view
 from varimp_tui.views.result.formula import (
+    assessment_lines,
     formula_lines,
+    formula_title,
     formula_variables,
     four_measures,
     measure_columns,
@@ -93,7 +95,8 @@ def _formula(report: Report, width: int, look: Look) -> Lines:
     chosen = report.symbolic.chosen
     lines = formula_lines(report.data.target, chosen, width, look)
     whole = "".join(chosen.formula.split()) in "".join("".join(line.plain for line in lines).split())
-    return [titled("Formula", model_facts(chosen) + ("" if whole else " · constants rounded"), look), *lines]
+    title = titled(formula_title(report.symbolic), model_facts(chosen) + ("" if whole else " · rounded"), look)
+    return [title, *lines, *assessment_lines(chosen, report.symbolic.loss, width, look, most_constants=width // 20)]
 
 
 def _rankings(report: Report, width: int, room: int, fewest: int, look: Look) -> tuple[Lines, Lines]:

@@ -1,0 +1,73 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from varimp_tui.runs.catalog import find_run
+
+
+@pytest.fixture
+def planets(tmp_path):
+    a = np.geomspace(0.4, 40, 24)
+    period = 365 * a**1.5 * (1 + 0.01 * np.random.default_rng(0).normal(size=24))
+    period[5] *= 10
+    path = tmp_path / "planets.csv"
+    path.write_text("Periods, in days\n\na,T\n" + "".join(f"{x},{y}\n" for x, y in zip(a, period, strict=True)))
+    return path
+
+
+def test_a_choice_reaches_predictions_and_exports_and_can_be_undone(varimp, planets):
+    flags = ["--target", "T", "--methods", "symbolic", "--cascades", 1, "--workers", 1, "--json"]
+    found = varimp("run", planets, *flags).json
+    assert found["warnings"] == ["Line 9 lies far from the formula, and had no say in it."]
+    assert "Held out" in varimp("choose", "last").out
+
+    simplest = varimp("choose", "last", 1, "--json").json["symbolic"]
+    assert simplest["chosen"]["formula"] == found["symbolic"]["front"][0]["formula"]
+    assert simplest["r2"] == found["symbolic"]["front"][0]["held_out"]["r2"]
+
+    own = varimp("choose", "last", "-2 * -100*a^1.4", "--json").json
+    (constant,) = own["symbolic"]["chosen"]["constants"]
+    assert own["symbolic"]["chosen"]["formula"].endswith("*a**1.5")
+    assert abs(-2 * constant["value"] - 365) < 6 * constant["error"] < 3
+    assert own["symbolic"]["chosen"]["held_out_error"] < 1e-4
+    assert own["symbolic"]["chosen_by"] == "user"
+    assert own["warnings"] == found["warnings"]
+    assert "Your formula" in varimp("show", "last").out
+    assert varimp("predict", "last", planets, "--json").json["prediction"][-1] == pytest.approx(365 * 40**1.5, rel=0.03)
+
+    assert varimp("choose", "last", "--undo", "--json").json["symbolic"] == simplest
+    assert "x_a" not in varimp("export", "last", "--format", "c").out
+    assert varimp("choose", "last", "--undo", "--json").json == found
+    for words, message in [
+        (["--undo"], "nothing to undo"),
+        ([99], "no formula 99"),
+        (["log(a - 1)"], "undefined on 5 rows"),
+        (["2*b"], 'no input "b"'),
+    ]:
+        outcome = varimp("choose", "last", *words, "--json")
+        assert outcome.status == 2
+        assert message in outcome.json["error"]["message"]
+
+
+def test_a_run_of_format_1_keeps_its_loss_and_takes_a_choice(varimp, tmp_path):
+    old = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "format-1" / "run", tmp_path / "old")
+    assert find_run(str(old)).settings().loss == "squared"
+    report = varimp("choose", old, 4, "--json").json
+    assert report["symbolic"]["chosen"]["formula"] == "2*`flow rate`*heat + 1"
+    assert 0.7 < report["symbolic"]["r2"] < 1 - report["symbolic"]["chosen"]["error"]
+    assert report["holdout"]["symbolic"]["r2"] < 0.95
+    (old / "choices.json").write_text("{")
+    assert "--undo" in varimp("show", old).err
+    assert varimp("choose", old, "--undo", "--json").json["symbolic"]["chosen"]["size"] == 9
+    assert varimp("remove", old).status == 0
+
+
+def test_expr_refits_under_the_same_losses(varimp, planets):
+    found = varimp("expr", "1*a^1.2", "--data", planets, "--target", "T", "--refit", "--loss", "auto", "--json").json[
+        "refit"
+    ]
+    assert (found["converged"], found["loss"], found["noise"]["far_lines"]) == (True, "relative", [9])
+    assert [each["value"] for each in found["constants"]] == pytest.approx([365, 1.5], rel=0.01)
+    assert "±" in varimp("expr", "1*a^1.2", "--data", planets, "--target", "T", "--refit").out

@@ -1,0 +1,104 @@
+"""Making a member of the front, or the user's own formula, the formula of a run."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from varimp_tui.core.errors import FormulaError, StoreError, UsageError
+from varimp_tui.core.results.symbolic import Choice, Choices, SymbolicReport
+from varimp_tui.core.scoring import accuracy_of
+from varimp_tui.core.settings.all import Settings
+from varimp_tui.core.text import count
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.assessment import Yardstick
+from varimp_tui.expression.evaluation import evaluate
+from varimp_tui.expression.parser import parse
+from varimp_tui.expression.precision import Precision
+from varimp_tui.expression.refit import UNCONVERGED, constants_of, free_constants, plain_signs, refit
+from varimp_tui.expression.tree import Expression
+from varimp_tui.runs.atomic import write_record, writing
+from varimp_tui.runs.data import StoredRun
+from varimp_tui.runs.folder import CHOICES, RunFolder
+from varimp_tui.views.result.status import absence
+
+
+def choose(folder: RunFolder, wanted: int | str) -> list[str]:
+    """`wanted` is a place on the front, from 1, or a formula to refit. Returns notes."""
+    report, settings, stored = folder.report(), folder.settings(), StoredRun(folder)
+    if report.status == "running":
+        raise UsageError(f"Run {folder.id} is still running. Wait for it with: varimp watch {folder.id}")
+    if (search := report.symbolic) is None:
+        raise UsageError(f"There is no formula to replace. {absence(report, 'symbolic')}")
+    if isinstance(wanted, int) and not 1 <= wanted <= len(search.front):
+        raise UsageError(f"There is no formula {wanted}: the front has {len(search.front)}, numbered from 1.")
+    data, loss, notes = stored.data, loss_of(search, settings), []
+    if isinstance(wanted, int):
+        member = search.front[wanted - 1]
+        tree = parse(member.formula, data.names)
+        yardstick = Yardstick.of(parse(_first_choice(search), data.names), data, loss)
+    else:
+        member = None
+        tree, converged = _fitted(parse(wanted, data.names), data, loss)
+        yardstick, notes = Yardstick.of(tree, data, loss), [UNCONVERGED] * (not converged)
+    model = yardstick.assessed(tree)
+    if member and member.held_out:
+        model.error, model.held_out_error, model.held_out = member.error, member.held_out_error, member.held_out
+    else:
+        yardstick.score(model, _held_out(tree, yardstick, settings))
+    holdout = stored.prepared.holdout
+    choice = Choice(
+        model=model,
+        importance=yardstick.importance(tree, settings.seed),
+        holdout=accuracy_of(holdout.y, evaluate(tree, holdout.x, holdout.inputs)) if holdout else None,
+    )
+    write_record(folder.path / CHOICES, Choices(history=[*folder.choices().history, choice]))
+    return notes
+
+
+def undo_choice(folder: RunFolder) -> None:
+    """Go back to the formula before. A damaged record of choices is dropped whole."""
+    path, earlier = folder.path / CHOICES, []
+    if not path.exists():
+        raise UsageError(f"Run {folder.id} has the formula that its search chose, so there is nothing to undo.")
+    with suppress(StoreError):
+        earlier = folder.choices().history[:-1]
+    if earlier:
+        write_record(path, Choices(history=earlier))
+    else:
+        with writing(path):
+            path.unlink()
+
+
+def loss_of(search: SymbolicReport | None, settings: Settings) -> str:
+    """What the run's formulas were fitted under. One that the search found no far row for may yet have some."""
+    if settings.loss != "auto" or search is None:
+        return settings.loss
+    return "relative" if search.loss == "relative" else "robust"
+
+
+def _first_choice(search: SymbolicReport) -> str:
+    """The search's own, whose noise the whole front is measured by."""
+    return next((model for model in search.front if model.noise), search.chosen).formula
+
+
+def _fitted(tree: Expression, data: Dataset, loss: str) -> tuple[Expression, bool]:
+    if undefined := int(np.isnan(evaluate(tree, data.x, data.inputs)).sum()):
+        raise FormulaError(f"The formula is undefined on {count(undefined, 'row')} of the run's {data.rows:,}.")
+    # A constant that only repeats another, like the 1 in c/(1 + k*x), stays as it was typed.
+    problem = Yardstick.of(tree, data, loss).problem(tree, free_constants(tree, 0.5))
+    free = np.isin(np.arange(len(problem.free)), list(Precision(problem, problem.start).errors()))
+    tree, converged, _ = refit(tree, data, loss, free)
+    yardstick = Yardstick.of(tree, data, loss)
+    precision = Precision(yardstick.problem(tree, free), constants_of(tree), yardstick.inflation(tree))
+    return plain_signs(precision.rounded()), converged
+
+
+def _held_out(tree: Expression, yardstick: Yardstick, settings: Settings) -> np.ndarray:
+    """Each fold's predictions from the constants that the other folds give."""
+    data = yardstick.data
+    folds, predicted = data.folds(settings.folds, settings.seed), np.full(data.rows, np.nan)
+    for fold in np.unique(folds):
+        problem = yardstick._replace(far=yardstick.far | (folds == fold)).problem(tree, free_constants(tree, 0.5))
+        fitted = problem.formula(problem.solved(problem.start)[0])
+        predicted[folds == fold] = evaluate(fitted, data.x[folds == fold], data.inputs)
+    return predicted

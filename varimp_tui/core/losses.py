@@ -1,0 +1,140 @@
+"""The noise in a target: the losses that describe it, and which of them a fit's residual supports.
+
+Both sides of a fit are put on a scale where the noise has one size (Carroll and Ruppert's "transform both sides").
+For noise that grows with the value that scale is arcsinh(y / unit), which is a logarithm above the unit, a line below
+it, and takes both signs. Heavy tails are a few far rows beside normal noise. Each possibility is a code for the
+target, and the shortest code wins.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+
+# Beyond this many units a value is as good as infinite, and its square still is a number.
+_FARTHEST = 1e100
+# Residuals smaller than this are rounding, and count as equal.
+ROUNDING = 3e-11
+# The quantiles of |y| that are tried as the size below which proportional noise levels off.
+_FLOORS = (0.0, 0.05, 0.25, 0.6)
+# Fewer than this many rows to spare, and a formula could fit anything.
+_FEWEST_SPARE = 2
+
+
+def root_mean_square(values: Array) -> float:
+    """Also of values whose squares would overflow or vanish."""
+    largest = float(np.max(np.abs(values)))
+    return largest * math.sqrt(np.mean((values / largest) ** 2)) if 0 < largest < math.inf else largest
+
+
+class Loss(NamedTuple):
+    """Squared error, on a scale."""
+
+    unit: float
+    is_relative: bool = False
+
+    def scaled(self, values: Array) -> Array:
+        with np.errstate(over="ignore"):
+            units = np.clip(values / self.unit, -_FARTHEST, _FARTHEST)
+        return np.arcsinh(units) if self.is_relative else units
+
+    def slope(self, values: Array) -> Array:
+        """Of the scale, times `unit`."""
+        with np.errstate(over="ignore"):
+            return 1 / np.hypot(np.minimum(np.abs(values / self.unit), _FARTHEST) * self.is_relative, 1.0)
+
+    def residuals(self, y: Array, predicted: Array) -> Array:
+        return self.scaled(y) - self.scaled(predicted)
+
+    def unexplained(self, y: Array, predicted: Array) -> float:
+        """1 − R² on this scale; NaN if a prediction is."""
+        scaled = self.scaled(y)
+        return float(np.mean((scaled - self.scaled(predicted)) ** 2) / (scaled.var() or math.nan))
+
+
+class Noise(NamedTuple):
+    """What a fit leaves unexplained."""
+
+    loss: Loss
+    # A mask of the rows that lie too far from the fit to be part of the same noise.
+    far: Array
+    # Of the other rows, on the loss's scale.
+    deviation: float
+    # The length of the code for the target, given the fit.
+    nats: float
+
+
+class NoiseModels:
+    """The kinds of noise that `--loss NAME` leaves open for a target."""
+
+    def __init__(self, y: Array, name: str = "auto") -> None:
+        self.y = y
+        constant = [Loss(_spread(y))] * (name != "relative")
+        self.losses = constant + (_relative_losses(y) if name in ("auto", "relative") else [])
+        # Counting values and not rows keeps a formula from fitting the zeros of a sparse target and no more.
+        self.most_far = 0 if name == "squared" else (len(np.unique(y)) + 2) // 10
+        self._scaled = np.array([loss.scaled(y) for loss in self.losses])
+        jacobians = np.array([math.log(loss.unit) - np.log(loss.slope(y)) for loss in self.losses])
+        self._far_nats = _alone_nats(y) - jacobians
+        # Half the prior belief goes to constant noise, and a quarter to purely proportional noise.
+        priors = np.log(2.0) * np.array([1, 2, 4, 4, 4])[: len(self.losses)]
+        # How many rows are far, and which.
+        counts = np.arange(self.most_far + 1)
+        choices = np.cumsum(np.log(np.append(1, (len(y) - counts[:-1]) / counts[1:])))
+        self._base_nats = (jacobians.sum(axis=1) + priors)[:, None] + choices + np.log((counts + 1) * (counts + 2))
+
+    def estimate(self, predicted: Array, constants: int = 0) -> Noise:
+        """The likeliest noise, for a fit that spent this many `constants` on the rows."""
+        rows, most, each = len(self.y), self.most_far, np.arange(len(self.losses))[:, None]
+        squares = (self._scaled - [loss.scaled(predicted) for loss in self.losses]) ** 2
+        squares[np.isnan(squares)] = np.inf
+        worst = np.argpartition(-squares, most, axis=1)[:, :most]
+        worst = worst[each, np.argsort(-squares[each, worst], axis=1, kind="stable")]
+        largest, squares[each, worst] = squares[each, worst], 0.0
+        # For each loss, with none, one, two ... of the worst rows set aside.
+        sums = np.cumsum(np.column_stack([squares.sum(axis=1), largest[:, ::-1]]), axis=1)[:, ::-1]
+        kept = rows - np.arange(most + 1)
+        spare = kept - constants
+        variances = np.maximum(sums / np.maximum(spare, 1), ROUNDING**2)
+        nats = kept / 2 * np.log(2 * math.pi * variances) + spare / 2 + self._base_nats
+        nats[:, 1:] += np.cumsum(self._far_nats[each, worst], axis=1)
+        nats[:, spare < min(_FEWEST_SPARE, rows - 1)] = np.inf
+        which, count = divmod(int(nats.argmin()), most + 1)
+        far = np.zeros(rows, dtype=bool)
+        far[worst[which, :count]] = True
+        return Noise(self.losses[which], far, math.sqrt(variances[which, count]), float(nats[which, count]))
+
+
+def _spread(values: Array) -> float:
+    """Half the interquartile range or, where most values are equal, the typical step away from them."""
+    low, middle, high = np.quantile(values / 2, [0.25, 0.5, 0.75])
+    others = np.abs(values / 2 - middle)[values / 2 != middle]
+    return float(high - low) or (float(np.median(others)) if len(others) else 1.0)
+
+
+def _relative_losses(y: Array) -> list[Loss]:
+    sizes = np.abs(y[y != 0]) if y.any() else np.ones(1)
+    floors = np.quantile(sizes, _FLOORS)
+    # Well below every value, the scale is a plain logarithm.
+    floors[0] /= 1 if (y == 0).any() else 30
+    least = max(float(np.median(sizes)) * 1e-60, 1e-307)
+    return [Loss(floor, is_relative=True) for floor in dict.fromkeys(np.maximum(floors, least).tolist())]
+
+
+def _alone_nats(y: Array) -> Array:
+    """What each value costs with no formula's help, under a Cauchy law that is wide enough for any slip."""
+    loss = Loss(float(np.median(np.abs(y[y != 0]))) if y.any() else 1.0, is_relative=True)
+    scaled = loss.scaled(y)
+    width = _spread(scaled)
+    offsets = (scaled - np.median(scaled)) / width
+    return np.log(math.pi * width * (1 + offsets**2)) + math.log(loss.unit) - np.log(loss.slope(y))
+
+
+def cauchy_weights(residuals: Array) -> Array:
+    """Multipliers of residuals, under which least squares heeds the bulk of the rows before the far ones are known."""
+    typical = max(float(np.median(np.abs(residuals))), ROUNDING)
+    return 1 / np.hypot(1.0, residuals / (3 * typical))

@@ -1,0 +1,115 @@
+"""A formula as the record that a report stores, under the noise that it was fitted with."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.losses import Loss, NoiseModels, root_mean_square
+from varimp_tui.core.results.importance import Importance
+from varimp_tui.core.results.symbolic import Estimate, Model, NoiseReport
+from varimp_tui.core.scoring import accuracy_of
+from varimp_tui.core.text import places
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.evaluation import evaluate
+from varimp_tui.expression.importance import formula_importance
+from varimp_tui.expression.precision import Precision
+from varimp_tui.expression.printing import to_text
+from varimp_tui.expression.refit import Problem, constants_of, free_constants
+from varimp_tui.expression.residuals import design_effect, has_pattern
+from varimp_tui.expression.tree import Expression, complexity, size, variables
+
+# 1 − R² of a formula that is right but for floating point, for the digits of its constants, and for those of the table.
+EXACT_AS_COMPUTED, EXACT_AS_PRINTED, _EXACT_AS_SAVED = 1e-26, 1e-20, 1e-10
+# Beyond this many rows, more no longer move a constant by a digit that is printed.
+_MOST_FITTED_ROWS = 50_000
+_MOST_LINES = 100
+
+
+class Yardstick(NamedTuple):
+    """What all formulas of a run are measured by: one loss, on the rows that are not far."""
+
+    data: Dataset
+    loss: Loss
+    far: Array
+    # The value of --loss.
+    asked: str
+
+    @classmethod
+    def of(cls, tree: Expression, data: Dataset, loss: str) -> Yardstick:
+        """The likeliest noise around this formula, of those that `loss` allows."""
+        predicted = evaluate(tree, data.x, data.inputs)
+        noise = NoiseModels(data.y, loss).estimate(predicted, int(free_constants(tree, 0.5).sum()))
+        return cls(data, noise.loss, noise.far, loss)
+
+    @property
+    def name(self) -> str:
+        """Of the loss, as `--loss` knows it."""
+        is_robust = self.far.any() or self.asked == "robust"
+        return "relative" if self.loss.is_relative else "robust" if is_robust else "squared"
+
+    def _warning(self, tree: Expression) -> str | None:
+        """Names the rows that lie far from the formula."""
+        data, counted = self.data, self.asked == "squared"
+        far = Yardstick.of(tree, data, "robust").far if counted else self.far
+        if not far.any():
+            return None
+        rows = places("line" if data.has_lines else "row", data.origins_of(far).tolist()).capitalize()
+        fate = "but --loss squared gave every row a say in it" if counted else "and had no say in it"
+        return f"{rows} {'lie' if far.sum() > 1 else 'lies'} far from the formula, {fate}."
+
+    def problem(self, tree: Expression, free: Array, most_rows: int = _MOST_FITTED_ROWS) -> Problem:
+        weights = np.zeros(self.data.rows)
+        weights[:: -(-self.data.rows // most_rows)] = 1.0
+        return Problem(tree, self.data, self.loss, free, weights * ~self.far)
+
+    def inflation(self, tree: Expression) -> float:
+        if (units := self.data.units()) is None:
+            return 1.0
+        residuals = self.loss.residuals(self.data.y, evaluate(tree, self.data.x, self.data.inputs))
+        return design_effect(np.nan_to_num(residuals[~self.far]), units[~self.far])
+
+    def model(self, tree: Expression) -> Model:
+        """The tree as it stands, not simplified. Its error is NaN if it is undefined on any row."""
+        predicted = evaluate(tree, self.data.x, self.data.inputs)
+        error = self.loss.unexplained(self.data.y[~self.far], predicted[~self.far])
+        return Model(
+            formula=to_text(tree), complexity=complexity(tree), size=size(tree), error=error, variables=variables(tree)
+        )
+
+    def assessed(self, tree: Expression) -> Model:
+        """With the errors of its constants, its noise, and what kind of result it is."""
+        data, kept, model = self.data, ~self.far, self.model(tree)
+        predicted, constants = evaluate(tree, data.x, data.inputs)[kept], constants_of(tree)
+        residuals = self.loss.residuals(data.y[kept], predicted)
+        # Whole and half exponents, and ones, are part of the form.
+        problem = self.problem(tree, free_constants(tree, 0.5) & (np.abs(constants) != 1))
+        errors = Precision(problem, constants, self.inflation(tree)).errors()
+        model.constants = [Estimate(value=constants[place], error=error) for place, error in errors.items()]
+        used = [data.names.index(name) for name in model.variables]
+        is_patterned = model.error > EXACT_AS_COMPUTED and has_pattern(residuals, data.x[kept], used, predicted)
+        model.kind = "approximation" if is_patterned else "exact" if model.error <= _EXACT_AS_SAVED else "within-noise"
+        deviation = root_mean_square(residuals) * (len(residuals) / max(len(residuals) - len(errors), 1)) ** 0.5
+        is_floored = self.loss.is_relative and self.loss.unit >= np.abs(data.y).min()
+        model.noise = NoiseReport(
+            deviation=deviation * (1 if self.loss.is_relative else self.loss.unit),
+            floor=self.loss.unit if is_floored else None,
+            far_rows=int(self.far.sum()),
+            far_lines=data.origins_of(self.far)[:_MOST_LINES].tolist(),
+            warning=self._warning(tree),
+        )
+        return model
+
+    def importance(self, tree: Expression, seed: int) -> dict[str, Importance]:
+        return formula_importance(tree, self.data.take(~self.far) if self.far.any() else self.data, seed)
+
+    def score(self, model: Model, predicted: Array, rows: Array | slice = slice(None)) -> None:
+        """Give the model its held-out errors, from predictions for these rows. Any that is NaN is left out."""
+        y, known = self.data.y[rows], np.isfinite(predicted) & ~self.far[rows]
+        model.held_out_error = self.loss.unexplained(y[known], predicted[known]) if known.any() else np.nan
+        # In the target's units the far rows count, unless they are off the scale of all the others.
+        others = self.data.y[~self.far] / 2
+        beyond = np.maximum(others.min() - y / 2, y / 2 - others.max()) > np.ptp(others)
+        model.held_out = accuracy_of(y, np.where(beyond, np.nan, predicted))

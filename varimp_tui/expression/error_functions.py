@@ -1,0 +1,43 @@
+"""The error functions under which a formula is measured (§7.2)."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.errors import UsageError
+from varimp_tui.core.losses import root_mean_square
+from varimp_tui.core.text import listing
+
+
+class ErrorFunction(NamedTuple):
+    title: str
+    # From the observed and the predicted values.
+    of: Callable[[Array, Array], float]
+
+
+def _sse(observed: Array, predicted: Array) -> float:
+    return float(np.sum((observed - predicted) ** 2))
+
+
+def _rmse(observed: Array, predicted: Array) -> float:
+    return root_mean_square(observed - predicted)
+
+
+def _unexplained(observed: Array, predicted: Array) -> float:
+    spread = root_mean_square(observed - np.sum(observed / len(observed)))
+    return float(np.square(_rmse(observed, predicted) / spread)) if spread else np.nan
+
+
+ERROR_FUNCTIONS = {
+    "sse": ErrorFunction("SSE", _sse),
+    "rmse": ErrorFunction("RMSE", _rmse),
+    "r2": ErrorFunction("1 − R²", _unexplained),
+}
+
+
+def error_function(name: str) -> ErrorFunction:
+    if name not in ERROR_FUNCTIONS:
+        raise UsageError(f'There is no error function "{name}". There are {listing(list(ERROR_FUNCTIONS))}.')
+    return ERROR_FUNCTIONS[name]

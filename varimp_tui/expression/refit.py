@@ -1,0 +1,187 @@
+"""Fitting a formula's constants under a loss, by Levenberg–Marquardt."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.losses import Loss, Noise, NoiseModels, cauchy_weights
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.evaluation import Columns, columns_of, evaluate, sensitivities, values_of
+from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, apply, fold, subtrees, with_leaves
+
+# In units of the squared singular values of a Jacobian whose columns have length 1.
+_DAMPINGS = (1e-20, *(10.0**power for power in range(-14, 5)))
+# A fit has converged when a full Gauss–Newton step promises less than this share of the squared error.
+_TOLERANCE = 1e-8
+_STEPS, _REWEIGHTINGS = 300, 4
+UNCONVERGED = "The fit did not converge, so other constants may fit better. Start from others, or simplify the formula."
+
+
+class Refit(NamedTuple):
+    tree: Expression
+    converged: bool
+    # None if the formula is undefined on every row.
+    noise: Noise | None = None
+
+
+def refit(tree: Expression, data: Dataset, loss: str = "squared", free: Array | None = None) -> Refit:
+    """The same shape with the constants that fit best nearby, under the likeliest noise that `loss` allows.
+
+    By default all constants are `free` but whole exponents. Rows on which the formula is undefined are left out.
+    """
+    data = data.take(np.isfinite(evaluate(tree, data.x, data.inputs)))
+    if not data.rows:
+        return Refit(tree, converged=False)
+    models, free = NoiseModels(data.y, loss), free_constants(tree) if free is None else free
+
+    def fitted(start: Expression, under: Loss, weights: Array) -> Refit:
+        problem = Problem(start, data, under, free, weights)
+        constants, converged = problem.solved(problem.start)
+        found = problem.formula(problem.tidied(constants))
+        return Refit(found, converged, models.estimate(evaluate(found, data.x, data.inputs), int(free.sum())))
+
+    def settled(under: Loss) -> Refit:
+        best = fitted(tree, under, np.ones(data.rows))
+        if models.most_far:
+            # The far rows drag a first fit toward them, and hide.
+            bulk = min(best, Refit(tree, False), key=lambda each: np.median(np.abs(residuals(each, under))))
+            for _ in range(_REWEIGHTINGS):
+                bulk = fitted(bulk.tree, under, cauchy_weights(residuals(bulk, under)))
+            best = min(best, bulk, key=_nats)
+        for _ in range(2 if loss != "squared" else 0):
+            assert best.noise is not None
+            best = fitted(best.tree, best.noise.loss, ~best.noise.far)
+        return best
+
+    def residuals(fit: Refit, under: Loss) -> Array:
+        return under.residuals(data.y, evaluate(fit.tree, data.x, data.inputs))
+
+    return min(map(settled, models.losses[:2]), key=_nats)
+
+
+def _nats(fit: Refit) -> float:
+    return fit.noise.nats if fit.noise else np.inf
+
+
+def plain_signs(tree: Expression) -> Expression:
+    """The formula with a + -2*b, as fitting leaves it, turned into a - 2*b. Unlike simplifying, it keeps the shape."""
+
+    def branch(node: Apply, operands: list[Expression]) -> Expression:
+        if node.operator in ("add", "sub") and (positive := _unsigned(operands[1])):
+            return apply("sub" if node.operator == "add" else "add", operands[0], positive)
+        return apply(node.operator, *operands)
+
+    return fold(tree, lambda leaf: leaf, branch)
+
+
+def _unsigned(term: Expression) -> Expression | None:
+    """A product that begins with a negative number, without that sign; None for any other term."""
+    spine = []
+    while isinstance(term, Apply) and term.operator in ("mul", "div"):
+        spine.append(term)
+        term = term.operands[0]
+    if not isinstance(term, Constant) or term.value >= 0:
+        return None
+    term = Constant(-term.value)
+    for node in reversed(spine):
+        term = apply(node.operator, term, node.operands[1])
+    return term
+
+
+def constants_of(tree: Expression) -> Array:
+    return np.array([node.value for node in subtrees(tree) if isinstance(node, Constant)], dtype=float)
+
+
+def free_constants(tree: Expression, step: float = 1.0) -> Array:
+    """For each constant, from left to right, whether it may change: all but the exponents that are whole `step`s."""
+    free, pending = [], [(tree, False)]
+    while pending:
+        node, is_exponent = pending.pop()
+        if isinstance(node, Constant):
+            free.append(not (is_exponent and node.value % step == 0))
+        elif isinstance(node, Apply):
+            pending += [(part, node.operator == "pow" and place == 1) for place, part in enumerate(node.operands)][::-1]
+    return np.array(free, dtype=bool)
+
+
+class Problem:
+    """Least squares in the `free` constants, on the loss's scale. A row of weight 0 takes no part."""
+
+    def __init__(self, tree: Expression, data: Dataset, loss: Loss, free: Array, weights: Array) -> None:
+        used = weights > 0
+        self._columns: Columns = {leaf: values[used] for leaf, values in columns_of(tree, data.x, data.inputs).items()}
+        self._tree, self._loss, self._weights, self._y = tree, loss, weights[used], loss.scaled(data.y[used])
+        self.start, self.free, self.rows = constants_of(tree), free, len(self._y)
+        # The squared error that rounding alone leaves in an exact fit.
+        self.rounding = float(np.sum((4e-16 * self._weights * (np.abs(self._y) + loss.is_relative)) ** 2))
+
+    def formula(self, constants: Array) -> Expression:
+        values = iter(constants.tolist())
+
+        def replaced(leaf: Leaf) -> Expression:
+            return Constant(next(values)) if isinstance(leaf, Constant) else leaf
+
+        return with_leaves(self._tree, replaced)
+
+    def residuals(self, constants: Array) -> Array:
+        predicted = values_of(self.formula(constants), self._columns, self.rows)
+        return self._weights * (self._y - self._loss.scaled(predicted))
+
+    def jacobian(self, constants: Array) -> tuple[Array, Array]:
+        """By the free constants, with columns of length 1; and how far each constant moves for a step of 1."""
+        with np.errstate(all="ignore"):
+            nodes = list(sensitivities(self.formula(constants), self._columns))
+            slopes = [np.broadcast_to(slope, self.rows) for node, _, slope in nodes if isinstance(node, Constant)]
+            # By each constant's logarithm where it has one, so that no units overflow.
+            sizes = np.where(constants != 0, np.abs(constants), self._loss.unit)[self.free]
+            columns = np.array(slopes)[self.free].T * sizes / self._loss.unit
+            columns *= (self._weights * self._loss.slope(nodes[0][1]))[:, None]
+            columns = np.nan_to_num(columns, nan=0.0, posinf=0.0, neginf=0.0)
+            lengths = np.linalg.norm(columns, axis=0)
+        lengths[(lengths == 0) | (lengths == np.inf)] = np.inf
+        return columns / lengths, sizes / lengths
+
+    def solved(self, constants: Array, steps: int = _STEPS) -> tuple[Array, bool]:
+        """Constants that never fit worse than those given, and whether they have converged."""
+        residuals, gentlest = self.residuals(constants), 0
+        for _ in range(steps):
+            error = float(residuals @ residuals)
+            if not self.rounding < error < np.inf or not self.free.any():
+                return constants, error < np.inf
+            jacobian, strides = self.jacobian(constants)
+            left, singular, right = np.linalg.svd(jacobian, full_matrices=False)
+            # Constants that repeat one another, as in 2*(3*x), leave directions that only rounding would choose.
+            left = left * (singular > 1e-12 * singular[0])
+            promised = float(np.sum((residuals @ left) ** 2))
+            if promised <= _TOLERANCE * error + self.rounding:
+                return constants, True
+            for level in range(gentlest, len(_DAMPINGS)):
+                inverse = (singular / (singular**2 + _DAMPINGS[level]))[:, None] * right * strides
+                trial, remaining = self._stepped(constants, residuals @ left @ inverse, error)
+                if remaining @ remaining < error:
+                    constants, residuals, gentlest = trial, remaining, max(level - 2, 0)
+                    break
+            else:
+                # No step helps: the promise was rounding, unless it was large.
+                return constants, promised <= 1e-3 * error or error <= 1e8 * self.rounding
+        return constants, False
+
+    def _stepped(self, constants: Array, step: Array, error: float) -> tuple[Array, Array]:
+        """Along a straight line or, if that fails, by the same relative changes: a*exp(b*x) has its valley so."""
+        for is_straight in (True, False):
+            trial, old = constants.copy(), constants[self.free]
+            with np.errstate(all="ignore"):
+                trial[self.free] = np.where(is_straight | (old == 0), old + step, old * np.exp(step / old))
+            residuals = self.residuals(trial) if np.isfinite(trial).all() else np.full(1, np.inf)
+            if residuals @ residuals < error:
+                break
+        return trial, residuals
+
+    def tidied(self, constants: Array) -> Array:
+        """10 for 9.999999999999998, where the fit is as good."""
+        short = np.array([float(f"{value:.12g}") for value in constants])
+        exact, rough = (np.sum(self.residuals(values) ** 2) for values in (constants, short))
+        return short if rough <= max(exact, self.rounding) else constants

@@ -1,0 +1,52 @@
+"""What is left in a formula's residuals: a pattern, or a likeness between the rows of one unit."""
+
+from __future__ import annotations
+
+from statistics import NormalDist
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+
+# The chance that pure noise is said to hold a pattern.
+_LEVEL = 0.01
+_WAVES = 5
+_MOST_ROWS, _MOST_NEIGHBOURS, _MOST_COLUMNS = 5_000, 600, 200
+
+
+def has_pattern(residuals: Array, x: Array, used: list[int], predicted: Array) -> bool:
+    """Whether the residuals follow any input or the fit, or resemble those of their neighbours in the `used` inputs.
+
+    Neyman's smooth test along each order, and Moran's on nearest neighbours, with Bonferroni's bound. Each sum is
+    scaled by its own terms, so that noise of uneven size raises no alarm.
+    """
+    rows = np.arange(0, len(residuals), -(-len(residuals) // _MOST_ROWS))
+    columns = list(dict.fromkeys([*used, *range(min(x.shape[1], _MOST_COLUMNS))]))
+    ranks = np.array([_ranks(values[rows]) for values in (*(x[:, column] for column in columns), predicted)])
+    centred = residuals[rows] - residuals[rows].mean()
+    waves = np.cos(np.pi * np.arange(1, _WAVES + 1)[:, None, None] * ranks).reshape(-1, len(rows))
+    sums = [*((waves - waves.mean(axis=1, keepdims=True)) * centred)]
+    if used:
+        some = np.arange(0, len(rows), -(-len(rows) // _MOST_NEIGHBOURS))
+        points = ranks[: len(used), some]
+        distances = np.sum(points**2, axis=0) - 2 * points.T @ points
+        np.fill_diagonal(distances, np.inf)
+        pairs = np.unique(np.sort([np.arange(len(some)), distances.argmin(axis=1)], axis=0), axis=1)
+        # Fitting leaves neighbours a little unlike, so only likeness counts.
+        products = centred[some][pairs].prod(axis=0)
+        sums.append(products * (products.sum() > 0))
+    scores = [abs(terms.sum()) / (np.linalg.norm(terms) or 1.0) for terms in sums]
+    return bool(max(scores) > -NormalDist().inv_cdf(_LEVEL / 2 / len(scores)))
+
+
+def design_effect(residuals: Array, units: Array | None) -> float:
+    """How many rows it takes to tell as much as one independent row would (Kish)."""
+    if units is None or not residuals.any():
+        return 1.0
+    return max(1.0, float(np.sum(np.bincount(units, residuals) ** 2) / (residuals @ residuals)))
+
+
+def _ranks(values: Array) -> Array:
+    """From 0 to 1, and equal for equal values."""
+    ordered = np.sort(values)
+    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / (2 * len(values))

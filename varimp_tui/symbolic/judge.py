@@ -1,0 +1,115 @@
+"""The one rule by which formulas are compared: the length of a description of the formula and of the target given it.
+
+Each formula is judged under the noise that suits its own residual best, so a row that one of them sets aside still
+counts for another that fits it. The kernels know only least squares, and get the winner's noise as row weights.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.losses import Loss, Noise, NoiseModels, cauchy_weights
+from varimp_tui.symbolic.breeder import Breeder
+from varimp_tui.symbolic.features import weighted
+from varimp_tui.symbolic.genomes import constant_count, joined, values_of
+from varimp_tui.symbolic.kernels.layout import Genome, Sample
+
+# A far row keeps the pull of one that is this many deviations out, so that a formula gains by coming to fit it.
+_FAR_PULL = 3.0
+_REWEIGHTINGS = 3
+# Rows times formulas that are judged at a time.
+_MOST_WORK = 16_000
+
+
+class Judged(NamedTuple):
+    genome: Genome
+    predicted: Array
+    noise: Noise
+
+    @property
+    def nats(self) -> float:
+        return self.noise.nats + float(self.genome["cost"])
+
+
+class Judge:
+    def __init__(self, breeder: Breeder, sample: Sample) -> None:
+        self._breeder, self._sample = breeder, sample
+        # Noise is in proportion to the target as it was measured, not as the search has shifted it.
+        units = breeder.features.target_units
+        self._origin = units.shift / units.scale
+        self.models = NoiseModels(sample.y + self._origin, breeder.settings.loss)
+
+    def judged(self, genome: Genome) -> Judged:
+        predicted = values_of(genome, self._sample, self._breeder.bench) + self._origin
+        return Judged(genome, predicted, self.models.estimate(predicted, constant_count(genome)))
+
+    def first_views(self) -> list[Sample]:
+        """Before there is a fit to go by: the rows under each kind of noise, and without the most extreme."""
+        y, (first, *others) = self.models.y, self.models.losses
+        emphases = [loss.slope(y) for loss in (first, *others[:1])]
+        if self.models.most_far:
+            typical = np.full(len(y), np.median(y))
+            emphases.append(emphases[0] * np.minimum(3 * cauchy_weights(first.residuals(y, typical)), 1.0))
+        distinct = [each for at, each in enumerate(emphases) if not at or np.ptp(np.log(each / emphases[0])) > 1]
+        return [weighted(self._sample, emphasis) for emphasis in distinct]
+
+    def best_of(self, genomes: Array) -> Judged:
+        """The shortest description that any of the genomes gives once it has been fitted under its own noise."""
+        affordable = max(2, _MOST_WORK // len(self._sample.y))
+        ranked = sorted(map(self.judged, genomes[np.argsort(genomes["loss"])[:affordable]]), key=_length)
+        if len(self.models.losses) == 1 and not self.models.most_far:
+            return ranked[0]
+        found = [self._settled(each, self.weights(each)) for each in ranked[: affordable // 8 + 1][:3]]
+        # A fit under one kind of noise makes the other look worse than it is, and a fit hides a row that drags it.
+        leader = min(found, key=_length)
+        for loss in self.models.losses[:2] if affordable > 4 else ():
+            found.append(self._settled(leader, self._slopes(loss, leader.predicted)))
+            if self.models.most_far:
+                found.append(self._settled(leader, self._bulk_weights(leader, loss)))
+        return min([*found, ranked[0]], key=_length)
+
+    def weights(self, judged: Judged) -> Array:
+        """Under which least squares comes near to the likelihood of this noise."""
+        loss, far, deviation, _ = judged.noise
+        weights = self._slopes(loss, judged.predicted)
+        misses = np.abs(self.models.y - judged.predicted)[far] / loss.unit
+        weights[far] = np.minimum(loss.slope(judged.predicted[far]), _FAR_PULL * deviation / misses)
+        return weights
+
+    def _slopes(self, loss: Loss, predicted: Array) -> Array:
+        """At the fit, since weights from noisy values would bias it; but near the value where the fit is poor."""
+        sizes = np.abs(self.models.y)
+        return loss.slope(np.clip(np.abs(predicted), sizes / 1.5, sizes * 1.5))
+
+    def _bulk_weights(self, start: Judged, loss: Loss) -> Array:
+        genome, predicted = joined(start.genome[None])[0], start.predicted
+        for _ in range(_REWEIGHTINGS):
+            residuals = loss.residuals(self.models.y, predicted)
+            weights = loss.slope(np.maximum(np.abs(predicted), np.abs(self.models.y))) * cauchy_weights(residuals)
+            self._breeder.fit(genome, weighted(self._sample, weights))
+            if not genome["error"] < np.inf:
+                break
+            predicted = values_of(genome, self._sample, self._breeder.bench) + self._origin
+        return weights
+
+    def _settled(self, start: Judged, weights: Array) -> Judged:
+        """Iteratively reweighted least squares, from these weights on."""
+        best = None
+        for _ in range(_REWEIGHTINGS):
+            genome = joined((best or start).genome[None])[0]
+            self._breeder.fit(genome, weighted(self._sample, weights))
+            if not genome["error"] < np.inf:
+                break
+            last, latest = best, self.judged(genome)
+            best = min(last or latest, latest, key=_length)
+            if last and not latest.nats < last.nats - 0.5:
+                break
+            weights = self.weights(latest)
+        return best or start
+
+
+def _length(judged: Judged) -> float:
+    return judged.nats
