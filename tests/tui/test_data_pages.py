@@ -110,7 +110,9 @@ async def test_a_table_of_thousands_of_columns(working_folder):
     (working_folder / "wide.csv").write_text("\n".join(rows))
     async with (app := VarimpApp("wide.csv")).run_test():
         await sees(app, "2,000 columns", "c1999")
-        press(app, "tab", "tab", "n", "n", "p")
+        press(app, "tab", "tab")
+        await sees(app, "from column 1 of 2,000")
+        press(app, "n", "n", "p")
         await sees(app, "from column 8 of 2,000")
 
 

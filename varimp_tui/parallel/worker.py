@@ -41,9 +41,12 @@ class Worker:
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         self.started.wait()
-        with suppress(BrokenExecutor):
-            if (pool := self._pool) and self._process and not self._ended:
+        if (pool := self._pool) and self._process and not self._ended:
+            try:
                 return pool.submit(function, *arguments).result()
+            except BrokenExecutor:
+                # The exit status can be read only once, and the pool's own thread is about to.
+                pool.shutdown()
         self.kill()
         raise WorkerDied(_manner_of_death(self._process.exitcode if self._process else None))
 

@@ -87,7 +87,7 @@ def conclude_all(data: Dataset, settings: SymbolicSettings, states: list[Arrays]
     for step in range(steps):
         evolution.refine(LAST_CASCADE, work / steps, found if step == 0 else new_genomes(0), random)
     if steps:
-        evolution.reweigh(new_genomes(0))
+        evolution.reweigh(new_genomes(0), is_thorough=False)
 
     best, *others = _formulas(evolution, min(work, _SHORTENING), _units_of(data, rows), random)
     yardstick = Yardstick.of(best, data, settings.loss)

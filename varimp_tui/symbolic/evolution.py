@@ -83,12 +83,13 @@ class Evolution:
     def admit(self, genomes: Array) -> None:
         self.archive = self.breeder.refitted(genomes, self.sample, self.archive)
 
-    def reweigh(self, rivals: Array) -> None:
+    def reweigh(self, rivals: Array, is_thorough: bool = True) -> None:
         """Estimate the noise again, from the archive and from `rivals`, however those were weighted."""
         fronts = [front for front in (self.archive, rivals) if len(front)]
         if not fronts:
             return
-        self.leader = leader = min(map(self.judge.best_of, fronts), key=lambda judged: judged.nats)
+        bests = (self.judge.best_of(front, is_thorough and front is fronts[0]) for front in fronts)
+        self.leader = leader = min(bests, key=lambda judged: judged.nats)
         sample, misses = weighted(self.sample, self.judge.weights(leader)), self.judge.models.y - leader.predicted
         old, new = ((misses * each.weight) ** 2 for each in (self.sample, sample))
         if new.any() and np.abs(old / old.sum() - new / new.sum()).sum() > _SHIFTED_ERROR:
@@ -114,7 +115,7 @@ class Evolution:
         share = 0.0 if self.is_exact else 0.25 if self.error > _NOISY else 0.7
         found = self._scout(share * work, chances, random) if share else new_genomes(0)
         self.refine(number, (1 - share) * work, joined(given, found), random)
-        self.reweigh(found[-_RIVALS:])
+        self.reweigh(found[-_RIVALS:], is_thorough=number.bit_count() <= 1)
 
     def refine(self, number: int, work: float, starts: Array, random: np.random.Generator) -> None:
         """Breed from the archive and these starts, on the rows that this cascade gets."""

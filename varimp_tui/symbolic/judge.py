@@ -20,8 +20,8 @@ from varimp_tui.symbolic.kernels.layout import Genome, Sample
 # A far row keeps the pull of one that is this many deviations out, so that a formula gains by coming to fit it.
 _FAR_PULL = 3.0
 _REWEIGHTINGS = 3
-# Rows times formulas that are judged at a time.
-_MOST_WORK = 16_000
+# Rows times formulas that are judged at a time, and what a formula costs, in rows, beside its own.
+_MOST_WORK, _OVERHEAD = 16_000, 1_000
 
 
 class Judged(NamedTuple):
@@ -56,16 +56,16 @@ class Judge:
         distinct = [each for at, each in enumerate(emphases) if not at or np.ptp(np.log(each / emphases[0])) > 1]
         return [weighted(self._sample, emphasis) for emphasis in distinct]
 
-    def best_of(self, genomes: Array) -> Judged:
+    def best_of(self, genomes: Array, is_thorough: bool) -> Judged:
         """The shortest description that any of the genomes gives once it has been fitted under its own noise."""
-        affordable = max(2, _MOST_WORK // len(self._sample.y))
+        affordable = max(2, _MOST_WORK // (len(self._sample.y) + _OVERHEAD))
         ranked = sorted(map(self.judged, genomes[np.argsort(genomes["loss"])[:affordable]]), key=_length)
         if len(self.models.losses) == 1 and not self.models.most_far:
             return ranked[0]
-        found = [self._settled(each, self.weights(each)) for each in ranked[: affordable // 8 + 1][:3]]
+        found = [self._settled(each, self.weights(each)) for each in ranked[: 1 + is_thorough]]
         # A fit under one kind of noise makes the other look worse than it is, and a fit hides a row that drags it.
         leader = min(found, key=_length)
-        for loss in self.models.losses[:2] if affordable > 4 else ():
+        for loss in self.models.losses[:2] if is_thorough and affordable > 4 else ():
             found.append(self._settled(leader, self._slopes(loss, leader.predicted)))
             if self.models.most_far:
                 found.append(self._settled(leader, self._bulk_weights(leader, loss)))

@@ -132,5 +132,5 @@ def test_a_picture_has_two_pixels_in_a_cell_and_an_ascii_form():
     values = np.array([[0.0, 1.0], [1.0, 1.0]])
     (line,) = picture(values, LOOK).lines(8, 1)
     assert (line.plain, [span.style for span in line.spans]) == ("▀▀", ["#000000 on #ffffff", "#ffffff on #ffffff"])
-    assert drawn(picture(values, Look(ascii=True)), 8, 2) == ["  @@", "@"]
+    assert drawn(picture(values, Look(ascii=True)), 8, 2) == ["  @@", "@@@@"]
     assert drawn(picture(np.ones((100, 400)), Look(ascii=True), limits=(0, 1)), 40) == ["@" * 40] * 5

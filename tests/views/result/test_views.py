@@ -159,7 +159,7 @@ def test_a_larger_screen_shows_more_inputs():
 
 def test_a_rounded_formula_says_so():
     report = made_up(2)
-    assert "constants rounded" in "\n".join(drawn(Screenful(report, LOOK)))
+    assert "· rounded" in "\n".join(drawn(Screenful(report, LOOK)))
     report.symbolic.chosen.formula = "6.674e-11*x1/x2**2"
     lines = drawn(Screenful(report, LOOK))
     assert "yield = 6.674e-11*x1/x2**2" in lines

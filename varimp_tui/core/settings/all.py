@@ -63,17 +63,18 @@ def valid_range(field: FieldInfo) -> str:
     return " and ".join(f"{words} {bounds[key]}" for key, words in _BOUNDS.items() if key in bounds)
 
 
+def preset_values(preset: str) -> dict[str, object]:
+    return forest.PRESETS.get(preset, {}) | symbolic.PRESETS.get(preset, {})
+
+
 def make_settings(given: Mapping[str, Any] | None = None, /, **more: Any) -> Settings:
     """Settings from values or their text, on top of the preset that they name."""
     values = {**(given or {}), **more}
     for name in values:
         if name not in Settings.model_fields:
             raise SettingError(name, "there is no such setting." + did_you_mean(name, Settings.model_fields), name)
-    preset = str(values.get("preset"))
-    for module in (forest, symbolic):
-        values = {**module.PRESETS.get(preset, {}), **values}
     try:
-        return Settings.model_validate(values)
+        return Settings.model_validate(preset_values(str(values.get("preset"))) | values)
     except ValidationError as error:
         raise _explained(error) from None
 

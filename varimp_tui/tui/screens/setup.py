@@ -6,8 +6,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from varimp_tui.core.settings import forest, symbolic, verdict
-from varimp_tui.core.settings.all import GROUPS, Settings, changed, fields_of, flag, make_settings
+from varimp_tui.core.settings.all import GROUPS, Settings, changed, fields_of, flag, make_settings, preset_values
 from varimp_tui.core.settings.data import PreparingSettings
 from varimp_tui.core.settings.shapes import choices_of
 from varimp_tui.core.settings.sources import command_line, read_toml, setting_keys, to_toml
@@ -25,10 +24,7 @@ _FILE = "varimp.toml"
 
 
 def _what_it_sets(preset: str) -> str:
-    values = {
-        name: value for part in (forest, symbolic, verdict) for name, value in part.PRESETS.get(preset, {}).items()
-    }
-    return ", ".join(f"{flag(name)[2:]} {value}" for name, value in values.items()) or "the defaults"
+    return ", ".join(f"{flag(name)[2:]} {value}" for name, value in preset_values(preset).items()) or "the defaults"
 
 
 class SetupScreen(WorkbenchPage):
