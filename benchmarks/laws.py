@@ -2,7 +2,7 @@
 
     python benchmarks/laws.py --data ../shared/data [--parts many,few] [--half aside] [--every 3] [--side operon]
 
-A law takes about three seconds, and ten with Operon. The textbook laws are in textbook_laws.csv: the search was
+A law takes about two seconds, and ten with Operon. The textbook laws are in textbook_laws.csv: the search was
 tuned on the half marked `tuning`. A formula is *close* if it is within the part's tolerance on 95% of fresh rows. It
 has the law's *form* if, refitted to clean rows, it is the law to 1e-6, with no idle column, no constant that vanishes,
 and at most four more nodes. `--side law` fits the true form, which shows what the rows allow.

@@ -156,3 +156,13 @@ def test_after_warming_up_no_kind_of_array_compiles():
             forest.proximity(np.ascontiguousarray(data.x, dtype=np.float32), data.x[:1])
             fit_forest(data, ForestSettings(), trees=1, rows=np.arange(9), columns=[0], shuffle=True)
     assert not compiled
+
+
+def test_shares_survive_a_target_whose_square_overflows():
+    x = np.random.default_rng(0).normal(size=(80, 3))
+    shares = []
+    for scale in (1.0, 2.0**990):
+        data = Dataset.of(x, scale * (2 * x[:, 0] + x[:, 1]))
+        found = run_forest(data, ForestSettings(trees=20), SerialWork(data)).findings.importance
+        shares.append({name: [score.share for score in scores.values()] for name, scores in found.items()})
+    assert shares[0] == shares[1]

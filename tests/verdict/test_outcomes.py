@@ -131,3 +131,14 @@ def test_a_law_among_many_correlated_columns_is_not_diffuse(shared_data):
     assert result.report.outcome == "drivers"
     assert set(result.drivers[:2]) == {"gdp_billions", "population_millions"}
     assert result.report.conclusion.r2 > 0.99
+
+
+@pytest.mark.parametrize("slip", [4.9e12, -1e300])
+def test_a_cell_off_the_scale_of_the_target_is_named_and_changes_no_role(slip):
+    a, b, c, noise = draws(120, 4)
+    y = 3 * a + 2 * b + 0.05 * noise
+    y[5] = slip
+    found = verdict_on(table(y, a=a, b=b, c=c))
+    assert roles(found) == {"a": "driver", "b": "driver", "c": "noise"}
+    assert found.conclusion.r2 > 0.99
+    assert found.warnings == ["The verdict leaves out row 6, where y is off the scale of all other rows."]

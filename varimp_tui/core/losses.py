@@ -134,6 +134,15 @@ def _alone_nats(y: Array) -> Array:
     return np.log(math.pi * width * (1 + offsets**2)) + math.log(loss.unit) - np.log(loss.slope(y))
 
 
+def off_scale(y: Array) -> Array:
+    """A mask of the few values that lie a hundred times as far from the median as all others: slips, under any fit."""
+    distances = np.abs(y / 2 - np.median(y / 2))
+    farthest = np.unique(distances)[::-1]
+    farthest = farthest[: len(farthest) // 10 + 1]
+    gaps = np.flatnonzero(farthest[:-1] / 100 > farthest[1:])
+    return distances >= (farthest[gaps[-1]] if len(gaps) else np.inf)
+
+
 def cauchy_weights(residuals: Array) -> Array:
     """Multipliers of residuals, under which least squares heeds the bulk of the rows before the far ones are known."""
     typical = max(float(np.median(np.abs(residuals))), ROUNDING)

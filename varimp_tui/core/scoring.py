@@ -17,13 +17,16 @@ def shares(scores: Array) -> Array:
     return 100 * (positive / np.where(total > 0, total, 1.0))
 
 
-def importance_of(names: Sequence[str], scores: Array) -> Importance:
-    """`scores` has one value for each input, or a row of them for each repeat or evolution."""
+def importance_of(names: Sequence[str], scores: Array, unit: float = 1.0) -> Importance:
+    """`scores` has one value for each input, or a row of them for each repeat or evolution.
+
+    They are counted in `unit`, so that the shares survive where the scores themselves would overflow.
+    """
     repeats = np.atleast_2d(np.asarray(scores, dtype=np.float64))
     mean = repeats.mean(axis=0)
     spread = np.percentile(shares(repeats), [25, 50, 75], axis=0).T.tolist() if len(repeats) > 1 else None
     return {
-        name: Score(score=score, share=share, quartiles=spread[index] if spread else None)
+        name: Score(score=score * unit, share=share, quartiles=spread[index] if spread else None)
         for index, (name, score, share) in enumerate(zip(names, mean.tolist(), shares(mean).tolist(), strict=True))
     }
 

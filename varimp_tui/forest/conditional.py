@@ -17,7 +17,7 @@ from varimp_tui.forest.batches import rise_unit, rises_of
 from varimp_tui.forest.fit import fit_forest
 from varimp_tui.forest.partners import MOST_PARTNERS, dot, partners_of, standardised
 from varimp_tui.forest.permutation import Shuffle
-from varimp_tui.forest.plan import batch_size, make_plan, tree_count, tree_effort
+from varimp_tui.forest.plan import batch_size, centre_and_scale, make_plan, tree_count, tree_effort
 from varimp_tui.forest.stream import tree_seeds
 
 # Row numbers must fit in 16 bits.
@@ -54,7 +54,7 @@ def _matching_effort(data: Dataset) -> float:
 def conditional_rises(
     data: Dataset, settings: ForestSettings, rises: Array, work: Work, report: Callable[[float], None]
 ) -> Array:
-    """Repeats × inputs, in the units of the response; NaN if no row is out of bag. `rises` ranks the inputs."""
+    """Repeats × inputs, in the scale of `rises`; NaN if no row is out of bag. `rises` ranks the inputs."""
     columns = np.sort(np.argsort(-rises, kind="stable")[: conditional_inputs(data)])
     parts = np.array_split(columns, math.ceil(len(columns) / _INPUTS_IN_TASK))
     orders = []
@@ -100,7 +100,8 @@ def shuffle_matched(
     group_of[columns] = np.arange(len(columns))
     shuffle = Shuffle(group_of, len(columns), settings.permutations, _donors(orders))
     rises = rises_of(plan.score(plan.grow(seeds), shuffle, seeds), settings)
-    return {"rises": rises.sum(axis=0) * rise_unit(plan.scale, settings), "trees": np.array(len(rises))}
+    unit = rise_unit(plan.scale / centre_and_scale(data.y)[1], settings)
+    return {"rises": rises.sum(axis=0) * unit, "trees": np.array(len(rises))}
 
 
 def _sample(data: Dataset, seed: int) -> Dataset:

@@ -59,16 +59,15 @@ class Forests:
     def findings(self) -> Findings:
         tallies, names, rises = self._whole(), self._data.names, self.rises()
         scored = bool(np.isfinite(rises).all())
-        squared = self._scale * self._scale
         unit = rise_unit(self._scale, self._settings)
         measures = {
-            "forest.shuffle": rises * unit if scored else None,
-            "forest.gini": np.array([tally.gains() for tally in tallies]) * squared,
-            "forest.splits": np.array([tally.splits() for tally in tallies]),
-            "forest.conditional": self.conditional,
+            "forest.shuffle": (rises if scored else None, unit),
+            "forest.gini": (np.array([tally.gains() for tally in tallies]), self._scale * self._scale),
+            "forest.splits": (np.array([tally.splits() for tally in tallies]), 1.0),
+            "forest.conditional": (self.conditional, unit),
         }
         accuracies = [self._accuracy(tally) for tally in tallies]
-        together = np.mean([tally.group_rises() for tally in tallies], axis=0) * unit
+        together = np.mean([tally.group_rises() for tally in tallies], axis=0)
         report = ForestReport(
             rmse=float(np.mean([accuracy.rmse for accuracy in accuracies])),
             r2=float(np.mean([accuracy.r2 for accuracy in accuracies])),
@@ -79,11 +78,13 @@ class Forests:
             curve=self._curve,
             settled=self._settled() if scored else None,
             groups={
-                name: GroupScore(inputs=[names[column] for column in columns], score=score)
+                name: GroupScore(inputs=[names[column] for column in columns], score=score * unit)
                 for (name, columns), score in zip(self._groups.items(), together.tolist(), strict=True)
             },
         )
-        importance = {name: importance_of(names, scores) for name, scores in measures.items() if scores is not None}
+        importance = {
+            name: importance_of(names, scores, unit) for name, (scores, unit) in measures.items() if scores is not None
+        }
         return Findings(forest=report, importance=importance, warnings=self._warnings(scored))
 
     def arrays(self) -> Arrays:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.losses import off_scale
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.repeats import log_combinations, repeated_rows
 from varimp_tui.verdict.plan import Plan
@@ -34,8 +35,10 @@ class Sample:
     def __init__(self, data: Dataset, seed: int) -> None:
         rows = _chosen_rows(data, seed)
         self.table_rows, self.repeats = data.rows, 0
-        if len(rows) < data.rows:
-            data = data.take(rows)
+        slipped = off_scale(data.y[rows])
+        self.slips = data.origins_of(rows[slipped]).tolist()
+        if len(rows) < data.rows or self.slips:
+            data = data.take(rows[~slipped])
         if data.groups is None and len(distinct := _without_repeats(data)) < data.rows:
             self.repeats = data.rows - len(distinct)
             data = data.take(distinct)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.text import count, listing
+from varimp_tui.core.text import count, listing, places
 from varimp_tui.verdict.outcome import Outcome
 from varimp_tui.verdict.sample import Sample
 from varimp_tui.verdict.shapes import standardised
@@ -39,7 +39,10 @@ def warnings(sample: Sample, errors: Array, outliers: int) -> list[str]:
     found = []
     if sample.repeats:
         found.append(f"The verdict counts repeated rows once, which leaves {count(sample.rows, 'row')}.")
-    if sample.rows + sample.repeats < sample.table_rows:
+    if sample.slips:
+        rows = places("line" if data.has_lines else "row", sample.slips)
+        found.append(f"The verdict leaves out {rows}, where {data.target} is off the scale of all other rows.")
+    if sample.rows + sample.repeats + len(sample.slips) < sample.table_rows:
         found.append(f"The verdict rests on a sample of {count(sample.rows, 'row')}, and may miss a very small effect.")
     if outliers:
         found.append(

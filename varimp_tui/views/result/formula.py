@@ -1,5 +1,6 @@
 """A run's formulas, for reading: rounded, wrapped between terms, and with the four measures of the chosen one."""
 
+import math
 import re
 from dataclasses import replace
 from itertools import pairwise
@@ -107,7 +108,11 @@ def kind_sentence(model: Model, loss: str) -> str:
 
 
 def estimate_text(estimate: Estimate) -> str:
-    return f"{number_text(estimate.value, 8)} ± {brief(estimate.error, 2)}"
+    """A search has rounded its constants already, and they read as in its formula. A bare refit has not."""
+    value, error, digits = estimate.value, estimate.error, 8
+    if float(f"{value:.12g}") != value and 0 < error < math.inf:
+        digits = max(2, min(digits, 2 + math.floor(math.log10(abs(value))) - math.floor(math.log10(error))))
+    return f"{number_text(value, digits)} ± {brief(error, 2)}"
 
 
 def assessment_lines(model: Model, loss: str, width: int, look: Look, most_constants: int = 100) -> Lines:
