@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,8 @@ def front_predictions(problem: Problem, seconds: float) -> Iterator[np.ndarray]:
         views.append((np.log(sign * train.y / scale), lambda values: sign * np.exp(values)))
     for y, undo in views:
         model = _regressor(seconds, problem.number, "pow,tanh,", population_size=1000, optimizer_iterations=10)
-        with np.errstate(all="ignore"):
+        # pyoperon raises if a model on its front overflows in single precision.
+        with np.errstate(all="ignore"), suppress(ValueError):
             model.fit(x, y)
             for member in model.pareto_front_:
                 yield scale * undo(model.evaluate_model(member["tree"], fresh).astype(np.float64))
