@@ -10,7 +10,7 @@ from symbolic_problems import Problem
 
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.parser import parse
+from varimp_tui.syntax.parser import parse
 
 TEXTBOOK = Path(__file__).with_name("textbook_laws.csv")
 FRESH_ROWS = 1000

@@ -23,11 +23,11 @@ from threadpoolctl import threadpool_limits
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.parser import parse
-from varimp_tui.expression.printing import to_text
 from varimp_tui.expression.refit import refit
-from varimp_tui.expression.tree import Constant, Expression, size, subtrees, variables
 from varimp_tui.symbolic import stage
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.printing import to_text
+from varimp_tui.syntax.tree import Constant, Expression, size, subtrees, variables
 
 PARTS = {
     "many": Measurement(1000, 0.03),

@@ -28,11 +28,11 @@ from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork, Task
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.parser import parse
 from varimp_tui.expression.refit import refit
-from varimp_tui.expression.tree import Expression, size, variables
 from varimp_tui.symbolic.stage import run as run_symbolic
 from varimp_tui.symbolic.stage import warm_up
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.tree import Expression, size, variables
 
 Row = dict[str, Any]
 SECONDS = {"feynman": 10, "noisy": 10, "idle": 10, "tables": 10, "newton": 5, "gdp": 30, "memory": 600}

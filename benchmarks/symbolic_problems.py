@@ -10,8 +10,8 @@ import numpy as np
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.parser import parse
-from varimp_tui.expression.tree import Expression
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.tree import Expression
 
 TABLES = ("case/tower", "real/concrete", "real/airfoil", "real/yacht", "real/california_housing")
 SEED = 2011

@@ -7,9 +7,9 @@ from varimp_tui.cli.main import main
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.data.prepare.training_rows import load
-from varimp_tui.expression.parser import parse
 from varimp_tui.runs.folder import RunFolder
 from varimp_tui.runs.launch import create_run
+from varimp_tui.syntax.parser import parse
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from varimp_tui.data.dataset import Dataset, Input
 from varimp_tui.expression.evaluation import columns_of
-from varimp_tui.expression.operators import OPERATORS
-from varimp_tui.expression.tree import Constant, Level, Variable, apply
+from varimp_tui.syntax.operators import OPERATORS
+from varimp_tui.syntax.tree import Constant, Level, Variable, apply
 
 AWKWARD_NAMES = [
     *["N", "E", "I", "pi", "lambda", "exec", "np", "sin", "result", "level", "NAN", "1e5", "ﬁ", "x²", "温度"],
@@ -37,9 +37,11 @@ any_leaves = st.one_of(
 )
 
 
-def trees(leaves=plain_leaves, most=10):
+def trees(leaves=plain_leaves, most=10, without=()):
     def branches(children):
-        unary, binary = ([name for name, op in OPERATORS.items() if op.arity == arity] for arity in (1, 2))
+        unary, binary = (
+            [name for name, op in OPERATORS.items() if op.arity == arity and name not in without] for arity in (1, 2)
+        )
         pair = st.builds(apply, st.sampled_from(binary), children, children)
         return st.one_of(pair, st.builds(apply, st.sampled_from(unary), children))
 

@@ -12,13 +12,15 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.behaviour import bounds, ranges_of
 from varimp_tui.expression.calculus import derive, eliminate
 from varimp_tui.expression.evaluation import evaluate, gradient
-from varimp_tui.expression.operators import OPERATORS
-from varimp_tui.expression.parser import parse
-from varimp_tui.expression.printing import to_text
 from varimp_tui.expression.sympy_bridge import to_sympy
-from varimp_tui.expression.tree import Variable, apply
+from varimp_tui.syntax.operators import CALENDAR, OPERATORS
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.printing import to_text
+from varimp_tui.syntax.tree import Variable, apply
 
-EACH_OPERATOR = [apply(name, *map(parse, ["x/3", "x*y"][: op.arity])) for name, op in OPERATORS.items()]
+EACH_OPERATOR = [
+    apply(name, *map(parse, ["x/3", "x*y"][: op.arity])) for name, op in OPERATORS.items() if name not in CALENDAR
+]
 
 
 def check_derivative(tree):
@@ -44,19 +46,25 @@ def check_derivative(tree):
     return smooth.sum()
 
 
-@pytest.mark.parametrize("tree", EACH_OPERATOR, ids=list(OPERATORS))
+@pytest.mark.parametrize("tree", EACH_OPERATOR, ids=to_text)
 def test_each_operators_derivative(tree):
     assert check_derivative(tree) >= 4
 
 
-@given(trees(most=6))
+@given(trees(most=6, without=CALENDAR))
 def test_derivatives_match_sympys_and_finite_differences(tree):
     check_derivative(tree)
 
 
 @pytest.mark.parametrize(
     ("formula", "derivative"),
-    [("a*x**3 + b*x", "3*a*x**2 + b"), ("G*m/x**2", "-2*G*m/x**3"), ("sin(2*x)", "2*cos(2*x)"), ("log(-y)", "0")],
+    [
+        ("a*x**3 + b*x", "3*a*x**2 + b"),
+        ("G*m/x**2", "-2*G*m/x**3"),
+        ("sin(2*x)", "2*cos(2*x)"),
+        ("log(-y)", "0"),
+        ("2*x + cos(season(x))", "2"),
+    ],
 )
 def test_derivatives_are_simplified(formula, derivative):
     assert to_text(derive(parse(formula), "x")) == derivative

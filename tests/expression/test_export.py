@@ -18,10 +18,10 @@ from varimp_tui.data.prepare.new_rows import apply_recipe
 from varimp_tui.data.prepare.training_rows import load as prepare
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.export import export
-from varimp_tui.expression.operators import OPERATORS
-from varimp_tui.expression.parser import parse
-from varimp_tui.expression.tree import Level, Variable, apply, substitute, variables
 from varimp_tui.expression.typeset import typeset
+from varimp_tui.syntax.operators import OPERATORS
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.tree import Level, Variable, apply, substitute, variables
 
 MIXED = '2*dose + 5*(sex == "M") + grade'
 
@@ -121,7 +121,8 @@ def test_c_agrees(tmp_path):
     calls.append((awkward, ["1", '"M"', '"high"', *["1"] * len(AWKWARD_NAMES)]))
     code, main = "#include <stdio.h>\n", ""
     for number, (tree, arguments) in enumerate(calls):
-        code += f"#define predict f{number}\n{export(tree, 'c', mixed_table().inputs)}#undef predict\n"
+        code += f"#define predict f{number}\n#define modulo m{number}\n{export(tree, 'c', mixed_table().inputs)}"
+        code += "#undef predict\n#undef modulo\n"
         main += f'printf("%.17g\\n", f{number}({", ".join(arguments)}));'
     (tmp_path / "all.c").write_text(f"{code}int main(void) {{ {main} return 0; }}\n")
     subprocess.run(["gcc", "-std=c99", "-Wall", "-Werror", "all.c", "-o", "all", "-lm"], cwd=tmp_path, check=True)
@@ -144,6 +145,7 @@ def test_a_runs_c_fills_missing_cells(tmp_path):
         ("-x**2", "=-(A2^2)"),
         ("(-x)**2", "=(-A2)^2"),
         ("x**y**z", "=A2^(B2^C2)"),
+        ("2*weekday(x)", "=2*(MOD(INT(A2) + 3, 7) + 1)"),
         ("log(x)*arcsin(y)/1e-9", "=LN(A2)*ASIN(B2)/1E-9"),
         ('(s == "a\\"b") + grade', '=IF(EXACT(A2,"a""b"),1,0) + (MATCH(B2,{"low","mid","high"},0)-1)'),
     ],

@@ -13,9 +13,9 @@ from varimp_tui.data.examples.catalog import BUILTINS, make
 from varimp_tui.expression.behaviour import contributions, fit_of, response
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.importance import formula_importance
-from varimp_tui.expression.parser import parse
-from varimp_tui.expression.printing import to_text
 from varimp_tui.expression.refit import plain_signs, refit
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.printing import to_text
 
 COEFFICIENTS = 100 * np.array([10, 10, 5, 1, 0, 0, 0, 0, 0, 0]) / 26
 

@@ -6,11 +6,11 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression import refit as fitting
 from varimp_tui.expression.assessment import Yardstick
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.parser import parse
 from varimp_tui.expression.precision import Precision
-from varimp_tui.expression.printing import to_text
 from varimp_tui.expression.refit import constants_of, free_constants, refit
 from varimp_tui.expression.residuals import design_effect, has_pattern
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.printing import to_text
 
 
 def test_standard_errors_are_those_of_least_squares():

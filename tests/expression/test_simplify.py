@@ -9,11 +9,11 @@ from varimp_tui.expression import algebra
 from varimp_tui.expression import simplify as simplifying
 from varimp_tui.expression.algebra import agrees, simplify_deeply
 from varimp_tui.expression.evaluation import traced, values_of
-from varimp_tui.expression.parser import MAX_NESTING, parse
-from varimp_tui.expression.printing import to_text
 from varimp_tui.expression.simplify import simplify
 from varimp_tui.expression.terms import write_sum
-from varimp_tui.expression.tree import size, subtrees
+from varimp_tui.syntax.parser import MAX_NESTING, parse
+from varimp_tui.syntax.printing import to_text
+from varimp_tui.syntax.tree import size, subtrees
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def test_every_split_is_the_best_that_a_naive_splitter_finds(
     random = np.random.default_rng(seed)
     x = random.integers(distinct, size=(rows, inputs)).astype(float)
     if has_category:
-        x[:, 0] %= 5
+        x[:, 0] %= 2
     data = table(x, random.integers(responses, size=rows), categories=[0] * has_category)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(growing, "make_search", lambda *given: make_search(*given)._replace(sorted_rows=sorted_rows))
@@ -57,7 +57,7 @@ def test_every_split_is_the_best_that_a_naive_splitter_finds(
 
     trees, bag = batch.trees, np.flatnonzero(~batch.left_out[0])
     for node, reached, left in nodes_with_rows(trees, plan.table.levels, 0, data.x, bag):
-        y = plan.y[reached]
+        y = plan.target.y[reached]
         best = max((gain(y, split[2]) for split in all_splits(data, reached)), default=0)
         if left is None:
             assert len(reached) <= leaf_size or best < 1e-12

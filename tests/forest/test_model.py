@@ -20,7 +20,7 @@ STORED = {
     "high": np.array([4.0, 4]),
     "response": np.array([10.0, 2]),
 }
-INPUTS = (Input("a\x1b"), Input("kind", "category", tuple("qrstu")))
+ROWS = Dataset(np.array([[3.0, 1]]), np.zeros(1), (Input("a\x1b"), Input("kind", "category", tuple("qrstu"))))
 
 
 def test_the_stored_format_predicts_what_it_always_has():
@@ -40,7 +40,7 @@ def test_a_stored_forest_predicts_as_the_grown_one_and_a_plain_walk_do():
     data = table(random.integers(20, size=(600, 4)), random.normal(size=600), categories=[0, 2])
     grown = fit_forest(data, ForestSettings(), trees=10).forest
     walked = np.mean([tree_predictions(grown.trees, grown.levels, root, data.x) for root in grown.trees.roots[:-1]], 0)
-    assert grown.predict(data.x) == pytest.approx(grown.centre + grown.scale * walked)
+    assert grown.predict(data.x) == pytest.approx(grown.coding.centre + grown.coding.scale * walked)
     assert Forest.from_arrays(run(data, trees=10).arrays).predict(data.x).tolist() == grown.predict(data.x).tolist()
 
 
@@ -76,25 +76,24 @@ def test_rows_beyond_the_training_range_are_flagged_and_predicted_flat():
 def test_partial_dependence_follows_the_law():
     data = linear(1000)
     forest = Forest.from_arrays(run(data, candidates=4).arrays)
-    grid, values = forest.partial_dependence(data.x, 0)
+    grid, values = forest.partial_dependence(data, 0)
     assert np.polyfit(grid, values, 1)[0] == pytest.approx(10, rel=0.05)
-    assert np.ptp(forest.partial_dependence(data.x, 3)[1]) < 0.1
+    assert np.ptp(forest.partial_dependence(data, 3)[1]) < 0.1
 
 
 def test_proximity_is_the_share_of_trees_with_a_common_leaf():
     x = np.array([[1, 1], [2, 4], [3, 1]])
     assert Forest.from_arrays(STORED).proximity(x).tolist() == [[1, 1, 0.5], [1, 1, 0.5], [0.5, 0.5, 1]]
-    assert Forest.from_arrays(STORED).proximity(x[:1], x).tolist() == [[1, 1, 0.5]]
 
 
 def test_a_tree_as_text_follows_a_row_past_the_depth_shown():
     forest = Forest.from_arrays(STORED)
-    assert forest.tree_text(0, INPUTS, depth=1).splitlines() == [
+    assert forest.tree_text(0, ROWS, depth=1).splitlines() == [
         "all rows",
         r"|- a\x1b < 2.5  -> 8",
         r"`- a\x1b >= 2.5  ... 1 more split",
     ]
-    assert forest.tree_text(0, INPUTS, row=np.array([3, 1]), depth=1).splitlines() == [
+    assert forest.tree_text(0, ROWS, row=0, depth=1).splitlines() == [
         "* all rows",
         r"  |- a\x1b < 2.5  -> 8",
         r"* `- a\x1b >= 2.5",
@@ -102,11 +101,11 @@ def test_a_tree_as_text_follows_a_row_past_the_depth_shown():
         "     `- kind is any other  -> 12",
     ]
     with pytest.raises(UsageError, match="at most 1"):
-        forest.tree_text(2, INPUTS)
+        forest.tree_text(2, ROWS)
 
 
 def test_an_ordinal_is_drawn_by_its_words():
     inputs = (Input("size", "ordinal", ("small", "medium", "large")),)
     data = Dataset(np.array([[0.0], [1], [2]]), np.array([0.0, 0, 1]), inputs)
     forest = fit_forest(data, ForestSettings(in_bag=1, leaf_size=1), trees=1).forest
-    assert "size >= large  -> 1" in forest.tree_text(0, inputs)
+    assert "size >= large  -> 1" in forest.tree_text(0, data)

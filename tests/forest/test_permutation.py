@@ -26,11 +26,13 @@ def test_scores_equal_those_of_predicting_the_shuffled_table(seed, rows, groups,
     for tree, (root, out) in enumerate(zip(batch.trees.roots[:-1], batch.left_out, strict=True)):
         predicted = tree_predictions(batch.trees, plan.table.levels, root, data.x)
         total += predicted * out
-        error = np.mean((predicted - plan.y)[out] ** 2)
+        error = np.mean((predicted - plan.target.y)[out] ** 2)
         assert found.error[tree] == pytest.approx(error)
         for group in range(groups):
             shuffled = np.where(group_of == group, data.x[donors[1 + group]], data.x)
-            worse = np.mean((tree_predictions(batch.trees, plan.table.levels, root, shuffled) - plan.y)[out] ** 2)
+            worse = np.mean(
+                (tree_predictions(batch.trees, plan.table.levels, root, shuffled) - plan.target.y)[out] ** 2
+            )
             assert found.rise[tree, group] == pytest.approx(worse - error, abs=1e-12)
     assert found.total == pytest.approx(total)
     assert (found.votes == batch.left_out.sum(axis=0)).all()
@@ -41,7 +43,7 @@ def test_many_shuffles_average_over_every_donor_out_of_the_bag():
     plan, seeds = make_plan(data, ForestSettings(candidates=4)), tree_seeds((1,), range(1))
     batch = plan.grow(seeds)
     found = plan.score(batch, Shuffle.of_each(4, 4000), seeds)
-    x, y = data.x[batch.left_out[0]], plan.y[batch.left_out[0]]
+    x, y = data.x[batch.left_out[0]], plan.target.y[batch.left_out[0]]
     for column in range(4):
         pairs = np.repeat(x, len(x), axis=0)
         pairs[:, column] = np.tile(x[:, column], len(x))

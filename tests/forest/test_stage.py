@@ -69,7 +69,7 @@ def test_repeats_give_quartiles_and_store_the_first_forest():
 def test_the_curve_ends_at_the_error_of_the_held_out_predictions():
     output = run(linear(), trees=100)
     report = output.findings.forest
-    assert [report.curve[0][0], report.curve[-1]] == [1, (100, report.rmse)]
+    assert [report.curve[0][0], report.curve[-1]] == [100 // 16, (100, report.rmse)]
     assert report.curve[0][1] > report.rmse
     assert report.rmse == pytest.approx(np.sqrt(np.mean((output.arrays["held_out"] - linear().y) ** 2)))
 
@@ -87,7 +87,7 @@ def test_progress_rises_to_one_with_live_findings():
     done = [share for share, _ in work.reports]
     assert done == sorted(done)
     assert done[-1] == pytest.approx(1)
-    assert work.reports[0][1].forest.trees == 1
+    assert work.reports[0][1].forest.trees == 40 // 16
 
 
 @pytest.mark.parametrize(("allowed", "trees"), [(3, 4), (7, 16), (11, 16)])
@@ -153,7 +153,7 @@ def test_after_warming_up_no_kind_of_array_compiles():
         for data in (linear(weights=[1]), table(np.arange(60).reshape(30, 2) % 7, np.arange(30), categories=[0])):
             data.x.flags.writeable = data.y.flags.writeable = False
             forest = Forest.from_arrays(run(data, conditional=True, replace=True, shuffle_group="g=x1").arrays)
-            forest.proximity(np.ascontiguousarray(data.x, dtype=np.float32), data.x[:1])
+            forest.proximity(np.ascontiguousarray(data.x, dtype=np.float32))
             fit_forest(data, ForestSettings(), trees=1, rows=np.arange(9), columns=[0], shuffle=True)
     assert not compiled
 

@@ -37,7 +37,7 @@ def test_a_folder_is_private_and_complete():
         os.umask(mask)
     assert {path.stat().st_mode & 0o077 for path in [runs_folder(), *runs_folder().rglob("*")]} == {0}
     manifest = folder.manifest()
-    assert (manifest.format, folder.settings().seed, len(manifest.fingerprint)) == (1, 5, 64)
+    assert (manifest.format, folder.settings().seed, len(manifest.fingerprint)) == (2, 5, 64)
     assert "--seed 5" in manifest.command
     assert {"varimp", "python", "numpy", "numba"} <= manifest.versions.keys()
     np.testing.assert_array_equal(result_of(folder).stored.data.x[:, 1], columns["x2"])
@@ -76,7 +76,7 @@ def test_only_run_folders_are_removed(tmp_path):
     assert (tmp_path / "work" / "data" / "precious.csv").exists()
 
 
-@pytest.mark.parametrize(("text", "message"), [("{", "damaged.*varimp remove"), ('{"format": 2}', "Upgrade")])
+@pytest.mark.parametrize(("text", "message"), [("{", "damaged.*varimp remove"), ('{"format": 3}', "Upgrade")])
 def test_an_unreadable_run_harms_no_other(text, message):
     good, bad = new_run(), new_run()
     (bad.path / MANIFEST).write_text(text)

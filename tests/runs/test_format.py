@@ -1,4 +1,4 @@
-"""A folder of format 1 must open in every later release. Mend the code, never the fixture."""
+"""A folder of each format must open in every later release. Mend the code, never the fixture."""
 
 import io
 import json
@@ -10,14 +10,17 @@ from polars.testing import assert_frame_equal
 
 from varimp_tui.cli.main import main
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1"
+
+@pytest.fixture(params=["format-1", "format-2"])
+def stored(request):
+    return Path(__file__).parents[1] / "fixtures" / request.param
 
 
 @pytest.fixture
-def varimp(capsys):
+def varimp(stored, capsys):
     def command(name, *words):
         with pytest.raises(SystemExit) as exited:
-            main([name, str(FIXTURE / "run"), *map(str, words)])
+            main([name, str(stored / "run"), *map(str, words)])
         output, errors = capsys.readouterr()
         assert exited.value.code == 0, errors
         return output
@@ -25,11 +28,11 @@ def varimp(capsys):
     return command
 
 
-def test_it_is_shown(varimp):
-    stored, shown = json.loads((FIXTURE / "run" / "report.json").read_text()), json.loads(varimp("show", "--json"))
+def test_it_is_shown(varimp, stored):
+    report, shown = json.loads((stored / "run" / "report.json").read_text()), json.loads(varimp("show", "--json"))
     assert shown["status"] == "finished"
-    assert shown["importance"] == stored["importance"]
-    assert shown["symbolic"]["chosen"]["formula"] == stored["symbolic"]["chosen"]["formula"]
+    assert shown["importance"] == report["importance"]
+    assert shown["symbolic"]["chosen"]["formula"] == report["symbolic"]["chosen"]["formula"]
     assert "flow rate" in varimp("show")
 
 
@@ -39,7 +42,7 @@ def test_it_is_exported(varimp, form):
 
 
 @pytest.mark.parametrize("model", ["forest", "formula"])
-def test_it_predicts_as_it_did(varimp, model):
-    expected = pl.read_csv(FIXTURE / f"{model}.csv")
-    predicted = pl.read_csv(io.StringIO(varimp("predict", FIXTURE / "table.csv", "--model", model)))
+def test_it_predicts_as_it_did(varimp, stored, model):
+    expected = pl.read_csv(stored / f"{model}.csv")
+    predicted = pl.read_csv(io.StringIO(varimp("predict", stored / "table.csv", "--model", model)))
     assert_frame_equal(predicted.select(expected.columns), expected, rel_tol=1e-9)

@@ -5,11 +5,11 @@ from varimp_tui.core.work import SerialWork
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import Yardstick
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.parser import parse
 from varimp_tui.symbolic.breeder import Breeder
 from varimp_tui.symbolic.codec import encode
 from varimp_tui.symbolic.genomes import genomes_of
 from varimp_tui.symbolic.stage import run as run_symbolic
+from varimp_tui.syntax.parser import parse
 
 
 def table(law, rows=200, inputs=4, noise=0.0, low=1.0, high=3.0, seed=0):

@@ -6,10 +6,6 @@ from varimp_tui.core.settings.symbolic import OPERATOR_NAMES
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import Yardstick
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.operators import OPERATORS
-from varimp_tui.expression.parser import parse
-from varimp_tui.expression.printing import to_text
-from varimp_tui.expression.tree import Variable, apply, size
 from varimp_tui.symbolic.breeder import Manner
 from varimp_tui.symbolic.codec import decode
 from varimp_tui.symbolic.genomes import Node, genomes_of, packed, root_of, sum_of, term, unpacked, values_of
@@ -17,6 +13,10 @@ from varimp_tui.symbolic.kernels.layout import COLUMN, EXACT, FITTED, FIXED, FUN
 from varimp_tui.symbolic.kernels.least_squares import cross_validate, fit
 from varimp_tui.symbolic.kernels.poles import has_pole
 from varimp_tui.symbolic.polish import polished, written
+from varimp_tui.syntax.operators import CALENDAR, OPERATORS
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.printing import to_text
+from varimp_tui.syntax.tree import Variable, apply, size
 
 EDGES = [0.0, 5e-324, 1e-310, 1e-200, 1e-9, 0.0199, 0.5, 1.0, 1.0000001, np.pi, 20.0, 709.7, 710.0, 745.0, 746.0, 9e5]
 HUGE = [1e7, 1e18, 1e308, np.inf, np.nan]
@@ -35,7 +35,7 @@ def awkward_values():
 
 
 def test_every_operator_can_be_chosen():
-    assert set(OPERATOR_NAMES) == set(OPERATORS)
+    assert set(OPERATOR_NAMES) == OPERATORS.keys() - CALENDAR
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
@@ -56,7 +56,7 @@ def test_powers_agree_with_numpy(exponent):
         np.testing.assert_allclose(compiled(Node(0, exponent), x), x**exponent, rtol=1e-12, atol=1e-300)
 
 
-@pytest.mark.parametrize("name", OPERATORS)
+@pytest.mark.parametrize("name", OPERATOR_NAMES)
 def test_every_operator_survives_encoding_and_decoding(name):
     data = table("x1", low=0.1, high=0.9)
     tree = apply(name, *[Variable("x1"), Variable("x2")][: OPERATORS[name].arity])
@@ -102,6 +102,8 @@ def test_a_term_that_underflows_claims_no_fit():
     [
         ("1/(x1 - 2)", True),
         ("1/(x1 - x2)**2", True),
+        ("((x1 - 2)**2)**-1.3", True),
+        ("((x1 - 2)**2 + 1)**-1.3", False),
         ("tan(x1)", True),
         ("log(x1 + x2 - 2.1)", True),
         ("1/sin(x1*x2)", True),

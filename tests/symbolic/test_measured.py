@@ -9,12 +9,12 @@ from tests.symbolic.helpers import prepared, search, table
 from varimp_tui.core.settings.symbolic import DEFAULT_OPERATORS
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.parser import parse
-from varimp_tui.expression.printing import to_text
-from varimp_tui.expression.tree import size
 from varimp_tui.symbolic.genomes import genomes_of
 from varimp_tui.symbolic.polish import written
 from varimp_tui.symbolic.seeds import products
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.printing import to_text
+from varimp_tui.syntax.tree import size
 
 
 def measured(law, rows, share=0.03, decades=2, inputs=3):

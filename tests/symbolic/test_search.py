@@ -11,14 +11,14 @@ from varimp_tui.core.work import SerialWork, Stopped
 from varimp_tui.data.dataset import Dataset, Input
 from varimp_tui.expression.assessment import Yardstick
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.parser import parse
-from varimp_tui.expression.tree import Apply, size, subtrees
 from varimp_tui.symbolic.checks import check
 from varimp_tui.symbolic.ensemble import band, ensemble_of
 from varimp_tui.symbolic.presence import presence_and_fitness
 from varimp_tui.symbolic.seeds import sparse_fits
 from varimp_tui.symbolic.stage import run as run_symbolic
 from varimp_tui.symbolic.subsets import informative_rows
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.tree import Apply, size, subtrees
 
 
 @pytest.fixture

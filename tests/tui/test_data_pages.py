@@ -155,3 +155,14 @@ def test_a_list_keeps_its_items_through_the_form():
     items = ("12,5 C", "a;b", 'say "no"')
     assert from_text("na", as_text("na", items)) == items
     assert from_text("methods", "forest, lasso") == ("forest", "lasso")
+
+
+async def test_a_column_is_derived_and_rows_are_filtered(plant):
+    async with (app := VarimpApp(plant, make_settings(target="output"))).run_test():
+        await sees(app, "4 inputs")
+        press(app, "+", *"twice=2*flo", "enter")
+        await sees(app, 'Did you mean "flow"')
+        press(app, "w", "enter")
+        await sees(app, "twice", "5 inputs")
+        press(app, "f", *'shift=="day"', "enter")
+        await sees(app, "40 rows of plant.csv")

@@ -204,3 +204,23 @@ async def test_a_built_in_study_opens_and_a_case_study_asks_for_its_file(size):
         await sees(app, "not yet started")
         press(app, "escape", "G", "enter", *"gone.csv", "enter")
         await sees(app, "gone.csv: there is no such file.")
+
+
+@both_sizes
+async def test_every_view_of_a_run_on_classes(size):
+    settings = make_settings(target="species", trees=20, cascades=1, workers=1)
+    async with (app := VarimpApp("penguins", settings)).run_test(size=size):
+        await sees(app, "Press r to run.")
+        press(app, "r")
+        await sees(app, "[Verdict]", "log-odds(Gentoo)", "AUC", seconds=PATIENCE)
+        await until(app, lambda: list_runs()[0].status() == "finished")
+        press(app, "tab", "tab", "tab", "n", "g", "a")
+        await until(app, lambda: list_runs()[0].report().symbolic.by_class["Chinstrap"].chosen_by == "user")
+        press(app, "tab", "tab")
+        await sees(app, "Confusion matrix", "Chinstrap", "How often it was so")
+        press(app, "tab")
+        await sees(app, "[Effects]", "Probability")
+        press(app, "tab")
+        await sees(app, "whose target is Adelie")
+        press(app, "i")
+        await sees(app, "Log-odds of Adelie", "RMSE")

@@ -10,8 +10,8 @@ from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork, StageOutput, Stopped
-from varimp_tui.expression.parser import parse
 from varimp_tui.forest.fit import fit_forest
+from varimp_tui.syntax.parser import parse
 from varimp_tui.verdict.stage import run as run_verdict
 
 A, B, C, D, NOISE = draws(250, 5)

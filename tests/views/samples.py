@@ -12,7 +12,7 @@ from varimp_tui.core.results.report import DataReport, Report
 from varimp_tui.core.results.symbolic import Model, SymbolicReport
 from varimp_tui.core.results.verdict import Conclusion, Judgement, Subset
 from varimp_tui.core.scoring import importance_of
-from varimp_tui.expression.printing import name_text
+from varimp_tui.syntax.printing import name_text
 
 AWKWARD = [
     "[bold]T [°C]",

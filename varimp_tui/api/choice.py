@@ -5,33 +5,39 @@ from contextlib import suppress
 import numpy as np
 
 from varimp_tui.core.errors import FormulaError, StoreError, UsageError
+from varimp_tui.core.results.base import Accuracy
+from varimp_tui.core.results.importance import Importance
+from varimp_tui.core.results.report import Report
 from varimp_tui.core.results.symbolic import Choice, Choices, SymbolicReport
-from varimp_tui.core.scoring import accuracy_of
+from varimp_tui.core.scoring import pooled
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.text import count
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.data.names import find_class, quoted
 from varimp_tui.expression.assessment import Yardstick
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.parser import parse
 from varimp_tui.expression.precision import Precision
 from varimp_tui.expression.refit import UNCONVERGED, constants_of, free_constants, plain_signs, refit
-from varimp_tui.expression.tree import Expression
 from varimp_tui.runs.atomic import write_record, writing
 from varimp_tui.runs.data import StoredRun
 from varimp_tui.runs.folder import CHOICES, RunFolder
+from varimp_tui.symbolic.ensemble import predictions
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.tree import Expression
 from varimp_tui.views.result.status import absence
 
 
-def choose(folder: RunFolder, wanted: int | str) -> list[str]:
-    """`wanted` is a place on the front, from 1, or a formula to refit. Returns notes."""
+def choose(folder: RunFolder, wanted: int | str, label: str | None = None) -> list[str]:
+    """`wanted` is a place on the front, from 1, or a formula to refit; `label` says for which class. Returns notes."""
     report, settings, stored = folder.report(), folder.settings(), StoredRun(folder)
     if report.status == "running":
         raise UsageError(f"Run {folder.id} is still running. Wait for it with: varimp watch {folder.id}")
-    if (search := report.symbolic) is None:
+    label = formula_class(report, label)
+    if (search := report.for_class(label).symbolic) is None:
         raise UsageError(f"There is no formula to replace. {absence(report, 'symbolic')}")
     if isinstance(wanted, int) and not 1 <= wanted <= len(search.front):
         raise UsageError(f"There is no formula {wanted}: the front has {len(search.front)}, numbered from 1.")
-    data, loss, notes = stored.data, loss_of(search, settings), []
+    data, loss, notes = stored.data.against_rest(label), loss_of(search, settings), []
     if isinstance(wanted, int):
         member = search.front[wanted - 1]
         tree = parse(member.formula, data.names)
@@ -45,14 +51,52 @@ def choose(folder: RunFolder, wanted: int | str) -> list[str]:
         model.error, model.held_out_error, model.held_out = member.error, member.held_out_error, member.held_out
     else:
         yardstick.score(model, _held_out(tree, yardstick, settings))
-    holdout = stored.prepared.holdout
-    choice = Choice(
-        model=model,
-        importance=yardstick.importance(tree, settings.seed),
-        holdout=accuracy_of(holdout.y, evaluate(tree, holdout.x, holdout.inputs)) if holdout else None,
-    )
+    choice = Choice(model=model, importance=yardstick.importance(tree, settings.seed), label=label)
+    revised = report.with_choice(choice.model_copy(update={"held_out": model.held_out})).symbolic
+    assert revised is not None
+    if data.classes:
+        choice.held_out, choice.importance = _of_all_classes(revised, stored, settings)
+    if holdout := stored.prepared.holdout:
+        choice.holdout = holdout.response.accuracy(predictions(revised, holdout.x, holdout))
     write_record(folder.path / CHOICES, Choices(history=[*folder.choices().history, choice]))
     return notes
+
+
+def formula_class(report: Report, wanted: str | None) -> str | None:
+    """The class that `--class` means, by default the positive one; None for a target of numbers."""
+    data = report.data
+    if wanted is None:
+        return data.positive
+    label = find_class(wanted, data.classes or [], data.target, "--class")
+    if label != data.positive and len(data.classes or []) == 2:
+        raise UsageError(
+            f"--class: of two classes only one has a formula, and here that is {quoted(data.positive or '')}."
+        )
+    return label
+
+
+def _of_all_classes(
+    report: SymbolicReport, stored: StoredRun, settings: Settings
+) -> tuple[Accuracy, dict[str, Importance]]:
+    """The held-out error of the formulas together, since each changes the probabilities of all; and their measures."""
+    arrays, response, log_odds, measures = stored.arrays("symbolic"), stored.data.response, [], []
+    if not arrays:
+        raise StoreError("The search's stored results are gone. Rebuild them with varimp resume.")
+    for place, search in enumerate(report.searches):
+        data, formulas = stored.data.against_rest(search.label), [model.formula for model in search.front]
+        tree = parse(search.chosen.formula, data.names)
+        yardstick = Yardstick.of(tree, data, settings.loss)
+        if search.chosen.formula == _first_choice(search):
+            log_odds.append(arrays["held_out"][place])
+        elif search.chosen.formula in formulas:
+            log_odds.append(np.full(data.rows, np.nan))
+            log_odds[-1][arrays["scored_rows"]] = arrays[f"front_held_out_{place}"][
+                formulas.index(search.chosen.formula)
+            ]
+        else:
+            log_odds.append(_held_out(tree, yardstick, settings))
+        measures.append(yardstick.importance(tree, settings.seed))
+    return response.accuracy(response.predictions(np.array(log_odds)), in_detail=True), pooled(measures)
 
 
 def undo_choice(folder: RunFolder) -> None:

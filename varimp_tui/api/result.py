@@ -26,7 +26,7 @@ class Result(Analysis):
 
     @property
     def formula(self) -> str | None:
-        """The chosen formula, if the symbolic search ran."""
+        """The chosen formula, if the symbolic search ran. For classes, the log-odds of `report.data.positive`."""
         return self.report.symbolic.chosen.formula if self.report.symbolic else None
 
     @property
@@ -47,12 +47,12 @@ class Result(Analysis):
     def predict(self, rows: Any, model: str | None = None) -> Array:
         """A prediction for each row of a path, frame or dict of arrays; NaN where a formula is undefined.
 
-        `model` is "forest" or "formula": by default the forest, if there is one.
+        `model` is "forest" or "formula": by default the forest, if there is one. For classes, a prediction is a label.
         """
         return self._predict(rows, model)["prediction"].to_numpy(writable=True)
 
     def predict_table(self, rows: Any, model: str | None = None) -> pl.DataFrame:
-        """As `predict`, with the further columns of `varimp predict`: `outside`, and a formula's `low` and `high`."""
+        """As `predict`, with the further columns of `varimp predict`: `outside`, `low` and `high`, and `p_LABEL`."""
         return self._predict(rows, model)
 
     def proximity(self, rows: Any = None) -> Array:
@@ -68,7 +68,7 @@ class Result(Analysis):
         data = self.stored.data
         if row is not None and not 0 <= row < data.rows:
             raise UsageError(f"There is no training row {row}. It must be at least 0 and at most {data.rows - 1}.")
-        return forest_of(self).tree_text(index, data.inputs, None if row is None else data.x[row], depth)
+        return forest_of(self).tree_text(index, data, row, depth)
 
     def _predict(self, rows: Any, model: str | None) -> pl.DataFrame:
         from varimp_tui.api.prediction import predict_table

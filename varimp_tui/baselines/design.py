@@ -1,13 +1,16 @@
 """What every baseline takes, a standardised matrix, and what it returns."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.data.dataset import Dataset
+from varimp_tui.core.calendar import cycle_terms
+from varimp_tui.data.dataset import Dataset, Input
 
 # These methods settle long before a tall table ends, and their cost does not.
 MOST_CELLS = 4_000_000
@@ -24,6 +27,25 @@ class Design:
     # For each column, the input that it comes from.
     owner: Array
     inputs: int
+    weights: Array | None = None
+
+    def take(self, rows: Array) -> Design:
+        return replace(
+            self, x=self.x[rows], y=self.y[rows], weights=None if self.weights is None else self.weights[rows]
+        )
+
+    def unweighted(self) -> Design:
+        """Rows of equal weight with the same means and covariances, for the methods that take no weights.
+
+        Each row's distance from the means is scaled by the root of its weight, and given once in each direction.
+        """
+        if self.weights is None:
+            return self
+        cells = np.column_stack([self.x, self.y])
+        means = np.average(cells, axis=0, weights=self.weights)
+        spans = (cells - means) * np.sqrt(self.weights / self.weights.mean())[:, None]
+        cells = means + np.vstack([spans, -spans])
+        return replace(self, x=cells[:, :-1], y=cells[:, -1], weights=None)
 
     def by_input(self, values: Array) -> Array:
         """Add up a value for each column into one for each input."""
@@ -34,7 +56,7 @@ class Design:
         sizes = self.by_input(np.abs(weights))
         for column in np.flatnonzero(np.bincount(self.owner) > 1):
             own = self.owner == column
-            sizes[column] = np.std(self.x[:, own] @ weights[own])
+            sizes[column] = np.sqrt(np.cov(self.x[:, own] @ weights[own], aweights=self.weights, ddof=0))
         return sizes
 
 
@@ -44,23 +66,28 @@ def sampled_rows(data: Dataset, seed: int) -> Array:
 
 
 def design_of(data: Dataset, rows: Array) -> Design:
-    blocks = [_columns(data.x[rows, index], column.kind) for index, column in enumerate(data.inputs)]
+    blocks = [_columns(data.x[rows, index], column) for index, column in enumerate(data.inputs)]
     owner = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
-    return Design(_standardised(np.hstack(blocks)), _standardised(data.y[rows]), owner, len(blocks))
+    weights = None if data.weights is None else data.weights[rows]
+    return Design(
+        _standardised(np.hstack(blocks), weights), _standardised(data.y[rows], weights), owner, len(blocks), weights
+    )
 
 
-def _columns(values: Array, kind: str) -> Array:
-    if kind != "category":
-        return values[:, None]
+def _columns(values: Array, column: Input) -> Array:
+    if column.kind != "category":
+        return np.column_stack([values, *cycle_terms(values, column.cycles)]) if column.cycles else values[:, None]
     levels, counts = np.unique(values, return_counts=True)
     common = levels[np.argsort(-counts, kind="stable")[:MOST_LEVELS]]
     return (values[:, None] == common).astype(np.float64)
 
 
-def _standardised(values: Array) -> Array:
-    centred = values - values.mean(axis=0)
+def _standardised(values: Array, weights: Array | None) -> Array:
+    centred = values - np.average(values, axis=0, weights=weights)
     varies = np.ptp(values, axis=0) > 0
-    return np.where(varies, centred / np.where(varies, centred.std(axis=0), 1.0), 0.0)
+    return np.where(
+        varies, centred / np.where(varies, np.sqrt(np.average(centred**2, axis=0, weights=weights)), 1.0), 0.0
+    )
 
 
 class BaselineFit(NamedTuple):

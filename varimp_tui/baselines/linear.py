@@ -33,5 +33,5 @@ def _penalised(l1_ratio: float, design: Design, seed: int) -> ElasticNetCV:
 
 
 def _coefficients(model: Any, design: Design) -> BaselineFit:
-    model.fit(design.x, design.y)
+    model.fit(design.x, design.y, sample_weight=design.weights)
     return BaselineFit({"coefficient": design.effect_sizes(model.coef_)}, model.predict)

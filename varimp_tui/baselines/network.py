@@ -11,7 +11,7 @@ HIDDEN_UNITS = 8
 def network(design: Design, seed: int) -> BaselineFit:
     model = MLPRegressor(
         hidden_layer_sizes=(HIDDEN_UNITS,), activation="tanh", solver="lbfgs", alpha=1.0, random_state=seed
-    ).fit(design.x, design.y)
+    ).fit(design.x, design.y, sample_weight=design.weights)
     return BaselineFit({"saliency": _saliency(model, design), "mean": _mean_substitution(model, design)}, model.predict)
 
 
@@ -29,7 +29,9 @@ def _mean_substitution(model: MLPRegressor, design: Design) -> np.ndarray:
     sums = design.x @ into_hidden + hidden_bias
 
     def error(hidden: np.ndarray) -> float:
-        return float(np.mean((np.tanh(hidden) @ into_output[:, 0] + output_bias - design.y) ** 2))
+        return float(
+            np.average((np.tanh(hidden) @ into_output[:, 0] + output_bias - design.y) ** 2, weights=design.weights)
+        )
 
     own_columns = (design.owner == column for column in range(design.inputs))
     return np.array([error(sums - design.x[:, own] @ into_hidden[own]) for own in own_columns]) - error(sums)

@@ -12,7 +12,7 @@ MOST_COMPONENTS = 10
 
 def pca(design: Design, seed: int) -> BaselineFit:
     """The variance of each input that lies in the components with more than an average share (Kaiser's rule)."""
-    model = PCA(svd_solver="full").fit(design.x)
+    model = PCA(svd_solver="full").fit(design.unweighted().x)
     variance = model.explained_variance_
     kept = variance >= min(variance.mean(), variance[0])
     held = variance[kept] @ model.components_[kept] ** 2
@@ -20,10 +20,15 @@ def pca(design: Design, seed: int) -> BaselineFit:
 
 
 def pls(design: Design, seed: int) -> BaselineFit:
-    model = PLSRegression(_best_components(design, seed), scale=False).fit(design.x, design.y)
+    model = _fitted(design, _best_components(design, seed))
     explained = (model.x_scores_**2).sum(axis=0) * model.y_loadings_[0] ** 2
     weight = model.x_weights_**2 @ explained / (explained.sum() or 1.0)
     return BaselineFit({"vip": np.sqrt(design.inputs * design.by_input(weight))}, model.predict)
+
+
+def _fitted(design: Design, components: int) -> PLSRegression:
+    rows = design.unweighted()
+    return PLSRegression(components, scale=False).fit(rows.x, rows.y)
 
 
 def _best_components(design: Design, seed: int) -> int:
@@ -33,7 +38,8 @@ def _best_components(design: Design, seed: int) -> int:
     for train, test in inner_folds(design, seed).split(design.x):
         if len(train) < 2:
             return 1
-        model = PLSRegression(most, scale=False).fit(design.x[train], design.y[train])
+        model = _fitted(design.take(train), most)
         steps = np.cumsum(model.transform(design.x[test]) * model.y_loadings_[0], axis=1)
-        errors += (((design.y[test] - design.y[train].mean())[:, None] - steps) ** 2).sum(axis=0)
+        squares = ((design.y[test] - model.intercept_)[:, None] - steps) ** 2
+        errors += squares.sum(axis=0) if design.weights is None else design.weights[test] @ squares
     return int(np.argmin(errors)) + 1

@@ -22,10 +22,11 @@ def forward(design: Design, seed: int) -> BaselineFit:
 def backward(design: Design, seed: int) -> BaselineFit:
     """Starts from all columns that can be fitted at once: no more than half the rows, none a mix of the others."""
     kept = np.flatnonzero(_forward_gains(design, least_ratio=0.0))
-    x, rows = design.x[:, kept], len(design.y)
+    even = design.unweighted()
+    x, y, rows = even.x[:, kept], even.y, len(even.y)
     inverse = np.linalg.inv(x.T @ x / rows)
-    weights = inverse @ (x.T @ design.y / rows)
-    left = np.mean((design.y - x @ weights) ** 2)
+    weights = inverse @ (x.T @ y / rows)
+    left = np.mean((y - x @ weights) ** 2)
     losses = np.zeros(design.x.shape[1])
     while kept.size:
         rise = weights**2 / np.diag(inverse)
@@ -42,13 +43,15 @@ def backward(design: Design, seed: int) -> BaselineFit:
 
 def _bic_ratio(design: Design) -> float:
     """By how much one more column must divide the squared error."""
-    return len(design.y) ** (1 / len(design.y))
+    rows = len(design.y) if design.weights is None else design.weights.sum() ** 2 / (design.weights @ design.weights)
+    return rows ** (1 / rows)
 
 
 def _forward_gains(design: Design, least_ratio: float) -> Array:
     """The R² that each column gained when it entered; 0 for those that never did."""
     rows, columns = design.x.shape
-    x, residual = design.x / np.sqrt(rows), design.y / np.sqrt(rows)
+    even = design.unweighted()
+    x, residual = even.x / np.sqrt(len(even.y)), even.y / np.sqrt(len(even.y))
     gains = np.zeros(columns)
     for _ in range(min(columns, max(1, rows // 2))):
         lengths, left = np.einsum("ij,ij->j", x, x), residual @ residual
@@ -66,6 +69,6 @@ def _forward_gains(design: Design, least_ratio: float) -> Array:
 def _refitted(measure: str, scores: Array, design: Design) -> BaselineFit:
     kept, by_input = scores > 0, {measure: design.by_input(scores)}
     if not kept.any():
-        return BaselineFit(by_input, lambda x: np.full(len(x), design.y.mean()))
-    model = LinearRegression().fit(design.x[:, kept], design.y)
+        return BaselineFit(by_input, lambda x: np.full(len(x), np.average(design.y, weights=design.weights)))
+    model = LinearRegression().fit(design.x[:, kept], design.y, sample_weight=design.weights)
     return BaselineFit(by_input, lambda x: model.predict(x[:, kept]))

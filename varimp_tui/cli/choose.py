@@ -1,11 +1,13 @@
 """`varimp choose`: giving a run another formula."""
 
+from contextlib import suppress
+
 import click
 
-from varimp_tui.cli.expr import FormulaCommand
+from varimp_tui.cli.expr import FormulaCommand, class_flag
 from varimp_tui.cli.output import json_flag, print_json, show, tell_notes
 from varimp_tui.cli.stored import run_argument
-from varimp_tui.core.errors import UsageError
+from varimp_tui.core.errors import StoreError, UsageError
 from varimp_tui.runs.catalog import find_run
 
 
@@ -13,8 +15,9 @@ from varimp_tui.runs.catalog import find_run
 @run_argument
 @click.argument("words", nargs=-1, metavar="[N|FORMULA]")
 @click.option("--undo", is_flag=True, help="Go back to the formula before.")
+@class_flag
 @json_flag
-def choose(reference: str, words: tuple[str, ...], undo: bool, as_json: bool) -> None:
+def choose(reference: str, words: tuple[str, ...], undo: bool, label: str | None, as_json: bool) -> None:
     """Make the Nth formula of the front, or your own FORMULA refitted, the one that RUN predicts and exports with.
 
     \b
@@ -33,10 +36,14 @@ def choose(reference: str, words: tuple[str, ...], undo: bool, as_json: bool) ->
 
     folder = find_run(reference)
     if undo:
+        with suppress(StoreError):
+            label = next((last.label for last in folder.choices().history[-1:]), None)
         choice.undo_choice(folder)
     elif words:
-        tell_notes(choice.choose(folder, int(words[0]) if words[0].strip().isdecimal() else words[0]))
+        tell_notes(choice.choose(folder, int(words[0]) if words[0].strip().isdecimal() else words[0], label))
+    report = folder.report()
+    shown = report.for_class(choice.formula_class(report, label))
     if as_json:
-        print_json(folder.report().to_json())
+        print_json(report.to_json())
     else:
-        show(choice_view(folder.report(), current_look(), with_front=not words and not undo))
+        show(choice_view(shown, current_look(), with_front=not words and not undo))

@@ -13,7 +13,10 @@ from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.settings.shapes import choices_of
 from varimp_tui.core.settings.sources import gather_settings
 
-_TABLE_SETTINGS = ("target", "impute", "impute_by", *fields_of(ReadingSettings))
+_TABLE_SETTINGS = ("target", "task", "weights", "where", "impute", "impute_by", *fields_of(ReadingSettings))
+class_flag = click.option(
+    "--class", "label", metavar="LABEL", help="The class whose log-odds the formula gives; by default the positive one."
+)
 
 
 class FormulaCommand(GroupedHelp):
@@ -37,6 +40,7 @@ class FormulaCommand(GroupedHelp):
 @click.option("--data", type=click.Path(allow_dash=True), metavar="FILE", help="Measure the formula on this table.")
 @click.option("--run", metavar="RUN", help="Use this run's data and, without FORMULA, its chosen formula.")
 @click.option("--model", type=int, metavar="N", help="Take the Nth formula of the run's front; 1 is the simplest.")
+@class_flag
 @click.option("--derive", metavar="X", help="Give the partial derivative by this variable.")
 @click.option("--eliminate", metavar="X", help="Give the formula without this variable.")
 @click.option("--simplify", is_flag=True, help="Give the simplest form that SymPy finds within its time limit.")
@@ -106,6 +110,6 @@ def _check(asked: dict[str, Any], given: dict[str, Any]) -> None:
         for name in given:
             if name in _TABLE_SETTINGS:
                 raise UsageError(f"{flag(name)} needs --data FILE.")
-        for name in ("refit", "along", "error"):
+        for name, spelling in {"refit": "--refit", "along": "--along", "error": "--error", "label": "--class"}.items():
             if asked[name] and asked["run"] is None:
-                raise UsageError(f"{flag(name)} needs data: give --data FILE --target NAME, or --run RUN.")
+                raise UsageError(f"{spelling} needs data: give --data FILE --target NAME, or --run RUN.")

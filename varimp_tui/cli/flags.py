@@ -1,6 +1,7 @@
 """Flags made from the settings."""
 
 import functools
+import shlex
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -11,12 +12,15 @@ from click.core import ParameterSource
 from click.shell_completion import CompletionItem
 from pydantic.fields import FieldInfo
 
+from varimp_tui.cli.output import tell_notes
 from varimp_tui.core.settings.all import GROUPS, fields_of, flag
 from varimp_tui.core.settings.base import SettingGroup
 from varimp_tui.core.settings.shapes import choices_of, default_text, is_repeatable, is_switch, placeholder
 from varimp_tui.core.settings.sources import gather_settings
 
 Command = Callable[..., Any]
+# Where the context keeps the notes that were printed about the flags.
+FLAG_NOTES = "varimp.notes"
 
 
 class SettingFlag(click.Option):
@@ -27,9 +31,8 @@ class SettingFlag(click.Option):
         self.field = field
         default = default_text(field)
         text = f"{field.description} Default: {default}." if default else field.description
-        shape: dict[str, Any] = (
-            {} if is_switch(field) else {"metavar": placeholder(field), "multiple": is_repeatable(field)}
-        )
+        is_multiple = is_repeatable(field) or "--target" in declarations
+        shape: dict[str, Any] = {} if is_switch(field) else {"metavar": placeholder(field), "multiple": is_multiple}
         super().__init__(declarations, **{**more, **shape, "help": text})
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
@@ -79,6 +82,8 @@ def given_flags(*names: str) -> Callable[[Command], Command]:
             source = click.get_current_context().get_parameter_source
             values = {name: arguments.pop(name) for name, _, _ in fields}
             given = {name: value for name, value in values.items() if source(name) is ParameterSource.COMMANDLINE}
+            if "target" in given:
+                given["target"] = _last_target(given["target"])
             return command(given=given, **arguments)
 
         for name, section, field in reversed(fields):
@@ -87,3 +92,12 @@ def given_flags(*names: str) -> Callable[[Command], Command]:
         return collected
 
     return decorate
+
+
+def _last_target(targets: tuple[str, ...]) -> str:
+    if len(set(targets)) > 1:
+        together = shlex.quote(",".join(dict.fromkeys(targets)))
+        note = f'Of a repeated --target only the last counts, "{targets[-1]}". For a run on each: --target {together}'
+        tell_notes([note])
+        click.get_current_context().meta[FLAG_NOTES] = [note]
+    return targets[-1]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from rich.cells import cell_len
 
-from varimp_tui.api.choice import loss_of
+from varimp_tui.api.choice import formula_class, loss_of
 from varimp_tui.api.result import result_of
 from varimp_tui.cli.output import console, print_json, tell_notes, write_text
 from varimp_tui.core.errors import FormulaError, UsageError, did_you_mean
@@ -17,7 +17,7 @@ from varimp_tui.core.results.symbolic import Model
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.data.names import find_column, quoted
+from varimp_tui.data.names import find_class, find_column, quoted
 from varimp_tui.data.prepare.recipe import Recipe
 from varimp_tui.expression.algebra import SECONDS, simplify_deeply
 from varimp_tui.expression.assessment import Yardstick
@@ -26,10 +26,10 @@ from varimp_tui.expression.calculus import derive, eliminate
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.export import export
 from varimp_tui.expression.importance import formula_importance
-from varimp_tui.expression.parser import parse
-from varimp_tui.expression.printing import to_text
 from varimp_tui.expression.refit import UNCONVERGED, plain_signs, refit
-from varimp_tui.expression.tree import Constant, Expression, complexity, size, variables
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.printing import to_text
+from varimp_tui.syntax.tree import Constant, Expression, complexity, size, variables
 
 # How much of a formula is shown on each side of a mistake.
 _CONTEXT = 36
@@ -40,6 +40,7 @@ class Request(NamedTuple):
     data: str | None
     run: str | None
     model: int | None
+    label: str | None
     derive: str | None
     eliminate: str | None
     simplify: bool
@@ -197,11 +198,15 @@ def _fit_json(fit: Fit) -> dict[str, float | None]:
 def _subject(request: Request, settings: Settings) -> _Subject:
     if request.run is None:
         text = request.formula or ""
-        return _Subject(*_on_table(text, request.data, settings)) if request.data else _Subject(_parsed(text))
+        if not request.data:
+            return _Subject(_parsed(text))
+        return _Subject(*_on_table(text, request.data, settings, request.label))
     from varimp_tui.runs.catalog import find_run
 
     folder = find_run(request.run)
     report, of_run = folder.report(), folder.settings()
+    label = formula_class(report, request.label)
+    report = report.for_class(label)
     if request.formula is not None:
         text = request.formula
     elif report.symbolic is None:
@@ -215,25 +220,31 @@ def _subject(request: Request, settings: Settings) -> _Subject:
     loss = loss_of(report.symbolic, of_run)
     if request.data:
         # What the columns mean goes with the formula, whereas the dialect is the new file's own.
-        meaning = {name: getattr(settings, name) or getattr(of_run, name) for name in ("kind", "na", "date_format")}
-        meaning["target"] = settings.target or report.data.target
-        return _Subject(*_on_table(text, request.data, settings.model_copy(update=meaning)), of_run.seed, loss=loss)
+        carried = ("kind", "na", "date_format", "column")
+        meaning = {name: getattr(settings, name) or getattr(of_run, name) for name in carried}
+        meaning |= {"target": settings.target or report.data.target, "task": report.data.task}
+        tree, data = _on_table(text, request.data, settings.model_copy(update=meaning), label)
+        return _Subject(tree, data, of_run.seed, loss=loss)
     stored = result_of(folder).stored
-    return _Subject(_parsed(text, stored.data.names), stored.data, of_run.seed, stored.recipe, loss)
+    return _Subject(_parsed(text, stored.data.names), stored.data.against_rest(label), of_run.seed, stored.recipe, loss)
 
 
-def _on_table(text: str, source: str, settings: Settings) -> tuple[Expression, Dataset]:
+def _on_table(text: str, source: str, settings: Settings, label: str | None) -> tuple[Expression, Dataset]:
     from varimp_tui.data.infer.table import read_table
+    from varimp_tui.data.prepare.target import find_target
     from varimp_tui.data.prepare.training_rows import prepare
 
     table = read_table(source, settings)
     tree = _parsed(text, list(table.kinds))
     # A column that would be set aside, such as a row number, is used if it is named.
-    prepared = prepare(table, settings.model_copy(update={"inputs": ("*", *variables(tree))}))
-    tell_notes(prepared.notes)
+    if label is not None:
+        target = find_target(table, settings)
+        label = find_class(label, target.classes, target.name, "--class")
+    prepared = prepare(table, settings.model_copy(update={"inputs": ("*", *variables(tree)), "positive": label}))
+    tell_notes(note.replace("(--positive)", "(--class)") for note in prepared.notes)
     if prepared.data.target in variables(tree):
         raise FormulaError(f"{quoted(prepared.data.target)} is the target, so the formula cannot use it.")
-    return tree, prepared.data
+    return tree, prepared.data.against_rest()
 
 
 def _parsed(text: str, names: list[str] | None = None) -> Expression:

@@ -23,20 +23,22 @@ from varimp_tui.views.reports.formats import export as exported
 @click.option("--model", type=click.Choice(["forest", "formula"]), help="By default the forest, if there is one.")
 @output_flag
 @json_flag
-@given_flags(*(name for name in fields_of(ReadingSettings) if name != "kind"))
+@given_flags(*(name for name in fields_of(ReadingSettings) if name not in ("kind", "column")))
 def predict(
     reference: str, file: str, model: str | None, output: Path | None, as_json: bool, given: dict[str, Any]
 ) -> None:
     """Predict the target of RUN for each row of FILE, as CSV.
 
     After the prediction come a formula's band, low and high, and whether the row is outside the training range.
+    For classes, the prediction is a label, and each p_LABEL its probability.
     """
     from varimp_tui.api.prediction import predict_table
+    from varimp_tui.views.reports.delimited import safe_csv
 
     table, notes = predict_table(result_of(find_run(reference)), file, model, make_settings(given))
     tell_notes(notes)
     if output or not as_json:
-        write_text(table.write_csv(), output)
+        write_text(safe_csv(table.to_dict()), output)
     if as_json:
         print_json({**table.to_dict(as_series=False), "notes": notes})
 

@@ -41,13 +41,20 @@ def study(
         return _list_studies(as_json)
     if plan:
         return _print_plan(name)
-    from varimp_tui.studies.launch import open_study, start_study
-    from varimp_tui.views.layout.themes import current_look
-    from varimp_tui.views.studies import study_view
+    from varimp_tui.studies.launch import open_study
 
     folder = open_study(name, file, environment_settings() | given)
     if stop and not folder.is_running():
         return _already_still(name, folder, as_json)
+    return follow_study(folder, as_json, detach, stop)
+
+
+def follow_study(folder: "StudyFolder", as_json: bool, detach: bool, stop: bool = False) -> int:
+    """Start, resume or stop it, watch it to its end, and show it."""
+    from varimp_tui.studies.launch import start_study
+    from varimp_tui.views.layout.themes import current_look
+    from varimp_tui.views.studies import study_view
+
     watcher = Watcher(folder.request_stop, owns=not folder.is_running())
     with watcher.catching_signals():
         if stop:

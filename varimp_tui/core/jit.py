@@ -58,6 +58,8 @@ def _widened(given: Any) -> Any:
 # Python calls a kernel. Only kernels may call a step, which has no wrapper to spend compile time on.
 kernel = _compiler()
 step = _compiler(no_cpython_wrapper=True, forceinline=True)
+# One that is large, and seldom called.
+whole_step = _compiler(no_cpython_wrapper=True)
 # Its sums may be taken in any order, and therefore in vector lanes.
 summing_step = _compiler("reassoc", no_cpython_wrapper=True, forceinline=True)
 # The same with multiplications and additions fused, which is faster but rounds differently from CPU to CPU.

@@ -3,7 +3,7 @@
 Both sides of a fit are put on a scale where the noise has one size (Carroll and Ruppert's "transform both sides").
 For noise that grows with the value that scale is arcsinh(y / unit), which is a logarithm above the unit, a line below
 it, and takes both signs. Heavy tails are a few far rows beside normal noise. Each possibility is a code for the
-target, and the shortest code wins.
+target, and the shortest code wins. Two classes have one kind of noise only, and its code is the log loss.
 """
 
 from __future__ import annotations
@@ -21,17 +21,36 @@ _FARTHEST = 1e100
 ROUNDING = 3e-11
 # The quantiles of |y| that are tried as the size below which proportional noise levels off.
 _FLOORS = (0.0, 0.05, 0.25, 0.6)
+# Log-odds beyond this are as good as certain.
+_CERTAIN = 30.0
 # Fewer than this many rows to spare, and a formula could fit anything.
 _FEWEST_SPARE = 2
 
 
-def root_mean_square(values: Array) -> float:
+def mean_of(values: Array, weights: Array | None = None) -> float:
+    """Also of values whose sum would overflow."""
+    return float(np.sum(values / len(values) if weights is None else values * (weights / weights.sum())))
+
+
+def root_mean_square(values: Array, weights: Array | None = None) -> float:
     """Also of values whose squares would overflow or vanish."""
     largest = float(np.max(np.abs(values)))
-    return largest * math.sqrt(np.mean((values / largest) ** 2)) if 0 < largest < math.inf else largest
+    if not 0 < largest < math.inf:
+        return largest
+    return largest * math.sqrt(np.average((values / largest) ** 2, weights=weights))
 
 
-class Loss(NamedTuple):
+def logistic(log_odds: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(-log_odds))
+
+
+def _unexplained(observed: Array, predicted: Array, weights: Array | None) -> float:
+    variance = np.average((observed - np.average(observed, weights=weights)) ** 2, weights=weights)
+    return float(np.average((observed - predicted) ** 2, weights=weights) / (variance or math.nan))
+
+
+class SquaredLoss(NamedTuple):
     """Squared error, on a scale."""
 
     unit: float
@@ -50,10 +69,61 @@ class Loss(NamedTuple):
     def residuals(self, y: Array, predicted: Array) -> Array:
         return self.scaled(y) - self.scaled(predicted)
 
-    def unexplained(self, y: Array, predicted: Array) -> float:
+    def misfit(self, scaled: Array, predicted: Array, multipliers: Array) -> tuple[Array, float]:
+        """The residuals that a Gauss–Newton step would remove, and the error that a fit is to lower."""
+        residuals = multipliers * (scaled - self.scaled(predicted))
+        return residuals, float(residuals @ residuals)
+
+    def dispersion(self, error: float, freedom: int) -> float:
+        """The variance of one of those residuals."""
+        return error / freedom
+
+    def unexplained(self, y: Array, predicted: Array, weights: Array | None = None) -> float:
         """1 − R² on this scale; NaN if a prediction is."""
-        scaled = self.scaled(y)
-        return float(np.mean((scaled - self.scaled(predicted)) ** 2) / (scaled.var() or math.nan))
+        return _unexplained(self.scaled(y), self.scaled(predicted), weights)
+
+
+class LogLoss(NamedTuple):
+    """Of log-odds, for a target of 0 and 1. These count as `low` and `high`, so that a clean cut has a finite slope."""
+
+    low: float
+    high: float
+    unit: float = 1.0
+    is_relative: bool = False
+
+    @classmethod
+    def of(cls, y: Array) -> LogLoss:
+        """Platt's targets, which are Laplace's rule of succession within each class."""
+        return cls(1 / (float(np.sum(1 - y)) + 2), 1 - 1 / (float(y.sum()) + 2))
+
+    def scaled(self, values: Array) -> Array:
+        return self.low + (self.high - self.low) * values
+
+    def slope(self, values: Array) -> Array:
+        """The standard deviation of a row that has these log-odds."""
+        return 0.5 / np.cosh(np.clip(values, -_CERTAIN, _CERTAIN) / 2)
+
+    def residuals(self, y: Array, predicted: Array) -> Array:
+        return self.scaled(y) - logistic(predicted)
+
+    def nats(self, scaled: Array, predicted: Array) -> Array:
+        with np.errstate(invalid="ignore"):
+            return np.logaddexp(0, predicted) - scaled * predicted
+
+    def misfit(self, scaled: Array, predicted: Array, multipliers: Array) -> tuple[Array, float]:
+        """Pearson's residuals, which make the step one of Fisher scoring; and the deviance."""
+        residuals = multipliers * (scaled - logistic(predicted)) / self.slope(predicted)
+        return residuals, float(2 * multipliers**2 @ self.nats(scaled, predicted))
+
+    def dispersion(self, error: float, freedom: int) -> float:
+        return 1.0
+
+    def unexplained(self, y: Array, predicted: Array, weights: Array | None = None) -> float:
+        """1 − R² of the probabilities."""
+        return _unexplained(y, logistic(predicted), weights)
+
+
+Loss = SquaredLoss | LogLoss
 
 
 class Noise(NamedTuple):
@@ -71,15 +141,16 @@ class Noise(NamedTuple):
 class NoiseModels:
     """The kinds of noise that `--loss NAME` leaves open for a target."""
 
-    def __init__(self, y: Array, name: str = "auto") -> None:
-        self.y = y
-        constant = [Loss(_spread(y))] * (name != "relative")
+    def __init__(self, y: Array, name: str = "auto", weights: Array | None = None) -> None:
+        self.y, self._weights = y, np.ones(len(y)) if weights is None else weights / weights.mean()
+        constant = [SquaredLoss(_spread(y))] * (name != "relative")
         self.losses = constant + (_relative_losses(y) if name in ("auto", "relative") else [])
         # Counting values and not rows keeps a formula from fitting the zeros of a sparse target and no more.
         self.most_far = 0 if name == "squared" else (len(np.unique(y)) + 2) // 10
         self._scaled = np.array([loss.scaled(y) for loss in self.losses])
         jacobians = np.array([math.log(loss.unit) - np.log(loss.slope(y)) for loss in self.losses])
-        self._far_nats = _alone_nats(y) - jacobians
+        self._far_nats = (_alone_nats(y) - jacobians) * self._weights
+        jacobians *= self._weights
         # Half the prior belief goes to constant noise, and a quarter to purely proportional noise.
         priors = np.log(2.0) * np.array([1, 2, 4, 4, 4])[: len(self.losses)]
         # How many rows are far, and which.
@@ -94,19 +165,37 @@ class NoiseModels:
         squares[np.isnan(squares)] = np.inf
         worst = np.argpartition(-squares, most, axis=1)[:, :most]
         worst = worst[each, np.argsort(-squares[each, worst], axis=1, kind="stable")]
+        squares *= self._weights
         largest, squares[each, worst] = squares[each, worst], 0.0
         # For each loss, with none, one, two ... of the worst rows set aside.
         sums = np.cumsum(np.column_stack([squares.sum(axis=1), largest[:, ::-1]]), axis=1)[:, ::-1]
-        kept = rows - np.arange(most + 1)
+        kept = rows - np.cumsum(np.column_stack([np.zeros(len(each)), self._weights[worst]]), axis=1)
         spare = kept - constants
         variances = np.maximum(sums / np.maximum(spare, 1), ROUNDING**2)
         nats = kept / 2 * np.log(2 * math.pi * variances) + spare / 2 + self._base_nats
         nats[:, 1:] += np.cumsum(self._far_nats[each, worst], axis=1)
-        nats[:, spare < min(_FEWEST_SPARE, rows - 1)] = np.inf
+        nats[spare < min(_FEWEST_SPARE, rows - 1)] = np.inf
         which, count = divmod(int(nats.argmin()), most + 1)
         far = np.zeros(rows, dtype=bool)
         far[worst[which, :count]] = True
         return Noise(self.losses[which], far, math.sqrt(variances[which, count]), float(nats[which, count]))
+
+
+class BernoulliNoise:
+    """As `NoiseModels`, for a target of 0 and 1. No row is far: an unlikely class is what a probability allows for."""
+
+    most_far = 0
+
+    def __init__(self, y: Array, weights: Array | None = None) -> None:
+        self.y, self._weights = y, np.ones(len(y)) if weights is None else weights / weights.mean()
+        self.losses = [LogLoss.of(y)]
+
+    def estimate(self, predicted: Array, constants: int = 0) -> Noise:
+        loss = self.losses[0]
+        nats = float(self._weights @ loss.nats(loss.scaled(self.y), predicted))
+        deviation = root_mean_square(self.y - logistic(predicted), self._weights)
+        is_described = nats < math.inf and len(self.y) - constants >= min(_FEWEST_SPARE, len(self.y) - 1)
+        return Noise(loss, np.zeros(len(self.y), dtype=bool), deviation, nats if is_described else math.inf)
 
 
 def _spread(values: Array) -> float:
@@ -116,18 +205,18 @@ def _spread(values: Array) -> float:
     return float(high - low) or (float(np.median(others)) if len(others) else 1.0)
 
 
-def _relative_losses(y: Array) -> list[Loss]:
+def _relative_losses(y: Array) -> list[SquaredLoss]:
     sizes = np.abs(y[y != 0]) if y.any() else np.ones(1)
     floors = np.quantile(sizes, _FLOORS)
     # Well below every value, the scale is a plain logarithm.
     floors[0] /= 1 if (y == 0).any() else 30
     least = max(float(np.median(sizes)) * 1e-60, 1e-307)
-    return [Loss(floor, is_relative=True) for floor in dict.fromkeys(np.maximum(floors, least).tolist())]
+    return [SquaredLoss(floor, is_relative=True) for floor in dict.fromkeys(np.maximum(floors, least).tolist())]
 
 
 def _alone_nats(y: Array) -> Array:
     """What each value costs with no formula's help, under a Cauchy law that is wide enough for any slip."""
-    loss = Loss(float(np.median(np.abs(y[y != 0]))) if y.any() else 1.0, is_relative=True)
+    loss = SquaredLoss(float(np.median(np.abs(y[y != 0]))) if y.any() else 1.0, is_relative=True)
     scaled = loss.scaled(y)
     width = _spread(scaled)
     offsets = (scaled - np.median(scaled)) / width

@@ -1,11 +1,13 @@
 """From raw arrays to the result types."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.losses import root_mean_square
+from varimp_tui.core.losses import mean_of, root_mean_square
 from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.importance import Importance, Score
 
@@ -31,11 +33,25 @@ def importance_of(names: Sequence[str], scores: Array, unit: float = 1.0) -> Imp
     }
 
 
-def accuracy_of(observed: Array, predicted: Array) -> Accuracy:
+def accuracy_of(observed: Array, predicted: Array, weights: Array | None = None) -> Accuracy:
     """The error over the rows that have a prediction."""
     known = np.isfinite(predicted)
     if not known.any():
         return Accuracy(rmse=np.nan, r2=np.nan)
+    observed, weights = observed[known], None if weights is None else weights[known]
     with np.errstate(all="ignore"):
-        rmse, mean = root_mean_square(observed[known] - predicted[known]), np.sum(observed[known] / known.sum())
-        return Accuracy(rmse=rmse, r2=float(1 - np.square(np.divide(rmse, root_mean_square(observed[known] - mean)))))
+        rmse = root_mean_square(observed - predicted[known], weights)
+        spread = root_mean_square(observed - mean_of(observed, weights), weights)
+        return Accuracy(rmse=rmse, r2=float(1 - np.square(np.divide(rmse, spread))))
+
+
+def pooled(measures: Sequence[dict[str, Importance]]) -> dict[str, Importance]:
+    """Each measure's mean scores over several models, such as one for each class."""
+    if len(measures) == 1:
+        return measures[0]
+    return {
+        measure: importance_of(
+            list(names), np.mean([[each[measure][name].score for name in names] for each in measures], axis=0)
+        )
+        for measure, names in measures[0].items()
+    }

@@ -11,8 +11,11 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.responses import Classes, Numbers, Response
 
 Derived = TypeVar("Derived")
+# Beside the heaviest row. Squares and ratios of lighter weights would lose their digits.
+_LIGHTEST = 1e-12
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Input:
     name: str
     kind: Literal["number", "category", "ordinal"] = "number"
     levels: tuple[str, ...] = ()
+    # Of a date, which is a number of days: the names of the cycles that lie behind it.
+    cycles: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +51,15 @@ class Dataset:
     # Each row's line in its file or, if there are no lines, its number in its table.
     origins: Array | None = None
     has_lines: bool = False
+    # If there are any, `y` has positions in them. `positive` is that of the class which a formula speaks of.
+    classes: tuple[str, ...] = ()
+    positive: int = 1
+    # With a mean of 1; None if all rows count alike.
+    weights: Array | None = None
+    # For the models that can take a gap, a mask of the cells of `x` that were imputed.
+    gaps: Array | None = None
+    # Of a class against the rest: each row's rank among all classes, which the folds still follow.
+    strata: Array | None = None
     _derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -63,16 +77,49 @@ class Dataset:
     def names(self) -> list[str]:
         return [column.name for column in self.inputs]
 
+    @property
+    def response(self) -> Response:
+        if not self.classes:
+            return Numbers(self.y, self.weights)
+        return self.derived("response", lambda: Classes(self.y, self.weights, self.classes, self.positive))
+
     def take(self, rows: Array | None = None, columns: Sequence[int] | Array | None = None) -> Dataset:
         """A copy with only these rows (a mask, or positions in rising order) and these columns."""
-        x, y, inputs, groups = self.x, self.y, self.inputs, self.groups
-        origins = self.origins if rows is None else self.origins_of(rows)
-        if columns is not None:
-            x, inputs = x[:, list(columns)], tuple(inputs[column] for column in columns)
-        if rows is not None:
-            x, y = x.T[:, rows].T, y[rows]
-            groups = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
-        return replace(self, x=np.asfortranarray(x), y=y, inputs=inputs, groups=groups, missing=None, origins=origins)
+
+        def cells(table: Array) -> Array:
+            table = table if columns is None else table[:, list(columns)]
+            return np.asfortranarray(table if rows is None else table.T[:, rows].T)
+
+        inputs = self.inputs if columns is None else tuple(self.inputs[column] for column in columns)
+        gaps = None if self.gaps is None else cells(self.gaps)
+        part = replace(self, x=cells(self.x), inputs=inputs, missing=None, gaps=gaps)
+        if rows is None:
+            return part
+        return replace(
+            part,
+            y=self.y[rows],
+            groups=None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1],
+            origins=self.origins_of(rows),
+            weights=None if self.weights is None else relative_weights(self.weights[rows]),
+            strata=None if self.strata is None else self.strata[rows],
+        )
+
+    def against_rest(self, label: int | str | None = None) -> Dataset:
+        """What a formula is fitted to: 1 for one class, by default the positive one, and 0 for the rest. Or numbers."""
+        label = self.positive if label is None else self.classes.index(label) if isinstance(label, str) else label
+        if not isinstance(response := self.response, Classes) or (len(self.classes), label, self.positive) == (2, 1, 1):
+            return self
+
+        def build() -> Dataset:
+            y, classes = response.indicators[:, label].copy(), ("the rest", self.classes[label])
+            return replace(self, y=y, classes=classes, positive=1, strata=self._strata())
+
+        return self.derived(("against the rest", label), build)
+
+    def modelled(self) -> list[Dataset]:
+        """For each formula that a prediction needs, what it is fitted to."""
+        response = self.response
+        return [*map(self.against_rest, response.modelled)] if isinstance(response, Classes) else [self]
 
     def origins_of(self, rows: Array) -> Array:
         return (np.arange(1, self.rows + 1) if self.origins is None else self.origins)[rows]
@@ -95,9 +142,18 @@ class Dataset:
         order = np.random.default_rng([seed, count]).permutation(len(sizes))
         # Dealing the largest groups first keeps the folds about equal in rows.
         order = order[np.argsort(-sizes[order], kind="stable")]
+        if (strata := self._strata()) is not None:
+            # Class by class, so that every fold gets its share. A group goes by the rarest class in it.
+            rarest = np.zeros(len(sizes), dtype=np.int64)
+            np.maximum.at(rarest, units, strata)
+            order = order[np.argsort(rarest[order], kind="stable")]
         fold = np.empty(len(sizes), dtype=np.int64)
         fold[order] = np.arange(len(sizes)) % count
         return fold[units]
+
+    def _strata(self) -> Array | None:
+        response = self.response
+        return response.ranks if self.strata is None and isinstance(response, Classes) else self.strata
 
     def derived(self, key: Any, build: Callable[[], Derived]) -> Derived:
         """What `build` makes of this dataset, made once in each process: sorted columns, say."""
@@ -111,6 +167,14 @@ class Dataset:
 
 
 _LOCK = object()
+
+
+def relative_weights(weights: Array) -> Array | None:
+    """With a mean of 1, and rounded so that their unit leaves no trace; None if they are all equal."""
+    if not len(weights) or weights.min() == weights.max():
+        return None
+    rounded = np.maximum(weights / weights.max(), _LIGHTEST).astype(np.float32).astype(np.float64)
+    return rounded / rounded.mean()
 
 
 def map_inputs(path: Path) -> Array:

@@ -42,6 +42,25 @@ def find_column(name: str, names: Collection[str], flag: str) -> str:
     return found[0]
 
 
+def find_columns(text: str, names: Collection[str], flag: str) -> list[str]:
+    """The column of this name, or else those of a comma list."""
+    parts = [text] if nearly(text, names) else [part.strip() for part in text.split(",") if part.strip()] or [text]
+    if len(parts) > 1 and not any(nearly(part, names) for part in parts):
+        parts = [text]
+    return list(dict.fromkeys(find_column(part, names, flag) for part in parts))
+
+
+def find_class(wanted: str, classes: Collection[str], target: str, flag: str) -> str:
+    if not classes:
+        raise UsageError(
+            f"{flag}: {quoted(target)} holds numbers. If they are classes, run with --task classification."
+        )
+    if len(found := nearly(wanted, classes) or nearly(wanted.removesuffix(".0"), classes)) != 1:
+        hint = visible(did_you_mean(wanted, classes)) or f" The classes are {quoted_list(classes, 8)}."
+        raise UsageError(f"{flag}: {quoted(target)} has no class {quoted(wanted)}.{hint}")
+    return found[0]
+
+
 def match_columns(items: Collection[str], names: Collection[str], flag: str) -> dict[str, bool]:
     """The columns that the items mean, each with whether it was named outright, as against caught by a glob.
 

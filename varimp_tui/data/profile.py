@@ -71,7 +71,7 @@ def profile(table: Table, target: str | None = None) -> Profile:
     target = find_column(target, table.kinds, "--target") if target else table.target
     others = {name: kind for name, kind in table.kinds.items() if name != target}
     numeric = [name for name, kind in others.items() if kind in ("number", "ordinal") and table.is_numeric(name)]
-    notes = [*table.notes, *aside_notes(others)]
+    notes = [*table.notes, *aside_notes({name: others[name] for name in others if not table.is_usable(name)})]
     if len(numeric) > MOST_COLUMNS:
         notes.append(f"Correlated groups were sought among the first {MOST_COLUMNS:,} number columns only.")
     compared = (name for name, kind in table.kinds.items() if kind != "identifier")

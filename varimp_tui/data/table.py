@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.settings.data import ReadingSettings
+from varimp_tui.core.text import places
 
 # The kinds that are inputs unless excluded. The others are date, text, identifier, constant and empty.
-USABLE = ("number", "category", "ordinal")
+USABLE = ("number", "category", "ordinal", "flag")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,18 +33,30 @@ class Table:
     has_header: bool = True
     # Each row's line in the file; None for a source that has no lines.
     lines: Array | None = None
+    # For each column that `--column` made, the others that it comes from, directly or not.
+    sources: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # The columns that `--kind` called dates, and so asked for as inputs.
+    wanted_dates: frozenset[str] = frozenset()
     settings: ReadingSettings = field(default_factory=ReadingSettings)
 
     @property
     def rows(self) -> int:
         return self.frame.height
 
+    def take(self, rows: Array) -> Table:
+        return replace(self, frame=self.frame[rows], lines=None if self.lines is None else self.lines[rows])
+
     def column(self, name: str) -> pl.Series:
         return self.frame.get_column(name).alias("")
 
     def is_numeric(self, name: str) -> bool:
         """Whether the column holds quantities or ranks, as against names of things."""
-        return name in self.orders or (self.column(name).dtype.is_numeric() and self.kinds[name] != "category")
+        return name in self.orders or (
+            self.column(name).dtype.is_numeric() and self.kinds[name] not in ("category", "flag")
+        )
+
+    def is_usable(self, name: str) -> bool:
+        return self.kinds[name] in USABLE or name in self.wanted_dates
 
     def numbers(self, name: str) -> Array:
         """A numeric column, NaN where missing. It may be a read-only view."""
@@ -53,6 +66,14 @@ class Table:
 
     def labels(self, name: str) -> pl.Series:
         return as_labels(self.column(name))
+
+    def place(self, rows: Array) -> str:
+        """`line 7`, for a mask of rows."""
+        return places("row" if self.lines is None else "line", self.origins[rows].tolist())
+
+    @property
+    def origins(self) -> Array:
+        return np.arange(1, self.rows + 1) if self.lines is None else self.lines
 
     def missing(self, name: str) -> Array:
         column = self.column(name)

@@ -13,10 +13,10 @@ import numpy as np
 from varimp_tui.core.errors import FormulaError
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.evaluation import Columns, columns_of, sensitivities, values_of
-from varimp_tui.expression.parser import parse
-from varimp_tui.expression.printing import to_text
 from varimp_tui.expression.simplify import simplify
-from varimp_tui.expression.tree import Expression, Level, Variable, size, subtrees
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.printing import to_text
+from varimp_tui.syntax.tree import Expression, Level, Variable, size, subtrees
 
 SECONDS = 8.0
 _POINTS = 400

@@ -7,19 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.losses import Loss, NoiseModels, root_mean_square
+from varimp_tui.core.losses import LogLoss, Loss, root_mean_square
 from varimp_tui.core.results.importance import Importance
 from varimp_tui.core.results.symbolic import Estimate, Model, NoiseReport
-from varimp_tui.core.scoring import accuracy_of
 from varimp_tui.core.text import places
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.importance import formula_importance
 from varimp_tui.expression.precision import Precision
-from varimp_tui.expression.printing import to_text
 from varimp_tui.expression.refit import Problem, constants_of, free_constants
 from varimp_tui.expression.residuals import design_effect, has_pattern
-from varimp_tui.expression.tree import Expression, complexity, size, variables
+from varimp_tui.syntax.printing import to_text
+from varimp_tui.syntax.tree import Expression, complexity, size, variables
 
 # 1 − R² of a formula that is right but for floating point, for the digits of its constants, and for those of the table.
 EXACT_AS_COMPUTED, EXACT_AS_PRINTED, _EXACT_AS_SAVED = 1e-26, 1e-20, 1e-10
@@ -31,6 +30,7 @@ _MOST_LINES = 100
 class Yardstick(NamedTuple):
     """What all formulas of a run are measured by: one loss, on the rows that are not far."""
 
+    # Of classes, one against the rest.
     data: Dataset
     loss: Loss
     far: Array
@@ -41,12 +41,14 @@ class Yardstick(NamedTuple):
     def of(cls, tree: Expression, data: Dataset, loss: str) -> Yardstick:
         """The likeliest noise around this formula, of those that `loss` allows."""
         predicted = evaluate(tree, data.x, data.inputs)
-        noise = NoiseModels(data.y, loss).estimate(predicted, int(free_constants(tree, 0.5).sum()))
+        noise = data.response.noise_models(loss).estimate(predicted, int(free_constants(tree, 0.5).sum()))
         return cls(data, noise.loss, noise.far, loss)
 
     @property
     def name(self) -> str:
         """Of the loss, as `--loss` knows it."""
+        if isinstance(self.loss, LogLoss):
+            return "log"
         is_robust = self.far.any() or self.asked == "robust"
         return "relative" if self.loss.is_relative else "robust" if is_robust else "squared"
 
@@ -66,15 +68,17 @@ class Yardstick(NamedTuple):
         return Problem(tree, self.data, self.loss, free, weights * ~self.far)
 
     def inflation(self, tree: Expression) -> float:
-        if (units := self.data.units()) is None:
+        if (units := self.data.units()) is None and self.data.weights is None:
             return 1.0
-        residuals = self.loss.residuals(self.data.y, evaluate(tree, self.data.x, self.data.inputs))
-        return design_effect(np.nan_to_num(residuals[~self.far]), units[~self.far])
+        residuals, kept = self.loss.residuals(self.data.y, evaluate(tree, self.data.x, self.data.inputs)), ~self.far
+        return design_effect(
+            np.nan_to_num(residuals[kept]), None if units is None else units[kept], self._weights(kept)
+        )
 
     def model(self, tree: Expression) -> Model:
         """The tree as it stands, not simplified. Its error is NaN if it is undefined on any row."""
         predicted = evaluate(tree, self.data.x, self.data.inputs)
-        error = self.loss.unexplained(self.data.y[~self.far], predicted[~self.far])
+        error = self.loss.unexplained(self.data.y[~self.far], predicted[~self.far], self._weights(~self.far))
         return Model(
             formula=to_text(tree), complexity=complexity(tree), size=size(tree), error=error, variables=variables(tree)
         )
@@ -89,9 +93,12 @@ class Yardstick(NamedTuple):
         errors = Precision(problem, constants, self.inflation(tree)).errors()
         model.constants = [Estimate(value=constants[place], error=error) for place, error in errors.items()]
         used = [data.names.index(name) for name in model.variables]
-        is_patterned = model.error > EXACT_AS_COMPUTED and has_pattern(residuals, data.x[kept], used, predicted)
+        scores = residuals if (weights := self._weights(kept)) is None else residuals * weights
+        is_patterned = model.error > EXACT_AS_COMPUTED and has_pattern(scores, data.x[kept], used, predicted)
         model.kind = "approximation" if is_patterned else "exact" if model.error <= _EXACT_AS_SAVED else "within-noise"
-        deviation = root_mean_square(residuals) * (len(residuals) / max(len(residuals) - len(errors), 1)) ** 0.5
+        deviation = (
+            root_mean_square(residuals, weights) * (len(residuals) / max(len(residuals) - len(errors), 1)) ** 0.5
+        )
         is_floored = self.loss.is_relative and self.loss.unit >= np.abs(data.y).min()
         model.noise = NoiseReport(
             deviation=deviation * (1 if self.loss.is_relative else self.loss.unit),
@@ -107,9 +114,15 @@ class Yardstick(NamedTuple):
 
     def score(self, model: Model, predicted: Array, rows: Array | slice = slice(None)) -> None:
         """Give the model its held-out errors, from predictions for these rows. Any that is NaN is left out."""
-        y, known = self.data.y[rows], np.isfinite(predicted) & ~self.far[rows]
-        model.held_out_error = self.loss.unexplained(y[known], predicted[known]) if known.any() else np.nan
+        response, known = self.data.response.take(rows), np.isfinite(predicted) & ~self.far[rows]
+        y, scored = response.y, response.take(known)
+        model.held_out_error = (
+            self.loss.unexplained(scored.y, predicted[known], scored.weights) if known.any() else np.nan
+        )
         # In the target's units the far rows count, unless they are off the scale of all the others.
         others = self.data.y[~self.far] / 2
         beyond = np.maximum(others.min() - y / 2, y / 2 - others.max()) > np.ptp(others)
-        model.held_out = accuracy_of(y, np.where(beyond, np.nan, predicted))
+        model.held_out = response.accuracy(response.predictions(np.where(beyond, np.nan, predicted)[None]))
+
+    def _weights(self, rows: Array) -> Array | None:
+        return None if self.data.weights is None else self.data.weights[rows]

@@ -11,9 +11,9 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.error_functions import ERROR_FUNCTIONS
 from varimp_tui.expression.evaluation import Traced, columns_of, evaluate, gradient, traced, values_of
-from varimp_tui.expression.interval_rules import Interval
-from varimp_tui.expression.operators import OPERATORS
-from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, Variable, fold, subtrees
+from varimp_tui.syntax.interval_rules import Interval
+from varimp_tui.syntax.operators import OPERATORS
+from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, Variable, fold, subtrees
 
 _GRID = 200
 # Enough rows for a chart, or for a figure of two digits.
@@ -23,6 +23,7 @@ _Path = tuple[tuple[Traced, int], ...]
 
 
 class Fit(NamedTuple):
+    # Of classes, probabilities.
     predicted: Array
     # Under each error function, over the rows on which the formula is defined.
     errors: dict[str, float]
@@ -39,11 +40,12 @@ class Response(NamedTuple):
 
 
 def fit_of(tree: Expression, data: Dataset) -> Fit:
-    predicted = evaluate(tree, data.x, data.inputs)
+    predicted = data.response.expected(evaluate(tree, data.x, data.inputs))
     defined = np.isfinite(predicted)
+    known = data.response.take(defined)
     with np.errstate(all="ignore"):
         errors = {
-            name: error.of(data.y[defined], predicted[defined]) if defined.any() else np.nan
+            name: error.of(known.y, predicted[defined], known.weights) if defined.any() else np.nan
             for name, error in ERROR_FUNCTIONS.items()
         }
     return Fit(predicted, errors, int(np.sum(~defined)))
@@ -88,7 +90,8 @@ def contributions(tree: Expression, data: Dataset) -> list[float | None]:
                 operands = [operand.value for operand in ancestor.operands]
                 operands[place] = value
                 value = OPERATORS[cast(Apply, ancestor.node).operator].function(*operands)
-            return ERROR_FUNCTIONS["r2"].of(data.y, np.where(np.isfinite(value), value, data.y.mean()))
+            predicted = np.where(np.isfinite(value), data.response.expected(value), data.y.mean())
+            return ERROR_FUNCTIONS["r2"].of(data.y, predicted, data.weights)
 
         baseline = unexplained(root.value, ())
         lost: list[float | None] = []

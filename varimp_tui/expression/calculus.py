@@ -4,10 +4,10 @@ from functools import reduce
 
 from varimp_tui.core.errors import FormulaError
 from varimp_tui.core.text import visible
-from varimp_tui.expression.operators import OPERATORS
-from varimp_tui.expression.parser import rule
 from varimp_tui.expression.simplify import simplify
-from varimp_tui.expression.tree import (
+from varimp_tui.syntax.operators import OPERATORS
+from varimp_tui.syntax.parser import rule
+from varimp_tui.syntax.tree import (
     Apply,
     Constant,
     Expression,

@@ -6,7 +6,22 @@ from typing import NamedTuple
 
 from varimp_tui.data.dataset import Input
 from varimp_tui.data.prepare.recipe import InputRecipe, Recipe
-from varimp_tui.expression.tree import Expression, Level, subtrees, variables
+from varimp_tui.syntax.tree import Expression, Level, subtrees, variables
+
+
+class Odds(NamedTuple):
+    """A model of classes: the log-odds of each against the rest or, of two, of only one."""
+
+    trees: dict[str, Expression]
+    # Commonest first, which settles a tie.
+    classes: tuple[str, ...]
+
+
+Exported = Expression | Odds
+
+
+def trees_of(model: Exported) -> list[Expression]:
+    return list(model.trees.values()) if isinstance(model, Odds) else [model]
 
 
 class CodeColumn(NamedTuple):
@@ -17,6 +32,8 @@ class CodeColumn(NamedTuple):
     levels: tuple[str, ...]
     # How a run read it, and filled its gaps.
     step: InputRecipe | None
+    # If it is derived, its formula.
+    formula: str | None = None
 
     def as_cell(self, value: float) -> float | str:
         return self.levels[int(value)] if self.levels else value
@@ -33,16 +50,17 @@ class CodeColumn(NamedTuple):
 Columns = dict[str, CodeColumn]
 
 
-def describe_columns(tree: Expression, inputs: Sequence[Input], recipe: Recipe | None) -> Columns:
+def describe_columns(model: Exported, inputs: Sequence[Input], recipe: Recipe | None) -> Columns:
     known = {column.name: column.levels for column in inputs}
     steps = {step.name: step for step in recipe.inputs} if recipe else {}
-    tested = [node for node in subtrees(tree) if isinstance(node, Level)]
+    trees, derived = trees_of(model), recipe.derived if recipe else {}
+    tested = [node for tree in trees for node in subtrees(tree) if isinstance(node, Level)]
     columns: Columns = {}
-    for name in variables(tree):
+    for name in dict.fromkeys(name for tree in trees for name in variables(tree)):
         # The prefix keeps a name clear of every keyword, function and macro.
         identifier = "x_" + re.sub("[^A-Za-z0-9]+", "_", name).strip("_")[:40]
         while any(column.identifier == identifier for column in columns.values()):
             identifier += "_"
         levels = known.get(name) or tuple(dict.fromkeys(node.level for node in tested if node.name == name))
-        columns[name] = CodeColumn(name, identifier, levels, steps.get(name))
+        columns[name] = CodeColumn(name, identifier, levels, steps.get(name), derived.get(name))
     return columns

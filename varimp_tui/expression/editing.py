@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from varimp_tui.data.dataset import Input
 from varimp_tui.expression.behaviour import Fit
-from varimp_tui.expression.operators import FUNCTIONS
-from varimp_tui.expression.printing import leaf_text, name_text
-from varimp_tui.expression.tree import Expression, Level
+from varimp_tui.syntax.operators import FUNCTIONS
+from varimp_tui.syntax.printing import leaf_text, name_text
+from varimp_tui.syntax.tree import Expression, Level
 
 # Text falls into names in backticks, labels, words and single marks. The last of them may be unfinished.
 _PIECE = re.compile(r'`[^`]*`?|"(?:[^"\\]|\\.)*"?|[\w.]+|.', re.DOTALL)

@@ -1,5 +1,7 @@
 """The error functions under which a formula is measured (§7.2)."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -7,27 +9,27 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import UsageError
-from varimp_tui.core.losses import root_mean_square
+from varimp_tui.core.losses import mean_of, root_mean_square
 from varimp_tui.core.text import listing
 
 
 class ErrorFunction(NamedTuple):
     title: str
-    # From the observed and the predicted values.
-    of: Callable[[Array, Array], float]
+    # From the observed values, the predicted ones and the rows' weights.
+    of: Callable[[Array, Array, Array | None], float]
 
 
-def _sse(observed: Array, predicted: Array) -> float:
-    return float(np.sum((observed - predicted) ** 2))
+def _sse(observed: Array, predicted: Array, weights: Array | None) -> float:
+    return float(np.sum((observed - predicted) ** 2 * (1 if weights is None else weights)))
 
 
-def _rmse(observed: Array, predicted: Array) -> float:
-    return root_mean_square(observed - predicted)
+def _rmse(observed: Array, predicted: Array, weights: Array | None) -> float:
+    return root_mean_square(observed - predicted, weights)
 
 
-def _unexplained(observed: Array, predicted: Array) -> float:
-    spread = root_mean_square(observed - np.sum(observed / len(observed)))
-    return float(np.square(_rmse(observed, predicted) / spread)) if spread else np.nan
+def _unexplained(observed: Array, predicted: Array, weights: Array | None) -> float:
+    spread = root_mean_square(observed - mean_of(observed, weights), weights)
+    return float(np.square(_rmse(observed, predicted, weights) / spread)) if spread else np.nan
 
 
 ERROR_FUNCTIONS = {

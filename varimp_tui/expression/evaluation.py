@@ -9,10 +9,10 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import FormulaError, did_you_mean
 from varimp_tui.core.text import listing, visible
 from varimp_tui.data.dataset import Input
-from varimp_tui.expression.operators import OPERATORS
-from varimp_tui.expression.parser import rule
-from varimp_tui.expression.printing import leaf_text
-from varimp_tui.expression.tree import Apply, Constant, Expression, Level, Variable, fold, postfix
+from varimp_tui.syntax.operators import OPERATORS
+from varimp_tui.syntax.parser import rule
+from varimp_tui.syntax.printing import leaf_text
+from varimp_tui.syntax.tree import Apply, Constant, Expression, Level, Variable, fold, postfix
 
 # For each variable and level of a formula, its value on every row, or one value for all rows.
 Columns = Mapping[Variable | Level, Any]

@@ -8,13 +8,14 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import FormulaError
+from varimp_tui.core.losses import root_mean_square
 from varimp_tui.core.results.importance import Importance
 from varimp_tui.core.scoring import importance_of
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.calculus import eliminate
 from varimp_tui.expression.error_functions import ErrorFunction, error_function
 from varimp_tui.expression.evaluation import Columns, columns_of, gradient, values_of
-from varimp_tui.expression.tree import Constant, Expression, apply, variables
+from varimp_tui.syntax.tree import Constant, Expression, apply, variables
 
 _MOST_SHUFFLES = 10
 # A table with this many rows averages out the luck of one shuffle by itself.
@@ -56,10 +57,10 @@ class _Subject:
         defined = np.isfinite(predicted)
         if not defined.any():
             raise FormulaError("The formula is undefined on every row, so there is nothing to measure.")
-        self._tree, self._error, self._y = tree, error, data.y[defined]
+        self._tree, self._error, self._response = tree, error, data.response.take(defined)
         self._columns = {leaf: column[defined] for leaf, column in columns.items()}
-        self._rows = len(self._y)
-        self._baseline = error.of(self._y, predicted[defined])
+        self._rows, self._weights = len(self._response.y), self._response.weights
+        self._baseline = self._error_of(predicted[defined])
         self._gradient = gradient(tree, self._columns, self._rows)
         random = np.random.default_rng(seed)
         repeats = min(_MOST_SHUFFLES, -(-_ENOUGH_ROWS // self._rows))
@@ -70,11 +71,17 @@ class _Subject:
         total = 0.0
         for leaf, slopes in self._gradient.items():
             if leaf.name == name and np.isfinite(slopes).any():
-                total += np.nanmean(np.abs(slopes)) * self._rows * (self._columns[leaf].std() if scaled else 1)
+                known, column = np.isfinite(slopes), self._columns[leaf]
+                size = np.average(
+                    np.abs(slopes[known]), weights=None if self._weights is None else self._weights[known]
+                )
+                total += (
+                    size * self._rows * (root_mean_square(column - self._mean(column), self._weights) if scaled else 1)
+                )
         return float(total)
 
     def mean(self, name: str) -> float:
-        return self._rise(self._tree, self._altered(name, np.mean))
+        return self._rise(self._tree, self._altered(name, self._mean))
 
     def eliminate(self, name: str) -> float:
         return self._rise(eliminate(self._tree, name), self._columns)
@@ -86,6 +93,12 @@ class _Subject:
         return {leaf: change(column) if leaf.name == name else column for leaf, column in self._columns.items()}
 
     def _rise(self, tree: Expression, columns: Columns) -> float:
+        return self._error_of(values_of(tree, columns, self._rows)) - self._baseline
+
+    def _error_of(self, values: Array) -> float:
         """Where a change leaves the formula undefined, it knows nothing, and predicts the target's mean."""
-        predicted = values_of(tree, columns, self._rows)
-        return self._error.of(self._y, np.where(np.isnan(predicted), self._y.mean(), predicted)) - self._baseline
+        y, predicted = self._response.y, self._response.expected(values)
+        return self._error.of(y, np.where(np.isnan(predicted), self._mean(y), predicted), self._weights)
+
+    def _mean(self, values: Array) -> float:
+        return float(np.average(values, weights=self._weights))

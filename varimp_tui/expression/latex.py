@@ -1,11 +1,12 @@
 """A formula as LaTeX mathematics."""
 
 import re
+from collections.abc import Mapping
 
 from varimp_tui.core.text import visible
-from varimp_tui.expression.operators import OPERATORS, Binding
-from varimp_tui.expression.printing import Piece, bracketed, number_text, signed
-from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, Level, fold
+from varimp_tui.syntax.operators import OPERATORS, Binding
+from varimp_tui.syntax.printing import Piece, bracketed, number_text, signed
+from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, Level, fold
 
 _ESCAPES = str.maketrans(
     {
@@ -19,6 +20,12 @@ _in_brackets = r"\left({}\right)".format
 
 def to_latex(tree: Expression) -> str:
     return fold(tree, _leaf, _branch).text
+
+
+def odds_to_latex(trees: Mapping[str, Expression]) -> str:
+    """A line for each class's log-odds."""
+    lines = [rf"\operatorname{{logit}} P({_words(label)}) &= {to_latex(tree)}" for label, tree in trees.items()]
+    return "\n".join([r"\begin{aligned}", " \\\\\n".join(lines), r"\end{aligned}"])
 
 
 def _words(text: str) -> str:

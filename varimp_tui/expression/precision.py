@@ -6,9 +6,9 @@ from fractions import Fraction
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.expression.printing import number_text
 from varimp_tui.expression.refit import Problem
-from varimp_tui.expression.tree import Expression
+from varimp_tui.syntax.printing import number_text
+from varimp_tui.syntax.tree import Expression
 
 # A constant whose effect the others can mimic to within this is part of the form, and has no error of its own.
 _DEPENDENT = 1e-9
@@ -34,10 +34,8 @@ class Precision:
             tried = self._factor[:, [*self._own, column]]
             if len(self._own) < problem.rows - 1 and np.linalg.svd(tried, compute_uv=False)[-1] > _DEPENDENT:
                 self._own.append(int(column))
-        residuals = problem.residuals(constants)
-        self._variance = (
-            inflation * max(float(residuals @ residuals), problem.rounding) / (problem.rows - len(self._own))
-        )
+        error = max(problem.error(constants), problem.rounding)
+        self._variance = inflation * problem.loss.dispersion(error, problem.rows - len(self._own))
 
     def errors(self) -> dict[int, float]:
         """Each constant's standard error, by its place among the formula's constants."""
@@ -50,7 +48,7 @@ class Precision:
         So a constant that is tied to another can keep more digits than its own error suggests: the fit needs them.
         """
         problem, constants, left = self._problem, self._constants, list(self._own)
-        error = np.sum(problem.residuals(constants) ** 2)
+        error = problem.error(constants)
         while left:
             errors = self._errors(left)
             at = int(np.argmax(np.abs(constants[self._places[left]]) / errors))
@@ -62,9 +60,9 @@ class Precision:
                 trial[place] = _shortest(float(constants[place]), share * errors[at])
                 moved = ((trial[place] - constants[place]) / errors[at]) ** 2
                 for _ in range(2 if left and moved > 0 else 0):
-                    misses = np.nan_to_num(problem.residuals(trial)) @ self._basis
+                    misses = np.nan_to_num(problem.misfit(trial)[0]) @ self._basis
                     trial[self._places[left]] += np.linalg.lstsq(self._factor[:, left], misses)[0] * self._strides[left]
-                new_error = np.sum(problem.residuals(trial) ** 2)
+                new_error = problem.error(trial)
                 if new_error <= error + (2 * moved + 1) * self._variance + 30 * problem.rounding:
                     constants, error = trial, new_error
                     break

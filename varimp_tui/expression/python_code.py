@@ -1,14 +1,16 @@
 """A formula as a Python file that needs only NumPy, and reads cells as `varimp predict` does."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 
 from varimp_tui.core.settings.data import is_time_of_day
-from varimp_tui.data.prepare.recipe import Recipe
-from varimp_tui.expression.columns import CodeColumn, Columns
-from varimp_tui.expression.operators import OPERATORS
-from varimp_tui.expression.printing import Piece, signed, written
-from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, Level, fold
+from varimp_tui.data.prepare.recipe import BLANK, InputRecipe, Predictor, Recipe
+from varimp_tui.expression.columns import CodeColumn, Columns, Exported, Odds, trees_of
+from varimp_tui.syntax.conditions import parse_condition
+from varimp_tui.syntax.operators import OPERATORS
+from varimp_tui.syntax.printing import Piece, signed, spelt_out, written
+from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, Level, fold, subtrees, variables
 
 _MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null", "?", ".", "..", "-")
 _FILE = '''"""A formula exported by varimp. It needs only NumPy."""
@@ -16,13 +18,32 @@ _FILE = '''"""A formula exported by varimp. It needs only NumPy."""
 import numpy as np
 
 MISSING = {missing!a}
+'''
+_NUMBERS = '''
+
+@np.errstate(all="ignore")
+def predict(columns):
+    """Predict from a mapping of column name to array. The result is NaN where the formula is undefined."""
+{reading}    result = {formula}
+    return np.where(np.isfinite(result), result, np.nan)
+'''
+_CLASSES = '''CLASSES = {classes!a}
+
+
+@np.errstate(all="ignore")
+def probabilities(columns):
+    """For each class, its probability in each row of a mapping of column name to array; NaN where undefined."""
+{reading}    log_odds = {{}}
+{formulas}    values = np.array(np.broadcast_arrays(*(log_odds[label] for label in CLASSES)))
+    logs = -np.logaddexp(0, -np.where(np.isfinite(values), values, np.nan))
+    chances = np.exp(logs - logs.max(axis=0))
+    return dict(zip(CLASSES, chances / chances.sum(axis=0)))
 
 
 def predict(columns):
-    """Predict from a mapping of column name to array. The result is NaN where the formula is undefined."""
-{reading}    with np.errstate(all="ignore"):
-        result = {formula}
-    return np.where(np.isfinite(result), result, np.nan)
+    """The likeliest class of each row, or None."""
+    chances = np.array(list(probabilities(columns).values()))
+    return np.where(np.isnan(chances[0]), None, np.array(CLASSES, dtype=object)[chances.argmax(axis=0)])
 '''
 # The file gets those that it calls.
 _HELPERS = {
@@ -32,6 +53,17 @@ def by_group(columns, name, fills, otherwise):
     if name not in columns:
         return otherwise
     return np.array([fills.get(group, otherwise) for group in labels(columns[name], list(fills))], dtype=object)
+''',
+    "imputed": '''
+def imputed(values, predictors, means, deviations, correlations, limits, fill):
+    """A gap gets its mean under a normal law of the column and its predictors, given those that are known."""
+    means, deviations, correlations = np.array(means), np.array(deviations), np.array(correlations)
+    scores = (np.array(np.broadcast_arrays(values, *predictors), dtype=float).T - means) / deviations
+    for row in np.flatnonzero(np.isnan(values)):
+        known = np.isfinite(scores[row])
+        slopes = np.linalg.solve(correlations[known][:, known], correlations[0, known])
+        values[row] = np.clip(means[0] + deviations[0] * slopes @ scores[row, known], *limits) if known.any() else fill
+    return values
 ''',
     "moments": '''
 def moments(column, form, zero, unit):
@@ -98,48 +130,106 @@ def gist(cell):
 }
 
 
-def to_python(tree: Expression, columns: Columns, recipe: Recipe | None) -> str:
-    called = {"gist"}
-
-    def call(helper: str, *arguments: str) -> str:
-        called.add(helper)
-        return f"{helper}({', '.join(arguments)})"
-
-    def read(column: CodeColumn) -> str:
-        cells, fills = f"columns[{column.name!a}]", [] if column.fill is None else [ascii(column.fill)]
-        if recipe and column.step and column.step.group_fills:
-            called.add("labels")
-            by_group = dict(zip(recipe.groups, map(column.as_cell, column.step.group_fills), strict=True))
-            fills = [call("by_group", "columns", ascii(recipe.impute_by), ascii(by_group), *fills)]
-        if column.date_format:
-            scale = ("1900-01-01", "h") if is_time_of_day(column.date_format) else ("1970-01-01", "D")
-            form = column.date_format.replace("%.f", "").replace("%#z", "%z")
-            cells = call("moments", cells, *map(ascii, (form, *scale)))
-        arguments = [cells, ascii(list(column.levels))] if column.levels else [cells]
-        return call("labels" if column.levels else "numbers", *arguments, *(f"fill={fill}" for fill in fills))
-
-    def leaf(node: Leaf) -> Piece:
-        if isinstance(node, Constant):
-            return signed(repr(float(node.value)))
-        column = columns[node.name]
-        if isinstance(node, Level):
-            return Piece(call("level", column.identifier, ascii(node.level)))
-        return Piece(
-            call("rank", column.identifier, ascii(list(column.levels))) if column.levels else column.identifier
-        )
-
-    formula = fold(tree, leaf, _branch).text
-    reading = "".join(f"    {column.identifier} = {read(column)}\n" for column in columns.values())
+def to_python(model: Exported, columns: Columns, recipe: Recipe | None) -> str:
+    writer = _Writer(columns, recipe)
+    formulas = [fold(tree, writer.leaf, _branch).text for tree in trees_of(model)]
+    reading = "".join(f"    {column.identifier} = {writer.filled(column)}\n" for column in columns.values())
     if not columns:
         reading = "    rows = len(next(iter(dict(columns).values()), [None]))\n"
-        formula = f"np.full(rows, {formula})"
+        formulas = [f"np.full(rows, {formula})" for formula in formulas]
+    if isinstance(model, Odds):
+        lines = dict(zip(model.trees, formulas, strict=True))
+        lines |= {label: f"-log_odds[{next(iter(lines))!a}]" for label in model.classes if label not in lines}
+        assignments = "".join(f"    log_odds[{label!a}] = {formula}\n" for label, formula in lines.items())
+        body = _CLASSES.format(classes=list(model.classes), reading=reading, formulas=assignments)
+    else:
+        body = _NUMBERS.format(reading=reading, formula=formulas[0])
     missing = [*_MISSING, *map(_gist, recipe.reading.get("na", ()) if recipe else ())]
-    helpers = "".join(f"\n{code}" for name, code in _HELPERS.items() if name in called)
-    return _FILE.format(missing=missing, reading=reading, formula=formula) + helpers
+    helpers = "".join(f"\n{code}" for name, code in _HELPERS.items() if name in writer.called)
+    return _FILE.format(missing=missing) + body + helpers
+
+
+class _Writer:
+    """Writes the code that reads each column, and remembers which helpers it calls."""
+
+    def __init__(self, columns: Columns, recipe: Recipe | None) -> None:
+        self._columns, self._recipe, self.called = columns, recipe or Recipe(target="", inputs=()), {"gist"}
+        self._steps = {step.name: step for step in (*self._recipe.sources, *self._recipe.inputs)}
+
+    def leaf(self, node: Leaf) -> Piece:
+        if isinstance(node, Constant):
+            return signed(repr(float(node.value)))
+        column = self._columns[node.name]
+        if isinstance(node, Level):
+            return Piece(self._call("level", column.identifier, ascii(node.level)))
+        return Piece(self._ranked(column.identifier, column.levels))
+
+    def filled(self, column: CodeColumn) -> str:
+        recipe, step = self._recipe, column.step
+        if step and (imputer := step.imputer):
+            law = (imputer.means, imputer.deviations, imputer.correlations, (imputer.low, imputer.high), step.fill)
+            predictors = f"[{', '.join(map(self._predictor, imputer.predictors))}]"
+            arguments = (self._read(column.name), predictors, *map(ascii, law))
+            return self._call("imputed", *(f"\n        {argument}" for argument in arguments)).replace(", \n", ",\n")
+        fill = None if column.fill is None else ascii(column.fill)
+        if step and step.group_fills:
+            self.called.add("labels")
+            by_group = dict(zip(recipe.groups, map(column.as_cell, step.group_fills), strict=True))
+            fill = self._call("by_group", "columns", ascii(recipe.impute_by), ascii(by_group), fill or "None")
+        return self._read(column.name, column.levels, fill)
+
+    def _read(self, name: str, levels: Sequence[str] = (), fill: str | None = None) -> str:
+        cells, step = f"columns[{name!a}]", self._steps.get(name)
+        if tree := self._arithmetic(name):
+            cells = fold(
+                tree, lambda leaf: self.leaf(leaf) if isinstance(leaf, Constant) else self._known(leaf.name), _branch
+            ).text
+        elif step and step.date_format:
+            scale = ("1900-01-01", "h") if is_time_of_day(step.date_format) else ("1970-01-01", "D")
+            form = step.date_format.replace("%.f", "").replace("%#z", "%z")
+            cells = self._call("moments", cells, *map(ascii, (form, *scale)))
+        arguments = [cells, ascii(list(levels))] if levels else [cells]
+        return self._call("labels" if levels else "numbers", *arguments, *[f"fill={fill}"] * bool(fill))
+
+    def _known(self, name: str) -> Piece:
+        """As numbers, with NaN for a gap."""
+        step = self._steps.get(name) or InputRecipe(name=name)
+        return Piece(self._ranked(self._read(name, step.levels, ascii(BLANK) if step.has_blank else None), step.levels))
+
+    def _predictor(self, predictor: Predictor) -> str:
+        """New rows need not have it."""
+        values = self._known(predictor.name).text
+        if predictor.level is not None:
+            values = f"1 - np.abs(np.sign({values} - {predictor.level}))"
+        given = " and ".join(f"{name!a} in columns" for name in self._sources(predictor.name))
+        return f"{values} if {given} else np.nan"
+
+    def _arithmetic(self, name: str) -> Expression | None:
+        """The formula of a derived column, unless it compares or reads labels: such a column must be given."""
+        derived = self._recipe.derived
+        if name not in derived or (name in self._steps and self._steps[name].levels):
+            return None
+        tree = parse_condition(derived[name], [*derived, *self._steps])
+        is_plain = all(node.operator in OPERATORS for node in subtrees(tree) if isinstance(node, Apply))
+        kinds = [self._steps[each].kind for each in variables(tree) if each in self._steps]
+        return tree if is_plain and variables(tree) and "category" not in kinds else None
+
+    def _sources(self, name: str) -> list[str]:
+        tree = self._arithmetic(name)
+        return [source for each in variables(tree) for source in self._sources(each)] if tree else [name]
+
+    def _ranked(self, cells: str, levels: Sequence[str]) -> str:
+        return self._call("rank", cells, ascii(list(levels))) if levels else cells
+
+    def _call(self, helper: str, *arguments: str) -> str:
+        self.called.add(helper)
+        return f"{helper}({', '.join(arguments)})"
 
 
 def _branch(node: Apply, operands: list[Piece]) -> Piece:
     operator = OPERATORS[node.operator]
+    if operator.recipe:
+        return spelt_out(operator, operands[0], "np.mod", "np.floor")
     if operator.symbol and all(isinstance(operand, Constant) for operand in node.operands):
         # Python's own floats raise on 1/0 and go complex on (-1)**0.5.
         operands[0] = Piece(f"np.float64({operands[0].text})")

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.losses import Loss, Noise, NoiseModels, cauchy_weights
+from varimp_tui.core.losses import Loss, Noise, cauchy_weights
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.evaluation import Columns, columns_of, evaluate, sensitivities, values_of
-from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, apply, fold, subtrees, with_leaves
+from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, apply, fold, subtrees, with_leaves
 
 # In units of the squared singular values of a Jacobian whose columns have length 1.
 _DAMPINGS = (1e-20, *(10.0**power for power in range(-14, 5)))
@@ -35,7 +35,7 @@ def refit(tree: Expression, data: Dataset, loss: str = "squared", free: Array | 
     data = data.take(np.isfinite(evaluate(tree, data.x, data.inputs)))
     if not data.rows:
         return Refit(tree, converged=False)
-    models, free = NoiseModels(data.y, loss), free_constants(tree) if free is None else free
+    models, free = data.response.noise_models(loss), free_constants(tree) if free is None else free
 
     def fitted(start: Expression, under: Loss, weights: Array) -> Refit:
         problem = Problem(start, data, under, free, weights)
@@ -108,12 +108,12 @@ def free_constants(tree: Expression, step: float = 1.0) -> Array:
 
 
 class Problem:
-    """Least squares in the `free` constants, on the loss's scale. A row of weight 0 takes no part."""
+    """The loss as a function of the `free` constants. `weights` multiply the residuals, beside the rows' own."""
 
     def __init__(self, tree: Expression, data: Dataset, loss: Loss, free: Array, weights: Array) -> None:
-        used = weights > 0
+        used, weights = weights > 0, weights if data.weights is None else weights * np.sqrt(data.weights)
         self._columns: Columns = {leaf: values[used] for leaf, values in columns_of(tree, data.x, data.inputs).items()}
-        self._tree, self._loss, self._weights, self._y = tree, loss, weights[used], loss.scaled(data.y[used])
+        self._tree, self.loss, self._weights, self._y = tree, loss, weights[used], loss.scaled(data.y[used])
         self.start, self.free, self.rows = constants_of(tree), free, len(self._y)
         # The squared error that rounding alone leaves in an exact fit.
         self.rounding = float(np.sum((4e-16 * self._weights * (np.abs(self._y) + loss.is_relative)) ** 2))
@@ -126,9 +126,12 @@ class Problem:
 
         return with_leaves(self._tree, replaced)
 
-    def residuals(self, constants: Array) -> Array:
-        predicted = values_of(self.formula(constants), self._columns, self.rows)
-        return self._weights * (self._y - self._loss.scaled(predicted))
+    def misfit(self, constants: Array) -> tuple[Array, float]:
+        """The residuals, and the error."""
+        return self.loss.misfit(self._y, values_of(self.formula(constants), self._columns, self.rows), self._weights)
+
+    def error(self, constants: Array) -> float:
+        return self.misfit(constants)[1]
 
     def jacobian(self, constants: Array) -> tuple[Array, Array]:
         """By the free constants, with columns of length 1; and how far each constant moves for a step of 1."""
@@ -136,9 +139,9 @@ class Problem:
             nodes = list(sensitivities(self.formula(constants), self._columns))
             slopes = [np.broadcast_to(slope, self.rows) for node, _, slope in nodes if isinstance(node, Constant)]
             # By each constant's logarithm where it has one, so that no units overflow.
-            sizes = np.where(constants != 0, np.abs(constants), self._loss.unit)[self.free]
-            columns = np.array(slopes)[self.free].T * sizes / self._loss.unit
-            columns *= (self._weights * self._loss.slope(nodes[0][1]))[:, None]
+            sizes = np.where(constants != 0, np.abs(constants), self.loss.unit)[self.free]
+            columns = np.array(slopes)[self.free].T * sizes / self.loss.unit
+            columns *= (self._weights * self.loss.slope(nodes[0][1]))[:, None]
             columns = np.nan_to_num(columns, nan=0.0, posinf=0.0, neginf=0.0)
             lengths = np.linalg.norm(columns, axis=0)
         lengths[(lengths == 0) | (lengths == np.inf)] = np.inf
@@ -146,9 +149,8 @@ class Problem:
 
     def solved(self, constants: Array, steps: int = _STEPS) -> tuple[Array, bool]:
         """Constants that never fit worse than those given, and whether they have converged."""
-        residuals, gentlest = self.residuals(constants), 0
+        (residuals, error), gentlest = self.misfit(constants), 0
         for _ in range(steps):
-            error = float(residuals @ residuals)
             if not self.rounding < error < np.inf or not self.free.any():
                 return constants, error < np.inf
             jacobian, strides = self.jacobian(constants)
@@ -161,27 +163,26 @@ class Problem:
             for level in range(gentlest, len(_DAMPINGS)):
                 inverse = (singular / (singular**2 + _DAMPINGS[level]))[:, None] * right * strides
                 trial, remaining = self._stepped(constants, residuals @ left @ inverse, error)
-                if remaining @ remaining < error:
-                    constants, residuals, gentlest = trial, remaining, max(level - 2, 0)
+                if remaining[1] < error:
+                    constants, (residuals, error), gentlest = trial, remaining, max(level - 2, 0)
                     break
             else:
                 # No step helps: the promise was rounding, unless it was large.
                 return constants, promised <= 1e-3 * error or error <= 1e8 * self.rounding
         return constants, False
 
-    def _stepped(self, constants: Array, step: Array, error: float) -> tuple[Array, Array]:
+    def _stepped(self, constants: Array, step: Array, error: float) -> tuple[Array, tuple[Array, float]]:
         """Along a straight line or, if that fails, by the same relative changes: a*exp(b*x) has its valley so."""
         for is_straight in (True, False):
             trial, old = constants.copy(), constants[self.free]
             with np.errstate(all="ignore"):
                 trial[self.free] = np.where(is_straight | (old == 0), old + step, old * np.exp(step / old))
-            residuals = self.residuals(trial) if np.isfinite(trial).all() else np.full(1, np.inf)
-            if residuals @ residuals < error:
+            misfit = self.misfit(trial) if np.isfinite(trial).all() else (np.empty(0), np.inf)
+            if misfit[1] < error:
                 break
-        return trial, residuals
+        return trial, misfit
 
     def tidied(self, constants: Array) -> Array:
         """10 for 9.999999999999998, where the fit is as good."""
         short = np.array([float(f"{value:.12g}") for value in constants])
-        exact, rough = (np.sum(self.residuals(values) ** 2) for values in (constants, short))
-        return short if rough <= max(exact, self.rounding) else constants
+        return short if self.error(short) <= max(self.error(constants), self.rounding) else constants

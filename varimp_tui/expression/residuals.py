@@ -39,11 +39,14 @@ def has_pattern(residuals: Array, x: Array, used: list[int], predicted: Array) -
     return bool(max(scores) > -NormalDist().inv_cdf(_LEVEL / 2 / len(scores)))
 
 
-def design_effect(residuals: Array, units: Array | None) -> float:
-    """How many rows it takes to tell as much as one independent row would (Kish)."""
-    if units is None or not residuals.any():
+def design_effect(residuals: Array, units: Array | None, weights: Array | None = None) -> float:
+    """How many rows it takes to tell as much as one independent row of the mean weight would (Kish)."""
+    if (units is None and weights is None) or not residuals.any():
         return 1.0
-    return max(1.0, float(np.sum(np.bincount(units, residuals) ** 2) / (residuals @ residuals)))
+    scores = residuals if weights is None else residuals * weights / weights.mean()
+    return max(
+        1.0, float(np.sum((scores if units is None else np.bincount(units, scores)) ** 2) / (scores @ residuals))
+    )
 
 
 def _ranks(values: Array) -> Array:

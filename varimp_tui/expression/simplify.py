@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from varimp_tui.expression.operators import OPERATORS
 from varimp_tui.expression.terms import Atom, Form, Power, Term, is_short, product, tidy, write_sum
-from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, Level, apply, fold, size
+from varimp_tui.syntax.operators import OPERATORS
+from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, Level, apply, fold, size
 
 Terms = tuple[Term, ...]
 _OPPOSITE = {"add": "sub", "sub": "add"}

@@ -14,13 +14,16 @@ from typing import Any
 
 import sympy
 
-from varimp_tui.expression.operators import FUNCTIONS
-from varimp_tui.expression.parser import parse
-from varimp_tui.expression.printing import leaf_text, to_text
 from varimp_tui.expression.terms import is_short, tidy
-from varimp_tui.expression.tree import Constant, Expression, Leaf, apply, fold
+from varimp_tui.syntax.operators import FUNCTIONS
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.printing import leaf_text, to_text
+from varimp_tui.syntax.tree import Constant, Expression, Leaf, apply, fold
 
-_FUNCTIONS = {operator.name: getattr(sympy, operator.sympy or operator.name) for operator in FUNCTIONS.values()}
+_FUNCTIONS = {
+    operator.name: sympy.Function(operator.name) if operator.recipe else getattr(sympy, operator.sympy or operator.name)
+    for operator in FUNCTIONS.values()
+}
 _BUILDERS = {"add": add, "sub": sub, "mul": mul, "div": truediv, "pow": pow, "neg": neg, **_FUNCTIONS}
 _NAMES = {sympy.Add: "add", sympy.Mul: "mul", sympy.Pow: "pow", **{call: name for name, call in _FUNCTIONS.items()}}
 

@@ -10,8 +10,8 @@ from functools import cached_property, reduce
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from varimp_tui.expression.printing import to_text
-from varimp_tui.expression.tree import Apply, Constant, Expression, Level, Variable, apply, size, variables
+from varimp_tui.syntax.printing import to_text
+from varimp_tui.syntax.tree import Apply, Constant, Expression, Level, Variable, apply, size, variables
 
 # Sorts after every power, so that x*y stands before x, and x before 1.
 _LAST = ((math.inf,), 0.0)

@@ -10,9 +10,9 @@ import unicodedata
 from typing import Any, NamedTuple
 
 from varimp_tui.core.text import visible
-from varimp_tui.expression.operators import OPERATORS, Binding
-from varimp_tui.expression.printing import Piece, brackets_needed, leaf_text, to_text
-from varimp_tui.expression.tree import Apply, Expression, Leaf, fold, size
+from varimp_tui.syntax.operators import OPERATORS, Binding
+from varimp_tui.syntax.printing import Piece, brackets_needed, leaf_text, to_text
+from varimp_tui.syntax.tree import Apply, Expression, Leaf, fold, size
 
 MAX_TYPESET_SIZE = 300
 _DIGITS = 6

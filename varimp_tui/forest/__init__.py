@@ -1,1 +1,1 @@
-"""The regression forest and its importance measures."""
+"""The forest, for numbers and for classes, and its importance measures."""

@@ -14,10 +14,10 @@ from varimp_tui.forest.stream import tree_seeds
 
 
 def batches_of(trees: int, most: int) -> Iterator[range]:
-    """Batches double in size up to `most`, which gives the error curve its early points."""
-    start = 0
+    """Batches start at a sixteenth of `most` and double, which gives the error curve its early points."""
+    start, least = 0, max(1, min(most, trees) // 16)
     while start < trees:
-        end = min(trees, start + min(max(1, start), most))
+        end = min(trees, start + min(max(least, start), most))
         yield range(start, end)
         start = end
 
@@ -47,7 +47,7 @@ def grow_trees(
         "gains": batch.gains,
         "splits": batch.splits,
         "rises": rises.sum(axis=0),
-        "squared_rises": (rises**2).sum(axis=0),
+        "squared_rises": np.einsum("tg,tg->g", rises, rises),
         "group_rises": together,
         **(pack(batch.trees, plan.table.levels) if repeat == 0 else {}),
     }
@@ -55,7 +55,7 @@ def grow_trees(
 
 def rises_of(scores: Scores, settings: ForestSettings) -> Array:
     """For each tree that has rows out of its bag, and each group, the rise in the chosen error (§5.3.1)."""
-    scored = np.isfinite(scores.error)
+    scored = slice(None) if (known := np.isfinite(scores.error)).all() else known
     error, rise = scores.error[scored, None], scores.rise[scored]
     return rise if settings.shuffle_error == "sse" else np.sqrt(np.maximum(error + rise, 0)) - np.sqrt(error)
 
@@ -80,8 +80,9 @@ class Tally:
     def trees(self) -> int:
         return int(self._sums.get("trees", 0))
 
-    def held_out(self) -> Array:
-        return self._mean("total", "votes")
+    def votes(self) -> tuple[Array, Array]:
+        """The sum of each row's out-of-bag predictions, and their number."""
+        return self._sums["total"], self._sums["votes"]
 
     def gains(self) -> Array:
         return self._mean("gains", "trees")

@@ -14,10 +14,11 @@ from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.core.work import Task, Work
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.forest.batches import rise_unit, rises_of
+from varimp_tui.forest.coding import coding_of
 from varimp_tui.forest.fit import fit_forest
 from varimp_tui.forest.partners import MOST_PARTNERS, dot, partners_of, standardised
 from varimp_tui.forest.permutation import Shuffle
-from varimp_tui.forest.plan import batch_size, centre_and_scale, make_plan, tree_count, tree_effort
+from varimp_tui.forest.plan import batch_size, make_plan, tree_count, tree_effort
 from varimp_tui.forest.stream import tree_seeds
 
 # Row numbers must fit in 16 bits.
@@ -100,7 +101,7 @@ def shuffle_matched(
     group_of[columns] = np.arange(len(columns))
     shuffle = Shuffle(group_of, len(columns), settings.permutations, _donors(orders))
     rises = rises_of(plan.score(plan.grow(seeds), shuffle, seeds), settings)
-    unit = rise_unit(plan.scale / centre_and_scale(data.y)[1], settings)
+    unit = rise_unit(plan.coding.scale / coding_of(data.response).scale, settings)
     return {"rises": rises.sum(axis=0) * unit, "trees": np.array(len(rises))}
 
 
@@ -130,7 +131,8 @@ def _predicted(data: Dataset, column: int, seed: int) -> Array:
     if data.inputs[column].kind == "category":
         # Levels have no order of their own, and what matters about one is the response that goes with it.
         levels = values.astype(np.intp)
-        values = np.bincount(levels, standardised(data.y))[levels] / np.bincount(levels)[levels]
+        y = coding_of(data.response).coded(data.response) if data.classes else data.y
+        values = np.bincount(levels, standardised(y))[levels] / np.bincount(levels)[levels]
     values = standardised(values)
     numbers = [partner for partner in partners if data.inputs[partner].kind != "category"]
     linear = _linear_fit(standardised(data.x.T[numbers]), values, len(data.inputs))

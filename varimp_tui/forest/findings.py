@@ -5,17 +5,18 @@ from __future__ import annotations
 import numpy as np
 
 from varimp_tui.core.arrays import Array, Arrays
-from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.forest import ForestReport, GroupScore
 from varimp_tui.core.results.report import Findings
-from varimp_tui.core.scoring import accuracy_of, importance_of
+from varimp_tui.core.scoring import importance_of
 from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.core.text import count
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.forest.aspects import aspects_of
 from varimp_tui.forest.batches import Tally, rise_unit
+from varimp_tui.forest.coding import coding_of
 from varimp_tui.forest.conditional import conditional_inputs
 from varimp_tui.forest.model import TREE_ARRAYS
-from varimp_tui.forest.plan import candidate_count, centre_and_scale, levels_of
+from varimp_tui.forest.plan import candidate_count, levels_of
 
 _FEWEST_TREES_TO_SETTLE = 20
 _LEADERS = 10
@@ -30,8 +31,7 @@ class Forests:
         self._data = data
         self._settings = settings
         self._groups = groups
-        self._centre, self._scale = centre_and_scale(data.y)
-        self._y = (data.y - self._centre) / self._scale
+        self._coding = coding_of(data.response)
         self._tallies: list[Tally] = []
         self._stored: list[Arrays] = []
         self._curve: list[tuple[int, float]] = []
@@ -48,8 +48,8 @@ class Forests:
         tally = self._tallies[repeat]
         tally.add(batch)
         if repeat == 0:
-            self._stored.append({name: batch[name] for name in TREE_ARRAYS})
-            if np.isfinite(rmse := self._accuracy(tally).rmse):
+            self._stored.append({name: batch[name] for name in TREE_ARRAYS if name in batch})
+            if np.isfinite(rmse := self._coding.rmse(self._data.response, *tally.votes())):
                 self._curve.append((tally.trees, rmse))
 
     def rises(self) -> Array:
@@ -59,18 +59,23 @@ class Forests:
     def findings(self) -> Findings:
         tallies, names, rises = self._whole(), self._data.names, self.rises()
         scored = bool(np.isfinite(rises).all())
-        unit = rise_unit(self._scale, self._settings)
+        scale = self._coding.scale
+        unit = rise_unit(scale, self._settings)
         measures = {
             "forest.shuffle": (rises if scored else None, unit),
-            "forest.gini": (np.array([tally.gains() for tally in tallies]), self._scale * self._scale),
+            "forest.gini": (np.array([tally.gains() for tally in tallies]), scale * scale),
             "forest.splits": (np.array([tally.splits() for tally in tallies]), 1.0),
             "forest.conditional": (self.conditional, unit),
         }
-        accuracies = [self._accuracy(tally) for tally in tallies]
+        each = [self._coding.accuracy(self._data.response, *tally.votes()).figures() for tally in tallies]
+        means = {
+            name: float(np.mean([one[name] for one in each]))
+            for name, first in each[0].items()
+            if isinstance(first, float)
+        }
         together = np.mean([tally.group_rises() for tally in tallies], axis=0)
         report = ForestReport(
-            rmse=float(np.mean([accuracy.rmse for accuracy in accuracies])),
-            r2=float(np.mean([accuracy.r2 for accuracy in accuracies])),
+            **(each[0] | means),
             trees=tallies[0].trees,
             repeats=len(tallies),
             candidates=candidate_count(len(names), self._settings),
@@ -89,21 +94,18 @@ class Forests:
 
     def arrays(self) -> Arrays:
         return {
-            **{name: np.concatenate([batch[name] for batch in self._stored]) for name in TREE_ARRAYS},
+            **{name: np.concatenate([batch[name] for batch in self._stored]) for name in self._stored[0]},
             "levels": levels_of(self._data),
             "low": np.asarray(self._data.x.min(axis=0)),
             "high": np.asarray(self._data.x.max(axis=0)),
-            "response": np.array([self._centre, self._scale]),
-            "held_out": self._centre + self._scale * self._tallies[0].held_out(),
+            **({"aspects": aspects} if len(aspects := aspects_of(self._data)) else {}),
+            **self._coding.arrays(),
+            "held_out": self._coding.predictions(*self._tallies[0].votes()),
         }
 
     def _whole(self) -> list[Tally]:
         """A later repeat counts once it is as large as the first."""
         return [tally for tally in self._tallies if tally.trees == self._tallies[0].trees]
-
-    def _accuracy(self, tally: Tally) -> Accuracy:
-        scaled = accuracy_of(self._y, tally.held_out())
-        return Accuracy(rmse=scaled.rmse * self._scale, r2=scaled.r2)
 
     def _settled(self) -> bool:
         tallies = self._whole()
@@ -120,7 +122,7 @@ class Forests:
                 else "All rows form one group."
             )
             return [f"No row is out of bag, so the forest has no error estimate and no shuffle importance. {cause}"]
-        never = int(np.isnan(self._tallies[0].held_out()).sum())
+        never = int(np.count_nonzero(self._tallies[0].votes()[1] == 0))
         if never > 0.05 * self._data.rows:
             return [f"The forest's error leaves out {count(never, 'row')} that every tree trained on. Add --trees."]
         return []

@@ -39,11 +39,11 @@ def fit_forest(
 ) -> FittedForest:
     """Grow a forest on some `rows` (a mask or positions) and `columns`; by default, on all.
 
-    `response` stands in for `data.y`, and has a value for every row of `data`. `trees` and `seed` stand in for the
+    `response` stands in for the target, and has a number for every row of `data`. `trees` and `seed` stand in for the
     settings. The columns are sorted once for each `Dataset`, so choose with `rows` and `columns`, not `data.take`.
     """
     plan = make_plan(data, settings, rows, columns, response)
-    inputs = len(plan.table.levels)
+    inputs = plan.table.inputs
     count = trees or tree_count(len(plan.bagging.rows), inputs, settings)
     seeds = tree_seeds((settings.seed if seed is None else seed, 0), range(count))
     batch = plan.grow(seeds)
@@ -51,10 +51,12 @@ def fit_forest(
         batch, Shuffle.of_each(inputs, settings.permutations) if shuffle else Shuffle.of_none(inputs), seeds
     )
     scored = np.isfinite(scores.error)
+    scale = plan.coding.scale
     with np.errstate(invalid="ignore"):
-        held_out = plan.centre + plan.scale * (scores.total / scores.votes)
-        rise = scores.rise[scored].sum(axis=0) / scored.sum() * plan.scale * plan.scale
+        rise = scores.rise[scored].sum(axis=0) / scored.sum() * scale * scale
     x = data.x.T if columns is None else data.x.T[np.asarray(columns, dtype=np.intp)]
     x = x if rows is None else x.take(plan.bagging.rows, axis=1)
-    forest = Forest(batch.trees, plan.table.levels, x.min(axis=1), x.max(axis=1), plan.centre, plan.scale)
-    return FittedForest(forest, held_out, rise if shuffle else None)
+    forest = Forest(
+        batch.trees, plan.table.levels, x.min(axis=1), x.max(axis=1), plan.coding, plan.table.aspect_table()
+    )
+    return FittedForest(forest, plan.coding.predictions(scores.total, scores.votes), rise if shuffle else None)

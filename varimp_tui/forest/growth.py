@@ -6,27 +6,29 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.jit import kernel, step
+from varimp_tui.forest.aspects import GAP_HIGH, GAP_LOW
+from varimp_tui.forest.coding import CodedTarget
 from varimp_tui.forest.intrinsics import signed
 from varimp_tui.forest.lanes import WIDTH
+from varimp_tui.forest.levels import Levels, best_by_levels, make_levels
 from varimp_tui.forest.ranks import RankedTable
+from varimp_tui.forest.scan import Node, Scan, best_by_scanning, describe, make_scan
 from varimp_tui.forest.splits import (
+    CLEARLY,
     Split,
     SplitSearch,
     best_by_buckets,
-    best_by_levels,
+    best_by_counting,
     best_by_sorting,
+    is_counting_cheaper,
     make_search,
-    mean_and_spread,
-    set_pulls,
 )
 from varimp_tui.forest.stream import below, draw_to_front
 from varimp_tui.forest.thresholds import place_thresholds
-from varimp_tui.forest.trees import LEAF, Trees, has_level
+from varimp_tui.forest.trees import LAST_CLASS, LEAF, Trees, has_level
 
-# Splits of two kinds are scored in different precisions; a later one must win by more than that.
-_CLEARLY = 1 + 1e-6
-# Zero, or too near it to divide by.
-_NO_SPREAD = 1e-290
+# Up to this many ranks for each row of a large node, it pays to give every rank a bucket.
+_FULL_ENOUGH = 2
 
 
 class Bagging(NamedTuple):
@@ -41,7 +43,10 @@ class Bagging(NamedTuple):
 
 
 class Rule(NamedTuple):
-    leaf_size: int
+    # A node is split while its rows weigh more than this.
+    leaf_mass: float
+    # Each side of a split must weigh more than this.
+    least_mass: float
     # Inputs tried at each depth; the last holds for all deeper nodes.
     candidates: Array
 
@@ -69,14 +74,19 @@ class _Scratch(NamedTuple):
     bag: Array
     spare_rows: Array
     column_pool: Array
+    # The columns of the inputs drawn, and those of them that are no categories.
+    columns: Array
     numbers: Array
+    search: SplitSearch
+    scan: Scan
+    levels: Levels
     # Right children waiting their turn: start and end in the bag, depth, parent.
     pending: Array
 
 
-def grow_batch(table: RankedTable, y: Array, bagging: Bagging, rule: Rule, seeds: Array) -> Batch:
+def grow_batch(table: RankedTable, target: CodedTarget, bagging: Bagging, rule: Rule, seeds: Array) -> Batch:
     """One tree for each seed."""
-    inputs, capacity = len(table.levels), bagging.capacity
+    inputs, columns, capacity = table.inputs, len(table.levels), bagging.capacity
     # Room for the worst case costs nothing: pages that are never written are never mapped.
     room = 2 * capacity * len(seeds)
     trees = Trees(
@@ -85,6 +95,8 @@ def grow_batch(table: RankedTable, y: Array, bagging: Bagging, rule: Rule, seeds
         right=np.empty(room, np.uint32),
         value=np.empty(room),
         level_sets=np.empty(room // 2 * ((int(table.levels.max()) + 7) // 8), np.uint8),
+        classes=np.empty(room // 2 * bool(target.classes), np.uint8),
+        shares=np.empty(room // 2 * bool(target.classes), np.float32),
     )
     left_out = np.empty((len(seeds), len(bagging.rows)), np.bool_)
     batch = Batch(trees, np.empty(room, np.int32), left_out, np.zeros(inputs), np.zeros(inputs), depth=0)
@@ -95,11 +107,14 @@ def grow_batch(table: RankedTable, y: Array, bagging: Bagging, rule: Rule, seeds
         bag=np.empty(capacity + 1, np.uint32),
         spare_rows=np.empty(capacity, np.uint32),
         column_pool=np.empty(inputs, np.uint32),
-        numbers=np.empty(inputs + WIDTH, np.uint32),
+        columns=np.empty(columns, np.uint32),
+        numbers=np.empty(columns + WIDTH, np.uint32),
+        search=make_search(table, capacity, int(rule.candidates[-1])),
+        scan=make_scan(target, capacity),
+        levels=make_levels(table),
         pending=np.empty((capacity, 4), np.int64),
     )
-    search = make_search(table, capacity, int(rule.candidates[-1]))
-    set_bytes, depth = _grow(batch, table, y, bagging, rule, seeds, search, scratch)
+    set_bytes, shares, depth = _grow(batch, table, target, bagging, rule, seeds, scratch)
     nodes = trees.roots[-1]
     used = Trees(
         trees.roots,
@@ -107,6 +122,8 @@ def grow_batch(table: RankedTable, y: Array, bagging: Bagging, rule: Rule, seeds
         trees.right[:nodes],
         trees.value[:nodes],
         trees.level_sets[:set_bytes],
+        trees.classes[:shares],
+        trees.shares[:shares],
     )
     place_thresholds(used, batch.cut, table)
     return batch._replace(trees=used, depth=depth)
@@ -116,31 +133,29 @@ def grow_batch(table: RankedTable, y: Array, bagging: Bagging, rule: Rule, seeds
 def _grow(
     batch: Batch,
     table: RankedTable,
-    y: Array,
+    target: CodedTarget,
     bagging: Bagging,
     rule: Rule,
     seeds: Array,
-    search: SplitSearch,
     scratch: _Scratch,
-) -> tuple[int, int]:
-    """Return the bytes of level sets written, and the greatest depth."""
+) -> tuple[int, int, int]:
+    """Return the bytes of level sets and the shares of classes written, and the greatest depth."""
     trees, pending = batch.trees, scratch.pending
-    node = set_bytes = deepest = signed(0)
+    node = set_bytes = shares = deepest = signed(0)
     for tree in range(len(seeds)):
         scratch.stream[0] = seeds[tree]
         _count_up(scratch.column_pool)
         start, end, depth, waiting = signed(0), _fill_bag(bagging, scratch, batch.left_out[tree]), 0, 0
         while True:
             rows = scratch.bag[start:end]
-            mean, spread = mean_and_spread(y, rows)
-            if len(rows) > rule.leaf_size and spread > _NO_SPREAD:
-                unit = set_pulls(search, y, rows, mean, spread)
+            here = describe(scratch.search, scratch.scan, target, rows, rule.leaf_mass, rule.least_mass, scratch.stream)
+            if here.unit > 0:
                 tried = rule.candidates[min(depth, len(rule.candidates) - 1)]
-                split = _best_split(search, table, rows, tried, scratch)
+                split = _best_split(table, rows, here, tried, scratch)
                 if split.score > 0:
-                    set_bytes += _write_split(batch, node, split, table, search, set_bytes)
-                    batch.gains[split.column] += split.score * len(rows) * unit * unit
-                    batch.splits[split.column] += 1
+                    set_bytes += _write_split(batch, node, split, table, scratch.levels, set_bytes)
+                    batch.gains[table.owners[split.column]] += split.score * here.mass * here.unit * here.unit
+                    batch.splits[table.owners[split.column]] += 1
                     middle = start + _partition(rows, table, split.column, batch.cut[node], trees, scratch.spare_rows)
                     depth += 1
                     pending[waiting, 0], pending[waiting, 1] = middle, end
@@ -148,7 +163,9 @@ def _grow(
                     end, node, waiting = middle, node + 1, waiting + 1
                     continue
             # Leaves are stored in single precision, and the stored forest must be the one that was scored.
-            trees.column[node], trees.value[node] = LEAF, np.float32(mean)
+            trees.column[node], trees.value[node] = LEAF, np.float32(here.mean)
+            if target.classes:
+                trees.value[node], shares = shares, _write_shares(trees, scratch.scan.shares, shares)
             node, deepest = node + 1, max(deepest, depth)
             if waiting == 0:
                 break
@@ -157,7 +174,7 @@ def _grow(
             depth, parent = pending[waiting, 2], pending[waiting, 3]
             trees.right[parent] = node
         trees.roots[tree + 1] = node
-    return set_bytes, deepest
+    return set_bytes, shares, deepest
 
 
 @step
@@ -199,7 +216,7 @@ def _fill_bag(bagging: Bagging, scratch: _Scratch, left_out: Array) -> int:
 
 
 @step
-def _best_split(search: SplitSearch, table: RankedTable, rows: Array, tried: int, scratch: _Scratch) -> Split:
+def _best_split(table: RankedTable, rows: Array, node: Node, tried: int, scratch: _Scratch) -> Split:
     """The best split on a random `tried` of the inputs, drawing more for as long as none of them gains anything.
 
     Its score is 0 if no input does.
@@ -208,40 +225,74 @@ def _best_split(search: SplitSearch, table: RankedTable, rows: Array, tried: int
     while True:
         tried = min(tried, len(undrawn))
         draw_to_front(undrawn, tried, scratch.stream)
-        split = _best_among(search, table, rows, undrawn[:tried], scratch.numbers)
+        columns = undrawn[:tried]
+        if len(table.levels) > len(scratch.column_pool):
+            columns = scratch.columns[: _with_aspects(table, rows, columns, scratch.columns)]
+        split = _best_among(table, rows, node, columns, scratch)
         undrawn = undrawn[tried:]
         if split.score > 0 or not len(undrawn):
             return split
 
 
 @step
-def _best_among(search: SplitSearch, table: RankedTable, rows: Array, candidates: Array, numbers: Array) -> Split:
+def _with_aspects(table: RankedTable, rows: Array, inputs: Array, columns: Array) -> int:
+    """Write each input's columns, and return their number. Where no row has a gap, it cannot matter where gaps go."""
     count = 0
-    if len(rows) <= search.sorted_rows:
-        for column in candidates:
+    for each in inputs:
+        columns[count], has_gap = each, False
+        count += 1
+        for column in range(table.aspect_starts[each], table.aspect_starts[each + 1]):
+            if table.aspects[column] == GAP_LOW:
+                has_gap = _has_lowest(table.by_column[column], rows)
+            if has_gap or table.aspects[column] > GAP_HIGH:
+                columns[count] = column
+                count += 1
+    return count
+
+
+@step
+def _has_lowest(ranks: Array, rows: Array) -> bool:
+    place = 0
+    while place < len(rows) and ranks[rows[place]] > 0:
+        place += 1
+    return place < len(rows)
+
+
+@step
+def _best_among(table: RankedTable, rows: Array, node: Node, columns: Array, scratch: _Scratch) -> Split:
+    search, levels, numbers, count = scratch.search, scratch.levels, scratch.numbers, 0
+    must_scan = node.is_weighted or node.is_mixed
+    by_buckets = not must_scan and (len(rows) > search.sorted_rows or is_counting_cheaper(table, len(rows), columns))
+    if not by_buckets:
+        for column in columns:
             numbers[count] = column
             count += table.levels[column] == 0
         for place in range(count, count + WIDTH):
             numbers[place] = numbers[0]
-    best = best_by_sorting(search, table, rows, numbers, count)
-    if count < len(candidates):
-        for column in candidates:
+    if must_scan:
+        best = best_by_scanning(search, scratch.scan, table, rows, node, numbers, count)
+    else:
+        best = best_by_sorting(search, table, rows, numbers, count)
+    if count < len(columns):
+        for column in columns:
             if table.levels[column]:
-                split = best_by_levels(search, table, rows, signed(column))
-            elif len(rows) > search.sorted_rows:
+                split = best_by_levels(search, scratch.scan, levels, table.by_column[column], rows, node, best.score)
+            elif by_buckets and (len(rows) <= search.sorted_rows or table.distinct[column] <= _FULL_ENOUGH * len(rows)):
+                split = best_by_counting(search, table, rows, signed(column))
+            elif by_buckets:
                 split = best_by_buckets(search, table, rows, signed(column))
             else:
                 continue
-            if split.score > best.score * _CLEARLY:
-                best = split
+            if split.score > best.score * CLEARLY:
+                best = Split(split.score, signed(column), split.below, split.above)
                 # The next category would overwrite this one's levels.
                 for place in range(split.below, split.above if table.levels[column] else 0):
-                    search.chosen[place] = search.present[place]
+                    levels.chosen[place] = levels.present[place]
     return best
 
 
 @step
-def _write_split(batch: Batch, node: int, split: Split, table: RankedTable, search: SplitSearch, set_start: int) -> int:
+def _write_split(batch: Batch, node: int, split: Split, table: RankedTable, levels: Levels, set_start: int) -> int:
     """Return the bytes of level sets that the split takes."""
     trees = batch.trees
     trees.column[node] = split.column
@@ -252,10 +303,21 @@ def _write_split(batch: Batch, node: int, split: Split, table: RankedTable, sear
     # The smaller side is listed and goes left, so a level that the node never saw goes with the majority.
     for place in range(set_start, set_start + set_bytes):
         trees.level_sets[place] = 0
-    for level in search.chosen[split.below : split.above]:
+    for level in levels.chosen[split.below : split.above]:
         trees.level_sets[set_start + level // 8] |= 1 << (level % 8)
     trees.value[node], batch.cut[node] = set_start, -1 - set_start
     return set_bytes
+
+
+@step
+def _write_shares(trees: Trees, shares: Array, start: int) -> int:
+    """Return where they end."""
+    for label in range(len(shares)):
+        if shares[label] > 0:
+            trees.classes[start], trees.shares[start] = label, shares[label]
+            start += 1
+    trees.classes[start - 1] |= LAST_CLASS
+    return start
 
 
 @step

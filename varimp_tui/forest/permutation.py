@@ -11,11 +11,12 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.jit import kernel, step, summing_step
+from varimp_tui.forest.coding import CodedTarget
 from varimp_tui.forest.growth import Batch, goes_right
 from varimp_tui.forest.intrinsics import prefetch, signed, when
 from varimp_tui.forest.ranks import RankedTable
 from varimp_tui.forest.stream import below, draw_to_front
-from varimp_tui.forest.trees import LEAF, Pile
+from varimp_tui.forest.trees import LEAF, Pile, Trees, add_leaf, leaf_error
 
 _ANY_DONOR = np.empty((0, 0), np.uint32)
 _U = np.uint64  # An unsigned index, which numba does not test for being negative.
@@ -45,7 +46,7 @@ class Shuffle(NamedTuple):
 
 
 class Scores(NamedTuple):
-    # For each row, the sum and the number of its out-of-bag predictions.
+    # For each row, the sum of its out-of-bag predictions (as `add_leaf` lays it out) and their number.
     total: Array
     votes: Array
     # For each tree, its mean squared error out of bag; NaN if its bag holds every row.
@@ -71,12 +72,23 @@ class _Scratch(NamedTuple):
     own_error: Array
     # Right children waiting their turn: the node, then its piles of slots and of strays.
     pending: Array
+    # The groups that the tree splits on, which in a wide table are few; and for each group, whether it is among them.
+    used: Array
+    is_used: Array
 
 
-def score_batch(batch: Batch, table: RankedTable, y: Array, rows: Array, shuffle: Shuffle, seeds: Array) -> Scores:
+def score_batch(
+    batch: Batch, table: RankedTable, target: CodedTarget, rows: Array, shuffle: Shuffle, seeds: Array
+) -> Scores:
     """`rows` and `seeds` are those that the batch was grown with."""
-    trees, groups = len(seeds), shuffle.groups
-    scores = Scores(np.zeros(len(y)), np.zeros(len(y), np.int32), np.empty(trees), np.zeros((trees, groups)))
+    trees, groups, y = len(seeds), shuffle.groups, target.y
+    shuffle = shuffle._replace(group_of=shuffle.group_of[table.owners])
+    scores = Scores(
+        np.zeros(len(y) * max(1, target.classes)),
+        np.zeros(len(y), np.int32),
+        np.empty(trees),
+        np.zeros((trees, groups)),
+    )
     slots = len(y) if shuffle.donors.size else int(batch.left_out.sum(axis=1, dtype=np.uint32).max())
     scratch = _Scratch(
         stream=np.empty(1, np.uint64),
@@ -88,9 +100,11 @@ def score_batch(batch: Batch, table: RankedTable, y: Array, rows: Array, shuffle
         predicted=np.empty(slots),
         own_error=np.empty(slots),
         pending=np.empty((batch.depth + 1, 7), np.int64),
+        used=np.empty(groups + 1, np.uint32),
+        is_used=np.zeros(groups + 1, np.bool_),
     )
     # Inverting the seeds gives the shuffles a stream apart from the one that drew the bag.
-    _score(scores, batch, table, y, rows, shuffle, ~seeds, scratch)
+    _score(scores, batch, table, target, rows, shuffle, ~seeds, scratch)
     return scores
 
 
@@ -99,7 +113,7 @@ def _score(
     scores: Scores,
     batch: Batch,
     table: RankedTable,
-    y: Array,
+    target: CodedTarget,
     rows: Array,
     shuffle: Shuffle,
     seeds: Array,
@@ -107,24 +121,49 @@ def _score(
 ) -> None:
     for tree in range(len(seeds)):
         scratch.stream[0] = seeds[tree]
-        rise, error, size = scores.rise[tree], 0.0, 0
+        rise, error, mass = scores.rise[tree], 0.0, 0.0
+        columns = batch.trees.column[batch.trees.roots[tree] : batch.trees.roots[tree + 1]]
+        used = scratch.used[: _list_groups(columns, shuffle, scratch)]
         for permutation in range(shuffle.permutations):
-            size = _deal(rows, batch.left_out[tree], shuffle, scratch)
-            _send_down(batch, batch.trees.roots[tree], size, table, y, shuffle, scratch, rise)
+            size = _deal(rows, batch.left_out[tree], used, shuffle, scratch)
+            _send_down(batch, batch.trees.roots[tree], size, table, target, shuffle, scratch, rise)
             for slot in range(len(scratch.predicted)):
                 scratch.own_error[slot] = 0.0
                 if not np.isnan(scratch.predicted[slot]):
                     row = scratch.pool[slot]
-                    scratch.own_error[slot] = (scratch.predicted[slot] - y[row]) ** 2
+                    scratch.own_error[slot] = _error(batch.trees, scratch.predicted[slot], target, row)
                     if permutation == 0:
-                        scores.total[row] += scratch.predicted[slot]
+                        add_leaf(batch.trees, scratch.predicted[slot], scores.total, row, target.classes)
                         scores.votes[row] += 1
                         error += scratch.own_error[slot]
-            for group in range(shuffle.groups):
+                        mass += target.weights[row] if len(target.weights) else 1.0
+            for group in used:
                 rise[group] -= _sum_where(scratch.strayed[group], scratch.own_error)
-        scores.error[tree] = error / size
-        for group in range(shuffle.groups):
-            rise[group] /= size * shuffle.permutations
+        scores.error[tree] = error / mass
+        for group in used:
+            rise[group] /= mass * shuffle.permutations
+
+
+@step
+def _list_groups(columns: Array, shuffle: Shuffle, scratch: _Scratch) -> int:
+    """Fill `scratch.used`, and return how far."""
+    count = 0
+    for column in columns:
+        if count == shuffle.groups:
+            break
+        group = shuffle.groups if column == LEAF else signed(shuffle.group_of[column])
+        if group < shuffle.groups and not scratch.is_used[group]:
+            scratch.used[count], scratch.is_used[group] = group, True
+            count += 1
+    for group in scratch.used[:count]:
+        scratch.is_used[group] = False
+    return count
+
+
+@step
+def _error(trees: Trees, value: float, target: CodedTarget, row: int) -> float:
+    error = leaf_error(trees, value, target.y[row])
+    return error * target.weights[row] if len(target.weights) else error
 
 
 @summing_step
@@ -136,7 +175,7 @@ def _sum_where(chosen: Array, values: Array) -> float:
 
 
 @step
-def _deal(rows: Array, left_out: Array, shuffle: Shuffle, scratch: _Scratch) -> int:
+def _deal(rows: Array, left_out: Array, used: Array, shuffle: Shuffle, scratch: _Scratch) -> int:
     """Stack the slots of the rows out of the bag, give them donors, and return their number."""
     size = 0
     for place in range(len(rows)):
@@ -145,7 +184,7 @@ def _deal(rows: Array, left_out: Array, shuffle: Shuffle, scratch: _Scratch) -> 
     lines, line = shuffle.donors.shape
     if lines:
         choices = (lines - 1) // shuffle.groups
-        for group in range(shuffle.groups):
+        for group in used:
             scratch.offsets[group] = (1 + group * choices + below(scratch.stream, choices)) * line
     else:
         # One random order of the rows serves all groups, each turning it by its own random amount.
@@ -155,11 +194,12 @@ def _deal(rows: Array, left_out: Array, shuffle: Shuffle, scratch: _Scratch) -> 
         for slot in range(size):
             scratch.pool[_U(size + slot)] = scratch.pool[_U(2 * size + slot)] = scratch.slots[slot]
             scratch.slots[slot] = slot
-        for group in range(shuffle.groups):
+        for group in used:
             scratch.offsets[group] = size + below(scratch.stream, size)
     for slot in range(len(scratch.predicted)):
         scratch.predicted[slot] = np.nan
-    for strayed in scratch.strayed:
+    for group in used:
+        strayed = scratch.strayed[group]
         for slot in range(len(strayed)):
             strayed[slot] = False
     return size
@@ -167,7 +207,14 @@ def _deal(rows: Array, left_out: Array, shuffle: Shuffle, scratch: _Scratch) -> 
 
 @step
 def _send_down(
-    batch: Batch, root: int, size: int, table: RankedTable, y: Array, shuffle: Shuffle, scratch: _Scratch, rise: Array
+    batch: Batch,
+    root: int,
+    size: int,
+    table: RankedTable,
+    target: CodedTarget,
+    shuffle: Shuffle,
+    scratch: _Scratch,
+    rise: Array,
 ) -> None:
     """Fill in `predicted`, and add each stray's squared error to its group's `rise`."""
     trees, pending, zero = batch.trees, scratch.pending, signed(0)
@@ -176,7 +223,7 @@ def _send_down(
     while True:
         if trees.column[node] != LEAF:
             column, cut = trees.column[node], batch.cut[node]
-            is_sparse = len(y) > _TALL and (slots.end - slots.start) * _SPARSE < len(y)
+            is_sparse = len(target.y) > _TALL and (slots.end - slots.start) * _SPARSE < len(target.y)
             ranks = table.by_row[:, column] if is_sparse else table.by_column[column]
             group = min(signed(shuffle.group_of[column]), shuffle.groups)
             if is_sparse:
@@ -197,7 +244,7 @@ def _send_down(
             scratch.predicted[scratch.slots[_U(place)]] = value
         for place in range(strays.start, strays.end):
             stray = scratch.strays[_U(place)]
-            rise[stray >> _U(32)] += (value - y[scratch.pool[np.uint32(stray)]]) ** 2
+            rise[stray >> _U(32)] += _error(trees, value, target, scratch.pool[np.uint32(stray)])
         if waiting == 0:
             return
         waiting -= 1

@@ -9,11 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.responses import Numbers
 from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.forest.aspects import aspects_of
+from varimp_tui.forest.coding import CodedTarget, Coding, coding_of
 from varimp_tui.forest.growth import Bagging, Batch, Rule, grow_batch
 from varimp_tui.forest.permutation import Scores, Shuffle, score_batch
 from varimp_tui.forest.ranks import RankedTable, rank_table
+from varimp_tui.forest.splits import CLEARLY
 
 # See `tree_effort`. A core makes some 300 million visits a second.
 _DEFAULT_FOREST_EFFORT = 1e9
@@ -21,24 +25,25 @@ _DEFAULT_FOREST_EFFORT = 1e9
 _BATCH_EFFORT = 4e7
 # The votes of a batch must fit in a byte.
 _MOST_TREES_IN_BATCH = 250
+# The lightest rows that together hold this share of the weight get no leaves of their own.
+_NEGLIGIBLE = 0.02
 
 
 @dataclass(frozen=True)
 class ForestPlan:
-    """A forest ready to be grown. The kernels see the response as `(y - centre) / scale`."""
+    """A forest ready to be grown."""
 
     table: RankedTable
-    y: Array
-    centre: float
-    scale: float
+    target: CodedTarget
+    coding: Coding
     bagging: Bagging
     rule: Rule
 
     def grow(self, seeds: Array) -> Batch:
-        return grow_batch(self.table, self.y, self.bagging, self.rule, seeds)
+        return grow_batch(self.table, self.target, self.bagging, self.rule, seeds)
 
     def score(self, batch: Batch, shuffle: Shuffle, seeds: Array) -> Scores:
-        return score_batch(batch, self.table, self.y, self.bagging.rows, shuffle, seeds)
+        return score_batch(batch, self.table, self.target, self.bagging.rows, shuffle, seeds)
 
 
 def make_plan(
@@ -48,15 +53,27 @@ def make_plan(
     columns: Sequence[int] | Array | None = None,
     response: Array | None = None,
 ) -> ForestPlan:
-    table = data.derived("forest.ranks", lambda: rank_table(data.x, levels_of(data)))
+    table = data.derived("forest.ranks", lambda: rank_table(data.x, levels_of(data), data.gaps, aspects_of(data)))
     if columns is not None:
         table = table.select(np.asarray(columns, dtype=np.intp))
     used = np.arange(data.rows, dtype=np.uint32)[slice(None) if rows is None else rows]
-    y = np.asarray(data.y if response is None else response, dtype=np.float64)
-    centre, scale = centre_and_scale(y[used])
+    wanted = data.response if response is None else Numbers(np.asarray(response, dtype=np.float64), data.weights)
+    coding = coding_of(wanted if rows is None else wanted.take(used))
+    target = CodedTarget(coding.coded(wanted), np.array([] if data.weights is None else data.weights), coding.classes)
     bagging = _bagging(used, data.units(), settings)
-    rule = Rule(min(settings.leaf_size, bagging.capacity), _candidates_by_depth(len(table.levels), bagging, settings))
-    return ForestPlan(table, (y - centre) / scale, centre, scale, bagging, rule)
+    one, candidates = _weight_of_one_row(data.weights), _candidates_by_depth(table.inputs, bagging, settings)
+    rule = Rule(min(settings.leaf_size, bagging.capacity) * one * CLEARLY, one / 2, candidates)
+    return ForestPlan(table, target, coding, bagging, rule)
+
+
+def _weight_of_one_row(weights: Array | None) -> float:
+    """The least weight that matters, so that counts act as repeated rows do, and weights near 0 as 0 does."""
+    if weights is None:
+        return 1.0
+    rising = np.sort(weights)
+    negligible = np.searchsorted(np.cumsum(rising), _NEGLIGIBLE * weights.sum())
+    # A few very heavy rows must not make all the others negligible.
+    return float(rising[min(negligible, len(rising) - math.isqrt(len(rising)))])
 
 
 def levels_of(data: Dataset) -> Array:
@@ -64,10 +81,11 @@ def levels_of(data: Dataset) -> Array:
     return np.array([len(column.levels) if column.kind == "category" else 0 for column in data.inputs], np.int64)
 
 
-def centre_and_scale(y: Array) -> tuple[float, float]:
-    """The median, since an outlier would drag the mean away from the rest and cost their leaves precision."""
-    centre = float(np.partition(y, len(y) // 2)[len(y) // 2])
-    return centre, float(np.abs(y - centre).max()) or 1.0
+def with_candidates(data: Dataset, settings: ForestSettings) -> ForestSettings:
+    """For classes the default is Breiman's: the root of the number of inputs."""
+    if settings.candidates or not data.classes:
+        return settings
+    return settings.model_copy(update={"candidates": round(len(data.inputs) ** 0.5)})
 
 
 def candidate_count(inputs: int, settings: ForestSettings) -> int:

@@ -4,9 +4,11 @@ A row's *pull* is its distance from the node's mean, scaled and rounded to an in
 If k of n rows go left and their pulls add up to c, Eq. 3.2 is n c² / (k (n - k)), and c² / (k (n - k)) is the
 split's *score*. Integers add up the same in any order, so inputs that part the rows alike tie exactly, and the one
 drawn first wins whatever the units of the data.
+
+This module has the fast ways, for a number or two classes on rows that count alike. `scan` has the general one.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,8 +25,10 @@ _COUNT_BITS = 27
 _COUNT_MASK = (1 << _COUNT_BITS) - 1
 # What the sizes of a node's pulls may add up to: as much as a lane, or a bucket, can safely hold.
 _LANE_PULL = float(1 << 31)
-_BUCKET_PULL = float(1 << 35)
+BUCKET_PULL = float(1 << 35)
 NO_COLUMN = -1
+# Where scores are rounded in different ways, a later split must win by more than that.
+CLEARLY = 1 + 1e-6
 
 
 class Split(NamedTuple):
@@ -51,17 +55,12 @@ class SplitSearch(NamedTuple):
     marked_words: Array
     # For each word of `marks`, the bits set in the words before it.
     ranks_before: Array
-    # One for each rank that occurs, or each level. All zero between uses.
+    # One for each rank that occurs. All zero between uses.
     buckets: Array
-    # The levels found in a node, their mean pulls, and a copy of `present` for the best split so far.
-    present: Array
-    means: Array
-    chosen: Array
 
 
 def make_search(table: RankedTable, bag_rows: int, candidates: int) -> SplitSearch:
-    levels = int(table.levels.max())
-    ranks = max(len(table.by_row), levels)
+    ranks = max(len(table.by_row), int(table.levels.max()))
     place_bits = 32 - ranks.bit_length()
     # Sorting costs the same for one candidate as for eight, and more a row as nodes grow; buckets do neither.
     sorted_rows = min(1 << place_bits, 128 * min(candidates, WIDTH) ** 2)
@@ -77,9 +76,6 @@ def make_search(table: RankedTable, bag_rows: int, candidates: int) -> SplitSear
         marked_words=np.zeros(word_groups, np.int64),
         ranks_before=np.empty(64 * word_groups, np.uint32),
         buckets=np.zeros(ranks, np.int64),
-        present=np.empty(levels, np.uint32),
-        means=np.empty(levels),
-        chosen=np.empty(levels, np.uint32),
     )
 
 
@@ -103,7 +99,7 @@ def mean_and_spread(y: Array, rows: Array) -> tuple[float, float]:
 @step
 def set_pulls(search: SplitSearch, y: Array, rows: Array, mean: float, spread: float) -> float:
     """Return the response that one unit of pull stands for."""
-    scale = (_LANE_PULL if len(rows) <= search.sorted_rows else _BUCKET_PULL) / spread
+    scale = (_LANE_PULL if len(rows) <= search.sorted_rows else BUCKET_PULL) / spread
     total = 0
     for place in range(len(rows)):
         pull = signed(np.rint((y[rows[place]] - mean) * scale))
@@ -114,25 +110,29 @@ def set_pulls(search: SplitSearch, y: Array, rows: Array, mean: float, spread: f
 
 
 @step
+def sort_columns(search: SplitSearch, table: RankedTable, rows: Array, columns: Any, is_half: bool) -> None:
+    """Fill each lane of `search.keys` with the rows' keys in one of these columns, in rising order."""
+    # Read from whichever copy of the ranks has this node's cells closer together.
+    if 8 * len(rows) >= len(table.by_row) and table.by_column.size < 1 << 32:
+        cells, row_step, column_step = table.by_column, 1, table.by_column.shape[1]
+    else:
+        cells, row_step, column_step = table.by_row, table.by_row.shape[1], 1
+    offsets, bits = lanes.multiply(columns, lanes.spread(column_step)), lanes.spread(search.place_bits)
+    for place in range(len(rows)):
+        ranks = lanes.gather(cells, rows[place] * row_step, offsets, is_half)
+        lanes.store(search.keys, place, lanes.bit_or(lanes.shift_left(ranks, bits), lanes.spread(place)))
+    sort_lanes(search.keys, len(rows))
+
+
+@step
 def best_by_sorting(search: SplitSearch, table: RankedTable, rows: Array, columns: Array, count: int) -> Split:
     """Try `columns[:count]`, eight at a time. The array goes on to a multiple of eight with repeats."""
     best = Split(0.0, signed(NO_COLUMN), signed(0), signed(0))
     keys, size, bits = search.keys, len(rows), search.place_bits
     place_mask = lanes.spread((1 << bits) - 1)
-    # Read from whichever copy of the ranks has this node's cells closer together.
-    if 8 * size >= len(table.by_row) and table.by_column.size < 1 << 32:
-        cells, row_step, column_step = table.by_column, 1, table.by_column.shape[1]
-    else:
-        cells, row_step, column_step = table.by_row, table.by_row.shape[1], 1
     for batch in range((count + WIDTH - 1) // WIDTH):
-        tried = lanes.load(columns, batch)
-        offsets = lanes.multiply(tried, lanes.spread(column_step))
-        is_half = count - batch * WIDTH <= WIDTH // 2
-        for place in range(size):
-            ranks = lanes.gather(cells, rows[place] * row_step, offsets, is_half)
-            lanes.store(keys, place, lanes.bit_or(lanes.shift_left(ranks, lanes.spread(bits)), lanes.spread(place)))
-        sort_lanes(keys, size)
-
+        tried, is_half = lanes.load(columns, batch), count - batch * WIDTH <= WIDTH // 2
+        sort_columns(search, table, rows, tried, is_half)
         pull = top = top_left = lanes.spread(0)
         for left in range(1, size):
             key = lanes.load(keys, left - 1)
@@ -152,21 +152,53 @@ def best_by_sorting(search: SplitSearch, table: RankedTable, rows: Array, column
 
 
 @step
+def is_counting_cheaper(table: RankedTable, size: int, columns: Array) -> bool:
+    """Than sorting, for a node of this size. The costs are in processor cycles, roughly."""
+    counting = numbers = 0
+    for column in columns:
+        counting += (2 * size + 4 * table.distinct[column] + 30) * (table.levels[column] == 0)
+        numbers += table.levels[column] == 0
+    return counting <= (numbers + WIDTH - 1) // WIDTH * (100 + size * (12 + 6 * (size > 64) + 6 * (size > 512)))
+
+
+@step
+def best_by_counting(search: SplitSearch, table: RankedTable, rows: Array, column: int) -> Split:
+    """As `best_by_buckets`, with a bucket for every rank of the column: faster, unless most of them stay empty."""
+    buckets, ranks, size = search.buckets, table.by_column[np.uint64(column)], len(rows)
+    for place in range(size):
+        buckets[ranks[rows[place]]] += (search.pulls[place] << _COUNT_BITS) + 1
+    top, passed, last, below, above = 0.0, 0, 0, 0, 0
+    for rank in range(table.distinct[np.uint64(column)]):
+        held, buckets[rank] = buckets[rank], 0
+        pull, left = float(passed >> _COUNT_BITS), passed & _COUNT_MASK
+        if (pull * pull > top * (left * (size - left))) & (held != 0):
+            top, below, above = pull * pull / (left * (size - left)), last, rank
+        passed, last = passed + held, rank if held != 0 else last
+    return Split(top, signed(column), signed(below), signed(above))
+
+
+@step
+def count_levels(search: SplitSearch, ranks: Array, rows: Array, present: Array, sums: Array) -> int:
+    """List the levels that are `present`, put each one's rows and pull in `sums`, and return their number."""
+    buckets, found = search.buckets, 0
+    for place in range(len(rows)):
+        level = ranks[rows[place]]
+        present[np.uint64(found)], held = level, buckets[level]
+        found += held == 0
+        buckets[level] = held + (search.pulls[place] << _COUNT_BITS) + 1
+    for level in present[:found]:
+        sums[level, 0], sums[level, 1] = buckets[level] & _COUNT_MASK, buckets[level] >> _COUNT_BITS
+        buckets[level] = 0
+    return found
+
+
+@step
 def best_by_buckets(search: SplitSearch, table: RankedTable, rows: Array, column: int) -> Split:
     """Add the rows up in one bucket for each rank among them, in rising order, and try a cut before each bucket."""
     buckets, ranks, bucket_of, size = search.buckets, search.ranks[: len(rows)], search.bucket_of, len(rows)
-    # One short loop for each scattered access lets the processor wait for many of them at once.
-    for place in range(size):
-        ranks[place] = table.by_column[np.uint64(column), rows[place]]
-    used = _mark_ranks(search, ranks)
-    for place in range(size):
-        word, bit = signed(ranks[place]) >> 6, signed(ranks[place]) & 63
-        bucket_of[place] = search.ranks_before[word] + count_ones(search.marks[word] & ((1 << bit) - 1))
+    used = number_buckets(search, table, rows, column)
     for place in range(size):
         buckets[bucket_of[place]] += (search.pulls[place] << _COUNT_BITS) + 1
-    for place in range(size):
-        search.marks[signed(ranks[place]) >> 6] = 0
-
     top, best, passed = 0.0, 1, 0
     for bucket in range(used):
         pull, left = float(passed >> _COUNT_BITS), passed & _COUNT_MASK
@@ -180,6 +212,22 @@ def best_by_buckets(search: SplitSearch, table: RankedTable, rows: Array, column
         below = max(below, ranks[place] if bucket_of[place] == np.uint32(best - 1) else np.uint32(0))
         above = max(above, ranks[place] if bucket_of[place] == np.uint32(best) else np.uint32(0))
     return Split(top, signed(column), signed(below), signed(above))
+
+
+@step
+def number_buckets(search: SplitSearch, table: RankedTable, rows: Array, column: int) -> int:
+    """Fill `search.ranks` and `search.bucket_of`, and return the number of buckets."""
+    ranks = search.ranks[: len(rows)]
+    # One short loop for each scattered access lets the processor wait for many of them at once.
+    for place in range(len(rows)):
+        ranks[place] = table.by_column[np.uint64(column), rows[place]]
+    used = _mark_ranks(search, ranks)
+    for place in range(len(rows)):
+        word, bit = signed(ranks[place]) >> 6, signed(ranks[place]) & 63
+        search.bucket_of[place] = search.ranks_before[word] + count_ones(search.marks[word] & ((1 << bit) - 1))
+    for place in range(len(rows)):
+        search.marks[signed(ranks[place]) >> 6] = 0
+    return used
 
 
 @step
@@ -202,47 +250,3 @@ def _mark_ranks(search: SplitSearch, ranks: Array) -> int:
             search.ranks_before[word] = count
             count += count_ones(marks[word])
     return count
-
-
-@step
-def best_by_levels(search: SplitSearch, table: RankedTable, rows: Array, column: int) -> Split:
-    """The best of all ways to part a category's levels, which is a cut in the order of their means (Fisher, 1958).
-
-    The levels of the smaller side are `search.present[split.below : split.above]`.
-    """
-    buckets, present, size = search.buckets, search.present, len(rows)
-    found = 0
-    for place in range(size):
-        level = table.by_column[column, rows[place]]
-        if buckets[level] == 0:
-            present[found] = level
-            found += 1
-        buckets[level] += (search.pulls[place] << _COUNT_BITS) + 1
-    for level in present[:found]:
-        search.means[level] = (buckets[level] >> _COUNT_BITS) / (buckets[level] & _COUNT_MASK)
-    _sort_by(present[:found], search.means)
-
-    top, first, last = 0.0, 0, 0
-    passed = 0
-    for place in range(found):
-        pull, left = float(passed >> _COUNT_BITS), passed & _COUNT_MASK
-        if pull * pull > top * (left * (size - left)):
-            top = pull * pull / (left * (size - left))
-            first, last = (0, place) if 2 * left <= size else (place, found)
-        passed += buckets[present[place]]
-        buckets[present[place]] = 0
-    return Split(top, signed(column), first, last)
-
-
-@step
-def _sort_by(items: Array, keys: Array) -> None:
-    """Shell sort, which needs no memory."""
-    gap = len(items)
-    while gap > 1:
-        gap = gap // 3 + 1 if gap > 2 else 1
-        for end in range(gap, len(items)):
-            item, place = items[end], end
-            while place >= gap and keys[items[place - gap]] > keys[item]:
-                items[place] = items[place - gap]
-                place -= gap
-            items[place] = item

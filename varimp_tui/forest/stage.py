@@ -11,12 +11,12 @@ from varimp_tui.forest.checks import check, resolve_groups
 from varimp_tui.forest.conditional import conditional_rises, conditional_share
 from varimp_tui.forest.findings import Forests
 from varimp_tui.forest.model import Forest
-from varimp_tui.forest.plan import batch_size, tree_count
+from varimp_tui.forest.plan import batch_size, tree_count, with_candidates
 
 
 def run(data: Dataset, settings: ForestSettings, work: Work) -> StageOutput:
     check(data, settings)
-    groups = resolve_groups(settings.shuffle_group, data.names)
+    settings, groups = with_candidates(data, settings), resolve_groups(settings.shuffle_group, data.names)
     trees = tree_count(data.rows, len(data.inputs), settings)
     most = batch_size(data.rows, len(data.inputs), settings)
     batches = [(repeat, batch) for repeat in range(settings.repeats) for batch in batches_of(trees, most)]
@@ -43,7 +43,7 @@ def run(data: Dataset, settings: ForestSettings, work: Work) -> StageOutput:
 
 
 def predict(output: StageOutput, data: Dataset) -> Array:
-    return Forest.from_arrays(output.arrays).predict(data.x)
+    return Forest.from_arrays(output.arrays).predict(data.x, data.gaps)
 
 
 def warm_up(settings: ForestSettings) -> None:

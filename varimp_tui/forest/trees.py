@@ -9,6 +9,7 @@ from varimp_tui.core.jit import kernel, step
 from varimp_tui.forest.intrinsics import signed
 
 LEAF = -1
+LAST_CLASS = 128
 # Rows that go down a tree together, a node at a time; few enough to stay in the cache.
 _BLOCK = 8192
 
@@ -18,7 +19,7 @@ class Trees(NamedTuple):
 
     # Where each tree starts, and where the last one ends.
     roots: Array
-    # The input that a node tests, or LEAF.
+    # The column that a node tests, or LEAF.
     column: Array
     # A split's right child.
     right: Array
@@ -26,6 +27,10 @@ class Trees(NamedTuple):
     value: Array
     # For each split on a category, one bit a level, lowest bit first, set if the level goes left.
     level_sets: Array
+    # Of more than two classes, a leaf's `value` is its place in these: each class that it holds, with LAST_CLASS
+    # added to the last, and that class's share.
+    classes: Array
+    shares: Array
 
 
 class Pile(NamedTuple):
@@ -52,15 +57,41 @@ def has_level(level_sets: Array, start: int, level: int) -> bool:
     return (level_sets[start + (level >> 3)] >> (level & 7)) & 1 != 0
 
 
+@step
+def add_leaf(trees: Trees, value: float, total: Array, row: int, width: int) -> None:
+    """`total` has `width` places for each row: one for a number, or one for each class."""
+    if not len(trees.shares):
+        total[row] += value
+        return
+    for place in range(int(value), len(trees.shares)):
+        total[row * width + trees.classes[place] % LAST_CLASS] += trees.shares[place]
+        if trees.classes[place] >= LAST_CLASS:
+            break
+
+
+@step
+def leaf_error(trees: Trees, value: float, y: float) -> float:
+    """Squared error; for classes, half the sum of that of each class, so that two give what 0 and 1 would."""
+    if not len(trees.shares):
+        return (value - y) ** 2
+    error = 0.5
+    for place in range(int(value), len(trees.shares)):
+        share = np.float64(trees.shares[place])
+        error += share * (share / 2 - (trees.classes[place] % LAST_CLASS == y))
+        if trees.classes[place] >= LAST_CLASS:
+            break
+    return error
+
+
 def add_predictions(trees: Trees, levels: Array, x: Array, total: Array) -> None:
     """Add every tree's prediction for each row of `x` to `total`."""
-    _descend(trees, levels, _flat(x), total, np.empty((0, 0), np.uint32), _make_scratch(len(x)))
+    _descend(trees, levels, _flat(x), len(x), total, np.empty((0, 0), np.uint32), _make_scratch(len(x)))
 
 
 def find_leaves(trees: Trees, levels: Array, x: Array) -> Array:
     """Trees × rows: the node in which each row of `x` ends."""
     leaves = np.empty((len(trees.roots) - 1, len(x)), np.uint32)
-    _descend(trees, levels, _flat(x), np.zeros(len(x)), leaves, _make_scratch(len(x)))
+    _descend(trees, levels, _flat(x), len(x), np.empty(0), leaves, _make_scratch(len(x)))
     return leaves
 
 
@@ -77,26 +108,29 @@ def _flat(x: Array) -> Array:
 
 
 @kernel
-def _descend(trees: Trees, levels: Array, cells: Array, total: Array, leaves: Array, scratch: _Scratch) -> None:
-    stacks, pending = scratch.stacks, scratch.pending
-    for first in range(0, len(total), _BLOCK):
+def _descend(
+    trees: Trees, levels: Array, cells: Array, rows: int, total: Array, leaves: Array, scratch: _Scratch
+) -> None:
+    stacks, pending, width = scratch.stacks, scratch.pending, len(total) // max(rows, 1)
+    for first in range(0, rows, _BLOCK):
         for tree in range(len(trees.roots) - 1):
             node, waiting = trees.roots[tree], 0
-            pile = Pile(signed(0), min(_BLOCK, len(total) - first), len(stacks) // 2)
+            pile = Pile(signed(0), min(_BLOCK, rows - first), len(stacks) // 2)
             for place in range(pile.end):
                 stacks[place] = first + place
             while True:
                 if trees.column[node] != LEAF and pile.start < pile.end:
-                    left, right = _part(pile, stacks, trees, node, levels, cells[trees.column[node] * len(total) :])
+                    left, right = _part(pile, stacks, trees, node, levels, cells[trees.column[node] * rows :])
                     entry = pending[waiting]
                     entry[0], entry[1], entry[2], entry[3] = trees.right[node], pile.start, right, pile.free
                     waiting += right > pile.start
                     node, pile = node + 1, Pile(pile.free, left, right)
                     continue
                 for row in stacks[pile.start : pile.end]:
-                    total[row] += trees.value[node]
                     if len(leaves):
                         leaves[tree, row] = node
+                    else:
+                        add_leaf(trees, trees.value[node], total, row, width)
                 if waiting == 0:
                     break
                 waiting -= 1

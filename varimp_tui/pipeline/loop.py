@@ -7,7 +7,6 @@ import numpy as np
 
 from varimp_tui.core.results.progress import StageProgress
 from varimp_tui.core.results.report import Findings, Report
-from varimp_tui.core.scoring import accuracy_of
 from varimp_tui.core.text import count
 from varimp_tui.core.work import Stopped
 from varimp_tui.parallel.blas import one_thread
@@ -91,8 +90,8 @@ class Pipeline:
         for stage in self._store.stages:
             if holdout and stage.name in results and (predict := stage.part("predict")):
                 predicted = predict(results[stage.name].output, holdout)
-                findings.holdout = {**(findings.holdout or {}), stage.name: accuracy_of(holdout.y, predicted)}
-                if undefined := int(np.count_nonzero(~np.isfinite(predicted))):
+                findings.holdout = {**(findings.holdout or {}), stage.name: holdout.response.accuracy(predicted)}
+                if undefined := int(np.count_nonzero(~np.isfinite(predicted.reshape(holdout.rows, -1)[:, 0]))):
                     rows = count(undefined, "holdout row")
                     findings.warnings.append(f"The formula is undefined on {rows}, left out of its error.")
         return findings

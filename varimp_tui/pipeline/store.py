@@ -113,10 +113,24 @@ class Store:
 
 def blank_report(prepared: Prepared, settings: Settings) -> Report:
     """The report of a run that has found nothing yet."""
-    data, notes = prepared.data, list(prepared.notes)
+    from varimp_tui.core.responses import Classes
+
+    data, response = prepared.data, prepared.data.response
+    described = DataReport(
+        source=prepared.source,
+        target=data.target,
+        rows=data.rows,
+        inputs=data.names,
+        weights=prepared.recipe.weights,
+        notes=list(prepared.notes),
+    )
+    if isinstance(response, Classes):
+        described.task, described.positive = "classification", data.classes[data.positive]
+        described.classes, described.class_shares = list(data.classes), response.shares.tolist()
     return Report(
         status="running",
-        data=DataReport(source=prepared.source, target=data.target, rows=data.rows, inputs=data.names, notes=notes),
+        data=described,
+        warnings=list(prepared.warnings),
         settings=settings.model_dump(mode="json"),
         command=command_line(prepared.source, settings),
     )

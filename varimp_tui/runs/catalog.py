@@ -24,7 +24,7 @@ def list_runs() -> list[RunFolder]:
 
 
 def find_run(reference: str) -> RunFolder:
-    """The run meant by `last`, an id, a folder or the start of an id, tried in that order."""
+    """The run meant by `last`, an id, a folder, the start of an id or the id of a study's run, in that order."""
     if reference == "last":
         if runs := list_runs():
             return runs[0]
@@ -40,6 +40,8 @@ def find_run(reference: str) -> RunFolder:
         return matches[0]
     if matches:
         raise UsageError(f'"{reference}" could be run {listing(sorted(run.id for run in matches))}. Give more of it.')
+    if reference.isalnum() and (cells := sorted(filter(is_run, runs_folder().glob(f"studies/*/cells/{reference}")))):
+        return RunFolder(cells[0])
     if "/" in reference:
         raise UsageError(f"{reference} is not a run folder: it has no {MANIFEST}.")
     hint = did_you_mean(reference, ["last", *(run.id for run in stored)]) or " List them with: varimp runs"

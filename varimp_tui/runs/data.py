@@ -33,6 +33,9 @@ class Layout(Record):
     inputs: list[dict[str, Any]]
     ordered: bool
     notes: list[str]
+    warnings: list[str] = []  # noqa: RUF012
+    classes: tuple[str, ...] = ()
+    positive: int = 1
 
 
 def store_data(folder: Path, prepared: Prepared) -> str:
@@ -43,13 +46,26 @@ def store_data(folder: Path, prepared: Prepared) -> str:
         # np.save would hide the cause of a failed write, such as a full disk.
         np.lib.format.write_array_header_1_0(file, {"descr": x.dtype.str, "fortran_order": True, "shape": x.shape})
         file.write(x.T.data)
-    rest = {"y": data.y, "groups": data.groups, "missing": data.missing}
+    rest = {"y": data.y, "groups": data.groups, "missing": data.missing, "weights": data.weights, "gaps": data.gaps}
     rest["lines" if data.has_lines else "row_numbers"] = data.origins
     rest |= {_OMITTED + name: array for name, array in prepared.omitted.items()}
     if holdout is not None:
-        rest |= {"holdout_x": holdout.x, "holdout_y": holdout.y}
+        rest |= {
+            "holdout_x": holdout.x,
+            "holdout_y": holdout.y,
+            "holdout_weights": holdout.weights,
+            "holdout_gaps": holdout.gaps,
+        }
     inputs = [asdict(column) for column in data.inputs]
-    layout = Layout(target=data.target, inputs=inputs, ordered=data.ordered, notes=list(prepared.notes))
+    layout = Layout(
+        target=data.target,
+        inputs=inputs,
+        ordered=data.ordered,
+        notes=list(prepared.notes),
+        warnings=prepared.warnings,
+        classes=data.classes,
+        positive=data.positive,
+    )
     write_archive(place / _REST, layout, {name: array for name, array in rest.items() if array is not None})
     write_record(place / _RECIPE, prepared.recipe)
     return fingerprint(x, data.y)
@@ -80,15 +96,20 @@ class StoredRun:
         if fingerprint(x, rest["y"]) != manifest.fingerprint:
             raise StoreError(f"{self._place} no longer holds the data that the run began with. {self._start_over}")
         layout = read_archived_record(self._place / _REST, Layout)
-        inputs = tuple(Input(each["name"], each["kind"], tuple(each["levels"])) for each in layout.inputs)
+        inputs = tuple(
+            Input(each["name"], each["kind"], tuple(each["levels"]), tuple(each.get("cycles", ())))
+            for each in layout.inputs
+        )
         data = Dataset(x, rest["y"], inputs, layout.target, rest.get("groups"), layout.ordered, rest.get("missing"))
-        holdout = None
+        data, holdout = replace(data, classes=layout.classes, positive=layout.positive), None
         if "holdout_x" in rest:
-            holdout = replace(
-                data, x=np.asfortranarray(rest["holdout_x"]), y=rest["holdout_y"], groups=None, missing=None
-            )
+            own: dict[str, Any] = {
+                name: rest.get(f"holdout_{name}") for name in ("weights", "gaps", "groups", "missing")
+            }
+            holdout = replace(data, x=np.asfortranarray(rest["holdout_x"]), y=rest["holdout_y"], **own)
         data = replace(data, origins=rest.get("lines", rest.get("row_numbers")), has_lines="lines" in rest)
-        return Prepared(manifest.source, data, self.recipe, layout.notes, holdout, self.omitted)
+        data = replace(data, weights=rest.get("weights"), gaps=rest.get("gaps"))
+        return Prepared(manifest.source, data, self.recipe, layout.notes, holdout, self.omitted, layout.warnings)
 
     @cached_property
     def data(self) -> Dataset:

@@ -29,7 +29,7 @@ STAGES = "stages"
 CHECKPOINTS = "checkpoints"
 ENTRIES = (MANIFEST, STATE, REPORT, PROGRESS, CHOICES, STOP, LOG, DATA, STAGES, CHECKPOINTS, RUNNERS)
 # What a run means that was stored before a setting existed, where that is not the default.
-_WHEN_NOT_STORED = {"loss": "squared"}
+_WHEN_NOT_STORED = {"loss": "squared", "impute": "mean"}
 
 
 class Versioned(Record):
@@ -147,7 +147,7 @@ class RunFolder(Folder):
         self.manifest()
         state, runner = self._standing()
         report = read_record(self.path / REPORT, Report, f"Rebuild it with: varimp resume {self.id}")
-        for choice in self.choices().history[-1:]:
+        for choice in self.choices().history:
             report = report.with_choice(choice)
         where = {"pid": runner.pid, "host": runner.host} if runner else {}
         return report.model_copy(update={"id": self.id, "status": state.status, "error": state.error, **where})

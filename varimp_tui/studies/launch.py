@@ -37,13 +37,17 @@ def open_study(reference: str, file: str | None = None, overrides: Mapping[str, 
     return StudyFolder(runs_folder() / "studies" / name, Agenda(title=plan.title, plans={"": plan}))
 
 
+def make_study_folder(folder: StudyFolder) -> None:
+    with writing(folder.path):
+        for place in (runs_folder(), folder.path.parent, folder.path):
+            place.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
 def start_study(folder: StudyFolder, detached: bool = True) -> None:
     """Start or resume the study and return at once. One that is already running is left to run."""
     if folder.is_running():
         return
-    with writing(folder.path):
-        for place in (runs_folder(), folder.path.parent, folder.path):
-            place.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_study_folder(folder)
     claim = Claim.take(folder.path)
     with claim.released_on_error(), writing(folder.path):
         (folder.path / STOP).unlink(missing_ok=True)

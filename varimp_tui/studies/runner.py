@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from importlib import import_module
 
 from varimp_tui.core.errors import VarimpError
-from varimp_tui.core.results.study import CellReport, Section, StudyReport
+from varimp_tui.core.results.study import CellReport, Section, Standing, StudyReport
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.data.prepare.training_rows import load
 from varimp_tui.parallel.backends import open_executor
@@ -19,6 +19,7 @@ from varimp_tui.runs.runner import carry_out
 from varimp_tui.studies.catalog import STUDIES
 from varimp_tui.studies.folder import StudyFolder, ended, failed, waiting
 from varimp_tui.studies.plan import Cell
+from varimp_tui.studies.targets import standings
 from varimp_tui.studies.thesis.evidence import Evidence
 
 _TICK_SECONDS = 0.1
@@ -38,7 +39,7 @@ class StudyRunner:
         try:
             self._run_cells()
             if all(cell.status in ("finished", "failed") for cell in self._cells.values()):
-                self._publish(status="finished", sections=self._sections())
+                self._publish(status="finished", sections=self._sections(), inputs=self._standings())
             else:
                 self._publish(status="stopped")
         except Exception as error:
@@ -87,6 +88,12 @@ class StudyRunner:
                 judge = import_module(f"varimp_tui.studies.thesis.{name.replace('-', '_')}")
                 sections += judge.sections(Evidence(self._folder, plan))
         return sections
+
+    def _standings(self) -> dict[str, dict[str, Standing]] | None:
+        cells, done = self._cells.values(), [cell for cell in self._folder.agenda.cells if self._cells[cell.name].run]
+        if len(cells) < 2 or len({(cell.dataset, cell.variant, cell.seed) for cell in cells}) > 1:
+            return None
+        return standings(self._folder.run_of(cell).report() for cell in done)
 
     def _publish(self, **more: object) -> None:
         folder = self._folder

@@ -10,8 +10,6 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.expression.parser import parse
-from varimp_tui.expression.tree import Apply, Expression, fold, subtrees
 from varimp_tui.symbolic.checks import required_inputs
 from varimp_tui.symbolic.features import Features
 from varimp_tui.symbolic.genomes import front_of
@@ -28,6 +26,8 @@ from varimp_tui.symbolic.kernels.layout import (
 )
 from varimp_tui.symbolic.kernels.least_squares import fit
 from varimp_tui.symbolic.kernels.population import breed
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.tree import Apply, Expression, fold, subtrees
 
 _POPULATION = 64
 # With fewer rows than this, only short formulas can be told apart, and a population needs less work to find them.

@@ -7,10 +7,11 @@ from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.core.text import visible
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.parser import parse
-from varimp_tui.expression.printing import to_text
-from varimp_tui.expression.tree import Expression, Level, size, subtrees
 from varimp_tui.symbolic.features import Features
+from varimp_tui.syntax.operators import CALENDAR
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.printing import to_text
+from varimp_tui.syntax.tree import Apply, Expression, Level, size, subtrees
 
 
 def check(data: Dataset, settings: SymbolicSettings) -> None:
@@ -22,7 +23,7 @@ def check(data: Dataset, settings: SymbolicSettings) -> None:
         raise UsageError("--require: several inputs cannot share a formula without add or mul among the --operators.")
     for text in settings.formula:
         try:
-            _check_formula(parse(text, data.names), data, settings.max_size)
+            _check_formula(parse(text, data.names), data.against_rest(), settings.max_size)
         except FormulaError as error:
             raise UsageError(visible(f'--formula "{text}": {error}')) from None
 
@@ -35,6 +36,8 @@ def _check_formula(tree: Expression, data: Dataset, max_size: int) -> None:
     for node in subtrees(tree):
         if isinstance(node, Level) and node not in Features.of(data).leaves:
             raise FormulaError(f"{to_text(node)} is too rare a level for the search to use.")
+        if isinstance(node, Apply) and node.operator in CALENDAR and node not in Features.of(data).leaves:
+            raise FormulaError(f"The search can use {node.operator} only of a date in which it comes round.")
 
 
 def required_inputs(data: Dataset, settings: SymbolicSettings) -> list[str]:

@@ -5,10 +5,11 @@ from functools import reduce
 import numpy as np
 
 from varimp_tui.expression.evaluation import values_of
-from varimp_tui.expression.tree import Apply, Constant, Expression, apply, variables
 from varimp_tui.symbolic.features import Features, Units
 from varimp_tui.symbolic.genomes import Node, sum_of, term
 from varimp_tui.symbolic.kernels.layout import FITTED, FIXED, FUNCTIONS, GROUP
+from varimp_tui.syntax.operators import CALENDAR
+from varimp_tui.syntax.tree import Apply, Constant, Expression, apply, variables
 
 _NAMES = {code: name for name, code in FUNCTIONS.items()}
 
@@ -35,7 +36,7 @@ def _product(tree: Expression, sign: float, features: Features) -> tuple[float, 
     if isinstance(tree, Constant) or not variables(tree):
         with np.errstate(all="ignore"):
             return float(values_of(tree, {}, 1)[0] ** sign), []
-    if not isinstance(tree, Apply):
+    if not isinstance(tree, Apply) or tree.operator in CALENDAR:
         column = features.leaves.index(tree)
         units = features.units[column]
         if units.shift:

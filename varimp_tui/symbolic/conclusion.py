@@ -13,25 +13,26 @@ from varimp_tui.core.text import visible
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import EXACT_AS_PRINTED, Yardstick
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.printing import to_text
 from varimp_tui.expression.residuals import design_effect
-from varimp_tui.expression.tree import Constant, Expression, size
 from varimp_tui.symbolic.breeder import Breeder
 from varimp_tui.symbolic.codec import encode
 from varimp_tui.symbolic.evolution import (
     LAST_CASCADE,
     Evolution,
     folds_of,
+    sample_and_weights,
     shuffled_rows,
     training_rows,
     training_sample,
 )
 from varimp_tui.symbolic.genomes import constant_count, genomes_of, joined, unpacked
-from varimp_tui.symbolic.judge import Judged
+from varimp_tui.symbolic.judge import Judge, Judged
 from varimp_tui.symbolic.kernels.layout import new_genomes
 from varimp_tui.symbolic.kernels.poles import has_pole
 from varimp_tui.symbolic.polish import polished, with_required, written
 from varimp_tui.symbolic.presence import presence_and_fitness
+from varimp_tui.syntax.printing import to_text
+from varimp_tui.syntax.tree import Constant, Expression, size
 
 # Each of the last populations gets about this much work, on new rows.
 _CLOSING_STEP = 1e8
@@ -50,7 +51,7 @@ SCORED_ROWS = 5_000
 def conclude_fold(data: Dataset, settings: SymbolicSettings, fold: int, states: list[Arrays], work: float) -> Arrays:
     """The front of the evolutions that left this fold out, its predictions for the fold, and their presence."""
     breeder, random = Breeder(data, settings), np.random.default_rng([settings.seed, fold, len(states)])
-    evolution = Evolution(breeder, training_sample(data, settings, fold), states[0])
+    evolution = Evolution(breeder, *training_sample(data, settings, fold), states[0])
     archives = [unpacked(state, "archive") for state in states]
     if len(states) > 1:
         evolution.reweigh(joined(*archives[1:]))
@@ -78,7 +79,7 @@ def conclude_all(data: Dataset, settings: SymbolicSettings, states: list[Arrays]
     """
     breeder, random = Breeder(data, settings), np.random.default_rng([settings.seed, len(states)])
     rows = shuffled_rows(data, np.arange(data.rows), settings.seed)
-    evolution = Evolution(breeder, breeder.features.sample(rows))
+    evolution = Evolution(breeder, *sample_and_weights(data, rows))
     given = genomes_of(encode(tree, breeder.features) for tree in breeder.formulas)
     found = joined(*(unpacked(state, "archive") for state in states))
     evolution.reweigh(found)
@@ -104,7 +105,7 @@ def conclude_all(data: Dataset, settings: SymbolicSettings, states: list[Arrays]
     ]
     return {
         "models": np.array([model.model_dump_json() for model in [models[chosen], *front]]),
-        "loss": np.array(yardstick.loss),
+        "loss": np.array([yardstick.loss.unit, yardstick.loss.is_relative]),
         "far": np.flatnonzero(yardstick.far),
         "warnings": np.array([fate for fate in fates if fate], dtype=str),
     }
@@ -120,22 +121,22 @@ def _formulas(evolution: Evolution, work: float, units: Array | None, random: np
     bare = joined(archive[(archive["value"][:, 0] != 0) & (archive["length"] > 1) & (archive["size"] <= _SHORT)])
     for genome in bare:
         breeder.fit(genome, evolution.sample, with_intercept=False)
-    judged = [*map(evolution.judge.judged, joined(archive, bare[bare["error"] < np.inf], shorter))]
+    judged = evolution.judge.finalists(joined(archive, bare[bare["error"] < np.inf], shorter))
     # A formula with a constant for nearly every row has no description, and no place on the front.
     judged = [each for each in judged if each.nats < np.inf] or judged[:1]
-    winner = _winner(judged, evolution.judge.models.y, units)
+    winner = _winner(judged, evolution.judge, units)
     return list(dict.fromkeys(written(each.genome, breeder) for each in [winner, *judged]))
 
 
-def _winner(candidates: list[Judged], y: Array, units: Array | None) -> Judged:
-    """The simplest that the rows cannot reject. Rows of one unit repeat each other, and so count for less."""
+def _winner(candidates: list[Judged], judge: Judge, units: Array | None) -> Judged:
+    """The simplest that the rows cannot reject. Rows count for less if they repeat each other or weigh unequally."""
     effect = 1.0
     while True:
         lengths = [each.noise.nats / effect + each.genome["cost"] for each in candidates]
         kept = [(each, nats) for each, nats in zip(candidates, lengths, strict=True) if nats <= min(lengths) + _OCCAM]
         winner, _ = min(kept, key=lambda pair: (constant_count(pair[0].genome), pair[0].genome["size"], pair[1]))
-        residuals = winner.noise.loss.residuals(y, winner.predicted) * ~winner.noise.far
-        if not (found := design_effect(residuals, units)) > 1.05 * effect:
+        residuals = winner.noise.loss.residuals(judge.models.y, winner.predicted) * ~winner.noise.far
+        if not (found := design_effect(residuals, units, judge.weights)) > 1.05 * effect:
             return winner
         effect = found
 

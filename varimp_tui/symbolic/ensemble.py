@@ -7,10 +7,10 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.symbolic import Model, SymbolicReport
-from varimp_tui.data.dataset import Input
+from varimp_tui.data.dataset import Dataset, Input
 from varimp_tui.expression.assessment import EXACT_AS_PRINTED, Yardstick
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.parser import parse
+from varimp_tui.syntax.parser import parse
 
 _MEMBERS = 8
 # A member's squared error is at most this many times the chosen formula's.
@@ -22,10 +22,11 @@ def ensemble_of(chosen: Model, formulas: Iterable[str], yardstick: Yardstick) ->
     """The chosen model, then one good formula at a time: that whose predictions are furthest from the rest."""
     data, rows = yardstick.data, np.flatnonzero(~yardstick.far)
     trees = [parse(text, data.names) for text in dict.fromkeys([chosen.formula, *formulas])]
-    x, y = (values[rows[:: math.ceil(len(rows) / _MOST_ROWS)]] for values in (data.x, data.y))
+    rows = rows[:: math.ceil(len(rows) / _MOST_ROWS)]
+    x, y = data.x[rows], data.y[rows]
     with np.errstate(all="ignore"):
         residuals = np.array([yardstick.loss.residuals(y, evaluate(tree, x, data.inputs)) for tree in trees])
-        errors = np.mean(residuals**2, axis=1)
+        errors = np.average(residuals**2, axis=1, weights=None if data.weights is None else data.weights[rows])
         distance = np.where(errors <= _GOOD * errors[0], np.inf, 0.0)
         members = [0]
         while len(members) < _MEMBERS:
@@ -35,6 +36,12 @@ def ensemble_of(chosen: Model, formulas: Iterable[str], yardstick: Yardstick) ->
             members.append(int(distance.argmax()))
     others = (yardstick.model(trees[member]) for member in members[1:])
     return [chosen, *(model for model in others if math.isfinite(model.error))]
+
+
+def predictions(report: SymbolicReport, x: Array, data: Dataset) -> Array:
+    """Of the chosen formulas, for rows that are coded as those of `data`."""
+    values = [evaluate(parse(search.chosen.formula, data.names), x, data.inputs) for search in report.searches]
+    return data.response.predictions(np.array(values))
 
 
 def band(report: SymbolicReport, x: Array, inputs: Sequence[Input]) -> tuple[Array, Array]:

@@ -17,16 +17,17 @@ from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import EXACT_AS_COMPUTED
 from varimp_tui.expression.residuals import has_pattern
-from varimp_tui.expression.tree import Expression
 from varimp_tui.symbolic.breeder import PRICE, Breeder, Manner
 from varimp_tui.symbolic.codec import encode
-from varimp_tui.symbolic.features import Features, rows_of, weighted
+from varimp_tui.symbolic.features import Features, rows_of
 from varimp_tui.symbolic.genomes import columns_in, form_of, genomes_of, joined, packed, root_of, unpacked, values_of
 from varimp_tui.symbolic.judge import Judge, Judged
 from varimp_tui.symbolic.kernels.layout import BLOCK, EXACT, Sample, new_genomes
+from varimp_tui.symbolic.odds import OddsJudge
 from varimp_tui.symbolic.seeds import guesses, parabolas, power_laws
 from varimp_tui.symbolic.subsets import informative_rows, subset_size
 from varimp_tui.symbolic.transforms import TargetTransform, transforms_for
+from varimp_tui.syntax.tree import Expression
 
 # In the kernels' units of about a nanosecond.
 CASCADE_WORK = 1e8
@@ -43,8 +44,6 @@ _NEAR = 1e-3
 _SCOUT_PRICE = 0.25
 # How often a scout takes the noise to be as estimated, and how many of its finds may challenge that estimate.
 _SAME_NOISE, _RIVALS = 0.65, 3
-# New weights are worth fitting the archive again if they move this much of the squared error between rows.
-_SHIFTED_ERROR = 0.1
 # So late a cascade gets the largest subset.
 LAST_CASCADE = 1000
 
@@ -52,9 +51,14 @@ LAST_CASCADE = 1000
 class Evolution:
     """Its sample's weights stand for the noise, as the best formula so far tells it."""
 
-    def __init__(self, breeder: Breeder, sample: Sample, state: Arrays | None = None) -> None:
-        self.breeder, self.judge = breeder, Judge(breeder, sample)
-        self.sample = weighted(sample, (state or {}).get("weight"))
+    def __init__(
+        self, breeder: Breeder, sample: Sample, weights: Array | None = None, state: Arrays | None = None
+    ) -> None:
+        self.breeder, self.judge = (
+            breeder,
+            (OddsJudge if breeder.features.has_classes else Judge)(breeder, sample, weights),
+        )
+        self.sample = self.judge.restored(state or {})
         self.archive = unpacked(state or {}, "archive")
         self.population = new_genomes(0)
         self.leader: Judged | None = None
@@ -75,8 +79,9 @@ class Evolution:
         if (leader := self.leader) is None:
             return ""
         kept = np.flatnonzero(~leader.noise.far)[: 8 * BLOCK]
-        residuals = leader.noise.loss.residuals(self.judge.models.y, leader.predicted)[kept]
-        if has_pattern(residuals, self.sample.x[:, kept].T, columns_in(leader.genome), leader.predicted[kept]):
+        residuals = leader.noise.loss.residuals(self.judge.models.y, leader.predicted)
+        scores = residuals if self.judge.weights is None else residuals * self.judge.weights
+        if has_pattern(scores[kept], self.sample.x[:, kept].T, columns_in(leader.genome), leader.predicted[kept]):
             return ""
         return form_of(root_of(leader.genome))
 
@@ -90,9 +95,7 @@ class Evolution:
             return
         bests = (self.judge.best_of(front, is_thorough and front is fronts[0]) for front in fronts)
         self.leader = leader = min(bests, key=lambda judged: judged.nats)
-        sample, misses = weighted(self.sample, self.judge.weights(leader)), self.judge.models.y - leader.predicted
-        old, new = ((misses * each.weight) ** 2 for each in (self.sample, sample))
-        if new.any() and np.abs(old / old.sum() - new / new.sum()).sum() > _SHIFTED_ERROR:
+        if self.judge.has_shifted(self.sample, sample := self.judge.view(leader), leader):
             self.sample, self.archive = sample, self.breeder.refitted(self.archive, sample)
         self.admit(joined(leader.genome[None], rivals))
 
@@ -101,10 +104,10 @@ class Evolution:
         breeder, most = self.breeder, self.breeder.settings.max_size
         given = genomes_of(encode(tree, breeder.features) for tree in formulas)
         first = np.arange(min(len(self.sample.y), 8 * BLOCK))
-        views = [rows_of(view, first) for view in self.judge.first_views()]
+        views = [self.judge.first_rows(view, len(first)) for view in self.judge.first_views()]
         guessed = [joined(given, genomes_of(guesses(view, most, breeder.operators))) for view in views]
         self.reweigh(joined(*map(breeder.refitted, guessed, views)))
-        for transform in transforms_for(self.sample, breeder.operators):
+        for transform in self._transforms(self.sample):
             view = transform.view(rows_of(self.sample, first[: 2 * BLOCK]))
             front = breeder.refitted(genomes_of(parabolas(view, most)), view)
             self.admit(genomes_of(transform.undone(root_of(genome)) for genome in front))
@@ -136,15 +139,19 @@ class Evolution:
         count, search, rows = subset_size(number, self.error), self.breeder.settings.search, len(self.sample.y)
         if search == "pareto" or count >= 0.8 * rows:
             return self.sample
-        chosen = informative_rows(self.sample, count) if search == "essence" else random.permutation(rows)[:count]
-        return rows_of(self.sample, chosen)
+        if search == "essence":
+            return rows_of(self.sample, informative_rows(self.sample, count))
+        return self.judge.subset(self.sample, count, random)
+
+    def _transforms(self, sample: Sample) -> list[TargetTransform]:
+        return transforms_for(sample, self.breeder.operators) if self.judge.has_plain_target else []
 
     def _scout(self, work: float, chances: Array, random: np.random.Generator) -> Array:
         """Its finds come fitted to its own rows and weights, which now and then are not those of the archive."""
         count = 2 * BLOCK if self.error > _NOISY else _SCOUT_ROWS
         views = [self.sample] if random.random() < _SAME_NOISE else self.judge.first_views()
-        subset = rows_of(views[random.integers(len(views))], random.permutation(len(self.sample.y))[:count])
-        transforms = [TargetTransform()] * 4 + transforms_for(subset, self.breeder.operators)
+        subset = self.judge.subset(views[random.integers(len(views))], count, random)
+        transforms = [TargetTransform()] * 4 + self._transforms(subset)
         transform = transforms[random.integers(len(transforms))]
         view = transform.view(subset)
         starts = self.breeder.refitted(genomes_of(power_laws(view, 8) if random.random() < 0.5 else []), view)
@@ -184,15 +191,21 @@ def training_rows(data: Dataset, settings: SymbolicSettings, fold: int) -> Array
     return shuffled_rows(data, rows if len(rows) else np.arange(data.rows), settings.seed)
 
 
-def training_sample(data: Dataset, settings: SymbolicSettings, fold: int) -> Sample:
+def training_sample(data: Dataset, settings: SymbolicSettings, fold: int) -> tuple[Sample, Array | None]:
     key = ("symbolic sample", settings.folds, settings.seed, fold)
-    return data.derived(key, lambda: Features.of(data).sample(training_rows(data, settings, fold)))
+    return data.derived(key, lambda: sample_and_weights(data, training_rows(data, settings, fold)))
+
+
+def sample_and_weights(data: Dataset, rows: Array) -> tuple[Sample, Array | None]:
+    return Features.of(data).sample(rows), None if data.weights is None else data.weights[rows] / data.weights[
+        rows
+    ].mean()
 
 
 def evolve(data: Dataset, settings: SymbolicSettings, index: int, cascades: tuple[int, int], state: Arrays) -> Arrays:
     """The task that takes evolution `index` through a range of cascades. `state` may also bring it a `law`."""
     breeder = Breeder(data, settings)
-    evolution = Evolution(breeder, training_sample(data, settings, index % settings.folds), state)
+    evolution = Evolution(breeder, *training_sample(data, settings, index % settings.folds), state)
     for number in range(*cascades):
         given = unpacked(state, "law")
         if number == 0:
@@ -206,7 +219,7 @@ def evolve(data: Dataset, settings: SymbolicSettings, index: int, cascades: tupl
         **packed(evolution.archive, "archive"),
         **packed(evolution.population, "population"),
         "evaluated": np.array(state.get("evaluated", 0.0) + breeder.bench["evaluated"]),
-        "weight": evolution.sample.weight,
+        **evolution.judge.saved(evolution.sample),
         "nats": np.array(evolution.leader.nats / len(evolution.sample.y) if evolution.leader else 0.0),
         "form": np.array(evolution.form()),
         "is_near": np.array(evolution.error < _NEAR),

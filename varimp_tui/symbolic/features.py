@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.data.dataset import Dataset
-from varimp_tui.expression.tree import Level, Variable
+from varimp_tui.core.responses import Classes
+from varimp_tui.data.dataset import Dataset, Input
+from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.symbolic.kernels.layout import BLOCK, COLUMN, Sample
+from varimp_tui.syntax.tree import Apply, Expression, Level, Variable, apply, subtrees
 
 # Of a category, only the most frequent levels get a column.
 _MOST_LEVELS = 64
@@ -42,14 +44,19 @@ class Units:
 
 
 class Features:
-    """One column for each number, and one for each level of a category."""
+    """One column for each number, for each level of a category, and for each way in which a date comes round."""
 
     def __init__(self, data: Dataset) -> None:
-        self._x, self._inputs = data.x, data.inputs
-        self.target_units = _target_units(data.y)
-        with np.errstate(over="ignore"):
-            self._target = np.clip(self.target_units.of(data.y), -_LARGEST, _LARGEST)
-        self.leaves: list[Variable | Level] = []
+        self._x, self._inputs, response = data.x, data.inputs, data.response
+        self.has_classes = bool(data.classes)
+        if isinstance(response, Classes):
+            # Always of the rarer class, so that the search is the same whichever is called positive.
+            self.target_units, self._target = Units(0.0, 1.0 if response.order[1] == 1 else -1.0), response.ranks
+        else:
+            self.target_units = _target_units(data.y)
+            with np.errstate(over="ignore"):
+                self._target = np.clip(self.target_units.of(data.y), -_LARGEST, _LARGEST)
+        self.leaves: list[Expression] = []
         self.units: list[Units] = []
         facts = []
         lows, highs = data.x.min(axis=0).tolist(), data.x.max(axis=0).tolist()
@@ -60,14 +67,23 @@ class Features:
                     self.leaves.append(Level(column.name, column.levels[code]))
                     self.units.append(Units())
                     facts.append((0.0, 1.0, 0.0, position, True, False))
-            else:
-                units = Units.spanning(low, high)
-                self.leaves.append(Variable(column.name))
-                self.units.append(units)
+                continue
+            units = Units.spanning(low, high)
+            self.leaves.append(Variable(column.name))
+            self.units.append(units)
+            facts.append(
+                (units.of(low), units.of(high), 0.0, position, False, _avoids_zero(units.of(data.x[:, position])))
+            )
+            for leaf in _cycle_leaves(column):
+                values = evaluate(leaf, data.x, data.inputs)
+                self.leaves.append(leaf)
+                self.units.append(Units())
                 facts.append(
-                    (units.of(low), units.of(high), 0.0, position, False, _avoids_zero(units.of(data.x[:, position])))
+                    (values.min(), values.max(), 0.0, position, leaf.operator == "weekend", _avoids_zero(values))
                 )
         self.columns = np.array(facts, dtype=COLUMN)
+        # Those that the leaves themselves hold.
+        self.operators = {node.operator for leaf in self.leaves for node in subtrees(leaf) if isinstance(node, Apply)}
         self._shifts = np.array([units.shift for units in self.units])[:, None]
         self._scales = np.array([units.scale for units in self.units])[:, None]
         self._codes = np.array(
@@ -89,11 +105,14 @@ class Features:
         raw = self._x.T[self.columns["input"][chosen, None], rows]
         codes = self._codes[chosen]
         values = np.where(codes >= 0, raw == codes, (raw - self._shifts[chosen]) / self._scales[chosen])
+        for place, column in enumerate(chosen if self.operators else ()):
+            if isinstance(leaf := self.leaves[column], Apply):
+                values[place] = evaluate(leaf, raw[place, :, None], [self._inputs[self.columns["input"][column]]])
         x, logs = np.zeros((len(self.leaves), len(rows))), np.zeros((len(self.leaves), len(rows)))
         with np.errstate(all="ignore"):
             x[chosen], logs[chosen] = values, np.log(values)
         y = np.ascontiguousarray(self._target[rows], dtype=np.float64)
-        return Sample(x, logs, y, error_weights(y), self.columns)
+        return weighted(Sample(x, logs, y, y, self.columns), None)
 
     def witnesses(self) -> Sample:
         """Points of the box that the inputs span: corners, points on faces and points inside."""
@@ -106,6 +125,12 @@ class Features:
         x = np.ascontiguousarray(self.columns["low"][:, None] * (1 - place) + self.columns["high"][:, None] * place)
         with np.errstate(all="ignore"):
             return Sample(x, np.log(x), np.zeros(shape[1]), np.ones(shape[1]), self.columns)
+
+
+def _cycle_leaves(column: Input) -> list[Apply]:
+    leaves = [apply(name, Variable(column.name)) for name in column.cycles]
+    waves = [apply(wave, leaf) for leaf in leaves if leaf.operator == "season" for wave in ("sin", "cos")]
+    return leaves + waves + [apply("weekend", Variable(column.name))] * ("weekday" in column.cycles)
 
 
 def _target_units(y: Array) -> Units:
@@ -122,17 +147,22 @@ def _avoids_zero(values: Array) -> bool:
     return len(nearest) == 8 and bool(nearest.max() < 2 * nearest.min())
 
 
-def error_weights(y: Array, emphasis: Array | None = None) -> Array:
-    """Row weights, in proportion to `emphasis`, under which the best constant has a squared error of 1."""
-    weight = np.ones(len(y)) if emphasis is None or not emphasis.any() else emphasis / emphasis.max()
-    total = float(np.sum((weight * (y - np.average(y, weights=weight**2))) ** 2))
-    return weight / math.sqrt(total) if total > 0 else weight
+def weighted(sample: Sample, emphasis: Array | None, slack: float = 0.0) -> Sample:
+    """With row weights in proportion to `emphasis`, under which the best constant has an error of 1.
+
+    `slack` is in the units of the squared residuals times `emphasis` squared.
+    """
+    y, weight = sample.y, np.ones(len(sample.y))
+    if emphasis is not None and emphasis.any():
+        weight, slack = emphasis / emphasis.max(), slack and slack / float(emphasis.max()) ** 2
+    total = float(np.sum((weight * (y - np.average(y, weights=weight**2))) ** 2)) + slack
+    return sample._replace(weight=weight / math.sqrt(total or 1.0), slack=slack / (total or 1.0))
 
 
-def weighted(sample: Sample, emphasis: Array | None) -> Sample:
-    return sample._replace(weight=error_weights(sample.y, emphasis))
-
-
-def rows_of(sample: Sample, rows: Array) -> Sample:
+def rows_of(sample: Sample, rows: Array, chances: Array | None = None) -> Sample:
+    """Each row stands for the more, the less its chance was of being among them."""
     x, logs = (np.ascontiguousarray(values.take(rows, axis=1)) for values in (sample.x, sample.logs))
-    return Sample(x, logs, sample.y[rows], error_weights(sample.y[rows], sample.weight[rows]), sample.columns)
+    part = sample._replace(x=x, logs=logs, y=sample.y[rows])
+    if chances is None:
+        return weighted(part, sample.weight[rows], sample.slack * len(rows) / len(sample.y))
+    return weighted(part, sample.weight[rows] / np.sqrt(chances), sample.slack)

@@ -10,16 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from varimp_tui.core.arrays import Array
-from varimp_tui.core.losses import Loss, Noise, NoiseModels, cauchy_weights
+from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.core.losses import BernoulliNoise, Loss, Noise, NoiseModels, cauchy_weights
 from varimp_tui.symbolic.breeder import Breeder
-from varimp_tui.symbolic.features import weighted
+from varimp_tui.symbolic.features import rows_of, weighted
 from varimp_tui.symbolic.genomes import constant_count, joined, values_of
 from varimp_tui.symbolic.kernels.layout import Genome, Sample
 
 # A far row keeps the pull of one that is this many deviations out, so that a formula gains by coming to fit it.
 _FAR_PULL = 3.0
 _REWEIGHTINGS = 3
+# New weights are worth fitting the archive again if they move this much of the squared error between rows.
+_SHIFTED_ERROR = 0.1
 # Rows times formulas that are judged at a time, and what a formula costs, in rows, beside its own.
 _MOST_WORK, _OVERHEAD = 16_000, 1_000
 
@@ -35,12 +37,46 @@ class Judged(NamedTuple):
 
 
 class Judge:
-    def __init__(self, breeder: Breeder, sample: Sample) -> None:
-        self._breeder, self._sample = breeder, sample
+    """`weights` are the rows' own. A *view* is the sample as the kernels should see it, given a fit."""
+
+    # Whether the kernels' target is the measured one, whose logarithm or square may be easier to fit.
+    has_plain_target = True
+
+    def __init__(self, breeder: Breeder, sample: Sample, weights: Array | None = None) -> None:
+        self._breeder, self._sample, self.weights = breeder, sample, weights
+        self._affordable = max(2, _MOST_WORK // (len(sample.y) + _OVERHEAD))
+        self._roots = np.ones(len(sample.y)) if weights is None else np.sqrt(weights)
         # Noise is in proportion to the target as it was measured, not as the search has shifted it.
         units = breeder.features.target_units
         self._origin = units.shift / units.scale
-        self.models = NoiseModels(sample.y + self._origin, breeder.settings.loss)
+        self.models = self._noise_models()
+
+    def _noise_models(self) -> NoiseModels | BernoulliNoise:
+        return NoiseModels(self._sample.y + self._origin, self._breeder.settings.loss, self.weights)
+
+    def saved(self, view: Sample) -> Arrays:
+        return {"weight": view.weight}
+
+    def restored(self, state: Arrays) -> Sample:
+        return weighted(self._sample, state.get("weight", self._roots))
+
+    def view(self, judged: Judged) -> Sample:
+        return self._emphasised(self._emphasis(judged))
+
+    def has_shifted(self, old: Sample, new: Sample, leader: Judged) -> bool:
+        """Whether the new view is worth fitting the archive again."""
+        before, after = (((self.models.y - leader.predicted) * each.weight) ** 2 for each in (old, new))
+        return bool(after.any() and np.abs(before / before.sum() - after / after.sum()).sum() > _SHIFTED_ERROR)
+
+    def subset(self, view: Sample, count: int, random: np.random.Generator) -> Sample:
+        return rows_of(view, random.permutation(len(view.y))[:count])
+
+    def first_rows(self, view: Sample, count: int) -> Sample:
+        return rows_of(view, np.arange(count))
+
+    def finalists(self, genomes: Array) -> list[Judged]:
+        """The candidates for the choice, from genomes that are fitted to the last view."""
+        return [*map(self.judged, genomes)]
 
     def judged(self, genome: Genome) -> Judged:
         predicted = values_of(genome, self._sample, self._breeder.bench) + self._origin
@@ -54,24 +90,29 @@ class Judge:
             typical = np.full(len(y), np.median(y))
             emphases.append(emphases[0] * np.minimum(3 * cauchy_weights(first.residuals(y, typical)), 1.0))
         distinct = [each for at, each in enumerate(emphases) if not at or np.ptp(np.log(each / emphases[0])) > 1]
-        return [weighted(self._sample, emphasis) for emphasis in distinct]
+        return [*map(self._emphasised, distinct)]
 
     def best_of(self, genomes: Array, is_thorough: bool) -> Judged:
         """The shortest description that any of the genomes gives once it has been fitted under its own noise."""
-        affordable = max(2, _MOST_WORK // (len(self._sample.y) + _OVERHEAD))
-        ranked = sorted(map(self.judged, genomes[np.argsort(genomes["loss"])[:affordable]]), key=_length)
+        ranked, affordable = self._ranked(genomes), self._affordable
         if len(self.models.losses) == 1 and not self.models.most_far:
             return ranked[0]
-        found = [self._settled(each, self.weights(each)) for each in ranked[: 1 + is_thorough]]
+        found = [self._settled(each, self.view(each)) for each in ranked[: 1 + is_thorough]]
         # A fit under one kind of noise makes the other look worse than it is, and a fit hides a row that drags it.
-        leader = min(found, key=_length)
+        leader = min(found, key=length_of)
         for loss in self.models.losses[:2] if is_thorough and affordable > 4 else ():
-            found.append(self._settled(leader, self._slopes(loss, leader.predicted)))
+            found.append(self._settled(leader, self._emphasised(self._slopes(loss, leader.predicted))))
             if self.models.most_far:
-                found.append(self._settled(leader, self._bulk_weights(leader, loss)))
-        return min([*found, ranked[0]], key=_length)
+                found.append(self._settled(leader, self._emphasised(self._bulk_weights(leader, loss))))
+        return min([*found, ranked[0]], key=length_of)
 
-    def weights(self, judged: Judged) -> Array:
+    def _ranked(self, genomes: Array) -> list[Judged]:
+        return sorted(map(self.judged, genomes[np.argsort(genomes["loss"])[: self._affordable]]), key=length_of)
+
+    def _emphasised(self, emphasis: Array) -> Sample:
+        return weighted(self._sample, emphasis * self._roots)
+
+    def _emphasis(self, judged: Judged) -> Array:
         """Under which least squares comes near to the likelihood of this noise."""
         loss, far, deviation, _ = judged.noise
         weights = self._slopes(loss, judged.predicted)
@@ -89,27 +130,27 @@ class Judge:
         for _ in range(_REWEIGHTINGS):
             residuals = loss.residuals(self.models.y, predicted)
             weights = loss.slope(np.maximum(np.abs(predicted), np.abs(self.models.y))) * cauchy_weights(residuals)
-            self._breeder.fit(genome, weighted(self._sample, weights))
+            self._breeder.fit(genome, self._emphasised(weights))
             if not genome["error"] < np.inf:
                 break
             predicted = values_of(genome, self._sample, self._breeder.bench) + self._origin
         return weights
 
-    def _settled(self, start: Judged, weights: Array) -> Judged:
-        """Iteratively reweighted least squares, from these weights on."""
+    def _settled(self, start: Judged, view: Sample, rounds: int = _REWEIGHTINGS) -> Judged:
+        """Iteratively reweighted least squares, from this view on."""
         best = None
-        for _ in range(_REWEIGHTINGS):
+        for _ in range(rounds):
             genome = joined((best or start).genome[None])[0]
-            self._breeder.fit(genome, weighted(self._sample, weights))
+            self._breeder.fit(genome, view)
             if not genome["error"] < np.inf:
                 break
             last, latest = best, self.judged(genome)
-            best = min(last or latest, latest, key=_length)
+            best = min(last or latest, latest, key=length_of)
             if last and not latest.nats < last.nats - 0.5:
                 break
-            weights = self.weights(latest)
+            view = self.view(latest)
         return best or start
 
 
-def _length(judged: Judged) -> float:
+def length_of(judged: Judged) -> float:
     return judged.nats

@@ -11,11 +11,11 @@ from varimp_tui.expression.precision import Precision
 from varimp_tui.expression.refit import constants_of
 from varimp_tui.expression.simplify import simplify
 from varimp_tui.expression.terms import is_short
-from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, apply, fold, size, subtrees, variables
 from varimp_tui.symbolic.breeder import Breeder
 from varimp_tui.symbolic.codec import decode
 from varimp_tui.symbolic.genomes import Node, root_of, term
 from varimp_tui.symbolic.kernels.layout import FIXED, GROUP, Genome
+from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, apply, fold, size, subtrees, variables
 
 
 def written(genome: Genome, breeder: Breeder) -> Expression:
@@ -33,7 +33,7 @@ def polished(tree: Expression, yardstick: Yardstick, breeder: Breeder, rows: int
     # The search's fitted numbers are long, and the short ones are part of the form.
     problem = yardstick.problem(tree, np.array([not is_short(value) for value in constants_of(tree)], bool), rows)
     constants, _ = problem.solved(problem.start, steps)
-    if not np.isfinite(problem.residuals(constants)).all():
+    if not np.isfinite(problem.misfit(constants)[0]).all():
         return None
     tree = Precision(problem, constants, yardstick.inflation(tree)).rounded()
     tree = with_required(_simplified(tree, breeder), breeder)
@@ -44,14 +44,14 @@ def with_required(tree: Expression, breeder: Breeder) -> Expression:
     """An exact law leaves a required input the weight 0, with which it would vanish from the formula."""
     for name in breeder.required:
         if name not in variables(tree):
-            leaf = next(leaf for leaf in breeder.features.leaves if leaf.name == name)
+            leaf = next(leaf for leaf in breeder.features.leaves if variables(leaf) == [name])
             tree = apply("add", tree, apply("mul", Constant(0.0), leaf))
     return tree
 
 
 def _simplified(tree: Expression, breeder: Breeder) -> Expression:
     """The simplifier may write sqrt(x**2) as abs(x), or c*x as x/3, where those were not asked for."""
-    allowed = {"add", "sub", "mul", "neg", *breeder.operators}
+    allowed = {"add", "sub", "mul", "neg", *breeder.operators, *breeder.features.operators}
     simple = _within(fold(simplify(tree), _without_noise, _rebuilt), allowed)
     used = {node.operator for node in subtrees(simple) if isinstance(node, Apply)}
     return simple if used <= allowed else _within(tree, allowed)

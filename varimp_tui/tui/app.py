@@ -69,7 +69,7 @@ class VarimpApp(Workbench):
         self.page.attempt(self.launch_opened)
 
     def on_inspect(self, message: Inspect) -> None:
-        self.hold_keys(self.page.attempt(self._inspect, message.formula, group="inspect"))
+        self.hold_keys(self.page.attempt(self._inspect, message.formula, message.label, group="inspect"))
 
     def on_choose(self, message: Choose) -> None:
         async def choose(folder: RunFolder) -> None:
@@ -78,10 +78,10 @@ class VarimpApp(Workbench):
                 if message.wanted is None:
                     notes = await in_thread(choice.undo_choice, folder) or []
                 else:
-                    notes = await in_thread(choice.choose, folder, message.wanted)
+                    notes = await in_thread(choice.choose, folder, message.wanted, message.label)
                 await self.watcher.follow(folder)
             self.watcher.changed.publish(seen := self.watcher.runs[folder.id])
-            if symbolic := seen.report.symbolic:
+            if symbolic := seen.report.for_class(message.label).symbolic:
                 self.notify(" ".join([f"The run's formula is now {visible(symbolic.chosen.formula)}.", *notes]))
 
         if self.session.run is None:
@@ -96,7 +96,7 @@ class VarimpApp(Workbench):
         if self._inspection and self._inspection.subject:
             self.page.attempt(evolve, self._inspection.subject)
 
-    async def _inspect(self, formula: str | None) -> None:
+    async def _inspect(self, formula: str | None, label: str | None) -> None:
         """Unless there is a new formula or new data, the inspector comes back as it was left."""
         session, last = self.session, self._inspection
         basis = session.run or (session.opened, session.given)
@@ -106,7 +106,7 @@ class VarimpApp(Workbench):
         with self.page.status.busy("Opening the inspector…"):
             await self.adopt_settings()
             inspector, inspecting = await page_class("inspector"), await imported("varimp_tui.tui.inspecting")
-            subject = await in_thread(inspecting.subject_of, session.run, session.opened, session.settings())
+            subject = await in_thread(inspecting.subject_of, session.run, session.opened, session.settings(), label)
         page = inspector(formula or subject.formula, subject.data, subject.loss) if subject else inspector()
         self.install_screen(page, f"inspector {id(page)}")
         self._inspection = Inspection(page, subject, basis)

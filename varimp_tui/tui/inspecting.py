@@ -25,16 +25,18 @@ class Subject:
         return make_settings(self.settings.model_dump(), formula=[formula], methods=methods)
 
 
-def subject_of(run: RunFolder | None, opened: Opened | None, settings: Settings) -> Subject | None:
+def subject_of(
+    run: RunFolder | None, opened: Opened | None, settings: Settings, label: str | None = None
+) -> Subject | None:
     """The run in view, or else the open table if it is ready to run. Slow."""
     if run:
         result = result_of(run)
         loss = loss_of(result.report.symbolic, run.settings())
-        return Subject(run.source(), run.settings(), result.stored.data, result.formula or "", loss)
+        return Subject(run.source(), run.settings(), result.stored.data.against_rest(label), result.formula or "", loss)
     if opened is None:
         return None
     try:
-        return Subject(opened.source, settings, prepared_for(opened.source, settings, opened).data)
+        return Subject(opened.source, settings, prepared_for(opened.source, settings, opened).data.against_rest())
     except VarimpError:
         # The Data page says why, and the inspector says to go there.
         return None

@@ -7,14 +7,15 @@ from typing import Any
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import Settings, fields_of
 from varimp_tui.core.settings.data import PreparingSettings, ReadingSettings
+from varimp_tui.data.infer.derived import truth_of, with_derived
 from varimp_tui.data.infer.table import read_table
 from varimp_tui.data.names import nearly
-from varimp_tui.data.prepare.selection import candidates
+from varimp_tui.data.prepare.selection import candidates, taken_columns
 from varimp_tui.data.profile import Profile, profile
-from varimp_tui.data.table import USABLE, Table
+from varimp_tui.data.table import Table
 
 # The settings that name a table's columns, and so mean nothing for another table.
-ABOUT_COLUMNS = (*fields_of(PreparingSettings), "require", "formula")
+ABOUT_COLUMNS = (*fields_of(PreparingSettings), "column", "require", "formula")
 
 
 def reading_of(settings: Settings) -> dict[str, Any]:
@@ -40,6 +41,13 @@ class Opened:
     def table_for(self, settings: Settings) -> Table:
         return self.table if self.is_read_as(settings) else read_table(self.source, settings)
 
+    def check(self, settings: Settings) -> None:
+        """Raise if a derived column that is new, or a condition, will not do for this table."""
+        added = [rule for rule in settings.column if rule not in self.table.settings.column]
+        table = with_derived(self.table, added, {})
+        for condition in settings.where:
+            truth_of(table, condition)
+
     def left_behind(self, settings: Settings) -> dict[str, None]:
         """The changes that clear what was set for this table. Reading settings given since are for the next one."""
         used = [name for name, value in self.reading.items() if getattr(settings, name) == value]
@@ -59,16 +67,16 @@ class Opened:
     def inputs(self, settings: Settings) -> set[str]:
         """The columns asked for as inputs; none if the settings name a column that is not there."""
         try:
-            return set(candidates(self.table, settings, {self.target(settings), settings.group_by})[0])
+            return set(candidates(self.table, settings, self.target(settings))[0])
         except UsageError:
             return set()
 
     def choosing(self, inputs: Collection[str], settings: Settings) -> dict[str, Any]:
         """The changes that make exactly these the inputs, by the shorter list."""
-        taken = (self.target(settings), settings.group_by)
-        kinds = {name: kind for name, kind in self.table.kinds.items() if name not in taken}
-        wanted = tuple(name for name in kinds if name in inputs)
-        unwanted = tuple(name for name, kind in kinds.items() if kind in USABLE and name not in inputs)
-        if wanted and (len(wanted) < len(unwanted) or any(kinds[name] not in USABLE for name in wanted)):
+        usual = self.inputs(settings.model_copy(update={"inputs": (), "exclude": ()}))
+        taken = taken_columns(self.table, settings, self.target(settings)) if usual else {self.target(settings)}
+        wanted = tuple(name for name in self.table.kinds if name in inputs and name not in taken)
+        unwanted = tuple(name for name in self.table.kinds if name in usual and name not in inputs)
+        if wanted and (len(wanted) < len(unwanted) or not usual.issuperset(wanted)):
             return {"inputs": wanted, "exclude": None}
         return {"inputs": None, "exclude": unwanted}

@@ -33,6 +33,8 @@ class Inspect(Message):
     """Asks the app to open the inspector on a formula of the run in view; with none, as it was left."""
 
     formula: str | None
+    # The class whose log-odds it gives; by default the positive one.
+    label: str | None = None
 
 
 @dataclass
@@ -40,6 +42,7 @@ class Choose(Message):
     """Asks the app to give the run in view a place on its front or a formula; with neither, the one it had before."""
 
     wanted: int | str | None
+    label: str | None = None
 
 
 class Workbench(Shell):

@@ -26,6 +26,11 @@ def with_dependence(sample: Sample, plan: Plan, errors: Array) -> Plan:
     return replace(plan, memory=_memory(errors))
 
 
+def weighed(sample: Sample, plan: Plan, values: Array) -> Array:
+    """Whitened, and scaled so that least squares heeds the rows' weights."""
+    return whitened(sample, plan, values if sample.weights is None else values * np.sqrt(sample.weights))
+
+
 def whitened(sample: Sample, plan: Plan, values: Array) -> Array:
     """Without the part that a row shares with its group, or with the rows before it, along the last axis."""
     if plan.memory:

@@ -4,11 +4,13 @@ The model never sees the tested input, so however closely it fits, an input that
 residual. Each input is tried in many shapes, alone and times the model's own terms, and pays for every try.
 """
 
+from __future__ import annotations
+
 import numpy as np
 
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.verdict.dependence import whitened
+from varimp_tui.verdict.dependence import weighed
 from varimp_tui.verdict.offers import formula_of, offers_of
 from varimp_tui.verdict.plan import Inputs, Plan
 from varimp_tui.verdict.refits import add_forest, term_model
@@ -32,7 +34,7 @@ def examine(data: Dataset, plan: Plan, given: Inputs) -> Arrays:
     """
     sample = sample_of(data, plan)
     model = term_model(sample, plan, given)
-    loss = max(np.mean(whitened(sample, plan, model.residual) ** 2), EXACT)
+    loss = max(np.mean(weighed(sample, plan, model.residual) ** 2), EXACT)
     # At their full cost, terms would favour a noisy proxy that is already bent into shape over its source.
     score = (sample.rows - len(given)) / 2 * np.log(loss) + model.cost / 2
     add_forest(sample, plan, given, model)
@@ -46,7 +48,7 @@ def examine(data: Dataset, plan: Plan, given: Inputs) -> Arrays:
             others = _promising(sample, plan, model, others, log_p, most)
         for column in others.tolist():
             shapes, offers = _own_shapes(sample, given, column), offers_of(sample, plan, given, column)
-            log_p[column], share[column] = _test_input(model, leftover, shapes, offers)
+            log_p[column], share[column] = _test_input(model, leftover, shapes, offers, sample.many_levels(column))
         log_p[list(given)] = share[list(given)] = 0
     return {
         "log_p": log_p,
@@ -55,6 +57,18 @@ def examine(data: Dataset, plan: Plan, given: Inputs) -> Arrays:
         "left_out": model.left_out(),
         "clean": model.clean,
     }
+
+
+def examine_gaps(data: Dataset, plan: Plan, given: Inputs, column: int) -> Arrays:
+    """A task: log p that it adds to the given inputs whether this one is missing, and then what its value is."""
+    sample = sample_of(data, plan)
+    model, shapes = term_model(sample, plan, given), sample.shapes(column)
+    leftover = Leftover(sample, plan, model.basis, model.clean)
+    (absence,), _ = leftover.test(leftover.outside(shapes.values[-1:]), np.ones(1))
+    model.add(shapes.values[-1])
+    model.settle()
+    value, _ = _test_input(model, Leftover(sample, plan, model.basis, model.clean), shapes, [])
+    return {"log_p": np.array([absence, value])}
 
 
 def _own_shapes(sample: Sample, given: Inputs, column: int) -> Shapes:
@@ -74,7 +88,9 @@ def _own_shapes(sample: Sample, given: Inputs, column: int) -> Shapes:
     return shapes._replace(values=shapes.values - (shapes.values @ span.T) @ span)
 
 
-def _test_input(model: TermModel, leftover: Leftover, shapes: Shapes, offers: list[Offer]) -> tuple[float, float]:
+def _test_input(
+    model: TermModel, leftover: Leftover, shapes: Shapes, offers: list[Offer], codes: Array | None = None
+) -> tuple[float, float]:
     parent_costs = model.parent_costs()
     tries = [*offers, *map(Offer, shapes.values, shapes.costs + parent_costs[0])]
     if len(parent_costs) > 1:
@@ -87,6 +103,7 @@ def _test_input(model: TermModel, leftover: Leftover, shapes: Shapes, offers: li
     directions = leftover.outside(np.array([attempt.values for attempt in tries]))
     costs = np.array([attempt.cost for attempt in tries])
     mixes = [leftover.best_mix(directions[len(offers) :][block]) for block, _ in shapes.blocks]
+    mixes = mixes if codes is None else [leftover.level_mix(codes)]
     likeliest = np.argsort(costs - leftover.gains(directions), kind="stable")[:4]
     log_p, shares = leftover.test(
         np.array([*directions[likeliest], *(mix for mix, _ in mixes)]),
@@ -111,6 +128,6 @@ def _promising(sample: Sample, plan: Plan, model: TermModel, others: Array, log_
     promise = np.maximum(-log_p, gains.max(axis=0, initial=-np.inf) + 1)
     offered = [column for product in plan.products for column, _ in product]
     offered += [column for text in plan.formulas for column in formula_of(sample, text)[1]]
-    categories = [column for column in others if sample.is_category(column)][: 4 * FULL_TESTS]
+    categories = [column for column in others if not sample.is_plain(column)][: 4 * FULL_TESTS]
     best = others[np.argsort(-promise[others], kind="stable")[:most]]
     return np.intersect1d(others, [*best, *offered, *categories])

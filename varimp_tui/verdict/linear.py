@@ -56,30 +56,38 @@ def forward_path(sample: Sample, plan: Plan, train: Array | None = None) -> tupl
 
 def forward_held_out(sample: Sample, plan: Plan, target: Array) -> Array:
     """Sizes × rows: predictions from the first 1, 2, ... inputs of a path that was found without the row's fold."""
-    predicted = np.zeros((LOOK_AHEAD, sample.rows))
+    predicted, roots = np.zeros((LOOK_AHEAD, sample.rows)), _roots(sample)
     for train in _training_rows(sample, plan):
         path = forward_path(sample, plan, train)[0]
         for size in range(LOOK_AHEAD):
             lines = np.vstack([np.ones(sample.rows), sample.outlines[0, path[: size + 1]]]).T
-            predicted[size, ~train] = lines[~train] @ np.linalg.lstsq(lines[train], target[train])[0]
+            predicted[size, ~train] = (
+                lines[~train] @ np.linalg.lstsq((lines * roots[:, None])[train], (target * roots)[train])[0]
+            )
     return predicted
 
 
 def ridge_held_out(sample: Sample, plan: Plan, target: Array) -> Array:
     """Each row's prediction without its fold, under the penalty that errs least."""
-    predicted = np.empty((len(PENALTIES), sample.rows))
+    predicted, roots = np.empty((len(PENALTIES), sample.rows)), _roots(sample)
     for train in _training_rows(sample, plan):
         rows = np.flatnonzero(train)
         if sample.width > LARGEST_SIDE:
             rows = rows[:: -(-len(rows) // LARGEST_SIDE)]
-        lines = sample.outlines[0] - sample.outlines[0][:, rows].mean(axis=1, keepdims=True)
-        known, mean = lines[:, rows], target[rows].mean()
+        weights = None if sample.weights is None else sample.weights[rows]
+        lines = sample.outlines[0] - np.average(sample.outlines[0][:, rows], axis=1, weights=weights, keepdims=True)
+        known, mean = lines[:, rows] * roots[rows].astype(lines.dtype), np.average(target[rows], weights=weights)
+        centred = (target[rows] - mean) * roots[rows]
         wide = sample.width > len(rows)
         strengths, mixes = np.linalg.eigh((known.T @ known if wide else known @ known.T).astype(float))
-        pulls = (target[rows] - mean if wide else known @ (target[rows] - mean)) @ mixes
+        pulls = (centred if wide else known @ centred) @ mixes
         solved = (pulls / (strengths + PENALTIES[:, None] * strengths.mean() + 1e-9)) @ mixes.T
         predicted[:, ~train] = mean + (solved @ known.T if wide else solved) @ lines[:, ~train]
-    return predicted[((predicted - target) ** 2).sum(axis=1).argmin()]
+    return predicted[(((predicted - target) * roots) ** 2).sum(axis=1).argmin()]
+
+
+def _roots(sample: Sample) -> Array:
+    return np.ones(sample.rows) if sample.weights is None else np.sqrt(sample.weights)
 
 
 def _training_rows(sample: Sample, plan: Plan) -> list[Array]:

@@ -5,9 +5,10 @@ from functools import lru_cache
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.losses import logistic
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.parser import parse
-from varimp_tui.expression.tree import Expression, size, variables
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.tree import Expression, size, variables
 from varimp_tui.verdict.plan import Inputs, Plan, Product
 from varimp_tui.verdict.sample import Sample
 from varimp_tui.verdict.shapes import ranks_of, standardised, wave
@@ -70,7 +71,7 @@ def formula_values(sample: Sample, plan: Plan, text: str, known: Inputs) -> Arra
     x = np.array([_guessed(sample, column, known) for column in columns]).T
     values = evaluate(tree, x, [sample.data.inputs[column] for column in columns])
     y = sample.data.y
-    values = np.where(np.isnan(values), y.mean(), values)
+    values = np.where(np.isnan(values), y.mean(), logistic(values) if sample.has_classes else values)
     if plan.logarithmic:
         return standardised(np.log(np.maximum(values, y.min() / 2)))
     return standardised(np.clip(values, y.min() - np.ptp(y), y.max() + np.ptp(y)))

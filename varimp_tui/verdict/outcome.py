@@ -81,12 +81,14 @@ def weigh_all_inputs(data: Dataset, plan: Plan, drivers: Inputs) -> Arrays:
             if direction @ leftover.residual > 0 and np.mean((clean - predicted) ** 2) < 1:
                 (found,), (share,) = leftover.test(direction[None], np.ones(1))
                 # Each row takes part in the others' predictions, which doubles the variance of the statistic.
-                log_p, gain = min(log_p, found / 2 - 1), max(gain, share * model.loss / model.clean.var())
+                log_p, gain = min(log_p, found / 2 - 1), max(gain, share * model.loss / sample.variance(model.clean))
 
     unflattered = np.empty(0)
     if sample.width > sample.rows / 2:
         y = standardised(sample.data.y)
-        unflattered = ((y - forward_held_out(sample, plan, y)) ** 2).mean(axis=1)
+        unflattered = np.array(
+            [sample.mean((y - line) ** 2) for line in forward_held_out(sample, plan, y)]
+        ) / sample.variance(y)
     return {
         "log_p": np.array(log_p),
         "gain": np.array(gain),

@@ -25,9 +25,17 @@ def tree_count(rows: int) -> int:
 
 
 def term_model(sample: Sample, plan: Plan, given: Inputs, train: Array | None = None) -> TermModel:
-    empty = TermModel(sample.target(plan), sample.may_clip, train)
+    empty = TermModel(sample.target(plan), sample.may_clip, train, sample.weights)
     rounds = FEWEST_ROUNDS if plan.rough else int(np.clip(ROUND_ROWS // sample.rows, 2 * FEWEST_ROUNDS, MOST_ROUNDS))
-    return fit_terms(empty, [sample.shapes(column) for column in given], offers_of(sample, plan, given), rounds)
+    shapes, offers = [sample.shapes(column) for column in given], offers_of(sample, plan, given)
+    model = fit_terms(empty, shapes, offers, rounds)
+    for column in given:
+        if (codes := sample.many_levels(column)) is not None:
+            # The levels that have shapes of their own are fitted already.
+            means = model.level_means(codes) * (sample.shapes(column).values.max(axis=0) <= 0)
+            if means @ model.scores > 0 and model.take_best([Offer(means, cost=2.0)]):
+                model = fit_terms(model, shapes, offers, rounds)
+    return model
 
 
 def cross_validated(sample: Sample, plan: Plan, given: Inputs) -> Array:
@@ -55,7 +63,7 @@ def add_forest(sample: Sample, plan: Plan, given: Inputs, model: TermModel) -> N
     if given and not model.is_exact:
         predicted = out_of_bag(sample, plan, given, standardised(model.clean))
         # A mean that leaves a row out is lower where that row is higher: a negative weight would read the row back.
-        if predicted @ model.residual > 0:
+        if predicted @ model.scores > 0:
             model.take_best([Offer(predicted, cost=2.0)])
 
 
@@ -88,6 +96,10 @@ def score_forests(data: Dataset, plan: Plan, sets: list[Inputs], trees: int) -> 
             y - fit_forest(sample.data, settings, trees=trees // 2, columns=columns, response=y, seed=seed).held_out
             for seed in (2 * plan.seed, 2 * plan.seed + 1)
         )
-        products = (first * second)[np.isfinite(first * second)]
-        losses.append(max(products.mean(), 0.0) if len(products) else 1.0)
+        known = np.isfinite(products := first * second)
+        losses.append(
+            max(sample.mean(np.where(known, products, 0.0)) / sample.mean(known) / sample.variance(y), 0.0)
+            if known.any()
+            else 1.0
+        )
     return {"loss": np.array(losses)}

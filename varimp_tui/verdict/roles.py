@@ -6,6 +6,7 @@ import numpy as np
 
 from varimp_tui.core.results.verdict import Judgement
 from varimp_tui.core.text import listing
+from varimp_tui.verdict.evidence import examine_gaps
 from varimp_tui.verdict.examiner import Examiner, without
 from varimp_tui.verdict.plan import Inputs
 from varimp_tui.verdict.search import TIED, Search
@@ -23,15 +24,16 @@ class Roles:
         self._names = examiner.sample.data.names
         self._scale = " (on a log scale)" if examiner.plan.logarithmic else ""
         examiner.prepare([(), drivers, *(without(drivers, driver) for driver in drivers)])
-        full = examiner.given(drivers)
-        unexplained = min(np.mean((full["clean"] - full["left_out"]) ** 2) / full["clean"].var(), 1.0)
+        sample, full = examiner.sample, examiner.given(drivers)
+        variance = sample.variance(full["clean"])
+        unexplained = min(sample.mean((full["clean"] - full["left_out"]) ** 2) / variance, 1.0)
         # Less what one more weight gains by chance in fitting, and loses again on held-out rows.
         self.effects = np.maximum(full["share"] - 2 / examiner.sample.rows, 0) * unexplained
         self.log_p = examiner.log_p(drivers)
         for driver in drivers:
             self.log_p[driver] = search.log_p(drivers, driver)
             reduced = examiner.given(without(drivers, driver))
-            before = min(np.mean((full["clean"] - reduced["left_out"]) ** 2) / full["clean"].var(), 1.0)
+            before = min(sample.mean((full["clean"] - reduced["left_out"]) ** 2) / variance, 1.0)
             self.effects[driver] = min(before * search.share(drivers, driver), 1.0)
 
         level = np.log(alpha)
@@ -43,6 +45,11 @@ class Roles:
         units = examiner.sample.units
         self._least_tie = 25 / (examiner.sample.rows if units is None else units.max() + 1)
         self._twins = {driver: search.twins(drivers, driver) for driver in drivers}
+        self._absences = {
+            driver: examiner.run(examine_gaps, "gaps", without(drivers, driver), driver)["log_p"] <= level
+            for driver in drivers
+            if sample.gaps(driver) is not None
+        }
 
     def judgements(self, diffuse: bool, forest_ranking: Sequence[int] | None) -> dict[str, Judgement]:
         judged = [
@@ -66,6 +73,14 @@ class Roles:
             reason += " It shows only beside the other drivers."
         judgement = self._judgement(column, "driver", reason)
         judgement.interchangeable = twins
+        by_absence, by_value = self._absences.get(column, (False, True))
+        if by_absence:
+            judgement.absence = "also" if by_value else "only"
+            judgement.reason += (
+                " Whether it is missing matters too."
+                if by_value
+                else " What matters is its absence: where it is known, its value shows no effect."
+            )
         return judgement
 
     def _other(self, column: int, diffuse: bool) -> Judgement:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.calendar import cycle_terms
 from varimp_tui.core.losses import off_scale
+from varimp_tui.core.responses import Classes
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.repeats import log_combinations, repeated_rows
 from varimp_tui.verdict.plan import Plan
 from varimp_tui.verdict.shapes import (
+    ABSENCE,
+    CYCLES,
     Shapes,
     has_long_tail,
     ranks_of,
@@ -19,6 +24,7 @@ from varimp_tui.verdict.shapes import (
     shapes_of_number,
     standardised,
     wave,
+    with_others,
 )
 
 MOST_ROWS = 8000
@@ -33,17 +39,23 @@ class Sample:
     """All rows of a small table, or some of a large one; `repeats` counts those left out as copies."""
 
     def __init__(self, data: Dataset, seed: int) -> None:
+        # Two classes are the numbers 0 and 1, the rarer being 1 whatever its label. Formulas give log-odds.
+        self.has_classes = isinstance(response := data.response, Classes)
+        if isinstance(response, Classes):
+            strata = response.ranks if data.strata is None else data.strata
+            data = replace(data, y=response.ranks.astype(np.float64), classes=(), strata=strata)
         rows = _chosen_rows(data, seed)
         self.table_rows, self.repeats = data.rows, 0
         slipped = off_scale(data.y[rows])
         self.slips = data.origins_of(rows[slipped]).tolist()
         if len(rows) < data.rows or self.slips:
             data = data.take(rows[~slipped])
-        if data.groups is None and len(distinct := _without_repeats(data)) < data.rows:
+        if data.groups is None and data.weights is None and len(distinct := _without_repeats(data)) < data.rows:
             self.repeats = data.rows - len(distinct)
             data = data.take(distinct)
         self.data = data
         self.rows, self.width = data.x.shape
+        self.weights = data.weights
         units = data.units()
         self.units = units if units is not None and units.max() + 1 >= min(FEWEST_UNITS, self.rows) else None
         self.positions = {name: position for position, name in enumerate(data.names)}
@@ -59,16 +71,23 @@ class Sample:
         values = y.min() + (np.clip(predicted, line.min(), line.max()) - line.min()) * (np.ptp(y) / np.ptp(line))
         if not plan.logarithmic:
             return values
-        return np.exp(values) * (self.data.y.mean() / np.exp(values).mean())
+        return np.exp(values) * (self.mean(self.data.y) / self.mean(np.exp(values)))
 
     def loss(self, predicted: Array) -> float:
         """The mean squared error of predictions of the target, as a share of its variance."""
-        return float(np.mean(((self.data.y - predicted) / self.spread) ** 2))
+        return self.mean(((self.data.y - predicted) / self.spread) ** 2)
+
+    def mean(self, values: Array) -> float:
+        return float(np.average(values, weights=self.weights))
+
+    def variance(self, values: Array) -> float:
+        return self.mean((values - self.mean(values)) ** 2)
 
     @cached_property
     def spread(self) -> float:
         """The target's standard deviation, even where its square would overflow."""
-        return float(np.ptp(self.data.y) / np.ptp(standardised(self.data.y)))
+        line = standardised(self.data.y)
+        return float(np.ptp(self.data.y) / np.ptp(line)) * self.variance(line) ** 0.5
 
     @cached_property
     def may_clip(self) -> bool:
@@ -80,9 +99,29 @@ class Sample:
 
     def shapes(self, column: int) -> Shapes:
         if column not in self._shapes:
-            make = shapes_of_category if self.is_category(column) else shapes_of_number
-            self._shapes[column] = make(np.array(self.data.x[:, column]))
+            values, cycles = np.array(self.data.x[:, column]), self.data.inputs[column].cycles
+            shapes = shapes_of_category(values) if self.is_category(column) else shapes_of_number(values)
+            if cycles:
+                shapes = with_others(shapes, cycle_terms(values, cycles), CYCLES)
+            if (gaps := self.gaps(column)) is not None:
+                shapes = with_others(shapes, [gaps], ABSENCE, is_basic=True)
+            self._shapes[column] = shapes
         return self._shapes[column]
+
+    def gaps(self, column: int) -> Array | None:
+        gaps = self.data.gaps
+        return gaps[:, column] if gaps is not None and gaps[:, column].any() else None
+
+    def is_plain(self, column: int) -> bool:
+        """Whether its outlines show all that it could do alone."""
+        return not (self.is_category(column) or self.data.inputs[column].cycles or self.gaps(column) is not None)
+
+    def many_levels(self, column: int) -> Array | None:
+        """The rows' levels, if there are too many for each to have a shape."""
+        if not self.is_category(column):
+            return None
+        codes = self.data.x[:, column].astype(np.intp)
+        return codes if np.count_nonzero(np.bincount(codes)) > max(2, len(self.shapes(column).costs)) else None
 
     @cached_property
     def ranks(self) -> Array:

@@ -27,7 +27,7 @@ class Search:
 
     def __init__(self, examiner: Examiner, alpha: float) -> None:
         self._examiner, self._rough = examiner, examiner.plan.rough
-        self._rows, self._units = examiner.sample.rows, examiner.sample.units
+        self._rows = examiner.sample.rows
         self._level = np.log(alpha)
         self._least_share = LEAST_SHARE_IF_ROUGH if self._rough else LEAST_SHARE
 
@@ -48,13 +48,13 @@ class Search:
             return log_p
         # What only a forest can use has no shape to test, and shows as a gain in held-out error.
         full, reduced = self._examiner.given(members), self._examiner.given(others)
-        by_forest = log_p_of_gain(self._units, full["clean"], reduced["left_out"], full["left_out"])
+        by_forest = log_p_of_gain(self._examiner.sample, full["clean"], reduced["left_out"], full["left_out"])
         return min(log_p, by_forest + np.log(self._examiner.width)) + np.log(2)
 
     def share(self, members: Inputs, column: int) -> float:
         """The part of the other members' squared error that `column` removes."""
         full, reduced = self._examiner.given(members), self._examiner.given(without(members, column))
-        before, after = (np.mean((full["clean"] - fit["left_out"]) ** 2) for fit in (reduced, full))
+        before, after = (self._examiner.sample.mean((full["clean"] - fit["left_out"]) ** 2) for fit in (reduced, full))
         refitted = 1 - after / before if before > 0 else 0.0
         return float(max(refitted, reduced["share"][column]))
 

@@ -12,6 +12,8 @@ LINE, RANK_LINE, LOGARITHM, STEP, BEND = 0.45, 0.05, 0.03, 0.012, 0.01
 CURVES = (0.12, 0.03, 0.015, 0.01, 0.01, 0.005, 0.005)
 ANY_GENTLE_CURVE, ANY_CURVE = 0.08, 0.04
 ANY_LEVELS = 0.7
+# Of a date, the share of its cycles; and of an input with gaps, that of whether it is missing.
+CYCLES, ABSENCE = 0.5, 0.25
 MOST_LEVELS = 60
 
 
@@ -25,7 +27,7 @@ class Shapes(NamedTuple):
     # Shapes that are also tested together, with the cost of that test.
     blocks: list[tuple[slice, float]]
     # The shapes that every model with this input holds.
-    basic: slice
+    basic: list[int]
     # The rows in rising order of the input, and after which of them the input rises.
     order: Array
     rises: Array
@@ -68,7 +70,7 @@ def shapes_of_number(values: Array) -> Shapes:
     rises = np.diff(values[order]) > 0
     distinct = int(rises.sum()) + 1
     if distinct <= 2:
-        return Shapes(line[None], np.zeros(1), np.zeros(1, bool), [], slice(0, 1), order, rises)
+        return Shapes(line[None], np.zeros(1), np.zeros(1, bool), [], [0], order, rises)
 
     long_tail = has_long_tail(line)
     curves = _polynomials(ranks_of(values) if long_tail else np.tanh(line / 2.5), min(distinct - 1, 8))
@@ -88,7 +90,21 @@ def shapes_of_number(values: Array) -> Shapes:
     is_step = np.zeros(len(weights), bool)
     is_step[1 + len(curves) :][: len(steps)] = True
     shapes = standardised(np.array([line, *curves, *steps, *bends, *logarithms]))
-    return Shapes(shapes, np.log(total / np.array(weights)), is_step, blocks, slice(0, 1), order, rises)
+    return Shapes(shapes, np.log(total / np.array(weights)), is_step, blocks, [0], order, rises)
+
+
+def with_others(shapes: Shapes, others: list[Array], share: float, is_basic: bool = False) -> Shapes:
+    """With further shapes, which get this share of the prior: half one by one, and half together."""
+    count, added = len(shapes.costs), standardised(np.array(others, dtype=float))
+    costs = np.append(shapes.costs - np.log(1 - share), [np.log(2 * len(others) / share)] * len(others))
+    blocks = [(block, cost - np.log(1 - share)) for block, cost in shapes.blocks]
+    return shapes._replace(
+        values=np.vstack([shapes.values, added]),
+        costs=costs,
+        steps=np.append(shapes.steps, [False] * len(others)),
+        blocks=[*blocks, (slice(count, len(costs)), np.log(2 / share))],
+        basic=[*shapes.basic, *range(count, len(costs) if is_basic else 0)],
+    )
 
 
 def shapes_of_category(codes: Array) -> Shapes:
@@ -101,7 +117,13 @@ def shapes_of_category(codes: Array) -> Shapes:
     costs = np.full(len(common), np.log(len(common) / (1 - ANY_LEVELS)))
     every, unordered = slice(0, len(common)), np.empty(0, int)
     return Shapes(
-        shapes, costs, np.zeros(len(common), bool), [(every, -np.log(ANY_LEVELS))], every, unordered, unordered
+        shapes,
+        costs,
+        np.zeros(len(common), bool),
+        [(every, -np.log(ANY_LEVELS))],
+        [*range(len(common))],
+        unordered,
+        unordered,
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import fdtrc
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.verdict.dependence import sums_by, whitened
+from varimp_tui.verdict.dependence import sums_by, weighed
 from varimp_tui.verdict.plan import Plan
 from varimp_tui.verdict.sample import Sample
 from varimp_tui.verdict.shapes import orthonormal
@@ -20,7 +20,8 @@ class Leftover:
 
     def __init__(self, sample: Sample, plan: Plan, basis: Array, target: Array) -> None:
         self._sample, self._plan = sample, plan
-        self._basis = orthonormal(whitened(sample, plan, basis)) if plan.whitens else basis
+        self._is_plain = not plan.whitens and sample.weights is None
+        self._basis = basis if self._is_plain else orthonormal(weighed(sample, plan, basis))
         self._freedom = sample.rows - len(self._basis) - len(plan.memory)
         self._leverage = (self._basis**2).sum(axis=0)
         self.residual = self.outside(target)
@@ -28,13 +29,19 @@ class Leftover:
 
     def outside(self, values: Array) -> Array:
         """The part of these values that the basis does not explain."""
-        values = whitened(self._sample, self._plan, values)
+        values = weighed(self._sample, self._plan, values)
         return values - (values @ self._basis.T) @ self._basis
 
     def best_mix(self, shapes: Array) -> tuple[Array, int]:
         """Of shapes outside the basis: the mix that explains the residual best, and how many weights it has."""
         span = orthonormal(shapes)
         return (span @ self.residual / self._size) @ span, max(len(span), 1)
+
+    def level_mix(self, codes: Array) -> tuple[Array, int]:
+        """As `best_mix`, of a shape for every level."""
+        masses = np.ones(len(codes)) if self._sample.weights is None else self._sample.weights
+        means = np.bincount(codes, self.residual * np.sqrt(masses))[codes] / np.bincount(codes, masses)[codes]
+        return self.outside(means / self._size), int(np.count_nonzero(np.bincount(codes))) - 1
 
     def gains(self, directions: Array) -> Array:
         """The log likelihood that each direction outside the basis would gain."""
@@ -44,7 +51,7 @@ class Leftover:
 
     def screen(self, values: Array) -> tuple[Array, Array]:
         """Log p and the share explained, for thousands of standardised rows of `values` at once."""
-        if self._plan.whitens:
+        if not self._is_plain:
             return self.test(self.outside(values), np.ones(len(values)))
         basis, freedom = self._basis.astype(values.dtype), max(self._freedom - 1, 1)
         sizes = np.maximum(self._sample.rows - ((values @ basis.T) ** 2).sum(axis=1), 1e-4 * self._sample.rows)
@@ -84,9 +91,10 @@ class Leftover:
         return np.log(np.maximum(p, luck)), (slopes / self._size) ** 2
 
 
-def log_p_of_gain(units: Array | None, target: Array, worse: Array, better: Array) -> float:
+def log_p_of_gain(sample: Sample, target: Array, worse: Array, better: Array) -> float:
     """Log p that one held-out prediction beats another only by chance: a paired test of their squared errors."""
-    gains = sums_by(units, (target - worse) ** 2 - (target - better) ** 2)
+    gains = (target - worse) ** 2 - (target - better) ** 2
+    gains = sums_by(sample.units, gains if sample.weights is None else gains * sample.weights)
     if gains.mean() <= 0:
         return 0.0
     ratio = len(gains) * gains.mean() ** 2 / max(gains.var(ddof=1), 1e-200)

@@ -6,13 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.responses import Classes
 from varimp_tui.core.results.importance import ranking
 from varimp_tui.core.results.report import Findings
+from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.results.verdict import Conclusion, Judgement, Subset
 from varimp_tui.core.settings.verdict import VerdictSettings
 from varimp_tui.core.work import StageOutput, Stopped, Work
+from varimp_tui.data.class_work import ClassWork
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.verdict import wording
+from varimp_tui.verdict.classes import merged
 from varimp_tui.verdict.examiner import Examiner, joined
 from varimp_tui.verdict.outcome import Outcome, decide
 from varimp_tui.verdict.plan import Inputs, Plan
@@ -32,6 +36,27 @@ def run(
     data: Dataset, settings: VerdictSettings, work: Work, forest: StageOutput | None, symbolic: StageOutput | None
 ) -> StageOutput:
     """The engines only make suggestions: every test refits its own models, so either may be missing."""
+    report = symbolic.findings.symbolic if symbolic else None
+    if not isinstance(response := data.response, Classes) or len(data.classes) == 2:
+        return _verdict(data, settings, work, forest, report)
+    each = settings.model_copy(update={"alpha": settings.alpha / len(data.classes)})
+    by_class: dict[int, Findings] = {}
+    for label in response.order.tolist():
+        own = ClassWork(work, data, label, lambda done: work.report(0.9 * (len(by_class) + done) / len(data.classes)))
+        search = report.searches[label] if report else None
+        by_class[label] = _verdict(data.against_rest(label), each, own, None, search, with_subsets=False).findings
+    return StageOutput(merged(data, response, settings, work, by_class))
+
+
+def _verdict(
+    data: Dataset,
+    settings: VerdictSettings,
+    work: Work,
+    forest: StageOutput | None,
+    symbolic: SymbolicReport | None,
+    with_subsets: bool = True,
+) -> StageOutput:
+    """Of a number, or of two classes."""
     plan = Plan(settings.seed, settings.folds, _formulas(symbolic))
     sample = sample_of(data, plan)
     if not _can_be_tested(sample):
@@ -60,8 +85,10 @@ def run(
         verdict=roles.judgements(outcome.name == "diffuse", shown_ranking),
         warnings=wording.warnings(sample, errors, outliers),
     )
-    findings.conclusion = _conclusion(examiner, outcome, findings.drivers, None)
+    findings.conclusion = _conclusion(examiner, outcome, wording.named(findings), None)
     work.report(0.8, lambda: findings)
+    if not with_subsets:
+        return StageOutput(findings)
 
     with suppress(Stopped):
         order = list(dict.fromkeys([*(sample.positions[name] for name in findings.drivers), *ranked]))
@@ -70,7 +97,7 @@ def run(
         if scored:
             outcome = replace(outcome, best_loss=min(outcome.best_loss, min(scored).loss))
             recommended = _recommended(outcome, scored, outliers > 0 and not searched)
-            findings.conclusion = _conclusion(examiner, outcome, findings.drivers, recommended)
+            findings.conclusion = _conclusion(examiner, outcome, wording.named(findings), recommended)
     return StageOutput(findings)
 
 
@@ -102,7 +129,7 @@ def _subset(sample: Sample, scored: Scored, order: list[int]) -> Subset:
 def _conclusion(examiner: Examiner, outcome: Outcome, drivers: list[str], recommended: int | None) -> Conclusion:
     sample = examiner.sample
     return Conclusion(
-        summary=wording.summary(sample, outcome, drivers, recommended),
+        summary=wording.summary(sample.data.target, outcome, drivers, recommended),
         recommended=recommended,
         rmse=sample.spread * outcome.best_loss**0.5,
         r2=1 - outcome.best_loss,
@@ -112,9 +139,8 @@ def _conclusion(examiner: Examiner, outcome: Outcome, drivers: list[str], recomm
     )
 
 
-def _formulas(symbolic: StageOutput | None) -> tuple[str, ...]:
+def _formulas(report: SymbolicReport | None) -> tuple[str, ...]:
     """The chosen formula, and a few simpler ones from the front."""
-    report = symbolic.findings.symbolic if symbolic else None
     if report is None:
         return ()
     simpler = [model for model in report.front if 3 < model.size < report.chosen.size]
@@ -122,9 +148,8 @@ def _formulas(symbolic: StageOutput | None) -> tuple[str, ...]:
     return tuple(model.formula for model in models if model.variables)
 
 
-def _formula_loss(sample: Sample, symbolic: StageOutput | None, drivers: Inputs) -> float:
+def _formula_loss(sample: Sample, report: SymbolicReport | None, drivers: Inputs) -> float:
     """Each fold has its own search, so this error is not flattered by the choice of inputs."""
-    report = symbolic.findings.symbolic if symbolic else None
     if report and report.r2 > 0 and all(sample.positions[name] in drivers for name in report.chosen.variables):
         return 1 - report.r2
     return np.inf

@@ -35,11 +35,13 @@ class Offer(NamedTuple):
 class TermModel:
     """Fitted to the rows of `train`; every array covers all rows."""
 
-    def __init__(self, target: Array, may_clip: bool, train: Array | None = None) -> None:
+    def __init__(self, target: Array, may_clip: bool, train: Array | None = None, weights: Array | None = None) -> None:
         self._target, self._may_clip = target, may_clip
         self._train = np.ones(len(target)) if train is None else train.astype(float)
         self._kept = self._train > 0
         self._rows = int(self._kept.sum())
+        if weights is not None:
+            self._train = self._train * weights / weights[self._kept].mean()
         # Terms × rows, orthonormal on the training rows.
         self.basis = np.full((1, len(target)), 1 / np.sqrt(self._rows))
         # Factors of product terms; the first is the constant.
@@ -52,7 +54,12 @@ class TermModel:
 
     @property
     def loss(self) -> float:
-        return float(self.residual @ self.residual / self._rows)
+        return float(self.scores @ self.residual / self._rows)
+
+    @property
+    def scores(self) -> Array:
+        """The residual times the rows' weights."""
+        return self._train * self.residual
 
     @property
     def is_exact(self) -> bool:
@@ -68,7 +75,7 @@ class TermModel:
         size = new**2 @ self._train
         if size > 1e-14 * max(values**2 @ self._train, 1e-9) and len(self.basis) < 0.7 * self._rows:
             self.basis = np.vstack([self.basis, new / np.sqrt(size)])
-            self.residual = self.residual - self._train * new * (new @ self.residual / size)
+            self.residual = self.residual - self._kept * new * (new @ self.scores / size)
 
     def holds(self, values: Array) -> bool:
         """Whether `values` is a sum of the terms."""
@@ -83,7 +90,7 @@ class TermModel:
             products = weighted @ self.basis.T + 1e-14 * np.eye(len(self.basis))
             self.fitted = np.linalg.solve(products, weighted @ self._target) @ self.basis
             self.clean = self.fitted + np.clip(self._target - self.fitted, -limit, limit)
-        self.residual = self._train * self._outside(self.clean)
+        self.residual = self._kept * self._outside(self.clean)
         if not self._may_clip:
             self.fitted = self._target - self._outside(self._target)
 
@@ -95,8 +102,8 @@ class TermModel:
         fresh, first = self._outside(values), 0.0
         for _ in range(len(offers)):
             sizes = fresh**2 @ self._train
-            shares = (fresh @ self.residual) ** 2 / np.where(sizes > least_size, sizes, np.inf)
-            shares /= self.residual @ self.residual
+            shares = (fresh @ self.scores) ** 2 / np.where(sizes > least_size, sizes, np.inf)
+            shares /= self.scores @ self.residual
             profits = -(self._rows - len(self.basis)) / 2 * np.log1p(-np.minimum(shares, 1 - 1e-15)) - costs
             best = int(profits.argmax())
             # A term far weaker than the round's first waits for a new shortlist, which may hold a better one.
@@ -113,15 +120,20 @@ class TermModel:
         """The rows above the cut at which `factor` times a step adds most to the terms already in."""
         weights = (factor * self._train)[shapes.order]
         overlaps = np.cumsum(self.basis.astype(np.float32)[:, shapes.order] * weights.astype(np.float32), axis=1)
-        sizes = np.cumsum(weights**2) - np.einsum("ij,ij->j", overlaps, overlaps)
+        sizes = np.cumsum(weights * factor[shapes.order]) - np.einsum("ij,ij->j", overlaps, overlaps)
         gains = np.cumsum(weights * self.residual[shapes.order]) ** 2 / np.maximum(sizes, 0.5)
         above = np.zeros(len(weights), bool)
         above[shapes.order[np.where(shapes.rises, gains[:-1], -1).argmax() + 1 :]] = True
         return above
 
+    def level_means(self, codes: Array) -> Array:
+        """For each row, the mean residual of the other training rows of its level, shrunk as by one more at 0."""
+        masses, sums = (np.bincount(codes, each)[codes] - each for each in (self._train, self.scores))
+        return sums / (masses + 1)
+
     def left_out(self) -> Array:
         """Each row's prediction by the same terms, weighted without that row."""
-        return self.clean - self.residual / np.maximum(1 - (self.basis**2).sum(axis=0), 0.2)
+        return self.clean - self.residual / np.maximum(1 - self._train * (self.basis**2).sum(axis=0), 0.2)
 
     def _outside(self, values: Array) -> Array:
         return values - ((values * self._train) @ self.basis.T) @ self.basis
@@ -154,7 +166,7 @@ def fit_terms(model: TermModel, inputs: Sequence[Shapes], offers: Sequence[Offer
 def quick_gains(model: TermModel, shapes: Array) -> Array:
     """Parents × shapes: about the log likelihood that each product would gain, ignoring the terms already in."""
     parents = np.array(model.parents, dtype=np.float32)
-    errors = (model.residual / np.sqrt(model.loss)).astype(np.float32)
+    errors = (model.scores / np.sqrt(model.loss)).astype(np.float32)
     sizes = parents**2 @ (shapes**2).T - (parents @ shapes.T) ** 2 / len(errors)
     return ((parents * errors) @ shapes.T) ** 2 / (2 * np.maximum(sizes, 1e-4 * len(errors)))
 

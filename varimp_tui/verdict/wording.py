@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.results.report import Findings
 from varimp_tui.core.text import count, listing, places
 from varimp_tui.verdict.outcome import Outcome
 from varimp_tui.verdict.sample import Sample
@@ -17,10 +18,7 @@ def too_few_rows(sample: Sample) -> str:
     return f"Too few rows to tell what drives {sample.data.target}: only {rows}."
 
 
-def summary(sample: Sample, outcome: Outcome, drivers: list[str], recommended: int | None) -> str:
-    target = sample.data.target
-    if outcome.name == "too-few-rows":
-        return too_few_rows(sample)
+def summary(target: str, outcome: Outcome, drivers: list[str], recommended: int | None) -> str:
     if outcome.name == "nothing":
         return f"Nothing here predicts {target} better than chance."
     if outcome.name == "diffuse":
@@ -31,6 +29,12 @@ def summary(sample: Sample, outcome: Outcome, drivers: list[str], recommended: i
     if recommended and recommended < len(drivers):
         said += f" {count(recommended, 'input')} {'predicts' if recommended == 1 else 'predict'} nearly as well."
     return said
+
+
+def named(findings: Findings) -> list[str]:
+    """The drivers, as the summary calls them."""
+    verdict = findings.verdict or {}
+    return [f"the absence of {name}" if verdict[name].absence == "only" else name for name in findings.drivers]
 
 
 def warnings(sample: Sample, errors: Array, outliers: int) -> list[str]:
@@ -51,7 +55,9 @@ def warnings(sample: Sample, errors: Array, outliers: int) -> list[str]:
         )
     if data.units() is None and errors.std() > 1e-4:
         chance = 4 / np.sqrt(sample.rows)
-        if _carry(errors) > max(0.3, chance) or _carry(data.y) > max(0.8, chance):
+        # Files are often sorted by class, which makes neighbours alike and does no harm.
+        is_sorted = sample.has_classes and np.count_nonzero(np.diff(data.y)) < 10
+        if not is_sorted and (_carry(errors) > max(0.3, chance) or _carry(data.y) > max(0.8, chance)):
             found.append(
                 f"Neighbouring rows resemble each other in {data.target}. If rows follow in time, pass --ordered; "
                 "if they come in batches, --group-by. Otherwise the verdict may be too sure of itself."

@@ -13,16 +13,17 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.behaviour import Fit, bounds, contributions, ranges_of, response, sample_of
 from varimp_tui.expression.editing import Step
 from varimp_tui.expression.error_functions import error_function
-from varimp_tui.expression.operators import OPERATORS
-from varimp_tui.expression.printing import leaf_text, to_text
-from varimp_tui.expression.tree import Apply, Expression, complexity, size
 from varimp_tui.expression.typeset import typeset
+from varimp_tui.syntax.operators import OPERATORS
+from varimp_tui.syntax.printing import leaf_text, to_text
+from varimp_tui.syntax.tree import Apply, Expression, complexity, size
 from varimp_tui.views.charts.plots import Axis, Plot, Series
 from varimp_tui.views.charts.terminal import HEIGHT, chart
 from varimp_tui.views.layout import tables
 from varimp_tui.views.layout.figures import fixed, number, percent, r_squared
 from varimp_tui.views.layout.lines import GUTTER, Lines, View, beside, flow, less, message, shorten, stack, titled, wrap
 from varimp_tui.views.layout.look import Look
+from varimp_tui.views.result.classes import calibration_plot
 from varimp_tui.views.result.fit import predicted_plot
 from varimp_tui.views.result.formula import formula_text
 
@@ -147,10 +148,14 @@ def measures_view(measures: Mapping[str, Importance], names: Sequence[str], erro
 
 
 def fit_view(tree: Expression, fit: Fit, data: Dataset, look: Look) -> View:
-    """Predicted against observed, and what interval arithmetic says of the places between the rows."""
+    """Predicted against observed, or calibration; and what interval arithmetic says of the places between the rows."""
     if fit.undefined == data.rows:
         return message("The formula is undefined on every row.", look)
-    cloud = chart(predicted_plot(data.y, _drawable(fit.predicted), data.target, "symbolic"), look)
+    if data.classes:
+        accuracy = data.response.accuracy(np.column_stack([1 - fit.predicted, fit.predicted]), in_detail=True)
+        cloud = chart(calibration_plot(accuracy, data.classes[1], "symbolic"), look)
+    else:
+        cloud = chart(predicted_plot(data, _drawable(fit.predicted), "symbolic"), look)
     if span := bounds(tree, ranges_of(data)):
         words = f"Within the inputs' ranges it stays between {number(span.low)} and {number(span.high)}."
     else:
@@ -166,13 +171,19 @@ def response_view(tree: Expression, data: Dataset, name: str, look: Look) -> Vie
     axis = Axis(name, levels=levels)
     series = [
         Series(rows.x[:, position], rows.y, "cloud", "faint", "rows"),
-        Series(along.grid, _drawable(along.values), "points" if levels else "line", "secondary", "formula"),
+        Series(
+            along.grid,
+            _drawable(data.response.expected(along.values)),
+            "points" if levels else "line",
+            "secondary",
+            "formula",
+        ),
     ]
-    left = chart(Plot(series, axis, Axis(data.target)), look)
+    left = chart(Plot(series, axis, Axis(f"Probability of {data.classes[1]}" if data.classes else data.target)), look)
     right = None
     if along.slopes is not None:
         slopes = Series(along.grid, _drawable(along.slopes), "linked" if levels else "line", "accent")
-        right = chart(Plot([slopes], axis, Axis("local derivative")), look)
+        right = chart(Plot([slopes], axis, Axis("local derivative" + " of the log-odds" * bool(data.classes))), look)
 
     def draw(width: int, height: int | None) -> Lines:
         heading = titled(f"Along {shorten(name, width // 3)}", "other inputs at their median or commonest level", look)

@@ -26,6 +26,7 @@ from varimp_tui.views.layout.lines import (
 )
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, bar, bars, names, numbers, table, words
+from varimp_tui.views.targets import targets_blocks
 
 _MOST_INPUTS = 14
 _PICTURE_WIDTHS = range(36, 61)
@@ -35,7 +36,8 @@ def study_view(report: StudyReport, look: Look) -> View:
     def draw(width: int, height: int | None) -> Lines:
         if report.status == "running":
             return _progress(report, width, look)
-        body = [_section(section, width, look) for section in report.sections] or _comparison(report, width, look)
+        body = [_section(section, width, look) for section in report.sections]
+        body = body or (targets_blocks if report.inputs else _comparison)(report, width, look)
         return stack([_heading(report, look)], *body, _problems(report, width, look), _tally(report, look))
 
     return View(look, draw)

@@ -6,7 +6,7 @@ from varimp_tui.core.settings.all import make_settings
 from varimp_tui.data.examples.catalog import BUILTINS, make
 from varimp_tui.data.prepare.training_rows import load
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.parser import parse
+from varimp_tui.syntax.parser import parse
 
 
 @pytest.mark.parametrize("builtin", BUILTINS.values(), ids=BUILTINS)

@@ -130,7 +130,7 @@ def test_repeated_rows_get_a_warning_and_a_way_out():
     [
         (GAPPY, {"target": None}, "with --target"),
         (GAPPY, {"target": "onlyb"}, 'Did you mean "only_b"'),
-        (GAPPY, {"target": "group"}, "regression"),
+        (GAPPY, {"target": "group", "task": "regression"}, "holds labels"),
         (GAPPY, {"exclude": "z*"}, "no column matches"),
         (GAPPY, {"impute": "group-mean"}, "--impute-by"),
         (GAPPY, {"impute": "drop"}, "2 rows left"),

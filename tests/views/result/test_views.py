@@ -16,6 +16,7 @@ from varimp_tui.core.results.symbolic import Model, SymbolicReport
 from varimp_tui.core.results.verdict import Conclusion, Subset
 from varimp_tui.core.scoring import importance_of
 from varimp_tui.core.settings.all import make_settings
+from varimp_tui.data.dataset import Dataset, Input
 from varimp_tui.data.infer.table import read_table
 from varimp_tui.data.profile import profile
 from varimp_tui.views.charts.terminal import chart
@@ -78,7 +79,8 @@ def odd_reports():
 
 
 def views_of(report, look):
-    x = np.linspace(0, 1, 200)
+    x, name = np.linspace(0, 1, 200), report.data.inputs[0]
+    data = Dataset(np.zeros((200, 1)), x, (Input(name, "category", (name,)),), report.data.target)
     return [
         Screenful(report, look),
         verdict_view(report, look),
@@ -94,9 +96,9 @@ def views_of(report, look):
         comparison_view(report, made_up(seed=1), look),
         progress_view(PROGRESS, report, look),
         workers_view(PROGRESS, look),
-        chart(predicted_plot(x, x**2, report.data.inputs[0]), look),
-        chart(errors_plot(x, x * np.nan, report.data.target), look),
-        chart(dependence_plot(np.arange(1.0), np.ones(1), "kind", "y", report.data.inputs[:1]), look),
+        chart(predicted_plot(data, x**2), look),
+        chart(errors_plot(data, x * np.nan), look),
+        chart(dependence_plot(np.arange(1.0), np.ones(1), data, 0), look),
     ]
 
 
@@ -264,13 +266,13 @@ def test_a_stage_has_a_bar_of_its_progress_and_the_time_left():
 
 
 def test_errors_are_sorted_by_the_response():
-    plot = errors_plot(np.array([3.0, 1.0, 2.0]), np.array([2.5, 2.0, 2.0]), "y")
+    plot = errors_plot(Dataset.of(np.zeros((3, 1)), [3, 1, 2]), np.array([2.5, 2.0, 2.0]))
     assert plot.series[-1].y.tolist() == [1.0, 0.0, -0.5]
 
 
 def test_a_wild_prediction_is_counted_rather_than_drawn():
     y = np.arange(50.0)
-    lines = drawn(chart(predicted_plot(y, np.where(y == 7, 1e12, y), "y"), LOOK))
+    lines = drawn(chart(predicted_plot(Dataset.of(y[:, None], y), np.where(y == 7, 1e12, y)), LOOK))
     assert lines[0].startswith("Predicted (1 off scale)")
     assert "RMSE 1.41e11" in lines[0]
     assert any(line.startswith("40 ┤") for line in lines)

@@ -13,7 +13,10 @@ class GroupScore(Record):
 
 
 class ForestReport(Accuracy):
-    """`rmse` and `r2` are out of bag, and the mean over repeats; NaN if every bag holds every row."""
+    """`rmse` and `r2` are out of bag, and the mean over repeats; NaN if every bag holds every row.
+
+    So are the figures for classes, except `confusion` and `calibration`, which are of the first repeat.
+    """
 
     # In each repeat.
     trees: int = 0

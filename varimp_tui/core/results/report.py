@@ -5,13 +5,14 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from varimp_tui.core.results.base import Accuracy, Number, Record
+from varimp_tui.core.results.base import Accuracy, Number, Record, sometimes
 from varimp_tui.core.results.forest import ForestReport
 from varimp_tui.core.results.importance import Importance
 from varimp_tui.core.results.symbolic import Choice, SymbolicReport
 from varimp_tui.core.results.verdict import Conclusion, Judgement, Subset
 
-FORMAT = 1
+FORMAT = 2
+_HEADLINES = ("forest.shuffle", "symbolic.fitness")
 
 
 class Findings(Record):
@@ -46,12 +47,30 @@ class Findings(Record):
         return sorted(named, key=lambda name: -verdict[name].effect)
 
 
+def headline_measures(findings: Findings) -> list[str]:
+    """The two measures to show first: the forest's and the search's or, failing those, other methods'."""
+    first_of_method: dict[str, str] = {}
+    for name in (*_HEADLINES, *findings.importance):
+        if name in findings.importance and not name.startswith("formula."):
+            first_of_method.setdefault(name.partition(".")[0], name)
+    return list(first_of_method.values())[:2]
+
+
 class DataReport(Record):
     # The path or built-in name that the table came from.
     source: str = ""
     target: str
     rows: int
     inputs: list[str]
+    # regression or classification.
+    task: str = "regression"
+    # In the order of their labels, with the share of the rows that each has.
+    classes: list[str] | None = sometimes()
+    class_shares: list[Number] | None = sometimes()
+    # The class that `symbolic.chosen` gives the log-odds of.
+    positive: str | None = sometimes()
+    # The column of row weights.
+    weights: str | None = sometimes()
     notes: list[str] = Field(default_factory=list)
 
 
@@ -72,16 +91,35 @@ class Report(Findings):
     # Each stage's wall time, without reading the file or loading and compiling kernels.
     seconds: dict[str, Number] = Field(default_factory=dict)
 
+    @property
+    def formula_target(self) -> str:
+        """What stands to the left of a formula."""
+        label = self.symbolic.label if self.symbolic else None
+        return self.data.target if label is None else f"log-odds({label})"
+
+    def for_class(self, label: str | None) -> Self:
+        """Of more than two classes: as if the search for this one were the run's only search."""
+        if label is None or not self.symbolic or not self.symbolic.by_class:
+            return self
+        return self.model_copy(update={"symbolic": self.symbolic.by_class[label]})
+
     def with_choice(self, choice: Choice) -> Self:
         """With the user's formula in place of the search's."""
-        if self.symbolic is None or choice.model.held_out is None:
+        search = self.for_class(choice.label).symbolic
+        if self.symbolic is None or search is None or choice.model.held_out is None:
             return self
-        old, new = (model.noise and model.noise.warning for model in (self.symbolic.chosen, choice.model))
-        figures = {**choice.model.held_out.model_dump(), "chosen": choice.model, "chosen_by": "user"}
+        old, new = (model.noise and model.noise.warning for model in (search.chosen, choice.model))
+        figures = choice.model.held_out.figures()
+        search = search.model_copy(update={**figures, "chosen": choice.model, "chosen_by": "user"})
+        if self.symbolic.by_class and choice.held_out:
+            by_class = {**self.symbolic.by_class, choice.label or "": search}
+            search = SymbolicReport.of_classes(by_class, self.symbolic.label or "", choice.held_out)
+        elif choice.held_out:
+            search = search.model_copy(update=choice.held_out.figures())
         kept = self.model_copy(update={"warnings": [warning for warning in self.warnings if warning != old]})
         return kept.merged(
             Findings(
-                symbolic=self.symbolic.model_copy(update=figures),
+                symbolic=search,
                 importance=choice.importance,
                 holdout={**(self.holdout or {}), "symbolic": choice.holdout} if choice.holdout else None,
                 warnings=[new] if new else [],

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from varimp_tui.core.results.base import Number, Record
+from varimp_tui.core.results.base import Number, Record, sometimes
 from varimp_tui.core.results.importance import Importance
 from varimp_tui.core.results.report import FORMAT
 
@@ -26,6 +26,16 @@ class CellReport(Record):
     rmse: dict[str, Number] = Field(default_factory=dict)
     r2: dict[str, Number] = Field(default_factory=dict)
     seconds: Number = 0.0
+
+
+class Standing(Record):
+    """Of one input, for one target."""
+
+    # As in the verdict, if it ran.
+    role: str | None
+    effect: Number | None
+    # Of the run's leading measure.
+    share: Number
 
 
 class Finding(Record):
@@ -60,6 +70,8 @@ class StudyReport(Record):
     error: dict[str, str] | None = None
     cells: list[CellReport]
     sections: list[Section] = Field(default_factory=list)
+    # Of a study whose runs differ only in their target: by input, and then by target.
+    inputs: dict[str, dict[str, Standing]] | None = sometimes()
 
     @property
     def total(self) -> int:

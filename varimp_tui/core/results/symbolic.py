@@ -1,8 +1,10 @@
 """What the symbolic search reports."""
 
+from __future__ import annotations
+
 from pydantic import Field
 
-from varimp_tui.core.results.base import Accuracy, Number, Record
+from varimp_tui.core.results.base import Accuracy, Number, Record, sometimes
 from varimp_tui.core.results.importance import Importance
 
 
@@ -45,8 +47,10 @@ class Model(Record):
 class SymbolicReport(Accuracy):
     """`rmse` and `r2` pool each fold's own choice on the rows that it left out."""
 
-    # What formulas were fitted and chosen under: squared, relative or robust.
+    # What formulas were fitted and chosen under: squared, relative, robust or, for classes, log.
     loss: str = "squared"
+    # The class whose log-odds the formulas give.
+    label: str | None = sometimes()
     chosen: Model
     # search, or user after `varimp choose`.
     chosen_by: str = "search"
@@ -63,6 +67,22 @@ class SymbolicReport(Accuracy):
     ended_by: str = ""
     # Nodes times rows evaluated.
     evaluations: int = 0
+    # Of more than two classes, each one's search against the rest. The errors above are then of all together.
+    by_class: dict[str, SymbolicReport] | None = sometimes()
+
+    @classmethod
+    def of_classes(cls, by_class: dict[str, SymbolicReport], label: str, together: Accuracy) -> SymbolicReport:
+        return by_class[label].model_copy(update={**together.figures(), "by_class": by_class})
+
+    @property
+    def searches(self) -> list[SymbolicReport]:
+        """One for each formula that a prediction needs."""
+        return list(self.by_class.values()) if self.by_class else [self]
+
+    @property
+    def variables(self) -> list[str]:
+        """Of the chosen formulas."""
+        return list(dict.fromkeys(name for search in self.searches for name in search.chosen.variables))
 
 
 class Choice(Record):
@@ -71,8 +91,11 @@ class Choice(Record):
     model: Model
     importance: dict[str, Importance]
     holdout: Accuracy | None = None
+    # Of classes: whose formula it is, and the held-out error of all their formulas together.
+    label: str | None = None
+    held_out: Accuracy | None = None
 
 
 class Choices(Record):
-    # The last one stands, and undoing it brings back the one before.
+    # The last one of each class stands, and undoing it brings back the one before.
     history: list[Choice] = Field(default_factory=list)

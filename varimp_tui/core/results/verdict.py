@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from varimp_tui.core.results.base import Number, Record
+from varimp_tui.core.results.base import Number, Record, sometimes
 
 ROLES = ("driver", "stand-in", "undecided", "noise")
 OUTCOMES = ("drivers", "diffuse", "nothing", "too-few-rows")
@@ -21,6 +21,10 @@ class Judgement(Record):
     follows: str | None = None
     # Inputs that the table cannot tell apart from this one.
     interchangeable: list[str] = Field(default_factory=list)
+    # Of a driver with gaps: only or also, if whether it is missing matters.
+    absence: str | None = sometimes()
+    # Of a driver of more than two classes: those that it tells from the rest, with its effect on each.
+    separates: dict[str, Number] | None = sometimes()
 
 
 class Subset(Record):

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from varimp_tui.core.errors import UsageError, did_you_mean
-from varimp_tui.core.settings import forest, symbolic, verdict
+from varimp_tui.core.settings import data, forest, symbolic, verdict
 from varimp_tui.core.settings.base import SamplingSettings, SettingGroup
 from varimp_tui.core.settings.data import PreparingSettings, ReadingSettings
 from varimp_tui.core.settings.running import MethodSettings, RunningSettings
@@ -64,7 +64,7 @@ def valid_range(field: FieldInfo) -> str:
 
 
 def preset_values(preset: str) -> dict[str, object]:
-    return forest.PRESETS.get(preset, {}) | symbolic.PRESETS.get(preset, {})
+    return data.PRESETS.get(preset, {}) | forest.PRESETS.get(preset, {}) | symbolic.PRESETS.get(preset, {})
 
 
 def make_settings(given: Mapping[str, Any] | None = None, /, **more: Any) -> Settings:

@@ -24,9 +24,9 @@ class KindRule(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "KindRule":
-        match = re.fullmatch(r"(.+)=\s*(?:(number|category|ordinal)|ordinal:(.+))", text, re.DOTALL)
+        match = re.fullmatch(r"(.+)=\s*(?:(number|category|ordinal|date)|ordinal:(.+))", text, re.DOTALL)
         if not match:
-            raise ValueError(f'"{text}" will not do. Write COLUMN=number, COLUMN=category or COLUMN=ordinal:low,high')
+            raise ValueError(f'"{text}" will not do. Write COLUMN=number, category, date or ordinal:low,high')
         words = match[3].split(" < " if " < " in match[3] else ",") if match[3] else []
         order = tuple(word.strip() for word in words)
         if len(set(order)) < len(order):
@@ -34,11 +34,25 @@ class KindRule(NamedTuple):
         return cls(match[1], match[2] or "ordinal", order)
 
 
+class ColumnRule(NamedTuple):
+    """One `--column`: `bmi=weight/height^2`."""
+
+    name: str
+    formula: str
+
+    @classmethod
+    def parse(cls, text: str) -> "ColumnRule":
+        match = re.fullmatch(r"\s*(?:`((?:[^`]|``)+)`|([^=]*[^=<>!\s]))\s*=(?!=)(.*\S.*)", text, re.DOTALL)
+        if not match:
+            raise ValueError(f'"{text}" will not do. Write NAME=FORMULA, as in ratio=a/b')
+        return cls(match[2] or match[1].replace("``", "`"), match[3].strip())
+
+
 class ReadingSettings(SettingGroup):
     """Reading"""
 
     na: Items = Field((), description="Text or a number that stands for a missing value.")
-    kind: Items = Field((), description="COLUMN=number, category or ordinal; for words, ordinal:low,medium,high.")
+    kind: Items = Field((), description="COLUMN=number, category, date or ordinal; for words, ordinal:low,medium,high.")
     separator: str | None = Field(
         None, description=f"{', '.join(SEPARATORS).capitalize()} or any one character; guessed by default."
     )
@@ -52,11 +66,19 @@ class ReadingSettings(SettingGroup):
     skip_footer: int | None = Field(None, ge=0, description="Filled lines below the table; guessed by default.")
     sheet: str | None = Field(None, description="A workbook's sheet, by name or number; by default the first in use.")
     date_format: str | None = Field(None, description="How dates are written, such as %d/%m/%Y; guessed by default.")
+    column: Items = Field((), description="NAME=FORMULA: add a column, as in bmi=weight/height^2.")
 
-    @field_validator("kind", mode="before")
+    @field_validator("kind", "column", mode="before")
     @classmethod
-    def _kinds_by_column(cls, rules: object) -> object:
-        return tuple(f"{name}={kind}" for name, kind in rules.items()) if isinstance(rules, dict) else rules
+    def _by_column(cls, rules: object) -> object:
+        return tuple(f"{name}={rule}" for name, rule in rules.items()) if isinstance(rules, dict) else rules
+
+    @field_validator("column")
+    @classmethod
+    def _column_rules(cls, rules: tuple[str, ...]) -> tuple[str, ...]:
+        for rule in rules:
+            ColumnRule.parse(rule)
+        return rules
 
     @field_validator("kind")
     @classmethod
@@ -86,23 +108,36 @@ class ReadingSettings(SettingGroup):
 class PreparingSettings(SettingGroup):
     """Data"""
 
-    target: str | None = Field(None, description="The column to explain.")
+    target: str | None = Field(None, description="The column to explain. A comma list makes a run for each.")
+    task: Literal["auto", "regression", "classification"] = Field(
+        "auto", description="What the target is; auto takes labels for classes, and numbers for quantities."
+    )
+    positive: str | None = Field(None, description="The class that formulas speak of; by default yes, or the rarer.")
+    weights: str | None = Field(None, description="The column that says how much each row counts.")
+    where: Items = Field((), description='Use only the rows that meet a condition, as in age > 28 and sex == "M".')
     inputs: Items = Field((), description="Use only these columns: a name, a comma list or a glob.")
     exclude: Items = Field((), description="Leave out these columns: a name, a comma list or a glob.")
     max_column_missing: str | None = Field(None, description="Drop columns with more missing: 50, or 25%.")
     max_row_missing: str | None = Field(None, description="Then drop rows with more missing: 30, or 25%.")
-    impute: Literal["mean", "median", "group-mean", "proximity", "drop"] = Field(
-        "mean", description="How to fill missing cells."
+    impute: Literal["auto", "mean", "median", "group-mean", "proximity", "drop"] = Field(
+        "auto", description="How to fill missing cells; under auto, models that can take a gap see it."
     )
     impute_by: str | None = Field(None, description="The column whose groups give the means for group-mean.")
     holdout: float = Field(0.0, ge=0, le=0.9, description="Share of rows kept out of everything, to score on.")
-    group_by: str | None = Field(None, description="Keep rows with the same value here together in splits.")
+    group_by: str | None = Field(None, description="Keep rows that agree in this column, or these, together in splits.")
     ordered: bool = Field(False, description="Rows follow in time: keep neighbours together in splits.")
 
-    @field_validator("target", "impute_by", "group_by", mode="before")
+    @field_validator("positive", mode="before")
+    @classmethod
+    def _label(cls, label: object) -> object:
+        return str(label).lower().removesuffix(".0") if isinstance(label, int | float) else label
+
+    @field_validator("target", "weights", "impute_by", "group_by", mode="before")
     @classmethod
     def _numbered_column(cls, name: object) -> object:
         """pandas numbers the columns of a matrix, and TOML takes a bare 2013 for a number."""
+        if isinstance(name, list | tuple):
+            return ",".join(map(str, name))
         return str(name) if type(name) is int else name
 
     @field_validator("max_column_missing", "max_row_missing", mode="before")
@@ -114,3 +149,6 @@ class PreparingSettings(SettingGroup):
         if re.fullmatch(r"[0-9]{1,18}|(100|[0-9]{1,2}(\.[0-9]+)?)%", text):
             return text
         raise ValueError(f'"{limit}" will not do. It must be a count, such as 50, or a share, such as 25%')
+
+
+PRESETS: dict[str, dict[str, object]] = {"thesis": {"impute": "mean"}}

@@ -11,7 +11,9 @@ class ForestSettings(SamplingSettings):
     """Forest"""
 
     trees: int | None = Field(None, ge=1, le=100_000, description="Trees; by default 50 to 1000, by table size.")
-    candidates: int | None = Field(None, ge=1, description="Inputs tried at each split; by default a third.")
+    candidates: int | None = Field(
+        None, ge=1, description="Inputs tried at each split; by default a third, and for classes the square root."
+    )
     grow_candidates: bool = Field(False, description="Try one input at the root, and more with depth.")
     leaf_size: int = Field(5, ge=1, description="A node is split while it has more rows than this.")
     in_bag: float = Field(2 / 3, gt=0, le=1, description="Share of the rows that each tree is grown on.")

@@ -71,6 +71,12 @@ def date_numbers(text: pl.Series, form: str) -> Array:
     return ticks / (3600e9 if is_time_of_day(form) else 86400e6)
 
 
+def days_of(typed: str) -> float:
+    """A date or time that the user wrote in a condition."""
+    text = pl.Series([typed.strip()])
+    return float(date_numbers(text, find_format("The condition", text))[0])
+
+
 def date_text(numbers: pl.Series, form: str) -> pl.Series:
     """What `date_numbers` made, as ISO 8601 dates or times, to the millisecond."""
     if is_time_of_day(form):

@@ -12,7 +12,10 @@ from varimp_tui.data.infer.dates import looks_like_dates
 from varimp_tui.data.names import quoted, quoted_list
 from varimp_tui.data.table import as_labels, levels_of
 
-MOST_LEVELS = 100
+# A split on a category is stored as a bit for each of its levels.
+MOST_LEVELS = 10_000
+# With more labels than this, a column that is named like an identifier is one, even if they recur.
+_MOST_NAMED_LEVELS = 100
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|uuid)$|^id[\W_])|[a-z](ID|Id)$")
 _COUNTER_NAME = re.compile(
     r"(?i)(^|[\W_])(no|nr|num|number|index|idx|key|code)[\W_]*$|^#$"
@@ -27,6 +30,7 @@ _ASIDE = {
     "identifier": "identifiers or row numbers",
     "text": "free text",
     "date": "dates or times",
+    "flag": "one value and blanks (--impute auto takes such a column)",
     "constant": "constant",
     "empty": "empty",
 }
@@ -41,15 +45,15 @@ def guess_kind(name: str, column: pl.Series, width: int) -> str:
     if not len(filled):
         return "empty"
     if len(column) > 1 and filled[0] == filled[-1] and filled.min() == filled.max():
-        return "constant"
+        return "flag" if column.has_nulls() else "constant"
     if filled.dtype.is_numeric():
         if _numbers_are_dates(name, filled):
             return "date"
         return "identifier" if _numbers_identify(name, filled, width) else "number"
     if looks_like_dates(filled):
         return "date"
-    distinct = filled.n_unique()
-    if distinct <= min(MOST_LEVELS, max(len(filled) // 2, min(len(filled) - 1, 5))):
+    distinct, most = filled.n_unique(), _MOST_NAMED_LEVELS if _ID_NAME.search(name) else MOST_LEVELS
+    if distinct <= min(most, max(len(filled) // 2, min(len(filled) - 1, 5))):
         return "category"
     wordy = filled.head(200).str.contains(" ", literal=True).mean()
     return "identifier" if _ID_NAME.search(name) or (distinct == len(filled) and not wordy) else "text"
@@ -112,5 +116,5 @@ def aside_notes(kinds: Mapping[str, str]) -> list[str]:
         if (names := [name for name in kinds if kinds[name] == kind])
     ]
     if {"identifier", "text", "date"} & set(kinds.values()):
-        notes[0] += " To use such a column, pass --kind COLUMN=number or COLUMN=category."
+        notes[0] += " To use such a column, pass --kind COLUMN=number, category or date."
     return notes

@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.errors import DataError
-from varimp_tui.core.settings.data import KindRule, ReadingSettings
+from varimp_tui.core.settings.data import ColumnRule, KindRule, ReadingSettings
 from varimp_tui.core.text import count
 from varimp_tui.data.infer.columns import ColumnReader
 from varimp_tui.data.infer.dates import looks_like_dates
+from varimp_tui.data.infer.derived import with_derived
 from varimp_tui.data.infer.kinds import guess_kind, ordinal_order
 from varimp_tui.data.names import kind_rules, quoted, quoted_list
 from varimp_tui.data.read.cells import Cells
@@ -29,7 +30,8 @@ def read_table(source: Any, settings: ReadingSettings) -> Table:
         declared = {
             name: KindRule(name, "ordinal" if order else "category", order) for name, order in cells.declared.items()
         }
-        rules = declared | kind_rules(settings, cells.columns)
+        added = [ColumnRule.parse(text).name for text in settings.column]
+        rules = declared | kind_rules(settings, [*cells.columns, *added])
         reader = ColumnReader(cells, settings)
         for name in cells.columns:
             # In place, so that a column's text is let go as soon as it has been read.
@@ -39,10 +41,11 @@ def read_table(source: Any, settings: ReadingSettings) -> Table:
             _drop_unlabelled_total(cells)
     columns, width = cells.columns, len(cells.columns)
     kinds = {name: rules[name].kind if name in rules else guess_kind(name, columns[name], width) for name in columns}
-    orders = {name: ordinal_order(name, columns[name], rule) for name, rule in rules.items() if rule.kind == "ordinal"}
+    ordinals = [name for name in columns if kinds[name] == "ordinal"]
+    orders = {name: ordinal_order(name, columns[name], rules[name]) for name in ordinals}
     codes = {name: code for name, code in reader.padded.items() if kinds[name] == "number" and name not in rules}
     builtin = builtin_of(source)
-    return Table(
+    table = Table(
         source=source_name(source),
         frame=pl.DataFrame([column.alias(name) for name, column in columns.items()]),
         kinds=kinds,
@@ -51,8 +54,10 @@ def read_table(source: Any, settings: ReadingSettings) -> Table:
         orders={name: order for name, order in orders.items() if order},
         has_header=cells.has_header,
         lines=cells.lines,
+        wanted_dates=frozenset(name for name, rule in rules.items() if rule.kind == "date"),
         settings=settings,
     )
+    return with_derived(table, settings.column, {name: rule.kind for name, rule in rules.items()})
 
 
 def _code_notes(codes: dict[str, str]) -> Iterator[str]:
@@ -75,6 +80,8 @@ def _drop_empty_rows(cells: Cells) -> None:
 def _ruled(reader: ColumnReader, name: str, rule: KindRule) -> pl.Series:
     """A column whose kind is given. Dates that are to be numbers stay text until they are prepared."""
     column = reader.cells.columns[name]
+    if rule.kind == "date":
+        return reader.labels(name)
     if rule.kind == "number":
         is_date = column.dtype == pl.String and looks_like_dates(column.drop_nulls(), reader.settings.date_format)
         return reader.labels(name) if is_date else reader.numbers(name)

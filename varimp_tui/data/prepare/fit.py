@@ -1,29 +1,43 @@
 """Fitting a recipe to the training rows: how each column is coded, and what stands in for a missing cell."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.settings.data import ReadingSettings
+from varimp_tui.core.calendar import cycles_in
+from varimp_tui.core.settings.all import Settings
+from varimp_tui.core.settings.data import ReadingSettings, is_time_of_day
+from varimp_tui.data.dataset import relative_weights
 from varimp_tui.data.infer.dates import find_format, looks_like_dates
-from varimp_tui.data.prepare.recipe import InputRecipe, Recipe
+from varimp_tui.data.infer.derived import columns_in
+from varimp_tui.data.prepare.imputers import fit_imputers, sampled_rows
+from varimp_tui.data.prepare.recipe import BLANK, InputRecipe, Recipe
 from varimp_tui.data.prepare.selection import Selection
-from varimp_tui.data.prepare.transform import coded, fill_groups, for_each_input
+from varimp_tui.data.prepare.transform import coded, fill_groups, for_each_input, transform
 from varimp_tui.data.table import Table, levels_of
+from varimp_tui.syntax.conditions import parse_condition
 
 
-def fit_recipe(table: Table, chosen: Selection, method: str) -> Recipe:
+def fit_recipe(table: Table, chosen: Selection, settings: Settings) -> Recipe:
+    method, target = settings.impute, chosen.target
     recipe = Recipe(
-        target=chosen.target,
-        target_levels=table.orders.get(chosen.target, ()),
-        inputs=tuple(_coding(table, name, chosen.training) for name in chosen.inputs),
+        target=target.name,
+        target_levels=target.classes or table.orders.get(target.name, ()),
+        inputs=tuple(_coding(table, name, chosen.training, method == "auto") for name in chosen.inputs),
         reading=table.settings.model_dump(
             mode="json", include=set(ReadingSettings.model_fields), exclude_defaults=True
         ),
         impute_by=chosen.impute_by,
         groups=levels_of(table.labels(chosen.impute_by).filter(chosen.training)) if chosen.impute_by else (),
-        positions=() if table.has_header else tuple(table.kinds),
+        positions=() if table.has_header else tuple(name for name in table.kinds if name not in table.sources),
+        keeps_gaps=method == "auto",
+        weights=chosen.weighted_by,
+        where=settings.where,
+        sources=tuple(_reading(table, name) for name in _sources(table, settings.where)),
     )
     rows = slice(None) if chosen.training.all() else np.flatnonzero(chosen.training)
+    weights = None if chosen.weights is None else relative_weights(chosen.weights[rows])
     groups = fill_groups(recipe, table)
     members = []
     if groups is not None:
@@ -33,35 +47,71 @@ def fit_recipe(table: Table, chosen: Selection, method: str) -> Recipe:
     def learn_fills(at: int) -> None:
         step = recipe.inputs[at]
         values = coded(step, table)[0][rows]
-        step.fill = _typical(step, values, method, otherwise=0.0)
-        step.group_fills = tuple(_typical(step, values[own], method, otherwise=step.fill) for own in members)
+        if step.date_format and not is_time_of_day(step.date_format):
+            step.cycles = cycles_in(values[np.isfinite(values)])
+        step.fill = len(step.levels) - 1.0 if step.has_blank else _typical(step, values, weights, method, otherwise=0.0)
+        step.group_fills = tuple(
+            _typical(step, values[own], None if weights is None else weights[own], method, step.fill) for own in members
+        )
 
     for_each_input(learn_fills, (table.rows, len(recipe.inputs)))
+    if recipe.keeps_gaps and any(table.column(step.name).has_nulls() for step in recipe.inputs if not step.levels):
+        sample = np.flatnonzero(chosen.training)
+        sample = sample[:: -(-len(sample) // sampled_rows(len(recipe.inputs)))]
+        x, gaps, _ = transform(recipe, table.take(sample), np.ones(len(sample), dtype=bool))
+        fit_imputers(
+            recipe.inputs, x, gaps, None if chosen.weights is None else relative_weights(chosen.weights[sample])
+        )
     return recipe
 
 
-def _coding(table: Table, name: str, training: Array) -> InputRecipe:
+def _coding(table: Table, name: str, training: Array, keeps_gaps: bool) -> InputRecipe:
     """How a column becomes numbers."""
     kind = table.kinds[name]
-    if table.is_numeric(name):
+    if table.is_numeric(name) and name not in table.wanted_dates:
         return InputRecipe(
             name=name, kind="ordinal" if kind == "ordinal" else "number", levels=table.orders.get(name, ())
         )
     labels = table.labels(name)
-    if kind != "category" and looks_like_dates(labels.drop_nulls(), table.settings.date_format):
+    if _holds_dates(table, name):
         return InputRecipe(name=name, date_format=find_format(name, labels, table.settings.date_format))
-    levels = levels_of(labels.filter(training))
-    return InputRecipe(name=name, kind="category" if levels else "number", levels=levels)
+    levels = levels_of(used := labels.filter(training))
+    if has_blank := keeps_gaps and bool(levels) and used.has_nulls():
+        levels = (*(level for level in levels if level != BLANK), BLANK)
+    return InputRecipe(name=name, kind="category" if levels else "number", levels=levels, has_blank=has_blank)
 
 
-def _typical(step: InputRecipe, values: Array, method: str, otherwise: float) -> float:
+def _holds_dates(table: Table, name: str) -> bool:
+    labels = table.labels(name).drop_nulls()
+    is_label = table.kinds[name] in ("category", "flag")
+    return name in table.wanted_dates or (not is_label and looks_like_dates(labels, table.settings.date_format))
+
+
+def _sources(table: Table, conditions: tuple[str, ...]) -> list[str]:
+    tested = [name for text in conditions for name in columns_in(parse_condition(text, table.kinds))]
+    used = dict.fromkeys([*tested, *(name for sources in table.sources.values() for name in sources)])
+    return [name for name in used if name not in table.sources]
+
+
+def _reading(table: Table, name: str) -> InputRecipe:
+    """How a column that formulas use is typed in new rows. Its labels need not be those of the run."""
+    if name in table.orders:
+        return InputRecipe(name=name, kind="ordinal", levels=table.orders[name])
+    if table.column(name).dtype.is_numeric():
+        return InputRecipe(name=name)
+    if _holds_dates(table, name):
+        return InputRecipe(name=name, date_format=find_format(name, table.labels(name), table.settings.date_format))
+    return InputRecipe(name=name, kind="category")
+
+
+def _typical(step: InputRecipe, values: Array, weights: Array | None, method: str, otherwise: float) -> float:
     """A value that the column can hold: a category's commonest level, and an ordinal's middle one."""
     gaps = np.isnan(values)
-    known = values[~gaps] if gaps.any() else values
+    known, weights = values[~gaps] if gaps.any() else values, None if weights is None else weights[~gaps]
     if not len(known):
         return otherwise
     if step.kind == "category":
-        return float(np.bincount(known.astype(np.int64)).argmax())
-    if step.kind == "ordinal":
-        return float(np.quantile(known, 0.5, method="lower"))
-    return float(np.median(known) if method == "median" else known.mean())
+        return float(np.bincount(known.astype(np.int64), weights).argmax())
+    if step.kind == "ordinal" or (method == "median" and weights is not None):
+        return float(np.quantile(known, 0.5, method="inverted_cdf", weights=weights))
+    return float(np.median(known) if method == "median" else np.average(known, weights=weights))

@@ -23,6 +23,8 @@ def restored(data: Dataset, recipe: Recipe, omitted: Arrays, names: Collection[s
         values[used[filled[filled // data.rows == position] % data.rows]] = np.nan
         if len(left_out):
             values[left_out] = omitted["values"][:, position]
+        if step.has_blank:
+            values[values == step.fill] = np.nan
         return _decoded(values, (*step.levels, *omitted.get(f"levels_{position}", ())), step.date_format)
 
     inputs = {step.name: column(step, at, data.x[:, at]) for at, step in enumerate(recipe.inputs) if step.name in names}

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,28 +15,40 @@ from varimp_tui.core.errors import DataError, UsageError, did_you_mean
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.infer.columns import ColumnReader
+from varimp_tui.data.infer.derived import columns_in, truth_of, with_derived
 from varimp_tui.data.names import nearly, quoted, quoted_list
 from varimp_tui.data.prepare.recipe import InputRecipe, Recipe
 from varimp_tui.data.prepare.transform import transform
 from varimp_tui.data.read.cells import Cells
 from varimp_tui.data.read.source import naming, read_cells, source_name
 from varimp_tui.data.table import Table
+from varimp_tui.syntax.conditions import parse_condition
+
+
+class NewRows(NamedTuple):
+    # A row for each of the source's, and a column for each of the recipe's inputs.
+    x: Array
+    # As `Dataset.gaps`.
+    gaps: Array | None
+    # A mask of the rows that the run's --where would have left out.
+    filtered: Array
+    notes: list[str]
 
 
 def apply_recipe(
     recipe: Recipe, source: Any, needed: Collection[str] | None = None, reading: ReadingSettings | None = None
-) -> tuple[Array, list[str]]:
-    """One row of x for each row of `source`, with a column for each of the recipe's inputs; and notes.
+) -> NewRows:
+    """Only the inputs that are `needed` must be there, and the others hold their fill.
 
-    Only the inputs that are `needed` must be there, and the others hold their fill. The new file's dialect is
-    found afresh, or given by `reading`; the flags that the run's own file took are tried only if that fails.
+    The new file's dialect is found afresh, or given by `reading`; the flags that the run's own file took are tried
+    only if that fails.
     """
     given = reading.model_dump(include=set(ReadingSettings.model_fields), exclude_defaults=True) if reading else {}
     steps = [step for step in recipe.inputs if needed is None or step.name in needed]
     learned = {name: value for name, value in recipe.reading.items() if name in ReadingSettings.model_fields}
     failures = []
     for carried in _ways_to_read(learned, once=isinstance(source, str) and source == "-"):
-        merged = {**carried, **given, "kind": (), "na": (*learned.get("na", ()), *given.get("na", ()))}
+        merged = {**carried, **given, "kind": (), "column": (), "na": (*learned.get("na", ()), *given.get("na", ()))}
         try:
             with naming(source):
                 return _apply(recipe, steps, source, ReadingSettings(**merged))
@@ -45,39 +59,86 @@ def apply_recipe(
 
 def _ways_to_read(learned: dict[str, Any], once: bool) -> list[dict[str, Any]]:
     """The settings to carry over from the run, in the order to try them. A pipe can be read only once."""
-    dialect = {name: value for name, value in learned.items() if name not in ("na", "kind", "skip_footer")}
+    dialect = {name: value for name, value in learned.items() if name not in ("na", "kind", "column", "skip_footer")}
     ways = [{name: value for name, value in dialect.items() if name == "sheet"}, {}, dialect]
     return [way for at, way in enumerate(ways) if way not in ways[:at]][: 1 if once else None]
 
 
-def _apply(recipe: Recipe, steps: list[InputRecipe], source: Any, settings: ReadingSettings) -> tuple[Array, list[str]]:
+def _apply(recipe: Recipe, steps: list[InputRecipe], source: Any, settings: ReadingSettings) -> NewRows:
     cells = read_cells(source, settings)
-    _name_columns(cells, recipe, [step.name for step in steps])
+    _name_columns(cells, recipe)
+    _check_columns(cells, recipe, [step.name for step in steps])
+    # What is not needed may still help to impute what is.
+    helpers = {each.name for step in steps if step.imputer for each in step.imputer.predictors}
+    names = {step.name for step in steps} | {name for name in helpers if not _lacking(recipe, name, cells.columns)}
     reader = ColumnReader(cells, settings)
-    columns = {step.name: _typed(reader, step) for step in steps}
-    if recipe.impute_by in cells.columns and recipe.impute_by not in columns:
-        columns[recipe.impute_by] = reader.labels(recipe.impute_by, keep=recipe.groups)
-    frame = pl.DataFrame([column.alias(name) for name, column in columns.items()])
-    table = Table(source_name(source), frame, dict.fromkeys(columns, ""), [], settings=settings)
-    x, gaps, unseen = transform(recipe, table, np.ones(cells.rows, dtype=bool), {step.name for step in steps})
+    table = _typed_table(reader, recipe, names, source_name(source))
+    x, gaps, unseen = transform(recipe, table, np.ones(cells.rows, dtype=bool), names)
     notes = [
         f"{quoted(step.name)} holds {quoted_list(unseen[step.name])}, which the run never saw: treated as missing. "
         f"It knows {quoted_list(step.levels, 6)}."
         for step in steps
         if unseen[step.name]
     ]
-    filled = [recipe.inputs[at].name for at in np.flatnonzero(gaps.any(axis=0))]
+    wanted = {step.name for step in steps}
+    filled = {
+        step.name: total
+        for step, total in zip(recipe.inputs, gaps.sum(axis=0).tolist(), strict=True)
+        if total and step.name in wanted
+    }
     if filled:
-        absent = recipe.impute_by not in (None, *columns)
+        absent = recipe.impute_by not in (None, *table.kinds)
         ungrouped = f", without groups, as {quoted(recipe.impute_by or '')} is absent" if absent else ""
-        notes.append(
-            f"Filled {count(int(gaps.sum()), 'missing cell')} with the run's typical values{ungrouped}, "
-            f"in {quoted_list(filled)}."
-        )
-    return x, [*cells.notes, *reader.notes(), *notes]
+        how = "as the run did" if recipe.keeps_gaps else f"with the run's typical values{ungrouped}"
+        notes.append(f"Filled {count(sum(filled.values()), 'missing cell')} {how}, in {quoted_list(filled)}.")
+    filtered = np.zeros(cells.rows, dtype=bool)
+    for condition in recipe.where:
+        # It may ask for a column, such as the target, that new rows need not have.
+        with suppress(UsageError):
+            if (failed := truth_of(table, condition, strict=False) == 0).any():
+                filtered |= failed
+                rows = count(int(failed.sum()), "row")
+                notes.append(f"Marked as outside: {rows} not meeting the run's --where '{visible(condition)}'.")
+    return NewRows(
+        x, gaps if recipe.keeps_gaps else None, filtered, [*cells.notes, *reader.notes(), *table.notes, *notes]
+    )
 
 
-def _name_columns(cells: Cells, recipe: Recipe, needed: list[str]) -> None:
+def _typed_table(reader: ColumnReader, recipe: Recipe, names: set[str], source: str) -> Table:
+    """The inputs of these names, and all that is there of what derived columns and conditions use."""
+    given, derived = reader.cells.columns, recipe.derived
+    made = [name for name in derived if not _lacking(recipe, name, given.keys() - {name})]
+    steps = [*recipe.sources, *(step for step in recipe.inputs if step.name in names)]
+    columns = {step.name: _typed(reader, step) for step in steps if step.name in given and step.name not in made}
+    if recipe.impute_by in given and recipe.impute_by not in (*columns, *made):
+        columns[recipe.impute_by] = reader.labels(recipe.impute_by, keep=recipe.groups)
+    columns |= {name: reader.typed(name) for name in derived if name in given and name not in (*columns, *made)}
+    frame = pl.DataFrame([column.alias(name) for name, column in columns.items()])
+    dates = {step.name: step.date_format for step in recipe.sources if step.date_format}
+    form = reader.settings.date_format or next(iter(dates.values()), None)
+    table = Table(
+        source,
+        frame,
+        {name: "date" if name in dates else "" for name in columns},
+        [],
+        orders={step.name: step.levels for step in recipe.sources if step.levels},
+        settings=reader.settings.model_copy(update={"date_format": form}),
+    )
+    rules = [rule for name, rule in zip(derived, recipe.reading.get("column", ()), strict=True) if name in made]
+    return replace(with_derived(table, rules, {}, strict=False), settings=reader.settings)
+
+
+def _lacking(recipe: Recipe, name: str, columns: Collection[str]) -> list[str]:
+    """The columns that it would take to have this one, which may be derived."""
+    if name in columns:
+        return []
+    if name not in (derived := recipe.derived):
+        return [name]
+    used = columns_in(parse_condition(derived[name], [*derived, *(step.name for step in recipe.sources)]))
+    return [absent for each in used for absent in _lacking(recipe, each, columns)]
+
+
+def _name_columns(cells: Cells, recipe: Recipe) -> None:
     """Give the columns the names that the run knows them by."""
     if recipe.positions and not cells.has_header:
         without_target = [name for name in recipe.positions if name != recipe.target]
@@ -88,13 +149,24 @@ def _name_columns(cells: Cells, recipe: Recipe, needed: list[str]) -> None:
                 f"{len(recipe.positions)}. Give them all, with or without the target, or add a header."
             )
         cells.columns = dict(zip(names, cells.columns.values(), strict=True))
-    known = {recipe.target, *(step.name for step in recipe.inputs)}
-    spare = [name for name in cells.columns if name not in known]
-    for name in [*needed, *filter(None, [recipe.impute_by])]:
-        if name not in cells.columns and len(found := nearly(name, spare)) == 1:
+    spare = _spare(cells, recipe)
+    for name in [*(step.name for step in (*recipe.inputs, *recipe.sources)), *filter(None, [recipe.impute_by])]:
+        if spare and name not in cells.columns and len(found := nearly(name, spare)) == 1:
             cells.columns[name] = cells.columns[found[0]]
-    if absent := [name for name in needed if name not in cells.columns]:
-        hint = visible(did_you_mean(absent[0], spare)) if cells.has_header else " It seems to have no header."
+
+
+def _spare(cells: Cells, recipe: Recipe) -> list[str]:
+    known = {recipe.target, *(step.name for step in (*recipe.inputs, *recipe.sources))}
+    return [name for name in cells.columns if name not in known]
+
+
+def _check_columns(cells: Cells, recipe: Recipe, needed: Iterable[str]) -> None:
+    if absent := list(dict.fromkeys(each for name in needed for each in _lacking(recipe, name, cells.columns))):
+        hint = (
+            visible(did_you_mean(absent[0], _spare(cells, recipe)))
+            if cells.has_header
+            else " It seems to have no header."
+        )
         raise DataError(
             f"the model needs {count(len(absent), 'column')} that it lacks: {quoted_list(absent, 8)}.{hint}"
         )
@@ -102,4 +174,5 @@ def _name_columns(cells: Cells, recipe: Recipe, needed: list[str]) -> None:
 
 def _typed(reader: ColumnReader, step: InputRecipe) -> pl.Series:
     """A column is of the kind that it was in the run, whatever it looks like here."""
-    return reader.labels(step.name, keep=step.levels) if step.levels or step.date_format else reader.numbers(step.name)
+    is_text = step.levels or step.date_format or step.kind == "category"
+    return reader.labels(step.name, keep=step.levels) if is_text else reader.numbers(step.name)

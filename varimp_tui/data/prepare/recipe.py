@@ -7,7 +7,30 @@ from typing import Any, Literal
 
 from varimp_tui.core.arrays import Arrays
 from varimp_tui.core.results.base import Record
-from varimp_tui.data.dataset import Dataset
+from varimp_tui.core.settings.data import ColumnRule
+from varimp_tui.data.dataset import Dataset, Input
+
+# The level of a category's empty cells, where gaps are kept.
+BLANK = "(blank)"
+
+
+class Predictor(Record):
+    """An input that helps to impute another; of a category, whether it has the level at this position."""
+
+    name: str
+    level: int | None = None
+
+
+class Imputer(Record):
+    """A normal law of an input and its predictors, in this order. A gap gets its mean given those that are known."""
+
+    predictors: tuple[Predictor, ...]
+    means: tuple[float, ...]
+    deviations: tuple[float, ...]
+    correlations: tuple[tuple[float, ...], ...]
+    # The range of the input.
+    low: float
+    high: float
 
 
 class InputRecipe(Record):
@@ -18,15 +41,22 @@ class InputRecipe(Record):
     levels: tuple[str, ...] = ()
     # Set for a date, which enters as days since 1970, or a time of day, which enters as hours.
     date_format: str | None = None
+    cycles: tuple[str, ...] = ()
     # What a missing cell becomes; with `levels`, a position in them.
     fill: float = 0.0
     # Under group means, the fill for each of the recipe's `groups`.
     group_fills: tuple[float, ...] = ()
+    # Whether that fill is the level BLANK, which stands for nothing else.
+    has_blank: bool = False
+    imputer: Imputer | None = None
+
+    def as_input(self) -> Input:
+        return Input(self.name, self.kind, self.levels, self.cycles)
 
 
 class Recipe(Record):
     target: str
-    # If the target is an ordinal of words, its levels from low to high.
+    # The target's classes or, if it is an ordinal of words, its levels from low to high.
     target_levels: tuple[str, ...] = ()
     inputs: tuple[InputRecipe, ...]
     # The reading settings that the user gave.
@@ -35,6 +65,19 @@ class Recipe(Record):
     groups: tuple[str, ...] = ()
     # Every column's name, if the file had no header: new rows are then matched by position.
     positions: tuple[str, ...] = ()
+    # Whether models that can take a gap are told of it.
+    keeps_gaps: bool = False
+    # The column of row weights.
+    weights: str | None = None
+    # The conditions that the run's rows met.
+    where: tuple[str, ...] = ()
+    # How to read each column that a condition or a derived column uses. The rules of the latter are in `reading`.
+    sources: tuple[InputRecipe, ...] = ()
+
+    @property
+    def derived(self) -> dict[str, str]:
+        """Each derived column's formula."""
+        return dict(map(ColumnRule.parse, self.reading.get("column", ())))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,3 +94,5 @@ class Prepared:
     # `values`: their inputs and target, with NaN for a gap. `cells`: where `data.x`, column by column, was filled.
     # `levels_N`: the labels of input N that only those rows hold, whose codes follow the input's own.
     omitted: Arrays = field(default_factory=dict)
+    # What casts doubt on any result from this data.
+    warnings: list[str] = field(default_factory=list)

@@ -7,25 +7,31 @@ from dataclasses import dataclass
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.errors import DataError, UsageError
+from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.text import count, visible
+from varimp_tui.data.infer.derived import truth_of
 from varimp_tui.data.infer.kinds import aside_notes
-from varimp_tui.data.names import find_column, match_columns, quoted, quoted_list
-from varimp_tui.data.table import USABLE, Table, level_codes, levels_of
+from varimp_tui.data.names import find_column, find_columns, match_columns, quoted, quoted_list
+from varimp_tui.data.prepare.target import Target, find_target, row_weights
+from varimp_tui.data.table import Table, level_codes, levels_of
 
 
 @dataclass
 class Selection:
-    """`training` and `held` are masks over the table's rows, and `groups` has a number for each of them."""
+    """`training` and `held` are masks over the table's rows, and `groups` and `weights` have a number for each."""
 
-    target: str
+    target: Target
     inputs: list[str]
+    # The columns that are no inputs only for their kind.
+    aside: list[str]
     training: Array
     held: Array
     groups: Array | None
     impute_by: str | None
     notes: list[str]
+    weighted_by: str | None = None
+    weights: Array | None = None
 
     def drop_inputs(self, names: list[str], reason: str) -> None:
         if names:
@@ -40,47 +46,67 @@ class Selection:
 
 
 def select(table: Table, settings: Settings) -> Selection:
-    target = find_target(table, settings.target)
-    group_by = find_column(settings.group_by, table.kinds, "--group-by") if settings.group_by else None
+    target = find_target(table, settings)
+    group_by = find_columns(settings.group_by, table.kinds, "--group-by") if settings.group_by else []
     groups = _group_numbers(table, group_by) if group_by else None
-    unlabelled = table.missing(target)
-    held = _held_out(~unlabelled, groups, settings)
-    inputs, notes = candidates(table, settings, taken={target, group_by})
-    chosen = Selection(target, inputs, ~held, held, groups, _impute_by(table, settings, target), notes)
+    inputs, aside, notes = candidates(table, settings, target.name)
+    everything, nothing = np.ones(table.rows, dtype=bool), np.zeros(table.rows, dtype=bool)
+    impute_by = _impute_by(table, settings, target.name)
+    chosen = Selection(target, inputs, aside, everything, nothing, groups, impute_by, notes)
+    for condition in settings.where:
+        truth = truth_of(table, condition)
+        chosen.drop_rows(truth == 0, f"not meeting --where '{visible(condition)}'")
+        chosen.drop_rows(np.isnan(truth), f"where a missing value leaves '{visible(condition)}' open")
+    unlabelled = np.isnan(target.values)
+    if settings.weights:
+        chosen.weighted_by, chosen.weights = row_weights(
+            table, settings.weights, target.name, chosen.training & ~unlabelled
+        )
+        chosen.drop_rows(chosen.weights == 0, "of weight 0")
+    chosen.held = _held_out(chosen.training & ~unlabelled, groups, target, settings)
+    chosen.training = chosen.training & ~chosen.held
     # As in the thesis, a column is judged on rows without a target too, so that every target keeps the same ones.
-    _drop_sparse_columns(table, chosen, settings.max_column_missing)
-    chosen.drop_rows(unlabelled, f"with no {quoted(target)}")
+    _drop_sparse_columns(table, chosen, settings)
+    chosen.drop_rows(unlabelled, f"with no {quoted(target.name)}")
     _drop_sparse_rows(table, chosen, settings)
     if chosen.impute_by:
         _drop_columns_absent_from_a_group(table, chosen, chosen.impute_by)
+    chosen.target = target.among(chosen.training)
+    chosen.drop_rows(np.isnan(chosen.target.values), "whose class no row to learn from has")
     return chosen
 
 
-def find_target(table: Table, wanted: str | None) -> str:
-    wanted = wanted or table.target
-    if not wanted:
-        numeric = [name for name, kind in table.kinds.items() if kind == "number"] or table.kinds
-        raise UsageError(f"Name the column to explain with --target. The table has {quoted_list(numeric, 8)}.")
-    target = find_column(wanted, table.kinds, "--target")
-    place = f"{visible(table.source)}: the target {quoted(target)}"
-    if table.kinds[target] == "empty":
-        raise DataError(f"{place} has no values.")
-    if not table.is_numeric(target):
-        examples = quoted_list(levels_of(table.labels(target).drop_nulls().head(100))[:3])
-        raise DataError(
-            f"{place} holds labels such as {examples}, but varimp does regression and needs numbers. "
-            f"If the labels have an order, give it: --kind {quoted(target + '=ordinal:LOW,HIGH')}."
-        )
-    return target
+def taken_columns(table: Table, settings: Settings, target: str | None) -> set[str]:
+    """Those that have another use than as an input."""
+    groups = find_columns(settings.group_by, table.kinds, "--group-by") if settings.group_by else []
+    weights = [find_column(settings.weights, table.kinds, "--weights")] if settings.weights else []
+    return {*filter(None, [target]), *groups, *weights}
 
 
-def candidates(table: Table, settings: Settings, taken: set[str | None]) -> tuple[list[str], list[str]]:
-    """The inputs asked for, in the table's order. One that was set aside returns when named, not by a glob."""
+def candidates(table: Table, settings: Settings, target: str | None) -> tuple[list[str], list[str], list[str]]:
+    """The inputs asked for, in the table's order; those set aside, which return when named; and notes."""
     wanted = match_columns(settings.inputs, table.kinds, "--inputs") or dict.fromkeys(table.kinds, False)
-    unwanted = taken | set(match_columns(settings.exclude, table.kinds, "--exclude"))
-    kinds = {name: kind for name, kind in table.kinds.items() if name in wanted and name not in unwanted}
-    aside = {name: kind for name, kind in kinds.items() if kind not in USABLE and not wanted[name]}
-    return [name for name in kinds if name not in aside], aside_notes(aside)
+    unwanted = taken_columns(table, settings, target) | set(match_columns(settings.exclude, table.kinds, "--exclude"))
+    names = [name for name in table.kinds if name in wanted and name not in unwanted]
+    # Such a column would only give the target's own formula back.
+    kin = {target, *table.sources.get(target or "", ())}
+    tied = [name for name in names if not wanted[name] and kin & {name, *table.sources.get(name, ())}]
+    aside = {
+        name: table.kinds[name]
+        for name in names
+        if not wanted[name]
+        and (not table.is_usable(name) or (table.kinds[name] == "flag" and settings.impute != "auto"))
+    }
+    notes = aside_notes(aside)
+    if tied:
+        notes.append(
+            f"Set aside as tied to the target by --column: {quoted_list(tied)}. To use one, name it in --inputs."
+        )
+    return (
+        [name for name in names if name not in aside and name not in tied],
+        [name for name in aside if name not in tied],
+        notes,
+    )
 
 
 def _impute_by(table: Table, settings: Settings, target: str) -> str | None:
@@ -94,16 +120,17 @@ def _impute_by(table: Table, settings: Settings, target: str) -> str | None:
     return name
 
 
-def _group_numbers(table: Table, name: str) -> Array:
-    """Numbers from 0 up in order of first appearance. A row with no group stands alone."""
-    labels = table.labels(name)
-    codes = level_codes(labels, levels_of(labels))
-    codes = np.where(np.isnan(codes), -1.0 - np.arange(table.rows), codes)
-    _, first_rows, groups = np.unique(codes, return_index=True, return_inverse=True)
+def _group_numbers(table: Table, names: list[str]) -> Array:
+    """For the rows that agree in all these columns, from 0 up in order of first appearance. One with a gap is alone."""
+    codes = np.column_stack([level_codes(labels, levels_of(labels)) for labels in map(table.labels, names)])
+    codes = np.where(np.isnan(codes), -1.0 - np.arange(table.rows)[:, None], codes)
+    groups = np.zeros(table.rows, dtype=np.int64)
+    for column in codes.T:
+        _, first_rows, groups = np.unique(groups + 1j * column, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first_rows))[groups]
 
 
-def _held_out(labelled: Array, groups: Array | None, settings: Settings) -> Array:
+def _held_out(labelled: Array, groups: Array | None, target: Target, settings: Settings) -> Array:
     """Whole groups, as near the share asked for as they come: the last ones if rows are ordered, else at random."""
     held = np.zeros(len(labelled), dtype=bool)
     if not settings.holdout or labelled.sum() < 2:
@@ -115,9 +142,20 @@ def _held_out(labelled: Array, groups: Array | None, settings: Settings) -> Arra
     order = np.arange(len(sizes))[::-1]
     if not settings.ordered:
         order = np.random.default_rng([settings.seed, 0]).permutation(len(sizes))
+        if target.classes:
+            order = _interleaved(order, target.values[labelled][np.unique(units, return_index=True)[1]])
     taken = 1 + np.abs(np.cumsum(sizes[order])[:-1] - settings.holdout * len(units)).argmin()
     held[labelled] = np.isin(units, order[:taken])
     return held
+
+
+def _interleaved(order: Array, classes: Array) -> Array:
+    """Each class keeps its order and is spread evenly, so that any first part holds its share of all."""
+    places = np.empty(len(order))
+    for label in np.unique(classes):
+        own = classes[order] == label
+        places[own] = (np.arange(own.sum()) + 0.5) / own.sum()
+    return order[np.argsort(places, kind="stable")]
 
 
 def _allowed(limit: str, total: int) -> float:
@@ -125,17 +163,18 @@ def _allowed(limit: str, total: int) -> float:
 
 
 def _with_gaps(table: Table, names: list[str]) -> list[str]:
-    return [name for name in names if table.column(name).has_nulls()]
+    """The blanks of a flag are its second value."""
+    return [name for name in names if table.column(name).has_nulls() and table.kinds[name] != "flag"]
 
 
-def _drop_sparse_columns(table: Table, chosen: Selection, limit: str | None) -> None:
-    rows = int(chosen.training.sum())
+def _drop_sparse_columns(table: Table, chosen: Selection, settings: Settings) -> None:
+    rows, limit = int(chosen.training.sum()), settings.max_column_missing
     allowed = _allowed(limit or "50%", rows)
-    suspects = (name for name in chosen.inputs if table.column(name).null_count() > allowed)
+    suspects = (name for name in _with_gaps(table, chosen.inputs) if table.column(name).null_count() > allowed)
     sparse = [name for name in suspects if np.count_nonzero(table.missing(name) & chosen.training) > allowed]
     if limit:
         chosen.drop_inputs(sparse, f"with more than {limit} missing")
-    elif sparse:
+    elif sparse := [name for name in sparse if settings.impute != "auto" or table.is_numeric(name)]:
         chosen.notes.append(f"More than half missing: {quoted_list(sparse)}. Consider --max-column-missing 50%.")
 
 
@@ -153,7 +192,7 @@ def _drop_sparse_rows(table: Table, chosen: Selection, settings: Settings) -> No
 
 def _drop_columns_absent_from_a_group(table: Table, chosen: Selection, impute_by: str) -> None:
     grouped = chosen.training & ~table.missing(impute_by)
-    groups = _group_numbers(table, impute_by)[grouped]
+    groups = _group_numbers(table, [impute_by])[grouped]
     present = len(np.unique(groups))
     gappy = _with_gaps(table, chosen.inputs)
     absent = [name for name in gappy if len(np.unique(groups[~table.missing(name)[grouped]])) < present]

@@ -11,13 +11,15 @@ from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.errors import DataError
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.settings.data import is_time_of_day
-from varimp_tui.core.text import count, visible
-from varimp_tui.data.dataset import Dataset, Input
+from varimp_tui.core.text import count, listing, visible
+from varimp_tui.data.dataset import Dataset, relative_weights
 from varimp_tui.data.infer.table import read_table
 from varimp_tui.data.names import quoted, quoted_list
 from varimp_tui.data.prepare.fit import fit_recipe
-from varimp_tui.data.prepare.recipe import Prepared, Recipe
+from varimp_tui.data.prepare.recipe import BLANK, Prepared, Recipe
+from varimp_tui.data.prepare.screening import aside_warnings
 from varimp_tui.data.prepare.selection import Selection, select
+from varimp_tui.data.prepare.target import check_classes, positive_class, target_notes
 from varimp_tui.data.prepare.transform import coded, transform
 from varimp_tui.data.repeats import log_combinations, repeated_rows
 from varimp_tui.data.table import Table, level_codes, levels_of
@@ -43,17 +45,23 @@ def kept(table: Table, settings: Settings) -> tuple[int, int]:
 
 def prepare(table: Table, settings: Settings) -> Prepared:
     chosen = _select_varying(table, settings)
-    _check_enough(table, chosen)
-    recipe = fit_recipe(table, chosen, settings.impute)
-    data, gaps = _dataset(table, chosen, recipe, chosen.training, settings.ordered)
-    notes = [*table.notes, *chosen.notes, *_input_notes(recipe, gaps, settings), *_repeat_notes(data)]
+    _check_enough(table, chosen, settings)
+    target, positive = chosen.target, 1
+    warnings = check_classes(table, target, chosen.training)
+    if target.classes:
+        positive = positive_class(target, chosen.training, settings.positive)
+    recipe = fit_recipe(table, chosen, settings)
+    data, gaps = _dataset(table, chosen, recipe, chosen.training, settings.ordered, positive)
+    notes = [*table.notes, *chosen.notes, *target_notes(table, target, chosen.training, positive, settings)]
+    notes += [*_weight_notes(data, recipe), *_input_notes(recipe, gaps, settings), *_repeat_notes(data)]
+    warnings += aside_warnings(table, chosen.aside, chosen.training, data)
     holdout = None
     if chosen.held.any():
-        holdout, _ = _dataset(table, chosen, recipe, chosen.held, settings.ordered)
+        holdout, _ = _dataset(table, chosen, recipe, chosen.held, settings.ordered, positive)
         notes.append(f"Held out {'the last ' if settings.ordered else ''}{count(holdout.rows, 'row')} to score on.")
     if settings.impute == "proximity" and gaps.any():
         data = replace(data, missing=gaps)
-    return Prepared(table.source, data, recipe, notes, holdout, _omitted(table, chosen, recipe, gaps))
+    return Prepared(table.source, data, recipe, notes, holdout, _omitted(table, chosen, recipe, gaps), warnings)
 
 
 def _select_varying(table: Table, settings: Settings) -> Selection:
@@ -61,43 +69,58 @@ def _select_varying(table: Table, settings: Settings) -> Selection:
     chosen = select(table, settings)
     if FEWEST_ROWS <= chosen.training.sum() < table.rows:
         varied = (name for name in chosen.inputs if table.kinds[name] not in ("constant", "empty"))
-        chosen.drop_inputs([name for name in varied if not _varies(table, name, chosen)], "constant in the rows used")
+        constant = [name for name in varied if not _varies(table, name, chosen, settings)]
+        chosen.drop_inputs(constant, "constant in the rows used")
     return chosen
 
 
-def _varies(table: Table, name: str, chosen: Selection) -> bool:
+def _varies(table: Table, name: str, chosen: Selection, settings: Settings) -> bool:
     column = table.column(name)
     # The first rows nearly always settle it.
     parts = (column.head(rows).filter(chosen.training[:rows]) for rows in (50, table.rows))
-    return any(part.min() != part.max() for part in parts)
+    gaps_count = settings.impute == "auto"
+    return any(part.min() != part.max() or (gaps_count and 0 < part.null_count() < len(part)) for part in parts)
 
 
-def _check_enough(table: Table, chosen: Selection) -> None:
+def _check_enough(table: Table, chosen: Selection, settings: Settings) -> None:
+    target = chosen.target.name
     place, rows = visible(table.source), int(chosen.training.sum())
     why = "".join(f" {note}" for note in chosen.notes if note.startswith(("Dropped", "Set aside")))
     if rows < FEWEST_ROWS:
         had = f"has only {count(rows, 'row')}" if rows == table.rows else f"has {count(rows, 'row')} left to learn from"
         raise DataError(f"{place} {had}, and at least {FEWEST_ROWS} are needed.{why if rows < table.rows else ''}")
-    if not _varies(table, chosen.target, chosen):
-        value = table.labels(chosen.target).filter(chosen.training)[0]
+    if np.ptp(chosen.target.values[chosen.training] / 2) == 0:
+        value = table.labels(target).filter(chosen.training)[0] or "blank"
         raise DataError(
-            f"{place}: the target {quoted(chosen.target)} is constant ({visible(value)} in every row), "
+            f"{place}: the target {quoted(target)} is constant ({visible(value)} in every row), "
             "so there is nothing to explain."
         )
-    if not any(_varies(table, name, chosen) for name in chosen.inputs):
-        raise DataError(f"{place} has no usable input beside the target {quoted(chosen.target)}.{why}")
+    if not any(_varies(table, name, chosen, settings) for name in chosen.inputs):
+        raise DataError(f"{place} has no usable input beside the target {quoted(target)}.{why}")
     if chosen.groups is not None and np.ptp(chosen.groups[chosen.training]) == 0:
         raise DataError("--group-by: the rows to learn from all fall in one group, so none can be left out to test on.")
 
 
-def _dataset(table: Table, chosen: Selection, recipe: Recipe, rows: Array, ordered: bool) -> tuple[Dataset, Array]:
+def _dataset(
+    table: Table, chosen: Selection, recipe: Recipe, rows: Array, ordered: bool, positive: int
+) -> tuple[Dataset, Array]:
     """The rows of a mask, and the cells that were filled."""
     x, gaps, _ = transform(recipe, table, rows)
-    groups = None if chosen.groups is None else np.unique(chosen.groups[rows], return_inverse=True)[1]
-    inputs = tuple(Input(step.name, step.kind, step.levels) for step in recipe.inputs)
-    data = Dataset(x, table.numbers(chosen.target)[rows], inputs, chosen.target, groups, ordered)
-    origins = np.flatnonzero(rows) + 1 if table.lines is None else table.lines[rows]
-    return replace(data, origins=origins, has_lines=table.lines is not None), gaps
+    data = Dataset(
+        x,
+        chosen.target.values[rows],
+        tuple(step.as_input() for step in recipe.inputs),
+        chosen.target.name,
+        groups=None if chosen.groups is None else np.unique(chosen.groups[rows], return_inverse=True)[1],
+        ordered=ordered,
+        origins=table.origins[rows],
+        has_lines=table.lines is not None,
+        classes=chosen.target.classes,
+        positive=positive,
+        weights=None if chosen.weights is None else relative_weights(chosen.weights[rows]),
+        gaps=gaps if recipe.keeps_gaps and gaps.any() else None,
+    )
+    return data, gaps
 
 
 def _omitted(table: Table, chosen: Selection, recipe: Recipe, gaps: Array) -> Arrays:
@@ -105,7 +128,7 @@ def _omitted(table: Table, chosen: Selection, recipe: Recipe, gaps: Array) -> Ar
     rows = np.flatnonzero(~chosen.training)
     if not len(rows):
         return omitted
-    rest, columns = replace(table, frame=table.frame[rows]), []
+    rest, columns = table.take(rows), []
     for at, step in enumerate(recipe.inputs):
         if step.kind == "category":
             levels = tuple(dict.fromkeys(step.levels + levels_of(rest.labels(step.name))))
@@ -113,23 +136,33 @@ def _omitted(table: Table, chosen: Selection, recipe: Recipe, gaps: Array) -> Ar
             columns.append(level_codes(rest.labels(step.name), levels))
         else:
             columns.append(coded(step, rest)[0])
-    return omitted | {"rows": rows, "values": np.array([*columns, rest.numbers(chosen.target)]).T}
+    return omitted | {"rows": rows, "values": np.array([*columns, chosen.target.values[rows]]).T}
 
 
 def _input_notes(recipe: Recipe, gaps: Array, settings: Settings) -> Iterator[str]:
     for step in recipe.inputs:
         if step.date_format:
             unit = "hours since midnight" if is_time_of_day(step.date_format) else "days since 1970"
-            yield f"{quoted(step.name)} enters as {unit}, read as {visible(step.date_format)} (--date-format)."
+            cycles = f", with its {listing(step.cycles)}" if step.cycles else ""
+            yield f"{quoted(step.name)} enters as {unit}{cycles}, read as {visible(step.date_format)} (--date-format)."
+    if blank := [step.name for step in recipe.inputs if step.has_blank]:
+        yield f"A blank is a level of its own, {BLANK}, in {quoted_list(blank)} (--impute)."
     if filled := [recipe.inputs[at] for at in np.flatnonzero(gaps.any(axis=0))]:
         levels = " (in a category, its commonest level)" if any(step.kind == "category" for step in filled) else ""
         cells = count(int(np.count_nonzero(gaps)), "missing cell")
-        yield (
-            f"Filled {cells} with {_FILLED_WITH[settings.impute]}{levels}, "
-            f"in {quoted_list([step.name for step in filled])} (--impute)."
-        )
+        place = f"in {quoted_list([step.name for step in filled])} (--impute)"
+        if recipe.keeps_gaps:
+            yield f"The forest sees the {cells} as gaps, and formulas get values imputed from other inputs, {place}."
+        else:
+            yield f"Filled {cells} with {_FILLED_WITH[settings.impute]}{levels}, {place}."
     if settings.impute_by and not recipe.impute_by:
         yield "--impute-by does nothing without --impute group-mean."
+
+
+def _weight_notes(data: Dataset, recipe: Recipe) -> Iterator[str]:
+    if data.weights is not None:
+        effective = round(data.rows**2 / float(data.weights @ data.weights))
+        yield f"Weighted by {quoted(recipe.weights or '')}, the rows tell about as much as {effective:,} equal ones."
 
 
 def _repeat_notes(data: Dataset) -> Iterator[str]:

@@ -12,7 +12,8 @@ import polars as pl
 from varimp_tui.core.arrays import Array
 from varimp_tui.data.infer.dates import date_numbers, find_format
 from varimp_tui.data.names import folded
-from varimp_tui.data.prepare.recipe import InputRecipe, Recipe
+from varimp_tui.data.prepare.imputers import imputed
+from varimp_tui.data.prepare.recipe import BLANK, InputRecipe, Predictor, Recipe
 from varimp_tui.data.table import Table, level_codes, levels_of
 
 _ROWS_WORTH_A_THREAD = 100_000
@@ -20,14 +21,14 @@ _ROWS_WORTH_A_THREAD = 100_000
 
 class Transformed(NamedTuple):
     x: Array
-    # The cells of `x` that were filled.
+    # The cells of `x` that were filled. A blank that has a level of its own is not among them.
     gaps: Array
     # For each input, the labels that its recipe does not know. They count as missing.
     unseen: dict[str, list[str]]
 
 
 def transform(recipe: Recipe, table: Table, mask: Array, needed: Collection[str] | None = None) -> Transformed:
-    """The rows of `mask`, with a column for each input. One that is not `needed` holds its fill throughout."""
+    """The rows of `mask`, with a column for each input. One that is not `needed` is all gaps."""
     rows, shape = slice(None) if mask.all() else np.flatnonzero(mask), (int(mask.sum()), len(recipe.inputs))
     x, gaps, unseen = np.empty(shape, order="F"), np.zeros(shape, dtype=bool, order="F"), {}
     groups = fill_groups(recipe, table)
@@ -35,7 +36,7 @@ def transform(recipe: Recipe, table: Table, mask: Array, needed: Collection[str]
     def fill(at: int) -> None:
         step, values = recipe.inputs[at], x[:, at]
         if needed is not None and step.name not in needed:
-            values[:] = step.fill
+            values[:], gaps[:, at] = step.fill, True
             return
         codes, unseen[step.name] = coded(step, table)
         values[:] = codes[rows]
@@ -46,13 +47,25 @@ def transform(recipe: Recipe, table: Table, mask: Array, needed: Collection[str]
             )
 
     for_each_input(fill, x.shape)
+    positions = {step.name: at for at, step in enumerate(recipe.inputs)}
+
+    def known(predictor: Predictor, rows: Array) -> Array:
+        values = x[rows, positions[predictor.name]]
+        values = values if predictor.level is None else values == predictor.level
+        return np.where(gaps[rows, positions[predictor.name]], np.nan, values)
+
+    for at, step in enumerate(recipe.inputs):
+        if step.imputer and step.name in unseen and len(empty := np.flatnonzero(gaps[:, at])):
+            values = imputed(step.imputer, np.array([known(each, empty) for each in step.imputer.predictors]))
+            x[empty, at] = np.where(np.isnan(values), step.fill, values)
     return Transformed(x, gaps, unseen)
 
 
 def coded(step: InputRecipe, table: Table) -> tuple[Array, list[str]]:
     """A column as numbers, with NaN for a gap; and the labels that are none of its levels."""
     if step.levels:
-        return _matched(table.labels(step.name), step.levels)
+        labels = table.labels(step.name)
+        return _matched(labels.fill_null(BLANK) if step.has_blank else labels, step.levels)
     if step.date_format:
         dates = table.labels(step.name)
         return date_numbers(dates, find_format(step.name, dates, table.settings.date_format or step.date_format)), []

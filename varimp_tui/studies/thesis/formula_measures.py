@@ -6,7 +6,6 @@ from varimp_tui.core.results.importance import Importance
 from varimp_tui.core.results.study import Section
 from varimp_tui.data.examples.catalog import BUILTINS
 from varimp_tui.expression.importance import formula_importance
-from varimp_tui.expression.parser import parse
 from varimp_tui.pipeline.store import Analysis
 from varimp_tui.studies.thesis.evidence import (
     Check,
@@ -20,6 +19,7 @@ from varimp_tui.studies.thesis.evidence import (
     numbered,
     opposite,
 )
+from varimp_tui.syntax.parser import parse
 
 _LABELS = ("Derive", "Mean", "Eliminate", "Shuffle")
 _MEAN_IS_SHUFFLE = "Mean and Shuffle agree."

@@ -78,6 +78,8 @@ class Sample(NamedTuple):
     # Multiplies each row's residual; scaled so that the squares add up to 1 − R².
     weight: Array
     columns: Array
+    # Part of every error. Where least squares stands for another loss, it makes the error's logarithm track that.
+    slack: float = 0.0
 
 
 URN = 4096

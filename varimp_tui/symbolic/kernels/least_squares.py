@@ -147,7 +147,7 @@ def _project(genome: Genome, sample: Sample, with_intercept: bool, bench: Bench)
     doubt = bench.norm[last]
     for column in range(bench.linear_count):
         doubt += bench.solution[column] ** 2 * bench.norm[column]
-    return abs(bench.gram[last, last]) + 1e-14 * doubt
+    return abs(bench.gram[last, last]) + 1e-14 * doubt + sample.slack
 
 
 @fused_step
@@ -304,7 +304,7 @@ def cross_validate(genome: Genome, sample: Sample, bench: Bench) -> None:
     with_intercept = genome.value[0] != 0.0
     _project(genome, sample, with_intercept, bench)
     _eliminate(bench, bench.linear_count, last)
-    own_share, left_out = bench.spare[0], 0.0
+    own_share, left_out = bench.spare[0], sample.slack
     for start in range(0, rows, BLOCK):
         count = min(BLOCK, rows - start)
         if rows > BLOCK:

@@ -38,6 +38,19 @@ def _is_suspect(genome: Genome, columns: Array) -> bool:
     return False
 
 
+@fused_step
+def _is_divisor(genome: Genome, node: int) -> bool:
+    """Whether the factor divides: itself, or as part of the only term within a factor that does, or a logarithm."""
+    while genome.value[node] > 0.0:
+        term = genome.parent[node]
+        node = genome.parent[term]
+        if node == 0 or genome.span[node] != genome.span[term] + 1 or genome.code[node] not in (GROUP, ABS, LOG):
+            return False
+        if genome.code[node] == LOG:
+            return True
+    return True
+
+
 @fused_kernel
 def has_pole(genome: Genome, points: Sample, bench: Bench) -> bool:
     """A pole shows as a denominator that changes sign, other than a column that keeps clear of zero."""
@@ -49,7 +62,7 @@ def has_pole(genome: Genome, points: Sample, bench: Bench) -> bool:
         count = min(BLOCK, len(points.y) - start)
         forward(genome, 0, points, start, count, bench)
         for node in range(1, genome.length):
-            code, divides = genome.code[node], genome.value[node] < 0.0
+            code, divides = genome.code[node], genome.code[node] != TERM and _is_divisor(genome, node)
             if code == TERM:
                 for row in range(count):
                     if not abs(bench.inner[node, row]) < np.inf:

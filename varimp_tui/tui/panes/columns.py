@@ -31,6 +31,7 @@ _KINDS = (
     Choice("number", "A quantity."),
     Choice("category", "Labels with no order."),
     Choice("ordinal", "Ranks: only their order counts."),
+    Choice("date", "An input with a trend, a season, a weekday and an hour."),
 )
 
 
@@ -44,7 +45,7 @@ class ColumnsPane(TablePane):
         action("space", "toggle_input", "Input", "Use the column as an input, or leave it out."),
         action("slash", "search", "Search", "Show only the columns whose names hold some text."),
         action("a", "toggle_shown", "All", "Use all the columns in the list, or leave them all out.", show=False),
-        action("c", "kind", "Kind", "Read the column as a number, a category or an ordinal.", show=False),
+        action("c", "kind", "Kind", "Read the column as a number, a category, an ordinal or a date.", show=False),
         action("escape", "clear_search", "Clear", "Clear the search, and show all columns."),
     ]
 
@@ -111,7 +112,7 @@ class ColumnsPane(TablePane):
 
     def action_toggle_shown(self) -> None:
         shown = [column for column in self._rows.items if isinstance(column, ColumnProfile)]
-        usable = {column.name for column in shown if column.kind in USABLE} - {self._target or ""}
+        usable = {column.name for column in shown if self.opened.table.is_usable(column.name)} - {self._target or ""}
         self._choose(
             self._inputs - {column.name for column in shown} if usable <= self._inputs else self._inputs | usable
         )

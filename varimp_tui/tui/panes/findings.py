@@ -22,7 +22,8 @@ from varimp_tui.views.layout.lines import bullets
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.result.accuracy import accuracy_view, engine_errors
 from varimp_tui.views.result.agreement import methods_view
-from varimp_tui.views.result.formula import assessment_lines, formula_lines
+from varimp_tui.views.result.classes import separations, separations_view
+from varimp_tui.views.result.formula import assessment_lines, chosen_lines
 from varimp_tui.views.result.front import chosen_index, entries_view, front_view
 from varimp_tui.views.result.importance import NO_RANKING, importance_view, side_by_side
 from varimp_tui.views.result.status import cautions
@@ -32,7 +33,9 @@ from varimp_tui.views.result.verdict import subsets_view, verdict_view
 def _models_view(report: Report, most_lines: int, look: Look) -> layout.View:
     def draw(width: int, height: int | None) -> layout.Lines:
         symbolic = report.symbolic
-        formula = formula_lines(report.data.target, symbolic.chosen, width, look, most_lines) if symbolic else []
+        if symbolic and symbolic.by_class:
+            return [*chosen_lines(report, width, look, 1, most_lines + 2), *engine_errors(report, width, look)]
+        formula = chosen_lines(report, width, look, most_lines)
         kind = assessment_lines(symbolic.chosen, symbolic.loss, width, look, 0)[:1] if symbolic else []
         return [*formula, *kind, *engine_errors(report, width, look)]
 
@@ -123,9 +126,12 @@ class FormulasPane(ResultPane):
         action("enter,i", "inspect", "Inspect", "Open the formula under the cursor in the inspector."),
         action("a", "adopt", "Adopt", "Make the formula under the cursor the run's, for predicting and exporting."),
         action("u", "undo", "Undo", "Give the run back the formula that it had before."),
+        action("n", "next_class(1)", "Next class", "Of more than two classes, show the formulas for the next."),
+        action("p", "next_class(-1)", "Previous class", "Show the formulas for the previous class.", show=False),
         action("c", "copy", "Copy", "Copy the formula under the cursor to the clipboard.", show=False),
     ]
     _has_front = False
+    _label: str | None = None
 
     def compose(self) -> ComposeResult:
         self._front = CursorView("Pareto front", id="front")
@@ -133,24 +139,32 @@ class FormulasPane(ResultPane):
         yield from (self._front, self._entries)
 
     def update(self) -> None:
-        report = self.report
+        report = self.report.for_class(self._label)
+        self._front.entitle("Pareto front", report.formula_target if report.data.classes else "")
         if report.symbolic and not self._has_front:
             self._has_front, self._front.cursor = True, chosen_index(report.symbolic)
         self._front.walk(len(report.symbolic.front) if report.symbolic else 0, partial(front_view, report))
         self._entries.show(partial(entries_view, report))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        is_undoable = self.report.symbolic is not None and self.report.symbolic.chosen_by == "user"
-        return is_undoable if action == "undo" else self._formula is not None
+        searches = self.report.symbolic.searches if self.report.symbolic else []
+        needs = {"undo": any(search.chosen_by == "user" for search in searches), "next_class": len(searches) > 1}
+        return needs.get(action, self._formula is not None)
+
+    def action_next_class(self, direction: int) -> None:
+        classes = self.report.data.classes or []
+        at = classes.index(self._label or self.report.data.positive or "")
+        self._label, self._has_front = classes[(at + direction) % len(classes)], False
+        self.update()
 
     def action_adopt(self) -> None:
-        self.post_message(Choose(self._front.cursor + 1))
+        self.post_message(Choose(self._front.cursor + 1, self._label))
 
     def action_undo(self) -> None:
-        self.post_message(Choose(None))
+        self.post_message(Choose(None, self._label))
 
     def action_inspect(self) -> None:
-        self.post_message(Inspect(self._formula or ""))
+        self.post_message(Inspect(self._formula or "", self._label))
 
     def action_copy(self) -> None:
         self.app.copy_to_clipboard(self._formula or "")
@@ -158,7 +172,8 @@ class FormulasPane(ResultPane):
 
     @property
     def _formula(self) -> str | None:
-        front = self.report.symbolic.front if self.report.symbolic else []
+        search = self.report.for_class(self._label).symbolic
+        front = search.front if search else []
         return front[min(self._front.cursor, len(front) - 1)].formula if front else None
 
 
@@ -184,6 +199,7 @@ def _notes(report: Report, look: Look) -> RenderableType:
     parts: dict[str, RenderableType | None] = {
         "Cautions": bullets(cautions(report), look) if cautions(report) else None,
         "Held-out error": accuracy_view(report, look),
+        "Which classes each driver separates": separations_view(report, look) if separations(report) else None,
         "The data": bullets(report.data.notes, look) if report.data.notes else None,
         "The command that repeats this run": Text(visible(report.command), look.palette.secondary, overflow="fold"),
     }

@@ -15,6 +15,8 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 
 from varimp_tui.api.result import Result
+from varimp_tui.core.results.report import headline_measures
+from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import import_alone
 from varimp_tui.tui.panes.shown import ResultPane
@@ -24,8 +26,9 @@ from varimp_tui.views.charts.terminal import chart
 from varimp_tui.views.layout.figures import brief
 from varimp_tui.views.layout.lines import message, shorten_all
 from varimp_tui.views.layout.look import Look
+from varimp_tui.views.result.classes import calibration_view, confusion_view
 from varimp_tui.views.result.fit import curve_view, dependence_plot, errors_plot, predicted_plot
-from varimp_tui.views.result.importance import headline_measures, joint_ranking
+from varimp_tui.views.result.importance import joint_ranking
 from varimp_tui.views.result.status import absence
 
 if TYPE_CHECKING:
@@ -41,13 +44,13 @@ _BOX_DRAWING = str.maketrans("|`-", "│└─")
 
 class StoredForest:
     def __init__(self, result: Result) -> None:
-        self._x = result.stored.data.x
+        self._data = result.stored.data
         self.forest: Forest = import_alone("varimp_tui.forest.model").Forest.from_arrays(result.stored.arrays("forest"))
         self._curves: dict[int, tuple[Array, Array]] = {}
 
     def dependence(self, column: int) -> tuple[Array, Array]:
         if column not in self._curves:
-            self._curves[column] = self.forest.partial_dependence(self._x, column)
+            self._curves[column] = self.forest.partial_dependence(self._data, column)
         return self._curves[column]
 
 
@@ -74,12 +77,27 @@ class FitPane(ResultPane):
             predicted, data = result.stored.arrays(method).get("held_out"), result.stored.data
             if predicted is None:
                 return message(absence(result.report, method), look)
-            return chart((errors_plot if sort else predicted_plot)(data.y, predicted, data.target, method), look)
+            return chart((errors_plot if sort else predicted_plot)(data, predicted, method), look)
 
+        if self.report.data.classes:
+            self._show_classes(method)
+            return
         self._predicted.entitle("Predicted against observed", _MODELS[method])
         self._predicted.show(partial(drawn, False))
         self._errors.entitle("Errors, sorted by response", _MODELS[method])
         self._errors.show(partial(drawn, True))
+
+    def _show_classes(self, method: str) -> None:
+        report, classes = self.report, self.report.data.classes or []
+        accuracy = report.forest if method == "forest" else report.symbolic
+        self._predicted.entitle("Confusion matrix", _MODELS[method])
+        self._predicted.styles.max_height = len(classes) + 3
+        self._errors.entitle("Calibration", _MODELS[method])
+        if accuracy is None:
+            self._predicted.say(absence(report, method))
+        else:
+            self._predicted.show(partial(confusion_view, accuracy, classes))
+            self._errors.show(partial(calibration_view, report, accuracy, method))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return bool(self.report.forest and self.report.symbolic)
@@ -108,9 +126,7 @@ class EffectsPane(ResultPane):
                 return message(absence(result.report, "forest"), look)
             data = result.stored.data
             column = data.names.index(name)
-            return chart(
-                dependence_plot(*stored.dependence(column), name, data.target, data.inputs[column].levels), look
-            )
+            return chart(dependence_plot(*stored.dependence(column), data, column), look)
 
         self._chart.show(drawn)
 
@@ -122,12 +138,13 @@ def _tree_text(result: Result, index: int, row: int, depth: int, look: Look) -> 
     index, row = index % forest.tree_count, row % data.rows
     short = shorten_all(data.names, _LONGEST_NAME)
     inputs = [replace(each, name=name) for each, name in zip(data.inputs, short, strict=True)]
-    lines = forest.tree_text(index, inputs, data.x[row], depth)
+    lines = forest.tree_text(index, replace(data, inputs=tuple(inputs)), row, depth)
     tree = Text(_BRANCHES.sub(lambda drawn: drawn[0].replace("|-", "├─").translate(_BOX_DRAWING), lines))
     tree.highlight_regex(r"(?m)^\*.*", f"bold {look.palette.accent}")
     tree.highlight_regex(r"(?m)(?<=^[* ] )[│├└─ ]+|\.\.\. [\d,]+ more splits?$", f"not bold {look.palette.muted}")
     title = f"Tree {index + 1:,} of {forest.tree_count:,}, to depth {depth}"
-    path = f"  * the path of row {row + 1:,}, whose target is {brief(data.y[row], 4)}\n"
+    target = visible(data.classes[int(data.y[row])]) if data.classes else brief(data.y[row], 4)
+    path = f"  * the path of row {row + 1:,}, whose target is {target}\n"
     return Text.assemble((title, "bold"), (path, look.palette.muted), tree, no_wrap=True, overflow="ellipsis")
 
 

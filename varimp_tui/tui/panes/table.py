@@ -174,7 +174,8 @@ def _findings(opened: Opened, target: str | None, look: Look) -> RenderableType:
 class MissingPane(TablePane):
     def compose(self) -> ComposeResult:
         rules = [name for name in fields_of(PreparingSettings) if name not in ("target", "inputs", "exclude")]
-        self._form = Form(self.session, {"": rules}, "Missing values and held-out rows")
+        rules.sort(key=lambda name: name in ("task", "positive", "weights", "where"))
+        self._form = Form(self.session, {"": rules}, "Missing values, held-out rows, classes and weights")
         self._kept = View("What these rules keep", focus=False)
         yield from (self._form, self._kept)
 

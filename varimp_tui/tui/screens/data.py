@@ -1,8 +1,9 @@
 """The page for looking at the open table and choosing its target and inputs."""
 
 from asyncio import shield
+from collections.abc import Callable
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual.binding import BindingType
 
@@ -11,7 +12,7 @@ from varimp_tui.core.text import count
 from varimp_tui.data.prepare.training_rows import kept
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import imported, in_thread
-from varimp_tui.tui.dialogs import Choice, pick
+from varimp_tui.tui.dialogs import Choice, Prompt, pick
 from varimp_tui.tui.opened import Opened
 from varimp_tui.tui.panes.columns import ColumnsPane
 from varimp_tui.tui.panes.table import CorrelationsPane, MissingPane, NotesPane, PlotPane, ReadingPane, RowsPane
@@ -38,6 +39,8 @@ class DataScreen(WorkbenchPage):
     BINDINGS: ClassVar[list[BindingType]] = [
         action("r", "app.start", "Run", "Start a run on the open table."),
         action("t", "find_target", "Find target", "Choose the target by typing its name."),
+        action("plus,equals_sign", "add_column", "Derive", "Add a column that is a formula of others.", show=False),
+        action("f", "filter", "Filter", "Use only the rows that meet a condition.", show=False),
     ]
 
     def __init__(self) -> None:
@@ -53,8 +56,30 @@ class DataScreen(WorkbenchPage):
     def action_find_target(self) -> None:
         if self._shown:
             table = self._shown.table
-            names = [name for name in table.kinds if table.is_numeric(name)]
+            names = [name for name in table.kinds if table.is_numeric(name) or table.is_usable(name)]
             pick(self.app, "Target", [Choice(name) for name in names], lambda index: self._use_target(names[index]))
+
+    def action_add_column(self) -> None:
+        def changes(rule: str) -> dict[str, Any]:
+            return {"column": [*self.session.settings().column, rule]}
+
+        self._ask("Add a column", "", changes, "As in bmi = weight/height^2. Remove one under Reading.")
+
+    def action_filter(self) -> None:
+        conditions = self.session.settings().where
+        present = " and ".join(f"({each})" if len(conditions) > 1 else each for each in conditions)
+        hint = 'As in age > 28 and sex == "M". Leave it empty for all rows.'
+        self._ask("Use the rows where", present, lambda text: {"where": [text] if text.strip() else None}, hint)
+
+    def _ask(self, title: str, value: str, changes: Callable[[str], dict[str, Any]], hint: str) -> None:
+        """The dialog stays until the table accepts what is typed."""
+
+        async def use(text: str) -> None:
+            if self._shown:
+                await in_thread(self._shown.check, self.session.settings(changes(text)))
+                self.session.change(changes(text))
+
+        self.app.push_screen(Prompt(title, value, use, hint))
 
     def _use_target(self, name: str) -> None:
         self.session.change({"target": name})

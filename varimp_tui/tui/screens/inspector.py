@@ -25,10 +25,10 @@ from varimp_tui.expression.editing import Step
 from varimp_tui.expression.error_functions import ERROR_FUNCTIONS
 from varimp_tui.expression.evaluation import columns_of
 from varimp_tui.expression.importance import formula_importance
-from varimp_tui.expression.parser import parse
-from varimp_tui.expression.printing import to_text
 from varimp_tui.expression.refit import UNCONVERGED, plain_signs, refit
-from varimp_tui.expression.tree import Constant, Expression, variables
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.printing import to_text
+from varimp_tui.syntax.tree import Constant, Expression, variables
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import explained, in_thread
 from varimp_tui.tui.page import Page
@@ -84,6 +84,7 @@ class InspectorScreen(Page):
         super().__init__()
         self._data = data
         self._loss = loss
+        self._label = data.classes[1] if data and data.classes else None
         self._steps: list[Step] = []
         self._undone: list[Step] = []
         self._variable = ""
@@ -118,6 +119,8 @@ class InspectorScreen(Page):
         self._stop_sympy.set()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if self._label and action == "next_loss":
+            return False
         return self._data is not None or action not in ("refit", "next_error", "next_loss", "evolve", "adopt")
 
     @property
@@ -266,7 +269,7 @@ class InspectorScreen(Page):
 
     def action_adopt(self) -> None:
         def adopt() -> None:
-            self.post_message(Choose(to_text(self._tree)))
+            self.post_message(Choose(to_text(self._tree), self._label))
 
         self._in_turn(adopt)
 
@@ -289,6 +292,8 @@ class InspectorScreen(Page):
     def _show(self) -> None:
         data = self._data
         about = data and f"{data.target} over {count(data.rows, 'row')}. Loss: {self._loss} (L). Error function: m."
+        if data and self._label:
+            about = f"Log-odds of {self._label} over {count(data.rows, 'row')}. Errors are of the probabilities."
         self.status.describe(about or "No data, so no errors or measures.")
         if not self._steps:
             for pane in self._panes.values():

@@ -6,7 +6,7 @@ from textual.app import App
 
 from varimp_tui.data.dataset import Input
 from varimp_tui.expression.export import export
-from varimp_tui.expression.tree import Expression
+from varimp_tui.syntax.tree import Expression
 from varimp_tui.tui.dialogs import Choice, pick
 from varimp_tui.tui.screens.saving import ask_to_save
 

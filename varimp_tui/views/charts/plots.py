@@ -1,5 +1,7 @@
 """What a chart shows, apart from how it is drawn: the terminal and the HTML report draw the same `Plot`."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,8 +20,8 @@ _LARGEST = 1e306
 class Series:
     """Points that are not finite are left out."""
 
-    x: "Sequence[float] | Array"
-    y: "Sequence[float] | Array"
+    x: Sequence[float] | Array
+    y: Sequence[float] | Array
     # A cloud has many small dots; points are few and large; linked points lie on a line.
     shape: Literal["cloud", "line", "points", "linked"] = "line"
     # The name of one of the palette's colours.
@@ -49,7 +51,7 @@ class Plot:
     x: Axis = Axis()
     y: Axis = Axis()
 
-    def scales(self) -> tuple["Scale", "Scale"]:
+    def scales(self) -> tuple[Scale, Scale]:
         xs = np.concatenate([np.empty(0), *(series.x for series in self.series)])
         ys = np.concatenate([np.empty(0), *(series.y for series in self.series)])
         known = np.isfinite(xs) & np.isfinite(ys)
@@ -84,7 +86,7 @@ class Scale:
             margin = 1.0 if axis.whole or axis.log else abs(self._high) / 10 or 1.0
             self._low, self._high = self._low - (0.0 if axis.from_zero else margin), self._high + margin
 
-    def place(self, values: "Sequence[float] | Array") -> Array:
+    def place(self, values: Sequence[float] | Array) -> Array:
         values = np.asarray(values, dtype=np.float64)
         if self._axis.log:
             with np.errstate(all="ignore"):

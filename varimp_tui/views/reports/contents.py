@@ -1,10 +1,11 @@
 """What a report says, section by section. A section with nothing to say is left out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from varimp_tui import __version__
 from varimp_tui.core.results.importance import measure
-from varimp_tui.core.results.report import Report
+from varimp_tui.core.results.report import Report, headline_measures
+from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.text import count, listing
 from varimp_tui.pipeline.stages import stage_title
 from varimp_tui.views.layout.figures import (
@@ -30,8 +31,9 @@ from varimp_tui.views.reports.blocks import (
     Section,
     Sheet,
 )
-from varimp_tui.views.result.accuracy import method_color, scored_models
+from varimp_tui.views.result.accuracy import error_columns, method_color, scored_models
 from varimp_tui.views.result.agreement import OVERLAP, agreement
+from varimp_tui.views.result.classes import confusion_rows, report_calibration, separations
 from varimp_tui.views.result.fit import curve_plot
 from varimp_tui.views.result.formula import (
     estimate_text,
@@ -42,7 +44,7 @@ from varimp_tui.views.result.formula import (
     rounded,
 )
 from varimp_tui.views.result.front import chosen_index, entry_order, front_plot, held_out_column
-from varimp_tui.views.result.importance import headline_measures, importance_bars, joint_ranking, share_of
+from varimp_tui.views.result.importance import importance_bars, joint_ranking, share_of
 from varimp_tui.views.result.roles import by_role, role
 from varimp_tui.views.result.verdict import effect_decimals, recommended, subset_changes, subsets_plot, verdict_order
 
@@ -57,7 +59,7 @@ def sections(report: Report, fits: Sequence[Figure] = (), effects: Sequence[Figu
         Section("Verdict", _verdict(report)),
         Section("How few are enough", _subsets(report)),
         Section("Rankings", _rankings(report)),
-        Section("Formula", _formula(report)),
+        Section("Formula", _formulas(report)),
         Section("Shape of each effect", [shapes, Row(effects, across=3)] if effects else []),
         Section("Accuracy", _accuracy(report, fits)),
         Section("Agreement", _agreement(report)),
@@ -106,6 +108,10 @@ def _verdict(report: Report) -> list[Block]:
     first = min(max(len(report.drivers) + 4, 8), 40)
     meanings = [f"{name.capitalize()}: {role(name).meaning}" for name in by_role(report)]
     sheets = _long_sheet(["Input", "Role", "Effect", "p", "Reason"], rows, first, note)
+    if found := separations(report):
+        rows = [[Cell(name, "name"), *map(_figure, cells)] for name, cells in found.items()]
+        note = "Which classes each driver separates: the held-out R² that it adds to telling a class from the rest."
+        sheets.append(Sheet(["Driver", *(report.data.classes or ())], rows, note))
     return [*sheets, Folded("What the roles mean", [Bullets(meanings)])]
 
 
@@ -166,16 +172,25 @@ def _rankings(report: Report) -> list[Block]:
     return [*blocks, Folded("The shares as a table", _long_sheet(heads, rows, 30))]
 
 
-def _formula(report: Report) -> list[Block]:
-    symbolic = report.symbolic
-    if not symbolic:
-        return []
+def _formulas(report: Report) -> list[Block]:
+    if not report.symbolic or not report.symbolic.by_class:
+        return _formula(report, report.symbolic) if report.symbolic else []
+    blocks: list[Block] = ["Each class against the rest. For probabilities, their chances are scaled to a sum of 1."]
+    details: list[Block] = []
+    for label, search in report.symbolic.by_class.items():
+        own = report.for_class(label).model_copy(update={"importance": {}})
+        blocks.append(Equation(own.formula_target, search.chosen.formula))
+        details.append(Folded(f"The search for {label}", _formula(own, search)))
+    return blocks + details
+
+
+def _formula(report: Report, symbolic: SymbolicReport) -> list[Block]:
     four, entries = four_measures(report), entry_order(symbolic)
     chosen = symbolic.chosen
     origin = "The formula that the user chose" if symbolic.chosen_by == "user" else "The model chosen from the front"
     blocks: list[Block] = [
         f"{origin}: {model_facts(chosen).replace(' · ', ', ')}.",
-        Equation(report.data.target, chosen.formula),
+        Equation(report.formula_target, chosen.formula),
         *filter(None, [kind_sentence(chosen, symbolic.loss)]),
     ]
     if chosen.constants and chosen.kind != "exact":
@@ -204,24 +219,36 @@ def _accuracy(report: Report, fits: Sequence[Figure]) -> list[Block]:
     models = scored_models(report)
     if not models:
         return []
+    errors = error_columns(models)
     rows = [
         [
             Cell(model.title, "name"),
             Cell(model.rows),
-            _figure(error),
+            *(_figure(cells[at]) for cells in errors.values()),
             Cell(r_squared(model.accuracy.r2), "number", bar=model.accuracy.r2 if model.accuracy.r2 > 0 else 0),
         ]
-        for model, error in zip(models, aligned([model.accuracy.rmse for model in models]), strict=True)
+        for at, model in enumerate(models)
     ]
     blocks: list[Block] = [
         "Every error here is on rows that the model did not train on.",
-        Sheet(["Model", "Scored on", "RMSE", "R²"], rows),
+        Sheet(["Model", "Scored on", *errors, "R²"], rows, "R² is of the probabilities." * bool(report.data.classes)),
         Row(fits),
+        *_classes(report),
     ]
     if report.forest and len(report.forest.curve) > 1:
         curve = Figure("Error against the number of trees", curve_plot(report.forest))
         blocks.append(Folded("Whether the forest has trees enough", [Row([curve])]))
     return blocks
+
+
+def _classes(report: Report) -> Iterator[Block]:
+    labels = report.data.classes or []
+    for method, accuracy in (("forest", report.forest), ("symbolic", report.symbolic)):
+        if accuracy and accuracy.confusion:
+            counts, title = confusion_rows(accuracy.confusion), stage_title(method)
+            rows = [[Cell(label, "name"), *map(_figure, line)] for label, line in zip(labels, counts, strict=True)]
+            sheet = Sheet(["Class", *labels, "Right"], rows, f"{title}: each class's rows, by the class predicted.")
+            yield Row([sheet, Figure(f"{title}: calibration", report_calibration(report, accuracy, method))])
 
 
 def _agreement(report: Report) -> list[Block]:

@@ -6,13 +6,13 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from varimp_tui.core.errors import UsageError
-from varimp_tui.core.results.report import Report
+from varimp_tui.core.results.report import Report, headline_measures
 from varimp_tui.core.text import visible
-from varimp_tui.views.result.importance import headline_measures, joint_ranking
+from varimp_tui.views.result.importance import joint_ranking
 from varimp_tui.views.result.status import absence
 from varimp_tui.views.result.verdict import recommended
 
@@ -53,8 +53,6 @@ def inputs_csv(report: Report) -> str:
 
 def reduced_csv(result: Analysis) -> str:
     """The recommended columns and the target, with every row of the table and no cell filled."""
-    import polars as pl
-
     from varimp_tui.data.prepare.inverse import restored
 
     report = result.report
@@ -63,13 +61,18 @@ def reduced_csv(result: Analysis) -> str:
     if not kept:
         why = report.conclusion.summary if report.conclusion else absence(report, "verdict")
         raise UsageError(f"No columns are recommended, so there is no reduced table. {why}")
-    columns = restored(result.stored.data, result.stored.recipe, result.stored.omitted, kept)
+    return safe_csv(restored(result.stored.data, result.stored.recipe, result.stored.omitted, kept))
+
+
+def safe_csv(columns: Mapping[str, pl.Series]) -> str:
+    import polars as pl
+
     body = pl.DataFrame([_safe_column(column).alias(str(at)) for at, column in enumerate(columns.values())])
     return _written([columns]) + body.write_csv(include_header=False)
 
 
 def _safe_column(column: pl.Series) -> pl.Series:
-    if column.dtype.is_numeric():
+    if column.dtype.to_python() is not str:
         return column
     return column.replace({label: safe_cell(label) for label in column.drop_nulls().unique()})
 

@@ -10,7 +10,7 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from varimp_tui.core.results.report import Report
+from varimp_tui.core.results.report import Report, headline_measures
 from varimp_tui.core.text import visible
 from varimp_tui.pipeline.stages import stage_title
 from varimp_tui.views.layout.figures import number, r_squared
@@ -19,9 +19,9 @@ from varimp_tui.views.reports.blocks import Figure
 from varimp_tui.views.reports.contents import sections
 from varimp_tui.views.reports.mathml import to_mathml
 from varimp_tui.views.reports.svg import to_svg
-from varimp_tui.views.result.accuracy import method_color, scored_models
+from varimp_tui.views.result.accuracy import class_figures, method_color, scored_models
 from varimp_tui.views.result.fit import dependence_plot, errors_plot, predicted_plot
-from varimp_tui.views.result.importance import headline_measures, joint_ranking
+from varimp_tui.views.result.importance import joint_ranking
 from varimp_tui.views.result.roles import role
 from varimp_tui.views.result.status import cautions, table_facts
 from varimp_tui.views.result.verdict import recommended
@@ -77,17 +77,22 @@ def _cards(report: Report) -> list[Card]:
             Card("Inputs that are enough", f"{len(enough.inputs):,}", f"RMSE {number(enough.rmse)}", "success")
         )
     for model in scored_models(report)[: 4 - len(cards)]:
-        r2, rmse = r_squared(model.accuracy.r2), number(model.accuracy.rmse)
-        cards.append(Card(f"{model.title} R², {model.rows}", r2, f"RMSE {rmse}", method_color(model.method)))
+        name, figure, aside = "R²", r_squared(model.accuracy.r2), f"RMSE {number(model.accuracy.rmse)}"
+        if report.data.classes:
+            figure, right, majority, _ = class_figures(model.accuracy)
+            name, aside = "AUC", f"accuracy {right}, majority {majority}"
+        cards.append(Card(f"{model.title} {name}, {model.rows}", figure, aside, method_color(model.method)))
     return cards
 
 
 def _fits(result: Analysis) -> list[Figure]:
+    if result.report.data.classes:
+        return []
     stored = {stage: result.stored.arrays(stage).get("held_out") for stage in ("forest", "symbolic")}
     predictions = {stage: rows for stage, rows in stored.items() if rows is not None and np.isfinite(rows).any()}
     plots = {"predicted against observed": predicted_plot, "errors sorted by response": errors_plot}
     return [
-        Figure(f"{stage_title(stage)}: {title}", plot(result.stored.data.y, rows, result.report.data.target, stage))
+        Figure(f"{stage_title(stage)}: {title}", plot(result.stored.data, rows, stage))
         for title, plot in plots.items()
         for stage, rows in predictions.items()
     ]
@@ -104,8 +109,7 @@ def _effects(result: Analysis) -> list[Figure]:
     forest, data, plots = Forest.from_arrays(arrays), result.stored.data, {}
     for name in leading[:_MOST_EFFECTS]:
         column = data.names.index(name)
-        grid, values = forest.partial_dependence(data.x, column)
-        plots[name] = dependence_plot(grid, values, name, data.target, data.inputs[column].levels)
-    heights = np.concatenate([plot.series[0].y for plot in plots.values()])
+        plots[name] = dependence_plot(*forest.partial_dependence(data, column), data, column)
+    heights = np.concatenate([series.y for plot in plots.values() for series in plot.series])
     span = (heights.min(), heights.max())
     return [Figure(name, replace(plot, y=replace(plot.y, including=span))) for name, plot in plots.items()]

@@ -3,10 +3,10 @@
 from markupsafe import Markup
 
 from varimp_tui.core.text import visible
-from varimp_tui.expression.operators import OPERATORS, Binding
-from varimp_tui.expression.parser import parse
-from varimp_tui.expression.printing import Piece, number_text
-from varimp_tui.expression.tree import Apply, Constant, Leaf, Variable, fold
+from varimp_tui.syntax.operators import OPERATORS, Binding
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.printing import Piece, number_text
+from varimp_tui.syntax.tree import Apply, Constant, Leaf, Variable, fold
 from varimp_tui.views.result.formula import terms_of
 
 _DIGITS = 5

@@ -6,7 +6,7 @@ import numpy as np
 from rich.text import Text
 
 from varimp_tui.core.results.importance import measure
-from varimp_tui.core.results.report import Report
+from varimp_tui.core.results.report import Report, headline_measures
 from varimp_tui.core.text import visible
 from varimp_tui.views.layout.figures import ABSENT, duration, percent
 from varimp_tui.views.layout.lines import Lines, View, less, remainder, stack, titled, window
@@ -15,7 +15,7 @@ from varimp_tui.views.layout.tables import Column, bars, names, table, words
 from varimp_tui.views.result.accuracy import accuracy_text, scored_models
 from varimp_tui.views.result.agreement import overlaps
 from varimp_tui.views.result.formula import formula_text, rounded
-from varimp_tui.views.result.importance import headline_measures, joint_ranking, share_of
+from varimp_tui.views.result.importance import joint_ranking, share_of
 from varimp_tui.views.result.roles import role_cells
 from varimp_tui.views.result.status import table_facts
 

@@ -1,25 +1,29 @@
 """How the models fit: predictions against the truth, and what the forest has learnt."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.calendar import YEAR
 from varimp_tui.core.results.forest import ForestReport
 from varimp_tui.core.results.report import Report
-from varimp_tui.core.scoring import accuracy_of
+from varimp_tui.data.dataset import Dataset
 from varimp_tui.views.charts.plots import Axis, Plot, Series
 from varimp_tui.views.charts.terminal import chart
 from varimp_tui.views.layout.figures import number, r_squared
-from varimp_tui.views.layout.lines import View, message
+from varimp_tui.views.layout.lines import View, message, shorten
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.result.accuracy import method_color
 from varimp_tui.views.result.status import absence
 
+_CLASS_COLORS = ("primary", "secondary", "success", "warning", "accent")
 
-def predicted_plot(observed: Array, predicted: Array, target: str, method: str = "forest") -> Plot:
+
+def predicted_plot(data: Dataset, predicted: Array, method: str = "forest") -> Plot:
     """`method` is "forest" or "symbolic", and sets the colour."""
-    accuracy, ends = accuracy_of(observed, predicted), [observed.min(), observed.max()]
+    observed, target = data.y, data.target
+    accuracy, ends = data.response.accuracy(predicted), [observed.min(), observed.max()]
     shown, omitted = _within_reach(observed, predicted)
     label = f"RMSE {number(accuracy.rmse)}, R² {r_squared(accuracy.r2)}"
     series = [
@@ -29,8 +33,9 @@ def predicted_plot(observed: Array, predicted: Array, target: str, method: str =
     return Plot(series, Axis(f"Observed {target}"), Axis(f"Predicted{omitted}"))
 
 
-def errors_plot(observed: Array, predicted: Array, target: str, method: str = "forest") -> Plot:
+def errors_plot(data: Dataset, predicted: Array, method: str = "forest") -> Plot:
     """Each row's error, with the rows sorted by their response (Fig. 6.13): a slope shows a pull to the mean."""
+    observed, target = data.y, data.target
     shown, omitted = _within_reach(observed, predicted)
     order, rows = np.argsort(observed, kind="stable"), np.arange(1, len(observed) + 1)
     series = [
@@ -49,10 +54,26 @@ def _within_reach(observed: Array, predicted: Array) -> tuple[Array, str]:
     return np.where(wild, np.nan, predicted), f" ({wild.sum():,} off scale)"
 
 
-def dependence_plot(grid: Array, values: Array, name: str, target: str, levels: Sequence[str] = ()) -> Plot:
-    """The forest's mean prediction with the input `name` set to each value of `grid`: codes, if it has `levels`."""
-    series = Series(grid, values, "points" if levels else "linked" if len(grid) <= 8 else "line")
-    return Plot([series], Axis(name, levels=levels), Axis(f"Mean predicted {target}"))
+def dependence_plot(grid: Array, values: Array, data: Dataset, column: int) -> Plot:
+    """The forest's mean prediction with one input set to each value of `grid`. Of many classes, those it moves most."""
+    source = data.inputs[column]
+    across = Axis(source.name, levels=[source.levels[int(code)] for code in grid] if source.levels else ())
+    if source.levels:
+        grid = np.arange(len(grid))
+    elif "season" in source.cycles:
+        grid, across = 1970 + grid / YEAR, Axis(f"{source.name} (year)")
+    line = Series(grid, values, "points" if source.levels else "linked" if len(grid) <= 8 else "line")
+    if not data.classes:
+        return Plot([line], across, Axis(f"Mean predicted {data.target}"))
+    if len(data.classes) == 2:
+        title = f"Mean probability of {data.classes[data.positive]}"
+        return Plot([replace(line, y=values[:, data.positive])], across, Axis(title))
+    moved = np.sort(np.argsort(-np.ptp(values, axis=0), kind="stable")[: len(_CLASS_COLORS)])
+    series = [
+        replace(line, y=values[:, place], color=color, label=shorten(data.classes[place], 10))
+        for place, color in zip(moved, _CLASS_COLORS, strict=False)
+    ]
+    return Plot(series, across, Axis("Probability"))
 
 
 def curve_plot(forest: ForestReport) -> Plot:

@@ -8,13 +8,13 @@ from itertools import pairwise
 from rich.text import Text
 
 from varimp_tui.core.errors import FormulaError
-from varimp_tui.core.results.report import Findings
+from varimp_tui.core.results.report import Findings, Report
 from varimp_tui.core.results.symbolic import Estimate, Model, SymbolicReport
 from varimp_tui.core.text import count, visible
-from varimp_tui.expression.parser import parse
-from varimp_tui.expression.printing import number_text, to_text
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.printing import number_text, to_text
 from varimp_tui.views.layout.figures import brief, percent, r_squared
-from varimp_tui.views.layout.lines import Lines, clip, flow, shorten, wrap
+from varimp_tui.views.layout.lines import Lines, clip, flow, remainder, shorten, window, wrap
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, numbers
 
@@ -81,6 +81,15 @@ def _broken(formula: str, lead: Text, width: int, look: Look) -> Lines:
     return [first, *(Text.assemble("  ", line) for line in rest)]
 
 
+def chosen_lines(report: Report, width: int, look: Look, most: int | None = None, most_classes: int = 6) -> Lines:
+    """The chosen formula, or that of each class, in `most` lines each."""
+    searches = report.symbolic.searches if report.symbolic else []
+    shown = window(len(searches), most_classes)
+    targets = [report.for_class(search.label).formula_target for search in searches]
+    lines = [line for at in shown for line in formula_lines(targets[at], searches[at].chosen, width, look, most)]
+    return lines + remainder(len(searches), shown, look)
+
+
 def formula_title(symbolic: SymbolicReport) -> str:
     return "Your formula" if symbolic.chosen_by == "user" else "Formula"
 
@@ -96,6 +105,9 @@ def kind_sentence(model: Model, loss: str) -> str:
     """What kind of result the chosen formula is, and under what noise; empty for a run that did not say."""
     if model.kind == "exact" or not (noise := model.noise):
         return "Exact, to rounding." * (model.kind == "exact")
+    if loss == "log":
+        is_whole = model.kind != "approximation"
+        return "Its errors show no pattern." if is_whole else "An approximation: its errors follow a pattern."
     if loss == "relative":
         size = f"{brief(100 * noise.deviation, 2)}% of the value"
         size += f" above {brief(noise.floor, 2)}" if noise.floor else ""
@@ -131,7 +143,7 @@ def four_measures(findings: Findings) -> dict[str, str]:
 def formula_variables(findings: Findings) -> list[str]:
     """Those of the chosen formula, by their mean share over its measures."""
     rankings = [findings.importance[name] for name in four_measures(findings).values()]
-    used = findings.symbolic.chosen.variables if findings.symbolic else []
+    used = findings.symbolic.variables if findings.symbolic else []
     return sorted(used, key=lambda name: -sum(scores[name].share for scores in rankings if name in scores))
 
 

@@ -88,7 +88,7 @@ def choice_view(report: Report, look: Look, with_front: bool = False) -> View:
 
     def draw(width: int, height: int | None) -> Lines:
         title = titled(formula_title(symbolic), model_facts(chosen), look)
-        formula = [title, *formula_lines(report.data.target, chosen, width, look)]
+        formula = [title, *formula_lines(report.formula_target, chosen, width, look)]
         formula += assessment_lines(chosen, symbolic.loss, width, look)
         formula += warning_lines([chosen.noise.warning] if chosen.noise and chosen.noise.warning else [], width, look)
         return stack(listed.lines(width) if with_front else [], formula)
@@ -106,8 +106,8 @@ def front_view(report: Report, look: Look, cursor: int | None = None) -> View:
 
     def draw(width: int, height: int | None) -> Lines:
         # The longest formula sets the room for all, so the chart keeps still as the cursor moves.
-        room = height and min(max(1, height // 4), len(formula_lines(report.data.target, front[-1], width, look)))
-        formula = formula_lines(report.data.target, front[at], width, look, room)
+        room = height and min(max(1, height // 4), len(formula_lines(report.formula_target, front[-1], width, look)))
+        formula = formula_lines(report.formula_target, front[at], width, look, room)
         is_chosen = front[at].formula == symbolic.chosen.formula
         title = titled(f"Model {at + 1} of {len(front)}{', chosen' * is_chosen}", model_facts(front[at]), look)
         both = chart_with_table(front_chart(report, look, at), _listed(symbolic, look, at), look)

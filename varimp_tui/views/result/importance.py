@@ -7,7 +7,7 @@ from itertools import zip_longest
 from rich.text import Text
 
 from varimp_tui.core.results.importance import Importance, measure, ranking
-from varimp_tui.core.results.report import Findings
+from varimp_tui.core.results.report import Findings, headline_measures
 from varimp_tui.core.text import visible
 from varimp_tui.views.charts.terminal import Bar, bar_chart
 from varimp_tui.views.layout.figures import number, percent
@@ -19,17 +19,7 @@ from varimp_tui.views.result.roles import role_cells
 
 NO_RANKING = "No method has ranked the inputs yet."
 NEGATIVE = "A score below zero is chance: the input did no better than noise."
-_HEADLINES = ("forest.shuffle", "symbolic.fitness")
 _MOST_ROWS, _LEADERS = 40, 10
-
-
-def headline_measures(findings: Findings) -> list[str]:
-    """The two measures to show first: the forest's and the search's or, failing those, other methods'."""
-    first_of_method: dict[str, str] = {}
-    for name in (*_HEADLINES, *findings.importance):
-        if name in findings.importance and not name.startswith("formula."):
-            first_of_method.setdefault(name.partition(".")[0], name)
-    return list(first_of_method.values())[:2]
 
 
 def share_of(importance: Importance, name: str) -> float:

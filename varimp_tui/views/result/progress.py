@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from varimp_tui.core.results.progress import Progress, StageProgress
-from varimp_tui.core.results.report import Report
+from varimp_tui.core.results.report import Report, headline_measures
 from varimp_tui.core.text import count, visible
 from varimp_tui.pipeline.stages import stage_title
 from varimp_tui.views.layout.figures import duration, percent
@@ -11,7 +11,7 @@ from varimp_tui.views.layout.lines import Lines, View, less, remainder, shorten,
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, numbers, table, words
 from varimp_tui.views.result.accuracy import engine_errors, method_color
-from varimp_tui.views.result.importance import headline_measures, side_by_side
+from varimp_tui.views.result.importance import side_by_side
 from varimp_tui.views.result.status import table_facts
 
 COMPILING = "Compiling the engines for this machine. Only a first run waits for this."

@@ -20,7 +20,9 @@ def source_name(source: str) -> str:
 def table_facts(report: Report) -> list[str]:
     """`tower.csv`, `4,999 rows`, `25 inputs`."""
     data = report.data
-    return [*filter(None, [source_name(data.source)]), count(data.rows, "row"), count(len(data.inputs), "input")]
+    rows = count(data.rows, "weighted row" if data.weights else "row")
+    classes = [f"{len(data.classes)} classes"] if data.classes else []
+    return [*filter(None, [source_name(data.source)]), rows, count(len(data.inputs), "input"), *classes]
 
 
 def cautions(report: Report) -> list[str]:

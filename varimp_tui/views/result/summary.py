@@ -1,12 +1,13 @@
 """The one screenful that a run ends with: the verdict, both rankings, each model's error and the formula."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
-from varimp_tui.core.results.report import Report
+from varimp_tui.core.results.report import Report, headline_measures
 from varimp_tui.core.text import count, visible
 from varimp_tui.views.layout.figures import duration
 from varimp_tui.views.layout.lines import Lines, View, shorten, spread, stack, titled, warning_lines
@@ -14,16 +15,17 @@ from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, least_width, names, table
 from varimp_tui.views.result.accuracy import accuracy_view, engine_errors
 from varimp_tui.views.result.agreement import compared_measures, methods_view
+from varimp_tui.views.result.classes import confusion_view, leading_model, separations, separations_view
 from varimp_tui.views.result.formula import (
     assessment_lines,
-    formula_lines,
+    chosen_lines,
     formula_title,
     formula_variables,
     four_measures,
     measure_columns,
     model_facts,
 )
-from varimp_tui.views.result.importance import group_lines, headline_measures, joint_ranking, leaders, ranking_columns
+from varimp_tui.views.result.importance import group_lines, joint_ranking, leaders, ranking_columns
 from varimp_tui.views.result.status import cautions, table_facts
 from varimp_tui.views.result.verdict import caution_openings, headline
 
@@ -64,7 +66,18 @@ def _lines(report: Report, width: int, height: int, look: Look) -> Lines:
     methods = methods_view(report, look).lines(width) if len(compared_measures(report)) > 2 else []
     accuracies = accuracy_view(report, look).lines(width) if report.baselines else []
     # Where nothing fits, the screen scrolls anyway, and may as well hold everything.
-    return stack(first or _screenful(report, width, height + 8, look, _Squeeze.NONE), methods, accuracies)
+    first = first or _screenful(report, width, height + 8, look, _Squeeze.NONE)
+    for extra in _of_classes(report, width, look):
+        first = stack(first, extra) if len(first) + len(extra) < height else first
+    return stack(first, methods, accuracies)
+
+
+def _of_classes(report: Report, width: int, look: Look) -> Iterator[Lines]:
+    """What is shown if there is room to spare."""
+    if separations(report):
+        yield separations_view(report, look).lines(width)
+    if leading := leading_model(report):
+        yield confusion_view(leading[1], report.data.classes or [], look).lines(width)
 
 
 def _screenful(report: Report, width: int, height: int, look: Look, squeeze: _Squeeze) -> Lines:
@@ -92,8 +105,9 @@ def _title(report: Report, width: int, look: Look) -> Text:
 def _formula(report: Report, width: int, look: Look) -> Lines:
     if not report.symbolic:
         return []
-    chosen = report.symbolic.chosen
-    lines = formula_lines(report.data.target, chosen, width, look)
+    chosen, lines = report.symbolic.chosen, chosen_lines(report, width, look)
+    if report.symbolic.by_class:
+        return [titled("Formulas", "each class against the rest · rounded", look), *lines]
     whole = "".join(chosen.formula.split()) in "".join("".join(line.plain for line in lines).split())
     title = titled(formula_title(report.symbolic), model_facts(chosen) + ("" if whole else " · rounded"), look)
     return [title, *lines, *assessment_lines(chosen, report.symbolic.loss, width, look, most_constants=width // 20)]

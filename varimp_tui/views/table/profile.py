@@ -14,7 +14,7 @@ from varimp_tui.views.layout.tables import Column, least_width, names, numbers, 
 from varimp_tui.views.result.status import source_name
 from varimp_tui.views.table.columns import spark
 
-_USABLE = ("number", "category", "ordinal")
+_USABLE = ("number", "category", "ordinal", "flag")
 _MOST_GROUPS = 12
 
 

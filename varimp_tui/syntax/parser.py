@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from varimp_tui.core.errors import FormulaError, did_you_mean
 from varimp_tui.core.text import listing, visible
-from varimp_tui.expression.operators import CONSTANTS, FUNCTIONS, OPERATORS, Binding
-from varimp_tui.expression.tree import Constant, Expression, Level, Variable, apply
+from varimp_tui.syntax.operators import CONSTANTS, FUNCTIONS, OPERATORS, RESERVED, Binding
+from varimp_tui.syntax.tree import Constant, Expression, Level, Variable, apply
 
 MAX_LENGTH = 20_000
 MAX_SIZE = 1_000
@@ -22,7 +22,7 @@ _TOKEN = re.compile(
     |(?P<name>{BARE_NAME})
     |(?P<quoted>`(?:[^`]|``)*+`)
     |(?P<label>"(?:[^"\\]|\\.)*+"|'[^']*')
-    |(?P<symbol>\*\*|==|[-+*/^()−×·÷])
+    |(?P<symbol>\*\*|[=!<>]=|[-+*/^()−×·÷<>])
     |(?P<stray>\S)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -43,7 +43,7 @@ _STRAY_HINTS = {
 _INFIX = {operator.symbol: operator for operator in OPERATORS.values() if operator.arity == 2}
 
 
-class _Token(NamedTuple):
+class Token(NamedTuple):
     kind: str
     text: str
     position: int
@@ -51,11 +51,7 @@ class _Token(NamedTuple):
 
 def parse(text: str, names: Iterable[str] | None = None) -> Expression:
     """The formula exactly as written. Given `names`, it may use no other variables."""
-    if len(text) > MAX_LENGTH:
-        raise FormulaError(f"The formula has {len(text):,} characters, and the limit is {MAX_LENGTH:,}.", MAX_LENGTH)
-    if not text.strip():
-        raise FormulaError("The formula is empty. Write one such as 2*x + sin(y).", 0)
-    return _Parser(text, names).formula()
+    return Parser(text, names).formula()
 
 
 @cache
@@ -64,27 +60,32 @@ def rule(text: str) -> Expression:
     return parse(text)
 
 
-def _tokens(text: str) -> Iterator[_Token]:
+def _tokens(text: str) -> Iterator[Token]:
     for match in _TOKEN.finditer(text):
-        yield _Token(str(match.lastgroup), _SAME_AS.get(match[0], match[0]), match.start())
-    yield _Token("end", "", len(text))
+        yield Token(str(match.lastgroup), _SAME_AS.get(match[0], match[0]), match.start())
+    yield Token("end", "", len(text))
 
 
-class _Parser:
+class Parser:
     def __init__(self, text: str, names: Iterable[str] | None) -> None:
+        if len(text) > MAX_LENGTH:
+            limit = f"The formula has {len(text):,} characters, and the limit is {MAX_LENGTH:,}."
+            raise FormulaError(limit, MAX_LENGTH)
+        if not text.strip():
+            raise FormulaError("The formula is empty. Write one such as 2*x + sin(y).", 0)
         self._text = text
         self._names = None if names is None else dict.fromkeys(names)
         self._pending = list(_tokens(text))[::-1]
         self._nodes = 0
 
     def formula(self) -> Expression:
-        tree = self._expression(Binding.SUM, 0)
+        tree = self._whole(0)
         if self._next.kind != "end":
             raise self._unexpected(self._next, "an operator")
         return tree
 
     @property
-    def _next(self) -> _Token:
+    def _next(self) -> Token:
         return self._pending[-1]
 
     def _accept(self, symbol: str) -> bool:
@@ -96,11 +97,15 @@ class _Parser:
     def _count_node(self) -> None:
         self._nodes += 1
         if self._nodes > MAX_SIZE:
-            raise _error(self._next, f"the formula passes the limit of {MAX_SIZE:,} nodes.")
+            raise error_at(self._next, f"the formula passes the limit of {MAX_SIZE:,} nodes.")
+
+    def _whole(self, nesting: int) -> Expression:
+        """What may stand between brackets."""
+        return self._expression(Binding.SUM, nesting)
 
     def _expression(self, loosest: int, nesting: int) -> Expression:
         if nesting > MAX_NESTING:
-            raise _error(self._next, f"the formula is nested deeper than the limit of {MAX_NESTING} levels.")
+            raise error_at(self._next, f"the formula is nested deeper than the limit of {MAX_NESTING} levels.")
         tree = self._operand(nesting)
         while (operator := _INFIX.get(self._next.text)) and operator.binding >= loosest:
             self._pending.pop()
@@ -129,42 +134,47 @@ class _Parser:
             return apply(self._function(token), self._bracketed(self._pending.pop(), nesting))
         return self._named(token)
 
-    def _bracketed(self, opening: _Token, nesting: int) -> Expression:
-        tree = self._expression(Binding.SUM, nesting + 1)
+    def _bracketed(self, opening: Token, nesting: int) -> Expression:
+        tree = self._whole(nesting + 1)
         if self._next.kind == "end":
-            raise _error(opening, "this bracket is never closed.")
+            raise error_at(opening, "this bracket is never closed.")
         if not self._accept(")"):
             raise self._unexpected(self._next, "an operator or a closing bracket")
         return tree
 
-    def _function(self, token: _Token) -> str:
+    def _function(self, token: Token) -> str:
         if token.text in FUNCTIONS:
             return FUNCTIONS[token.text].name
         self._check_backticks(token)
         if token.text in (self._names or ()):
-            raise _error(token, f'"{token.text}" is a column, not a function. To multiply, write * before the bracket.')
+            raise error_at(
+                token, f'"{token.text}" is a column, not a function. To multiply, write * before the bracket.'
+            )
         if token.text in _INSTEAD:
-            raise _error(token, f'there is no function "{token.text}". Write {_INSTEAD[token.text]}.')
+            raise error_at(token, f'there is no function "{token.text}". Write {_INSTEAD[token.text]}.')
         known = listing(list(dict.fromkeys(operator.name for operator in FUNCTIONS.values())), len(FUNCTIONS))
         hint = did_you_mean(token.text, FUNCTIONS) or f" The functions are {known}."
-        raise _error(token, f'there is no function "{token.text}".{hint}')
+        raise error_at(token, f'there is no function "{token.text}".{hint}')
 
-    def _named(self, token: _Token) -> Expression:
+    def _named(self, token: Token) -> Expression:
         bare = token.kind == "name"
         name = token.text if bare else token.text[1:-1].replace("``", "`")
         if name not in (self._names or ()):
             if bare and name in CONSTANTS:
                 return Constant(CONSTANTS[name])
-            if bare and name in FUNCTIONS:
+            if bare and name in RESERVED:
                 self._check_backticks(token)
-                raise _error(token, f"{name} is a function. Write {name}(x), or `{name}` for a variable.")
+                raise error_at(token, f"{name} is a function. Write {name}(x), or `{name}` for a variable.")
             if bare and name[-1] in "²³":
                 self._check_backticks(token)
-                raise _error(token, f"write a power with ^, as in x^2, or `{name}` for a variable.")
+                raise error_at(token, f"write a power with ^, as in x^2, or `{name}` for a variable.")
             if self._names is not None:
                 self._check_backticks(token)
                 hint = " For Euler's number write exp(1)." if name == "e" else did_you_mean(name, self._names)
-                raise _error(token, f'there is no input "{name}".{hint}')
+                raise error_at(token, f'there is no input "{name}".{hint}')
+        return self._variable(name)
+
+    def _variable(self, name: str) -> Expression:
         return Level(name, self._label()) if self._accept("==") else Variable(name)
 
     def _label(self) -> str:
@@ -176,34 +186,34 @@ class _Parser:
         try:
             return token.text[1:-1] if token.text[0] == "'" else json.loads(token.text, strict=False)
         except ValueError:
-            raise _error(token, "a backslash in a label must be doubled.") from None
+            raise error_at(token, "a backslash in a label must be doubled.") from None
 
-    def _check_backticks(self, token: _Token) -> None:
+    def _check_backticks(self, token: Token) -> None:
         """Explain the mistake if the token is part of a column's name that was written bare."""
         for name in sorted(self._names or (), key=len, reverse=True):
             start = self._text.find(name, max(0, token.position - len(name) + 1), token.position + len(name))
             if start >= 0 and not re.fullmatch(BARE_NAME, name) and len(name) > len(token.text):
-                raise _error(
+                raise error_at(
                     token._replace(position=start), f"write this name in backticks: `{name.replace('`', '``')}`."
                 )
 
-    def _unexpected(self, token: _Token, wanted: str) -> FormulaError:
+    def _unexpected(self, token: Token, wanted: str) -> FormulaError:
         self._check_backticks(token)
         if token.kind == "end":
-            return _error(token, f"the formula ends where {wanted} should follow.")
+            return error_at(token, f"the formula ends where {wanted} should follow.")
         if token.kind == "stray" and token.text in "`\"'":
-            return _error(token, f"this {token.text} is never closed.")
+            return error_at(token, f"this {token.text} is never closed.")
         hint = _STRAY_HINTS.get(token.text, "")
         if wanted.startswith("an operator") and (token.kind in ("number", "name", "quoted") or token.text == "("):
             hint = " To multiply, write *."
-        return _error(token, f'found "{token.text}" where {wanted} should be.{hint}')
+        return error_at(token, f'found "{token.text}" where {wanted} should be.{hint}')
 
 
-def _number(token: _Token) -> float:
+def _number(token: Token) -> float:
     if not math.isfinite(value := float(token.text)):
-        raise _error(token, "this number is too large. The limit is about 1e308.")
+        raise error_at(token, "this number is too large. The limit is about 1e308.")
     return value
 
 
-def _error(token: _Token, reason: str) -> FormulaError:
+def error_at(token: Token, reason: str) -> FormulaError:
     return FormulaError(f"Formula, character {token.position + 1}: {visible(reason)}", token.position)

@@ -1,13 +1,15 @@
 """The operator table. Parsing, printing, evaluation, calculus, intervals, SymPy and export all read it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from varimp_tui.expression import interval_rules as rules
+from varimp_tui.core import calendar
+from varimp_tui.syntax import interval_rules as rules
 
 
 class Binding(IntEnum):
@@ -25,7 +27,7 @@ class Operator:
     """`slopes` and `without` are formulas in the operands `a` and `b`."""
 
     name: str
-    function: np.ufunc
+    function: Callable[..., Any]
     # The partial derivative by each operand.
     slopes: tuple[str, ...]
     # The LaTeX around the operands, which stand for each %s.
@@ -46,6 +48,8 @@ class Operator:
     parity: Literal["even", "odd"] | None = None
     # The function g for which f(g(a)) is a wherever it is defined.
     undoes: str = ""
+    # Of a function that other languages lack: how it is made of their `mod` and `floor`.
+    recipe: str = ""
 
     @property
     def arity(self) -> int:
@@ -55,6 +59,12 @@ class Operator:
         """Bounds on the result; None if it may be undefined or have a pole."""
         with np.errstate(all="ignore"):
             return (self.interval or rules.at_corners(self.function))(*operands)
+
+
+def _of_date(function: Callable[..., Any], low: float, high: float, recipe: str) -> Operator:
+    name = function.__name__
+    latex = rf"\operatorname{{{name}}}\left(%s\right)"
+    return Operator(name, function, ("0",), latex, interval=lambda _: rules.Interval(low, high), recipe=recipe)
 
 
 # fmt: off
@@ -85,11 +95,18 @@ _TABLE = (
              c="acos", spreadsheet="acos", sympy="acos", aliases=("acos",)),
     Operator("arctan", np.arctan, ("1/(1 + a**2)",), r"\arctan\left(%s\right)",
              c="atan", spreadsheet="atan", sympy="atan", aliases=("atan",), parity="odd"),
+    _of_date(calendar.season, 0, math.tau, f"{math.tau / calendar.YEAR!r}*{{mod}}({{a}}, {calendar.YEAR})"),
+    _of_date(calendar.weekday, 1, 7, "{mod}({floor}({a}) + 3, 7) + 1"),
+    _of_date(calendar.weekend, 0, 1, "{floor}({mod}({floor}({a}) + 3, 7)/5)"),
+    _of_date(calendar.hour, 0, 24, "24*{mod}({a}, 1)"),
 )
 # fmt: on
 
 OPERATORS = {operator.name: operator for operator in _TABLE}
 # The operators written as calls, under every name that they answer to.
 FUNCTIONS = {name: op for op in _TABLE if not op.symbol for name in (op.name, *op.aliases)}
+CALENDAR = {op.name for op in _TABLE if op.recipe}
+# A variable of such a name needs backticks. Columns are too often called "hour" or "season" for those to be among them.
+RESERVED = {name for name, op in FUNCTIONS.items() if name not in CALENDAR}
 # A column of the same name wins over these.
 CONSTANTS = {"pi": math.pi, "π": math.pi}

@@ -7,9 +7,9 @@ import unicodedata
 from collections.abc import Callable
 from typing import NamedTuple
 
-from varimp_tui.expression.operators import CONSTANTS, FUNCTIONS, OPERATORS, Binding, Operator
-from varimp_tui.expression.parser import BARE_NAME
-from varimp_tui.expression.tree import Apply, Constant, Expression, Leaf, Variable, fold
+from varimp_tui.syntax.operators import CONSTANTS, OPERATORS, RESERVED, Binding, Operator
+from varimp_tui.syntax.parser import BARE_NAME
+from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, Variable, fold
 
 
 class Piece(NamedTuple):
@@ -52,7 +52,7 @@ def number_text(value: float, digits: int | None = None) -> str:
 def name_text(name: str) -> str:
     """The name, in backticks unless both Python and the parser would take it for this variable."""
     plain = re.fullmatch(BARE_NAME, name) and name.isidentifier() and unicodedata.is_normalized("NFKC", name)
-    reserved = keyword.iskeyword(name) or name in FUNCTIONS or name in CONSTANTS
+    reserved = keyword.iskeyword(name) or name in RESERVED or name in CONSTANTS
     return name if plain and not reserved else f"`{name.replace('`', '``')}`"
 
 
@@ -82,3 +82,8 @@ def written(operator: Operator, operands: list[Piece], call: str = "", symbol: s
     if operator.arity == 1:
         return Piece(symbol + texts[0], operator.binding)
     return Piece((f" {symbol} " if operator.binding == Binding.SUM else symbol).join(texts), operator.binding)
+
+
+def spelt_out(operator: Operator, operand: Piece, mod: str, floor: str) -> Piece:
+    """A function that has a recipe, in a language whose remainder and floor have these names."""
+    return Piece(f"({operator.recipe.format(a=operand.text, mod=mod, floor=floor)})")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def _spanning(*values: float) -> Interval | None:
     return None if any(math.isnan(value) for value in values) else Interval(float(min(values)), float(max(values)))
 
 
-def at_corners(function: np.ufunc) -> Rule:
+def at_corners(function: Callable[..., Any]) -> Rule:
     """The rule of a function that is monotone in each operand and whose domain has no holes."""
 
     def rule(*operands: Interval) -> Interval | None:

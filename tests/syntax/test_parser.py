@@ -9,9 +9,9 @@ from tests.expression.strategies import any_leaves, mixed_table, trees
 from varimp_tui.core.errors import FormulaError
 from varimp_tui.data.dataset import Input
 from varimp_tui.expression.editing import complete
-from varimp_tui.expression.parser import MAX_LENGTH, MAX_NESTING, MAX_SIZE, parse
-from varimp_tui.expression.printing import to_text
-from varimp_tui.expression.tree import Constant, Level, Variable, complexity, size, variables
+from varimp_tui.syntax.parser import MAX_LENGTH, MAX_NESTING, MAX_SIZE, parse
+from varimp_tui.syntax.printing import to_text
+from varimp_tui.syntax.tree import Constant, Level, Variable, complexity, size, variables
 
 
 @settings(max_examples=200)
@@ -114,7 +114,7 @@ def test_the_display_form_is_rounded():
     ("typed", "start", "options"),
     [
         ("2*do", 2, ["dose"]),
-        ("1 + se", 4, ['(sex == "F")', '(sex == "M")', "dose"]),
+        ("1 + se", 4, ['(sex == "F")', '(sex == "M")', "season(", "dose"]),
         ("sq", 0, ["sqrt("]),
         ("dose*`Flow r", 5, ["`flow rate`"]),
         ("`flow rate`*rat", 12, ["`flow rate`"]),

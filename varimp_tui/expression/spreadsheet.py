@@ -1,0 +1,85 @@
+"""A formula for the cell of a spreadsheet."""
+
+from string import ascii_uppercase
+
+from varimp_tui.core.settings.data import is_time_of_day
+from varimp_tui.core.text import visible
+from varimp_tui.expression.columns import CodeColumn, Columns, Exported, Odds, trees_of
+from varimp_tui.syntax.operators import OPERATORS, Binding
+from varimp_tui.syntax.printing import Piece, number_text, signed, spelt_out, written
+from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, Level, fold
+
+# A spreadsheet's number for 1 January 1970.
+_EPOCH = 25569
+
+
+def _column_letters(position: int) -> str:
+    rest, last = divmod(position, 26)
+    return (_column_letters(rest - 1) if rest else "") + ascii_uppercase[last]
+
+
+def to_spreadsheet(model: Exported, columns: Columns) -> str:
+    """Each formula for row 2 on a line, and then a line for each cell that they read."""
+    cells = {name: f"{_column_letters(position)}2" for position, name in enumerate(columns)}
+    formulas = [_formula(tree, cells, columns) for tree in trees_of(model)]
+    legend = [f"{cells[name]} is {visible(name)}{_remark(column)}" for name, column in columns.items()]
+    if isinstance(model, Odds):
+        formulas, labels = [f"1/(1+EXP(-({formula})))" for formula in formulas], [*map(visible, model.trees)]
+        if len(labels) == 1:
+            legend.append(f"The result is the probability of {labels[0]}")
+        else:
+            legend += [f"Line {line} is the chance of {label} against the rest" for line, label in enumerate(labels, 1)]
+            legend.append("Divide each by their sum for the probabilities")
+    return "".join(f"{line}\n" for line in [*(f"={formula}" for formula in formulas), *legend])
+
+
+def _remark(column: CodeColumn) -> str:
+    derived = f", which is {visible(column.formula)}" if column.formula else ""
+    return derived + "; a gap gets the mean, where varimp predict imputes it" * bool(
+        column.step and column.step.imputer
+    )
+
+
+def _formula(tree: Expression, cells: dict[str, str], columns: Columns) -> str:
+    def leaf(node: Leaf) -> Piece:
+        if isinstance(node, Constant):
+            return signed(number_text(node.value).upper())
+        cell, column = cells[node.name], columns[node.name]
+        return Piece(_cell_level(cell, column, node.level) if isinstance(node, Level) else _cell_value(cell, column))
+
+    def branch(node: Apply, operands: list[Piece]) -> Piece:
+        operator = OPERATORS[node.operator]
+        if operator.recipe:
+            return spelt_out(operator, operands[0], "MOD", "INT")
+        if not operator.symbol:
+            return written(operator, operands, call=(operator.spreadsheet or operator.name).upper())
+        if operator.binding >= Binding.SIGN and operands[-1].binding == Binding.POWER:
+            # A spreadsheet reads -a^b as (-a)^b, and a^b^c as (a^b)^c.
+            operands[-1] = Piece(f"({operands[-1].text})")
+        return written(operator, operands, symbol="^" if operator.name == "pow" else "")
+
+    return fold(tree, leaf, branch).text
+
+
+def _cell_text(label: str) -> str:
+    return '"' + visible(label).replace('"', '""') + '"'
+
+
+def _cell_level(cell: str, column: CodeColumn, level: str) -> str:
+    # The level that fills gaps holds wherever no other does.
+    if level == column.fill and len(column.levels) > 1:
+        others = ",".join(f"EXACT({cell},{_cell_text(other)})" for other in column.levels if other != level)
+        return f"IF(OR({others}),0,1)"
+    return f"IF(EXACT({cell},{_cell_text(level)}),1,0)"
+
+
+def _cell_value(cell: str, column: CodeColumn) -> str:
+    fill = number_text(column.step.fill).upper() if column.step else None
+    if column.levels:
+        rank = f"MATCH({cell},{{{','.join(map(_cell_text, column.levels))}}},0)-1"
+        return f"IFERROR({rank},{fill})" if fill else f"({rank})"
+    value = cell
+    if column.date_format:
+        value = f"{cell}*24" if is_time_of_day(column.date_format) else f"{cell}-{_EPOCH}"
+    # An empty cell would count as 0.
+    return f"IF(ISNUMBER({cell}),{value},{fill})" if fill else value

@@ -1,0 +1,166 @@
+"""One search for a formula: independent evolutions that each leave out a fold, merged into one report."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.core.losses import LogLoss, SquaredLoss
+from varimp_tui.core.results.report import Findings
+from varimp_tui.core.results.symbolic import Model, SymbolicReport
+from varimp_tui.core.scoring import importance_of
+from varimp_tui.core.settings.symbolic import SymbolicSettings
+from varimp_tui.core.work import SerialWork, StageOutput, Task, Work
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.assessment import Yardstick
+from varimp_tui.symbolic.budget import Budget, closing_work, evolution_count
+from varimp_tui.symbolic.conclusion import SCORED_ROWS, conclude_all, conclude_fold
+from varimp_tui.symbolic.ensemble import ensemble_of
+from varimp_tui.symbolic.evolution import evolve, folds_of
+from varimp_tui.symbolic.genomes import packed, unpacked
+from varimp_tui.syntax.parser import parse
+
+_MEASURES = ("symbolic.presence", "symbolic.fitness", "symbolic.fitness-front")
+# How many of each fold's most accurate formulas may join the ensemble.
+_RIVALS = 6
+
+
+class Search:
+    """Of a number, or of one class against the rest. `on_progress` is told the share that is done."""
+
+    def __init__(
+        self, data: Dataset, settings: SymbolicSettings, work: Work, on_progress: Callable[[float], None]
+    ) -> None:
+        self._data, self._settings, self._work, self._on_progress = data, settings, work, on_progress
+        self._budget = Budget(data, settings, work.elapsed)
+        self._states: list[Arrays] = [{} for _ in range(evolution_count(settings))]
+
+    @property
+    def has_begun(self) -> bool:
+        return any(self._states)
+
+    def advance(self) -> bool:
+        """Take all evolutions through one more round, if there is budget for it."""
+        if not (cascades := self._budget.next_round()):
+            return False
+        self._evolve(cascades, {})
+        self._budget.finish_round(cascades, self._states)
+        if law := _shortest_law(self._states):
+            # A formula that is exact on rows it never saw has not been fitted to them, so all evolutions may have it.
+            self._evolve((cascades[1], cascades[1] + 1), law)
+            self._budget.ended_by = "exact"
+        return True
+
+    def concluded(self) -> StageOutput:
+        closing = 0.0 if self._budget.ended_by == "exact" else closing_work(self._budget.cascades)
+        return _conclude(self._data, self._settings, self._work, self._budget, self._states, closing)
+
+    def so_far(self, is_stopped: bool = False) -> StageOutput:
+        """At once, and in the calling thread."""
+        if is_stopped:
+            self._budget.ended_by = "stopped"
+        return _conclude(self._data, self._settings, SerialWork(self._data), self._budget, list(self._states), 0.0)
+
+    def _evolve(self, cascades: tuple[int, int], law: Arrays) -> None:
+        tasks = [
+            Task(
+                evolve,
+                (self._settings, index, cascades, _carried(state) | law),
+                f"evolution {index + 1}, cascade {cascades[0] + 1}",
+            )
+            for index, state in enumerate(self._states)
+        ]
+        for index, state in enumerate(self._work.map(tasks)):
+            self._states[index] = state
+            self._on_progress(self._budget.finish_task(cascades, (index + 1) / len(tasks)))
+
+
+def _carried(state: Arrays) -> Arrays:
+    return {key: value for key, value in state.items() if not key.startswith("population")}
+
+
+def _shortest_law(states: list[Arrays]) -> Arrays:
+    """The shortest formula that an evolution has found to be exact, also on the rows it left out; or nothing."""
+    laws = [state for state in states if state["has_law"]]
+    if not laws:
+        return {}
+    return packed(unpacked(min(laws, key=lambda state: state["archive_size"][-1]), "archive")[-1:], "law")
+
+
+def _conclude(
+    data: Dataset, settings: SymbolicSettings, work: Work, budget: Budget, states: list[Arrays], closing: float
+) -> StageOutput:
+    started = [state for state in states if state]
+    by_fold = {fold: [state for state in states[fold :: settings.folds] if state] for fold in range(settings.folds)}
+    by_fold = {fold: own for fold, own in by_fold.items() if own}
+    tasks = [Task(conclude_all, (settings, [_carried(state) for state in started], closing), "merging the fronts")]
+    tasks += [
+        Task(conclude_fold, (settings, fold, own, closing), f"scoring fold {fold + 1}") for fold, own in by_fold.items()
+    ]
+    merged, *folds = work.map(tasks)
+
+    far = np.zeros(data.rows, dtype=bool)
+    far[merged["far"]] = True
+    loss = LogLoss.of(data.y) if data.classes else SquaredLoss(float(merged["loss"][0]), bool(merged["loss"][1]))
+    yardstick = Yardstick(data, loss, far, settings.loss)
+    left_out = [np.flatnonzero(folds_of(data, settings) == fold) for fold in by_fold]
+    held_out = np.full(data.rows, np.nan)
+    held_out[np.concatenate(left_out)] = np.concatenate([result["held_out"] for result in folds])
+    chosen, *front = map(Model.model_validate_json, merged["models"].tolist())
+    place = front.index(chosen)
+    scored, by_size = (
+        np.concatenate([own[:SCORED_ROWS] for own in left_out]),
+        [_by_size(model, folds) for model in front],
+    )
+    for model, predicted in zip(front, by_size, strict=True):
+        yardstick.score(model, predicted, scored)
+    chosen = front[place]
+    yardstick.score(chosen, held_out)
+    assert chosen.held_out is not None and chosen.noise is not None
+    # The folds' formulas were fitted to other rows, so their spread also shows how uncertain the constants are.
+    rivals = [text for result in folds for text in (result["front"][0], *result["front"][-_RIVALS:])]
+    report = SymbolicReport(
+        **chosen.held_out.model_dump(),
+        loss=yardstick.name,
+        label=data.classes[1] if data.classes else None,
+        chosen=chosen,
+        front=front,
+        ensemble=ensemble_of(chosen, [*(model.formula for model in front), *rivals], yardstick),
+        entries=_entries(front),
+        evolutions=len(started),
+        cascades=budget.cascades,
+        ended_by=budget.ended_by,
+        evaluations=int(sum(state["evaluated"] for state in started)),
+    )
+    scores, tree = np.concatenate([result["presence"] for result in folds]), parse(chosen.formula, data.names)
+    importance = {name: importance_of(data.names, scores[:, place]) for place, name in enumerate(_MEASURES)}
+    importance |= yardstick.importance(tree, settings.seed)
+    warnings = [*filter(None, [chosen.noise.warning]), *merged["warnings"].tolist()]
+    if not scores.any() and (settings.max_error is not None or settings.max_complexity is not None):
+        warnings.append("No formula with an input is within --max-error and --max-complexity, so presence is zero.")
+    if undefined := sum(int(np.isnan(result["held_out"]).sum()) for result in folds):
+        warnings.append(
+            f"The formulas are undefined on {undefined} of the held-out rows, which their error leaves out."
+        )
+    arrays = {"held_out": held_out}
+    if data.classes:
+        # Another choice for one class changes the probabilities of all.
+        arrays |= {"scored_rows": scored, "front_held_out": np.array(by_size)}
+    return StageOutput(Findings(symbolic=report, importance=importance, warnings=warnings), arrays)
+
+
+def _by_size(model: Model, folds: list[Arrays]) -> Array:
+    """The model itself has seen every row. In its place stands each fold's own longest formula of no more nodes."""
+    predicted = []
+    for result in folds:
+        excess = result["sizes"] - model.size
+        predicted.append(result["front_held_out"][np.argmin(np.where(excess > 0, 1000 + excess, -excess))])
+    return np.concatenate(predicted)
+
+
+def _entries(front: list[Model]) -> dict[str, int]:
+    entries: dict[str, int] = {}
+    for model in front:
+        for name in model.variables:
+            entries.setdefault(name, model.complexity)
+    return entries

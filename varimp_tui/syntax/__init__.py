@@ -1,0 +1,1 @@
+"""The formula language: trees, the operator table, parsing and printing."""

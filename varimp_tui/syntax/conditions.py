@@ -1,0 +1,48 @@
+"""Formulas that may also compare and combine, as in `age > 28 and sex == "M"`: those of `--column` and `--where`."""
+
+from collections.abc import Iterable
+
+from varimp_tui.syntax.parser import MAX_NESTING, Parser, error_at
+from varimp_tui.syntax.tree import Expression, Level, Variable, apply
+
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+CONNECTIVES = ("or", "and", "not")
+_SYMBOLS = {"&": "and", "|": "or", "=": "=="}
+
+
+def parse_condition(text: str, names: Iterable[str]) -> Expression:
+    """A comparison or connective is an `Apply` of its own spelling. A label in quotes is a `Level` with no name."""
+    return _ConditionParser(text, names).formula()
+
+
+class _ConditionParser(Parser):
+    def _whole(self, nesting: int, joiners: tuple[str, ...] = ("or", "and")) -> Expression:
+        if not joiners:
+            return self._negation(nesting)
+        tree = self._whole(nesting, joiners[1:])
+        while self._accept(joiners[0]):
+            self._count_node()
+            tree = apply(joiners[0], tree, self._whole(nesting, joiners[1:]))
+        return tree
+
+    def _negation(self, nesting: int) -> Expression:
+        if nesting <= MAX_NESTING and self._accept("not"):
+            return apply("not", self._negation(nesting + 1))
+        # Each level of brackets takes several calls here.
+        tree = left = super()._whole(nesting + 1)
+        while (symbol := self._next.text) in COMPARISONS:
+            self._pending.pop()
+            self._count_node()
+            right = super()._whole(nesting + 1)
+            # As in Python, 1 < x < 5 is two comparisons.
+            tree = apply(symbol, left, right) if tree is left else apply("and", tree, apply(symbol, left, right))
+            left = right
+        if symbol in _SYMBOLS:
+            raise error_at(self._next, f'write "{_SYMBOLS[symbol]}" for "{symbol}".')
+        return tree
+
+    def _operand(self, nesting: int) -> Expression:
+        return Level("", self._label()) if self._next.kind == "label" else super()._operand(nesting)
+
+    def _variable(self, name: str) -> Expression:
+        return Variable(name)
