@@ -52,6 +52,18 @@ def test_levels_that_recur_make_a_category_however_many():
     assert len(prepared(table).data.inputs[0].levels) > 900
 
 
+def test_gaps_that_predict_are_pointed_out_and_leave_no_value_for_a_formula_to_single_out():
+    random = np.random.default_rng(0)
+    absent, (lab, noise) = random.random(300) < 0.3, random.normal(size=(2, 300))
+    table = {"lab": np.where(absent, np.nan, lab), "y": 2 * absent + noise}
+    found = prepared(table)
+    assert """--column 'no_lab=lab==""'""" in found.warnings[0]
+    assert set(found.data.x[absent, 0]) <= set(lab[~absent])
+    assert not prepared(table, column='no_lab=lab==""').warnings
+    assert not prepared({**table, "y": noise}).warnings
+    assert np.ptp(prepared({**table, "y": 2 * absent + lab}).data.x[absent, 0]) == 0
+
+
 def test_a_date_that_predicts_is_pointed_out_and_has_its_cycles_when_asked_for():
     random = np.random.default_rng(0)
     days = np.datetime64("2022-01-01") + random.integers(800, size=300)

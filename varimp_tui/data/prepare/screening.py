@@ -1,9 +1,10 @@
-"""Whether a column that was set aside predicts the target after all."""
+"""Whether what formulas do not see predicts the target after all: a column that was set aside, or an input's gaps."""
 
 import math
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.infer.dates import date_numbers, find_format
 from varimp_tui.data.names import quoted
 from varimp_tui.data.table import Table, level_codes, levels_of
+from varimp_tui.syntax.printing import name_text
 
 # A normal deviate with a tail of 1 in 10,000, and the least share of the variance that is worth a word.
 _SURE, _LEAST_SHARE = 3.7, 0.02
@@ -27,9 +29,7 @@ def aside_warnings(table: Table, names: list[str], training: Array, data: Datase
     if not names:
         return
     some = slice(None, None, -(-data.rows // _MOST_ROWS))
-    rows, response = table.take(np.flatnonzero(training)[some]), data.response.take(some)
-    scores = response.indicators.T if isinstance(response, Classes) else _ranks(response.y)[None]
-    weights = np.ones(rows.rows) if response.weights is None else response.weights
+    rows, (scores, weights) = table.take(np.flatnonzero(training)[some]), _scores(data, some)
     for name in names:
         share = max((_explained(groups, scores, weights) for groups in _groupings(rows, name)), default=0.0)
         if share >= _LEAST_SHARE:
@@ -37,6 +37,41 @@ def aside_warnings(table: Table, names: list[str], training: Array, data: Datase
                 f"{quoted(name)} was set aside, but predicts {quoted(data.target)}: it accounts for about {share:.0%} "
                 f"of its variation. {_advice(table, name)}"
             )
+
+
+def with_telling_gaps(data: Dataset) -> tuple[Dataset, list[str]]:
+    """Warns where it matters whether a number is missing.
+
+    A formula would pick those rows out by a spike at the value that fills them. So where the known values show no
+    effect, the gaps are filled with those in turn.
+    """
+    if data.gaps is None:
+        return data, []
+    some, x, warnings = slice(None, None, -(-data.rows // _MOST_ROWS)), data.x, []
+    scores, weights = _scores(data, some)
+    for at in np.flatnonzero(data.gaps.any(axis=0))[:_MOST_COLUMNS]:
+        gaps, name = data.gaps[:, at], data.inputs[at].name
+        known, values = ~gaps[some], data.x[some, at]
+        if np.ptp(data.x[gaps, at]) or _explained(known, scores, weights) < _LEAST_SHARE:
+            continue
+        if any(np.array_equal(column, known) or np.array_equal(column, ~known) for column in data.x[some].T):
+            continue
+        if not any(_explained(groups, scores[:, known], weights[known]) for groups in _stretches(values[known])):
+            x = np.array(x, order="F") if x is data.x else x
+            x[gaps, at] = np.random.default_rng(0).choice(x[~gaps, at], int(gaps.sum()))
+        rule = shlex.quote(visible(f'{name_text(f"no_{name}")}={name_text(name)}==""'))
+        warnings.append(
+            f"Whether {quoted(name)} is missing predicts {quoted(data.target)}. The forest and the verdict see that. "
+            f"For formulas to, pass --column {rule}."
+        )
+    return replace(data, x=x), warnings
+
+
+def _scores(data: Dataset, rows: slice) -> tuple[Array, Array]:
+    """The target's ranks or its classes' indicators, a line each, and the weights."""
+    response = data.response.take(rows)
+    scores = response.indicators.T if isinstance(response, Classes) else _ranks(response.y)[None]
+    return scores, np.ones(len(response.y)) if response.weights is None else response.weights
 
 
 def _advice(table: Table, name: str) -> str:

@@ -17,7 +17,7 @@ from varimp_tui.data.infer.table import read_table
 from varimp_tui.data.names import quoted, quoted_list
 from varimp_tui.data.prepare.fit import fit_recipe
 from varimp_tui.data.prepare.recipe import BLANK, Prepared, Recipe
-from varimp_tui.data.prepare.screening import aside_warnings
+from varimp_tui.data.prepare.screening import aside_warnings, with_telling_gaps
 from varimp_tui.data.prepare.selection import Selection, select
 from varimp_tui.data.prepare.target import check_classes, positive_class, target_notes
 from varimp_tui.data.prepare.transform import coded, transform
@@ -54,7 +54,8 @@ def prepare(table: Table, settings: Settings) -> Prepared:
     data, gaps = _dataset(table, chosen, recipe, chosen.training, settings.ordered, positive)
     notes = [*table.notes, *chosen.notes, *target_notes(table, target, chosen.training, positive, settings)]
     notes += [*_weight_notes(data, recipe), *_input_notes(recipe, gaps, settings), *_repeat_notes(data)]
-    warnings += aside_warnings(table, chosen.aside, chosen.training, data)
+    data, about_gaps = with_telling_gaps(data)
+    warnings += [*aside_warnings(table, chosen.aside, chosen.training, data), *about_gaps]
     holdout = None
     if chosen.held.any():
         holdout, _ = _dataset(table, chosen, recipe, chosen.held, settings.ordered, positive)

@@ -79,6 +79,7 @@ class FitPane(ResultPane):
                 return message(absence(result.report, method), look)
             return chart((errors_plot if sort else predicted_plot)(data, predicted, method), look)
 
+        self.set_class(len(self.report.data.classes or ()) > 2, "-classes")
         if self.report.data.classes:
             self._show_classes(method)
             return
