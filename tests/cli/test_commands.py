@@ -106,6 +106,13 @@ def test_a_built_in_dataset_is_written_and_described(varimp, tmp_path):
     assert "would use 333 rows" in varimp("describe", "penguins", "--impute", "drop").out
 
 
+def test_a_name_that_the_terminal_cannot_show_is_no_failure(tmp_path):
+    (tmp_path / "table.csv").write_text("année,y\n1,2\n5,3\n4,7\n", encoding="utf-8")
+    command = [sys.executable, "-m", "varimp_tui", "describe", tmp_path / "table.csv"]
+    done = subprocess.run(command, capture_output=True, env={**os.environ, "PYTHONIOENCODING": "ascii"}, check=True)
+    assert b"ann?e" in done.stdout
+
+
 def test_help_imports_no_heavy_library():
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "varimp_tui", "--help"], capture_output=True, text=True, check=True

@@ -1,5 +1,6 @@
 """The `varimp` command: find the subcommand, run it, and turn every failure into one line and an exit status."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -59,6 +60,8 @@ def varimp() -> None:
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     as_json = "--json" in arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         status = _command_for(arguments).main(
             arguments, "varimp", standalone_mode=False, help_option_names=["-h", "--help"]
