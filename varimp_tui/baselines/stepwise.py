@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression
 
 from varimp_tui.baselines.design import BaselineFit, Design
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.statistics import effective_rows
 
 # Below this share of the variance, a column adds nothing to the others and a fit is exact.
 NEGLIGIBLE = 1e-10
@@ -43,7 +44,7 @@ def backward(design: Design, seed: int) -> BaselineFit:
 
 def _bic_ratio(design: Design) -> float:
     """By how much one more column must divide the squared error."""
-    rows = len(design.y) if design.weights is None else design.weights.sum() ** 2 / (design.weights @ design.weights)
+    rows = len(design.y) if design.weights is None else effective_rows(design.weights)
     return rows ** (1 / rows)
 
 

@@ -1,4 +1,4 @@
-"""A target's values with their kind and their weights. Engines and views ask it for scores, and never for its kind."""
+"""A target's values with their kind and their weights. Engines and views ask it for scores and predictions."""
 
 from __future__ import annotations
 

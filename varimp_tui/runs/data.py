@@ -103,10 +103,15 @@ class StoredRun:
         data = Dataset(x, rest["y"], inputs, layout.target, rest.get("groups"), layout.ordered, rest.get("missing"))
         data, holdout = replace(data, classes=layout.classes, positive=layout.positive), None
         if "holdout_x" in rest:
-            own: dict[str, Any] = {
-                name: rest.get(f"holdout_{name}") for name in ("weights", "gaps", "groups", "missing")
-            }
-            holdout = replace(data, x=np.asfortranarray(rest["holdout_x"]), y=rest["holdout_y"], **own)
+            holdout = replace(
+                data,
+                x=np.asfortranarray(rest["holdout_x"]),
+                y=rest["holdout_y"],
+                weights=rest.get("holdout_weights"),
+                gaps=rest.get("holdout_gaps"),
+                groups=None,
+                missing=None,
+            )
         data = replace(data, origins=rest.get("lines", rest.get("row_numbers")), has_lines="lines" in rest)
         data = replace(data, weights=rest.get("weights"), gaps=rest.get("gaps"))
         return Prepared(manifest.source, data, self.recipe, layout.notes, holdout, self.omitted, layout.warnings)

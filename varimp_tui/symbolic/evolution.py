@@ -54,10 +54,8 @@ class Evolution:
     def __init__(
         self, breeder: Breeder, sample: Sample, weights: Array | None = None, state: Arrays | None = None
     ) -> None:
-        self.breeder, self.judge = (
-            breeder,
-            (OddsJudge if breeder.features.has_classes else Judge)(breeder, sample, weights),
-        )
+        self.breeder = breeder
+        self.judge = (OddsJudge if breeder.features.has_classes else Judge)(breeder, sample, weights)
         self.sample = self.judge.restored(state or {})
         self.archive = unpacked(state or {}, "archive")
         self.population = new_genomes(0)
@@ -197,9 +195,8 @@ def training_sample(data: Dataset, settings: SymbolicSettings, fold: int) -> tup
 
 
 def sample_and_weights(data: Dataset, rows: Array) -> tuple[Sample, Array | None]:
-    return Features.of(data).sample(rows), None if data.weights is None else data.weights[rows] / data.weights[
-        rows
-    ].mean()
+    weights = data.response.take(rows).weights
+    return Features.of(data).sample(rows), None if weights is None else weights / weights.mean()
 
 
 def evolve(data: Dataset, settings: SymbolicSettings, index: int, cascades: tuple[int, int], state: Arrays) -> Arrays:

@@ -99,8 +99,6 @@ def _judgement(each: list[Judgement], labels: list[str], variances: Array) -> Ju
             for name in first.interchangeable
             if all(name in one.interchangeable for one in each if one.role == "driver")
         ]
-        loss = f"{effect:.3f}" if effect >= 0.001 else "less than 0.001"
-        judgement.reason = (
-            f"It tells {listing(list(judgement.separates))} from the rest. Without it, held-out R² falls by {loss}."
-        )
+        classes = listing(list(judgement.separates))
+        judgement.reason = f"It tells {classes} from the rest. Without it, held-out R² {wording.fall(effect)}."
     return judgement

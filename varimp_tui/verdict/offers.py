@@ -6,12 +6,13 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.losses import logistic
+from varimp_tui.core.statistics import ranks_of
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.tree import Expression, size, variables
 from varimp_tui.verdict.plan import Inputs, Plan, Product
 from varimp_tui.verdict.sample import Sample
-from varimp_tui.verdict.shapes import ranks_of, standardised, wave
+from varimp_tui.verdict.shapes import standardised, wave
 from varimp_tui.verdict.terms import Offer
 
 # A node of a formula is about one choice in twelve.

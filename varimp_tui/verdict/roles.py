@@ -11,6 +11,7 @@ from varimp_tui.verdict.examiner import Examiner, without
 from varimp_tui.verdict.plan import Inputs
 from varimp_tui.verdict.search import TIED, Search
 from varimp_tui.verdict.significance import SMALLEST_P
+from varimp_tui.verdict.wording import fall
 
 # Evidence within this factor of the level is too weak to name a driver and too strong to dismiss.
 DOUBT = 10
@@ -66,8 +67,7 @@ class Roles:
 
     def _driver(self, column: int) -> Judgement:
         twins = [self._names[twin] for twin in self._twins[column]]
-        effect = self.effects[column]
-        loss = f"held-out R²{self._scale} falls by {f'{effect:.3f}' if effect >= 0.001 else 'less than 0.001'}."
+        loss = f"held-out R²{self._scale} {fall(self.effects[column])}."
         reason = f"{listing(twins, 4)} would do as well. With none of them, {loss}" if twins else f"Without it, {loss}"
         if len(self._drivers) > 1 and not self._related_alone[column]:
             reason += " It shows only beside the other drivers."

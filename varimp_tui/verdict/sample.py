@@ -11,6 +11,7 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.core.calendar import cycle_terms
 from varimp_tui.core.losses import off_scale
 from varimp_tui.core.responses import Classes
+from varimp_tui.core.statistics import ranks_of
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.repeats import log_combinations, repeated_rows
 from varimp_tui.verdict.plan import Plan
@@ -19,7 +20,6 @@ from varimp_tui.verdict.shapes import (
     CYCLES,
     Shapes,
     has_long_tail,
-    ranks_of,
     shapes_of_category,
     shapes_of_number,
     standardised,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.statistics import ranks_of
 
 # How likely each shape is held to be before the target is seen. A shape's p-value is divided by its share of
 # these, so that trying many shapes costs the common ones little.
@@ -40,12 +41,6 @@ def standardised(values: Array) -> Array:
     centred = scaled - scaled.mean(axis=-1, keepdims=True)
     spread = np.sqrt((centred**2).mean(axis=-1, keepdims=True))
     return centred / np.where(spread > 8 * np.finfo(centred.dtype).eps, spread, np.inf)
-
-
-def ranks_of(values: Array) -> Array:
-    """Between 0 and 1; equal values share a rank."""
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return ((np.cumsum(counts) - counts / 2) / len(values))[codes]
 
 
 def wave(ranks: Array, half_periods: int) -> Array:

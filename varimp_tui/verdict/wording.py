@@ -31,6 +31,10 @@ def summary(target: str, outcome: Outcome, drivers: list[str], recommended: int 
     return said
 
 
+def fall(effect: float) -> str:
+    return f"falls by {effect:.3f}" if effect >= 0.001 else "falls by less than 0.001"
+
+
 def named(findings: Findings) -> list[str]:
     """The drivers, as the summary calls them."""
     verdict = findings.verdict or {}

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from varimp_tui.core.settings.base import Items, SettingGroup
 
@@ -73,18 +73,11 @@ class ReadingSettings(SettingGroup):
     def _by_column(cls, rules: object) -> object:
         return tuple(f"{name}={rule}" for name, rule in rules.items()) if isinstance(rules, dict) else rules
 
-    @field_validator("column")
+    @field_validator("kind", "column")
     @classmethod
-    def _column_rules(cls, rules: tuple[str, ...]) -> tuple[str, ...]:
+    def _well_formed(cls, rules: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
         for rule in rules:
-            ColumnRule.parse(rule)
-        return rules
-
-    @field_validator("kind")
-    @classmethod
-    def _kind_rules(cls, rules: tuple[str, ...]) -> tuple[str, ...]:
-        for rule in rules:
-            KindRule.parse(rule)
+            (KindRule if info.field_name == "kind" else ColumnRule).parse(rule)
         return rules
 
     @field_validator("separator")

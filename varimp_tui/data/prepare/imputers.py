@@ -9,6 +9,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.losses import mean_of, root_mean_square
+from varimp_tui.core.statistics import effective_rows
 from varimp_tui.data.prepare.recipe import Imputer, InputRecipe, Predictor
 
 _MOST_PREDICTORS, _SHORTLIST = 5, 16
@@ -84,7 +85,7 @@ def _unit_lines(values: Array, weights: Array) -> Array:
 
 def _forward(lines: Array, weights: Array, rivals: int) -> list[int]:
     """The later lines that predict the first, while one gains more than the best of so many would by chance (EBIC)."""
-    rows = weights.sum() ** 2 / (weights @ weights)
+    rows = effective_rows(weights)
     products, bar = lines @ lines.T, -math.expm1(-(math.log(rows) + 2 * math.log(rivals)) / rows)
     chosen: list[int] = []
     while len(lines) > 1 and len(chosen) < _MOST_PREDICTORS and products[0, 0] > 1e-9:

@@ -12,6 +12,7 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.core.calendar import CYCLES, cycles_in
 from varimp_tui.core.errors import DataError
 from varimp_tui.core.responses import Classes
+from varimp_tui.core.statistics import ranks_of
 from varimp_tui.core.text import visible
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.infer.dates import date_numbers, find_format
@@ -43,7 +44,7 @@ def with_telling_gaps(data: Dataset) -> tuple[Dataset, list[str]]:
     """Warns where it matters whether a number is missing.
 
     A formula would pick those rows out by a spike at the value that fills them. So where the known values show no
-    effect, the gaps are filled with those in turn.
+    effect, the gaps are filled with draws from them.
     """
     if data.gaps is None:
         return data, []
@@ -70,7 +71,7 @@ def with_telling_gaps(data: Dataset) -> tuple[Dataset, list[str]]:
 def _scores(data: Dataset, rows: slice) -> tuple[Array, Array]:
     """The target's ranks or its classes' indicators, a line each, and the weights."""
     response = data.response.take(rows)
-    scores = response.indicators.T if isinstance(response, Classes) else _ranks(response.y)[None]
+    scores = response.indicators.T if isinstance(response, Classes) else ranks_of(response.y)[None]
     return scores, np.ones(len(response.y)) if response.weights is None else response.weights
 
 
@@ -101,12 +102,7 @@ def _groupings(table: Table, name: str) -> Iterator[Array]:
 
 def _stretches(values: Array) -> Iterator[Array]:
     for count in (4, 16):
-        yield np.where(np.isnan(values), np.nan, np.floor(_ranks(values) * count))
-
-
-def _ranks(values: Array) -> Array:
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return ((np.cumsum(counts) - counts / 2) / len(values))[codes]
+        yield np.where(np.isnan(values), np.nan, np.floor(ranks_of(values) * count))
 
 
 def _explained(groups: Array, scores: Array, weights: Array) -> float:

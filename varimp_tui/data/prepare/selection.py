@@ -47,7 +47,7 @@ class Selection:
 
 def select(table: Table, settings: Settings) -> Selection:
     target = find_target(table, settings)
-    group_by = find_columns(settings.group_by, table.kinds, "--group-by") if settings.group_by else []
+    group_by = _group_columns(table, settings)
     groups = _group_numbers(table, group_by) if group_by else None
     inputs, aside, notes = candidates(table, settings, target.name)
     everything, nothing = np.ones(table.rows, dtype=bool), np.zeros(table.rows, dtype=bool)
@@ -78,9 +78,8 @@ def select(table: Table, settings: Settings) -> Selection:
 
 def taken_columns(table: Table, settings: Settings, target: str | None) -> set[str]:
     """Those that have another use than as an input."""
-    groups = find_columns(settings.group_by, table.kinds, "--group-by") if settings.group_by else []
     weights = [find_column(settings.weights, table.kinds, "--weights")] if settings.weights else []
-    return {*filter(None, [target]), *groups, *weights}
+    return {*filter(None, [target]), *_group_columns(table, settings), *weights}
 
 
 def candidates(table: Table, settings: Settings, target: str | None) -> tuple[list[str], list[str], list[str]]:
@@ -118,6 +117,10 @@ def _impute_by(table: Table, settings: Settings, target: str) -> str | None:
     if name == target:
         raise UsageError("--impute-by: filling cells by the target would leak it into the inputs. Name another column.")
     return name
+
+
+def _group_columns(table: Table, settings: Settings) -> list[str]:
+    return find_columns(settings.group_by, table.kinds, "--group-by") if settings.group_by else []
 
 
 def _group_numbers(table: Table, names: list[str]) -> Array:

@@ -11,6 +11,7 @@ import polars as pl
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import DataError, UsageError
+from varimp_tui.core.responses import Classes
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.text import count, listing, visible
 from varimp_tui.data.names import find_class, find_column, find_columns, folded, quoted, quoted_list
@@ -82,10 +83,10 @@ def _natural(label: str) -> tuple[float, list[str], str]:
 
 def positive_class(target: Target, rows: Array, wanted: str | None) -> int:
     """As asked. Of two, the one that says yes, the higher number, or else the rarer; of more, the commonest."""
-    classes, codes = target.classes, target.values[rows].astype(np.intp)
+    classes = target.classes
     if wanted is not None:
         return classes.index(find_class(wanted, classes, target.name, "--positive"))
-    order = np.lexsort((np.unique(codes, return_index=True)[1], -np.bincount(codes))).tolist()
+    order = Classes(target.values[rows], labels=classes).order.tolist()
     if len(classes) != 2:
         return order[0]
     if all(_natural(label)[0] < np.inf for label in classes):

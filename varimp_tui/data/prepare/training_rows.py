@@ -11,6 +11,7 @@ from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.errors import DataError
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.settings.data import is_time_of_day
+from varimp_tui.core.statistics import effective_rows
 from varimp_tui.core.text import count, listing, visible
 from varimp_tui.data.dataset import Dataset, relative_weights
 from varimp_tui.data.infer.table import read_table
@@ -162,7 +163,7 @@ def _input_notes(recipe: Recipe, gaps: Array, settings: Settings) -> Iterator[st
 
 def _weight_notes(data: Dataset, recipe: Recipe) -> Iterator[str]:
     if data.weights is not None:
-        effective = round(data.rows**2 / float(data.weights @ data.weights))
+        effective = round(effective_rows(data.weights))
         yield f"Weighted by {quoted(recipe.weights or '')}, the rows tell about as much as {effective:,} equal ones."
 
 

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from varimp_tui.core.text import count, listing, visible
 from varimp_tui.data.profile import ColumnProfile, Profile
+from varimp_tui.data.table import USABLE
 from varimp_tui.views.layout.figures import brief, fixed, percent
 from varimp_tui.views.layout.lines import Lines, View, flow, stack, titled, warning_lines, wrap
 from varimp_tui.views.layout.look import Look
@@ -14,7 +15,6 @@ from varimp_tui.views.layout.tables import Column, least_width, names, numbers, 
 from varimp_tui.views.result.status import source_name
 from varimp_tui.views.table.columns import spark
 
-_USABLE = ("number", "category", "ordinal", "flag")
 _MOST_GROUPS = 12
 
 
@@ -80,13 +80,13 @@ def missing_text(column: ColumnProfile, look: Look) -> Text:
 
 def _column_table(profile: Profile, width: int, look: Look) -> Lines:
     rows, palette = profile.columns, look.palette
-    kinds = [Text(visible(row.kind), palette.muted if row.kind in _USABLE else palette.warning) for row in rows]
+    kinds = [Text(visible(row.kind), palette.muted if row.kind in USABLE else palette.warning) for row in rows]
 
     def histograms(room: int) -> list[Text]:
         # Labels past the width are left out; a number's bins are merged.
         counts = (row.histogram[:room] if row.levels else row.histogram for row in rows)
         return [
-            Text(spark(bins, room) * (row.kind in _USABLE), palette.primary)
+            Text(spark(bins, room) * (row.kind in USABLE), palette.primary)
             for row, bins in zip(rows, counts, strict=True)
         ]
 
