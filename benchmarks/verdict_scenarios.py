@@ -1,8 +1,7 @@
 """Generated tables whose drivers are known, for `verdict.py`.
 
 `THESIS` holds the 13 scenarios of §5.1, `HARD` the cases that mislead importance measures, `RANDOM` laws put
-together by chance, `NOISE` targets that nothing predicts,
- and `SERIES` time series that have nothing to do with one another.
+together by chance, `NOISE` targets that nothing predicts, and `SERIES` time series that have nothing to do with one another.
 """
 
 from collections.abc import Callable
@@ -23,10 +22,19 @@ class Case:
     # Inputs that count either way.
     optional: set[str] = field(default_factory=set)
     settings: dict[str, object] = field(default_factory=lambda: {"target": "y"})
+    # Whether a test that is told the true terms finds them all.
+    is_findable: bool = True
 
     def is_right(self, named: list[str]) -> bool:
         counted = set(named) - self.optional
         return len(counted) == len(self.drivers) and all(len(counted & either) == 1 for either in self.drivers)
+
+    def is_misled(self, named: list[str], stand_ins: list[str], twins: dict[str, list[str]]) -> bool:
+        """Whether a false driver is named with no true one as its twin, or a true one is a stand-in with no twin."""
+        true = self.optional.union(*self.drivers)
+        return any(not true & {name, *twins.get(name, ())} for name in named) or any(
+            either <= set(stand_ins) and not any(map(twins.get, either)) for either in self.drivers
+        )
 
 
 Scenario = Callable[[Generator], Case]
@@ -470,6 +478,14 @@ RANDOM: dict[str, Scenario] = {
 }
 
 
+def correlated_inputs(rng: Generator) -> Case:
+    """Neighbours in a chain, or all inputs, correlate at 0.8."""
+    rows = int(rng.choice([100, 200, 500]))
+    chain, shared = chained(rng, 20, rows, 0.8), (2 * rng.normal(size=rows) + rng.normal(size=(20, rows))) / 5**0.5
+    x = rng.permutation(chain if rng.random() < 0.5 else shared)
+    return case(x, noisy(rng, x[0] + x[1] + np.tanh(2 * x[2]), rng.choice([0.3, 0.6])), 3)
+
+
 # Nothing to find
 
 
@@ -502,6 +518,13 @@ def sparse_counts(rng):
     return case(x, rng.negative_binomial(0.5, 0.3, x.shape[1]).astype(float), 0)
 
 
+@among(NOISE)
+def replicates(rng):
+    x, times = rng.normal(size=(8, rng.choice([30, 60]))), rng.integers(2, 6)
+    y = np.repeat(rng.normal(size=x.shape[1]), times)
+    return case(np.repeat(x, times, axis=1), noisy(rng, y, 0.2), 0)
+
+
 @among(SERIES)
 def autoregressive(rng):
     series = drifting(rng, 9, 400, rng.choice([0.8, 0.95, 0.99]))
@@ -526,4 +549,11 @@ def walks_read_with_noise(rng):
     return in_time(series[1:], series[0])
 
 
-FAMILIES = {"thesis": THESIS, "hard": HARD, "random": RANDOM, "noise": NOISE, "series": SERIES}
+FAMILIES = {
+    "thesis": THESIS,
+    "hard": HARD,
+    "random": RANDOM,
+    "correlated": {"correlated-inputs": correlated_inputs},
+    "noise": NOISE,
+    "series": SERIES,
+}

@@ -29,7 +29,7 @@ STAGES = "stages"
 CHECKPOINTS = "checkpoints"
 ENTRIES = (MANIFEST, STATE, REPORT, PROGRESS, CHOICES, STOP, LOG, DATA, STAGES, CHECKPOINTS, RUNNERS)
 # What a run means that was stored before a setting existed, where that is not the default.
-_WHEN_NOT_STORED = {"loss": "squared", "impute": "mean"}
+_WHEN_NOT_STORED = {"loss": "squared", "impute": "mean", "auto_groups": False}
 
 
 class Versioned(Record):

@@ -142,7 +142,12 @@ def _conclude(
         warnings.append(
             f"The formulas are undefined on {undefined} of the held-out rows, which their error leaves out."
         )
-    arrays = {"held_out": held_out}
+    arrays = {
+        "held_out": held_out,
+        # Each fold's front, its choice first.
+        "fold_formulas": np.concatenate([result["front"] for result in folds]),
+        "formula_folds": np.repeat(list(by_fold), [len(result["front"]) for result in folds]),
+    }
     if data.classes:
         # Another choice for one class changes the probabilities of all.
         arrays |= {"scored_rows": scored, "front_held_out": np.array(by_size)}

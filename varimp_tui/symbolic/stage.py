@@ -69,7 +69,8 @@ def _together(data: Dataset, outputs: list[StageOutput]) -> StageOutput:
             "held_out": np.array([output.arrays["held_out"] for output in outputs]),
             "scored_rows": arrays["scored_rows"],
         }
-        arrays |= {f"front_held_out_{place}": output.arrays["front_held_out"] for place, output in enumerate(outputs)}
+        for name in "front_held_out", "fold_formulas", "formula_folds":
+            arrays |= {f"{name}_{place}": output.arrays[name] for place, output in enumerate(outputs)}
         accuracy = data.response.accuracy(data.response.predictions(arrays["held_out"]), in_detail=True)
         report = report.model_copy(update=accuracy.figures())
         if len(outputs) > 1:

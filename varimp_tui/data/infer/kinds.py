@@ -21,6 +21,7 @@ _COUNTER_NAME = re.compile(
     r"(?i)(^|[\W_])(no|nr|num|number|index|idx|key|code)[\W_]*$|^#$"
     r"|^(row|obs|observation|record|sample|case|serial|subject|patient|run)(s|names?|id|num)?$"
 )
+_UNIT_NAME = re.compile(r"(?i)(subject|subj|patient|participant|respondent|animal|specimen)[\W_]*(id|no|nr|num|number|code)?")
 # What R, pandas and this reader call a first column that has no name.
 _NO_NAME = re.compile(r"column1|Unnamed: 0|\.\.\.1|__index_level_0__")
 _DATE_NAME = re.compile(r"(?i)(^|[\W_])(date|datetime|timestamp)($|[\W_])")
@@ -57,6 +58,10 @@ def guess_kind(name: str, column: pl.Series, width: int) -> str:
         return "category"
     wordy = filled.head(200).str.contains(" ", literal=True).mean()
     return "identifier" if _ID_NAME.search(name) or (distinct == len(filled) and not wordy) else "text"
+
+
+def is_named_like_a_unit(name: str) -> bool:
+    return bool(_ID_NAME.search(name) or _UNIT_NAME.fullmatch(name))
 
 
 def _has_fractions(numbers: pl.Series) -> bool:

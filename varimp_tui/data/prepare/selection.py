@@ -9,12 +9,14 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import Settings
+from varimp_tui.core.settings.data import KindRule
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.infer.derived import truth_of
 from varimp_tui.data.infer.kinds import aside_notes
 from varimp_tui.data.names import find_column, find_columns, match_columns, quoted, quoted_list
 from varimp_tui.data.prepare.target import Target, find_target, row_weights
-from varimp_tui.data.table import Table, level_codes, levels_of
+from varimp_tui.data.prepare.units import find_units, label_groups
+from varimp_tui.data.table import Table
 
 
 @dataclass
@@ -48,7 +50,7 @@ class Selection:
 def select(table: Table, settings: Settings) -> Selection:
     target = find_target(table, settings)
     group_by = _group_columns(table, settings)
-    groups = _group_numbers(table, group_by) if group_by else None
+    groups = label_groups(table, group_by) if group_by else None
     inputs, aside, notes = candidates(table, settings, target.name)
     everything, nothing = np.ones(table.rows, dtype=bool), np.zeros(table.rows, dtype=bool)
     impute_by = _impute_by(table, settings, target.name)
@@ -63,7 +65,9 @@ def select(table: Table, settings: Settings) -> Selection:
             table, settings.weights, target.name, chosen.training & ~unlabelled
         )
         chosen.drop_rows(chosen.weights == 0, "of weight 0")
-    chosen.held = _held_out(chosen.training & ~unlabelled, groups, target, settings)
+    if settings.auto_groups and not (group_by or settings.ordered):
+        _fold_by_units(table, chosen, settings, chosen.training & ~unlabelled)
+    chosen.held = _held_out(chosen.training & ~unlabelled, chosen.groups, target, settings)
     chosen.training = chosen.training & ~chosen.held
     # As in the thesis, a column is judged on rows without a target too, so that every target keeps the same ones.
     _drop_sparse_columns(table, chosen, settings)
@@ -123,14 +127,17 @@ def _group_columns(table: Table, settings: Settings) -> list[str]:
     return find_columns(settings.group_by, table.kinds, "--group-by") if settings.group_by else []
 
 
-def _group_numbers(table: Table, names: list[str]) -> Array:
-    """For the rows that agree in all these columns, from 0 up in order of first appearance. One with a gap is alone."""
-    codes = np.column_stack([level_codes(labels, levels_of(labels)) for labels in map(table.labels, names)])
-    codes = np.where(np.isnan(codes), -1.0 - np.arange(table.rows)[:, None], codes)
-    groups = np.zeros(table.rows, dtype=np.int64)
-    for column in codes.T:
-        _, first_rows, groups = np.unique(groups + 1j * column, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first_rows))[groups]
+def _fold_by_units(table: Table, chosen: Selection, settings: Settings, used: Array) -> None:
+    """A column that the user asked for by name stays an input."""
+    patterns = (*settings.inputs, *(KindRule.parse(rule).columns for rule in settings.kind))
+    named = {name for pattern in patterns for name in (pattern, *map(str.strip, pattern.split(",")))}
+    labels = [name for name in (*chosen.aside, *chosen.inputs) if name not in named and chosen.inputs != [name]]
+    if units := find_units(table, labels, chosen.inputs, used):
+        chosen.groups = units.groups
+        chosen.inputs, chosen.aside = (
+            [name for name in names if name != units.label] for names in (chosen.inputs, chosen.aside)
+        )
+        chosen.notes.append(units.note)
 
 
 def _held_out(labelled: Array, groups: Array | None, target: Target, settings: Settings) -> Array:
@@ -195,7 +202,7 @@ def _drop_sparse_rows(table: Table, chosen: Selection, settings: Settings) -> No
 
 def _drop_columns_absent_from_a_group(table: Table, chosen: Selection, impute_by: str) -> None:
     grouped = chosen.training & ~table.missing(impute_by)
-    groups = _group_numbers(table, [impute_by])[grouped]
+    groups = label_groups(table, [impute_by])[grouped]
     present = len(np.unique(groups))
     gappy = _with_gaps(table, chosen.inputs)
     absent = [name for name in gappy if len(np.unique(groups[~table.missing(name)[grouped]])) < present]

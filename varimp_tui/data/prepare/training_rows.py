@@ -17,6 +17,7 @@ from varimp_tui.data.dataset import Dataset, relative_weights
 from varimp_tui.data.infer.table import read_table
 from varimp_tui.data.names import quoted, quoted_list
 from varimp_tui.data.prepare.fit import fit_recipe
+from varimp_tui.data.prepare.leaks import leak_warnings
 from varimp_tui.data.prepare.recipe import BLANK, Prepared, Recipe
 from varimp_tui.data.prepare.screening import aside_warnings, with_telling_gaps
 from varimp_tui.data.prepare.selection import Selection, select
@@ -54,9 +55,10 @@ def prepare(table: Table, settings: Settings) -> Prepared:
     recipe = fit_recipe(table, chosen, settings)
     data, gaps = _dataset(table, chosen, recipe, chosen.training, settings.ordered, positive)
     notes = [*table.notes, *chosen.notes, *target_notes(table, target, chosen.training, positive, settings)]
-    notes += [*_weight_notes(data, recipe), *_input_notes(recipe, gaps, settings), *_repeat_notes(data)]
+    notes += [*_weight_notes(data, recipe), *_input_notes(recipe, gaps, settings)]
     data, about_gaps = with_telling_gaps(data)
     warnings += [*aside_warnings(table, chosen.aside, chosen.training, data), *about_gaps]
+    warnings += [*_repeat_warnings(data), *leak_warnings(data)]
     holdout = None
     if chosen.held.any():
         holdout, _ = _dataset(table, chosen, recipe, chosen.held, settings.ordered, positive)
@@ -167,8 +169,8 @@ def _weight_notes(data: Dataset, recipe: Recipe) -> Iterator[str]:
         yield f"Weighted by {quoted(recipe.weights or '')}, the rows tell about as much as {effective:,} equal ones."
 
 
-def _repeat_notes(data: Dataset) -> Iterator[str]:
-    """A few repeats are chance, and so are many in a table of few values; neither flatters a model."""
+def _repeat_warnings(data: Dataset) -> Iterator[str]:
+    """Of equal rows that are no units. A few flatter no model, nor do many in a table of few values."""
     if data.groups is not None:
         return
     repeats = len(repeated_rows(chain([data.y], data.x.T), data.rows))
@@ -179,6 +181,6 @@ def _repeat_notes(data: Dataset) -> Iterator[str]:
     # Equal rows have equal targets, so grouping by a many-valued target costs no input.
     by_target = len(np.unique(data.y)) > max(10, (data.rows - repeats) / 4)
     yield (
-        f"{repeats:,} of {data.rows:,} rows repeat an earlier row, so held-out error will be too hopeful. "
-        f"Remove the repeats, or keep them together with --group-by {quoted(data.target) if by_target else 'COLUMN'}."
+        f"{repeats:,} of {data.rows:,} rows repeat an earlier row. If they are copies, held-out error is too hopeful: "
+        f"remove them, or keep them together with --group-by {quoted(data.target) if by_target else 'COLUMN'}."
     )

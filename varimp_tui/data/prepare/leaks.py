@@ -1,0 +1,91 @@
+"""Inputs that only restate the target: a copy of it, its logarithm, or its ratio to another input."""
+
+import shlex
+from collections.abc import Iterator
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.text import visible
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.data.names import folded, quoted
+
+# The share of the variance that rounding to three or four digits may leave.
+_ROUNDING = 2e-4
+_FEWEST_ROWS, _MOST_ROWS = 12, 2000
+_MOST_PAIRED = 1000
+
+
+def leak_warnings(data: Dataset) -> Iterator[str]:
+    rows = slice(None, None, -(-data.rows // _MOST_ROWS))
+    x, y = np.array(data.x[rows].T), data.y[rows]
+    if len(y) < _FEWEST_ROWS or len(x) < 2:
+        return
+    if data.gaps is not None:
+        x[data.gaps[rows].T] = np.nan
+    is_category = np.array([column.kind == "category" for column in data.inputs])
+    found = {at: "a copy of it" for at in range(len(x)) if (data.classes or is_category[at]) and _relabels(x[at], y)}
+    if not data.classes:
+        x[is_category] = np.nan
+        with np.errstate(all="ignore"):
+            forms = [("a copy of it", y), ("its logarithm", np.log(y)), ("its logarithm", np.log1p(y))]
+            for words, form in [*forms, ("its exponential", None)]:
+                left = _unexplained(np.log(x), y) if form is None else _unexplained(x, form)
+                found = dict.fromkeys(np.flatnonzero(left < _ROUNDING).tolist(), words) | found
+            found = found or _ratio(data, np.log(np.abs(x[:_MOST_PAIRED])), np.log(np.abs(y)))
+    for at, words in found.items():
+        yield (
+            f"{quoted(data.names[at])} restates {quoted(data.target)}: it is {words}, up to units. If it was worked "
+            f"out from the target, it hides the real drivers: pass --exclude {shlex.quote(visible(data.names[at]))}."
+        )
+
+
+def _relabels(column: Array, y: Array) -> bool:
+    """Whether the two sort the rows into the same few sets."""
+    column, y = column[np.isfinite(column)], y[np.isfinite(column)]
+    levels = len(np.unique(y))
+    return 1 < levels <= len(y) / 4 and len(np.unique(column)) == levels == len(np.unique(column + 1j * y))
+
+
+def _unexplained(lines: Array, y: Array) -> Array:
+    """1 − R² of a straight line through each of `lines` and `y`; NaN unless most rows have both."""
+    known = np.isfinite(lines) & np.isfinite(y)
+    counts = known.sum(axis=1, keepdims=True)
+    a, b = (np.where(known, each, 0.0) for each in (lines, y))
+    a, b = (each / np.abs(each).max(axis=1, keepdims=True) for each in (a, b))
+    a, b = (known * (each - each.sum(axis=1, keepdims=True) / counts) for each in (a, b))
+    left = 1 - np.sum(a * b, axis=1) ** 2 / (np.sum(a * a, axis=1) * np.sum(b * b, axis=1))
+    # A few far rows can make any two columns look alike, so the bulk of the rows must agree too.
+    errors = np.abs(b - a * (np.sum(a * b, axis=1) / np.sum(a * a, axis=1))[:, None])
+    spread = np.subtract(*np.quantile(b, [0.9, 0.1], axis=1))
+    agrees = np.quantile(errors, 0.8, axis=1) <= _ROUNDING**0.5 * spread
+    return np.where((counts[:, 0] > len(y) / 2) & agrees, left, np.nan)
+
+
+def _ratio(data: Dataset, logs: Array, log_y: Array) -> dict[int, str]:
+    """Of two inputs whose product or quotient is the target, the one that looks derived."""
+    whole = np.isfinite(log_y)
+    columns = np.flatnonzero(np.isfinite(logs[:, whole]).mean(axis=1) > 0.5)
+    if whole.sum() < _FEWEST_ROWS or len(columns) < 2:
+        return {}
+    logs, log_y = logs[columns][:, whole], log_y[whole]
+    known = np.isfinite(logs)
+    logs, counts = np.where(known, logs, 0.0), known @ known.T.astype(float)
+    for sign in 1, -1:
+        # The variance of log y − log a ∓ log b, for all pairs at once, over the rows that have both.
+        rest, other = known * (log_y - logs), sign * logs
+        sums = rest @ known.T - known @ other.T
+        squares = rest**2 @ known.T - 2 * rest @ other.T + known @ (other**2).T
+        left = np.where(counts >= len(log_y) / 4, squares / counts - (sums / counts) ** 2, np.inf)
+        np.fill_diagonal(left, np.inf)
+        pair = np.unravel_index(left.argmin(), left.shape)
+        if left[pair] < _ROUNDING * min(log_y.var(), *(logs[at][known[at]].var() for at in pair)):
+            one, two = sorted(columns[list(pair)].tolist(), key=lambda at: _looks_derived(data, at), reverse=True)
+            return {one: f"its ratio to or product with {quoted(data.names[two])}"}
+    return {}
+
+
+def _looks_derived(data: Dataset, at: int) -> tuple[bool, int, int]:
+    """The rows cannot tell. A derived column tends to hold the target's name, have more digits, and come later."""
+    name = folded(data.names[at])
+    return folded(data.target) in name or "per" in name.split("_"), len(np.unique(data.x[:_MOST_ROWS, at])), at
