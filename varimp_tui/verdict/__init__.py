@@ -1,1 +1,1 @@
-"""Held-out tests that give each input a role, and the curve of how few are enough."""
+"""Tests that give each input a role, and the nested cross-validation that scores their choice."""

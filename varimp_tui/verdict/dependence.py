@@ -12,7 +12,7 @@ from varimp_tui.verdict.sample import Sample
 from varimp_tui.verdict.shapes import standardised
 from varimp_tui.verdict.terms import clipping_limit
 
-LONGEST_MEMORY = 16
+HIGHEST_ORDER = 16
 
 
 def with_dependence(sample: Sample, plan: Plan, errors: Array) -> Plan:
@@ -22,26 +22,21 @@ def with_dependence(sample: Sample, plan: Plan, errors: Array) -> Plan:
     limit = 2 * clipping_limit(errors)
     errors = standardised(np.clip(errors, -limit, limit))
     if sample.data.groups is not None:
-        return replace(plan, kinship=_kinship(sample.data.groups, errors))
-    return replace(plan, memory=_memory(errors))
-
-
-def weighed(sample: Sample, plan: Plan, values: Array) -> Array:
-    """Whitened, and scaled so that least squares heeds the rows' weights."""
-    return whitened(sample, plan, values if sample.weights is None else values * np.sqrt(sample.weights))
+        return replace(plan, intraclass=_intraclass(sample.data.groups, errors))
+    return replace(plan, autoregression=_autoregression(errors))
 
 
 def whitened(sample: Sample, plan: Plan, values: Array) -> Array:
     """Without the part that a row shares with its group, or with the rows before it, along the last axis."""
-    if plan.memory:
-        start, fresh = len(plan.memory), values.copy()
-        for lag, weight in enumerate(plan.memory, 1):
+    if plan.autoregression:
+        start, fresh = len(plan.autoregression), values.copy()
+        for lag, weight in enumerate(plan.autoregression, 1):
             fresh[..., lag:] -= weight * values[..., :-lag]
         fresh[..., :start] = 0
         return fresh
-    if plan.kinship and (groups := sample.data.groups) is not None:
+    if plan.intraclass and (groups := sample.data.groups) is not None:
         sizes = np.bincount(groups)
-        shared = 1 - np.sqrt((1 - plan.kinship) / (1 - plan.kinship + plan.kinship * sizes))
+        shared = 1 - np.sqrt((1 - plan.intraclass) / (1 - plan.intraclass + plan.intraclass * sizes))
         return values - (sums_by(groups, values) * (shared / sizes))[..., groups]
     return values
 
@@ -54,7 +49,7 @@ def sums_by(units: Array | None, values: Array) -> Array:
     return np.add.reduceat(values[..., order], np.flatnonzero(np.diff(units[order], prepend=-1)), axis=-1)
 
 
-def _kinship(groups: Array, errors: Array) -> float:
+def _intraclass(groups: Array, errors: Array) -> float:
     sizes = np.bincount(groups)
     if len(sizes) == len(errors):
         return 0.0
@@ -62,9 +57,9 @@ def _kinship(groups: Array, errors: Array) -> float:
     return float(np.clip(1 - within / (len(errors) - len(sizes)), 0, 0.995))
 
 
-def _memory(errors: Array) -> tuple[float, ...]:
-    """An autoregression, of the order that Akaike's criterion picks."""
-    longest = min(LONGEST_MEMORY, max(len(errors) // 20, 1))
+def _autoregression(errors: Array) -> tuple[float, ...]:
+    """Of the order that Akaike's criterion picks."""
+    longest = min(HIGHEST_ORDER, max(len(errors) // 20, 1))
     past = np.column_stack([errors[longest - lag : -lag] for lag in range(1, longest + 1)])
     now = errors[longest:]
 

@@ -4,130 +4,180 @@ The model never sees the tested input, so however closely it fits, an input that
 residual. Each input is tried in many shapes, alone and times the model's own terms, and pays for every try.
 """
 
-from __future__ import annotations
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from varimp_tui.core.arrays import Array, Arrays
-from varimp_tui.data.dataset import Dataset
-from varimp_tui.verdict.dependence import weighed
-from varimp_tui.verdict.offers import formula_of, offers_of
-from varimp_tui.verdict.plan import Inputs, Plan
-from varimp_tui.verdict.refits import add_forest, term_model
-from varimp_tui.verdict.sample import Sample, sample_of
+from varimp_tui.core.arrays import Array
+from varimp_tui.verdict.interactions import best_product
+from varimp_tui.verdict.models import add_forest, term_model
+from varimp_tui.verdict.plan import Inputs, Plan, joined
+from varimp_tui.verdict.sample import Sample
+from varimp_tui.verdict.scales import Scale
 from varimp_tui.verdict.shapes import Shapes, orthonormal
-from varimp_tui.verdict.significance import Leftover
-from varimp_tui.verdict.terms import EXACT, Offer, TermModel, quick_gains
+from varimp_tui.verdict.significance import Leftover, Tests
+from varimp_tui.verdict.suggestions import formula_of, suggestions
+from varimp_tui.verdict.terms import EXACT, Term, quick_gains
 
-# So many inputs get the full test, or half as many in a tall table. The others are tested by their outlines only.
-FULL_TESTS, TALL = 24, 4000
-# The prior share of each outline, and how many product terms get an exact test.
-OUTLINE_COSTS = -np.log([0.4, 0.1, 0.025])
-PRODUCTS_TESTED = 3
-
-
-def examine(data: Dataset, plan: Plan, given: Inputs) -> Arrays:
-    """A task: fit the given inputs, and test every other.
-
-    `log_p` is not yet corrected for the number of inputs, and `share` is the part of the residual that an input
-    explains. `score` ranks sets of inputs: the lower, the likelier. `left_out` predicts `clean` row by row.
-    """
-    sample = sample_of(data, plan)
-    model = term_model(sample, plan, given)
-    loss = max(np.mean(weighed(sample, plan, model.residual) ** 2), EXACT)
-    # At their full cost, terms would favour a noisy proxy that is already bent into shape over its source.
-    score = (sample.rows - len(given)) / 2 * np.log(loss) + model.cost / 2
-    add_forest(sample, plan, given, model)
-
-    log_p, share = np.zeros(sample.width), np.zeros(sample.width)
-    if not model.is_exact:
-        leftover = Leftover(sample, plan, model.basis, model.clean)
-        others = np.setdiff1d(np.arange(sample.width), given)
-        if len(others) > (most := FULL_TESTS if sample.rows < TALL else FULL_TESTS // 2):
-            log_p, share = _test_outlines(sample, leftover)
-            others = _promising(sample, plan, model, others, log_p, most)
-        for column in others.tolist():
-            shapes, offers = _own_shapes(sample, given, column), offers_of(sample, plan, given, column)
-            log_p[column], share[column] = _test_input(model, leftover, shapes, offers, sample.many_levels(column))
-        log_p[list(given)] = share[list(given)] = 0
-    return {
-        "log_p": log_p,
-        "share": share,
-        "score": np.array(score),
-        "left_out": model.left_out(),
-        "clean": model.clean,
-    }
+# So many inputs get the full test. The others are tested by their outlines only.
+FULL_TESTS = 24
+# The prior share of each outline, and of whether an input with gaps is missing.
+OUTLINE_COSTS, ABSENCE = -np.log([0.4, 0.1, 0.025]), 0.25
+PRODUCTS_TESTED, MOST_PRODUCTS, FITS_KEPT = 3, 5, 48
 
 
-def examine_gaps(data: Dataset, plan: Plan, given: Inputs, column: int) -> Arrays:
-    """A task: log p that it adds to the given inputs whether this one is missing, and then what its value is."""
-    sample = sample_of(data, plan)
-    model, shapes = term_model(sample, plan, given), sample.shapes(column)
-    leftover = Leftover(sample, plan, model.basis, model.clean)
-    (absence,), _ = leftover.test(leftover.outside(shapes.values[-1:]), np.ones(1))
-    model.add(shapes.values[-1])
-    model.settle()
-    value, _ = _test_input(model, Leftover(sample, plan, model.basis, model.clean), shapes, [])
-    return {"log_p": np.array([absence, value])}
+class Evidence(NamedTuple):
+    """As `Tests`, of one input. `log_p` has Bonferroni's correction for the number of inputs, and may exceed 0."""
+
+    log_p: float
+    share: float
+    bound: float
 
 
-def _own_shapes(sample: Sample, given: Inputs, column: int) -> Shapes:
-    """An input's shapes, less what the given inputs say of them.
+class Fit:
+    """A model of the given inputs, and the tests of others against it, each made when it is first asked for."""
 
-    Otherwise a proxy could pass by mending the model's misfit in the input that it follows.
-    """
-    shapes = sample.shapes(column)
-    if not given:
-        return shapes
-    curves = [sample.shapes(other).values[: min(9, sample.rows // 8)] for other in given]
-    ties = np.array([np.mean(((values @ shapes.values[:3].T) / sample.rows) ** 2, axis=1).sum() for values in curves])
-    tied = [index for index in np.argsort(-ties, kind="stable")[:2] if ties[index] > 0.05 + 18 / sample.rows]
-    if not tied:
-        return shapes
-    span = orthonormal(np.vstack([*(values[0] for values in curves), *(curves[index] for index in tied)]))
-    return shapes._replace(values=shapes.values - (shapes.values @ span.T) @ span)
+    def __init__(self, sample: Sample, plan: Plan, scale: Scale, given: Inputs) -> None:
+        self._sample, self._plan, self._given = sample, plan, given
+        self.model = term_model(sample, plan, scale, given)
+        if plan.rough:
+            add_forest(sample, plan, given, self.model)
+        self._tested: dict[int, Evidence] = {}
+
+    @cached_property
+    def leftover(self) -> Leftover:
+        return Leftover(self._sample, self._plan, self.model)
+
+    @cached_property
+    def score(self) -> float:
+        """Minus the log likelihood, with a price on terms: it ranks sets of inputs."""
+        model, rows = self.model, self._sample.rows
+        squares = model.deviance(model.fitted) if model.scale.is_logit else (self.leftover.residual**2).sum()
+        misfit = squares if model.scale.is_binary else (rows - len(self._given)) * np.log(max(squares / rows, EXACT))
+        # At their full cost, terms would favour a noisy proxy that is already bent into shape over its source.
+        return float(misfit + model.cost) / 2
+
+    def test(self, column: int) -> Evidence:
+        if column not in self._tested:
+            found = self.test_value(column)
+            if self._sample.gaps(column) is not None:
+                found = min(_paying(found, 1 - ABSENCE), _paying(self.test_absence(column), ABSENCE))
+            self._tested[column] = found
+        return self._tested[column]
+
+    def test_absence(self, column: int) -> Evidence:
+        direction = self.leftover.outside(np.array([self._sample.gaps(column)], dtype=float))
+        return self._best(self.leftover.test(direction, np.ones(1)), np.zeros(1))
+
+    def test_value(self, column: int) -> Evidence:
+        sample, model, leftover = self._sample, self.model, self.leftover
+        if model.is_exact:
+            return Evidence(np.log(sample.width), 0.0, 0.0)
+        if sample.data.gaps is not None:
+            # Where a driver's cell was filled in, its proxies do know more than it does.
+            tied = sorted(self._given, key=lambda other: -sample.ties(other)[column])
+            seen = sample.seen([column, *(other for other in tied if sample.ties(other)[column] > 0.02)])
+            leftover = leftover if seen.all() else Leftover(sample, self._plan, model, seen)
+        shapes, parent_costs = self._own_shapes(column), model.parent_costs()
+        terms = suggestions(sample, self._plan, model.scale, self._given, column)
+        if len(parent_costs) > 1:
+            costs = parent_costs[1:, None] + shapes.costs
+            profits = quick_gains(model, shapes.values.astype(np.float32))[1:] - costs
+            for index in np.argsort(-profits, axis=None, kind="stable")[:PRODUCTS_TESTED]:
+                parent, shape = divmod(int(index), len(shapes.costs))
+                terms.append(Term(model.parents[1 + parent] * shapes.values[shape], costs[parent, shape]))
+
+        directions = leftover.outside(np.vstack([shapes.values, *(term.values for term in terms)]))
+        costs = np.append(shapes.costs + parent_costs[0], [term.cost for term in terms])
+        if (codes := sample.many_levels(column)) is None:
+            mixes = [leftover.best_mix(directions[: len(shapes.costs)][block]) for block, _ in shapes.blocks]
+        else:
+            mixes = [leftover.level_mix(codes)]
+        likeliest = np.argsort(costs - leftover.gains(directions), kind="stable")[:4]
+        tests = leftover.test(
+            np.array([*directions[likeliest], *(mix for mix, _ in mixes)]),
+            np.array([1] * len(likeliest) + [max(weights, 1) for _, weights in mixes]),
+        )
+        return self._best(tests, np.array([*costs[likeliest], *(cost + parent_costs[0] for _, cost in shapes.blocks)]))
+
+    def _best(self, tests: Tests, costs: Array) -> Evidence:
+        best = (tests.log_p + costs).argmin()
+        log_p = min(tests.log_p[best] + costs[best], 0.0) + np.log(self._sample.width)
+        return Evidence(float(log_p), float(tests.share[best]), float(tests.bound[best]))
+
+    def _own_shapes(self, column: int) -> Shapes:
+        """An input's shapes, less what the given inputs say of them.
+
+        Otherwise a proxy could pass by mending the model's misfit in the input that it follows.
+        """
+        sample, shapes = self._sample, self._sample.shapes(column)
+        curves = [sample.shapes(other).values[: max(1, min(9, sample.rows // 8))] for other in self._given]
+        ties = np.array([np.mean((own @ shapes.values[:3].T / sample.rows) ** 2, axis=1).sum() for own in curves])
+        tied = [index for index in np.argsort(-ties, kind="stable")[:2] if ties[index] > 0.05 + 18 / sample.rows]
+        if not tied:
+            return shapes
+        span = orthonormal(np.vstack([*(own[0] for own in curves), *(curves[index] for index in tied)]))
+        return shapes._replace(values=shapes.values - (shapes.values @ span.T) @ span)
+
+    @cached_property
+    def screened(self) -> Tests:
+        """Of every input by its best outline, corrected as `Evidence` is."""
+        found = np.array([self.leftover.screen(outlines) for outlines in self._sample.outlines])
+        found[:, 0] = np.minimum(found[:, 0] + OUTLINE_COSTS[:, None], 0) + np.log(self._sample.width)
+        found[:, 1:] *= not self.model.is_exact
+        return Tests(*np.take_along_axis(found, found[:, :1].argmin(axis=0)[None], axis=0)[0])
+
+    def candidates(self, most: int = FULL_TESTS) -> list[int]:
+        """The other inputs with the best outlines, alone or in a product, and those that outlines could miss."""
+        if self.model.is_exact:
+            return []
+        sample, plan = self._sample, self._plan
+        suggested = [column for product in plan.products for column, _ in product]
+        suggested += [column for text in plan.formulas for column in formula_of(sample, text)[1]]
+        unlike = [column for column in self._by_promise if not sample.is_plain(column)][: most**2 // 6]
+        return [one for one in dict.fromkeys([*self._by_promise[:most], *suggested, *unlike]) if one not in self._given]
+
+    @cached_property
+    def _by_promise(self) -> list[int]:
+        gains = quick_gains(self.model, self._sample.outlines[0])[1:] - self.model.parent_costs()[1:, None]
+        promise = np.maximum(np.log(self._sample.width) - self.screened.log_p, gains.max(axis=0, initial=-np.inf) + 1)
+        return [column for column in np.argsort(-promise, kind="stable").tolist() if column not in self._given]
+
+    def test_all(self) -> list[Evidence]:
+        found = [Evidence(*map(float, values)) for values in zip(*self.screened, strict=True)]
+        if self.model.is_exact:
+            return [Evidence(np.log(len(found)), 0.0, 0.0)] * len(found)
+        for column in self.candidates():
+            found[column] = self.test(column)
+        return found
 
 
-def _test_input(
-    model: TermModel, leftover: Leftover, shapes: Shapes, offers: list[Offer], codes: Array | None = None
-) -> tuple[float, float]:
-    parent_costs = model.parent_costs()
-    tries = [*offers, *map(Offer, shapes.values, shapes.costs + parent_costs[0])]
-    if len(parent_costs) > 1:
-        costs = parent_costs[1:, None] + shapes.costs
-        profits = quick_gains(model, shapes.values.astype(np.float32))[1:] - costs
-        for index in np.argsort(-profits, axis=None, kind="stable")[:PRODUCTS_TESTED]:
-            parent, shape = divmod(int(index), len(shapes.costs))
-            tries.append(Offer(model.parents[1 + parent] * shapes.values[shape], costs[parent, shape]))
-
-    directions = leftover.outside(np.array([attempt.values for attempt in tries]))
-    costs = np.array([attempt.cost for attempt in tries])
-    mixes = [leftover.best_mix(directions[len(offers) :][block]) for block, _ in shapes.blocks]
-    mixes = mixes if codes is None else [leftover.level_mix(codes)]
-    likeliest = np.argsort(costs - leftover.gains(directions), kind="stable")[:4]
-    log_p, shares = leftover.test(
-        np.array([*directions[likeliest], *(mix for mix, _ in mixes)]),
-        np.array([1] * len(likeliest) + [weights for _, weights in mixes]),
-    )
-    log_p += np.array([*costs[likeliest], *(cost + parent_costs[0] for _, cost in shapes.blocks)])
-    return min(log_p.min(), 0.0), shares[log_p.argmin()]
+def _paying(evidence: Evidence, prior: float) -> Evidence:
+    return evidence._replace(log_p=evidence.log_p - float(np.log(prior)))
 
 
-def _test_outlines(sample: Sample, leftover: Leftover) -> tuple[Array, Array]:
-    best, shares = np.zeros(sample.width), np.zeros(sample.width)
-    for outlines, cost in zip(sample.outlines, OUTLINE_COSTS, strict=True):
-        log_p, share = leftover.screen(outlines)
-        shares = np.where(log_p + cost < best, share, shares)
-        best = np.minimum(best, log_p + cost)
-    return best, shares
+class Examiner:
+    """Fits each set of inputs once."""
 
+    def __init__(self, sample: Sample, plan: Plan) -> None:
+        self.sample, self.plan, self._scale = sample, plan, Scale(sample, plan)
+        # How many sets have been fitted: the search's measure of its own effort.
+        self.fits = 0
+        self.given = lru_cache(FITS_KEPT)(self._fit)
 
-def _promising(sample: Sample, plan: Plan, model: TermModel, others: Array, log_p: Array, most: int) -> Array:
-    """The inputs with the best outlines, alone or in a product, and those that outlines could miss."""
-    gains = quick_gains(model, sample.outlines[0])[1:] - model.parent_costs()[1:, None]
-    promise = np.maximum(-log_p, gains.max(axis=0, initial=-np.inf) + 1)
-    offered = [column for product in plan.products for column, _ in product]
-    offered += [column for text in plan.formulas for column in formula_of(sample, text)[1]]
-    categories = [column for column in others if not sample.is_plain(column)][: 4 * FULL_TESTS]
-    best = others[np.argsort(-promise[others], kind="stable")[:most]]
-    return np.intersect1d(others, [*best, *offered, *categories])
+    def _fit(self, inputs: Inputs) -> Fit:
+        self.fits += 1
+        return Fit(self.sample, self.plan, self._scale, inputs)
+
+    def find_product(self, inputs: Inputs, barred: Inputs, least_share: float) -> Inputs:
+        """The inputs of a new interaction that these inputs miss, if any. From then on it is suggested to all models."""
+        if len(self.plan.products) >= MOST_PRODUCTS or (fit := self.given(inputs)).model.is_exact:
+            return ()
+        product = best_product(self.sample, fit.leftover, inputs, barred, least_share)
+        if not product or product in self.plan.products:
+            return ()
+        self.plan = replace(self.plan, products=(*self.plan.products, product))
+        self.given.cache_clear()
+        return joined(column for column, _ in product)

@@ -2,30 +2,25 @@
 
 import numpy as np
 
-from varimp_tui.core.arrays import Array, Arrays
-from varimp_tui.data.dataset import Dataset
-from varimp_tui.verdict.offers import product_cost
-from varimp_tui.verdict.plan import Inputs, Plan, Product
-from varimp_tui.verdict.refits import term_model
-from varimp_tui.verdict.sample import Sample, sample_of
+from varimp_tui.core.arrays import Array
+from varimp_tui.verdict.plan import Inputs, Product
+from varimp_tui.verdict.sample import Sample
 from varimp_tui.verdict.shapes import standardised, wave
 from varimp_tui.verdict.significance import Leftover
+from varimp_tui.verdict.suggestions import product_cost
 
 # Multiplications that one scan may spend.
 BUDGET = 3e9
 MOST_WAVES, SHORTLIST = 5, 8
 
 
-def scan_products(data: Dataset, plan: Plan, given: Inputs, barred: Inputs, least_share: float) -> Arrays:
-    """A task: the product of two or three inputs, not all given and none barred, that best explains the residual.
+def best_product(sample: Sample, leftover: Leftover, given: Inputs, barred: Inputs, least_share: float) -> Product:
+    """The product of two or three inputs, not all given and none barred, that best explains the residual.
 
-    `product` is empty unless it explains `least_share`, and more than the best of so many would by chance.
+    It is empty unless it explains `least_share`, and more than the best of so many would by chance.
     """
-    sample = sample_of(data, plan)
-    model = term_model(sample, plan, given)
-    if model.is_exact or sample.width - len(barred) < 2:
-        return {"product": np.empty(0, dtype=np.int64)}
-    leftover = Leftover(sample, plan, model.basis, model.clean)
+    if sample.width - len(barred) < 2:
+        return ()
     errors = standardised(leftover.residual).astype(np.float32)
     is_given = np.isin(np.arange(sample.width), given)
     columns = np.setdiff1d(np.arange(sample.width), barred)
@@ -35,11 +30,11 @@ def scan_products(data: Dataset, plan: Plan, given: Inputs, barred: Inputs, leas
     least_log_p = 0.0
     for product in products:
         values = np.prod([wave(sample.ranks[column], periods) for column, periods in product], axis=0)
-        (log_p,), (share,) = leftover.test(leftover.outside(values[None]), np.ones(1))
+        (log_p,), (share,), _ = leftover.test(leftover.outside(values[None]), np.ones(1))
         log_p += product_cost(product, sample.width) + np.log(sample.width)
         if log_p < least_log_p and share >= least_share:
             best, least_log_p = product, log_p
-    return {"product": np.array(best, dtype=np.int64)}
+    return best
 
 
 def _pairs(sample: Sample, errors: Array, columns: Array, is_given: Array) -> list[tuple[float, Product]]:

@@ -1,122 +1,96 @@
-"""From the tests to each input's role, with its reason in plain words."""
+"""From the tests and the scores to each input's role, with its reason in plain words."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from varimp_tui.core.results.verdict import Judgement
+from varimp_tui.core.results.verdict import Judgement, in_formula
 from varimp_tui.core.text import listing
-from varimp_tui.verdict.evidence import examine_gaps
-from varimp_tui.verdict.examiner import Examiner, without
-from varimp_tui.verdict.plan import Inputs
-from varimp_tui.verdict.search import TIED, Search
+from varimp_tui.verdict.sample import Sample
+from varimp_tui.verdict.selection import Selection
 from varimp_tui.verdict.significance import SMALLEST_P
-from varimp_tui.verdict.wording import fall
+from varimp_tui.verdict.validation import Validation
 
-# Evidence within this factor of the level is too weak to name a driver and too strong to dismiss.
-DOUBT = 10
+# An input is dismissed only if it could add no more R² than this, and its corrected p is at least this.
+NEGLIGIBLE, P_TO_DISMISS = 0.02, 0.5
 
 
 class Roles:
-    """Gathers the evidence on every input, given the drivers."""
+    def __init__(self, sample: Sample, selection: Selection, validation: Validation, diffuse: bool) -> None:
+        self._sample, self._validation, self._diffuse = sample, validation, diffuse
+        self._names, self._drivers, self._standings = sample.data.names, selection.drivers, selection.standings
+        self._r2 = "R² (on a log scale)" if selection.plan.scale == "log" else "R²"
 
-    def __init__(self, examiner: Examiner, search: Search, drivers: Inputs, alpha: float) -> None:
-        self._search, self._drivers, self._alpha = search, drivers, alpha
-        self._names = examiner.sample.data.names
-        self._scale = " (on a log scale)" if examiner.plan.logarithmic else ""
-        examiner.prepare([(), drivers, *(without(drivers, driver) for driver in drivers)])
-        sample, full = examiner.sample, examiner.given(drivers)
-        variance = sample.variance(full["clean"])
-        unexplained = min(sample.mean((full["clean"] - full["left_out"]) ** 2) / variance, 1.0)
-        # Less what one more weight gains by chance in fitting, and loses again on held-out rows.
-        self.effects = np.maximum(full["share"] - 2 / examiner.sample.rows, 0) * unexplained
-        self.log_p = examiner.log_p(drivers)
-        for driver in drivers:
-            self.log_p[driver] = search.log_p(drivers, driver)
-            reduced = examiner.given(without(drivers, driver))
-            before = min(sample.mean((full["clean"] - reduced["left_out"]) ** 2) / variance, 1.0)
-            self.effects[driver] = min(before * search.share(drivers, driver), 1.0)
-
-        level = np.log(alpha)
-        self._related_alone = examiner.log_p(()) <= level
-        # Drivers × inputs: whether the input would be a driver if that one were gone.
-        self._could_replace = np.array([examiner.log_p(without(drivers, driver)) <= level for driver in drivers])
-        self._ties = examiner.ties(drivers)
-        # A tie below this could be chance.
-        units = examiner.sample.units
-        self._least_tie = 25 / (examiner.sample.rows if units is None else units.max() + 1)
-        self._twins = {driver: search.twins(drivers, driver) for driver in drivers}
-        self._absences = {
-            driver: examiner.run(examine_gaps, "gaps", without(drivers, driver), driver)["log_p"] <= level
-            for driver in drivers
-            if sample.gaps(driver) is not None
-        }
-
-    def judgements(self, diffuse: bool, forest_ranking: Sequence[int] | None) -> dict[str, Judgement]:
+    def judgements(self, used: Collection[str], forest_ranking: Sequence[int]) -> dict[str, Judgement]:
+        """`used` are the inputs of the chosen formula."""
         judged = [
-            self._driver(column) if column in self._drivers else self._other(column, diffuse)
+            self._driver(column) if column in self._drivers else self._other(column)
             for column in range(len(self._names))
         ]
-        if forest_ranking is not None:
-            self._explain_ranking(judged, forest_ranking)
+        judged = [in_formula(one) if name in used else one for name, one in zip(self._names, judged, strict=True)]
+        self._explain_ranking(judged, forest_ranking)
         return dict(zip(self._names, judged, strict=True))
 
-    def _judgement(self, column: int, role: str, reason: str) -> Judgement:
-        p = float(np.clip(np.exp(self.log_p[column]), SMALLEST_P, 1))
-        return Judgement(role=role, p=p, effect=float(self.effects[column]), reason=reason)
+    def _judgement(self, column: int, role: str, reason: str, twins: Sequence[int] = ()) -> Judgement:
+        standing = self._standings[column]
+        return Judgement(
+            role=role,
+            p=float(np.clip(np.exp(standing.log_p), SMALLEST_P, 1)),
+            effect=0.0,
+            reason=reason,
+            interchangeable=[self._names[twin] for twin in twins],
+            stability=self._validation.stability([column, *twins]),
+            bound=None if role == "driver" else standing.bound,
+        )
 
     def _driver(self, column: int) -> Judgement:
-        twins = [self._names[twin] for twin in self._twins[column]]
-        loss = f"held-out R²{self._scale} {fall(self.effects[column])}."
-        reason = f"{listing(twins, 4)} would do as well. With none of them, {loss}" if twins else f"Without it, {loss}"
-        if len(self._drivers) > 1 and not self._related_alone[column]:
-            reason += " It shows only beside the other drivers."
-        judgement = self._judgement(column, "driver", reason)
-        judgement.interchangeable = twins
-        by_absence, by_value = self._absences.get(column, (False, True))
-        if by_absence:
-            judgement.absence = "also" if by_value else "only"
-            judgement.reason += (
-                " Whether it is missing matters too."
-                if by_value
-                else " What matters is its absence: where it is known, its value shows no effect."
-            )
+        standing = self._standings[column]
+        judgement = self._judgement(column, "driver", "", standing.twins)
+        judgement.effect, by_label = self._validation.effect(column)
+        fall = f"{judgement.effect:.3f}" if judgement.effect >= 0.001 else "less than 0.001"
+        said = [f"{'With none of them' if standing.twins else 'Without it'}, held-out {self._r2} falls by {fall}."]
+        if standing.twins:
+            said.insert(0, f"{listing(judgement.interchangeable, 4)} would do as well.")
+        if standing.separates:
+            effects = {label: float(by_label[self._sample.labels.index(label)]) for label in standing.separates}
+            ordered = sorted(effects, key=lambda label: -effects[label])
+            judgement.separates = {self._sample.data.classes[label]: effects[label] for label in ordered}
+            said.insert(0, f"It tells {listing(list(judgement.separates))} from the rest.")
+        if len(self._drivers) > 1 and not standing.is_related:
+            said.append("It shows only beside the other drivers.")
+        if (judgement.stability or 0) <= 0.5:
+            said.append("With some of the rows left out, it is often not chosen.")
+        if standing.absence == "also":
+            said.append("Whether it is missing matters too.")
+        elif standing.absence:
+            said.append("What matters is its absence: where it is known, its value shows no effect.")
+        judgement.absence, judgement.reason = standing.absence, " ".join(said)
         return judgement
 
-    def _other(self, column: int, diffuse: bool) -> Judgement:
-        p, leader = np.exp(self.log_p[column]), self._leader(column)
-        twin_of = [driver for driver, twins in self._twins.items() if column in twins]
-        if twin_of:
-            leader = leader if leader in twin_of else twin_of[0]
-            name = self._names[leader]
-            judgement = self._judgement(column, "stand-in", f"These rows cannot tell it from {name}: either will do.")
-            judgement.follows = name
-            judgement.interchangeable = [name, *(self._names[twin] for twin in self._twins[leader] if twin != column)]
-            return judgement
-        if p <= self._alpha:
-            return self._judgement(column, "undecided", "It seems to add to the drivers, but too little to rely on.")
-        if leader is not None:
-            name = self._names[leader]
-            judgement = self._judgement(column, "stand-in", f"It follows {name}, and adds nothing beyond the drivers.")
-            judgement.follows = name
-            return judgement
-        if p <= min(DOUBT * self._alpha, 0.5):
-            return self._judgement(column, "undecided", "It may help, but the evidence is weak. More rows would tell.")
-        if self._related_alone[column]:
-            return self._judgement(column, "undecided", "It is related to the target, but adds nothing that is sure.")
-        if diffuse:
-            return self._judgement(column, "undecided", "It shows nothing alone, but may be one of many small effects.")
-        return self._judgement(column, "noise", "There is no sign that it helps to predict the target.")
+    def _other(self, column: int) -> Judgement:
+        standing = self._standings[column]
+        if twin_of := [driver for driver in self._drivers if column in self._standings[driver].twins]:
+            driver = standing.leader if standing.leader is not None and standing.leader in twin_of else twin_of[0]
+            reason = f"These rows cannot tell it from {self._names[driver]}: either will do."
+            twins = [driver, *(twin for twin in self._standings[driver].twins if twin != column)]
+            return self._judgement(column, "stand-in", reason, twins).model_copy(update={"follows": self._names[driver]})
 
-    def _leader(self, column: int) -> int | None:
-        """The driver that an input follows, if the input is related to the target at all."""
-        if not self._drivers:
-            return None
-        ties, could_replace = self._ties[:, column], self._could_replace[:, column]
-        if could_replace.any():
-            return self._drivers[int(np.where(could_replace, ties, -1).argmax())]
-        least = min(self._least_tie / 3, TIED) if self._related_alone[column] else max(self._least_tie, 0.5)
-        return self._drivers[int(ties.argmax())] if ties.max() > least else None
+        leader = None if standing.leader is None else self._names[standing.leader]
+        limit = f"{max(standing.bound, 0.001):.{3 if standing.bound < 0.1 else 2}f}"
+        if standing.log_p < np.log(P_TO_DISMISS):
+            said = "It may help, but the evidence is weak."
+        elif standing.bound > NEGLIGIBLE:
+            said = f"It follows {leader}, but these rows cannot rule it out." if leader else "These rows cannot rule it out."
+        elif leader:
+            reason = f"It follows {leader}, and adds at most {limit} to the drivers' {self._r2}."
+            return self._judgement(column, "stand-in", reason).model_copy(update={"follows": leader})
+        elif standing.is_related:
+            said = "It is related to the target, but adds nothing that is sure."
+        elif self._diffuse:
+            said = "It may be one of many small effects."
+        else:
+            return self._judgement(column, "noise", f"It shows no effect, and adds at most {limit} to {self._r2}.")
+        return self._judgement(column, "undecided", f"{said} It could add up to {limit} to {self._r2}.")
 
     def _explain_ranking(self, judged: list[Judgement], ranking: Sequence[int]) -> None:
         """Say why, wherever the forest puts another input above a driver."""
@@ -132,7 +106,7 @@ class Roles:
             if others and places[others[0]] < places[driver]:
                 if any(judged[column].follows == self._names[driver] for column in others):
                     why = "its stand-ins share the credit"
-                elif self.effects[driver] < 0.05:
+                elif judged[driver].effect < 0.05:
                     why = "stronger inputs drown a small effect"
                 else:
                     why = "one split at a time shows little of its effect"

@@ -1,9 +1,9 @@
-"""The rows that a verdict rests on, in forms that are free of units. Each process builds them once."""
+"""The rows that a verdict rests on, and their inputs in forms that are free of units."""
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,18 +14,8 @@ from varimp_tui.core.responses import Classes
 from varimp_tui.core.statistics import ranks_of
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.repeats import log_combinations, repeated_rows
-from varimp_tui.verdict.plan import Plan
-from varimp_tui.verdict.shapes import (
-    ABSENCE,
-    CYCLES,
-    Shapes,
-    has_long_tail,
-    shapes_of_category,
-    shapes_of_number,
-    standardised,
-    wave,
-    with_others,
-)
+from varimp_tui.verdict import shapes
+from varimp_tui.verdict.shapes import Shapes, standardised
 
 MOST_ROWS = 8000
 MOST_CELLS = 5_000_000
@@ -33,84 +23,98 @@ MOST_CELLS = 5_000_000
 ENOUGH_ROWS = 1000
 # Fewer groups than this cannot show how much their sums vary.
 FEWEST_UNITS = 12
+# A cell is wild if it lies this many times the 2% to 98% range beyond that range.
+FENCE = 5
+
+
+class Rows(NamedTuple):
+    """All rows of a small table, or some of a large one."""
+
+    kept: Array
+    # Left out, because the target is off the scale of all other rows.
+    slips: Array
+    # How many were left out as copies.
+    repeats: int
+
+
+def rows_of(data: Dataset, seed: int) -> Rows:
+    def choose() -> Rows:
+        count = min(data.rows, MOST_ROWS, max(ENOUGH_ROWS, MOST_CELLS // len(data.inputs)))
+        rows = np.arange(count) * data.rows // count
+        if not data.ordered:
+            rows = np.sort(np.random.default_rng(seed).choice(data.rows, count, replace=False))
+        slipped = np.zeros(count, bool) if data.classes else off_scale(data.y[rows])
+        repeats = _copies(data.take(rows[~slipped]))
+        return Rows(np.delete(rows[~slipped], repeats), rows[slipped], len(repeats))
+
+    return data.derived(("verdict rows", seed), choose)
+
+
+def _copies(data: Dataset) -> Array:
+    """The rows that repeat an earlier one, unless the values are so coarse that rows could agree by chance."""
+    repeats = repeated_rows([data.y, *data.x.T], data.rows)
+    by_chance = not len(repeats) or log_combinations(data.x) <= 2 * np.log(data.rows)
+    return repeats[:0] if by_chance or data.weights is not None else repeats
+
+
+def sample_of(data: Dataset, seed: int) -> Sample:
+    return data.derived(("verdict sample", seed), lambda: Sample(data.take(rows_of(data, seed).kept)))
+
+
+def folds_of(data: Dataset, seed: int, count: int) -> Array:
+    """For each row of the sample, the fold that the symbolic search left it out in."""
+    return data.folds(count, seed)[rows_of(data, seed).kept]
 
 
 class Sample:
-    """All rows of a small table, or some of a large one; `repeats` counts those left out as copies."""
+    """Nothing here but `target` depends on the target, so training and test rows may share the rest."""
 
-    def __init__(self, data: Dataset, seed: int) -> None:
-        # Two classes are the numbers 0 and 1, the rarer being 1 whatever its label. Formulas give log-odds.
-        self.has_classes = isinstance(response := data.response, Classes)
-        if isinstance(response, Classes):
-            strata = response.ranks if data.strata is None else data.strata
-            data = replace(data, y=response.ranks.astype(np.float64), classes=(), strata=strata)
-        rows = _chosen_rows(data, seed)
-        self.table_rows, self.repeats = data.rows, 0
-        slipped = off_scale(data.y[rows])
-        self.slips = data.origins_of(rows[slipped]).tolist()
-        if len(rows) < data.rows or self.slips:
-            data = data.take(rows[~slipped])
-        if data.groups is None and data.weights is None and len(distinct := _without_repeats(data)) < data.rows:
-            self.repeats = data.rows - len(distinct)
-            data = data.take(distinct)
-        self.data = data
+    def __init__(self, data: Dataset) -> None:
+        self.data, self.weights = data, data.weights
         self.rows, self.width = data.x.shape
-        self.weights = data.weights
         units = data.units()
         self.units = units if units is not None and units.max() + 1 >= min(FEWEST_UNITS, self.rows) else None
         self.positions = {name: position for position, name in enumerate(data.names)}
+        # What a target of numbers is divided by, so that no square overflows.
+        self.unit = 1.0 if data.classes else float(np.abs(data.y).max()) or 1.0
         self._shapes: dict[int, Shapes] = {}
+        self._ties: dict[int, Array] = {}
 
-    def target(self, plan: Plan) -> Array:
-        return standardised(np.log(self.data.y) if plan.logarithmic else self.data.y)
+    @property
+    def labels(self) -> list[int | None]:
+        """The classes that are each told from the rest, commonest first: of two, only the rarer."""
+        if not isinstance(response := self.data.response, Classes):
+            return [None]
+        return response.order.tolist()[len(response.labels) == 2 :]
 
-    def in_units(self, plan: Plan, predicted: Array) -> Array:
-        """Predictions of `target(plan)` as predictions of the target itself."""
-        y = np.log(self.data.y) if plan.logarithmic else self.data.y
-        line = standardised(y)
-        values = y.min() + (np.clip(predicted, line.min(), line.max()) - line.min()) * (np.ptp(y) / np.ptp(line))
-        if not plan.logarithmic:
-            return values
-        return np.exp(values) * (self.mean(self.data.y) / self.mean(np.exp(values)))
-
-    def loss(self, predicted: Array) -> float:
-        """The mean squared error of predictions of the target, as a share of its variance."""
-        return self.mean(((self.data.y - predicted) / self.spread) ** 2)
+    def target(self, label: int | None) -> Array:
+        return self.data.y / self.unit if label is None else (self.data.y == label).astype(float)
 
     def mean(self, values: Array) -> float:
         return float(np.average(values, weights=self.weights))
-
-    def variance(self, values: Array) -> float:
-        return self.mean((values - self.mean(values)) ** 2)
-
-    @cached_property
-    def spread(self) -> float:
-        """The target's standard deviation, even where its square would overflow."""
-        line = standardised(self.data.y)
-        return float(np.ptp(self.data.y) / np.ptp(line)) * self.variance(line) ** 0.5
-
-    @cached_property
-    def may_clip(self) -> bool:
-        """Where one value fills much of the target, as with yes or no, the other values are no outliers."""
-        return bool(np.unique(self.data.y, return_counts=True)[1].max() < 0.3 * self.rows)
 
     def is_category(self, column: int) -> bool:
         return self.data.inputs[column].kind == "category"
 
     def shapes(self, column: int) -> Shapes:
         if column not in self._shapes:
-            values, cycles = np.array(self.data.x[:, column]), self.data.inputs[column].cycles
-            shapes = shapes_of_category(values) if self.is_category(column) else shapes_of_number(values)
-            if cycles:
-                shapes = with_others(shapes, cycle_terms(values, cycles), CYCLES)
-            if (gaps := self.gaps(column)) is not None:
-                shapes = with_others(shapes, [gaps], ABSENCE, is_basic=True)
-            self._shapes[column] = shapes
+            values, cycles = self._tame[column], self.data.inputs[column].cycles
+            found = shapes.of_category(values) if self.is_category(column) else shapes.of_number(values)
+            self._shapes[column] = shapes.with_cycles(found, cycle_terms(values, cycles)) if cycles else found
         return self._shapes[column]
 
     def gaps(self, column: int) -> Array | None:
         gaps = self.data.gaps
         return gaps[:, column] if gaps is not None and gaps[:, column].any() else None
+
+    def seen(self, columns: list[int]) -> Array:
+        """The rows that have the first of these inputs, and each further one that leaves a third of those rows."""
+        seen, fewest = np.ones(self.rows, bool), 0.0
+        for column in columns:
+            if (gaps := self.gaps(column)) is not None and (seen & ~gaps).sum() >= fewest:
+                seen = seen & ~gaps
+            fewest = fewest or seen.sum() / 3
+        return seen
 
     def is_plain(self, column: int) -> bool:
         """Whether its outlines show all that it could do alone."""
@@ -123,32 +127,32 @@ class Sample:
         codes = self.data.x[:, column].astype(np.intp)
         return codes if np.count_nonzero(np.bincount(codes)) > max(2, len(self.shapes(column).costs)) else None
 
+    def ties(self, column: int) -> Array:
+        """For every input, the adjusted R² of its regression on the shapes of this one."""
+        if column not in self._ties:
+            lines = self.outlines[0]
+            span = shapes.orthonormal(np.vstack([self.shapes(column).values, lines[column]])).astype(np.float32)
+            unexplained = 1 - ((span @ lines.T) ** 2).sum(axis=0) / self.rows
+            self._ties[column] = np.clip(1 - unexplained * self.rows / max(self.rows - len(span), 1), 0, 1)
+        return self._ties[column]
+
     @cached_property
     def ranks(self) -> Array:
         """Inputs × rows."""
-        return np.array([ranks_of(column) for column in self.data.x.T], dtype=np.float32)
+        return np.array([ranks_of(column) for column in self._tame], dtype=np.float32)
 
     @cached_property
     def outlines(self) -> Array:
         """A line and two waves of every input, 3 × inputs × rows: enough to screen thousands at once."""
-        lines = standardised(np.array(self.data.x.T)).astype(np.float32)
-        lines = np.where(has_long_tail(lines)[:, None], standardised(self.ranks), lines)
-        return np.array([lines, wave(self.ranks, 2), wave(self.ranks, 3)])
+        lines = standardised(self._tame).astype(np.float32)
+        lines = np.where(shapes.has_long_tail(lines)[:, None], standardised(self.ranks), lines)
+        return np.array([lines, shapes.wave(self.ranks, 2), shapes.wave(self.ranks, 3)])
 
-
-def sample_of(data: Dataset, plan: Plan) -> Sample:
-    return data.derived(("verdict sample", plan.seed), lambda: Sample(data, plan.seed))
-
-
-def _chosen_rows(data: Dataset, seed: int) -> Array:
-    count = min(data.rows, MOST_ROWS, max(ENOUGH_ROWS, MOST_CELLS // len(data.inputs)))
-    if data.ordered or count == data.rows:
-        return np.arange(count) * data.rows // count
-    return np.sort(np.random.default_rng(seed).choice(data.rows, count, replace=False))
-
-
-def _without_repeats(data: Dataset) -> Array:
-    """The first of each set of identical rows, unless the values are so coarse that rows could agree by chance."""
-    repeats = repeated_rows([data.y, *data.x.T], data.rows)
-    by_chance = not len(repeats) or log_combinations(data.x) <= 2 * np.log(data.rows)
-    return np.delete(np.arange(data.rows), [] if by_chance else repeats)
+    @cached_property
+    def _tame(self) -> Array:
+        """Inputs × rows, with the median in place of a wild cell, which would pin any line through it."""
+        x = self.data.x.T
+        low, middle, high = np.quantile(x, [0.02, 0.5, 0.98], axis=1, method="nearest", keepdims=True)
+        is_wild = np.maximum(x / 2 - high / 2, low / 2 - x / 2) / FENCE > high / 2 - low / 2
+        is_number = np.array([[column.kind == "number"] for column in self.data.inputs])
+        return np.where(is_wild & is_number & (high > low), middle, x)

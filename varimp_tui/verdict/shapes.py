@@ -13,8 +13,8 @@ LINE, RANK_LINE, LOGARITHM, STEP, BEND = 0.45, 0.05, 0.03, 0.012, 0.01
 CURVES = (0.12, 0.03, 0.015, 0.01, 0.01, 0.005, 0.005)
 ANY_GENTLE_CURVE, ANY_CURVE = 0.08, 0.04
 ANY_LEVELS = 0.7
-# Of a date, the share of its cycles; and of an input with gaps, that of whether it is missing.
-CYCLES, ABSENCE = 0.5, 0.25
+# Of a date, the share of its cycles.
+CYCLES = 0.5
 MOST_LEVELS = 60
 
 
@@ -60,7 +60,7 @@ def orthonormal(vectors: Array) -> Array:
     return (mixes[:, kept] / np.sqrt(strengths[kept])).T @ vectors
 
 
-def shapes_of_number(values: Array) -> Shapes:
+def of_number(values: Array) -> Shapes:
     line, order = standardised(values), np.argsort(values, kind="stable")
     rises = np.diff(values[order]) > 0
     distinct = int(rises.sum()) + 1
@@ -88,25 +88,22 @@ def shapes_of_number(values: Array) -> Shapes:
     return Shapes(shapes, np.log(total / np.array(weights)), is_step, blocks, [0], order, rises)
 
 
-def with_others(shapes: Shapes, others: list[Array], share: float, is_basic: bool = False) -> Shapes:
-    """With further shapes, which get this share of the prior: half one by one, and half together."""
-    count, added = len(shapes.costs), standardised(np.array(others, dtype=float))
-    costs = np.append(shapes.costs - np.log(1 - share), [np.log(2 * len(others) / share)] * len(others))
-    blocks = [(block, cost - np.log(1 - share)) for block, cost in shapes.blocks]
+def with_cycles(shapes: Shapes, cycles: list[Array]) -> Shapes:
+    """With a date's cycles, which are tried one by one and together."""
+    count, rest, half = len(shapes.costs), -np.log(1 - CYCLES), np.log(2 / CYCLES)
     return shapes._replace(
-        values=np.vstack([shapes.values, added]),
-        costs=costs,
-        steps=np.append(shapes.steps, [False] * len(others)),
-        blocks=[*blocks, (slice(count, len(costs)), np.log(2 / share))],
-        basic=[*shapes.basic, *range(count, len(costs) if is_basic else 0)],
+        values=np.vstack([shapes.values, standardised(np.array(cycles, dtype=float))]),
+        costs=np.append(shapes.costs + rest, [half + np.log(len(cycles))] * len(cycles)),
+        steps=np.append(shapes.steps, [False] * len(cycles)),
+        blocks=[*((block, cost + rest) for block, cost in shapes.blocks), (slice(count, None), half)],
     )
 
 
-def shapes_of_category(codes: Array) -> Shapes:
+def of_category(codes: Array) -> Shapes:
     """One shape for each of the most common levels."""
     levels, counts = np.unique(codes, return_counts=True)
     if len(levels) <= 2:
-        return shapes_of_number(codes)
+        return of_number(codes)
     common = levels[np.argsort(-counts, kind="stable")[: min(MOST_LEVELS, max(len(codes) // 4, 2))]]
     shapes = standardised((codes == common[:, None]).astype(float))
     costs = np.full(len(common), np.log(len(common) / (1 - ANY_LEVELS)))

@@ -1,35 +1,50 @@
 """Whether a direction explains what a model leaves over, by more than chance would."""
 
-from __future__ import annotations
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import fdtrc
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.verdict.dependence import sums_by, weighed
+from varimp_tui.verdict.dependence import sums_by, whitened
 from varimp_tui.verdict.plan import Plan
 from varimp_tui.verdict.sample import Sample
 from varimp_tui.verdict.shapes import orthonormal
+from varimp_tui.verdict.terms import TermModel
 
 SMALLEST_P = 1e-300
 FEW_CARRIERS = 2.5
+# Standard errors to a one-sided 95% confidence limit.
+CONFIDENCE = 1.645
+
+
+class Tests(NamedTuple):
+    """Each has a value for every direction."""
+
+    log_p: Array
+    # Of the residual's sum of squares: the part that the direction explains, and its upper confidence limit.
+    share: Array
+    bound: Array
 
 
 class Leftover:
-    """What a basis leaves of a target, with the dependence between rows taken out."""
+    """What a model leaves of the target in the rows `seen`, with the dependence between rows taken out."""
 
-    def __init__(self, sample: Sample, plan: Plan, basis: Array, target: Array) -> None:
-        self._sample, self._plan = sample, plan
-        self._is_plain = not plan.whitens and sample.weights is None
-        self._basis = basis if self._is_plain else orthonormal(weighed(sample, plan, basis))
-        self._freedom = sample.rows - len(self._basis) - len(plan.memory)
+    def __init__(self, sample: Sample, plan: Plan, model: TermModel, seen: Array | None = None) -> None:
+        self._sample, self._plan, self._is_binary = sample, plan, model.scale.is_binary
+        self._roots, self._seen = np.sqrt(model.weights), np.ones(sample.rows, bool) if seen is None else seen
+        self._basis = orthonormal(self._weighed(model.basis))
+        self._freedom = int(self._seen.sum()) - len(self._basis) - len(plan.autoregression)
         self._leverage = (self._basis**2).sum(axis=0)
-        self.residual = self.outside(target)
+        self.residual = self.outside(model.working)
         self._size = max(float(np.linalg.norm(self.residual)), 1e-100)
 
+    def _weighed(self, values: Array) -> Array:
+        return whitened(self._sample, self._plan, values * self._roots.astype(values.dtype)) * self._seen
+
     def outside(self, values: Array) -> Array:
-        """The part of these values that the basis does not explain."""
-        values = weighed(self._sample, self._plan, values)
+        """The part of these values that the model's terms do not explain."""
+        values = self._weighed(values)
         return values - (values @ self._basis.T) @ self._basis
 
     def best_mix(self, shapes: Array) -> tuple[Array, int]:
@@ -39,9 +54,9 @@ class Leftover:
 
     def level_mix(self, codes: Array) -> tuple[Array, int]:
         """As `best_mix`, of a shape for every level."""
-        masses = np.ones(len(codes)) if self._sample.weights is None else self._sample.weights
-        means = np.bincount(codes, self.residual * np.sqrt(masses))[codes] / np.bincount(codes, masses)[codes]
-        return self.outside(means / self._size), int(np.count_nonzero(np.bincount(codes))) - 1
+        roots = self._roots * self._seen
+        means = (np.bincount(codes, self.residual * roots) / np.maximum(np.bincount(codes, roots**2), 1e-100))[codes]
+        return self.outside(means / self._size), int(np.count_nonzero(np.bincount(codes, roots))) - 1
 
     def gains(self, directions: Array) -> Array:
         """The log likelihood that each direction outside the basis would gain."""
@@ -49,18 +64,18 @@ class Leftover:
         shares = np.minimum((directions @ self.residual / self._size) ** 2 / sizes, 1 - 1e-15)
         return -self._freedom / 2 * np.log1p(-shares)
 
-    def screen(self, values: Array) -> tuple[Array, Array]:
-        """Log p and the share explained, for thousands of standardised rows of `values` at once."""
-        if not self._is_plain:
-            return self.test(self.outside(values), np.ones(len(values)))
-        basis, freedom = self._basis.astype(values.dtype), max(self._freedom - 1, 1)
-        sizes = np.maximum(self._sample.rows - ((values @ basis.T) ** 2).sum(axis=1), 1e-4 * self._sample.rows)
-        shares = np.minimum((values @ (self.residual / self._size).astype(values.dtype)) ** 2 / sizes, 1 - 1e-6)
-        p = fdtrc(1, freedom, freedom * shares.astype(float) / (1 - shares))
-        return np.log(np.maximum(p, SMALLEST_P)), shares
+    def screen(self, values: Array) -> Tests:
+        """The F test alone, for thousands of standardised rows of `values` at once."""
+        values, freedom = self._weighed(values), max(self._freedom - 1, 1)
+        squares = np.einsum("ij,ij->i", values, values)
+        sizes = np.maximum(squares - ((values @ self._basis.T.astype(values.dtype)) ** 2).sum(axis=1), 1e-4 * squares)
+        shares = (values @ (self.residual / self._size).astype(values.dtype)) ** 2 / np.maximum(sizes, 1e-9)
+        shares = np.minimum(shares.astype(float), 1 - 1e-6)
+        p = fdtrc(1, freedom, freedom * shares / (1 - shares))
+        return Tests(np.log(np.maximum(p, SMALLEST_P)), shares, (shares**0.5 + CONFIDENCE / freedom**0.5) ** 2)
 
-    def test(self, directions: Array, weights: Array) -> tuple[Array, Array]:
-        """For each direction outside the basis, fitted with that many weights: log p, and the share it explains.
+    def test(self, directions: Array, weights: Array) -> Tests:
+        """Of directions outside the basis, each fitted with that many weights.
 
         The classical F test is wrong when the noise is uneven or shared by a group, and the sandwich test is
         wrong when a few rows carry the direction. A direction has to pass both.
@@ -70,7 +85,7 @@ class Leftover:
         slopes = directions @ self.residual
         errors = self.residual - slopes[:, None] * directions
         freedom = np.maximum(self._freedom - weights, 1)
-        classical = (errors**2).sum(axis=1) / freedom
+        classical = np.maximum((errors**2).sum(axis=1) / freedom, self._is_binary)
 
         units = self._sample.units
         scores = directions * errors / np.sqrt(np.maximum(1 - self._leverage - directions**2, 0.05))
@@ -88,14 +103,15 @@ class Leftover:
         # However exact the fit, a direction that singles out a row or two meets the odd rows by luck this often.
         few = np.minimum(carriers, FEW_CARRIERS)
         luck = np.where(carriers < FEW_CARRIERS, (few / (np.e * loads.shape[1])) ** few, SMALLEST_P)
-        return np.log(np.maximum(p, luck)), (slopes / self._size) ** 2
+        variance = np.maximum(classical, sandwich)
+        limit = np.sqrt(np.maximum(slopes**2 - (weights - 1) * variance, 0)) + CONFIDENCE * np.sqrt(variance)
+        return Tests(np.log(np.maximum(p, luck)), (slopes / self._size) ** 2, np.minimum(limit / self._size, 1) ** 2)
 
 
-def log_p_of_gain(sample: Sample, target: Array, worse: Array, better: Array) -> float:
-    """Log p that one held-out prediction beats another only by chance: a paired test of their squared errors."""
-    gains = (target - worse) ** 2 - (target - better) ** 2
+def log_p_of_gain(sample: Sample, gains: Array) -> float:
+    """Log p that one prediction beats another only by chance: a paired t test of each row's gain in squared error."""
     gains = sums_by(sample.units, gains if sample.weights is None else gains * sample.weights)
-    if gains.mean() <= 0:
+    if gains.mean() <= 0 or len(gains) < 2:
         return 0.0
     ratio = len(gains) * gains.mean() ** 2 / max(gains.var(ddof=1), 1e-200)
     return float(np.log(max(fdtrc(1, len(gains) - 1, ratio) / 2, SMALLEST_P)))

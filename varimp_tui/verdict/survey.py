@@ -1,91 +1,93 @@
-"""A first look at the table: a guess at the drivers, the scale to work on, and how far rows depend on each other."""
-
-from __future__ import annotations
+"""A first look at the rows: the scale to work on, how far they depend on each other, and a guess at the drivers."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from varimp_tui.core.arrays import Arrays
-from varimp_tui.data.dataset import Dataset
+from varimp_tui.core.arrays import Array
 from varimp_tui.verdict.dependence import with_dependence
 from varimp_tui.verdict.linear import forward_path
-from varimp_tui.verdict.offers import formula_cost, formula_of, formula_values
-from varimp_tui.verdict.plan import Inputs, Plan, most_drivers
-from varimp_tui.verdict.refits import cross_validated, out_of_bag, term_model
-from varimp_tui.verdict.sample import Sample, sample_of
-from varimp_tui.verdict.shapes import standardised
-from varimp_tui.verdict.terms import EXACT
+from varimp_tui.verdict.models import out_of_bag, small_forest, term_model
+from varimp_tui.verdict.plan import Inputs, Plan, joined, most_drivers
+from varimp_tui.verdict.sample import Sample
+from varimp_tui.verdict.scales import Scale
+from varimp_tui.verdict.suggestions import formula_cost, formula_of, formula_values
+from varimp_tui.verdict.terms import EXACT, TermModel
 
-# A table is rough if the forest's squared error is below this share of the term model's.
+# A table is rough if a forest's squared error is below this share of the terms'.
 ROUGH = 0.85
+# So many of a forest's best inputs join the guess for that comparison.
+FAVOURITES = 8
+# The log likelihood for each row by which the logarithm has to be better, since its effects are harder to read.
+LOG_MARGIN = 0.05
+DEPENDENCE_FOLDS = 4
 
 
-def survey(data: Dataset, plan: Plan, favourites: Inputs) -> Arrays:
-    """A task. `favourites` are the inputs that the run's forest ranks first."""
-    sample = sample_of(data, plan)
-    guess = _first_guess(sample, plan)
-    if sample.data.y.min() > 0 and np.mean(standardised(sample.data.y) ** 3) > 0.5:
-        in_logs = replace(plan, logarithmic=True)
-        log_guess = _first_guess(sample, in_logs)
-        both = tuple(sorted({*guess, *log_guess}))
-        if _log_scale_gain(sample, plan, both) > 0.05 * sample.rows:
-            plan, guess = in_logs, log_guess
-    if sample.data.units() is not None:
-        plan = with_dependence(sample, plan, sample.target(plan) - cross_validated(sample, plan, guess))
-        guess = _first_guess(sample, plan)
-    return {
-        "guess": np.array(guess, dtype=np.int64),
-        "logarithmic": np.array(plan.logarithmic),
-        "kinship": np.array(plan.kinship),
-        "memory": np.array(plan.memory),
-        "rough": np.array(_is_rough(sample, plan, tuple(sorted({*guess, *favourites})))),
-    }
+def survey(sample: Sample, plan: Plan) -> tuple[Plan, Inputs, list[int]]:
+    """The plan for these rows, the guess, and all inputs as a small forest ranks them."""
+    plan = _with_scale(sample, plan)
+    guess, scale = _guess(sample, plan), Scale(sample, plan)
+    if (units := sample.data.units()) is not None and units.max() > 0:
+        plan = with_dependence(sample, plan, _held_out_errors(sample, plan, scale, guess))
+        guess = _guess(sample, plan)
+    clean = TermModel(scale).clean
+    shuffle = small_forest(sample, plan.seed, range(sample.width), clean, shuffle=True).shuffle
+    ranking = np.argsort(-np.nan_to_num(np.asarray(shuffle)), kind="stable").tolist()
+    given = joined(guess, *ranking[: min(FAVOURITES, sample.rows // 8)])
+    return replace(plan, rough=_is_rough(sample, plan, scale, given)), guess, ranking
 
 
-def surveyed(plan: Plan, found: Arrays) -> Plan:
-    """The plan with what `survey` found."""
-    return replace(
-        plan,
-        logarithmic=bool(found["logarithmic"]),
-        rough=bool(found["rough"]),
-        kinship=float(found["kinship"]),
-        memory=tuple(found["memory"].tolist()),
-    )
+def _with_scale(sample: Sample, plan: Plan) -> Plan:
+    """As Box and Cox choose: by the likelihood of the target itself."""
+    linear, y = Scale(sample, plan), sample.target(plan.label)
+    if plan.label is not None or np.ptp(y) == 0:
+        return replace(plan, scale="logit" if plan.label is not None else "linear")
+    if not linear.has_point_mass and (y.min() < 0 or np.mean(linear.target**3) < 0.5):
+        return plan
+    other = replace(plan, scale="logit" if linear.has_point_mass else "log")
+    given = joined(_guess(sample, plan), *_guess(sample, other))
+    if (plain := term_model(sample, plan, linear, given)).is_exact:
+        return plan
+    if linear.has_point_mass:
+        return other
+    logs = Scale(sample, other)
+    model = term_model(sample, other, logs, given)
+    jacobian = np.log(linear.stretch / logs.stretch) - logs.transformed(y).mean()
+    gain = np.log(plain.dispersion / max(model.dispersion, EXACT)) / 2 + jacobian
+    return other if gain + (plain.cost - model.cost) / sample.rows > LOG_MARGIN else plan
 
 
-def _first_guess(sample: Sample, plan: Plan) -> Inputs:
+def _guess(sample: Sample, plan: Plan) -> Inputs:
     """The inputs of a sparse linear fit and of the likeliest formula; of the formula alone if that is exact."""
     costs: dict[Inputs, float] = {(): 0.0}
-    target = sample.target(plan)
+    scale = Scale(sample, plan)
     for text in plan.formulas:
         tree, columns = formula_of(sample, text)
-        inputs = tuple(sorted(columns))
-        unexplained = 1 - np.mean(formula_values(sample, plan, text, inputs) * target) ** 2
+        inputs = joined(columns)
+        covariance = np.mean(formula_values(sample, scale, text, inputs) * scale.target)
+        unexplained = 1 - covariance**2 / max(scale.target.var(), EXACT)
         if unexplained < 1e3 * EXACT:
             return inputs
         cost = sample.rows / 2 * np.log(unexplained) + formula_cost(tree, sample.width) + np.log(sample.width)
         costs[inputs] = min(cost, costs.get(inputs, np.inf))
-    path, paid = forward_path(sample, plan)
+    path, paid = forward_path(sample, plan, TermModel(scale).clean)
     both = dict.fromkeys([*path[:paid], *min(costs, key=costs.__getitem__)])
-    return tuple(sorted(list(both)[: most_drivers(sample.rows)]))
+    return joined(list(both)[: most_drivers(sample.rows)])
 
 
-def _log_scale_gain(sample: Sample, plan: Plan, given: Inputs) -> float:
-    """How much likelier the target is under a model of its logarithm than under a model of itself."""
-    plain, in_logs = term_model(sample, plan, given), term_model(sample, replace(plan, logarithmic=True), given)
-    if plain.is_exact:
-        return -np.inf
-    logs = np.log(sample.data.y)
-    stretch = np.log(sample.spread / logs.std()) - logs.mean()
-    return float(
-        sample.rows * (np.log(plain.loss / max(in_logs.loss, EXACT)) / 2 + stretch) + plain.cost - in_logs.cost
-    )
+def _held_out_errors(sample: Sample, plan: Plan, scale: Scale, given: Inputs) -> Array:
+    """Without the formulas, which have seen every fold and would hide its drift."""
+    plan, errors = replace(plan, formulas=()), np.empty(sample.rows)
+    folds = sample.data.folds(DEPENDENCE_FOLDS, plan.seed)
+    for fold in np.unique(folds):
+        test = folds == fold
+        predicted = term_model(sample, plan, scale.on(~test), given).left_out()
+        errors[test] = (scale.target - np.clip(predicted, predicted[~test].min(), predicted[~test].max()))[test]
+    return errors
 
 
-def _is_rough(sample: Sample, plan: Plan, given: Inputs) -> bool:
-    if not given or (model := term_model(sample, plan, given)).is_exact:
+def _is_rough(sample: Sample, plan: Plan, scale: Scale, given: Inputs) -> bool:
+    if not given or (model := term_model(sample, plan, scale, given)).is_exact:
         return False
-    clean = standardised(model.clean)
-    forest = np.mean((clean - out_of_bag(sample, plan, given, clean)) ** 2) * model.clean.var()
-    return bool(forest < ROUGH * np.mean((model.clean - model.left_out()) ** 2))
+    forest = out_of_bag(small_forest(sample, plan.seed, given, model.clean), model.clean)
+    return sample.mean((model.clean - forest) ** 2) < ROUGH * sample.mean((model.clean - model.left_out()) ** 2)

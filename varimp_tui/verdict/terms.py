@@ -1,17 +1,21 @@
 """A model that refits in milliseconds: a sum of terms, each a product of shapes, chosen greedily as in MARS.
 
-A term enters when the likelihood that it gains exceeds its cost. Residuals are clipped as Huber's estimator
-clips them, so that outliers steer neither the choice of terms nor their weights.
+A term enters when the likelihood that it gains exceeds its cost. The weights come from iteratively reweighted least
+squares: for Huber's estimator, so that outliers steer neither the terms nor their weights, or for a logit.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import xlogy
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.losses import logistic
+from varimp_tui.verdict.scales import Scale
 from varimp_tui.verdict.shapes import Shapes, standardised
 
 CLIP_DEVIATIONS = 3.0
@@ -21,9 +25,11 @@ EXACT = 1e-13
 MAIN_EFFECTS = 0.8
 MOST_TERMS, MOST_PARENTS = 45, 24
 SHORTLIST, STEPS_LISTED = 24, 3
+# Added to the variance of a yes or no, so that no row is held to be certain.
+LEAST_VARIANCE = 0.005
 
 
-class Offer(NamedTuple):
+class Term(NamedTuple):
     """A candidate term."""
 
     values: Array
@@ -33,37 +39,39 @@ class Offer(NamedTuple):
 
 
 class TermModel:
-    """Fitted to the rows of `train`; every array covers all rows."""
+    """Fitted to the training rows of `scale`; every array covers all rows."""
 
-    def __init__(self, target: Array, may_clip: bool, train: Array | None = None, weights: Array | None = None) -> None:
-        self._target, self._may_clip = target, may_clip
-        self._train = np.ones(len(target)) if train is None else train.astype(float)
-        self._kept = self._train > 0
-        self._rows = int(self._kept.sum())
-        if weights is not None:
-            self._train = self._train * weights / weights[self._kept].mean()
-        # Terms × rows, orthonormal on the training rows.
-        self.basis = np.full((1, len(target)), 1 / np.sqrt(self._rows))
+    def __init__(self, scale: Scale) -> None:
+        self.scale, self._kept, self._rows = scale, scale.train, int(scale.train.sum())
+        # Of the rows in least squares: 0 outside the training rows.
+        self.weights = scale.weights
+        # Terms × rows, orthonormal under the weights.
+        self.basis = np.full((1, len(self._kept)), 1 / np.sqrt(self._rows))
         # Factors of product terms; the first is the constant.
-        self.parents = [np.ones(len(target))]
+        self.parents = [np.ones(len(self._kept))]
         self.cost = 0.0
-        self.fitted = np.full(len(target), np.median(target[self._kept]))
-        # The target with its outliers pulled in, and what the basis leaves of that on the training rows.
-        self.clean = self.residual = target
+        self.fitted = np.full(len(self._kept), 0.0 if scale.is_logit else np.median(scale.target[self._kept]))
+        # What least squares is fitted to, and what the basis leaves of that on the training rows.
+        self.working = self.residual = scale.target
         self.settle()
 
     @property
-    def loss(self) -> float:
-        return float(self.scores @ self.residual / self._rows)
+    def clean(self) -> Array:
+        """The target, with its outliers pulled in."""
+        return self.scale.target if self.scale.is_logit else self.working
+
+    @property
+    def dispersion(self) -> float:
+        """The mean squared residual, which for a yes or no cannot be below that of a fair model."""
+        return max(float(self.scores @ self.residual / self._rows), float(self.scale.is_binary))
 
     @property
     def scores(self) -> Array:
-        """The residual times the rows' weights."""
-        return self._train * self.residual
+        return self.weights * self.residual
 
     @property
     def is_exact(self) -> bool:
-        return self.loss < EXACT * min(1.0, float(self.clean.var()))
+        return self.dispersion <= EXACT * min(1.0, float(self.working[self._kept].var()))
 
     def parent_costs(self) -> Array:
         products = len(self.parents) - 1
@@ -72,38 +80,68 @@ class TermModel:
     def add(self, values: Array) -> None:
         """Make `values` a term, unless the basis holds it already."""
         new = self._outside(self._outside(values))
-        size = new**2 @ self._train
-        if size > 1e-14 * max(values**2 @ self._train, 1e-9) and len(self.basis) < 0.7 * self._rows:
+        size = new**2 @ self.weights
+        if size > 1e-14 * max(values**2 @ self.weights, 1e-9) and len(self.basis) < 0.7 * self._rows:
             self.basis = np.vstack([self.basis, new / np.sqrt(size)])
             self.residual = self.residual - self._kept * new * (new @ self.scores / size)
 
     def holds(self, values: Array) -> bool:
         """Whether `values` is a sum of the terms."""
-        return bool(self._outside(values) ** 2 @ self._train <= 1e-10 * (values @ values))
+        return bool(self._outside(values) ** 2 @ self.weights <= 1e-10 * (values @ values))
 
     def settle(self, passes: int = 3) -> None:
-        """Weigh the terms anew, and with that decide anew which rows are outliers."""
-        for _ in range(passes if self._may_clip else 0):
-            errors = self._target - self.fitted
-            limit = clipping_limit(errors[self._kept])
-            weighted = self.basis * (self._train * limit / np.maximum(np.abs(errors), limit))
-            products = weighted @ self.basis.T + 1e-14 * np.eye(len(self.basis))
-            self.fitted = np.linalg.solve(products, weighted @ self._target) @ self.basis
-            self.clean = self.fitted + np.clip(self._target - self.fitted, -limit, limit)
-        self.residual = self._kept * self._outside(self.clean)
-        if not self._may_clip:
-            self.fitted = self._target - self._outside(self._target)
+        """Weigh the terms anew, and with that the rows."""
+        if self.scale.is_logit:
+            self._score_by_fisher(2 * passes)
+        elif self.scale.has_point_mass:
+            self.fitted = self.working - self._outside(self.working)
+        else:
+            self._clip_outliers(passes)
+        self.residual = self._kept * self._outside(self.working)
 
-    def take_best(self, offers: Sequence[Offer]) -> bool:
-        """Add the offers that pay their cost, best first, and say whether any did."""
-        values = np.array([offer.values for offer in offers])
-        costs = np.array([offer.cost for offer in offers])
-        least_size = 1e-10 * (values**2 @ self._train) + 1e-20
+    def _clip_outliers(self, passes: int) -> None:
+        target = self.scale.target
+        for _ in range(passes):
+            errors = target - self.fitted
+            limit = clipping_limit(errors[self._kept])
+            weighted = self.basis * (self.weights * limit / np.maximum(np.abs(errors), limit))
+            products = weighted @ self.basis.T + 1e-14 * np.eye(len(self.basis))
+            self.fitted = np.linalg.solve(products, weighted @ target) @ self.basis
+        self.working = self.fitted + np.clip(target - self.fitted, -limit, limit)
+
+    def _score_by_fisher(self, passes: int) -> None:
+        """Fisher scoring, with steps halved until the deviance falls."""
+        deviance = self.deviance(self.fitted)
+        for _ in range(passes):
+            mean = logistic(self.fitted)
+            variance = mean * (1 - mean) + LEAST_VARIANCE
+            self.weights, errors = self.scale.weights * variance, (self.scale.target - mean) / variance
+            self.working = self.fitted + errors
+            self.basis = np.linalg.inv(np.linalg.cholesky((self.basis * self.weights) @ self.basis.T)) @ self.basis
+            step, before = errors - self._outside(errors), deviance
+            while (deviance := self.deviance(self.fitted + step)) > before + 1e-6:
+                step /= 2
+            self.fitted = self.fitted + step
+            if before - deviance < 1e-3 * before:
+                break
+
+    def deviance(self, log_odds: Array) -> float:
+        return float(2 * self.scale.weights @ (np.logaddexp(0, log_odds) - self.scale.target * log_odds - self._entropy))
+
+    @cached_property
+    def _entropy(self) -> Array:
+        return -xlogy(self.scale.target, self.scale.target) - xlogy(1 - self.scale.target, 1 - self.scale.target)
+
+    def take_best(self, terms: Sequence[Term]) -> bool:
+        """Add the terms that pay their cost, best first, and say whether any did."""
+        values = np.array([term.values for term in terms])
+        costs = np.array([term.cost for term in terms])
+        least_size = 1e-10 * (values**2 @ self.weights) + 1e-20
         fresh, first = self._outside(values), 0.0
-        for _ in range(len(offers)):
-            sizes = fresh**2 @ self._train
+        for _ in range(len(terms)):
+            sizes = fresh**2 @ self.weights
             shares = (fresh @ self.scores) ** 2 / np.where(sizes > least_size, sizes, np.inf)
-            shares /= self.scores @ self.residual
+            shares /= max(self.dispersion * self._rows, 1e-300)
             profits = -(self._rows - len(self.basis)) / 2 * np.log1p(-np.minimum(shares, 1 - 1e-15)) - costs
             best = int(profits.argmax())
             # A term far weaker than the round's first waits for a new shortlist, which may hold a better one.
@@ -112,13 +150,13 @@ class TermModel:
             first = first or profits[best]
             self.add(values[best])
             self.cost += costs[best]
-            self.parents += offers[best].parents[: MOST_PARENTS - len(self.parents)]
-            fresh -= np.outer(fresh @ (self._train * self.basis[-1]), self.basis[-1])
+            self.parents += terms[best].parents[: MOST_PARENTS - len(self.parents)]
+            fresh -= np.outer(fresh @ (self.weights * self.basis[-1]), self.basis[-1])
         return first > 0
 
     def best_step(self, shapes: Shapes, factor: Array) -> Array:
         """The rows above the cut at which `factor` times a step adds most to the terms already in."""
-        weights = (factor * self._train)[shapes.order]
+        weights = (factor * self.weights)[shapes.order]
         overlaps = np.cumsum(self.basis.astype(np.float32)[:, shapes.order] * weights.astype(np.float32), axis=1)
         sizes = np.cumsum(weights * factor[shapes.order]) - np.einsum("ij,ij->j", overlaps, overlaps)
         gains = np.cumsum(weights * self.residual[shapes.order]) ** 2 / np.maximum(sizes, 0.5)
@@ -128,15 +166,17 @@ class TermModel:
 
     def level_means(self, codes: Array) -> Array:
         """For each row, the mean residual of the other training rows of its level, shrunk as by one more at 0."""
-        masses, sums = (np.bincount(codes, each)[codes] - each for each in (self._train, self.scores))
+        masses, sums = (np.bincount(codes, each)[codes] - each for each in (self.weights, self.scores))
         return sums / (masses + 1)
 
     def left_out(self) -> Array:
-        """Each row's prediction by the same terms, weighted without that row."""
-        return self.clean - self.residual / np.maximum(1 - self._train * (self.basis**2).sum(axis=0), 0.2)
+        """Each row's prediction of `clean` by the same terms, weighted without that row."""
+        leverage = np.minimum(self.weights * (self.basis**2).sum(axis=0), 0.8)
+        values = self.working - self._outside(self.working) - self.residual * leverage / (1 - leverage)
+        return logistic(values) if self.scale.is_logit else values
 
     def _outside(self, values: Array) -> Array:
-        return values - ((values * self._train) @ self.basis.T) @ self.basis
+        return values - ((values * self.weights) @ self.basis.T) @ self.basis
 
 
 def clipping_limit(errors: Array) -> float:
@@ -145,7 +185,7 @@ def clipping_limit(errors: Array) -> float:
     return CLIP_DEVIATIONS * max(np.partition(sizes, place)[place] / 1.28, 0.01 * sizes.mean(), 1e-12)
 
 
-def fit_terms(model: TermModel, inputs: Sequence[Shapes], offers: Sequence[Offer], rounds: int) -> TermModel:
+def fit_terms(model: TermModel, inputs: Sequence[Shapes], terms: Sequence[Term], rounds: int) -> TermModel:
     """Grow an empty model from the shapes of these inputs and from terms found elsewhere."""
     if not inputs:
         return model
@@ -156,7 +196,7 @@ def fit_terms(model: TermModel, inputs: Sequence[Shapes], offers: Sequence[Offer
     model.settle()
     catalogue, most = _Catalogue(inputs), len(model.basis) + MOST_TERMS
     for _ in range(rounds):
-        if model.is_exact or len(model.basis) >= most or not model.take_best([*offers, *catalogue.shortlist(model)]):
+        if model.is_exact or len(model.basis) >= most or not model.take_best([*terms, *catalogue.shortlist(model)]):
             break
         model.settle(passes=1)
     model.settle(passes=2)
@@ -166,9 +206,10 @@ def fit_terms(model: TermModel, inputs: Sequence[Shapes], offers: Sequence[Offer
 def quick_gains(model: TermModel, shapes: Array) -> Array:
     """Parents × shapes: about the log likelihood that each product would gain, ignoring the terms already in."""
     parents = np.array(model.parents, dtype=np.float32)
-    errors = (model.scores / np.sqrt(model.loss)).astype(np.float32)
-    sizes = parents**2 @ (shapes**2).T - (parents @ shapes.T) ** 2 / len(errors)
-    return ((parents * errors) @ shapes.T) ** 2 / (2 * np.maximum(sizes, 1e-4 * len(errors)))
+    errors, weighted = (model.scores / np.sqrt(model.dispersion)).astype(np.float32), parents * model.weights.astype(np.float32)
+    total = float(model.weights.sum())
+    sizes = (weighted * parents) @ (shapes**2).T - (weighted @ shapes.T) ** 2 / total
+    return ((parents * errors) @ shapes.T) ** 2 / (2 * np.maximum(sizes, 1e-4 * total))
 
 
 class _Catalogue:
@@ -180,22 +221,22 @@ class _Catalogue:
         self._costs = np.concatenate([shapes.costs for shapes in inputs]) + np.log(len(inputs))
         self._places = [(owner, index) for owner, shapes in enumerate(inputs) for index in range(len(shapes.costs))]
         # The steps of the last shortlist, by parent and input.
-        self._steps: dict[tuple[int, int], Offer] = {}
+        self._steps: dict[tuple[int, int], Term] = {}
 
-    def shortlist(self, model: TermModel) -> list[Offer]:
+    def shortlist(self, model: TermModel) -> list[Term]:
         costs = model.parent_costs()[:, None] + self._costs
         # Quick gains fall short for a term that resembles those already in, so costs count for half.
         profits = quick_gains(model, self._shapes) - costs / 2
         main = np.argsort(-profits[0], kind="stable")[: SHORTLIST // 2]
         products = np.argsort(-profits[1:], axis=None, kind="stable")[: SHORTLIST // 2] + len(self._costs)
         # A step that was just taken may have a neighbour, or sit a few rows off, which no quick gain would show.
-        step_costs = {key: offer.cost for key, offer in self._steps.items() if model.holds(offer.values)}
-        offers = []
+        step_costs = {key: term.cost for key, term in self._steps.items() if model.holds(term.values)}
+        terms = []
         for parent, place in (divmod(int(index), len(self._costs)) for index in (*main, *products)):
             owner, index = self._places[place]
             if not self._inputs[owner].steps[index]:
                 values = model.parents[parent] * self._inputs[owner].values[index]
-                offers.append(Offer(values, costs[parent, place], (standardised(values),)))
+                terms.append(Term(values, costs[parent, place], (standardised(values),)))
             elif len(step_costs) < STEPS_LISTED or not any(bool(key[0]) == bool(parent) for key in step_costs):
                 step_costs.setdefault((parent, owner), costs[parent, place] + 1)
 
@@ -203,5 +244,5 @@ class _Catalogue:
         for (parent, owner), cost in step_costs.items():
             factor = model.parents[parent]
             above = model.best_step(self._inputs[owner], factor)
-            self._steps[parent, owner] = Offer(factor * above, cost, (factor * above, factor * ~above))
-        return [*offers, *self._steps.values()]
+            self._steps[parent, owner] = Term(factor * above, cost, (factor * above, factor * ~above))
+        return [*terms, *self._steps.values()]

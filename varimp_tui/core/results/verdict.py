@@ -14,26 +14,37 @@ class Judgement(Record):
     role: str
     # Corrected for the number of inputs, and never 0.
     p: Number
-    # Held-out R² that the input adds to the (other) drivers.
+    # Of a driver: the held-out R² that it adds to the others. Otherwise 0.
     effect: Number
     reason: str
     # Of a stand-in: the driver that it is most closely tied to.
     follows: str | None = None
     # Inputs that the table cannot tell apart from this one.
     interchangeable: list[str] = Field(default_factory=list)
+    # The share of the folds whose training rows make it a driver, or an input that is interchangeable with it.
+    stability: Number | None = sometimes()
+    # Of an input that is no driver: the upper 95% confidence limit of the R² that it would add to them.
+    bound: Number | None = sometimes()
     # Of a driver with gaps: only or also, if whether it is missing matters.
     absence: str | None = sometimes()
     # Of a driver of more than two classes: those that it tells from the rest, with its effect on each.
     separates: dict[str, Number] | None = sometimes()
 
 
+def in_formula(judgement: Judgement) -> Judgement:
+    """The verdict on an input that the chosen formula uses, which is therefore not called noise."""
+    if judgement.role != "noise":
+        return judgement
+    return judgement.model_copy(update={"role": "undecided", "reason": f"The formula uses it. {judgement.reason}"})
+
+
 class Subset(Record):
     """The best set of inputs found of its size."""
 
     inputs: list[str]
-    # Held-out error of `model`, refitted on these inputs alone.
+    # Held-out error of a refit on so many inputs, which each fold chooses for itself.
     rmse: Number
-    # Whichever predicts best of "forest", "terms" (a sum of curves, steps and products), "linear" and "ridge".
+    # What weighs most in that refit: "forest", "terms" (a sum of curves, steps and products) or "ridge".
     model: str = "forest"
 
 
@@ -42,9 +53,9 @@ class Conclusion(Record):
 
     # One or two plain sentences.
     summary: str
-    # The size of subset that is enough.
+    # How many of the drivers are enough; None unless the outcome is `drivers`.
     recommended: int | None = None
-    # Held-out error of the best model found.
+    # Held-out error of the drivers' model, stacked with a forest and ridge on all inputs.
     rmse: Number
     r2: Number
     # Held-out R² of a refit on the drivers alone.
@@ -53,3 +64,5 @@ class Conclusion(Record):
     rows: int = 0
     # Whether tests and effects are of the target's logarithm, which the inputs explain more simply.
     logarithmic: bool = False
+    # All inputs that say something about the target, needed or not.
+    relevant: list[str] | None = sometimes()

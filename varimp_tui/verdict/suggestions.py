@@ -1,26 +1,45 @@
-"""Terms found elsewhere, offered to a refit: the symbolic search's formulas, and products of waves."""
+"""Terms that are suggested to a model: the symbolic search's formulas, and products of waves."""
 
 from functools import lru_cache
 
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.losses import logistic
 from varimp_tui.core.statistics import ranks_of
+from varimp_tui.core.work import StageOutput
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.tree import Expression, size, variables
 from varimp_tui.verdict.plan import Inputs, Plan, Product
 from varimp_tui.verdict.sample import Sample
+from varimp_tui.verdict.scales import Scale
 from varimp_tui.verdict.shapes import standardised, wave
-from varimp_tui.verdict.terms import Offer
+from varimp_tui.verdict.terms import Term
 
 # A node of a formula is about one choice in twelve.
 NODE_COST = 2.5
+MOST_FORMULAS = 5
 SURFACE_WAVES, SURFACE_COST = 7, 4.0
 
 
-def offers_of(sample: Sample, plan: Plan, given: Inputs, tested: int | None = None) -> list[Offer]:
+def formulas_of(symbolic: StageOutput | None, label: int | None, fold: int | None) -> tuple[str, ...]:
+    """The formula that the search chose without this fold's rows, or on all, and a few simpler ones from its front."""
+    if symbolic is None or (report := symbolic.findings.symbolic) is None:
+        return ()
+    place = (label or 0) if report.by_class else 0
+    if fold is None:
+        texts = [model.formula for model in (report.searches[place].chosen, *report.searches[place].front)]
+    else:
+        # A search that an earlier release stored has none.
+        suffix, none = "" if label is None else f"_{place}", np.empty(0)
+        fronts, folds = (symbolic.arrays.get(name + suffix, none) for name in ("fold_formulas", "formula_folds"))
+        texts = fronts[folds == fold].tolist()
+    simpler = [text for text in texts[1:] if 3 < size(_parsed(text)) < size(_parsed(texts[0]))]
+    kept = [*texts[:1], *simpler[:: -max(1, len(simpler) // (MOST_FORMULAS - 1))]][:MOST_FORMULAS]
+    return tuple(text for text in kept if variables(_parsed(text)))
+
+
+def suggestions(sample: Sample, plan: Plan, scale: Scale, given: Inputs, tested: int | None = None) -> list[Term]:
     """The plan's terms as functions of the given inputs alone.
 
     With `tested`, only the terms that use that input, as functions of it too. Their cost then counts all the
@@ -28,26 +47,26 @@ def offers_of(sample: Sample, plan: Plan, given: Inputs, tested: int | None = No
     """
     known = given if tested is None else (*given, tested)
     wanted = set(given if tested is None else [tested])
-    offers = []
-    if plan.logarithmic and tested is None:
+    terms = []
+    if plan.scale == "log" and tested is None:
         # A product of powers is a sum of these.
         columns = (sample.data.x[:, column] for column in given if not sample.is_category(column))
-        offers += [Offer(standardised(np.log(values)), 0.5) for values in columns if values.min() > 0]
+        terms += [Term(standardised(np.log(values)), 0.5) for values in columns if values.min() > 0]
     for product in plan.products:
         if wanted & {column for column, _ in product}:
             ranks = [ranks_of(_guessed(sample, column, known)) for column, _ in product]
             waves = [wave(one, periods) for one, (_, periods) in zip(ranks, product, strict=True)]
             values = standardised(np.prod(waves, axis=0))
             cost = SURFACE_COST if tested is None else product_cost(product, sample.width)
-            offers.append(Offer(values, cost, (values,)))
+            terms.append(Term(values, cost, (values,)))
             if tested is None and len(product) == 2 and all(column in given for column, _ in product):
-                offers += _surface(*ranks)
+                terms += _surface(*ranks)
     for text in plan.formulas:
         tree, used = formula_of(sample, text)
         if wanted & set(used):
             cost = size(tree) / 2 if tested is None else formula_cost(tree, sample.width)
-            offers.append(Offer(formula_values(sample, plan, text, known), cost))
-    return offers
+            terms.append(Term(formula_values(sample, scale, text, known), cost))
+    return terms
 
 
 def product_cost(product: Product, width: int) -> float:
@@ -66,25 +85,22 @@ def formula_of(sample: Sample, text: str) -> tuple[Expression, list[int]]:
     return tree, [sample.positions[name] for name in variables(tree)]
 
 
-def formula_values(sample: Sample, plan: Plan, text: str, known: Inputs) -> Array:
+def formula_values(sample: Sample, scale: Scale, text: str, known: Inputs) -> Array:
     """The formula, standardised, with each input that is not known replaced by a guess from those that are."""
     tree, columns = formula_of(sample, text)
     x = np.array([_guessed(sample, column, known) for column in columns]).T
     values = evaluate(tree, x, [sample.data.inputs[column] for column in columns])
-    y = sample.data.y
-    values = np.where(np.isnan(values), y.mean(), logistic(values) if sample.has_classes else values)
-    if plan.logarithmic:
-        return standardised(np.log(np.maximum(values, y.min() / 2)))
-    return standardised(np.clip(values, y.min() - np.ptp(y), y.max() + np.ptp(y)))
+    with np.errstate(over="ignore"):
+        return scale.of_formula(values / sample.unit)
 
 
-def _surface(first: Array, second: Array) -> list[Offer]:
+def _surface(first: Array, second: Array) -> list[Term]:
     """The terms from which any smooth surface over two inputs' ranks can be built."""
     across, along = ([wave(ranks, periods) for periods in range(1, SURFACE_WAVES + 1)] for ranks in (first, second))
-    return [Offer(one * other, SURFACE_COST) for one in across for other in along]
+    return [Term(one * other, SURFACE_COST) for one in across for other in along]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def _parsed(text: str) -> Expression:
     return parse(text)
 
