@@ -1,7 +1,7 @@
 """Generated tables whose drivers are known, for `verdict.py`.
 
 `THESIS` holds the 13 scenarios of §5.1, `HARD` the cases that mislead importance measures, `RANDOM` laws put
-together by chance, `NOISE` targets that nothing predicts, and `SERIES` time series that have nothing to do with one another.
+together by chance, `NOISE` targets that nothing predicts, and `SERIES` unrelated time series.
 """
 
 from collections.abc import Callable

@@ -55,7 +55,7 @@ def export(reference: str, kind: str | None, output: Path | None, as_json: bool)
     html, markdown, json           the whole report
     csv                            a row for each input: its role and importances
     python, latex, c, spreadsheet  the chosen formula
-    table                          the data, reduced to the recommended columns
+    table                          the data, reduced to the drivers
     """
     implied = (name for name, each in FORMATS.items() if output and output.suffix.lower() == each.suffix)
     if not (kind := kind or next(implied, "json" if as_json else None)):

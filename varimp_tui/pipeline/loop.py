@@ -88,8 +88,14 @@ class Pipeline:
         """Each model's error on the rows that influenced nothing."""
         holdout, results, findings = self._store.prepared.holdout, self._store.results, Findings()
         for stage in self._store.stages:
-            if holdout and stage.name in results and (predict := stage.part("predict")):
-                predicted = predict(results[stage.name].output, holdout)
+            if not holdout or stage.name not in results:
+                continue
+            output, predicted = results[stage.name].output, None
+            if predict := stage.part("predict"):
+                predicted = predict(output, holdout)
+            elif refit := stage.part("refit"):
+                predicted = refit(output, self._store.data, holdout)
+            if predicted is not None:
                 findings.holdout = {**(findings.holdout or {}), stage.name: holdout.response.accuracy(predicted)}
                 if undefined := int(np.count_nonzero(~np.isfinite(predicted.reshape(holdout.rows, -1)[:, 0]))):
                     rows = count(undefined, "holdout row")

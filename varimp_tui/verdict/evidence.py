@@ -172,7 +172,7 @@ class Examiner:
         return Fit(self.sample, self.plan, self._scale, inputs)
 
     def find_product(self, inputs: Inputs, barred: Inputs, least_share: float) -> Inputs:
-        """The inputs of a new interaction that these inputs miss, if any. From then on it is suggested to all models."""
+        """The inputs of a new interaction that these inputs miss, if any. All later models are offered it."""
         if len(self.plan.products) >= MOST_PRODUCTS or (fit := self.given(inputs)).model.is_exact:
             return ()
         product = best_product(self.sample, fit.leftover, inputs, barred, least_share)

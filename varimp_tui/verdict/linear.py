@@ -28,7 +28,9 @@ def forward_path(sample: Sample, plan: Plan, target: Array, given: Inputs = ()) 
     costs = np.log(sample.width) + np.repeat([1.0, 3.0], sample.width)
     path: list[int] = []
     profits = [0.0]
-    while len(path) < min(most_drivers(rows), int(np.argmax(profits)) + LOOK_AHEAD) and residual @ residual > 1e-5 * rows:
+    while (
+        len(path) < min(most_drivers(rows), int(np.argmax(profits)) + LOOK_AHEAD) and residual @ residual > 1e-5 * rows
+    ):
         shares = (features @ residual.astype(np.float32)) ** 2 / np.where(sizes > 1e-4 * rows, sizes, np.inf)
         shares = np.minimum(shares.astype(float) / (residual @ residual), 1 - 1e-9)
         gains = -(rows - len(basis) - 1) / 2 * np.log1p(-shares) - costs

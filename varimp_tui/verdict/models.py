@@ -1,5 +1,7 @@
 """The two models that are refitted on a set of inputs: a sum of terms, and a small forest."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import numpy as np

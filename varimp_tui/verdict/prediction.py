@@ -63,7 +63,7 @@ class Predictor:
         """Out of bag where a row is, and else by all trees."""
         data, predicted = self._sample.data, fit.held_out.copy()
         if (unknown := np.isnan(predicted.reshape(data.rows, -1)[:, 0])).any():
-            cells = np.ix_(unknown, inputs)
+            cells = np.ix_(unknown, np.array(inputs))
             predicted[unknown] = fit.forest.predict(data.x[cells], None if data.gaps is None else data.gaps[cells])
         return predicted
 

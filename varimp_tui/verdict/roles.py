@@ -27,9 +27,8 @@ class Roles:
             self._driver(column) if column in self._drivers else self._other(column)
             for column in range(len(self._names))
         ]
-        judged = [in_formula(one) if name in used else one for name, one in zip(self._names, judged, strict=True)]
         self._explain_ranking(judged, forest_ranking)
-        return dict(zip(self._names, judged, strict=True))
+        return in_formula(dict(zip(self._names, judged, strict=True)), used)
 
     def _judgement(self, column: int, role: str, reason: str, twins: Sequence[int] = ()) -> Judgement:
         standing = self._standings[column]
@@ -73,14 +72,20 @@ class Roles:
             driver = standing.leader if standing.leader is not None and standing.leader in twin_of else twin_of[0]
             reason = f"These rows cannot tell it from {self._names[driver]}: either will do."
             twins = [driver, *(twin for twin in self._standings[driver].twins if twin != column)]
-            return self._judgement(column, "stand-in", reason, twins).model_copy(update={"follows": self._names[driver]})
+            return self._judgement(column, "stand-in", reason, twins).model_copy(
+                update={"follows": self._names[driver]}
+            )
 
         leader = None if standing.leader is None else self._names[standing.leader]
         limit = f"{max(standing.bound, 0.001):.{3 if standing.bound < 0.1 else 2}f}"
         if standing.log_p < np.log(P_TO_DISMISS):
             said = "It may help, but the evidence is weak."
         elif standing.bound > NEGLIGIBLE:
-            said = f"It follows {leader}, but these rows cannot rule it out." if leader else "These rows cannot rule it out."
+            said = (
+                f"It follows {leader}, but these rows cannot rule it out."
+                if leader
+                else "These rows cannot rule it out."
+            )
         elif leader:
             reason = f"It follows {leader}, and adds at most {limit} to the drivers' {self._r2}."
             return self._judgement(column, "stand-in", reason).model_copy(update={"follows": leader})

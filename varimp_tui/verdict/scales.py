@@ -1,5 +1,7 @@
 """The scale on which a target's effects add up, and the way back from it. Only the training rows shape it."""
 
+from __future__ import annotations
+
 from copy import copy
 from typing import Self
 

@@ -37,7 +37,9 @@ class Scores:
         return self._sample.unit * float(self._means((self._observed - predicted) ** 2).mean()) ** 0.5
 
     def r2(self, predicted: Array) -> float:
-        unexplained, total = (self._means(errors**2) for errors in (self._observed - predicted, self._centred(self._observed)))
+        unexplained, total = (
+            self._means(errors**2) for errors in (self._observed - predicted, self._centred(self._observed))
+        )
         return float(1 - unexplained.sum() / total.sum())
 
     def losses(self, predicted: Array) -> Array:

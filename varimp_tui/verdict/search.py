@@ -57,11 +57,11 @@ class Search:
         """The rivals beside which `column` shows nothing of its own, with a correction for their number."""
         rivals = self._rivals(members, column, FULL_TESTS)[:MOST_TWINS]
         level = self._level + np.log(self._sample.width / max(len(rivals), 1))
-        ties, twins, misses = self._sample.ties(column), [], 0
-        for rival in rivals:
-            if misses < RIVALS and ties[rival] > (0.9 if self._rough else TIED):
-                is_twin = self.evidence(joined(members, rival), column).log_p > level
-                twins, misses = twins + [rival] * is_twin, misses + (not is_twin)
+        ties = self._sample.ties(column)
+        twins: list[int] = []
+        for tried, rival in enumerate(one for one in rivals if ties[one] > (0.9 if self._rough else TIED)):
+            if tried - len(twins) < RIVALS and self.evidence(joined(members, rival), column).log_p > level:
+                twins.append(rival)
         return twins
 
     def _rivals(self, members: Inputs, column: int, most: int) -> list[int]:

@@ -1,5 +1,7 @@
 """Whether a direction explains what a model leaves over, by more than chance would."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np

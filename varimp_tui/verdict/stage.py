@@ -1,5 +1,7 @@
 """The verdict as a stage of a run."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from varimp_tui.core.arrays import Array
@@ -35,11 +37,14 @@ def run(
     diffuse, scores = validation.is_diffuse(settings.alpha), validation.scores
     outcome = "diffuse" if diffuse else "drivers" if whole.drivers else "nothing"
     groups = sample.data.groups
-    if outcome == "nothing" and min(sample.rows, np.inf if groups is None else 5 * (groups.max() + 1)) < ROWS_TO_RULE_OUT:
+    if (
+        outcome == "nothing"
+        and min(sample.rows, np.inf if groups is None else 5 * (groups.max() + 1)) < ROWS_TO_RULE_OUT
+    ):
         return _untested(sample)
 
     search = symbolic.findings.symbolic if symbolic else None
-    used = {name for one in (search.searches if search else ()) for name in one.chosen.variables}
+    used = search.variables if search else []
     shuffle = forest.findings.importance.get("forest.shuffle", {}) if forest else {}
     ranked = [sample.positions[name] for name in ranking(shuffle) if name in sample.positions]
     verdict = Roles(sample, whole, validation, diffuse).judgements(used, ranked)
@@ -64,7 +69,9 @@ def run(
         subsets=[] if outcome == "nothing" else validation.subsets(diffuse),
         warnings=[
             *wording.row_warnings(data, rows_of(data, settings.seed)),
-            *wording.error_warnings(sample, scores.residual(validation.by_drivers), scores.outliers * bool(whole.drivers)),
+            *wording.error_warnings(
+                sample, scores.residual(validation.by_drivers), scores.outliers * bool(whole.drivers)
+            ),
         ],
     )
     conclusion.summary = wording.summary(data.target, findings, conclusion)

@@ -126,7 +126,9 @@ class TermModel:
                 break
 
     def deviance(self, log_odds: Array) -> float:
-        return float(2 * self.scale.weights @ (np.logaddexp(0, log_odds) - self.scale.target * log_odds - self._entropy))
+        return float(
+            2 * self.scale.weights @ (np.logaddexp(0, log_odds) - self.scale.target * log_odds - self._entropy)
+        )
 
     @cached_property
     def _entropy(self) -> Array:
@@ -206,7 +208,10 @@ def fit_terms(model: TermModel, inputs: Sequence[Shapes], terms: Sequence[Term],
 def quick_gains(model: TermModel, shapes: Array) -> Array:
     """Parents × shapes: about the log likelihood that each product would gain, ignoring the terms already in."""
     parents = np.array(model.parents, dtype=np.float32)
-    errors, weighted = (model.scores / np.sqrt(model.dispersion)).astype(np.float32), parents * model.weights.astype(np.float32)
+    errors, weighted = (
+        (model.scores / np.sqrt(model.dispersion)).astype(np.float32),
+        parents * model.weights.astype(np.float32),
+    )
     total = float(model.weights.sum())
     sizes = (weighted * parents) @ (shapes**2).T - (weighted @ shapes.T) ** 2 / total
     return ((parents * errors) @ shapes.T) ** 2 / (2 * np.maximum(sizes, 1e-4 * total))

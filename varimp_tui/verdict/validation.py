@@ -36,7 +36,8 @@ class Validation:
         self.by_drivers = self._pooled(self._chosen)
 
         tasks = [
-            Task(predict_by_all, (one.plan, count, fold), f"all inputs, fold {fold + 1}") for fold, one in by_fold.items()
+            Task(predict_by_all, (one.plan, count, fold), f"all inputs, fold {fold + 1}")
+            for fold, one in by_fold.items()
         ]
         by_all = self._in_rows([result["predicted"] for result in work.map(tasks)])
         self.scores = Scores(sample, whole.plan, self.by_drivers)
@@ -48,7 +49,7 @@ class Validation:
         scores, seen = self.scores, self._sample.seen(self._whole.drivers)
         log_p = scores.log_p_of_gain(self.by_drivers, self.stack, seen)
         if not self._size:
-            return bool(log_p <= np.log(alpha))
+            return bool(log_p <= np.log(alpha)) and self._sample.mean(scores.losses(self.stack)) < 1
         gains = (scores.losses(self.by_drivers) - scores.losses(self.stack)) * seen
         return self._sample.mean(gains) > SHORTFALL * self._sample.mean(seen) and bool(log_p <= ONE_STANDARD_ERROR)
 
@@ -88,7 +89,9 @@ class Validation:
 
     def _without(self, driver: int) -> list[Inputs]:
         twins = self._whole.standings[driver].twins
-        stands_for_it = ([driver] if driver in chosen else [one for one in twins if one in chosen][:1] for chosen in self._chosen)
+        stands_for_it = (
+            [driver] if driver in chosen else [one for one in twins if one in chosen][:1] for chosen in self._chosen
+        )
         return [without(chosen, *own) for chosen, own in zip(self._chosen, stands_for_it, strict=True)]
 
     def _refit(self, choices: Sequence[list[Inputs]]) -> None:

@@ -9,7 +9,7 @@ from varimp_tui.core.results.base import Accuracy, Number, Record, sometimes
 from varimp_tui.core.results.forest import ForestReport
 from varimp_tui.core.results.importance import Importance
 from varimp_tui.core.results.symbolic import Choice, SymbolicReport
-from varimp_tui.core.results.verdict import Conclusion, Judgement, Subset
+from varimp_tui.core.results.verdict import Conclusion, Judgement, Subset, in_formula
 
 FORMAT = 2
 _HEADLINES = ("forest.shuffle", "symbolic.fitness")
@@ -27,7 +27,7 @@ class Findings(Record):
     symbolic: SymbolicReport | None = None
     # Cross-validated error of each baseline that predicts.
     baselines: dict[str, Accuracy] | None = None
-    # Error of "forest" and "symbolic" on the rows of --holdout.
+    # Error of "forest", "symbolic" and the drivers of the "verdict" on the rows of --holdout.
     holdout: dict[str, Accuracy] | None = None
     # Reasons to distrust something above, as plain sentences.
     warnings: list[str] = Field(default_factory=list)
@@ -120,6 +120,7 @@ class Report(Findings):
         return kept.merged(
             Findings(
                 symbolic=search,
+                verdict=self.verdict and in_formula(self.verdict, search.variables),
                 importance=choice.importance,
                 holdout={**(self.holdout or {}), "symbolic": choice.holdout} if choice.holdout else None,
                 warnings=[new] if new else [],

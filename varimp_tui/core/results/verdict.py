@@ -1,5 +1,7 @@
 """What the verdict reports."""
 
+from collections.abc import Collection
+
 from pydantic import Field
 
 from varimp_tui.core.results.base import Number, Record, sometimes
@@ -31,11 +33,14 @@ class Judgement(Record):
     separates: dict[str, Number] | None = sometimes()
 
 
-def in_formula(judgement: Judgement) -> Judgement:
-    """The verdict on an input that the chosen formula uses, which is therefore not called noise."""
-    if judgement.role != "noise":
-        return judgement
-    return judgement.model_copy(update={"role": "undecided", "reason": f"The formula uses it. {judgement.reason}"})
+def in_formula(verdict: dict[str, Judgement], used: Collection[str]) -> dict[str, Judgement]:
+    """The verdict beside a formula that uses these inputs, none of which is then called noise."""
+    return {
+        name: one.model_copy(update={"role": "undecided", "reason": f"The formula uses it. {one.reason}"})
+        if one.role == "noise" and name in used
+        else one
+        for name, one in verdict.items()
+    }
 
 
 class Subset(Record):

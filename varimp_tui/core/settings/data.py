@@ -118,7 +118,9 @@ class PreparingSettings(SettingGroup):
     impute_by: str | None = Field(None, description="The column whose groups give the means for group-mean.")
     holdout: float = Field(0.0, ge=0, le=0.9, description="Share of rows kept out of everything, to score on.")
     group_by: str | None = Field(None, description="Keep rows that agree in this column, or these, together in splits.")
-    auto_groups: bool = Field(True, description="Find replicates and recurring identifiers, and keep their rows together.")
+    auto_groups: bool = Field(
+        True, description="Find replicates and recurring identifiers, and keep their rows together."
+    )
     ordered: bool = Field(False, description="Rows follow in time: keep neighbours together in splits.")
 
     @field_validator("positive", mode="before")

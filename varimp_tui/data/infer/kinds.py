@@ -21,7 +21,9 @@ _COUNTER_NAME = re.compile(
     r"(?i)(^|[\W_])(no|nr|num|number|index|idx|key|code)[\W_]*$|^#$"
     r"|^(row|obs|observation|record|sample|case|serial|subject|patient|run)(s|names?|id|num)?$"
 )
-_UNIT_NAME = re.compile(r"(?i)(subject|subj|patient|participant|respondent|animal|specimen)[\W_]*(id|no|nr|num|number|code)?")
+_UNIT_NAME = re.compile(
+    r"(?i)(subject|subj|patient|participant|respondent|animal|specimen)[\W_]*(id|no|nr|num|number|code)?"
+)
 # What R, pandas and this reader call a first column that has no name.
 _NO_NAME = re.compile(r"column1|Unnamed: 0|\.\.\.1|__index_level_0__")
 _DATE_NAME = re.compile(r"(?i)(^|[\W_])(date|datetime|timestamp)($|[\W_])")

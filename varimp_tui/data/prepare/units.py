@@ -71,7 +71,10 @@ def _by_label(table: Table, labels: list[str], inputs: list[str], used: Array) -
 
 def _by_inputs(table: Table, inputs: list[str], used: Array) -> Units | None:
     rows = int(used.sum())
-    if not inputs or len(repeated_rows((_values(table, name)[used] for name in inputs), rows)) < _LEAST_RECURRING * rows:
+    if (
+        not inputs
+        or len(repeated_rows((_values(table, name)[used] for name in inputs), rows)) < _LEAST_RECURRING * rows
+    ):
         return None
     groups = group_numbers(_values(table, name) for name in inputs)
     sizes = np.unique(groups[used], return_counts=True)[1]
@@ -106,5 +109,7 @@ def _log_agreement(values: Array) -> float:
 
 
 def _values(table: Table, name: str) -> Array:
-    values = table.numbers(name) if table.is_numeric(name) else level_codes(labels := table.labels(name), levels_of(labels))
+    values = (
+        table.numbers(name) if table.is_numeric(name) else level_codes(labels := table.labels(name), levels_of(labels))
+    )
     return np.where(np.isnan(values), -np.finfo(float).max, values + 0.0)

@@ -8,16 +8,7 @@ from varimp_tui.core.results.report import Report, headline_measures
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.text import count, listing
 from varimp_tui.pipeline.stages import stage_title
-from varimp_tui.views.layout.figures import (
-    aligned,
-    duration,
-    fixed,
-    number,
-    p_value,
-    percent,
-    r_squared,
-    r_squared_column,
-)
+from varimp_tui.views.layout.figures import aligned, duration, number, p_value, percent, r_squared, r_squared_column
 from varimp_tui.views.reports.blocks import (
     Block,
     Bullets,
@@ -46,7 +37,15 @@ from varimp_tui.views.result.formula import (
 from varimp_tui.views.result.front import chosen_index, entry_order, front_plot, held_out_column
 from varimp_tui.views.result.importance import importance_bars, joint_ranking, share_of
 from varimp_tui.views.result.roles import by_role, role
-from varimp_tui.views.result.verdict import effect_decimals, recommended, subset_changes, subsets_plot, verdict_order
+from varimp_tui.views.result.verdict import (
+    effect_decimals,
+    recommended,
+    relevant_sentence,
+    subset_changes,
+    subsets_plot,
+    verdict_figures,
+    verdict_order,
+)
 
 # Rows in view, and rows in all. The CSV export has every input.
 _FIRST_ROWS, _MOST_ROWS = 15, 300
@@ -87,27 +86,30 @@ def _verdict(report: Report) -> list[Block]:
         return []
     top = max((judgement.effect for judgement in verdict.values() if judgement.effect > 0), default=1.0)
     decimals = effect_decimals(report)
-    judged = ((name, verdict[name]) for name in verdict_order(report))
-    rows = [
-        [
-            Cell(name, "name"),
-            Cell(judgement.role, "role"),
-            Cell(
-                fixed(judgement.effect, decimals), "number", bar=judgement.effect / top if judgement.effect > 0 else 0
-            ),
-            _figure(p_value(judgement.p)),
-            Cell(judgement.reason),
-        ]
-        for name, judgement in judged
-    ]
+    rows = []
+    for name in verdict_order(report):
+        judgement = verdict[name]
+        effect, stability = verdict_figures(judgement, decimals)
+        rows.append(
+            [
+                Cell(f"└ {name}" if judgement.follows else name, "name"),
+                Cell(judgement.role, "role"),
+                Cell(effect, "number", bar=judgement.effect / top if judgement.effect > 0 else 0),
+                _figure(stability),
+                _figure(p_value(judgement.p)),
+                Cell(judgement.reason),
+            ]
+        )
     logarithm = " of the target's logarithm" if report.conclusion and report.conclusion.logarithmic else ""
     note = (
-        f"Effect is the held-out R²{logarithm} that the input adds to the other drivers. Each p is corrected for the "
-        "number of inputs, but comes after selection. A driver predicts the target; it need not cause it."
+        f"Effect is the held-out R²{logarithm} that a driver adds to the others, or the most that another input could "
+        "add. Stable is the share of the folds that choose it or a twin. Each p is corrected for the number of inputs, "
+        "but comes after selection. A driver predicts the target; it need not cause it."
     )
-    first = min(max(len(report.drivers) + 4, 8), 40)
+    last_driver = max(map(verdict_order(report).index, report.drivers), default=0)
+    first = min(max(last_driver + 5, 8), 40)
     meanings = [f"{name.capitalize()}: {role(name).meaning}" for name in by_role(report)]
-    sheets = _long_sheet(["Input", "Role", "Effect", "p", "Reason"], rows, first, note)
+    sheets = _long_sheet(["Input", "Role", "Effect", "Stable", "p", "Reason"], rows, first, note)
     if found := separations(report):
         rows = [[Cell(name, "name"), *map(_figure, cells)] for name, cells in found.items()]
         note = "Which classes each driver separates: the held-out R² that it adds to telling a class from the rest."
@@ -130,9 +132,8 @@ def _subsets(report: Report) -> list[Block]:
         ["Inputs", "RMSE", "Change"], rows[:shown], "The JSON export has every size." * (len(rows) > shown), at
     )
     both = Row([Figure("Error of the best subset of each size", subsets_plot(report)), sheet])
-    if not enough:
-        return [both]
-    return [f"{listing(enough.inputs, 20)} will do, at a held-out RMSE of {number(enough.rmse)}.", both]
+    said = f"{listing(enough.inputs, 20)} will do, at a held-out RMSE of {number(enough.rmse)}." if enough else ""
+    return [*filter(None, [said, relevant_sentence(report, 400)]), both]
 
 
 def _ranking_figure(report: Report, name: str, most: int) -> Figure:

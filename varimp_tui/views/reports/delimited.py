@@ -14,7 +14,6 @@ from varimp_tui.core.results.report import Report, headline_measures
 from varimp_tui.core.text import visible
 from varimp_tui.views.result.importance import joint_ranking
 from varimp_tui.views.result.status import absence
-from varimp_tui.views.result.verdict import recommended
 
 if TYPE_CHECKING:
     import polars as pl
@@ -48,16 +47,20 @@ def inputs_csv(report: Report) -> str:
         spreads = [score.quartiles if score else None for score in scores]
         for index, quartile in enumerate(_QUARTILES if any(spreads) else ()):
             columns[f"{measure}.{quartile}"] = [spread[index] if spread else None for spread in spreads]
+    if report.verdict:
+        # Last, so that every other column keeps its place.
+        for field in ("stability", "bound"):
+            columns[field] = [getattr(judgement, field, None) for judgement in judged]
     return _written([list(columns), *zip(*columns.values(), strict=True)])
 
 
 def reduced_csv(result: Analysis) -> str:
-    """The recommended columns and the target, with every row of the table and no cell filled."""
+    """The drivers and the target, with every row and no cell filled. If those do not suffice, the undecided too."""
     from varimp_tui.data.prepare.inverse import restored
 
     report = result.report
-    enough = recommended(report)
-    kept = set(enough.inputs if enough else report.drivers)
+    roles = ("driver", "undecided") if report.outcome == "diffuse" else ("driver",)
+    kept = {name for name, judgement in (report.verdict or {}).items() if judgement.role in roles}
     if not kept:
         why = report.conclusion.summary if report.conclusion else absence(report, "verdict")
         raise UsageError(f"No columns are recommended, so there is no reduced table. {why}")

@@ -25,7 +25,7 @@ FORMATS = {
     "latex": Format("The formula in LaTeX", ".tex"),
     "c": Format("The formula in C", ".c"),
     "spreadsheet": Format("The formula for a spreadsheet", ".txt"),
-    "table": Format("The table reduced to the recommended columns, as CSV", ".csv"),
+    "table": Format("The table reduced to the drivers, as CSV", ".csv"),
 }
 
 

@@ -59,9 +59,9 @@ def class_figures(accuracy: Accuracy) -> list[str]:
 
 
 def engine_errors(findings: Findings, width: int, look: Look) -> Lines:
-    """The forest's and the search's errors, on one line if they fit; and those on the holdout on another."""
+    """The engines' errors, on one line if they fit; and those on the holdout, with the verdict's, on another."""
     lines = []
-    models = [model for model in scored_models(findings) if model.method in ("forest", "symbolic")]
+    models = [model for model in scored_models(findings) if model.method in ("forest", "symbolic", "verdict")]
     has_classes = any(model.accuracy.auc is not None for model in models)
     labels = ("Held out", "Holdout ") if has_classes else ("Held-out error", "On the holdout")
     for label, holdout in zip(labels, (False, True), strict=True):

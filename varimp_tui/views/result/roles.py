@@ -20,10 +20,10 @@ class Role(NamedTuple):
 
 
 _ROLES = {
-    "driver": Role("●", "success", "drivers", "The held-out prediction gets worse without it, given the others."),
-    "stand-in": Role("◐", "warning", "stand-ins", "Related to the target, but adds nothing beyond the drivers."),
-    "undecided": Role("?", "accent", "undecided", "The evidence falls short either way."),
-    "noise": Role("○", "muted", "noise", "No evidence that it bears on the target."),
+    "driver": Role("●", "success", "drivers", "It adds to the other drivers, by more than chance would."),
+    "stand-in": Role("◐", "warning", "stand-ins", "It follows a driver, and adds next to nothing to it."),
+    "undecided": Role("?", "accent", "undecided", "These rows show no effect for sure, and rule none out."),
+    "noise": Role("○", "muted", "noise", "These rows rule out all but a very small effect."),
 }
 
 

@@ -1,13 +1,12 @@
 """The verdict: its headline, each input's role and reason, and how few inputs are enough."""
 
 import re
-from dataclasses import replace
 
 from rich.cells import cell_len
 from rich.text import Text
 
 from varimp_tui.core.results.report import Report
-from varimp_tui.core.results.verdict import Subset
+from varimp_tui.core.results.verdict import Judgement, Subset
 from varimp_tui.core.text import count, visible
 from varimp_tui.views.charts.plots import Axis, Plot, Series
 from varimp_tui.views.charts.terminal import HEIGHT, chart, chart_with_table
@@ -37,8 +36,30 @@ _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 
 
 def verdict_order(report: Report) -> list[str]:
-    """The inputs as `verdict_view` lists them."""
-    return [name for members in by_role(report).values() for name in members]
+    """Each driver with its stand-ins under it, twins first; and then the other inputs."""
+    verdict, ranked = report.verdict or {}, [name for members in by_role(report).values() for name in members]
+    under: dict[str | None, list[str]] = {}
+    for name in sorted(ranked, key=lambda name: not verdict[name].interchangeable):
+        under.setdefault(verdict[name].follows, []).append(name)
+    grouped = [name for driver in report.drivers for name in (driver, *under.get(driver, ()))]
+    return list(dict.fromkeys([*grouped, *ranked]))
+
+
+def verdict_figures(judgement: Judgement, decimals: int) -> tuple[str, str]:
+    """A driver's effect, or the most that another input could add; and its stability."""
+    effect = fixed(judgement.effect, decimals)
+    if judgement.bound is not None:
+        effect = f"<{fixed(max(judgement.bound, 10**-decimals), decimals)}"
+    return effect, "" if judgement.stability is None else f"{judgement.stability:.0%}"
+
+
+def relevant_sentence(report: Report, room: int) -> str:
+    """The all-relevant set, if it holds more than the drivers."""
+    relevant = set((report.conclusion and report.conclusion.relevant) or ()).difference(report.drivers)
+    if not relevant:
+        return ""
+    others = _as_many_as_fit([name for name in verdict_order(report) if name in relevant], room)
+    return f"{'Also related' if report.drivers else 'Related'} to {visible(report.data.target)}: {others}."
 
 
 def effect_decimals(report: Report) -> int:
@@ -74,11 +95,10 @@ def verdict_view(report: Report, look: Look, cursor: int | None = None) -> View:
         shown = window(len(order), less(height, head, reason, 2, gap), cursor)
         rows = order[shown.start : shown.stop]
         judged = [(report.verdict or {})[name] for name in rows]
+        columns = _columns(report, rows, look)
         if width >= _WIDE:
-            last = words("Reason", [Text(visible(each.reason), look.palette.muted) for each in judged], least=60)
-        else:
-            last = replace(names("Follows", [each.follows or "" for each in judged], least=7), optional=True)
-        body = table([*_columns(report, rows, look), last], width, look, cursor - shown.start)
+            columns += [words("Reason", [Text(visible(each.reason), look.palette.muted) for each in judged], least=60)]
+        body = table(columns, width, look, cursor - shown.start)
         return stack(head, [*body, *remainder(len(order), shown, look), *gap, *reason])
 
     return View(look, draw)
@@ -89,10 +109,12 @@ def _columns(report: Report, rows: list[str], look: Look) -> list[Column]:
     top = max((judgement.effect for judgement in verdict.values() if judgement.effect > 0), default=0.0)
     effects = [verdict[name].effect for name in rows]
     title = "Effect (R² of the log)" if report.conclusion and report.conclusion.logarithmic else "Effect (R²)"
+    figures = [verdict_figures(verdict[name], decimals) for name in rows]
     return [
-        names("Input", rows, least=16),
+        names("Input", [f"└ {name}" if verdict[name].follows else name for name in rows], least=16),
         words("Role", role_cells(report, rows, look)),
-        bars(title, effects, [fixed(effect, decimals) for effect in effects], look.palette.primary, top, 26),
+        bars(title, effects, [effect for effect, _ in figures], look.palette.primary, top, 26),
+        numbers("Stable", [stability for _, stability in figures], optional=True),
         numbers("p", [p_value(verdict[name].p) for name in rows], optional=True),
     ]
 
@@ -193,6 +215,8 @@ def subsets_view(report: Report, look: Look) -> View:
                 f"{count(size, 'input')} {'is' if size == 1 else 'are'} enough, at an RMSE of {number(enough.rmse)}: "
             )
             head = wrap(Text.assemble((said, "bold"), _as_many_as_fit(enough.inputs, 2 * width - 60)), width)
+        if relevant := relevant_sentence(report, max(width - 45, 20)):
+            head += wrap(Text(relevant, look.palette.muted), width)
 
         def listed(width: int, height: int | None) -> Lines:
             shown = window(len(subsets), less(height or HEIGHT, 1), at)
