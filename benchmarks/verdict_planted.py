@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -64,14 +65,27 @@ def _numbers_of(path: Path) -> np.ndarray:
     return table.select(whole).drop_nulls().to_numpy().astype(float).T
 
 
-def _is_findable(y: np.ndarray, terms: list[np.ndarray], rows: np.ndarray, width: int) -> bool:
-    """Whether least squares on the target's ranks, told the true terms, finds each at 0.01 over all inputs."""
-    design, ranks = np.column_stack([np.ones(len(y)), *terms])[rows], stats.rankdata(y[rows])
-    inverse = np.linalg.pinv(design.T @ design)
-    slopes = inverse @ design.T @ ranks
-    freedom = len(ranks) - len(slopes)
-    ratios = slopes**2 / np.diag(inverse) / (np.sum((ranks - design @ slopes) ** 2) / freedom)
-    return bool(stats.f.sf(ratios[1:], 1, freedom).max() < 0.01 / width)
+def _are_found(y: np.ndarray, terms: list[tuple[set[int], np.ndarray]], rows: np.ndarray, width: int) -> bool:
+    """Whether least squares on the target's ranks needs each owner's terms, by an F test at 0.01 over all inputs."""
+    ranks = stats.rankdata(y[rows])
+
+    def misfit(dropped: int | None) -> tuple[float, int]:
+        design = np.column_stack([np.ones(len(y)), *(term for owners, term in terms if dropped not in owners)])[rows]
+        slopes, _, rank, _ = np.linalg.lstsq(design, ranks)
+        return np.sum((ranks - design @ slopes) ** 2), len(ranks) - rank
+
+    least, freedom = misfit(None)
+    return all(
+        stats.f.sf((squares - least) / max(more - freedom, 1) / (least / freedom), more - freedom, freedom)
+        < 0.01 / width
+        for squares, more in map(misfit, set().union(*(owners for owners, _ in terms)))
+    )
+
+
+def _surface(z: np.ndarray) -> list[tuple[set[int], np.ndarray]]:
+    """What a test that knows the drivers, but not how they act, would fit: a quartic in each, and their products."""
+    curves = [({at}, column**power) for at, column in enumerate(z) for power in range(1, 5)]
+    return [*curves, *(({one, two}, z[one] * z[two]) for one, two in combinations(range(len(z)), 2))]
 
 
 def planted(folder: Path, kind: str, rng: Generator) -> Case:
@@ -90,7 +104,9 @@ def planted(folder: Path, kind: str, rng: Generator) -> Case:
     gaps = rng.random(x.shape) < (0.15 if kind == "gaps" else 0)
     columns = {f"x{at + 1}": column for at, column in enumerate(np.where(gaps, np.nan, x))}
     made = Case({**columns, "y": y}, [{f"x{at + 1}"} for at in drivers])
-    made.is_findable = _is_findable(y, terms, ~gaps[drivers].any(axis=0), len(x))
+    whole = ~gaps[drivers].any(axis=0)
+    made.is_findable = _are_found(y, _surface(z), whole, len(x))
+    made.has_clear_terms = _are_found(y, [({at}, term) for at, term in enumerate(terms)], whole, len(x))
     if kind == "weighted":
         made.columns["w"], made.settings["weights"] = rng.lognormal(0, 0.5, rows), "w"
     return made

@@ -22,8 +22,9 @@ class Case:
     # Inputs that count either way.
     optional: set[str] = field(default_factory=set)
     settings: dict[str, object] = field(default_factory=lambda: {"target": "y"})
-    # Whether a test that is told the true terms finds them all.
+    # Whether a test that is told the drivers finds them all, and whether one does that is told how each acts too.
     is_findable: bool = True
+    has_clear_terms: bool = True
 
     def is_right(self, named: list[str]) -> bool:
         counted = set(named) - self.optional

@@ -13,6 +13,8 @@ from varimp_tui.verdict.validation import Validation
 
 # An input is dismissed only if it could add no more R² than this, and its corrected p is at least this.
 NEGLIGIBLE, P_TO_DISMISS = 0.02, 0.5
+# And only if its own effect, which the drivers may mask, could be no larger a share of the variance than this.
+MASKED = 0.1
 
 
 class Roles:
@@ -79,8 +81,8 @@ class Roles:
         leader = None if standing.leader is None else self._names[standing.leader]
         limit = f"{max(standing.bound, 0.001):.{3 if standing.bound < 0.1 else 2}f}"
         if standing.log_p < np.log(P_TO_DISMISS):
-            said = "It may help, but the evidence is weak."
-        elif standing.bound > NEGLIGIBLE:
+            said = "It may help, but the evidence is weak or depends on which rows are used."
+        elif standing.bound > min(NEGLIGIBLE, MASKED * max(standing.tolerance, 0.001)):
             said = (
                 f"It follows {leader}, but these rows cannot rule it out."
                 if leader

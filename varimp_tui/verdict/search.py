@@ -1,5 +1,7 @@
 """Stepwise search for a Markov boundary: a set in which every input adds to the others, and to which no other adds."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from varimp_tui.core.arrays import Array
@@ -28,14 +30,30 @@ class Search:
         self._given, self._level = examiner.given, np.log(alpha)
         self._least_share = LEAST_SHARE_IF_ROUGH if self._rough else LEAST_SHARE
 
-    def drivers(self, guess: Inputs) -> Inputs:
-        members = self._challenged(self._shrunk(self._looking_ahead(self._grown(guess))))
+    def drivers(self, guess: Inputs, starts: Sequence[Inputs] = ()) -> Inputs:
+        """`starts` are what other searches found. One that is likelier than this search's own set takes over."""
+        members = self._challenged(self.shrunk(self._looking_ahead(self._grown(guess))))
+        for start in () if self._rough else starts:
+            if self._beats(start, members, price=1) and self._beats(other := self.shrunk(start), members, price=1):
+                members = other
         for _ in range(MOST_IMPROVEMENTS):
             if (better := self._improved(members)) is None:
                 break
             members = better
         # An interaction found on the way changes the models, and so the evidence.
-        return self._shrunk(members)
+        return self.shrunk(members)
+
+    def exchanged(self, members: Inputs) -> Inputs:
+        """Put a twin in a member's place wherever that makes the set likelier: no test can choose between them."""
+        for column in () if self._rough else members:
+            if column in members and (twins := self.twins(members, column, ())):
+                best = min((joined(without(members, column), one) for one in twins), key=self._score)
+                if self._score(best) + 1 < self._score(members) and self._beats(best := self.shrunk(best), members, 1):
+                    members = best
+        return members
+
+    def _score(self, members: Inputs) -> float:
+        return self._given(members).score
 
     def evidence(self, members: Inputs, column: int) -> Evidence:
         """That `column` adds to the other members."""
@@ -53,8 +71,11 @@ class Search:
         full, reduced = self._given(members).model, self._given(without(members, column)).model
         return (full.clean - reduced.left_out()) ** 2, (full.clean - full.left_out()) ** 2
 
-    def twins(self, members: Inputs, column: int) -> list[int]:
-        """The rivals beside which `column` shows nothing of its own, with a correction for their number."""
+    def twins(self, members: Inputs, column: int, others: Sequence[Inputs]) -> list[int]:
+        """The rivals beside which `column` shows nothing of its own, with a correction for their number.
+
+        They are tried one by one, and together as they stand in any of the sets `others` that do without it.
+        """
         rivals = self._rivals(members, column, FULL_TESTS)[:MOST_TWINS]
         level = self._level + np.log(self._sample.width / max(len(rivals), 1))
         ties = self._sample.ties(column)
@@ -62,6 +83,11 @@ class Search:
         for tried, rival in enumerate(one for one in rivals if ties[one] > (0.9 if self._rough else TIED)):
             if tried - len(twins) < RIVALS and self.evidence(joined(members, rival), column).log_p > level:
                 twins.append(rival)
+        for other in others:
+            instead = [one for one in other if one not in members and ties[one] > TIED]
+            is_new = column not in other and not set(instead) <= set(twins)
+            if is_new and self.evidence(joined(members, *instead), column).log_p > level:
+                twins += [one for one in instead if one not in twins]
         return twins
 
     def _rivals(self, members: Inputs, column: int, most: int) -> list[int]:
@@ -70,7 +96,7 @@ class Search:
         found = [one for one in fit.candidates(most) if one != column and fit.test(one).log_p < np.log(P_TO_ENTER)]
         return sorted(found, key=lambda rival: -fit.test(rival).share)
 
-    def _passes(self, members: Inputs, column: int) -> bool:
+    def passes(self, members: Inputs, column: int) -> bool:
         found = self.evidence(members, column)
         return found.log_p <= self._level and found.share >= self._least_share
 
@@ -87,7 +113,7 @@ class Search:
         best = self._best_outsider(members, self._level)
         for larger in members if best is None else joined(members, best), self._looking_ahead(members):
             if larger != members and not self._is_spent(members):
-                other = self._shrunk(larger)
+                other = self.shrunk(larger)
                 # Every input of both sets has passed its test, so it need not pay for that again.
                 if self._beats(other, members, price=1):
                     return self._challenged(other)
@@ -95,7 +121,7 @@ class Search:
 
     def _beats(self, one: Inputs, other: Inputs, price: float) -> bool:
         """Whether one set is likelier than another, after paying `price` for each input."""
-        return self._given(one).score + price * (len(one) - len(other)) < self._given(other).score
+        return self._score(one) + price * (len(one) - len(other)) < self._score(other)
 
     def _grown(self, members: Inputs) -> Inputs:
         while len(members) < most_drivers(self._sample.rows):
@@ -114,11 +140,11 @@ class Search:
             members = joined(members, best)
         return members
 
-    def _shrunk(self, members: Inputs) -> Inputs:
+    def shrunk(self, members: Inputs) -> Inputs:
         """Drop members until all pass. One that passed is not tested again before the others are settled."""
         suspects = members
         while suspects:
-            failing = tuple(column for column in suspects if not self._passes(members, column))
+            failing = tuple(column for column in suspects if not self.passes(members, column))
             if not failing and suspects == members:
                 break
             dropped = self._weakest(members, failing) if failing else []
@@ -131,7 +157,7 @@ class Search:
         ties = np.array([self._sample.ties(column)[list(failing)] for column in failing])
         # Where the table cannot tell x from a function of x, x is the better answer: it explains the other.
         derived = _is_derived(ties.T, ties).any(axis=1)
-        scores = np.array([self._given(without(members, column)).score for column in failing])
+        scores = np.array([self._score(without(members, column)) for column in failing])
         # Rounded, so that of exact copies the first stays.
         order = np.lexsort((-np.array(failing), np.round(scores, 2), ~derived))
         tied = np.maximum(ties, ties.T) > TIED
@@ -156,8 +182,8 @@ class Search:
             return members
         instead, beside = joined(without(members, column), *rivals), joined(members, *rivals)
         if self._beats(instead, members, price=np.log(self._sample.width) - self._level):
-            return self._shrunk(instead)
-        return members if self._passes(beside, column) else self._shrunk(beside)
+            return self.shrunk(instead)
+        return members if self.passes(beside, column) else self.shrunk(beside)
 
     def _challengers(self, members: Inputs, column: int) -> Inputs:
         """A member's best rivals, but for those derived from it, and any interaction that could take its place."""

@@ -15,6 +15,7 @@ from varimp_tui.verdict.linear import forward_path
 from varimp_tui.verdict.plan import Inputs, Plan, joined, without
 from varimp_tui.verdict.sample import Sample, folds_of, sample_of
 from varimp_tui.verdict.search import TIED, Search
+from varimp_tui.verdict.shapes import orthonormal
 from varimp_tui.verdict.survey import survey
 
 
@@ -27,6 +28,8 @@ class Standing:
     bound: float
     # Whether it passes the test with nothing given.
     is_related: bool
+    # The share of its variance that the drivers leave. With little, even a large effect of its own would add little.
+    tolerance: float = 1.0
     # The driver that it is tied to.
     leader: int | None = None
     # Of a driver: the inputs that the rows cannot tell from it, and as `Judgement.absence`.
@@ -61,18 +64,30 @@ class Selection:
 _JSON = TypeAdapter(Selection)
 
 
-def select(data: Dataset, plan: Plan, alpha: float, folds: int, fold: int | None) -> Arrays:
+def select_without(data: Dataset, plan: Plan, alpha: float, folds: int, fold: int) -> Arrays:
     """A task. It never sees the rows of `fold`."""
-    sample = sample_of(data, plan.seed)
-    if fold is not None:
-        sample = Sample(sample.data.take(folds_of(data, plan.seed, folds) != fold))
+    training = sample_of(data, plan.seed).data.take(folds_of(data, plan.seed, folds) != fold)
+    return _selection(Sample(training), plan, alpha, ()).to_arrays()
+
+
+def select(data: Dataset, plan: Plan, alpha: float, by_fold: Sequence[Selection]) -> Arrays:
+    """A task: on all rows, with the standing of every input."""
+    return _selection(sample_of(data, plan.seed), plan, alpha, by_fold).to_arrays()
+
+
+def _selection(sample: Sample, plan: Plan, alpha: float, by_fold: Sequence[Selection]) -> Selection:
     plan, guess, ranking = survey(sample, plan)
     examiner = Examiner(sample, plan)
     if plan.rough:
         lasting, guess = eliminate(sample, plan.seed, examiner.given(()).model.clean, joined(ranking[:POOL], *guess))
         ranking = [*lasting, *ranking]
     search = Search(examiner, alpha)
-    drivers = search.drivers(guess)
+    others = list(dict.fromkeys(joined(one.drivers) for one in by_fold))
+    drivers = search.drivers(guess, others)
+    if others:
+        drivers = search.exchanged(drivers)
+        if flukes := _flukes(examiner, alpha, drivers, joined(chain(*others))):
+            drivers = search.shrunk(without(drivers, *flukes))
 
     strengths = {column: sample.mean(np.subtract(*search.squared_errors(drivers, column))) for column in drivers}
     if plan.rough:
@@ -82,11 +97,21 @@ def select(data: Dataset, plan: Plan, alpha: float, folds: int, fold: int | None
         runner_up = sorted(fit.candidates(), key=fit.test)[:1]
         further, _ = forward_path(sample, plan, fit.model.scores, joined(drivers, *runner_up))
         path = [*sorted(drivers, key=lambda column: -strengths[column]), *runner_up, *further, *ranking]
-    standings = _standings(examiner, search, drivers, np.log(alpha)) if fold is None else []
-    return Selection(examiner.plan, strengths, list(dict.fromkeys(path)), standings).to_arrays()
+    standings = _standings(examiner, search, drivers, others, np.log(alpha)) if by_fold else []
+    return Selection(examiner.plan, strengths, list(dict.fromkeys(path)), standings)
 
 
-def _standings(examiner: Examiner, search: Search, drivers: Inputs, level: float) -> list[Standing]:
+def _flukes(examiner: Examiner, alpha: float, drivers: Inputs, chosen: Inputs) -> list[int]:
+    """Drivers that only a formula fitted to these same rows speaks for: no fold has `chosen` them, or their like."""
+    plain = Search(Examiner(examiner.sample, replace(examiner.plan, formulas=())), alpha)
+    instead = list(without(chosen, *drivers))
+    lone = [one for one in without(drivers, *chosen) if not (examiner.sample.ties(one)[instead] > TIED).any()]
+    return [one for one in lone if not plain.passes(drivers, one)]
+
+
+def _standings(
+    examiner: Examiner, search: Search, drivers: Inputs, others: Sequence[Inputs], level: float
+) -> list[Standing]:
     sample, full = examiner.sample, examiner.given(drivers)
     clean = full.model.clean
     unexplained = min(sample.mean((clean - full.model.left_out()) ** 2) / max(clean.var(), 1e-100), 1.0)
@@ -101,15 +126,18 @@ def _standings(examiner: Examiner, search: Search, drivers: Inputs, level: float
     could_replace = np.array([examiner.given(without(drivers, one)).screened.log_p <= level for one in drivers])
     # Five standard errors of a correlation, squared.
     by_chance = 25 / (sample.rows if sample.units is None else sample.units.max() + 1)
+    span = orthonormal(sample.outlines[0][list(drivers)].astype(float)).astype(np.float32)
+    tolerances = 1 - ((sample.outlines[0] @ span.T) ** 2).sum(axis=1) / sample.rows
     for column, standing in enumerate(standings):
+        standing.tolerance = float(tolerances[column])
         least = min(by_chance / 3, TIED) if standing.is_related else max(by_chance, 0.5)
         if (leads := could_replace[:, column]).any() or (leads := ties[:, column] > least).any():
             standing.leader = drivers[int(np.where(leads, ties[:, column], -1).argmax())]
     for driver in drivers:
-        standing, others = standings[driver], examiner.given(without(drivers, driver))
-        standing.log_p, standing.twins = search.evidence(drivers, driver).log_p, search.twins(drivers, driver)
-        if sample.gaps(driver) is not None and others.test_absence(driver).log_p <= level:
-            standing.absence = "also" if others.test_value(driver).log_p <= level else "only"
+        standing, rest = standings[driver], examiner.given(without(drivers, driver))
+        standing.log_p, standing.twins = search.evidence(drivers, driver).log_p, search.twins(drivers, driver, others)
+        if sample.gaps(driver) is not None and rest.test_absence(driver).log_p <= level:
+            standing.absence = "also" if rest.test_value(driver).log_p <= level else "only"
     return standings
 
 

@@ -16,7 +16,7 @@ from varimp_tui.verdict.plan import Plan, joined
 from varimp_tui.verdict.prediction import predict_fresh
 from varimp_tui.verdict.roles import Roles
 from varimp_tui.verdict.sample import Sample, folds_of, rows_of, sample_of
-from varimp_tui.verdict.selection import Selection, merged, select
+from varimp_tui.verdict.selection import Selection, merged, select, select_without
 from varimp_tui.verdict.suggestions import formulas_of
 from varimp_tui.verdict.validation import Validation
 
@@ -91,21 +91,27 @@ def _selections(
     """On all rows, and without each fold. Each of many classes is tested at the level divided by their number."""
     sample, folds = sample_of(data, settings.seed), np.unique(folds_of(data, settings.seed, settings.folds)).tolist()
     labels, alpha = sample.labels, settings.alpha / len(sample.labels)
+
+    def plan(label: int | None, fold: int | None) -> Plan:
+        return Plan(settings.seed, label, formulas_of(symbolic, label, fold))
+
     tasks = [
-        Task(
-            select,
-            (Plan(settings.seed, label, formulas_of(symbolic, label, fold)), alpha, settings.folds, fold),
-            "choosing drivers" + ("" if fold is None else f" without fold {fold + 1}"),
-        )
-        for fold in (None, *folds)
+        Task(select_without, (plan(label, fold), alpha, settings.folds, fold), f"choosing drivers, fold {fold + 1}")
+        for fold in folds
         for label in labels
     ]
     found = []
     for result in work.map(tasks):
         found.append(Selection.from_arrays(result))
-        work.report(0.75 * len(found) / len(tasks))
+        work.report(0.55 * len(found) / len(tasks))
+    tasks = [
+        Task(select, (plan(label, None), alpha, found[at :: len(labels)]), "choosing drivers")
+        for at, label in enumerate(labels)
+    ]
+    found += map(Selection.from_arrays, work.map(tasks))
+    work.report(0.75)
     variances = [float(sample.target(label).var()) for label in labels]
-    whole, *others = (merged(found[at : at + len(labels)], variances) for at in range(0, len(found), len(labels)))
+    *others, whole = (merged(found[at : at + len(labels)], variances) for at in range(0, len(found), len(labels)))
     return whole, dict(zip(folds, others, strict=True))
 
 
