@@ -28,9 +28,9 @@ def leak_warnings(data: Dataset) -> Iterator[str]:
     if not data.classes:
         x[is_category] = np.nan
         with np.errstate(all="ignore"):
-            forms = [("a copy of it", y), ("its logarithm", np.log(y)), ("its logarithm", np.log1p(y))]
-            for words, form in [*forms, ("its exponential", None)]:
-                left = _unexplained(np.log(x), y) if form is None else _unexplained(x, form)
+            lines = [("a copy of it", _unexplained(x, y)), ("its exponential", _unexplained(np.log(x), y))]
+            lines += [("its logarithm", _unexplained(x, logs) * _width(logs)) for logs in (np.log(y), np.log1p(y))]
+            for words, left in lines:
                 found = dict.fromkeys(np.flatnonzero(left < _ROUNDING).tolist(), words) | found
             found = found or _ratio(data, np.log(np.abs(x[:_MOST_PAIRED])), np.log(np.abs(y)))
     for at, words in found.items():
@@ -38,6 +38,11 @@ def leak_warnings(data: Dataset) -> Iterator[str]:
             f"{quoted(data.names[at])} restates {quoted(data.target)}: it is {words}, up to units. If it was worked "
             f"out from the target, it hides the real drivers: pass --exclude {shlex.quote(visible(data.names[at]))}."
         )
+
+
+def _width(logs: Array) -> float:
+    """The variance, if above 1: in a wide range of logarithms, even a factor of two would pass for rounding."""
+    return max(float(np.var(logs[np.isfinite(logs)])), 1.0) if np.isfinite(logs).any() else 1.0
 
 
 def _relabels(column: Array, y: Array) -> bool:

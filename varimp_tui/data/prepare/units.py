@@ -14,6 +14,7 @@ from varimp_tui.data.table import Table, level_codes, levels_of
 
 # Fewer units, or one with more of the rows, leave nothing to fold by. Fewer recurring rows flatter no model.
 _FEWEST_UNITS, _LARGEST_SHARE, _LEAST_RECURRING = 6, 1 / 3, 0.05
+_CROWD = 0.1
 # The logarithm of a chance that is small enough to rule out.
 _UNLIKELY = np.log(1e-4)
 _TURN_OFF = "(--no-auto-groups)"
@@ -83,7 +84,9 @@ def _by_inputs(table: Table, inputs: list[str], used: Array) -> Units | None:
     pairs = sizes @ (sizes - 1) / 2
     is_excess = pairs > 2 * by_chance and pairs * (1 + np.log(max(by_chance, 1e-300) / pairs)) - by_chance < _UNLIKELY
     is_designed = len(inputs) > 1 and len(sizes) >= 4 * _FEWEST_UNITS and sizes.var() < (sizes.mean() - 1) / 4
-    if not _can_fold(groups[used]) or not (is_excess or is_designed):
+    # One crowd of equal rows among many single ones is a common value, such as all zeros, and no replicate.
+    is_crowd = sizes.max() > max(_CROWD * rows, 3 * sizes.mean())
+    if is_crowd or not _can_fold(groups[used]) or not (is_excess or is_designed):
         return None
     return Units(groups, f"Rows with the same inputs stay together as {count(len(sizes), 'unit')} {_TURN_OFF}.")
 
