@@ -33,7 +33,7 @@ class Scale:
         self.is_binary = self.is_logit and len(counts) == 2
         # A count of 0 has a logarithm once about one count is added.
         self._shift = float(np.quantile(y[y > 0], 0.1)) if self._is_log and y.min() == 0 < y.max() else 0.0
-        values = ranks_of(y) if self.is_logit else self.transformed(y)
+        values = _ridits(y) if self.is_logit else self.transformed(y)
         self._origin = values.min() if self.is_logit else values.mean()
         self.stretch = float(np.ptp(values) if self.is_logit else values.std()) or 1.0
         self.target = np.zeros(sample.rows)
@@ -77,3 +77,10 @@ class Scale:
         # The ratio estimator of the mean, which a logarithm's mean falls short of.
         values = np.exp(np.minimum(values, 100))
         return values * ((y + self._shift) @ weights / (values[self.train] @ weights)) - self._shift
+
+
+def _ridits(y: Array) -> Array:
+    """Midranks, with no value counted more often than all others together: a mass of zeros would squeeze the rest."""
+    _, places, counts = np.unique(y, return_inverse=True, return_counts=True)
+    counts = np.minimum(counts, len(y) - counts)
+    return (np.cumsum(counts) - counts / 2)[places]

@@ -46,7 +46,7 @@ class Search:
     def exchanged(self, members: Inputs) -> Inputs:
         """Put a twin in a member's place wherever that makes the set likelier: no test can choose between them."""
         for column in () if self._rough else members:
-            if column in members and (twins := self.twins(members, column, ())):
+            if column in members and (twins := self._underived(self.twins(members, column, ()), column)):
                 best = min((joined(without(members, column), one) for one in twins), key=self._score)
                 if self._score(best) + 1 < self._score(members) and self._beats(best := self.shrunk(best), members, 1):
                     members = best
@@ -78,7 +78,8 @@ class Search:
         """
         rivals = self._rivals(members, column, FULL_TESTS)[:MOST_TWINS]
         level = self._level + np.log(self._sample.width / max(len(rivals), 1))
-        ties = self._sample.ties(column)
+        ties = self._sample.ties(column).copy()
+        ties[rivals] = [max(ties[rival], self._sample.ties(rival)[column]) for rival in rivals]
         twins: list[int] = []
         for tried, rival in enumerate(one for one in rivals if ties[one] > (0.9 if self._rough else TIED)):
             if tried - len(twins) < RIVALS and self.evidence(joined(members, rival), column).log_p > level:
@@ -187,13 +188,17 @@ class Search:
 
     def _challengers(self, members: Inputs, column: int) -> Inputs:
         """A member's best rivals, but for those derived from it, and any interaction that could take its place."""
-        others, ties = without(members, column), self._sample.ties
+        others = without(members, column)
         rivals, fit = self._rivals(members, column, 2 * RIVALS)[:RIVALS], self._given(others)
         least_share = max([fit.test(column).share / 6, *(fit.test(rival).share for rival in rivals)])
-        rivals = [rival for rival in rivals if not _is_derived(ties(column)[rival], ties(rival)[column])]
+        rivals = self._underived(rivals, column)
         if self._sample.width * len(members) > PRODUCT_CHALLENGES:
             return joined(rivals)
         return joined(rivals, *self._examiner.find_product(others, (column,), least_share))
+
+    def _underived(self, rivals: Sequence[int], column: int) -> list[int]:
+        ties = self._sample.ties
+        return [rival for rival in rivals if not _is_derived(ties(column)[rival], ties(rival)[column])]
 
     def _is_spent(self, members: Inputs) -> bool:
         return self._examiner.fits * (self._sample.rows + 500) * (len(members) + 5) > EFFORT

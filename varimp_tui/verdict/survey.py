@@ -46,14 +46,13 @@ def _with_scale(sample: Sample, plan: Plan) -> Plan:
         return plan
     other = replace(plan, scale="logit" if linear.has_point_mass else "log")
     given = joined(_guess(sample, plan), *_guess(sample, other))
-    if (plain := term_model(sample, plan, linear, given)).is_exact:
-        return plan
+    plain = term_model(sample, plan, linear, given)
     if linear.has_point_mass:
-        return other
+        return plan if plain.is_exact else other
     logs = Scale(sample, other)
     model = term_model(sample, other, logs, given)
     jacobian = np.log(linear.stretch / logs.stretch) - logs.transformed(y).mean()
-    gain = np.log(plain.dispersion / max(model.dispersion, EXACT)) / 2 + jacobian
+    gain = np.log(max(plain.dispersion, EXACT) / max(model.dispersion, EXACT)) / 2 + jacobian
     return other if gain + (plain.cost - model.cost) / sample.rows > LOG_MARGIN else plan
 
 

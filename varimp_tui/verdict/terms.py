@@ -50,6 +50,8 @@ class TermModel:
         # Factors of product terms; the first is the constant.
         self.parents = [np.ones(len(self._kept))]
         self.cost = 0.0
+        # The training rows that can tell terms apart: not those of a point mass that the model is already sure of.
+        self._telling = self._rows
         self.fitted = np.full(len(self._kept), 0.0 if scale.is_logit else np.median(scale.target[self._kept]))
         # What least squares is fitted to, and what the basis leaves of that on the training rows.
         self.working = self.residual = scale.target
@@ -63,7 +65,7 @@ class TermModel:
     @property
     def dispersion(self) -> float:
         """The mean squared residual, which for a yes or no cannot be below that of a fair model."""
-        return max(float(self.scores @ self.residual / self._rows), float(self.scale.is_binary))
+        return max(float(self.scores @ self.residual / self._telling), float(self.scale.is_binary))
 
     @property
     def scores(self) -> Array:
@@ -93,6 +95,9 @@ class TermModel:
         """Weigh the terms anew, and with that the rows."""
         if self.scale.is_logit:
             self._score_by_fisher(2 * passes)
+            if not self.scale.is_binary:
+                is_sure = np.abs(self.scale.target - logistic(self.fitted)) < LEAST_VARIANCE
+                self._telling = max(self._rows - int((self._kept & is_sure & (self.scale.target % 1 == 0)).sum()), 2)
         elif self.scale.has_point_mass:
             self.fitted = self.working - self._outside(self.working)
         else:
@@ -143,11 +148,11 @@ class TermModel:
         for _ in range(len(terms)):
             sizes = fresh**2 @ self.weights
             shares = (fresh @ self.scores) ** 2 / np.where(sizes > least_size, sizes, np.inf)
-            shares /= max(self.dispersion * self._rows, 1e-300)
-            profits = -(self._rows - len(self.basis)) / 2 * np.log1p(-np.minimum(shares, 1 - 1e-15)) - costs
+            shares /= max(self.dispersion * self._telling, 1e-300)
+            profits = -(self._telling - len(self.basis)) / 2 * np.log1p(-np.minimum(shares, 1 - 1e-15)) - costs
             best = int(profits.argmax())
             # A term far weaker than the round's first waits for a new shortlist, which may hold a better one.
-            if profits[best] <= first / 5 or len(self.basis) > self._rows / 2 or self.is_exact:
+            if profits[best] <= first / 5 or len(self.basis) > self._telling / 2 or self.is_exact:
                 break
             first = first or profits[best]
             self.add(values[best])

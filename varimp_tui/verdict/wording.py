@@ -27,7 +27,10 @@ def summary(target: str, findings: Findings, conclusion: Conclusion) -> str:
         said = f"{target} is predictable (held-out R² {_r2(conclusion.r2)}), but no small set of inputs suffices."
         return f"{said} The clearest {'is' if len(drivers) == 1 else 'are'} {listing(drivers)}." if drivers else said
     verb = "drives" if len(drivers) == 1 else "drive"
-    said = f"{listing(drivers)} {verb} {target} (held-out R² {_r2(conclusion.drivers_r2 or 0.0)})."
+    r2 = conclusion.drivers_r2 or 0.0
+    if r2 < 0.005:
+        return f"{listing(drivers)} {verb} {target}, but too little to predict it in new rows (held-out R² {_r2(r2)})."
+    said = f"{listing(drivers)} {verb} {target} (held-out R² {_r2(r2)})."
     if (enough := conclusion.recommended) and enough < len(drivers):
         said += f" {enough} of them {'predicts' if enough == 1 else 'predict'} nearly as well."
     return said

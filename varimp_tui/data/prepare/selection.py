@@ -134,10 +134,12 @@ def _fold_by_units(table: Table, chosen: Selection, settings: Settings, used: Ar
     labels = [name for name in (*chosen.aside, *chosen.inputs) if name not in named and chosen.inputs != [name]]
     if units := find_units(table, labels, chosen.inputs, used):
         chosen.groups = units.groups
+        outdated = aside_notes({name: table.kinds[name] for name in chosen.aside})
         chosen.inputs, chosen.aside = (
             [name for name in names if name != units.label] for names in (chosen.inputs, chosen.aside)
         )
-        chosen.notes.append(units.note)
+        others = [note for note in chosen.notes if note not in outdated]
+        chosen.notes = [*aside_notes({name: table.kinds[name] for name in chosen.aside}), *others, units.note]
 
 
 def _held_out(labelled: Array, groups: Array | None, target: Target, settings: Settings) -> Array:
