@@ -11,11 +11,13 @@ from varimp_tui.data.dataset import Dataset
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-def test_pure_noise_is_nothing():
-    x = draws(200, 6)
+@pytest.mark.parametrize(("rows", "role"), [(60, "undecided"), (2000, "noise")])
+def test_pure_noise_is_nothing_and_takes_many_rows_to_rule_out(rows, role):
+    x = draws(rows, 6)
     found = verdict_on(Dataset.of(x[:5].T, x[5]))
     assert (found.outcome, found.subsets, found.conclusion.recommended) == ("nothing", [], None)
-    assert set(roles(found).values()) == {"noise"}
+    assert set(roles(found).values()) == {role}
+    assert all((one.bound > 0.02) == (role == "undecided") for one in found.verdict.values())
 
 
 def test_skewed_noise_rarely_gets_a_driver():
@@ -28,7 +30,7 @@ def test_many_small_effects_are_diffuse_and_none_is_called_noise():
     found = verdict_on(Dataset.of(x.T, x.sum(axis=0)))
     assert found.outcome == "diffuse"
     assert "noise" not in roles(found).values()
-    assert found.conclusion.recommended == 80
+    assert found.conclusion.recommended is None
     # Choosing a few of 80 inputs on the rows that score them would seem to explain a third.
     assert min(subset.rmse for subset in found.subsets[:-1]) > 0.9 * x.sum(axis=0).std()
 
@@ -68,6 +70,13 @@ def test_what_a_group_shares_is_no_evidence(count):
     groups = np.arange(300) % count
     (a, noise), (offset, b, c) = draws(300, 2), draws(count, 3, seed=1)[:, groups]
     assert verdict_on(table(a + 2 * offset + 0.5 * noise, groups=groups, a=a, b=b, c=c)).drivers == ["a"]
+
+
+def test_an_effect_that_groups_drown_is_named_without_a_promise():
+    groups = np.arange(240) % 30
+    (a, noise), (offset,) = draws(240, 2), draws(30, 1, seed=1)[:, groups]
+    found = verdict_on(table(a + 30 * offset + 0.3 * noise, groups=groups, a=a))
+    assert found.conclusion.summary.startswith("a drives y, but too little to predict it in new rows")
 
 
 def test_repeated_rows_count_once():
@@ -122,7 +131,9 @@ def test_any_table_gets_a_whole_verdict(rows, kinds, target, related, groups, or
     sizes = [len(subset.inputs) for subset in found.subsets]
     assert sizes == sorted(set(sizes))
     assert all(np.isfinite(subset.rmse) for subset in found.subsets)
-    assert found.conclusion.recommended in (sizes or [None])
+    assert (found.conclusion.recommended is None) == (found.outcome != "drivers")
+    if enough := found.conclusion.recommended:
+        assert set(found.subsets[enough - 1].inputs) <= set(found.drivers)
 
 
 def test_a_law_among_many_correlated_columns_is_not_diffuse(shared_data):

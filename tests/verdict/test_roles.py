@@ -111,3 +111,44 @@ def test_correlated_real_inputs_do_not_drive_one_another_out(name, drivers):
     found = verdict_on(load(name, make_settings()).data)
     assert found.outcome == "drivers"
     assert drivers <= set(found.drivers)
+
+
+def test_a_source_stays_ahead_of_a_reading_that_shows_its_step_exactly():
+    step = 1.0 * (A > 0)
+    found = verdict_on(table(step + B + 0.2 * NOISE, proxy=step + 0.1 * JITTER, a=A, b=B))
+    assert sorted(found.drivers) == ["a", "b"]
+
+
+def test_what_sizes_the_few_values_above_zero_is_a_driver():
+    found = verdict_on(table((A > 1.2) * np.exp(5 + B + 0.1 * NOISE), a=A, b=B, c=C))
+    assert (found.outcome, sorted(found.drivers)) == ("drivers", ["a", "b"])
+
+
+def test_a_factor_of_a_steep_law_is_a_driver():
+    assert verdict_on(table(np.exp(12 * A) * (4 + B), a=A, b=B, c=C)).drivers == ["a", "b"]
+
+
+def test_a_rare_class_has_drivers():
+    rare = np.where(2 * A - 2 * B + NOISE > 3.8, "yes", "no")
+    data = load({"a": A, "b": B, "c": C, "y": rare}, make_settings(target="y")).data
+    assert sorted(verdict_on(data).drivers) == ["a", "b"]
+
+
+def with_gaps(y, missing, **columns):
+    return load({**columns, "a": np.where(missing, np.nan, A), "y": y}, make_settings(target="y")).data
+
+
+def test_gaps_in_a_driver_do_not_make_its_proxy_one():
+    found = verdict_on(with_gaps(2 * A + B + 0.3 * NOISE, D > 1, b=B, proxy=A + 0.5 * JITTER))
+    assert sorted(found.drivers) == ["a", "b"]
+
+
+def test_an_absence_that_matters_is_named_as_such():
+    found = verdict_on(with_gaps(2.0 * (D > 0.5) + NOISE, D > 0.5, b=B))
+    assert found.verdict["a"].absence == "only"
+    assert "absence of a drives y" in found.conclusion.summary
+
+
+def test_one_wild_cell_changes_no_role():
+    y, wild = A + B + 0.3 * NOISE, np.where(np.arange(300) == 7, 1e9, A)
+    assert roles(verdict_on(table(y, a=wild, b=B, c=C))) == roles(verdict_on(table(y, a=A, b=B, c=C)))

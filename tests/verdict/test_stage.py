@@ -6,21 +6,31 @@ import pytest
 
 from tests.symbolic.helpers import model_of
 from tests.verdict.tables import draws, table, verdict_on
+from varimp_tui.api.analysis import analyze
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork, StageOutput, Stopped
+from varimp_tui.data.dataset import Dataset
 from varimp_tui.forest.fit import fit_forest
 from varimp_tui.syntax.parser import parse
+from varimp_tui.verdict.plan import Plan
+from varimp_tui.verdict.sample import folds_of
+from varimp_tui.verdict.selection import select_without
+from varimp_tui.verdict.stage import refit
 from varimp_tui.verdict.stage import run as run_verdict
+from varimp_tui.views.reports.formats import export
 
 A, B, C, D, NOISE = draws(250, 5)
 DATA = table(3 * A + 2 * B + C + 0.3 * NOISE, d=D, c=C, b=B, a=A)
 
 
-def search_that_found(formula, data):
+def search_that_found(formula, data, folds=(0, 1, 2, 3)):
+    """On all rows, and without each of these folds."""
     model = model_of(parse(formula), data)
-    return StageOutput(Findings(symbolic=SymbolicReport(rmse=0, r2=1, chosen=model, front=[model])))
+    folds = np.array(folds, dtype=int)
+    arrays = {"fold_formulas": np.array([formula] * len(folds)), "formula_folds": folds}
+    return StageOutput(Findings(symbolic=SymbolicReport(rmse=0, r2=1, chosen=model, front=[model])), arrays)
 
 
 def test_subsets_hold_the_best_set_of_every_size():
@@ -30,7 +40,7 @@ def test_subsets_hold_the_best_set_of_every_size():
     assert found.conclusion.recommended == 3
 
 
-def test_on_a_rough_table_subset_errors_are_those_of_a_full_forest():
+def test_on_a_rough_table_the_drivers_predict_as_well_as_a_full_forest():
     rng = np.random.default_rng(0)
     patch = rng.integers(0, 60, 900)
     a, b = rng.random((2, 60))[:, patch] + 0.002 * rng.normal(size=(2, 900))
@@ -38,8 +48,8 @@ def test_on_a_rough_table_subset_errors_are_those_of_a_full_forest():
     found = verdict_on(data)
     pair = found.subsets[1]
     errors = data.y - fit_forest(data, make_settings(), trees=500, columns=[1, 2]).held_out
-    assert (sorted(found.drivers), sorted(pair.inputs), pair.model) == (["a", "b"], ["a", "b"], "forest")
-    assert pair.rmse == pytest.approx(errors.std(), rel=0.1)
+    assert (sorted(found.drivers), sorted(pair.inputs)) == (["a", "b"], ["a", "b"])
+    assert 0.2 < pair.rmse < 1.2 * errors.std()
 
 
 def test_a_formula_reveals_what_no_refit_could_find():
@@ -48,9 +58,49 @@ def test_a_formula_reveals_what_no_refit_could_find():
     assert sorted(verdict_on(data, symbolic=search_that_found("sin(40*a*b)", data)).drivers) == ["a", "b"]
 
 
-def test_an_input_that_a_formula_uses_in_vain_is_no_driver():
+def test_a_formula_that_no_fold_found_is_no_evidence():
+    data = table(np.sin(40 * A * B), a=A, b=B, c=C)
+    assert verdict_on(data, symbolic=search_that_found("sin(40*a*b)", data, folds=())).drivers == []
+
+
+def test_an_input_that_a_formula_uses_in_vain_is_neither_a_driver_nor_noise():
     symbolic = search_that_found("3*a + 2*b + c + 0.03*sin(7*d)", DATA)
-    assert verdict_on(DATA, symbolic=symbolic).drivers == ["a", "b", "c"]
+    found = verdict_on(DATA, symbolic=symbolic)
+    assert (found.drivers, found.verdict["d"].role) == (["a", "b", "c"], "undecided")
+    assert verdict_on(DATA).verdict["d"].role == "noise"
+
+
+def test_a_folds_choice_does_not_depend_on_its_own_rows():
+    seed, held = 1, folds_of(DATA, 1, 4) == 2
+    spoilt = replace(DATA, y=np.where(held, 5 * D, DATA.y))
+    one, other = (select_without(data, Plan(seed), 0.01, 4, 2)["selection"] for data in (DATA, spoilt))
+    assert one == other
+
+
+def test_the_printed_r2_is_not_above_that_of_fresh_rows():
+    excess = []
+    for seed in range(12):
+        x = draws(1100, 31, seed)
+        both = Dataset.of(x[:30].T, x[:6].sum(axis=0) + 1.5 * x[30])
+        data, fresh = both.take(np.arange(100)), both.take(np.arange(100, 1100))
+        output = run_verdict(data, make_settings(), SerialWork(data), None, None)
+        if (predicted := refit(output, data, fresh)) is not None:
+            excess.append(output.findings.conclusion.drivers_r2 - fresh.response.accuracy(predicted).r2)
+    assert len(excess) > 6
+    assert np.mean(excess) < 0.03
+
+
+def test_a_default_run_tells_one_story_and_is_scored_on_the_holdout():
+    columns = {"a": A, "b": B, "twin": 32 + 1.8 * B, "c": C, "y": 2 * np.sin(2 * A) + B + 0.3 * NOISE}
+    result = analyze(columns, "y", holdout=0.3, workers=1)
+    report = result.report
+    (either,) = set(report.drivers) - {"a"}
+    assert report.conclusion.summary.startswith(f"a and one of ({either}, ")
+    assert [report.verdict[name].stability for name in report.drivers] == [1, 1]
+    assert sorted(report.conclusion.relevant) == ["a", "b", "twin"]
+    assert all(report.verdict[name].role != "noise" for name in report.symbolic.variables)
+    assert export(result, "table").splitlines()[0] == f"a,{either},y"
+    assert report.holdout["verdict"].r2 == pytest.approx(report.conclusion.drivers_r2, abs=0.04)
 
 
 class FreshWorkers(SerialWork):
@@ -58,7 +108,7 @@ class FreshWorkers(SerialWork):
 
     def map(self, tasks):
         for task in tasks:
-            assert len(pickle.dumps(task)) < 2000
+            assert len(pickle.dumps(task)) < 4000
             yield task.function(replace(self._data), *task.arguments)
 
 

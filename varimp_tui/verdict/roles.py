@@ -88,13 +88,13 @@ class Roles:
                 if leader
                 else "These rows cannot rule it out."
             )
+        elif self._diffuse:
+            said = "It may be one of many small effects."
         elif leader:
             reason = f"It follows {leader}, and adds at most {limit} to the drivers' {self._r2}."
             return self._judgement(column, "stand-in", reason).model_copy(update={"follows": leader})
         elif standing.is_related:
             said = "It is related to the target, but adds nothing that is sure."
-        elif self._diffuse:
-            said = "It may be one of many small effects."
         else:
             return self._judgement(column, "noise", f"It shows no effect, and adds at most {limit} to {self._r2}.")
         return self._judgement(column, "undecided", f"{said} It could add up to {limit} to {self._r2}.")

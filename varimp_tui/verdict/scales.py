@@ -28,9 +28,11 @@ class Scale:
         self._y = y = sample.target(plan.label)[self.train]
         self._gives_log_odds = plan.label is not None
         self._is_log, self.is_logit = plan.scale == "log", plan.scale == "logit"
-        counts = np.unique(y, return_counts=True)[1]
+        levels, counts = np.unique(y, return_counts=True)
         self.has_point_mass = bool(counts.max() >= POINT_MASS * len(y))
         self.is_binary = self.is_logit and len(counts) == 2
+        # The rows of the point mass, unless the target is a yes or no.
+        self.mass = (sample.target(plan.label) == levels[counts.argmax()]) & (self.has_point_mass and len(counts) > 2)
         # A count of 0 has a logarithm once about one count is added.
         self._shift = float(np.quantile(y[y > 0], 0.1)) if self._is_log and y.min() == 0 < y.max() else 0.0
         values = _ridits(y) if self.is_logit else self.transformed(y)

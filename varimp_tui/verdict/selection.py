@@ -26,7 +26,7 @@ class Standing:
     log_p: float
     # Upper confidence limit of the R² that it adds.
     bound: float
-    # Whether it passes the test with nothing given.
+    # Whether it passes the test with nothing given, or in a driver's place.
     is_related: bool
     # The share of its variance that the drivers leave. With little, even a large effect of its own would add little.
     tolerance: float = 1.0
@@ -130,8 +130,10 @@ def _standings(
     tolerances = 1 - ((sample.outlines[0] @ span.T) ** 2).sum(axis=1) / sample.rows
     for column, standing in enumerate(standings):
         standing.tolerance = float(tolerances[column])
-        least = min(by_chance / 3, TIED) if standing.is_related else max(by_chance, 0.5)
-        if (leads := could_replace[:, column]).any() or (leads := ties[:, column] > least).any():
+        if column not in drivers:
+            standing.is_related |= bool(could_replace[:, column].any())
+        tied = ties[:, column] > (TIED if standing.is_related else max(by_chance, 0.5))
+        if (leads := could_replace[:, column] & tied).any() or (leads := tied).any():
             standing.leader = drivers[int(np.where(leads, ties[:, column], -1).argmax())]
     for driver in drivers:
         standing, rest = standings[driver], examiner.given(without(drivers, driver))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import numpy as np
 
 from varimp_tui.core.arrays import Array
@@ -9,7 +11,7 @@ from varimp_tui.core.results.importance import ranking
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.verdict import Conclusion, Judgement
 from varimp_tui.core.settings.verdict import VerdictSettings
-from varimp_tui.core.work import StageOutput, Task, Work
+from varimp_tui.core.work import StageOutput, Stopped, Task, Work
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.verdict import wording
 from varimp_tui.verdict.plan import Plan, joined
@@ -66,7 +68,6 @@ def run(
         outcome=outcome,
         conclusion=conclusion,
         verdict=verdict,
-        subsets=[] if outcome == "nothing" else validation.subsets(diffuse),
         warnings=[
             *wording.row_warnings(data, rows_of(data, settings.seed)),
             *wording.error_warnings(
@@ -74,6 +75,8 @@ def run(
             ),
         ],
     )
+    with suppress(Stopped):
+        findings.subsets = [] if outcome == "nothing" else validation.subsets(diffuse)
     conclusion.summary = wording.summary(data.target, findings, conclusion)
     return StageOutput(findings, whole.to_arrays() if whole.drivers else {})
 

@@ -95,14 +95,15 @@ class TermModel:
         """Weigh the terms anew, and with that the rows."""
         if self.scale.is_logit:
             self._score_by_fisher(2 * passes)
-            if not self.scale.is_binary:
-                is_sure = np.abs(self.scale.target - logistic(self.fitted)) < LEAST_VARIANCE
-                self._telling = max(self._rows - int((self._kept & is_sure & (self.scale.target % 1 == 0)).sum()), 2)
         elif self.scale.has_point_mass:
             self.fitted = self.working - self._outside(self.working)
         else:
             self._clip_outliers(passes)
         self.residual = self._kept * self._outside(self.working)
+        if self.scale.mass.any():
+            errors = self.scale.target - (logistic(self.fitted) if self.scale.is_logit else self.fitted)
+            is_sure = self._kept & self.scale.mass & (np.abs(errors) < LEAST_VARIANCE * np.ptp(self.scale.target))
+            self._telling = max(self._rows - int(is_sure.sum()), 2)
 
     def _clip_outliers(self, passes: int) -> None:
         target = self.scale.target

@@ -48,6 +48,8 @@ class Validation:
         """Whether all inputs together predict what the drivers do not, in the rows that have the drivers."""
         scores, seen = self.scores, self._sample.seen(self._whole.drivers)
         log_p = scores.log_p_of_gain(self.by_drivers, self.stack, seen)
+        if self._size == self._sample.width:
+            return False
         if not self._size:
             return bool(log_p <= np.log(alpha)) and self._sample.mean(scores.losses(self.stack)) < 1
         gains = (scores.losses(self.by_drivers) - scores.losses(self.stack)) * seen

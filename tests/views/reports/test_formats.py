@@ -128,9 +128,9 @@ def test_csv_has_a_row_for_each_input_and_exact_numbers():
     assert float(rows["'=1+1"]["forest.shuffle.q3"]) == report.importance["forest.shuffle"]["=1+1"].quartiles[2]
 
 
-def test_the_reduced_table_has_the_recommended_columns_with_their_labels():
+def test_the_reduced_table_has_all_the_drivers_with_their_labels():
     report = made_up(["=a", "kind", "count"])
-    report.conclusion.recommended = 2
+    report.conclusion.recommended, report.verdict["count"].role = 1, "stand-in"
     inputs = (Input("=a"), Input("kind", "category", ("x, y", "@z", "-5")), Input("count"))
     data = Dataset(np.array([[0.1, 1, 7], [-2.5, 0, 8], [3, 2, 9]]), np.array([1.0, 2.0, 3.0]), inputs, "yield")
     assert export(result_of(report, data), "table") == "'=a,kind,yield\n0.1,'@z,1\n-2.5,\"x, y\",2\n3.0,-5,3\n"
@@ -150,7 +150,7 @@ def test_what_cannot_be_exported_is_refused_with_the_cause(format, cause):
 
 def test_the_reduced_table_of_a_stored_run_has_the_rows_and_gaps_of_the_file(tmp_path):
     path, report = tmp_path / "table.csv", made_up(["a", "kind", "count"])
-    report.conclusion.recommended = 2
+    report.verdict["count"].role = "noise"
     path.write_text("a,kind,count,y\n,p,1,2\n2.5,rare,3,\n4.5,q,2,1\n1.5,p,7,3\n0.5,q,5,9\n3.5,p,4,6\n")
     settings = make_settings(target="y", methods=["forest"], holdout=0.2)
     stored = StoredRun(create_run(load(path, settings), settings))
