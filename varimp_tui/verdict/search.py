@@ -14,6 +14,8 @@ LOOK_AHEAD, P_TO_ENTER = 2, 0.3
 # An input has to explain this share of what is left over. On many rows, less is a flaw of the model.
 LEAST_SHARE, LEAST_SHARE_IF_ROUGH = 0.002, 0.03
 RIVALS, MOST_TWINS, MOST_IMPROVEMENTS = 3, 12, 5
+# More failing members than this are not ranked anew after each one that goes.
+FEW_FAILING = 6
 # Two inputs are tied if one explains this share of the other.
 TIED = 0.1
 # Past so many inputs × members, it takes too long to look for an interaction behind every member.
@@ -161,11 +163,21 @@ class Search:
         scores = np.array([self._score(without(members, column)) for column in failing])
         # Rounded, so that of exact copies the first stays.
         order = np.lexsort((-np.array(failing), np.round(scores, 2), ~derived))
+        if len(failing) > FEW_FAILING:
+            return self._in_turn(members, [failing[index] for index in order[: -FEW_FAILING // 2]])
         tied = np.maximum(ties, ties.T) > TIED
         dropped = [failing[index] for place, index in enumerate(order) if not tied[index, order[:place]].any()]
         # Several inputs may hide one between them without being tied to it one by one.
         if len(dropped) > 1 and self._beats(members, without(members, *dropped), price=10):
             return dropped[:1]
+        return dropped
+
+    def _in_turn(self, members: Inputs, suspects: Sequence[int]) -> list[int]:
+        """Those that still fail once the ones before them are gone."""
+        dropped: list[int] = []
+        for column in suspects:
+            if not self.passes(without(members, *dropped), column):
+                dropped.append(column)
         return dropped
 
     def _challenged(self, members: Inputs) -> Inputs:

@@ -18,6 +18,9 @@ from varimp_tui.verdict.search import TIED, Search
 from varimp_tui.verdict.shapes import orthonormal
 from varimp_tui.verdict.survey import survey
 
+# A fold chooses on no more rows, to save time. Its models are then fitted to all of its training rows.
+MOST_FOLD_ROWS = 2500
+
 
 @dataclass
 class Standing:
@@ -66,7 +69,9 @@ _JSON = TypeAdapter(Selection)
 
 def select_without(data: Dataset, plan: Plan, alpha: float, folds: int, fold: int) -> Arrays:
     """A task. It never sees the rows of `fold`."""
-    training = sample_of(data, plan.seed).data.take(folds_of(data, plan.seed, folds) != fold)
+    rows = np.flatnonzero(folds_of(data, plan.seed, folds) != fold)
+    count = min(len(rows), MOST_FOLD_ROWS)
+    training = sample_of(data, plan.seed).data.take(rows[np.arange(count) * len(rows) // count])
     return _selection(Sample(training), plan, alpha, ()).to_arrays()
 
 

@@ -16,6 +16,8 @@ from varimp_tui.verdict.terms import EXACT, TermModel
 
 # A table is rough if a forest's squared error is below this share of the terms'.
 ROUGH = 0.85
+# Stepping through sets takes time as inputs² × rows. Past this much, a forest need only be about as good.
+COSTLY, ROUGH_IF_COSTLY = 1_000_000, 1.1
 # So many of a forest's best inputs join the guess for that comparison.
 FAVOURITES = 8
 # The log likelihood for each row by which the logarithm has to be better, since its effects are harder to read.
@@ -89,4 +91,5 @@ def _is_rough(sample: Sample, plan: Plan, scale: Scale, given: Inputs) -> bool:
     if not given or (model := term_model(sample, plan, scale, given)).is_exact:
         return False
     forest = out_of_bag(small_forest(sample, plan.seed, given, model.clean), model.clean)
-    return sample.mean((model.clean - forest) ** 2) < ROUGH * sample.mean((model.clean - model.left_out()) ** 2)
+    bar = ROUGH_IF_COSTLY if len(given) ** 2 * sample.rows > COSTLY else ROUGH
+    return sample.mean((model.clean - forest) ** 2) < bar * sample.mean((model.clean - model.left_out()) ** 2)

@@ -211,16 +211,17 @@ def fit_terms(model: TermModel, inputs: Sequence[Shapes], terms: Sequence[Term],
     return model
 
 
-def quick_gains(model: TermModel, shapes: Array) -> Array:
+def quick_gains(model: TermModel, shapes: Array, sizes: Array | None = None) -> Array:
     """Parents × shapes: about the log likelihood that each product would gain, ignoring the terms already in."""
     parents = np.array(model.parents, dtype=np.float32)
-    errors, weighted = (
-        (model.scores / np.sqrt(model.dispersion)).astype(np.float32),
-        parents * model.weights.astype(np.float32),
-    )
-    total = float(model.weights.sum())
-    sizes = (weighted * parents) @ (shapes**2).T - (weighted @ shapes.T) ** 2 / total
-    return ((parents * errors) @ shapes.T) ** 2 / (2 * np.maximum(sizes, 1e-4 * total))
+    errors = (model.scores / np.sqrt(model.dispersion)).astype(np.float32)
+    return ((parents * errors) @ shapes.T) ** 2 / (2 * (_sizes(model, parents, shapes) if sizes is None else sizes))
+
+
+def _sizes(model: TermModel, parents: Array, shapes: Array) -> Array:
+    """Parents × shapes: each product's weighted sum of squares about its mean."""
+    weighted, total = parents * model.weights.astype(np.float32), float(model.weights.sum())
+    return np.maximum((weighted * parents) @ (shapes**2).T - (weighted @ shapes.T) ** 2 / total, 1e-4 * total)
 
 
 class _Catalogue:
@@ -233,11 +234,16 @@ class _Catalogue:
         self._places = [(owner, index) for owner, shapes in enumerate(inputs) for index in range(len(shapes.costs))]
         # The steps of the last shortlist, by parent and input.
         self._steps: dict[tuple[int, int], Term] = {}
+        self._sizes = np.empty((0, len(self._costs)), np.float32)
 
     def shortlist(self, model: TermModel) -> list[Term]:
         costs = model.parent_costs()[:, None] + self._costs
+        # Only a logit's weights change as terms come in.
+        known = 0 if model.scale.is_logit else len(self._sizes)
+        if new := model.parents[known:]:
+            self._sizes = np.vstack([self._sizes[:known], _sizes(model, np.array(new, np.float32), self._shapes)])
         # Quick gains fall short for a term that resembles those already in, so costs count for half.
-        profits = quick_gains(model, self._shapes) - costs / 2
+        profits = quick_gains(model, self._shapes, self._sizes) - costs / 2
         main = np.argsort(-profits[0], kind="stable")[: SHORTLIST // 2]
         products = np.argsort(-profits[1:], axis=None, kind="stable")[: SHORTLIST // 2] + len(self._costs)
         # A step that was just taken may have a neighbour, or sit a few rows off, which no quick gain would show.
