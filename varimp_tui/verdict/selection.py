@@ -18,8 +18,8 @@ from varimp_tui.verdict.search import TIED, Search
 from varimp_tui.verdict.shapes import orthonormal
 from varimp_tui.verdict.survey import survey
 
-# A fold chooses on no more rows, to save time. Its models are then fitted to all of its training rows.
-MOST_FOLD_ROWS = 2500
+# A driver explains at least this share of its stand-in.
+STANDS_IN = 0.25
 
 
 @dataclass
@@ -69,9 +69,7 @@ _JSON = TypeAdapter(Selection)
 
 def select_without(data: Dataset, plan: Plan, alpha: float, folds: int, fold: int) -> Arrays:
     """A task. It never sees the rows of `fold`."""
-    rows = np.flatnonzero(folds_of(data, plan.seed, folds) != fold)
-    count = min(len(rows), MOST_FOLD_ROWS)
-    training = sample_of(data, plan.seed).data.take(rows[np.arange(count) * len(rows) // count])
+    training = sample_of(data, plan.seed).data.take(folds_of(data, plan.seed, folds) != fold)
     return _selection(Sample(training), plan, alpha, ()).to_arrays()
 
 
@@ -137,7 +135,7 @@ def _standings(
         standing.tolerance = float(tolerances[column])
         if column not in drivers:
             standing.is_related |= bool(could_replace[:, column].any())
-        tied = ties[:, column] > (TIED if standing.is_related else max(by_chance, 0.5))
+        tied = ties[:, column] > (STANDS_IN if standing.is_related else max(by_chance, 0.5))
         if (leads := could_replace[:, column] & tied).any() or (leads := tied).any():
             standing.leader = drivers[int(np.where(leads, ties[:, column], -1).argmax())]
     for driver in drivers:

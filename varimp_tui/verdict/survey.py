@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.syntax.tree import size
 from varimp_tui.verdict.dependence import with_dependence
 from varimp_tui.verdict.linear import forward_path
 from varimp_tui.verdict.models import out_of_bag, small_forest, term_model
 from varimp_tui.verdict.plan import Inputs, Plan, joined, most_drivers
 from varimp_tui.verdict.sample import Sample
 from varimp_tui.verdict.scales import Scale
-from varimp_tui.verdict.suggestions import formula_cost, formula_of, formula_values
+from varimp_tui.verdict.suggestions import NODE_COST, formula_cost, formula_of, formula_values
 from varimp_tui.verdict.terms import EXACT, TermModel
 
 # A table is rough if a forest's squared error is below this share of the terms'.
@@ -32,7 +33,7 @@ def survey(sample: Sample, plan: Plan) -> tuple[Plan, Inputs, list[int]]:
     if (units := sample.data.units()) is not None and units.max() > 0:
         plan = with_dependence(sample, plan, _held_out_errors(sample, plan, scale, guess))
         guess = _guess(sample, plan)
-    clean = TermModel(scale).clean
+    plan, clean = replace(plan, formulas=_worthwhile(sample, plan, scale)), TermModel(scale).clean
     shuffle = small_forest(sample, plan.seed, range(sample.width), clean, shuffle=True).shuffle
     ranking = np.argsort(-np.nan_to_num(np.asarray(shuffle)), kind="stable").tolist()
     given = joined(guess, *ranking[: min(FAVOURITES, sample.rows // 8)])
@@ -56,6 +57,20 @@ def _with_scale(sample: Sample, plan: Plan) -> Plan:
     jacobian = np.log(linear.stretch / logs.stretch) - logs.transformed(y).mean()
     gain = np.log(max(plain.dispersion, EXACT) / max(model.dispersion, EXACT)) / 2 + jacobian
     return other if gain + (plain.cost - model.cost) / sample.rows > LOG_MARGIN else plan
+
+
+def _worthwhile(sample: Sample, plan: Plan, scale: Scale) -> tuple[str, ...]:
+    """The formulas if one describes the rows in fewer bits than terms do. Otherwise they add only the search's luck."""
+
+    def length(formulas: tuple[str, ...], given: Inputs) -> float:
+        model = term_model(sample, replace(plan, formulas=formulas), scale, given)
+        return model.misfit / 2 + model.cost
+
+    for text in plan.formulas:
+        tree, columns = formula_of(sample, text)
+        if length((text,), joined(columns)) + NODE_COST * size(tree) < length((), joined(columns)):
+            return plan.formulas
+    return ()
 
 
 def _guess(sample: Sample, plan: Plan) -> Inputs:

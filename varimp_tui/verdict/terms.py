@@ -68,6 +68,14 @@ class TermModel:
         return max(float(self.scores @ self.residual / self._telling), float(self.scale.is_binary))
 
     @property
+    def misfit(self) -> float:
+        """Minus twice the log likelihood, up to a constant."""
+        if self.scale.is_binary:
+            return self.deviance(self.fitted)
+        squares = self.deviance(self.fitted) if self.scale.is_logit else self.scores @ self.residual
+        return self._rows * float(np.log(max(squares / self._rows, EXACT)))
+
+    @property
     def scores(self) -> Array:
         return self.weights * self.residual
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.results.verdict import Subset
+from varimp_tui.core.results.verdict import SHORTFALL, Subset
 from varimp_tui.core.work import Task, Work
 from varimp_tui.verdict.plan import Inputs, joined, without
 from varimp_tui.verdict.prediction import predict_by_all, predict_sets
@@ -13,8 +13,6 @@ from varimp_tui.verdict.sample import Sample
 from varimp_tui.verdict.scores import Scores
 from varimp_tui.verdict.selection import Selection
 
-# The drivers suffice unless all inputs together add this much R², and a standard error.
-SHORTFALL, ONE_STANDARD_ERROR = 0.03, np.log(0.16)
 # The curve has every size up to this one, and then the whole table. Past the drivers, only `SIZES` are refitted.
 MOST_SIZES, SIZES = 30, (1, 2, 3, 5, 8, 12, 20, 30)
 
@@ -47,13 +45,12 @@ class Validation:
     def is_diffuse(self, alpha: float) -> bool:
         """Whether all inputs together predict what the drivers do not, in the rows that have the drivers."""
         scores, seen = self.scores, self._sample.seen(self._whole.drivers)
-        log_p = scores.log_p_of_gain(self.by_drivers, self.stack, seen)
-        if self._size == self._sample.width:
+        if self._size == self._sample.width or scores.log_p_of_gain(self.by_drivers, self.stack, seen) > np.log(alpha):
             return False
         if not self._size:
-            return bool(log_p <= np.log(alpha)) and self._sample.mean(scores.losses(self.stack)) < 1
+            return self._sample.mean(scores.losses(self.stack)) < 1
         gains = (scores.losses(self.by_drivers) - scores.losses(self.stack)) * seen
-        return self._sample.mean(gains) > SHORTFALL * self._sample.mean(seen) and bool(log_p <= ONE_STANDARD_ERROR)
+        return self._sample.mean(gains) > SHORTFALL * self._sample.mean(seen)
 
     def effect(self, driver: int) -> tuple[float, Array]:
         """The R² lost without it, in all and for each label. A fold that chose neither it nor a twin loses nothing."""

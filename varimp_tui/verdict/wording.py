@@ -6,7 +6,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.report import Findings
-from varimp_tui.core.results.verdict import Conclusion, Judgement
+from varimp_tui.core.results.verdict import SHORTFALL, Conclusion, Judgement
 from varimp_tui.core.text import count, listing, places
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.verdict.sample import Rows, Sample
@@ -33,6 +33,8 @@ def summary(target: str, findings: Findings, conclusion: Conclusion) -> str:
     said = f"{listing(drivers)} {verb} {target} (held-out R² {_r2(r2)})."
     if (enough := conclusion.recommended) and enough < len(drivers):
         said += f" {enough} of them {'predicts' if enough == 1 else 'predict'} nearly as well."
+    if conclusion.r2 > r2 + SHORTFALL:
+        said += f" All inputs together may do better ({_r2(conclusion.r2)})."
     return said
 
 

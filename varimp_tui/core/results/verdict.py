@@ -8,6 +8,8 @@ from varimp_tui.core.results.base import Number, Record, sometimes
 
 ROLES = ("driver", "stand-in", "undecided", "noise")
 OUTCOMES = ("drivers", "diffuse", "nothing", "too-few-rows")
+# The drivers suffice unless all inputs together add this much R².
+SHORTFALL = 0.03
 
 
 class Judgement(Record):
