@@ -51,7 +51,7 @@ class Roles:
         fall = f"{judgement.effect:.3f}" if judgement.effect >= 0.001 else "less than 0.001"
         said = [f"{'With none of them' if standing.twins else 'Without it'}, held-out {self._r2} falls by {fall}."]
         if standing.twins:
-            said.insert(0, f"{listing(judgement.interchangeable, 4)} would do as well.")
+            said.insert(0, f"{listing(judgement.interchangeable, 4)} might do as well.")
         if standing.separates:
             effects = {label: float(by_label[self._sample.labels.index(label)]) for label in standing.separates}
             ordered = sorted(effects, key=lambda label: -effects[label])
@@ -72,7 +72,7 @@ class Roles:
         standing = self._standings[column]
         if twin_of := [driver for driver in self._drivers if column in self._standings[driver].twins]:
             driver = standing.leader if standing.leader is not None and standing.leader in twin_of else twin_of[0]
-            reason = f"These rows cannot tell it from {self._names[driver]}: either will do."
+            reason = f"These rows cannot tell it from {self._names[driver]}."
             twins = [driver, *(twin for twin in self._standings[driver].twins if twin != column)]
             return self._judgement(column, "stand-in", reason, twins).model_copy(
                 update={"follows": self._names[driver]}

@@ -51,6 +51,11 @@ class Selection:
     path: list[int]
     # For each input. A fold has none.
     standings: list[Standing] = field(default_factory=list)
+    # The driver that does best alone, which need not be the one that adds most to the others.
+    alone: int | None = None
+
+    def best(self, size: int) -> list[int]:
+        return [self.alone] if size == 1 and self.alone is not None else self.path[:size]
 
     @property
     def drivers(self) -> list[int]:
@@ -101,7 +106,8 @@ def _selection(sample: Sample, plan: Plan, alpha: float, by_fold: Sequence[Selec
         further, _ = forward_path(sample, plan, fit.model.scores, joined(drivers, *runner_up))
         path = [*sorted(drivers, key=lambda column: -strengths[column]), *runner_up, *further, *ranking]
     standings = _standings(examiner, search, drivers, others, np.log(alpha)) if by_fold else []
-    return Selection(examiner.plan, strengths, list(dict.fromkeys(path)), standings)
+    alone = max(drivers, key=lambda column: examiner.given(()).test(column).share, default=None)
+    return Selection(examiner.plan, strengths, list(dict.fromkeys(path)), standings, alone)
 
 
 def _flukes(examiner: Examiner, alpha: float, drivers: Inputs, chosen: Inputs) -> list[int]:

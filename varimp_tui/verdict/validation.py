@@ -18,7 +18,7 @@ MOST_SIZES, SIZES = 30, (1, 2, 3, 5, 8, 12, 20, 30)
 
 
 class Validation:
-    """A fold stands for a set of k inputs with the first k of its own path."""
+    """A fold stands for a set of k inputs with the best k that it found itself."""
 
     def __init__(
         self, work: Work, sample: Sample, folds: Array, count: int, whole: Selection, by_fold: Mapping[int, Selection]
@@ -72,19 +72,22 @@ class Validation:
 
     def subsets(self, diffuse: bool) -> list[Subset]:
         """A size that was not refitted has the error of the one before it: a model may ignore an input."""
-        width, names = self._sample.width, [self._sample.data.names[column] for column in self._whole.path]
+        width = self._sample.width
         refitted = [*range(1, self._size + 1), *(size for size in SIZES if diffuse and self._size < size < width)]
         self._refit([self._first(size) for size in reversed(refitted)])
         found: list[Subset] = []
         for size in range(1, max(min(MOST_SIZES, width - 1), self._size) + 1):
             if size in refitted:
                 rmse, model = self.scores.rmse(self._pooled(self._first(size))), self._model(self._first(size))
-            found.append(Subset(inputs=names[:size], rmse=rmse, model=model))
-        everything = Subset(inputs=names, rmse=self.scores.rmse(self.stack), model=self._stack_model)
+            found.append(Subset(inputs=self._names(size), rmse=rmse, model=model))
+        everything = Subset(inputs=self._names(width), rmse=self.scores.rmse(self.stack), model=self._stack_model)
         return found if self._size == width else [*found, everything]
 
+    def _names(self, size: int) -> list[str]:
+        return [self._sample.data.names[column] for column in self._whole.best(size)]
+
     def _first(self, size: int) -> list[Inputs]:
-        return [joined(one.path[:size]) for one in self._by_fold.values()]
+        return [joined(one.best(size)) for one in self._by_fold.values()]
 
     def _without(self, driver: int) -> list[Inputs]:
         twins = self._whole.standings[driver].twins

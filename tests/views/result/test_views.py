@@ -1,6 +1,7 @@
 """What the views say, and that each keeps to its space whatever the report holds."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -21,7 +22,7 @@ from varimp_tui.data.infer.table import read_table
 from varimp_tui.data.profile import profile
 from varimp_tui.views.charts.terminal import chart
 from varimp_tui.views.layout.look import Look
-from varimp_tui.views.result.accuracy import accuracy_view
+from varimp_tui.views.result.accuracy import accuracy_view, engine_errors
 from varimp_tui.views.result.agreement import agreement, methods_view
 from varimp_tui.views.result.comparison import comparison_view
 from varimp_tui.views.result.details import details
@@ -314,3 +315,19 @@ def test_a_formula_that_is_cut_fills_its_last_line():
     model = Model(formula="*".join(names) + " + 1", complexity=30, size=11, error=0.1, variables=names)
     (line,) = formula_lines("ozone", model, 60, LOOK, most=1)
     assert line.plain == f"ozone = {model.formula}"[:59] + "…"
+
+
+def test_stand_ins_come_under_their_driver_with_their_bound():
+    report = made_up(8)
+    report.verdict["x7"].bound, report.verdict["x1"].stability = 0.012, 0.75
+    lines = [line for line in drawn(verdict_view(report, LOOK), 80, 30) if re.match(r"\W*x\d", line)]
+    assert [re.search(r"x\d", line)[0] for line in lines[:4]] == ["x1", "x7", "x8", "x2"]
+    assert "75%" in lines[0]
+    assert "└ x7" in lines[1] and "<0.012" in lines[1]
+
+
+@pytest.mark.parametrize("width", [40, 80, 120])
+def test_each_model_on_the_holdout_is_shown_once(width):
+    report = bare(holdout=dict.fromkeys(("forest", "symbolic", "verdict"), Accuracy(rmse=337, r2=0.84)))
+    shown = " ".join(line.plain for line in engine_errors(report, width, LOOK))
+    assert [shown.count(title) for title in ("Forest", "Symbolic", "Verdict")] == [1, 1, 1]

@@ -77,7 +77,8 @@ def engine_errors(findings: Findings, width: int, look: Look) -> Lines:
             gap = "  " if has_classes else "   "
             whole = flow([Text(label, "bold"), *pieces], width, gap)
             under = [Text.assemble(" " * len(label), gap, piece) for piece in pieces[1:]]
-            lines += whole if len(whole) != 2 or (under[:1] and under[0].cell_len > width) else [whole[0], *under]
+            aligned = [Text.assemble((label, "bold"), gap, pieces[0]), *under]
+            lines += aligned if len(whole) > 1 and all(line.cell_len <= width for line in aligned) else whole
     return lines
 
 
