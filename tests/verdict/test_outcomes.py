@@ -76,7 +76,7 @@ def test_an_effect_that_groups_drown_is_named_without_a_promise():
     groups = np.arange(240) % 30
     (a, noise), (offset,) = draws(240, 2), draws(30, 1, seed=1)[:, groups]
     found = verdict_on(table(a + 30 * offset + 0.3 * noise, groups=groups, a=a))
-    assert found.conclusion.summary.startswith("a drives y, but too little to predict it in new rows")
+    assert found.conclusion.summary.startswith("a drives y, but new rows are predicted no better")
 
 
 def test_repeated_rows_count_once():
@@ -153,3 +153,21 @@ def test_a_cell_off_the_scale_of_the_target_is_named_and_changes_no_role(slip):
     assert roles(found) == {"a": "driver", "b": "driver", "c": "noise"}
     assert found.conclusion.r2 > 0.99
     assert found.warnings == ["The verdict leaves out row 6, where y is off the scale of all other rows."]
+
+
+def test_a_few_events_rule_nothing_out():
+    a, b = draws(200, 2)
+    found = verdict_on(table(1.0 * (np.arange(200) % 50 == 0), a=a, b=b))
+    assert found.outcome == "too-few-rows"
+    assert "all but 4 with the same value" in found.conclusion.summary
+
+
+def test_ten_rows_of_noise_are_not_fitted_exactly():
+    tables = (draws(10, 5, seed) for seed in range(20))
+    assert sum(bool(verdict_on(Dataset.of(x[1:].T, x[0])).drivers) for x in tables) <= 1
+
+
+def test_a_target_that_only_the_groups_explain_is_said_to_differ_between_them():
+    groups = np.arange(200) % 20
+    (a, noise), (offset,) = draws(200, 2), draws(20, 1, seed=1)[:, groups]
+    assert "differs between the groups" in verdict_on(table(5 * offset + noise, groups=groups, a=a)).conclusion.summary

@@ -143,6 +143,11 @@ def test_gaps_in_a_driver_do_not_make_its_proxy_one():
     assert sorted(found.drivers) == ["a", "b"]
 
 
+def test_an_input_that_few_rows_have_is_undecided():
+    found = verdict_on(with_gaps(B + 0.3 * NOISE, np.arange(300) >= 8, b=B))
+    assert roles(found) == {"b": "driver", "a": "undecided"}
+
+
 def test_an_absence_that_matters_is_named_as_such():
     found = verdict_on(with_gaps(2.0 * (D > 0.5) + NOISE, D > 0.5, b=B))
     assert found.verdict["a"].absence == "only"

@@ -111,13 +111,10 @@ class Roles:
                     judged[column].reason += f" The forest ranks it {_ordinal(places[column])} by chance."
         for driver in self._drivers:
             if others and places[others[0]] < places[driver]:
+                why = ": stronger inputs drown a small effect" if judged[driver].effect < 0.05 else ""
                 if any(judged[column].follows == self._names[driver] for column in others):
-                    why = "its stand-ins share the credit"
-                elif judged[driver].effect < 0.05:
-                    why = "stronger inputs drown a small effect"
-                else:
-                    why = "one split at a time shows little of its effect"
-                judged[driver].reason += f" The forest ranks it only {_ordinal(places[driver])}: {why}."
+                    why = ": its stand-ins share the credit"
+                judged[driver].reason += f" The forest ranks it only {_ordinal(places[driver])}{why}."
 
 
 def _ordinal(place: int) -> str:

@@ -87,6 +87,11 @@ class Sample:
             return [None]
         return response.order.tolist()[len(response.labels) == 2 :]
 
+    @property
+    def unusual_rows(self) -> int:
+        """How many lack the target's commonest value."""
+        return self.rows - int(np.unique(self.data.y, return_counts=True)[1].max())
+
     def target(self, label: int | None) -> Array:
         return self.data.y / self.unit if label is None else (self.data.y == label).astype(float)
 

@@ -16,8 +16,8 @@ LEAST_SHARE, LEAST_SHARE_IF_ROUGH = 0.002, 0.03
 RIVALS, MOST_TWINS, MOST_IMPROVEMENTS = 3, 12, 5
 # More failing members than this are not ranked anew after each one that goes.
 FEW_FAILING = 6
-# Two inputs are tied if one explains this share of the other.
-TIED = 0.1
+# Two inputs are tied if one explains this share of the other. It takes more to stand in for it.
+TIED, STANDS_IN = 0.1, 0.25
 # Past so many inputs × members, it takes too long to look for an interaction behind every member.
 PRODUCT_CHALLENGES = 300
 # Optional steps end once the fits have covered this many rows and inputs.
@@ -83,11 +83,11 @@ class Search:
         ties = self._sample.ties(column).copy()
         ties[rivals] = [max(ties[rival], self._sample.ties(rival)[column]) for rival in rivals]
         twins: list[int] = []
-        for tried, rival in enumerate(one for one in rivals if ties[one] > (0.9 if self._rough else TIED)):
+        for tried, rival in enumerate(one for one in rivals if ties[one] > (0.9 if self._rough else STANDS_IN)):
             if tried - len(twins) < RIVALS and self.evidence(joined(members, rival), column).log_p > level:
                 twins.append(rival)
         for other in others:
-            instead = [one for one in other if one not in members and ties[one] > TIED]
+            instead = [one for one in other if one not in members and ties[one] > STANDS_IN]
             is_new = column not in other and not set(instead) <= set(twins)
             if is_new and self.evidence(joined(members, *instead), column).log_p > level:
                 twins += [one for one in instead if one not in twins]

@@ -14,12 +14,9 @@ from varimp_tui.verdict.evidence import Examiner
 from varimp_tui.verdict.linear import forward_path
 from varimp_tui.verdict.plan import Inputs, Plan, joined, without
 from varimp_tui.verdict.sample import Sample, folds_of, sample_of
-from varimp_tui.verdict.search import TIED, Search
+from varimp_tui.verdict.search import STANDS_IN, TIED, Search
 from varimp_tui.verdict.shapes import orthonormal
 from varimp_tui.verdict.survey import survey
-
-# A driver explains at least this share of its stand-in.
-STANDS_IN = 0.25
 
 
 @dataclass
@@ -51,11 +48,6 @@ class Selection:
     path: list[int]
     # For each input. A fold has none.
     standings: list[Standing] = field(default_factory=list)
-    # The driver that does best alone, which need not be the one that adds most to the others.
-    alone: int | None = None
-
-    def best(self, size: int) -> list[int]:
-        return [self.alone] if size == 1 and self.alone is not None else self.path[:size]
 
     @property
     def drivers(self) -> list[int]:
@@ -104,10 +96,18 @@ def _selection(sample: Sample, plan: Plan, alpha: float, by_fold: Sequence[Selec
         fit = examiner.given(drivers)
         runner_up = sorted(fit.candidates(), key=fit.test)[:1]
         further, _ = forward_path(sample, plan, fit.model.scores, joined(drivers, *runner_up))
-        path = [*sorted(drivers, key=lambda column: -strengths[column]), *runner_up, *further, *ranking]
+        path = [*_forward(examiner, drivers), *runner_up, *further, *ranking]
     standings = _standings(examiner, search, drivers, others, np.log(alpha)) if by_fold else []
-    alone = max(drivers, key=lambda column: examiner.given(()).test(column).share, default=None)
-    return Selection(examiner.plan, strengths, list(dict.fromkeys(path)), standings, alone)
+    return Selection(examiner.plan, strengths, list(dict.fromkeys(path)), standings)
+
+
+def _forward(examiner: Examiner, drivers: Inputs) -> list[int]:
+    """In the order of forward selection, so that the first few are a good set by themselves."""
+    order: list[int] = []
+    while len(rest := without(drivers, *order)) > 1:
+        fit = examiner.given(joined(order))
+        order.append(rest[int(np.argmax([fit.test(column).share for column in rest]))])
+    return [*order, *rest]
 
 
 def _flukes(examiner: Examiner, alpha: float, drivers: Inputs, chosen: Inputs) -> list[int]:

@@ -15,7 +15,7 @@ from varimp_tui.verdict.shapes import orthonormal
 from varimp_tui.verdict.terms import TermModel
 
 SMALLEST_P = 1e-300
-FEW_CARRIERS = 2.5
+FEW_CARRIERS, LEAST_FREEDOM = 2.5, 3
 # Standard errors to a one-sided 95% confidence limit.
 CONFIDENCE = 1.645
 
@@ -105,7 +105,9 @@ class Leftover:
         # However exact the fit, a direction that singles out a row or two meets the odd rows by luck this often.
         few = np.minimum(carriers, FEW_CARRIERS)
         luck = np.where(carriers < FEW_CARRIERS, (few / (np.e * loads.shape[1])) ** few, SMALLEST_P)
-        variance = np.maximum(classical, sandwich)
+        # Weights that use up the rows fit anything.
+        is_saturated = self._freedom < weights + LEAST_FREEDOM
+        p, variance = np.where(is_saturated, 1.0, p), np.maximum(classical, sandwich) + is_saturated * self._size**2
         limit = np.sqrt(np.maximum(slopes**2 - (weights - 1) * variance, 0)) + CONFIDENCE * np.sqrt(variance)
         return Tests(np.log(np.maximum(p, luck)), (slopes / self._size) ** 2, np.minimum(limit / self._size, 1) ** 2)
 

@@ -38,11 +38,8 @@ def run(
     work.report(0.95)
     diffuse, scores = validation.is_diffuse(settings.alpha), validation.scores
     outcome = "diffuse" if diffuse else "drivers" if whole.drivers else "nothing"
-    groups = sample.data.groups
-    if (
-        outcome == "nothing"
-        and min(sample.rows, np.inf if groups is None else 5 * (groups.max() + 1)) < ROWS_TO_RULE_OUT
-    ):
+    groups = sample.rows if sample.data.groups is None else sample.data.groups.max() + 1
+    if outcome == "nothing" and min(sample.rows, 5 * groups, 3 * sample.unusual_rows) < ROWS_TO_RULE_OUT:
         return _untested(sample)
 
     search = symbolic.findings.symbolic if symbolic else None
@@ -77,7 +74,7 @@ def run(
     )
     with suppress(Stopped):
         findings.subsets = [] if outcome == "nothing" else validation.subsets(diffuse)
-    conclusion.summary = wording.summary(data.target, findings, conclusion)
+    conclusion.summary = wording.summary(data.target, findings, conclusion, whole.plan.intraclass)
     return StageOutput(findings, whole.to_arrays() if whole.drivers else {})
 
 

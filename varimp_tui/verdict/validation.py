@@ -18,7 +18,7 @@ MOST_SIZES, SIZES = 30, (1, 2, 3, 5, 8, 12, 20, 30)
 
 
 class Validation:
-    """A fold stands for a set of k inputs with the best k that it found itself."""
+    """A fold stands for a set of k inputs with the first k of its own path."""
 
     def __init__(
         self, work: Work, sample: Sample, folds: Array, count: int, whole: Selection, by_fold: Mapping[int, Selection]
@@ -66,9 +66,11 @@ class Validation:
         """The fewest drivers that come within a standard error of them all, or keep 99% of R² and 90% of the fit."""
         losses = self.scores.losses(self.by_drivers)
         least = self._sample.mean(losses)
-        slack = max(self.scores.standard_error(losses), min(0.1 * least, 0.01 * (1 - least)))
-        short = (self.scores.gain(self._pooled(self._first(size)), self.by_drivers) for size in range(1, self._size))
-        return next((size for size, lost in enumerate(short, 1) if lost <= slack), self._size)
+        for size in range(1, self._size):
+            lost = self.scores.losses(self._pooled(self._first(size))) - losses
+            if self._sample.mean(lost) <= max(self.scores.standard_error(lost), min(0.1 * least, 0.01 * (1 - least))):
+                return size
+        return self._size
 
     def subsets(self, diffuse: bool) -> list[Subset]:
         """A size that was not refitted has the error of the one before it: a model may ignore an input."""
@@ -84,10 +86,10 @@ class Validation:
         return found if self._size == width else [*found, everything]
 
     def _names(self, size: int) -> list[str]:
-        return [self._sample.data.names[column] for column in self._whole.best(size)]
+        return [self._sample.data.names[column] for column in self._whole.path[:size]]
 
     def _first(self, size: int) -> list[Inputs]:
-        return [joined(one.best(size)) for one in self._by_fold.values()]
+        return [joined(one.path[:size]) for one in self._by_fold.values()]
 
     def _without(self, driver: int) -> list[Inputs]:
         twins = self._whole.standings[driver].twins

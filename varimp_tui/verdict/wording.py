@@ -16,24 +16,26 @@ from varimp_tui.verdict.shapes import standardised
 def too_few_rows(sample: Sample) -> str:
     groups = sample.data.groups
     rows = count(sample.rows, "row") + ("" if groups is None else f" in {count(int(groups.max()) + 1, 'group')}")
+    if 0 < sample.unusual_rows < sample.rows / 2:
+        rows += f", all but {sample.unusual_rows} with the same value"
     return f"Too few rows to tell what drives {sample.data.target}: only {rows}."
 
 
-def summary(target: str, findings: Findings, conclusion: Conclusion) -> str:
+def summary(target: str, findings: Findings, conclusion: Conclusion, intraclass: float) -> str:
     if findings.outcome == "nothing":
-        return f"Nothing here predicts {target} better than chance."
+        said = f"Nothing here predicts {target} better than chance."
+        return said + " It differs between the groups of rows, for reasons that no input shows." * (intraclass > 0.5)
     drivers = [_called(name, (findings.verdict or {})[name]) for name in findings.drivers]
     if findings.outcome == "diffuse":
         said = f"{target} is predictable (held-out R² {_r2(conclusion.r2)}), but no small set of inputs suffices."
         return f"{said} The clearest {'is' if len(drivers) == 1 else 'are'} {listing(drivers)}." if drivers else said
     verb = "drives" if len(drivers) == 1 else "drive"
     r2 = conclusion.drivers_r2 or 0.0
-    if r2 < 0.005:
-        return f"{listing(drivers)} {verb} {target}, but too little to predict it in new rows (held-out R² {_r2(r2)})."
-    said = f"{listing(drivers)} {verb} {target} (held-out R² {_r2(r2)})."
-    if (enough := conclusion.recommended) and enough < len(drivers):
+    doubt = ", but new rows are predicted no better for that" * (r2 < 0.005)
+    said = f"{listing(drivers)} {verb} {target}{doubt} (held-out R² {_r2(r2)})."
+    if (enough := conclusion.recommended) and enough < len(drivers) and not doubt:
         said += f" {enough} of them {'predicts' if enough == 1 else 'predict'} nearly as well."
-    if conclusion.r2 > r2 + SHORTFALL:
+    if conclusion.r2 > max(r2, 0) + SHORTFALL:
         said += f" All inputs together may do better ({_r2(conclusion.r2)})."
     return said
 

@@ -86,11 +86,12 @@ def _ratio(data: Dataset, logs: Array, log_y: Array) -> dict[int, str]:
         pair = np.unravel_index(left.argmin(), left.shape)
         if left[pair] < _ROUNDING * min(log_y.var(), *(logs[at][known[at]].var() for at in pair)):
             one, two = sorted(columns[list(pair)].tolist(), key=lambda at: _looks_derived(data, at), reverse=True)
-            return {one: f"its ratio to or product with {quoted(data.names[two])}"}
+            other = quoted(data.names[two])
+            return {one: f"its ratio to or product with {other} (or {other} is the derived one)"}
     return {}
 
 
-def _looks_derived(data: Dataset, at: int) -> tuple[bool, int, int]:
-    """The rows cannot tell. A derived column tends to hold the target's name, have more digits, and come later."""
+def _looks_derived(data: Dataset, at: int) -> tuple[bool, int]:
+    """The rows cannot tell. A derived column tends to hold the target's name, and come later."""
     name = folded(data.names[at])
-    return folded(data.target) in name or "per" in name.split("_"), len(np.unique(data.x[:_MOST_ROWS, at])), at
+    return folded(data.target) in name or "per" in name.split("_"), at

@@ -21,7 +21,7 @@ class Role(NamedTuple):
 
 _ROLES = {
     "driver": Role("●", "success", "drivers", "It adds to the other drivers, by more than chance would."),
-    "stand-in": Role("◐", "warning", "stand-ins", "It follows a driver, and adds next to nothing to it."),
+    "stand-in": Role("◐", "warning", "stand-ins", "It is a twin of a driver, or follows one and adds little."),
     "undecided": Role("?", "accent", "undecided", "These rows show no effect for sure, and rule none out."),
     "noise": Role("○", "muted", "noise", "These rows rule out all but a very small effect."),
 }
