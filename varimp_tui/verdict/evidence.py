@@ -6,7 +6,7 @@ residual. Each input is tried in many shapes, alone and times the model's own te
 
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,8 @@ FULL_TESTS = 24
 # The prior share of each outline, and of whether an input with gaps is missing.
 OUTLINE_COSTS, ABSENCE = -np.log([0.4, 0.1, 0.025]), 0.25
 PRODUCTS_TESTED, MOST_PRODUCTS, FITS_KEPT = 3, 5, 48
+# Fewer rows above a mass of zeros get no model of their own.
+FEWEST_SIZES = 20
 
 
 class Evidence(NamedTuple):
@@ -39,8 +41,9 @@ class Evidence(NamedTuple):
 class Fit:
     """A model of the given inputs, and the tests of others against it, each made when it is first asked for."""
 
-    def __init__(self, sample: Sample, plan: Plan, scale: Scale, given: Inputs) -> None:
-        self._sample, self._plan, self._given = sample, plan, given
+    def __init__(self, sample: Sample, plan: Plan, scale: Scale, given: Inputs, sizes: "Fit | None") -> None:
+        """`sizes` is the second part of a hurdle model: of the rows above a mass of zeros. Either part may speak."""
+        self._sample, self._plan, self._given, self._sizes = sample, plan, given, sizes
         self.model = term_model(sample, plan, scale, given)
         if plan.rough:
             add_forest(sample, plan, given, self.model)
@@ -57,13 +60,15 @@ class Fit:
         squares = model.deviance(model.fitted) if model.scale.is_logit else (self.leftover.residual**2).sum()
         misfit = squares if model.scale.is_binary else (rows - len(self._given)) * np.log(max(squares / rows, EXACT))
         # At their full cost, terms would favour a noisy proxy that is already bent into shape over its source.
-        return float(misfit + model.cost) / 2
+        return float(misfit + model.cost) / 2 + (self._sizes.score if self._sizes else 0.0)
 
     def test(self, column: int) -> Evidence:
         if column not in self._tested:
             found = self.test_value(column)
             if self._sample.gaps(column) is not None:
                 found = min(_paying(found, 1 - ABSENCE), _paying(self.test_absence(column), ABSENCE))
+            if self._sizes:
+                found = _paying(min(found, self._sizes.test(column)), 0.5)._replace(bound=found.bound)
             self._tested[column] = found
         return self._tested[column]
 
@@ -136,6 +141,7 @@ class Fit:
         sample, plan = self._sample, self._plan
         suggested = [column for product in plan.products for column, _ in product]
         suggested += [column for text in plan.formulas for column in formula_of(sample, text)[1]]
+        suggested += self._sizes.candidates(most) if self._sizes else []
         unlike = [column for column in self._by_promise if not sample.is_plain(column)][: most**2 // 6]
         return [one for one in dict.fromkeys([*self._by_promise[:most], *suggested, *unlike]) if one not in self._given]
 
@@ -166,10 +172,15 @@ class Examiner:
         # How many sets have been fitted: the search's measure of its own effort.
         self.fits = 0
         self.given = lru_cache(FITS_KEPT)(self._fit)
+        self._sizes, y = None, sample.data.y
+        if plan.scale == "logit" and self._scale.mass[y.argmin()] and sample.unusual_rows >= FEWEST_SIZES:
+            above = Sample(sample.data.take(y > y.min()))
+            scale: Literal["log", "linear"] = "log" if y.min() >= 0 else "linear"
+            self._sizes = Examiner(above, replace(plan, scale=scale, formulas=(), products=(), rough=False))
 
     def _fit(self, inputs: Inputs) -> Fit:
         self.fits += 1
-        return Fit(self.sample, self.plan, self._scale, inputs)
+        return Fit(self.sample, self.plan, self._scale, inputs, self._sizes.given(inputs) if self._sizes else None)
 
     def find_product(self, inputs: Inputs, barred: Inputs, least_share: float) -> Inputs:
         """The inputs of a new interaction that these inputs miss, if any. All later models are offered it."""

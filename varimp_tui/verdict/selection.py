@@ -88,6 +88,8 @@ def _selection(sample: Sample, plan: Plan, alpha: float, by_fold: Sequence[Selec
         drivers = search.exchanged(drivers)
         if flukes := _flukes(examiner, alpha, drivers, joined(chain(*others))):
             drivers = search.shrunk(without(drivers, *flukes))
+        if unstable := _unstable(search, alpha, drivers, [joined(one.drivers) for one in by_fold]):
+            drivers = search.shrunk(without(drivers, *unstable))
 
     strengths = {column: sample.mean(np.subtract(*search.squared_errors(drivers, column))) for column in drivers}
     if plan.rough:
@@ -116,6 +118,16 @@ def _flukes(examiner: Examiner, alpha: float, drivers: Inputs, chosen: Inputs) -
     instead = list(without(chosen, *drivers))
     lone = [one for one in without(drivers, *chosen) if not (examiner.sample.ties(one)[instead] > TIED).any()]
     return [one for one in lone if not plain.passes(drivers, one)]
+
+
+def _unstable(search: Search, alpha: float, drivers: Inputs, by_fold: Sequence[Inputs]) -> list[int]:
+    """As in stability selection: drivers that under half the folds choose, unless they pass the level twice over."""
+
+    def is_stable(column: int) -> bool:
+        either = {column, *search.twins(drivers, column, by_fold)}
+        return 2 * sum(bool(either.intersection(chosen)) for chosen in by_fold) >= len(by_fold)
+
+    return [one for one in drivers if search.evidence(drivers, one).log_p > 2 * np.log(alpha) and not is_stable(one)]
 
 
 def _standings(
