@@ -86,8 +86,8 @@ def _ratio(data: Dataset, logs: Array, log_y: Array) -> dict[int, str]:
         pair = np.unravel_index(left.argmin(), left.shape)
         if left[pair] < _ROUNDING * min(log_y.var(), *(logs[at][known[at]].var() for at in pair)):
             one, two = sorted(columns[list(pair)].tolist(), key=lambda at: _looks_derived(data, at), reverse=True)
-            other = quoted(data.names[two])
-            return {one: f"its ratio to or product with {other} (or {other} is the derived one)"}
+            partner = quoted(data.names[two])
+            return {one: f"its ratio to or product with {partner} (or {partner} is the derived one)"}
     return {}
 
 
