@@ -14,7 +14,7 @@ from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.text import count
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.names import find_class, quoted
-from varimp_tui.expression.assessment import Yardstick
+from varimp_tui.expression.assessment import Yardstick, loss_of
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.precision import Precision
 from varimp_tui.expression.refit import UNCONVERGED, constants_of, free_constants, plain_signs, refit
@@ -37,7 +37,7 @@ def choose(folder: RunFolder, wanted: int | str, label: str | None = None) -> li
         raise UsageError(f"There is no formula to replace. {absence(report, 'symbolic')}")
     if isinstance(wanted, int) and not 1 <= wanted <= len(search.front):
         raise UsageError(f"There is no formula {wanted}: the front has {len(search.front)}, numbered from 1.")
-    data, loss, notes = stored.data.against_rest(label), loss_of(search, settings), []
+    data, loss, notes = stored.data.against_rest(label), loss_of(search, settings.loss), []
     if isinstance(wanted, int):
         member = search.front[wanted - 1]
         tree = parse(member.formula, data.names)
@@ -50,7 +50,7 @@ def choose(folder: RunFolder, wanted: int | str, label: str | None = None) -> li
     if member and member.held_out:
         model.error, model.held_out_error, model.held_out = member.error, member.held_out_error, member.held_out
     else:
-        yardstick.score(model, _held_out(tree, yardstick, settings))
+        yardstick.score(model, yardstick.held_out(tree, data.folds(settings.folds, settings.seed)))
     choice = Choice(model=model, importance=yardstick.importance(tree, settings.seed), label=label)
     revised = report.with_choice(choice.model_copy(update={"held_out": model.held_out})).symbolic
     assert revised is not None
@@ -94,7 +94,7 @@ def _of_all_classes(
                 formulas.index(search.chosen.formula)
             ]
         else:
-            log_odds.append(_held_out(tree, yardstick, settings))
+            log_odds.append(yardstick.held_out(tree, data.folds(settings.folds, settings.seed)))
         measures.append(yardstick.importance(tree, settings.seed))
     return response.accuracy(response.predictions(np.array(log_odds)), in_detail=True), pooled(measures)
 
@@ -113,13 +113,6 @@ def undo_choice(folder: RunFolder) -> None:
             path.unlink()
 
 
-def loss_of(search: SymbolicReport | None, settings: Settings) -> str:
-    """What the run's formulas were fitted under. One that the search found no far row for may yet have some."""
-    if settings.loss != "auto" or search is None:
-        return settings.loss
-    return "relative" if search.loss == "relative" else "robust"
-
-
 def _first_choice(search: SymbolicReport) -> str:
     """The search's own, whose noise the whole front is measured by."""
     return next((model for model in search.front if model.noise), search.chosen).formula
@@ -135,14 +128,3 @@ def _fitted(tree: Expression, data: Dataset, loss: str) -> tuple[Expression, boo
     yardstick = Yardstick.of(tree, data, loss)
     precision = Precision(yardstick.problem(tree, free), constants_of(tree), yardstick.inflation(tree))
     return plain_signs(precision.rounded()), converged
-
-
-def _held_out(tree: Expression, yardstick: Yardstick, settings: Settings) -> np.ndarray:
-    """Each fold's predictions from the constants that the other folds give."""
-    data = yardstick.data
-    folds, predicted = data.folds(settings.folds, settings.seed), np.full(data.rows, np.nan)
-    for fold in np.unique(folds):
-        problem = yardstick._replace(far=yardstick.far | (folds == fold)).problem(tree, free_constants(tree, 0.5))
-        fitted = problem.formula(problem.solved(problem.start)[0])
-        predicted[folds == fold] = evaluate(fitted, data.x[folds == fold], data.inputs)
-    return predicted

@@ -51,9 +51,24 @@ class Result(Analysis):
         """
         return self._predict(rows, model)["prediction"].to_numpy(writable=True)
 
-    def predict_table(self, rows: Any, model: str | None = None) -> pl.DataFrame:
-        """As `predict`, with the further columns of `varimp predict`: `outside`, `low` and `high`, and `p_LABEL`."""
-        return self._predict(rows, model)
+    def predict_table(self, rows: Any, model: str | None = None, interval: float | None = None) -> pl.DataFrame:
+        """As `predict`, with the further columns of `varimp predict`: `outside`, `low` and `high`, and `p_LABEL`.
+
+        `interval=0.9` adds `lower` and `upper`, between which 90% of new rows fall.
+        """
+        return self._predict(rows, model, interval)
+
+    def explain(self, rows: Any, label: str | None = None) -> pl.DataFrame:
+        """For each row, `baseline` and each input's Shapley value. They sum to the forest's prediction.
+
+        For classes, that is the probability of `label`, by default the positive class.
+        """
+        from varimp_tui.api.explanation import explain_table
+
+        table, notes = explain_table(self, rows, None if label is None else str(label))
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return table
 
     def proximity(self, rows: Any = None) -> Array:
         """Rows × rows: the share of the forest's trees in which two rows share a leaf. By default, training rows."""
@@ -70,10 +85,10 @@ class Result(Analysis):
             raise UsageError(f"There is no training row {row}. It must be at least 0 and at most {data.rows - 1}.")
         return forest_of(self).tree_text(index, data, row, depth)
 
-    def _predict(self, rows: Any, model: str | None) -> pl.DataFrame:
+    def _predict(self, rows: Any, model: str | None, interval: float | None = None) -> pl.DataFrame:
         from varimp_tui.api.prediction import predict_table
 
-        table, notes = predict_table(self, rows, model)
+        table, notes = predict_table(self, rows, model, interval=interval)
         for note in notes:
             warnings.warn(note, stacklevel=3)
         return table

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from rich.cells import cell_len
 
-from varimp_tui.api.choice import formula_class, loss_of
+from varimp_tui.api.choice import formula_class
 from varimp_tui.api.result import result_of
 from varimp_tui.cli.output import console, print_json, tell_notes, write_text
 from varimp_tui.core.errors import FormulaError, UsageError, did_you_mean
@@ -20,7 +20,7 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.names import find_class, find_column, quoted
 from varimp_tui.data.prepare.recipe import Recipe
 from varimp_tui.expression.algebra import SECONDS, simplify_deeply
-from varimp_tui.expression.assessment import Yardstick
+from varimp_tui.expression.assessment import Yardstick, loss_of
 from varimp_tui.expression.behaviour import Fit, fit_of
 from varimp_tui.expression.calculus import derive, eliminate
 from varimp_tui.expression.evaluation import evaluate
@@ -217,7 +217,7 @@ def _subject(request: Request, settings: Settings) -> _Subject:
         text = report.symbolic.front[request.model - 1].formula
     else:
         raise UsageError(f"--model: the front has {count(len(report.symbolic.front), 'formula')}, numbered from 1.")
-    loss = loss_of(report.symbolic, of_run)
+    loss = loss_of(report.symbolic, of_run.loss)
     if request.data:
         # What the columns mean goes with the formula, whereas the dialect is the new file's own.
         carried = ("kind", "na", "date_format", "column")

@@ -25,6 +25,7 @@ COMMANDS = {
     "remove": "stored",
     "choose": "choose",
     "predict": "results",
+    "explain": "results",
     "export": "results",
     "expr": "expr",
     "study": "study",

@@ -1,7 +1,7 @@
-"""`varimp predict` and `varimp export`: taking a run's result away."""
+"""`varimp predict`, `explain` and `export`: taking a run's result away."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,31 +16,73 @@ from varimp_tui.runs.catalog import find_run
 from varimp_tui.views.reports.formats import FORMATS
 from varimp_tui.views.reports.formats import export as exported
 
+if TYPE_CHECKING:
+    import polars as pl
+
+file_argument = click.argument("file", type=click.Path(allow_dash=True))
+reading_flags = given_flags(*(name for name in fields_of(ReadingSettings) if name not in ("kind", "column")))
+
 
 @click.command(cls=GroupedHelp, short_help="Predict the target for new rows.")
 @run_argument
-@click.argument("file", type=click.Path(allow_dash=True))
+@file_argument
 @click.option("--model", type=click.Choice(["forest", "formula"]), help="By default the forest, if there is one.")
+@click.option("--interval", type=float, metavar="SHARE", help="Add lower and upper, which hold this share of new rows.")
 @output_flag
 @json_flag
-@given_flags(*(name for name in fields_of(ReadingSettings) if name not in ("kind", "column")))
+@reading_flags
 def predict(
-    reference: str, file: str, model: str | None, output: Path | None, as_json: bool, given: dict[str, Any]
+    reference: str,
+    file: str,
+    model: str | None,
+    interval: float | None,
+    output: Path | None,
+    as_json: bool,
+    given: dict[str, Any],
 ) -> None:
     """Predict the target of RUN for each row of FILE, as CSV.
 
-    After the prediction come a formula's band, low and high, and whether the row is outside the training range.
-    For classes, the prediction is a label, and each p_LABEL its probability.
+    After the prediction come low and high, between which good formulas disagree, and whether the row is outside the
+    training range. For classes, the prediction is a label, and each p_LABEL its probability.
     """
     from varimp_tui.api.prediction import predict_table
+
+    table, notes = predict_table(result_of(find_run(reference)), file, model, make_settings(given), interval)
+    _deliver(table, notes, output, table.to_dict(as_series=False) if as_json else None)
+
+
+@click.command(cls=GroupedHelp, short_help="Say what each input adds to a row's prediction.")
+@run_argument
+@file_argument
+@click.option("--class", "label", metavar="LABEL", help="The class whose probability is explained.")
+@output_flag
+@json_flag
+@reading_flags
+def explain(
+    reference: str, file: str, label: str | None, output: Path | None, as_json: bool, given: dict[str, Any]
+) -> None:
+    """Explain what the forest of RUN predicts for each row of FILE, as CSV.
+
+    The baseline is the mean prediction, and each input's column its Shapley value. A row sums to its prediction.
+    """
+    from varimp_tui.api.explanation import explain_table
+
+    table, notes = explain_table(result_of(find_run(reference)), file, label, make_settings(given))
+    found = None
+    if as_json:
+        (_, baseline), *contributions = table.to_dict(as_series=False).items()
+        found = {"baseline": baseline, "contributions": dict(contributions)}
+    _deliver(table, notes, output, found)
+
+
+def _deliver(table: "pl.DataFrame", notes: list[str], output: Path | None, as_json: dict[str, Any] | None) -> None:
     from varimp_tui.views.reports.delimited import safe_csv
 
-    table, notes = predict_table(result_of(find_run(reference)), file, model, make_settings(given))
     tell_notes(notes)
-    if output or not as_json:
+    if output or as_json is None:
         write_text(safe_csv(table.to_dict()), output)
-    if as_json:
-        print_json({**table.to_dict(as_series=False), "notes": notes})
+    if as_json is not None:
+        print_json({**as_json, "notes": notes})
 
 
 @click.command(short_help="Write a run as a report, a table or a formula.")

@@ -9,7 +9,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.losses import LogLoss, Loss, root_mean_square
 from varimp_tui.core.results.importance import Importance
-from varimp_tui.core.results.symbolic import Estimate, Model, NoiseReport
+from varimp_tui.core.results.symbolic import Estimate, Model, NoiseReport, SymbolicReport
 from varimp_tui.core.text import places
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.evaluation import evaluate
@@ -25,6 +25,13 @@ EXACT_AS_COMPUTED, EXACT_AS_PRINTED, _EXACT_AS_SAVED = 1e-26, 1e-20, 1e-10
 # Beyond this many rows, more no longer move a constant by a digit that is printed.
 _MOST_FITTED_ROWS = 50_000
 _MOST_LINES = 100
+
+
+def loss_of(search: SymbolicReport | None, asked: str) -> str:
+    """What a run's formulas were fitted under. One that the search found no far row for may yet have some."""
+    if asked != "auto" or search is None:
+        return asked
+    return "relative" if search.loss == "relative" else "robust"
 
 
 class Yardstick(NamedTuple):
@@ -123,6 +130,18 @@ class Yardstick(NamedTuple):
         others = self.data.y[~self.far] / 2
         beyond = np.maximum(others.min() - y / 2, y / 2 - others.max()) > np.ptp(others)
         model.held_out = response.accuracy(response.predictions(np.where(beyond, np.nan, predicted)[None]))
+
+    def refitted(self, tree: Expression, train: Array, test: Array) -> Array:
+        """Its values for the rows of the mask `test`, with the constants that those of `train` give."""
+        problem = self._replace(far=self.far | ~train).problem(tree, free_constants(tree, 0.5))
+        return evaluate(problem.formula(problem.solved(problem.start)[0]), self.data.x[test], self.data.inputs)
+
+    def held_out(self, tree: Expression, folds: Array) -> Array:
+        """Each fold's values from the constants that the other folds give."""
+        predicted = np.empty(self.data.rows)
+        for fold in np.unique(folds):
+            predicted[folds == fold] = self.refitted(tree, folds != fold, folds == fold)
+        return predicted
 
     def _weights(self, rows: Array) -> Array | None:
         return None if self.data.weights is None else self.data.weights[rows]

@@ -58,7 +58,10 @@ class Forest:
         for start in range(0, len(x), at_once):
             rows = slice(start, start + at_once)
             add_predictions(
-                trees, self.levels, self._columns(x[rows], None if gaps is None else gaps[rows]), total[rows].ravel()
+                trees,
+                self.levels,
+                self.with_aspects(x[rows], None if gaps is None else gaps[rows]),
+                total[rows].ravel(),
             )
         return self.coding.predictions(total.ravel(), len(trees.roots) - 1)
 
@@ -92,7 +95,7 @@ class Forest:
     def proximity(self, x: Array, gaps: Array | None = None) -> Array:
         """Rows × rows: the share of trees in which two share a leaf."""
         shared = np.zeros((len(x), len(x)))
-        for leaves in find_leaves(self.trees, self.levels, self._columns(x, gaps)):
+        for leaves in find_leaves(self.trees, self.levels, self.with_aspects(x, gaps)):
             shared += leaves[:, None] == leaves
         return shared / self.tree_count
 
@@ -100,7 +103,7 @@ class Forest:
         """One tree, from 0 up, drawn to `depth` splits. The path of `row` is marked and followed to its leaf."""
         tree, leaf = self._only(index), None
         if row is not None:
-            cells = self._columns(data.x[[row]], None if data.gaps is None else data.gaps[[row]])
+            cells = self.with_aspects(data.x[[row]], None if data.gaps is None else data.gaps[[row]])
             leaf = int(find_leaves(tree, self.levels, cells)[0, 0])
         return draw_tree(tree, data, self.aspects, self.coding, leaf, depth)
 
@@ -109,7 +112,7 @@ class Forest:
             raise UsageError(f"There is no tree {tree}. It must be at least 0 and at most {self.tree_count - 1}.")
         return self.trees._replace(roots=self.trees.roots[tree : tree + 2])
 
-    def _columns(self, x: Array, gaps: Array | None) -> Array:
+    def with_aspects(self, x: Array, gaps: Array | None) -> Array:
         """The inputs and their aspects. A gap in a category is a level that no split has seen."""
         # Kernels do not check their indices.
         if np.ndim(x) != 2 or np.shape(x)[1] != len(self.low):

@@ -64,6 +64,13 @@ STAGES = (
     Stage("forest", "Forest", _for_methods("forest")),
     Stage("symbolic", "Symbolic", _for_methods("symbolic"), budget=BUDGET),
     Stage("verdict", "Verdict", _for_methods("verdict"), needs=("forest", "symbolic"), borrows=("forest",)),
+    Stage(
+        "effects",
+        "Effects",
+        lambda data, settings: settings.effects and "verdict" in settings.methods,
+        needs=("verdict", "forest", "symbolic"),
+        borrows=("forest",),
+    ),
     Stage("baselines", "Other methods", _for_methods(*BASELINES)),
 )
 

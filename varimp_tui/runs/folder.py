@@ -13,7 +13,7 @@ from varimp_tui.core.results.base import Record
 from varimp_tui.core.results.progress import Progress
 from varimp_tui.core.results.report import FORMAT, Report
 from varimp_tui.core.results.symbolic import Choices
-from varimp_tui.core.settings.all import Settings
+from varimp_tui.core.settings.all import Settings, stored_settings
 from varimp_tui.runs.atomic import read_record, reading, regular_file, writing
 from varimp_tui.runs.lock import RUNNERS, Runner, living_runner
 
@@ -28,8 +28,6 @@ DATA = "data"
 STAGES = "stages"
 CHECKPOINTS = "checkpoints"
 ENTRIES = (MANIFEST, STATE, REPORT, PROGRESS, CHOICES, STOP, LOG, DATA, STAGES, CHECKPOINTS, RUNNERS)
-# What a run means that was stored before a setting existed, where that is not the default.
-_WHEN_NOT_STORED = {"loss": "squared", "impute": "mean", "auto_groups": False}
 
 
 class Versioned(Record):
@@ -104,9 +102,9 @@ class RunFolder(Folder):
         return read_record(path, Manifest, way_out)
 
     def settings(self) -> Settings:
-        stored = _WHEN_NOT_STORED | self.manifest().settings
+        stored = self.manifest().settings
         with reading(self.path / MANIFEST):
-            return Settings.model_validate({name: stored[name] for name in Settings.model_fields if name in stored})
+            return stored_settings(stored)
 
     def source(self) -> str:
         """The run's table, as it is reached from the present working folder."""

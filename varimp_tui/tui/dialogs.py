@@ -135,9 +135,13 @@ class Prompt(Dialog[str]):
 
     BINDINGS: ClassVar[list[BindingType]] = [action("enter", "accept", "Accept", "Use what is typed.", priority=True)]
 
-    def __init__(self, title: str, value: str, use: Callable[[str], Awaitable[object]], hint: str = "") -> None:
+    def __init__(
+        self, title: str, value: str, use: Callable[[str], Awaitable[object]], hint: str = "", select: bool = False
+    ) -> None:
+        """With `select`, typing replaces the value."""
         super().__init__(title)
         self._field = Field(value)
+        self._field.select_on_focus = select
         self._note = Static(Text(visible(hint)), classes="note")
         self._use = use
 

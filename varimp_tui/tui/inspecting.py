@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from varimp_tui.api.choice import loss_of
 from varimp_tui.api.result import result_of
 from varimp_tui.core.errors import VarimpError
 from varimp_tui.core.settings.all import Settings, make_settings
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.assessment import loss_of
 from varimp_tui.runs.folder import RunFolder
 from varimp_tui.tui.launching import prepared_for
 from varimp_tui.tui.opened import Opened
@@ -31,7 +31,7 @@ def subject_of(
     """The run in view, or else the open table if it is ready to run. Slow."""
     if run:
         result = result_of(run)
-        loss = loss_of(result.report.symbolic, run.settings())
+        loss = loss_of(result.report.symbolic, run.settings().loss)
         return Subject(run.source(), run.settings(), result.stored.data.against_rest(label), result.formula or "", loss)
     if opened is None:
         return None

@@ -6,6 +6,7 @@ from typing import Any, Self
 from pydantic import Field
 
 from varimp_tui.core.results.base import Accuracy, Number, Record, sometimes
+from varimp_tui.core.results.effects import Effect, Interaction, IntervalWidths
 from varimp_tui.core.results.forest import ForestReport
 from varimp_tui.core.results.importance import Importance
 from varimp_tui.core.results.symbolic import Choice, SymbolicReport
@@ -22,6 +23,12 @@ class Findings(Record):
     conclusion: Conclusion | None = None
     verdict: dict[str, Judgement] | None = None
     subsets: list[Subset] | None = None
+    # Of each driver.
+    effects: dict[str, Effect] | None = None
+    # Strongest first.
+    interactions: list[Interaction] | None = None
+    # Of the "forest" and the "formula".
+    intervals: dict[str, IntervalWidths] | None = None
     importance: dict[str, Importance] = Field(default_factory=dict)
     forest: ForestReport | None = None
     symbolic: SymbolicReport | None = None
@@ -117,6 +124,8 @@ class Report(Findings):
         elif choice.held_out:
             search = search.model_copy(update=choice.held_out.figures())
         kept = self.model_copy(update={"warnings": [warning for warning in self.warnings if warning != old]})
+        if self.intervals:
+            kept.intervals = {model: widths for model, widths in self.intervals.items() if model != "formula"}
         return kept.merged(
             Findings(
                 symbolic=search,

@@ -9,3 +9,4 @@ class VerdictSettings(SamplingSettings):
     """Verdict"""
 
     alpha: float = Field(0.01, gt=0, le=0.5, description="Accepted chance of naming any false driver.")
+    effects: bool = Field(True, description="Also find how each driver acts, alone and in pairs.")

@@ -32,6 +32,11 @@ def restored(data: Dataset, recipe: Recipe, omitted: Arrays, names: Collection[s
     return inputs | {recipe.target: column(target, len(recipe.inputs), data.y)}
 
 
+def cell_text(step: InputRecipe, value: float) -> str:
+    """One coded value as it could be typed."""
+    return str(_decoded(np.array([value]), step.levels, step.date_format)[0])
+
+
 def _decoded(values: Array, levels: tuple[str, ...], date_format: str | None) -> pl.Series:
     numbers = pl.Series(values, nan_to_null=True)
     if levels:

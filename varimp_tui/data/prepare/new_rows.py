@@ -33,12 +33,18 @@ class NewRows(NamedTuple):
     # A mask of the rows that the run's --where would have left out.
     filtered: Array
     notes: list[str]
+    # The inputs that were read.
+    names: set[str]
 
 
 def apply_recipe(
-    recipe: Recipe, source: Any, needed: Collection[str] | None = None, reading: ReadingSettings | None = None
+    recipe: Recipe,
+    source: Any,
+    needed: Collection[str] | None = None,
+    reading: ReadingSettings | None = None,
+    welcome: Collection[str] = (),
 ) -> NewRows:
-    """Only the inputs that are `needed` must be there, and the others hold their fill.
+    """Only the inputs that are `needed` must be there, and those `welcome` may be. The others hold their fill.
 
     The new file's dialect is found afresh, or given by `reading`; the flags that the run's own file took are tried
     only if that fails.
@@ -51,7 +57,7 @@ def apply_recipe(
         merged = {**carried, **given, "kind": (), "column": (), "na": (*learned.get("na", ()), *given.get("na", ()))}
         try:
             with naming(source):
-                return _apply(recipe, steps, source, ReadingSettings(**merged))
+                return _apply(recipe, steps, source, ReadingSettings(**merged), welcome)
         except (DataError, UsageError) as error:
             failures.append(error)
     raise next((error for error in failures if isinstance(error, DataError)), failures[0])
@@ -64,13 +70,17 @@ def _ways_to_read(learned: dict[str, Any], once: bool) -> list[dict[str, Any]]:
     return [way for at, way in enumerate(ways) if way not in ways[:at]][: 1 if once else None]
 
 
-def _apply(recipe: Recipe, steps: list[InputRecipe], source: Any, settings: ReadingSettings) -> NewRows:
+def _apply(
+    recipe: Recipe, steps: list[InputRecipe], source: Any, settings: ReadingSettings, welcome: Collection[str]
+) -> NewRows:
     cells = read_cells(source, settings)
     _name_columns(cells, recipe)
     _check_columns(cells, recipe, [step.name for step in steps])
     # What is not needed may still help to impute what is.
     helpers = {each.name for step in steps if step.imputer for each in step.imputer.predictors}
-    names = {step.name for step in steps} | {name for name in helpers if not _lacking(recipe, name, cells.columns)}
+    names = {step.name for step in steps} | {
+        name for name in (*helpers, *welcome) if not _lacking(recipe, name, cells.columns)
+    }
     reader = ColumnReader(cells, settings)
     table = _typed_table(reader, recipe, names, source_name(source))
     x, gaps, unseen = transform(recipe, table, np.ones(cells.rows, dtype=bool), names)
@@ -100,7 +110,7 @@ def _apply(recipe: Recipe, steps: list[InputRecipe], source: Any, settings: Read
                 rows = count(int(failed.sum()), "row")
                 notes.append(f"Marked as outside: {rows} not meeting the run's --where '{visible(condition)}'.")
     return NewRows(
-        x, gaps if recipe.keeps_gaps else None, filtered, [*cells.notes, *reader.notes(), *table.notes, *notes]
+        x, gaps if recipe.keeps_gaps else None, filtered, [*cells.notes, *reader.notes(), *table.notes, *notes], names
     )
 
 

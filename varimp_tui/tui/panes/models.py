@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, ClassVar
 
-from rich.cells import cell_len
 from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
@@ -15,24 +14,20 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 
 from varimp_tui.api.result import Result
-from varimp_tui.core.results.report import headline_measures
 from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import import_alone
 from varimp_tui.tui.panes.shown import ResultPane
-from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.views.charts.terminal import chart
 from varimp_tui.views.layout.figures import brief
 from varimp_tui.views.layout.lines import message, shorten_all
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.result.classes import calibration_view, confusion_view
-from varimp_tui.views.result.fit import curve_view, dependence_plot, errors_plot, predicted_plot
-from varimp_tui.views.result.importance import joint_ranking
+from varimp_tui.views.result.fit import curve_view, errors_plot, predicted_plot
 from varimp_tui.views.result.status import absence
 
 if TYPE_CHECKING:
-    from varimp_tui.core.arrays import Array
     from varimp_tui.forest.model import Forest
 
 _MODELS = {"forest": "Forest, out of bag", "symbolic": "Formulas, out of fold"}
@@ -42,21 +37,10 @@ _BRANCHES = re.compile(r"(?m)^[* ] [| ]*[|`]- ")
 _BOX_DRAWING = str.maketrans("|`-", "│└─")
 
 
-class StoredForest:
-    def __init__(self, result: Result) -> None:
-        self._data = result.stored.data
-        self.forest: Forest = import_alone("varimp_tui.forest.model").Forest.from_arrays(result.stored.arrays("forest"))
-        self._curves: dict[int, tuple[Array, Array]] = {}
-
-    def dependence(self, column: int) -> tuple[Array, Array]:
-        if column not in self._curves:
-            self._curves[column] = self.forest.partial_dependence(self._data, column)
-        return self._curves[column]
-
-
 @lru_cache(maxsize=1)
-def _forest_of(result: Result) -> StoredForest | None:
-    return StoredForest(result) if result.stored.arrays("forest") else None
+def stored_forest(result: Result) -> Forest | None:
+    arrays = result.stored.arrays("forest")
+    return import_alone("varimp_tui.forest.model").Forest.from_arrays(arrays) if arrays else None
 
 
 class FitPane(ResultPane):
@@ -108,34 +92,10 @@ class FitPane(ResultPane):
         self.update()
 
 
-class EffectsPane(ResultPane):
-    def compose(self) -> ComposeResult:
-        self._inputs: Rows[str] = Rows([Column("", str, 4, 60)], "Input", id="names")
-        self._chart = View("Partial dependence", fit=True, focus=False)
-        yield Horizontal(self._inputs, self._chart)
-
-    def update(self) -> None:
-        names = joint_ranking(self.report, headline_measures(self.report)) or self.report.data.inputs
-        self._inputs.fit_width(max(map(cell_len, names)))
-        self._inputs.fill(names)
-
-    def on_rows_moved(self) -> None:
-        result, name = self.shown.result, self._inputs.current or ""
-
-        def drawn(look: Look) -> RenderableType:
-            if (stored := _forest_of(result)) is None:
-                return message(absence(result.report, "forest"), look)
-            data = result.stored.data
-            column = data.names.index(name)
-            return chart(dependence_plot(*stored.dependence(column), data, column), look)
-
-        self._chart.show(drawn)
-
-
 def _tree_text(result: Result, index: int, row: int, depth: int, look: Look) -> RenderableType:
-    if (stored := _forest_of(result)) is None:
+    if (forest := stored_forest(result)) is None:
         return message(absence(result.report, "forest"), look)
-    forest, data = stored.forest, result.stored.data
+    data = result.stored.data
     index, row = index % forest.tree_count, row % data.rows
     short = shorten_all(data.names, _LONGEST_NAME)
     inputs = [replace(each, name=name) for each, name in zip(data.inputs, short, strict=True)]

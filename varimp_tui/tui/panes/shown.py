@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from textual.message import Message
+
 from varimp_tui.api.result import Result
 from varimp_tui.core.results.report import Report
 from varimp_tui.runs.folder import RunFolder
@@ -13,6 +15,13 @@ class Shown:
     folder: RunFolder
     # Replaced whenever a running run has more to report.
     result: Result
+
+
+@dataclass
+class Rerun(Message):
+    """Asks the page to run again with this value of --column."""
+
+    column: str
 
 
 class ResultPane(Pane):

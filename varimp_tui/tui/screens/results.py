@@ -9,12 +9,14 @@ from textual.binding import BindingType
 
 from varimp_tui.api.result import Result
 from varimp_tui.core.settings.all import make_settings
+from varimp_tui.core.settings.data import ColumnRule
 from varimp_tui.runs.catalog import list_runs
 from varimp_tui.runs.data import StoredRun
 from varimp_tui.runs.folder import RunFolder
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import in_thread
 from varimp_tui.tui.dialogs import Choice, pick
+from varimp_tui.tui.panes.effects import EffectsPane
 from varimp_tui.tui.panes.findings import (
     ComparePane,
     FormulasPane,
@@ -23,8 +25,9 @@ from varimp_tui.tui.panes.findings import (
     RunNotesPane,
     VerdictPane,
 )
-from varimp_tui.tui.panes.models import EffectsPane, FitPane, TreePane
-from varimp_tui.tui.panes.shown import Shown
+from varimp_tui.tui.panes.models import FitPane, TreePane
+from varimp_tui.tui.panes.row import RowPane
+from varimp_tui.tui.panes.shown import Rerun, Shown
 from varimp_tui.tui.screens.saving import ask_to_save
 from varimp_tui.tui.widgets.tabs import Tabs
 from varimp_tui.tui.widgets.view import View
@@ -35,12 +38,13 @@ from varimp_tui.views.result.status import cautions, table_facts
 
 _PANES = {
     "Verdict": VerdictPane,
+    "Effects": EffectsPane,
+    "Row": RowPane,
     "Importance": ImportancePane,
     "Compare": ComparePane,
     "Formulas": FormulasPane,
     "How few": HowFewPane,
     "Fit": FitPane,
-    "Effects": EffectsPane,
     "Tree": TreePane,
     "Notes": RunNotesPane,
 }
@@ -81,6 +85,15 @@ class ResultsScreen(WorkbenchPage):
             kept = {name: value for name, value in old.model_dump().items() if name not in _FOR_ALL_INPUTS}
             required = [name for name in old.require if name in report.drivers]
             settings = make_settings(kept | {"inputs": report.drivers, "require": required})
+            await self.app.launch(await in_thread(shown.folder.source), settings)
+
+        self.attempt(run_again, self._shown)
+
+    def on_rerun(self, message: Rerun) -> None:
+        async def run_again(shown: Shown) -> None:
+            old = await in_thread(shown.folder.settings)
+            inputs = (*old.inputs, ColumnRule.parse(message.column).name) if old.inputs else ()
+            settings = make_settings(old.model_dump(), column=(*old.column, message.column), inputs=inputs)
             await self.app.launch(await in_thread(shown.folder.source), settings)
 
         self.attempt(run_again, self._shown)

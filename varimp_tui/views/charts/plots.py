@@ -14,6 +14,8 @@ from varimp_tui.views.layout.figures import brief, fixed
 
 # Beyond this, the span of an axis or a step along it could overflow.
 _LARGEST = 1e306
+# For several series of one chart.
+LINE_COLORS = ("primary", "secondary", "success", "warning", "accent")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,8 @@ class Series:
     color: str = "primary"
     # For the legend.
     label: str = ""
+    # The lower and the upper edge, in two lines: a shaded band around a line, and whiskers on points.
+    band: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -50,12 +54,15 @@ class Plot:
     series: Sequence[Series]
     x: Axis = Axis()
     y: Axis = Axis()
+    # Values that are marked on the x axis.
+    rug: Sequence[float] | Array = ()
 
     def scales(self) -> tuple[Scale, Scale]:
         xs = np.concatenate([np.empty(0), *(series.x for series in self.series)])
         ys = np.concatenate([np.empty(0), *(series.y for series in self.series)])
         known = np.isfinite(xs) & np.isfinite(ys)
-        return Scale(self.x, xs[known]), Scale(self.y, ys[known])
+        edges = [series.band[np.isfinite(series.band)] for series in self.series if series.band is not None]
+        return Scale(self.x, xs[known]), Scale(self.y, np.concatenate([ys[known], *edges]))
 
 
 class Tick(NamedTuple):

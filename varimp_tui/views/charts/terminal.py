@@ -103,6 +103,8 @@ def chart(plot: Plot, look: Look, cursor: tuple[float, float] | None = None, hei
         spot = placed(Series([cursor[0]], [cursor[1]]), across, up) if cursor else (np.empty(0), np.empty(0))
         for x in spot[0].tolist():
             canvas.draw([x, x], [0, 1], "┊", faint, line=True)
+        for series in plot.series:
+            _draw_band(canvas, series, (across, up), (columns, rows), faint)
         for series, mark in _marked(plot):
             _draw_series(canvas, series, mark, placed(series, across, up), (columns, rows), look)
         if len(spot[0]):
@@ -111,7 +113,7 @@ def chart(plot: Plot, look: Look, cursor: tuple[float, float] | None = None, hei
             Text.assemble(pad(Text(labels.get(row, "") + " ", muted), margin, True), ("│┤"[row in labels], faint), line)
             for row, line in zip(reversed(range(rows)), canvas.lines(), strict=True)
         ]
-        return [*top, *body, *_x_axis(across, plot.x.title, margin, columns, look)]
+        return [*top, *body, *_x_axis(across, plot.x.title, margin, columns, look, rug=plot.rug)]
 
     return View(look, draw)
 
@@ -222,6 +224,17 @@ def _draw_series(
         canvas.draw(x.tolist(), y.tolist(), mark, style)
 
 
+def _draw_band(canvas: _Canvas, series: Series, scales: tuple[Scale, Scale], size: tuple[int, int], style: str) -> None:
+    if series.band is None:
+        return
+    x, (low, high), (columns, rows) = scales[0].place(series.x), scales[1].place(series.band), size
+    is_whisker = series.shape == "points"
+    along = x if is_whisker else np.arange(_cell(x[0], columns), _cell(x[-1], columns) + 1) / (columns - 1)
+    for place, *ends in zip(along.tolist(), np.interp(along, x, low), np.interp(along, x, high), strict=True):
+        heights = [row / (rows - 1) for row in range(_cell(ends[0], rows), _cell(ends[1], rows) + 1)]
+        canvas.draw([place] * len(heights), heights, "│" if is_whisker else "░", style)
+
+
 def _heading(plot: Plot, width: int, look: Look) -> Lines:
     """The title of the upright axis, and the legend."""
     title = Text(shorten(plot.y.title, width), look.palette.muted)
@@ -242,18 +255,28 @@ def _heading(plot: Plot, width: int, look: Look) -> Lines:
     return [*legend, title] if title else legend
 
 
-def _x_axis(scale: Scale, title: str, margin: int, columns: int, look: Look, unit: str = "") -> Lines:
+def _x_axis(
+    scale: Scale,
+    title: str,
+    margin: int,
+    columns: int,
+    look: Look,
+    unit: str = "",
+    rug: Sequence[float] | np.ndarray = (),
+) -> Lines:
     ticks = scale.ticks(min(10, columns // 9 + 1))
     room = max(3, columns // max(1, len(ticks)) - 1)
     if not scale.numeric:
         ticks = [Tick(tick.place, shorten(tick.label, room)) for tick in ticks]
     rule, labels = ["─"] * columns, ""
+    for place in scale.place(rug).tolist():
+        rule[_cell(place, columns)] = "┴"
     for tick in ticks:
         column, label = _cell(tick.place, columns), tick.label + unit
         start = min(margin + 1 + column - cell_len(label) // 2, margin + 1 + columns - cell_len(label))
         if start > cell_len(labels):
             labels += " " * (start - cell_len(labels)) + label
-            rule[column] = "┬"
+            rule[column] = "┼" if rule[column] == "┴" else "┬"
     lines = [Text(" " * margin + "└" + "".join(rule), look.palette.faint), Text(labels, look.palette.muted)]
     if title:
         title = shorten(title, columns)

@@ -61,6 +61,8 @@ class Row:
 
     blocks: Sequence["Block"]
     across: int = 2
+    # Of its figures, and left out with them.
+    note: str = ""
 
 
 @dataclass(frozen=True)

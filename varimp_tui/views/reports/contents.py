@@ -22,9 +22,11 @@ from varimp_tui.views.reports.blocks import (
     Section,
     Sheet,
 )
+from varimp_tui.views.reports.effects import effect_blocks
 from varimp_tui.views.result.accuracy import error_columns, method_color, scored_models
 from varimp_tui.views.result.agreement import OVERLAP, agreement
 from varimp_tui.views.result.classes import confusion_rows, report_calibration, separations
+from varimp_tui.views.result.effects import acting_title, interval_sentence, leading, short_phrase, sparkline
 from varimp_tui.views.result.fit import curve_plot
 from varimp_tui.views.result.formula import (
     estimate_text,
@@ -51,15 +53,16 @@ from varimp_tui.views.result.verdict import (
 _FIRST_ROWS, _MOST_ROWS = 15, 300
 
 
-def sections(report: Report, fits: Sequence[Figure] = (), effects: Sequence[Figure] = ()) -> list[Section]:
-    """`fits` and `effects` are the figures that need the run's rows as well as its report."""
+def sections(report: Report, fits: Sequence[Figure] = (), dependence: Sequence[Figure] = ()) -> list[Section]:
+    """`fits` and `dependence` are the figures that need the run's rows as well as its report."""
     shapes = "The forest's mean prediction as one input varies and the others keep their values, all on one scale."
     found = [
         Section("Verdict", _verdict(report)),
+        Section("How the drivers act", effect_blocks(report)),
         Section("How few are enough", _subsets(report)),
         Section("Rankings", _rankings(report)),
         Section("Formula", _formulas(report)),
-        Section("Shape of each effect", [shapes, Row(effects, across=3)] if effects else []),
+        Section("Shape of each effect", [shapes, Row(dependence, across=3)] if dependence else []),
         Section("Accuracy", _accuracy(report, fits)),
         Section("Agreement", _agreement(report)),
         Section("How this was made", _making(report)),
@@ -94,6 +97,7 @@ def _verdict(report: Report) -> list[Block]:
             [
                 Cell(f"└ {name}" if judgement.follows else name, "name"),
                 Cell(judgement.role, "role"),
+                *_acting(report, name),
                 Cell(effect, "number", bar=judgement.effect / top if judgement.effect > 0 else 0),
                 _figure(stability),
                 _figure(p_value(judgement.p)),
@@ -104,17 +108,29 @@ def _verdict(report: Report) -> list[Block]:
     note = (
         f"Effect is the held-out R²{logarithm} that a driver adds to the others, or the most that another input could "
         "add. Stable is the share of the folds that choose it or a twin. Each p is corrected for the number of inputs, "
-        "but comes after selection. A driver predicts the target; it need not cause it."
+        "but comes after selection." + " A driver predicts the target; it need not cause it." * (not report.effects)
     )
     last_driver = max(map(verdict_order(report).index, report.drivers), default=0)
     first = min(max(last_driver + 5, 8), 40)
     meanings = [f"{name.capitalize()}: {role(name).meaning}" for name in by_role(report)]
-    sheets = _long_sheet(["Input", "Role", "Effect", "Stable", "p", "Reason"], rows, first, note)
+    sheets = _long_sheet(
+        ["Input", "Role", *[acting_title(report)] * bool(report.effects), "Effect", "Stable", "p", "Reason"],
+        rows,
+        first,
+        note,
+    )
     if found := separations(report):
         rows = [[Cell(name, "name"), *map(_figure, cells)] for name, cells in found.items()]
         note = "Which classes each driver separates: the held-out R² that it adds to telling a class from the rest."
         sheets.append(Sheet(["Driver", *(report.data.classes or ())], rows, note))
     return [*sheets, Folded("What the roles mean", [Bullets(meanings)])]
+
+
+def _acting(report: Report, name: str) -> list[Cell]:
+    if not report.effects:
+        return []
+    effect = report.effects.get(name)
+    return [Cell(f"{sparkline(leading(effect)[1])} {short_phrase(effect)}" if effect else "")]
 
 
 def _subsets(report: Report) -> list[Block]:
@@ -233,6 +249,7 @@ def _accuracy(report: Report, fits: Sequence[Figure]) -> list[Block]:
     blocks: list[Block] = [
         "Every error here is on rows that the model did not train on.",
         Sheet(["Model", "Scored on", *errors, "R²"], rows, "R² is of the probabilities." * bool(report.data.classes)),
+        *filter(None, [interval_sentence(report)]),
         Row(fits),
         *_classes(report),
     ]

@@ -51,6 +51,9 @@ def inputs_csv(report: Report) -> str:
         # Last, so that every other column keeps its place.
         for field in ("stability", "bound"):
             columns[field] = [getattr(judgement, field, None) for judgement in judged]
+    if report.effects:
+        for field in ("direction", "size"):
+            columns[field] = [getattr(report.effects.get(name), field, None) for name in inputs]
     return _written([list(columns), *zip(*columns.values(), strict=True)])
 
 

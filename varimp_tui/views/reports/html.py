@@ -58,7 +58,7 @@ def to_html(result: Analysis) -> str:
         facts=table_facts(report),
         cautions=cautions(report),
         cards=_cards(report),
-        sections=sections(report, _fits(result), _effects(result)),
+        sections=sections(report, _fits(result), _dependence(result)),
         light=asdict(themes["light"].palette),
         dark=asdict(themes["dark"].palette),
     )
@@ -98,11 +98,11 @@ def _fits(result: Analysis) -> list[Figure]:
     ]
 
 
-def _effects(result: Analysis) -> list[Figure]:
-    """Partial dependence on the drivers or, without a verdict, on the inputs that rank first."""
+def _dependence(result: Analysis) -> list[Figure]:
+    """For a run without effects: partial dependence on the drivers, or else on the inputs that rank first."""
     report = result.report
     leading = report.drivers if report.verdict else joint_ranking(report, headline_measures(report))
-    if not report.forest or not leading or not (arrays := result.stored.arrays("forest")):
+    if report.effects or not report.forest or not leading or not (arrays := result.stored.arrays("forest")):
         return []
     from varimp_tui.forest.model import Forest
 

@@ -64,6 +64,10 @@ def _plot(plot: Plot, width: int) -> tuple[int, list[Markup]]:
         level = frame.y(tick.place)
         parts.append(_path("grid", f"M{frame.left:.1f} {level:.1f}H{frame.right}"))
         parts.append(_text(frame.left - 6, level + 4, tick.label, "end"))
+    if len(plot.rug):
+        ticks = (f"M{x:.1f} {frame.bottom}v-5" for x in frame.x(across.place(plot.rug).clip(0, 1)).tolist())
+        parts.append(_path("rug", "".join(ticks)))
+    parts += [_band(series, frame, across, up) for series in plot.series if series.band is not None]
     # Guides go on top here, where a cloud cannot hide them and they hide nothing.
     for series in sorted(plot.series, key=lambda series: series.color == "faint"):
         x, y = placed(series, across, up)
@@ -89,6 +93,15 @@ def _x_axis(scale: Scale, frame: _Frame, width: int) -> list[Markup]:
             ]
             free = x + half
     return parts
+
+
+def _band(series: Series, frame: _Frame, across: Scale, up: Scale) -> Markup:
+    assert series.band is not None
+    x, (low, high) = frame.x(across.place(series.x)), frame.y(up.place(series.band))
+    if series.shape == "points":
+        return _path("whisker", "".join(f"M{a:.1f} {b:.1f}V{c:.1f}" for a, b, c in zip(x, low, high, strict=True)))
+    outline = zip([*x, *x[::-1]], [*low, *high[::-1]], strict=True)
+    return _path(f"band {series.color}", "M" + "L".join(f"{a:.1f} {b:.1f}" for a, b in outline) + "Z")
 
 
 def _marks(series: Series, x: Array, y: Array) -> list[Markup]:

@@ -13,6 +13,7 @@ from varimp_tui.views.result.classes import (
     separations,
     separations_view,
 )
+from varimp_tui.views.result.curves import all_effects_view
 from varimp_tui.views.result.front import choice_view, entries_view, front_view
 from varimp_tui.views.result.importance import every_measure_view
 from varimp_tui.views.result.status import cautions
@@ -24,6 +25,7 @@ def details(report: Report, look: Look) -> View:
         (title, view(report, look))
         for title, view, found in (
             ("Verdict", verdict_view, report.conclusion),
+            ("How the drivers act", all_effects_view, report.drivers),
             ("Which classes each driver separates", separations_view, separations(report)),
             ("How few are enough", subsets_view, report.subsets),
             ("Held-out error", accuracy_view, report.importance),

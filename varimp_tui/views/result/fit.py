@@ -9,15 +9,13 @@ from varimp_tui.core.calendar import YEAR
 from varimp_tui.core.results.forest import ForestReport
 from varimp_tui.core.results.report import Report
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.views.charts.plots import Axis, Plot, Series
+from varimp_tui.views.charts.plots import LINE_COLORS, Axis, Plot, Series
 from varimp_tui.views.charts.terminal import chart
 from varimp_tui.views.layout.figures import number, r_squared
 from varimp_tui.views.layout.lines import View, message, shorten
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.result.accuracy import method_color
 from varimp_tui.views.result.status import absence
-
-_CLASS_COLORS = ("primary", "secondary", "success", "warning", "accent")
 
 
 def predicted_plot(data: Dataset, predicted: Array, method: str = "forest") -> Plot:
@@ -68,10 +66,10 @@ def dependence_plot(grid: Array, values: Array, data: Dataset, column: int) -> P
     if len(data.classes) == 2:
         title = f"Mean probability of {data.classes[data.positive]}"
         return Plot([replace(line, y=values[:, data.positive])], across, Axis(title))
-    moved = np.sort(np.argsort(-np.ptp(values, axis=0), kind="stable")[: len(_CLASS_COLORS)])
+    moved = np.sort(np.argsort(-np.ptp(values, axis=0), kind="stable")[: len(LINE_COLORS)])
     series = [
         replace(line, y=values[:, place], color=color, label=shorten(data.classes[place], 10))
-        for place, color in zip(moved, _CLASS_COLORS, strict=False)
+        for place, color in zip(moved, LINE_COLORS, strict=False)
     ]
     return Plot(series, across, Axis("Probability"))
 

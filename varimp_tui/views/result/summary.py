@@ -16,6 +16,7 @@ from varimp_tui.views.layout.tables import Column, least_width, names, table
 from varimp_tui.views.result.accuracy import accuracy_view, engine_errors
 from varimp_tui.views.result.agreement import compared_measures, methods_view
 from varimp_tui.views.result.classes import confusion_view, leading_model, separations, separations_view
+from varimp_tui.views.result.effects import acting_column, pair_lines
 from varimp_tui.views.result.formula import (
     assessment_lines,
     chosen_lines,
@@ -88,7 +89,11 @@ def _screenful(report: Report, width: int, height: int, look: Look, squeeze: _Sq
     else:
         verdict += caution_openings(report, width, look)
     top = [_title(report, width, look), *(gap + verdict if verdict else [])]
-    errors = [*group_lines(report, width, look), *([] if report.baselines else engine_errors(report, width, look))]
+    errors = [
+        *pair_lines(report, width, look),
+        *group_lines(report, width, look),
+        *([] if report.baselines else engine_errors(report, width, look)),
+    ]
     errors = gap + errors if errors else []
     formula = _formula(report, width, look)
     room = height - len(stack(top, [Text(), *errors], formula)) + 1
@@ -117,7 +122,7 @@ def _rankings(report: Report, width: int, room: int, fewest: int, look: Look) ->
     """The table of rankings, and that of the formula's measures. Short of lines, or when wide, they are one."""
     measures = headline_measures(report)
     order, variables = joint_ranking(report, measures), formula_variables(report) if four_measures(report) else []
-    if not order:
+    if not (order := order or report.drivers):
         return [], []
 
     def ranked(room: int, joined: bool = False) -> Lines:
@@ -127,6 +132,9 @@ def _rankings(report: Report, width: int, room: int, fewest: int, look: Look) ->
     if not variables:
         return ranked(room), []
     too_tall = min(len(order), 10) + len(apart) + 3 > room
+    if report.effects:
+        # How the drivers act comes first, and the formula's measures get what room is left.
+        return (ranked(room), []) if too_tall else (ranked(room - len(apart) - 1), apart)
     candidates = order if len(order) <= _MOST_ROWS else leaders(report, measures, _MOST_ROWS)
     narrowest = [*ranking_columns(report, measures, candidates, look, False), *measure_columns(report, [], look)]
     if (too_tall or width >= 120) and least_width(narrowest) <= width:
@@ -136,11 +144,18 @@ def _rankings(report: Report, width: int, room: int, fewest: int, look: Look) ->
 
 def _ranking_table(report: Report, order: list[str], width: int, rows: int, look: Look, joined: bool) -> Lines:
     shown = order if len(order) <= rows else leaders(report, headline_measures(report), rows - 1)
+    if report.effects and len(shown) < len(order):
+        shown = list(dict.fromkeys([*report.drivers, *shown]))[: len(shown)]
     extra: list[Column] = measure_columns(report, shown, look) if joined else []
-    columns = [*ranking_columns(report, headline_measures(report), shown, look), *extra]
+
+    def columns_with(role_words: bool) -> list[Column]:
+        ranked = ranking_columns(report, headline_measures(report), shown, look, role_words)
+        return [*ranked[:2], *acting_column(report, shown, look), *ranked[2:], *extra]
+
+    columns = columns_with(True)
     # The roles' words go before names or bars are squeezed; the headline is the key to their marks.
     if least_width(columns) + columns[0].most - columns[0].least + 16 > width:
-        columns = [*ranking_columns(report, headline_measures(report), shown, look, role_words=False), *extra]
+        columns = columns_with(False)
     lines = table(columns, width, look)
     if joined:
         span = len(lines[0]) - lines[0].plain.rindex(extra[0].title)

@@ -27,6 +27,7 @@ from varimp_tui.views.layout.lines import (
 )
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, bars, names, numbers, table, words
+from varimp_tui.views.result.effects import acting_column, leading, pair_lines, sentence
 from varimp_tui.views.result.roles import by_role, role_cells, role_count, role_text
 from varimp_tui.views.result.status import absence, cautions
 
@@ -92,14 +93,15 @@ def verdict_view(report: Report, look: Look, cursor: int | None = None) -> View:
                 head = cut(brief, max(2, height // 3), width)
             if len(head) + len(order) + len(reason) + 3 <= height:
                 gap = [Text()]
-        shown = window(len(order), less(height, head, reason, 2, gap), cursor)
+        pairs = pair_lines(report, width, look)
+        shown = window(len(order), less(height, head, reason, 2, gap, pairs), cursor)
         rows = order[shown.start : shown.stop]
         judged = [(report.verdict or {})[name] for name in rows]
         columns = _columns(report, rows, look)
-        if width >= _WIDE:
+        if width >= _WIDE + 30 * bool(report.effects):
             columns += [words("Reason", [Text(visible(each.reason), look.palette.muted) for each in judged], least=60)]
         body = table(columns, width, look, cursor - shown.start)
-        return stack(head, [*body, *remainder(len(order), shown, look), *gap, *reason])
+        return stack(head, [*body, *remainder(len(order), shown, look), *pairs, *gap, *reason])
 
     return View(look, draw)
 
@@ -110,10 +112,14 @@ def _columns(report: Report, rows: list[str], look: Look) -> list[Column]:
     effects = [verdict[name].effect for name in rows]
     title = "Effect (R² of the log)" if report.conclusion and report.conclusion.logarithmic else "Effect (R²)"
     figures = [verdict_figures(verdict[name], decimals) for name in rows]
+    shares = [effect for effect, _ in figures]
     return [
         names("Input", [f"└ {name}" if verdict[name].follows else name for name in rows], least=16),
         words("Role", role_cells(report, rows, look)),
-        bars(title, effects, [effect for effect, _ in figures], look.palette.primary, top, 26),
+        *acting_column(report, rows, look),
+        numbers("Adds R²", shares, optional=True)
+        if report.effects
+        else bars(title, effects, shares, look.palette.primary, top, 26),
         numbers("Stable", [stability for _, stability in figures], optional=True),
         numbers("p", [p_value(verdict[name].p) for name in rows], optional=True),
     ]
@@ -167,6 +173,11 @@ def _as_many_as_fit(members: list[str], room: int) -> str:
 
 def _reason(report: Report, name: str, width: int) -> Lines:
     judgement = (report.verdict or {})[name]
+    if effect := (report.effects or {}).get(name):
+        aspect, shown = leading(effect)
+        said = Text(visible(f"{sentence(report, name, shown, aspect)} {judgement.reason}"))
+        said.stylize("bold", 0, len(visible(name)))
+        return wrap(said, width)
     lead = Text.assemble((shorten(name, width // 2), "bold"), "  ")
     return wrap(Text.assemble(lead, visible(judgement.reason)), width)
 

@@ -1,0 +1,100 @@
+"""Growing a model of the drivers: a curve for each, and then the steps and the pairs that pay their cost."""
+
+from __future__ import annotations
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.effects.families import Additive, Spread
+from varimp_tui.effects.model import Model, Rows
+from varimp_tui.effects.terms import Term, Terms
+
+# Pairs are sought among so many drivers, and after the first round among so many pairs.
+PAIRED_DRIVERS, _SHORTLIST = 12, 15
+MOST_PAIRS = 8
+_CUTS = 24
+# The squared z-score from which a step is worth a refit.
+_PROMISING = 8
+# With fewer errors than this, all are taken to be of one size.
+FEWEST_FOR_SPREAD = 30
+# The F ratio from which noise is uneven. However uneven, no row is taken to be more than so many times as noisy as
+# the median one: where the model is wrong, its curves would then hold only for the quiet rows.
+_UNEVEN, _MOST_UNEVEN = 4, 3
+
+
+class Grown(NamedTuple):
+    model: Model
+    # The terms of each pair in it.
+    pairs: dict[tuple[int, int], list[Term]]
+    # How many pairs it chose from.
+    candidates: int
+
+
+def basic_model(rows: Rows, family: Additive, terms: Terms) -> Model:
+    return Model(rows, family, [term for at in range(len(terms.variables)) for term in terms.basic(at)])
+
+
+def grow(model: Model, terms: Terms) -> Grown:
+    """Forward selection by marginal likelihood. Naming one of n candidates costs log n."""
+    own = [at for at, variable in enumerate(terms.variables) if variable.aspect is None]
+    waiting = {pair: terms.surface(*pair) for pair in combinations(own[:PAIRED_DRIVERS], 2)}
+    steppable = [at for at in own if not terms.variables[at].is_category]
+    pairs, candidates = dict[tuple[int, int], list[Term]](), len(waiting)
+    for _ in range(MOST_PAIRS):
+        before = model
+        gains = {pair: max(model.gain(term.columns(terms.values)) for term in waiting[pair]) for pair in waiting}
+        waiting = {pair: waiting[pair] for pair in sorted(gains, key=lambda pair: -gains[pair])[:_SHORTLIST]}
+        if (best := next(iter(waiting), None)) and gains[best] > np.log(candidates):
+            added = waiting.pop(best)
+            if (model := _with(model, added, np.log(candidates) + 1)) is not before:
+                pairs[best] = added
+        steps = sorted(((*_best_step(model, terms.values[at]), at) for at in steppable), reverse=True)
+        for score, cut, at in steps[:2]:
+            if score > _PROMISING:
+                without, model = model, _with(model, [terms.step(at, cut)], np.log(model.rows.count * len(own)))
+                if model is without:
+                    break
+        # An input that shows next to no step is not tried again, unless a pair has cleared the view.
+        steppable = [at for score, _, at in steps if score > _PROMISING / 2 or len(pairs) == 1]
+        if model is before:
+            break
+    return Grown(model, pairs, candidates)
+
+
+def reweighed(grown: Grown, terms: Terms) -> Grown:
+    """Grown again with the noisier rows counting for less, if some clearly are. Their noise would pass for pairs."""
+    model, rows = grown.model, grown.model.rows
+    errors = model.working - model.fitted
+    if model.family.is_scaled or np.count_nonzero(errors) < FEWEST_FOR_SPREAD:
+        return grown
+    spread = basic_model(rows, Spread(errors), terms)
+    explained = np.var(spread.weighed(spread.working)) * len(errors) - spread.residual @ spread.residual
+    if explained / spread.noise < _UNEVEN * spread.freedom:
+        return grown
+    logs = np.clip(spread.fitted - np.median(spread.fitted), -np.log(_MOST_UNEVEN), np.log(_MOST_UNEVEN))
+    return grow(basic_model(rows.with_precisions(np.exp(-2 * logs)), model.family, terms), terms)
+
+
+def _with(model: Model, added: list[Term], cost: float) -> Model:
+    larger = Model(model.rows, model.family, [*model.terms, *added], model)
+    return larger if larger.evidence > model.evidence + cost else model
+
+
+def _best_step(model: Model, values: Array) -> tuple[float, float]:
+    """The squared z-score of the best step that leaves a twentieth of the rows on each side, and its place."""
+    known = values[~np.isnan(values)]
+    low, high = np.quantile(known, [0.05, 0.95], method="nearest")
+    inner = np.unique(known[(low <= known) & (known <= high)])
+    cuts, best = inner[:-1] / 2 + inner[1:] / 2, (0.0, 0.0)
+    while len(inner) > 2:
+        stride = -(-len(cuts) // _CUTS)
+        scores = model.scores(1.0 * (values > cuts[::stride, None]))
+        at = int(scores.argmax()) * stride
+        best = max(best, (float(scores.max()), float(cuts[at])))
+        if stride == 1 or best[0] < _PROMISING / 2:
+            break
+        cuts = cuts[max(at - stride + 1, 0) : at + stride]
+    return best

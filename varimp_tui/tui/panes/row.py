@@ -1,0 +1,144 @@
+"""The view of one row, whose values the user may change."""
+
+from __future__ import annotations
+
+from functools import lru_cache, partial
+from threading import Lock
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+from rich.console import RenderableType
+from textual.app import ComposeResult
+from textual.binding import BindingType
+
+from varimp_tui.api.result import Result
+from varimp_tui.core.errors import DataError, UsageError
+from varimp_tui.core.results.effects import ExplainedRow
+from varimp_tui.core.results.report import headline_measures
+from varimp_tui.data.names import quoted
+from varimp_tui.tui.actions import action
+from varimp_tui.tui.background import import_alone, in_thread
+from varimp_tui.tui.dialogs import Choice, Prompt, pick
+from varimp_tui.tui.panes.shown import ResultPane
+from varimp_tui.tui.widgets.view import CursorView, View
+from varimp_tui.views.layout.lines import message
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.result.effects import NOT_CAUSE
+from varimp_tui.views.result.importance import joint_ranking
+from varimp_tui.views.result.row import row_view
+from varimp_tui.views.result.status import absence
+
+if TYPE_CHECKING:
+    from varimp_tui.api.what_if import WhatIf
+
+Edits = tuple[tuple[str, str], ...]
+_WORKING = Lock()
+
+
+@lru_cache(maxsize=1)
+def _what_if(result: Result) -> WhatIf:
+    return import_alone("varimp_tui.api.what_if").WhatIf(result)
+
+
+@lru_cache(maxsize=8)
+def _explained(result: Result, row: int, edits: Edits, label: int | None) -> ExplainedRow:
+    with _WORKING:
+        return _what_if(result).explain(row % result.report.data.rows, dict(edits), label)
+
+
+class RowPane(ResultPane):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("enter", "edit", "Edit", "Change the value under the cursor."),
+        action("n", "turn(1)", "Next row", "Explain the next row."),
+        action("p", "turn(-1)", "Previous row", "Explain the previous row.", show=False),
+        action("slash", "go_to", "Go to", "Explain the row on a given line of the file."),
+        action("u", "undo", "Undo", "Take back the last change."),
+        action("c", "next_class", "Class", "Explain the probability of the next class."),
+    ]
+    _row = 0
+    _edits: Edits = ()
+    _label: int | None = None
+    # What is on screen.
+    _latest: ExplainedRow | None = None
+
+    def compose(self) -> ComposeResult:
+        self._view, self._note = CursorView("One row"), View(focus=False, classes="footnote")
+        yield from (self._view, self._note)
+
+    def update(self) -> None:
+        result, report = self.shown.result, self.report
+        self._order = order = list(
+            dict.fromkeys([*joint_ranking(report, headline_measures(report)), *report.data.inputs])
+        )
+        wanted = (result, self._row, self._edits, self._label)
+
+        def drawn(look: Look, cursor: int) -> RenderableType:
+            if not result.stored.arrays("forest"):
+                return message(absence(report, "forest"), look)
+            self._latest = _explained(*wanted)
+            return row_view(report, self._latest, order, cursor, look)
+
+        self._view.walk(len(order), drawn)
+        self._note.show(partial(message, NOT_CAUSE))
+        self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        needs = {"undo": bool(self._edits), "next_class": len(self.report.data.classes or ()) > 2}
+        return bool(self.report.forest) and needs.get(action, True)
+
+    def action_turn(self, direction: int) -> None:
+        self._row, self._edits = self._row + direction, ()
+        self.update()
+
+    def action_undo(self) -> None:
+        self._edits = self._edits[:-1]
+        self.update()
+
+    def action_next_class(self) -> None:
+        if self._latest and (classes := self.report.data.classes):
+            self._label = (classes.index(self._latest.label or "") + 1) % len(classes)
+            self.update()
+
+    def action_go_to(self) -> None:
+        async def go(typed: str) -> None:
+            self._row, self._edits = await in_thread(_row_at, self.shown.result, typed), ()
+            self.update()
+
+        self.app.push_screen(Prompt("Go to line", "", go, "The row's line in the file or, without lines, its number."))
+
+    def action_edit(self) -> None:
+        if self._latest is None:
+            return
+        name, result = self._order[self._view.cursor], self.shown.result
+        text = next(cell.text for cell in self._latest.cells if cell.name == name)
+
+        def take(typed: str) -> None:
+            self._edits = (*self._edits, (name, typed))
+            self.update()
+
+        async def try_out(typed: str) -> None:
+            try:
+                await in_thread(_explained, result, self._row, (*self._edits, (name, typed)), self._label)
+            except DataError:
+                raise UsageError(
+                    f"{quoted(typed)} is no value of {quoted(name)}. Type one like {quoted(text or '1.5')}."
+                ) from None
+            take(typed)
+
+        if levels := result.stored.data.inputs[result.stored.data.names.index(name)].levels:
+            current = levels.index(text) if text in levels else 0
+            pick(self.app, name, [*map(Choice, levels)], lambda at: take(levels[at]), current)
+        else:
+            self.app.push_screen(Prompt(name, text, try_out, "Leave it empty for a missing value.", select=True))
+
+
+def _row_at(result: Result, typed: str) -> int:
+    data = result.stored.data
+    origins, noun = data.origins_of(np.arange(data.rows)), "line" if data.has_lines else "row"
+    if not (digits := typed.replace(",", "").strip()).isdecimal() or not len(
+        found := np.flatnonzero(origins == int(digits))
+    ):
+        raise UsageError(
+            f"The run has no {noun} {quoted(typed)}. Its rows lie from {origins.min():,} to {origins.max():,}."
+        )
+    return int(found[0])

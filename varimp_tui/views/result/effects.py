@@ -1,0 +1,168 @@
+"""How each driver acts, in words and as a small curve; and the pairs, in words."""
+
+import shlex
+from collections.abc import Sequence
+
+import numpy as np
+from rich.text import Text
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.results.effects import LEVEL, Effect, Interaction, Place
+from varimp_tui.core.results.report import Report
+from varimp_tui.core.text import listing, visible
+from varimp_tui.views.layout.figures import brief, fixed, number
+from varimp_tui.views.layout.lines import Lines, flow, shorten
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.layout.tables import Column, words
+from varimp_tui.views.result.status import absence
+
+NOT_CAUSE = "This describes prediction, not cause: changing an input may not do the same."
+_HEIGHTS, _SPARK = "▁▂▃▄▅▆▇█", 6
+
+
+def subject(report: Report, label: str | None) -> str:
+    """What rises or falls."""
+    return report.data.target if label is None else f"P({label})"
+
+
+def leading(effect: Effect) -> tuple[str | None, Effect]:
+    """The input's own effect, or the aspect of it that moves the target most."""
+    options: list[tuple[str | None, Effect]] = [(None, effect), *(effect.aspects or {}).items()]
+    return max(options, key=lambda option: (bool(option[1].legs), option[1].size))
+
+
+def positions(places: Sequence[Place], axis: str) -> Array:
+    """Along an axis: a level's place in the list, and a date in days."""
+    if axis == "date":
+        return np.array(places, "datetime64[s]").astype(float) / 86_400
+    return np.arange(len(places), dtype=float) if axis == "level" else np.array(places, float)
+
+
+def place_texts(places: Sequence[Place]) -> list[str]:
+    """Numbers get the digits that tell them apart."""
+    for digits in range(3, 17):
+        texts = [shorten(place, 19) if isinstance(place, str) else brief(place, digits) for place in places]
+        if len(set(texts)) == len(set(places)):
+            break
+    return texts
+
+
+def amount(value: float) -> str:
+    """A size is seldom known to more than two digits."""
+    return number(float(f"{abs(value):.2g}"), 2)
+
+
+def phrase(effect: Effect, what: str = "", is_brief: bool = False) -> str:
+    """`150 → 195: strength falls by 10`."""
+    legs, what = effect.legs, f"{what} " * bool(what)
+    if not legs:
+        return "no clear trend alone"
+    places = place_texts([legs[0].start, *(leg.end for leg in legs)])
+    moves = [f"{'rises' if leg.change > 0 else 'falls'} by {amount(leg.change)}" for leg in legs]
+    if len(legs) > 2:
+        return f"{places[0]} → {places[-1]}: {what}swings by {amount(effect.size)}"
+    if len(legs) == 2 and is_brief:
+        return f"{what}{effect.direction} of {amount(effect.size)} at {places[1]}"
+    return f"{' → '.join(places)}: {what}{', then '.join(moves)}"
+
+
+def sentence(report: Report, name: str, effect: Effect, aspect: str | None = None) -> str:
+    """With the band of its size, and the inputs that change it."""
+    pairs = [pair.inputs for pair in report.interactions or () if name in pair.inputs and aspect is None]
+    partners = [other for inputs in pairs for other in inputs if other != name]
+    said = (
+        f"{aspect_title(name, aspect)}{' ' if effect.legs else ' has '}{phrase(effect, subject(report, effect.label))}"
+    )
+    if effect.legs:
+        whole = "in all, " * (len(effect.legs) == 2)
+        said += f" ({whole}{amount(effect.size_low)} to {amount(effect.size_high)}, {LEVEL:.0%} sure)"
+    return f"{said}." + f" Its effect depends on {listing(partners)}." * bool(partners)
+
+
+def aspect_title(name: str, aspect: str | None) -> str:
+    return name if aspect is None else f"{name} ({aspect})"
+
+
+def sparkline(effect: Effect) -> str:
+    """On a scale of its own. A category's levels are in rising order."""
+    values = np.array([point.value for point in effect.curve])
+    if not effect.legs or not np.ptp(values):
+        return _HEIGHTS[1] * _SPARK
+    if effect.direction == "levels" or len(values) < _SPARK:
+        values = np.sort(values) if effect.direction == "levels" else values
+        heights = values[np.rint(np.linspace(0, len(values) - 1, _SPARK)).astype(int)]
+    else:
+        along = positions([point.at for point in effect.curve], effect.axis)
+        heights = np.interp(np.linspace(along[0], along[-1], _SPARK), along, values)
+    return "".join(_HEIGHTS[round(7 * (height - values.min()) / np.ptp(values))] for height in heights)
+
+
+def short_phrase(effect: Effect) -> str:
+    """For a row of a table, whose title names the target."""
+    shown = leading(effect)[1]
+    return phrase(shown, f"P({shorten(effect.label or '', 10)})" if effect.by_class else "", is_brief=True)
+
+
+def acting_title(report: Report) -> str:
+    label = report.data.positive if len(report.data.classes or ()) == 2 else None
+    return f"How {shorten(subject(report, label), 18)} responds"
+
+
+def acting_column(report: Report, rows: Sequence[str], look: Look) -> list[Column]:
+    """One column or, without effects, none."""
+    effects = report.effects or {}
+    cells = [
+        Text.assemble((sparkline(leading(effect)[1]), look.palette.success), " ", visible(short_phrase(effect)))
+        if (effect := effects.get(name))
+        else Text()
+        for name in rows
+    ]
+    return [words(acting_title(report), cells, least=_SPARK + 25)] if effects else []
+
+
+def pair_title(pair: Interaction) -> str:
+    return " × ".join(pair.inputs)
+
+
+def pair_sentence(report: Report, pair: Interaction) -> str:
+    first, second = pair.inputs
+    said = f"What {first} does to {subject(report, pair.label)} depends on {second}."
+    said += f" The pair adds {fixed(pair.strength, 3)} to held-out R²."
+    return said + f" {pair.formula} accounts for it." * bool(pair.formula)
+
+
+def column_flag(pair: Interaction) -> str:
+    return f"--column {shlex.quote(pair.column or '')}"
+
+
+def pair_lines(report: Report, width: int, look: Look) -> Lines:
+    """One line, of as many pairs as fit."""
+    if not (pairs := report.interactions):
+        return []
+    pieces = [Text(shorten(pair.formula or pair_title(pair), width - 30)) for pair in pairs]
+    for shown in range(len(pieces), 0, -1):
+        more = [Text(f"and {len(pieces) - shown} more", look.palette.muted)] * (shown < len(pieces))
+        if len(lines := flow([Text("Act together", "bold"), *pieces[:shown], *more], width)) == 1:
+            break
+    return lines[:1]
+
+
+def interval_sentence(report: Report) -> str:
+    said = [
+        f"{amount(widths.width)} for the {model} (most lie from {amount(widths.narrow)} to {amount(widths.wide)})"
+        for model, widths in (report.intervals or {}).items()
+    ]
+    return f"A {LEVEL:.0%} prediction interval is about this wide: {listing(said)}." if said else ""
+
+
+def no_effects(report: Report) -> str:
+    """Why there are none, and what to do about it."""
+    if report.effects is not None:
+        return "The verdict names no driver, so there are no effects."
+    if "verdict" not in report.settings.get("methods", ["verdict"]):
+        return absence(report, "verdict")
+    if not report.settings.get("effects", True):
+        return "This run was made with --no-effects."
+    if report.status == "running":
+        return "The effects come after the verdict."
+    return f"This run has no effects yet. Add them with: varimp resume {report.id}"
