@@ -83,7 +83,7 @@ def intervals_of(result: Analysis, model: str, usable: Collection[str] | None = 
         raise UsageError(
             "An interval needs rows that are out of bag, and there are none. Run again with --in-bag 0.67."
         )
-    return Intervals(data, predicted, settings.seed, usable)
+    return Intervals(data, predicted, settings.seed, model == "forest", usable)
 
 
 def _check_level(result: Analysis, level: float) -> None:

@@ -16,6 +16,7 @@ RESAMPLES = 200
 # The curve is drawn without its first and last bin, where a long tail would squeeze the rest.
 _EDGES = np.array([0, 0.02, *np.linspace(0.05, 0.95, 19), 0.98, 1])
 _RUG = np.linspace(0.02, 0.98, 49)
+_RARE = 0.2
 _MOST_ROWS, _MOST_CELLS = 1500, 4000
 # A leg must be this share of the curve's size and this many standard errors.
 _LEAST_LEG, _LEG_ERRORS = 0.1, 2.5
@@ -45,7 +46,9 @@ class Curves:
             lines = self._by_level(at, grid, seen)
             shares = (known == grid[:, None]) @ weights
             lines -= (lines @ shares / shares.sum())[:, None]
-            return self._described(variable, grid, lines, np.ones(len(grid), bool), np.empty(0))
+            # Rare levels are to a category what its tails are to a number.
+            usual = shares >= min(_RARE * shares.mean(), np.sort(shares)[-2:][0])
+            return self._described(variable, grid, lines, usual, np.empty(0))
 
         def quantiles(shares: Array) -> Array:
             return np.quantile(known, shares, method="inverted_cdf", weights=weights)
@@ -101,14 +104,14 @@ class Curves:
         """`inner` masks the part of the grid that gives the direction and the size."""
         tails, places, within = [(1 - LEVEL) / 2, (1 + LEVEL) / 2], grid[inner], lines[:, inner]
         lowest, highest = int(within[0].argmin()), int(within[0].argmax())
-        turns = [lowest, highest] if variable.is_category else turning_points(within)
+        sizes = within[:, highest] - within[:, lowest]
+        low, high = np.quantile(np.maximum(sizes[1:], 0), tails)
+        turns = [lowest, highest] * bool(low > 0) if variable.is_category else turning_points(within)
         legs = [
             Leg(start=variable.place(places[a]), end=variable.place(places[b]), change=within[0, b] - within[0, a])
             for a, b in pairwise(turns)
         ]
         signs = tuple(1 if leg.change > 0 else -1 for leg in legs)
-        sizes = within[:, highest] - within[:, lowest]
-        low, high = np.quantile(np.maximum(sizes[1:], 0), tails)
         lows, highs = np.quantile(lines[1:], tails, axis=0)
         return Effect(
             direction="levels" if variable.is_category else _DIRECTIONS.get(signs, "mixed"),

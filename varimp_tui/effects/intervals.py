@@ -25,12 +25,19 @@ _MOST_INPUTS, _SHORTLIST = 4, 8
 
 
 class Intervals:
-    """`held_out` has a prediction for each row of `data`, or NaN. The width may follow the `usable` inputs."""
+    """`held_out` has a prediction for each row of `data`, or NaN. The width may follow the `usable` inputs.
 
-    def __init__(self, data: Dataset, held_out: Array, seed: int, usable: Collection[str] | None = None) -> None:
+    Unless `is_signed`, the errors say how far off a new row may be, but not which way: a fold's formula has a bias of
+    its own. That is always so in a series, whose next drift may go either way.
+    """
+
+    def __init__(
+        self, data: Dataset, held_out: Array, seed: int, is_signed: bool, usable: Collection[str] | None = None
+    ) -> None:
         sample, kept = sample_of(data, seed), rows_of(data, seed).kept
         known = np.isfinite(held_out[kept])
         self._data, self._predicted = sample.data.take(known), held_out[kept][known]
+        self._is_signed = is_signed and not data.ordered
         self._is_never_negative = bool(data.y.min() >= 0)
         self._spread: Model | None = None
         # Positions of the inputs that the width follows, beside the prediction.
@@ -63,7 +70,7 @@ class Intervals:
     def _quantiles(self, level: float) -> tuple[float, float]:
         """A new error is as likely to fall in any of the n + 1 gaps that n errors leave.
 
-        Both tails get their share of the gaps that may be missed. With only one to spare, signs are ignored.
+        Both tails get their share of the gaps that may be missed. Signs are ignored if only one may.
         """
         scores, rows = self._scores, len(self._scores)
         if (spare := math.floor((rows + 1) * (1 - level) + 1e-9)) < 1:
@@ -75,15 +82,14 @@ class Intervals:
         missed = 1.0 * (np.abs(scores) > np.quantile(np.abs(scores), level))
         # Errors that go together, or weigh unequally, leave fewer gaps.
         gaps = rows / design_effect(missed - missed.mean(), units, weights) + 1
-        tails = np.array([spare // 2, spare - spare // 2]) / (rows + 1)
-        shares = np.clip((tails * gaps - 0.5) / (gaps - 1), 0, 1)
 
-        def quantile(values: Array, share: float) -> float:
-            return float(np.quantile(values, share, method="inverted_cdf", weights=weights))
+        def quantile(values: Array, missed_gaps: int) -> float:
+            share = np.clip((missed_gaps / (rows + 1) * gaps - 0.5) / (gaps - 1), 0, 1)
+            return min(float(np.quantile(values, share, method="inverted_cdf", weights=weights)), 0)
 
-        if spare == 1:
-            return -np.abs(scores).max(), np.abs(scores).max()
-        return min(quantile(scores, shares[0]), 0), max(-quantile(-scores, shares[1]), 0)
+        if spare == 1 or not self._is_signed:
+            return (below := quantile(-np.abs(scores), spare)), -below
+        return quantile(scores, spare // 2), -quantile(-scores, spare - spare // 2)
 
     def _tamed(self, predicted: Array) -> Array:
         """Noise that is a share of the value is a line in the logarithm."""

@@ -7,6 +7,7 @@ from copy import copy
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import lapack
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.statistics import effective_rows
@@ -61,6 +62,9 @@ class Model:
     freedom: float
     # Of the intercept, and of each term.
     _penalties: Array
+    # The design as it enters the least-squares problem, and its products.
+    _lines: Array
+    _gram: Array
 
     def __init__(self, rows: Rows, family: Additive, terms: Sequence[Term], earlier: Model | None = None) -> None:
         self.rows, self.family, self.terms = rows, family, list(terms)
@@ -73,8 +77,7 @@ class Model:
             self.working, weights = family.working(self.fitted, rows.precisions)
             if family.reweighs or not number:
                 self._roots = np.sqrt(weights * rows.weights)
-                self._lines = self.weighed(self.design)
-                self._gram = self._lines @ self._lines.T
+                self._weigh(None if family.reweighs or (earlier and earlier.rows is not rows) else earlier)
             self._response = self.weighed(self.working)
             self._solve()
             before, self.fitted = self.fitted, self.coefficients @ self.design
@@ -90,6 +93,11 @@ class Model:
         """The positions of these terms' coefficients."""
         return np.concatenate([np.flatnonzero(self._owners == self.terms.index(term) + 1) for term in terms])
 
+    def freedom_of(self, variable: int) -> float:
+        """The effective number of coefficients in the terms of this variable alone."""
+        part = self.part([term for term in self.terms if term.uses == (variable,)])
+        return float(np.sum(1 - (self._diagonal() * self._inverse.diagonal())[part]))
+
     def at(self, values: Array) -> Array:
         """The sum of the terms for other rows."""
         lines = (self.coefficients[self.part([term])] @ term.columns(values) for term in self.terms)
@@ -100,7 +108,7 @@ class Model:
         """The logarithm of the marginal likelihood, but for a constant; by Laplace's method for log-odds."""
         penalties, rows = self._diagonal(), self.rows
         misfit = self.coefficients**2 @ penalties
-        occam = (np.linalg.slogdet(self._gram + np.diag(penalties))[1] - np.log(penalties[1:]).sum()) / 2
+        occam = (self._log_determinant - np.log(penalties[1:]).sum()) / 2
         if isinstance(self.family, Logistic):
             return float(rows.weights @ self.family.log_likelihoods(self.fitted) - misfit / 2 - occam)
         misfit += self.residual @ self.residual
@@ -130,7 +138,7 @@ class Model:
         for fold in np.unique(self.rows.folds):
             lines = self._lines[:, (own := self.rows.folds == fold)]
             found[own] = (
-                np.linalg.solve(system - lines @ lines.T, pull - lines @ self._response[own]) @ self.design[:, own]
+                _inverted(system - lines @ lines.T)[0] @ (pull - lines @ self._response[own]) @ self.design[:, own]
             )
         return found
 
@@ -156,6 +164,18 @@ class Model:
     def _diagonal(self) -> Array:
         return self._penalties[self._owners] + _LEAST_PENALTY * self.rows.count
 
+    def _weigh(self, earlier: Model | None) -> None:
+        """What an earlier model with the same weights has of the first terms is not worked out again."""
+        shared = [term for term in self.terms if term in earlier.terms] if earlier else []
+        if not (earlier and shared and shared == self.terms[: len(shared)]):
+            self._lines = self.weighed(self.design)
+            self._gram = self._lines @ self._lines.T
+            return
+        old = np.append(0, earlier.part(shared))
+        self._lines = np.vstack([earlier._lines[old], self.weighed(self.design[len(old) :])])
+        new = self._lines @ self._lines[len(old) :].T
+        self._gram = np.block([[earlier._gram[np.ix_(old, old)], new[: len(old)]], [new.T]])
+
     def _solve(self) -> None:
         pull, count = self._lines @ self._response, self.rows.count
         largest = np.zeros(len(self._penalties))
@@ -164,13 +184,20 @@ class Model:
         most = np.maximum(largest * [0, *(1 if term.is_basic else 1e4 for term in self.terms)], least)
         freedom: Array = np.zeros(len(most))
         for update in range(_MOST_UPDATES):
-            self._inverse = np.linalg.inv(self._gram + np.diag(self._diagonal()))
+            self._inverse, self._log_determinant = _inverted(self._gram + np.diag(self._diagonal()))
             self.coefficients = self._inverse @ pull
             before, freedom = freedom, np.bincount(self._owners, 1 - self._diagonal() * self._inverse.diagonal())
             squares = self._response @ self._response - self.coefficients @ (2 * pull - self._gram @ self.coefficients)
             self.freedom = float(freedom.sum())
             self.noise = 1.0 if self.family.is_scaled else max(squares / max(count - self.freedom, 2), 1e-12)
-            if update == _MOST_UPDATES - 1 or np.abs(freedom - before).max() < 0.05:
+            if update == _MOST_UPDATES - 1 or np.abs(freedom - before).max() < 0.15:
                 break
             wanted = self.noise * freedom / (np.bincount(self._owners, self.coefficients**2) + 1e-100)
             self._penalties[1:] = np.clip(wanted, least, most)[1:]
+
+
+def _inverted(system: Array) -> tuple[Array, float]:
+    """The inverse of a positive definite matrix, and the logarithm of its determinant."""
+    factor, _ = lapack.dpotrf(system, lower=True)
+    inverse, _ = lapack.dtrtri(factor, lower=True)
+    return inverse.T @ inverse, 2 * float(np.log(factor.diagonal()).sum())

@@ -30,15 +30,19 @@ _SLICES, _POINTS, _ROWS = 4, 13, 200
 
 
 def listed_pairs(grown: Grown, terms: Terms, taken: Collection[str]) -> list[Interaction]:
-    """`taken` has the names that a new column may not have."""
+    """A pair that fails is dropped before the next is tested, or two that cover for each other would both fail.
+
+    `taken` has the names that a new column may not have.
+    """
     model, found = grown.model, []
     held_out = model.held_out()
-    for pair, own in grown.pairs.items():
+    for pair, own in reversed(grown.pairs.items()):
         without = Model(model.rows, model.family, [term for term in model.terms if term not in own], model)
         reduced = without.held_out()
         strength = _strength(model, held_out, reduced)
         is_likelier = model.evidence - without.evidence > np.log(grown.candidates * _ODDS)
         if strength < _LEAST_STRENGTH or not is_likelier or not _is_better(model, held_out, reduced, grown.candidates):
+            model, held_out = without, reduced
             continue
         first, second = sorted(pair, key=lambda at: _coarseness(terms.variables[at]))
         listed = Interaction(

@@ -13,7 +13,7 @@ from varimp_tui.effects.model import Model, Rows
 from varimp_tui.effects.terms import Term, Terms
 
 # Pairs are sought among so many drivers, and after the first round among so many pairs.
-PAIRED_DRIVERS, _SHORTLIST = 12, 15
+PAIRED_DRIVERS, _SHORTLIST = 12, 10
 MOST_PAIRS = 8
 _CUTS = 24
 # The squared z-score from which a step is worth a refit.
@@ -24,11 +24,13 @@ FEWEST_FOR_SPREAD = 30
 # the median one: where the model is wrong, its curves would then hold only for the quiet rows.
 _UNEVEN, _MOST_UNEVEN = 4, 3
 
+# The terms of each pair, in the order of their entry.
+Pairs = dict[tuple[int, int], list[Term]]
+
 
 class Grown(NamedTuple):
     model: Model
-    # The terms of each pair in it.
-    pairs: dict[tuple[int, int], list[Term]]
+    pairs: Pairs
     # How many pairs it chose from.
     candidates: int
 
@@ -37,35 +39,38 @@ def basic_model(rows: Rows, family: Additive, terms: Terms) -> Model:
     return Model(rows, family, [term for at in range(len(terms.variables)) for term in terms.basic(at)])
 
 
-def grow(model: Model, terms: Terms) -> Grown:
-    """Forward selection by marginal likelihood. Naming one of n candidates costs log n."""
-    own = [at for at, variable in enumerate(terms.variables) if variable.aspect is None]
-    waiting = {pair: terms.surface(*pair) for pair in combinations(own[:PAIRED_DRIVERS], 2)}
+def grow(model: Model, terms: Terms, kept: Pairs | None = None) -> Grown:
+    """Forward selection by marginal likelihood, beyond the pairs `kept`. Naming one of n candidates costs log n."""
+    own, pairs = terms.own, dict(kept or {})
+    every = list(combinations(own[:PAIRED_DRIVERS], 2))
+    waiting, candidates = {pair: terms.surface(*pair) for pair in every if pair not in pairs}, len(every)
     steppable = [at for at in own if not terms.variables[at].is_category]
-    pairs, candidates = dict[tuple[int, int], list[Term]](), len(waiting)
-    for _ in range(MOST_PAIRS):
-        before = model
-        gains = {pair: max(model.gain(term.columns(terms.values)) for term in waiting[pair]) for pair in waiting}
+    for _ in range(MOST_PAIRS + 1 - len(pairs)):
+        before, paired = model, len(pairs)
+        waiting = waiting if paired < MOST_PAIRS else {}
+        gains = {pair: max(model.gain(model.rows.columns(term)) for term in waiting[pair]) for pair in waiting}
         waiting = {pair: waiting[pair] for pair in sorted(gains, key=lambda pair: -gains[pair])[:_SHORTLIST]}
         if (best := next(iter(waiting), None)) and gains[best] > np.log(candidates):
             added = waiting.pop(best)
             if (model := _with(model, added, np.log(candidates) + 1)) is not before:
                 pairs[best] = added
         steps = sorted(((*_best_step(model, terms.values[at]), at) for at in steppable), reverse=True)
+        scores = {at: score for score, _, at in steps}
         for score, cut, at in steps[:2]:
             if score > _PROMISING:
                 without, model = model, _with(model, [terms.step(at, cut)], np.log(model.rows.count * len(own)))
-                if model is without:
-                    break
+                # A true step relieves the curve, which had to bend around it.
+                if model is without or model.freedom_of(at) > without.freedom_of(at) + 0.5:
+                    model, scores[at] = without, 0.0
         # An input that shows next to no step is not tried again, unless a pair has cleared the view.
-        steppable = [at for score, _, at in steps if score > _PROMISING / 2 or len(pairs) == 1]
+        steppable = [at for at, score in scores.items() if score > _PROMISING / 2 or len(pairs) > paired == 0]
         if model is before:
             break
     return Grown(model, pairs, candidates)
 
 
 def reweighed(grown: Grown, terms: Terms) -> Grown:
-    """Grown again with the noisier rows counting for less, if some clearly are. Their noise would pass for pairs."""
+    """Grown further, and its steps anew, with the noisier rows counting for less, if some clearly are."""
     model, rows = grown.model, grown.model.rows
     errors = model.working - model.fitted
     if model.family.is_scaled or np.count_nonzero(errors) < FEWEST_FOR_SPREAD:
@@ -75,7 +80,8 @@ def reweighed(grown: Grown, terms: Terms) -> Grown:
     if explained / spread.noise < _UNEVEN * spread.freedom:
         return grown
     logs = np.clip(spread.fitted - np.median(spread.fitted), -np.log(_MOST_UNEVEN), np.log(_MOST_UNEVEN))
-    return grow(basic_model(rows.with_precisions(np.exp(-2 * logs)), model.family, terms), terms)
+    kept = [term for term in model.terms if term.is_basic or len(term.uses) > 1]
+    return grow(Model(rows.with_precisions(np.exp(-2 * logs)), model.family, kept, model), terms, grown.pairs)
 
 
 def _with(model: Model, added: list[Term], cost: float) -> Model:

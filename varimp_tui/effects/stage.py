@@ -68,7 +68,11 @@ def interval_widths(data: Dataset, settings: Settings, arrays: Arrays, search: s
     else:
         predicted = held_out.by_formula(data, settings, SymbolicReport.model_validate_json(search), arrays)
     with suppress(UsageError):
-        return {"widths": np.array(Intervals(data, predicted, settings.seed).widths().model_dump_json())}
+        return {
+            "widths": np.array(
+                Intervals(data, predicted, settings.seed, is_signed=search is None).widths().model_dump_json()
+            )
+        }
     return {}
 
 

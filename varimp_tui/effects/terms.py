@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
@@ -77,7 +76,10 @@ class Terms:
 
     def __init__(self, variables: list[Variable]) -> None:
         self.variables, self.values = variables, np.array([variable.values for variable in variables])
+        # The positions of the inputs themselves.
+        self.own = [at for at, variable in enumerate(variables) if variable.aspect is None]
         self._axes = {at: Axis(each.values) for at, each in enumerate(variables) if not each.is_category}
+        self._sides = {at: self._side(at) for at in self.own}
 
     def basic(self, at: int) -> list[Term]:
         """A line and a curve, or a value for each level."""
@@ -90,10 +92,10 @@ class Terms:
 
     def surface(self, first: int, second: int) -> list[Term]:
         """The product of the two lines, and all other products of their gentlest shapes."""
-        across, along = self._side(first), self._side(second)
+        across, along = self._sides[first], self._sides[second]
 
         def products(rows: Array) -> Array:
-            return np.array([one * other for one, other in product(across(rows), along(rows))])
+            return (across(rows)[:, None] * along(rows)).reshape(-1, rows.shape[1])
 
         whole = Term((first, second), self._centred(products))
         if not (first in self._axes and second in self._axes):
@@ -122,9 +124,11 @@ class Terms:
         if at not in self._axes:
             return self._levels(at, _SURFACE_LEVELS)
         axis = self._axes[at]
-        if axis.distinct <= 2:
-            return self._centred(lambda rows: axis.line(rows[at]))
-        return self._centred(lambda rows: np.vstack([axis.line(rows[at]), axis.waves(rows[at], _SURFACE_WAVES, 1)]))
+        shapes = self._centred(lambda rows: np.vstack([axis.line(rows[at]), axis.waves(rows[at], _SURFACE_WAVES, 1)]))
+        # The line and the parabola are much like the first waves, so the leading principal components will do.
+        own = shapes(self.values)
+        mixes = np.linalg.eigh(own @ own.T)[1][:, -min(_SURFACE_WAVES, axis.distinct - 1) :].T
+        return lambda rows: mixes @ shapes(rows)
 
     def _levels(self, at: int, most: int) -> Callable[[Array], Array]:
         levels = common_levels(self.variables[at], most)[:, None]

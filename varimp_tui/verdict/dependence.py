@@ -22,7 +22,7 @@ def with_dependence(sample: Sample, plan: Plan, errors: Array) -> Plan:
     limit = 2 * clipping_limit(errors)
     errors = standardised(np.clip(errors, -limit, limit))
     if sample.data.groups is not None:
-        return replace(plan, intraclass=_intraclass(sample.data.groups, errors))
+        return replace(plan, intraclass=intraclass_of(sample.data.groups, errors))
     return replace(plan, autoregression=_autoregression(errors))
 
 
@@ -35,10 +35,14 @@ def whitened(sample: Sample, plan: Plan, values: Array) -> Array:
         fresh[..., :start] = 0
         return fresh
     if plan.intraclass and (groups := sample.data.groups) is not None:
-        sizes = np.bincount(groups)
-        shared = 1 - np.sqrt((1 - plan.intraclass) / (1 - plan.intraclass + plan.intraclass * sizes))
-        return values - (sums_by(groups, values) * (shared / sizes))[..., groups]
+        return within_groups(groups, plan.intraclass, values)
     return values
+
+
+def within_groups(groups: Array, intraclass: float, values: Array) -> Array:
+    sizes = np.bincount(groups)
+    shared = 1 - np.sqrt((1 - intraclass) / (1 - intraclass + intraclass * sizes))
+    return values - (sums_by(groups, values) * (shared / sizes))[..., groups]
 
 
 def sums_by(units: Array | None, values: Array) -> Array:
@@ -49,7 +53,8 @@ def sums_by(units: Array | None, values: Array) -> Array:
     return np.add.reduceat(values[..., order], np.flatnonzero(np.diff(units[order], prepend=-1)), axis=-1)
 
 
-def _intraclass(groups: Array, errors: Array) -> float:
+def intraclass_of(groups: Array, errors: Array) -> float:
+    """Of standardised errors."""
     sizes = np.bincount(groups)
     if len(sizes) == len(errors):
         return 0.0

@@ -49,6 +49,8 @@ class Effect(Record):
     # The mean of the target, or the share of `label`, that the curve is centred on.
     mean: Number
     label: str | None = sometimes()
+    # A driver that it seldom changes without. The rows then say little of either curve alone.
+    tied_to: str | None = sometimes()
     # What else of the input acts: whether it is `missing`, and a date's `season`, `weekday` and `hour`.
     aspects: dict[str, Effect] | None = sometimes()
     # Of more than two classes: each one's effect. The keys above are then of the class that moves most.

@@ -58,12 +58,18 @@ def phrase(effect: Effect, what: str = "", is_brief: bool = False) -> str:
     if not legs:
         return "no clear trend alone"
     places = place_texts([legs[0].start, *(leg.end for leg in legs)])
-    moves = [f"{'rises' if leg.change > 0 else 'falls'} by {amount(leg.change)}" for leg in legs]
+    moves = [_move(leg.change) for leg in legs]
     if len(legs) > 2:
-        return f"{places[0]} → {places[-1]}: {what}swings by {amount(effect.size)}"
+        net = sum(leg.change for leg in legs)
+        how = f"{_move(net)} in waves" if abs(net) > effect.size / 2 else f"swings by {amount(effect.size)}"
+        return f"{places[0]} → {places[-1]}: {what}{how}"
     if len(legs) == 2 and is_brief:
         return f"{what}{effect.direction} of {amount(effect.size)} at {places[1]}"
     return f"{' → '.join(places)}: {what}{', then '.join(moves)}"
+
+
+def _move(change: float) -> str:
+    return f"{'rises' if change > 0 else 'falls'} by {amount(change)}"
 
 
 def sentence(report: Report, name: str, effect: Effect, aspect: str | None = None) -> str:
@@ -76,7 +82,8 @@ def sentence(report: Report, name: str, effect: Effect, aspect: str | None = Non
     if effect.legs:
         whole = "in all, " * (len(effect.legs) == 2)
         said += f" ({whole}{amount(effect.size_low)} to {amount(effect.size_high)}, {LEVEL:.0%} sure)"
-    return f"{said}." + f" Its effect depends on {listing(partners)}." * bool(partners)
+    tied = f" It seldom changes without {effect.tied_to}, so trust neither curve alone." * bool(effect.tied_to)
+    return f"{said}.{tied}" + f" Its effect depends on {listing(partners)}." * bool(partners)
 
 
 def aspect_title(name: str, aspect: str | None) -> str:
@@ -100,7 +107,12 @@ def sparkline(effect: Effect) -> str:
 def short_phrase(effect: Effect) -> str:
     """For a row of a table, whose title names the target."""
     shown = leading(effect)[1]
-    return phrase(shown, f"P({shorten(effect.label or '', 10)})" if effect.by_class else "", is_brief=True)
+    if not (effect.by_class and shown.legs):
+        return phrase(shown, is_brief=True)
+    what = f"P({shorten(effect.label or '', 10)})"
+    if shown.direction == "levels":
+        return f"{shorten(str(shown.legs[0].end), 10)}: {what} +{amount(shown.size)}"
+    return phrase(shown, what, is_brief=True).split(": ", 1)[-1]
 
 
 def acting_title(report: Report) -> str:
@@ -117,7 +129,7 @@ def acting_column(report: Report, rows: Sequence[str], look: Look) -> list[Colum
         else Text()
         for name in rows
     ]
-    return [words(acting_title(report), cells, least=_SPARK + 25)] if effects else []
+    return [words(acting_title(report), cells, least=_SPARK + 29)] if effects else []
 
 
 def pair_title(pair: Interaction) -> str:
