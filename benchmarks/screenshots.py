@@ -17,11 +17,11 @@ from varimp_tui.tui.app import VarimpApp
 SIZE = (112, 34)
 # For each table: its pictures, the keys that lead to each from the one before, and text that shows when it is there.
 TOURS = {
-    "newton-proxies": [("verdict", ["r"], "[Verdict]"), ("importance", ["tab", "tab"], "[Compare]")],
+    "newton-proxies": [("verdict", ["r"], "[Verdict]"), ("importance", ["tab"] * 4, "[Compare]")],
     "diabetes": [
         ("data", ["g", "j", "j"], "Press r to run."),
         (None, ["r"], "[Verdict]"),
-        ("front", ["tab", "tab", "tab"], "[Formulas]"),
+        ("front", ["tab"] * 5, "[Formulas]"),
     ],
 }
 

@@ -45,7 +45,7 @@ def stop_during(stage: str, *words: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True, help="the folder with case/tower.csv")
+    parser.add_argument("--data", type=Path, required=True, help="the folder with case/, real/ and regress/")
     data = parser.parse_args().data
     tower = (str(data / "case" / "tower.csv"), "--target", "towerResponse")
     print("| What | Seconds | Of which |\n|---|---:|---|")
@@ -55,6 +55,8 @@ def main() -> None:
         for name in ("linear", "linear-noisy", "diabetes"):
             timed(name, name)
         report = timed("Tower", *tower)
+        for name, target in ("real/concrete", "strength"), ("regress/diamonds", "price"), ("regress/ames", "price"):
+            timed(name.partition("/")[2], str(data / f"{name}.csv"), "--target", target)
         for stage in ("symbolic", "verdict"):
             stop_during(stage, *tower)
     rows, began = table("tower", data), time.perf_counter()

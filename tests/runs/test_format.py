@@ -46,3 +46,20 @@ def test_it_predicts_as_it_did(varimp, stored, model):
     expected = pl.read_csv(stored / f"{model}.csv")
     predicted = pl.read_csv(io.StringIO(varimp("predict", stored / "table.csv", "--model", model)))
     assert_frame_equal(predicted.select(expected.columns), expected, rel_tol=1e-9)
+
+
+def test_its_rows_are_explained(varimp, stored):
+    expected, explained = (
+        pl.read_csv(stored / "forest.csv"),
+        pl.read_csv(io.StringIO(varimp("explain", stored / "table.csv"))),
+    )
+    assert explained.sum_horizontal().to_numpy() == pytest.approx(
+        expected[:, 0 if stored.name == "format-1" else 1].to_numpy()
+    )
+
+
+@pytest.mark.parametrize("stored", ["format-1"], indirect=True)
+@pytest.mark.parametrize("model", ["forest", "formula"])
+def test_it_has_intervals(varimp, stored, model):
+    found = pl.read_csv(io.StringIO(varimp("predict", stored / "table.csv", "--model", model, "--interval", 0.9)))
+    assert ((found["lower"] <= found["prediction"]) & (found["prediction"] <= found["upper"])).all()

@@ -36,8 +36,11 @@ async def test_empty_pages_say_what_to_do(size):
 async def test_every_view_of_the_results(size, finished):
     async with (app := VarimpApp()).run_test(size=size):
         press(app, "4")
-        await sees(app, "[Verdict]", "● driver", "y = ", "run aaaa1111")
+        await sees(app, "[Verdict]", "● driver", "rises by", "y = ", "run aaaa1111")
         steps = [
+            (["tab"], ["[Effects]", "y rises by", "Change in y", "┴", "not cause"]),
+            (["G"], ["Partial dependence", "Mean predicted y"]),
+            (["tab"], ["[Row]", "90% interval", "Training row 1,"]),
             (["tab", "j"], ["[Importance]", "Squared error removed"]),
             (["tab"], ["[Compare]", "Forest shuffle", "Symbolic fitness"]),
             (["n"], ["Every method", "Overlap"]),
@@ -46,7 +49,6 @@ async def test_every_view_of_the_results(size, finished):
             (["tab"], ["[How few]", "are enough, at an RMSE"]),
             (["tab"], ["[Fit]", "Observed y", "Rows, by rising y", "Forest, out of bag"]),
             (["n"], ["Formulas, out of fold", "R² 1.000"]),
-            (["tab"], ["[Effects]", "Mean predicted y"]),
             (["tab", "n", "+", "]"], ["Tree 2 of 20, to depth 3", "path of row 2", "* all rows", "├─ x"]),
             (["tab"], ["[Notes]", "varimp run linear"]),
             (["?"], ["A driver is needed", "Run again with only the drivers"]),
@@ -62,7 +64,7 @@ async def test_a_formula_of_the_front_or_the_inspector_is_adopted_and_given_back
     async with (app := VarimpApp()).run_test():
         press(app, "4")
         await sees(app, "[Verdict]")
-        press(app, "tab", "tab", "tab", "g", "a")
+        press(app, *["tab"] * 5, "g", "a")
         await sees(app, f"Model 1 of {len(first.front)}, chosen")
         assert folder.report().symbolic.chosen.formula == first.front[0].formula
         press(app, "u")
@@ -77,7 +79,7 @@ async def test_a_model_of_the_front_opens_in_the_inspector_and_seeds_a_run(finis
     async with (app := VarimpApp()).run_test():
         press(app, "4")
         await sees(app, "[Verdict]")
-        press(app, "tab", "tab", "tab", "G", "enter")
+        press(app, *["tab"] * 5, "G", "enter")
         await sees(app, "y over 500 rows", "Opened")
         press(app, "x")
         await sees(app, "Eliminated")
@@ -214,12 +216,16 @@ async def test_every_view_of_a_run_on_classes(size):
         press(app, "r")
         await sees(app, "[Verdict]", "log-odds(Gentoo)", "AUC", seconds=PATIENCE)
         await until(app, lambda: list_runs()[0].status() == "finished")
-        press(app, "tab", "tab", "tab", "n", "g", "a")
+        press(app, "tab")
+        await sees(app, "[Effects]", "Probability")
+        press(app, "tab")
+        await sees(app, "P(Adelie) 0.9")
+        press(app, "c")
+        await sees(app, "P(Chinstrap) 0.0")
+        press(app, *["tab"] * 3, "n", "g", "a")
         await until(app, lambda: list_runs()[0].report().symbolic.by_class["Chinstrap"].chosen_by == "user")
         press(app, "tab", "tab")
         await sees(app, "Confusion matrix", "Chinstrap", "How often it was so")
-        press(app, "tab")
-        await sees(app, "[Effects]", "Probability")
         press(app, "tab")
         await sees(app, "whose target is Adelie")
         press(app, "i")

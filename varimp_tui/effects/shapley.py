@@ -65,7 +65,7 @@ def game_of(trees: Trees, levels: Array, players: Array, leaf_covers: Array, val
 
 def expected_total(game: Game) -> float:
     """The sum over the trees of their mean prediction."""
-    starts, at_leaves = game.trees.roots[:-1], np.where(game.trees.column == LEAF, game.covers * game.values, 0)
+    starts, at_leaves = game.trees.roots[:-1], game.covers * np.where(game.trees.column == LEAF, game.values, 0)
     return float(np.sum(np.add.reduceat(at_leaves, starts) / game.covers[starts]))
 
 

@@ -29,7 +29,8 @@ from varimp_tui.views.result.importance import NO_RANKING, importance_view, side
 from varimp_tui.views.result.status import cautions
 from varimp_tui.views.result.verdict import subsets_view, verdict_view
 
-_ROOM_BESIDE_EFFECTS = 170
+# The columns, and the lines beyond the inputs', that it takes to show the evidence with a verdict that has effects.
+_ROOM_BESIDE_EFFECTS, _ROOM_UNDER_INPUTS = 170, 34
 
 
 def _models_view(report: Report, most_lines: int, look: Look) -> layout.View:
@@ -58,7 +59,9 @@ class VerdictPane(ResultPane):
         # On a short screen the cautions would leave no room for the inputs.
         put_off = len(report.warnings) if self.screen.has_class("-short") else 0
         brief = report.model_copy(update={"warnings": []}) if put_off else report
-        self.set_class(bool(report.effects) and self.app.size.width < _ROOM_BESIDE_EFFECTS, "-stacked")
+        is_stacked, size = bool(report.effects) and self.app.size.width < _ROOM_BESIDE_EFFECTS, self.app.size
+        self.set_class(is_stacked, "-stacked")
+        self.set_class(is_stacked and size.height < _ROOM_UNDER_INPUTS + min(len(report.data.inputs), 14), "-crowded")
         self._verdict.entitle("Verdict", f"! {count(put_off, 'caution')} under Notes" if put_off else "")
         self._verdict.walk(len(report.verdict or ()), partial(verdict_view, brief))
         self._rankings.show(partial(side_by_side, report))

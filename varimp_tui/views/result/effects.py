@@ -53,10 +53,12 @@ def amount(value: float) -> str:
 
 
 def phrase(effect: Effect, what: str = "", is_brief: bool = False) -> str:
-    """`150 → 195: strength falls by 10`."""
+    """`150 → 195: strength falls by 10`. A brief one leaves out a leg that is much the smaller of two."""
     legs, what = effect.legs, f"{what} " * bool(what)
     if not legs:
         return "no clear trend alone"
+    if is_brief and len(legs) == 2 and min(abs(leg.change) for leg in legs) < effect.size / 2:
+        legs = [max(legs, key=lambda leg: abs(leg.change))]
     places = place_texts([legs[0].start, *(leg.end for leg in legs)])
     moves = [_move(leg.change) for leg in legs]
     if len(legs) > 2:

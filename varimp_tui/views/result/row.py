@@ -48,7 +48,7 @@ def _figures(report: Report, row: ExplainedRow, width: int, look: Look) -> Lines
     first = [Text(f"{shorten(subject(report, row.label), 24)} {prediction}", f"bold {look.palette.primary}")]
     first += [Text(f"{LEVEL:.0%} interval {ends[0]} to {ends[1]}")] if ends else []
     first += [Text(f"was {unedited}")] * any(cell.is_edited for cell in row.cells)
-    second = f"{row.place.capitalize()}, observed {shorten(observed, 20)}. Each input adds to the mean, {baseline}."
+    second = f"Training {row.place}, observed {shorten(observed, 20)}. Each input adds to the mean, {baseline}."
     return [*flow(first, width), Text(second, look.palette.muted)]
 
 

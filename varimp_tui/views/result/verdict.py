@@ -117,11 +117,10 @@ def _columns(report: Report, rows: list[str], look: Look) -> list[Column]:
         names("Input", [f"└ {name}" if verdict[name].follows else name for name in rows], least=16),
         words("Role", role_cells(report, rows, look)),
         *acting_column(report, rows, look),
-        numbers("Adds R²", shares, optional=True)
-        if report.effects
-        else bars(title, effects, shares, look.palette.primary, top, 26),
+        *([] if report.effects else [bars(title, effects, shares, look.palette.primary, top, 26)]),
         numbers("Stable", [stability for _, stability in figures], optional=True),
         numbers("p", [p_value(verdict[name].p) for name in rows], optional=True),
+        *([numbers(title, shares, optional=True)] if report.effects else []),
     ]
 
 

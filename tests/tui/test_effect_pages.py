@@ -1,0 +1,57 @@
+"""The pairs, and one row with its values changed."""
+
+import re
+
+import numpy as np
+import pytest
+
+from tests.tui.driving import PATIENCE, press, screen_text, sees, until
+from varimp_tui.core.settings.all import make_settings
+from varimp_tui.data.prepare.training_rows import load
+from varimp_tui.runs.catalog import list_runs
+from varimp_tui.runs.launch import create_run, start
+from varimp_tui.tui.app import VarimpApp
+
+
+@pytest.fixture
+def mixes(working_folder):
+    random = np.random.default_rng(0)
+    water, cement = random.uniform(1, 3, (2, 200))
+    kinds = random.choice(["[red]", "plain"], 200)
+    strength = 10 * cement / water + 5 * (kinds == "plain") + 0.3 * random.normal(size=200)
+    rows = (",".join(map(str, row)) for row in zip(water.round(2), cement.round(2), kinds, strength, strict=True))
+    (working_folder / "mixes.csv").write_text("water,cement,kind,strength\n" + "\n".join(rows))
+    settings = make_settings(target="strength", methods="forest,verdict", trees=30, workers=1)
+    folder = create_run(load("mixes.csv", settings), settings)
+    start(folder).wait(PATIENCE)
+    return folder
+
+
+def prediction(app):
+    return float(re.search(r"strength ([\d.]+) +90% interval", screen_text(app))[1])
+
+
+async def test_a_row_is_edited_and_a_pair_becomes_a_column(mixes):
+    async with (app := VarimpApp()).run_test(size=(80, 24)):
+        press(app, "4")
+        await sees(app, "[Verdict]", "Act together   cement/water", "[red] → plain: rises by 5")
+        press(app, "tab", "tab", "/", *"999", "enter")
+        await sees(app, 'no line "999"', "from 2 to 201")
+        press(app, "ctrl+u", "7", "enter")
+        await sees(app, "Training line 7,", "▸ water")
+        before = prediction(app)
+        press(app, "enter", *"wet", "enter")
+        await sees(app, '"wet" is no value of "water"')
+        press(app, "ctrl+u", *"0.2", "enter")
+        await sees(app, "! 0.2", "Outside the data in water", f"was {before}")
+        assert prediction(app) > before + 5
+        press(app, "u")
+        await until(app, lambda: "Outside" not in screen_text(app) and prediction(app) == before)
+        press(app, "G", "enter", *"red", "enter")
+        await sees(app, "* [red]")
+
+        press(app, "shift+tab", "G")
+        await sees(app, "cement/water accounts", "c Add column")
+        press(app, "c")
+        await until(app, lambda: len(list_runs()) == 2)
+        assert list_runs()[0].settings().column == ("cement_per_water=cement/water",)
