@@ -19,6 +19,8 @@ PLACES = {
     "Setup, and the forms of Data": ["Form", "SetupScreen"],
     "Progress": ["ProgressScreen"],
     "Results": ["ResultsScreen"],
+    "Results: Effects": ["EffectsPane"],
+    "Results: Row": ["RowPane"],
     "Results: Importance": ["ImportancePane"],
     "Results: Compare": ["ComparePane"],
     "Results: Formulas": ["FormulasPane"],
