@@ -13,7 +13,8 @@ from varimp_tui.expression.assessment import Yardstick
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.symbolic.checks import check
 from varimp_tui.symbolic.ensemble import band, ensemble_of
-from varimp_tui.symbolic.presence import presence_and_fitness
+from varimp_tui.symbolic.genomes import probed
+from varimp_tui.symbolic.presence import presence_and_fitness, probe_of
 from varimp_tui.symbolic.seeds import sparse_fits
 from varimp_tui.symbolic.stage import run as run_symbolic
 from varimp_tui.symbolic.subsets import informative_rows
@@ -190,11 +191,12 @@ def test_impossible_settings_are_explained(noisy, given, message):
 def test_presence_follows_the_equations_and_ignores_inert_uses():
     breeder, sample, genomes = prepared(table("x1"), "x1 + x2", "x1 + 1e-30*x3 + sin(x4)**2 + cos(x4)**2", "x3")
     genomes["error"], genomes["complexity"] = [0.2, 0.4, 0.9], [5, 50, 1]
-    presence, fitness = presence_and_fitness(genomes, sample, breeder, 4)
+    models, probe = probed(genomes, breeder.bench), probe_of(sample)
+    presence, fitness = presence_and_fitness(models, probe, breeder.settings, 4)
     np.testing.assert_allclose(3 * presence, [2, 1, 1, 0])
     np.testing.assert_allclose(3 * fitness, [0.4 + 0.6, 0.4, 0.1, 0])
     bounded, *_ = prepared(table("x1"), max_error=0.5, max_complexity=10)
-    np.testing.assert_allclose(presence_and_fitness(genomes, sample, bounded, 4)[0], [1, 1, 0, 0])
+    np.testing.assert_allclose(presence_and_fitness(models, probe, bounded.settings, 4)[0], [1, 1, 0, 0])
 
 
 def test_the_band_holds_the_prediction_and_widens_away_from_the_data(noisy):

@@ -14,12 +14,17 @@ from varimp_tui.core.resources import granted_cpus
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.parallel.interpreter import exit_after, spawn
 
-_warm: set[tuple[str, tuple[str, ...]]] = set()
+_warm: set[tuple[str, ...]] = set()
 _warming = threading.RLock()
 
 
 class _NotCached(BaseException):
     """Not an Exception, so that numba lets it through."""
+
+
+def engines_of(settings: Settings) -> tuple[str, ...]:
+    """What decides which kernels are needed."""
+    return (settings.algorithm, *settings.methods)
 
 
 def load_kernels(modules: Sequence[str], settings: Settings) -> list[str]:
@@ -46,10 +51,10 @@ def compile_kernels(modules: Sequence[str], settings: Settings) -> None:
     """Import the modules and load their kernels, compiling those that are not in the cache."""
     with _warming:
         for module in modules:
-            if (module, settings.methods) not in _warm:
+            if (module, *engines_of(settings)) not in _warm:
                 if warm_up := getattr(import_module(module), "warm_up", None):
                     warm_up(settings)
-                _warm.add((module, settings.methods))
+                _warm.add((module, *engines_of(settings)))
 
 
 def ready_kernels(modules: Sequence[str], settings: Settings, announce: Callable[[], None]) -> None:
@@ -63,7 +68,9 @@ def ready_kernels(modules: Sequence[str], settings: Settings, announce: Callable
         announce()
         if cold[1:] and can_cache() and (settings.workers or granted_cpus()) > 1:
             # numba compiles on one thread, so a second process does the rest.
-            with spawn(__name__, *cold[1:], stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as helper:
+            with spawn(
+                __name__, settings.algorithm, *cold[1:], stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
+            ) as helper:
                 compile_kernels(cold[:1], settings)
                 helper.wait()
         compile_kernels(cold, settings)
@@ -72,4 +79,4 @@ def ready_kernels(modules: Sequence[str], settings: Settings, announce: Callable
 if __name__ == "__main__":
     # Standard input is a pipe from the parent, which closes however the parent ends.
     exit_after(lambda: os.read(0, 1))
-    compile_kernels(sys.argv[1:], Settings())
+    compile_kernels(sys.argv[2:], Settings.model_validate({"algorithm": sys.argv[1]}))

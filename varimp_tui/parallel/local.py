@@ -20,7 +20,7 @@ from varimp_tui.core.results.progress import WorkerProgress
 from varimp_tui.core.work import Task
 from varimp_tui.data.dataset import Dataset, map_inputs
 from varimp_tui.parallel.executor import ATTEMPTS, Job, name_of, perform
-from varimp_tui.parallel.kernels import compile_kernels
+from varimp_tui.parallel.kernels import compile_kernels, engines_of
 from varimp_tui.parallel.worker import Worker, WorkerDied
 
 # The fork server takes a second or two to start. A table with this many cells gets the first few at once;
@@ -41,7 +41,7 @@ class _Seat:
     process: Worker | None = None
     # Whether tasks go to the process. Until it has started, or if it cannot, the thread carries on.
     delegating: bool = False
-    # The jobs whose data the process has, and the methods whose kernels it has.
+    # The jobs whose data the process has, and the engines whose kernels it has.
     held: list[str] = field(default_factory=list)
     warm: set[tuple[str, ...]] = field(default_factory=set)
 
@@ -69,10 +69,10 @@ class LocalExecutor:
     def prepare(self, job: Job) -> None:
         for seat in self._seats:
             # Asking again would mean queueing behind the tasks of other runs.
-            if seat.delegating and (process := seat.process) and job.settings.methods not in seat.warm:
+            if seat.delegating and (process := seat.process) and engines_of(job.settings) not in seat.warm:
                 with suppress(WorkerDied):  # Its seat's next task replaces it.
                     process.call(compile_kernels, job.modules, job.settings)
-                    seat.warm.add(job.settings.methods)
+                    seat.warm.add(engines_of(job.settings))
 
     def capacity(self) -> int:
         return len(self._seats)

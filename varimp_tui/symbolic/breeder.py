@@ -12,18 +12,8 @@ from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.symbolic.checks import required_inputs
 from varimp_tui.symbolic.features import Features
-from varimp_tui.symbolic.genomes import front_of
-from varimp_tui.symbolic.kernels.layout import (
-    FUNCTIONS,
-    GROUP,
-    RULES,
-    URN,
-    Genome,
-    Rules,
-    Sample,
-    new_bench,
-    new_genomes,
-)
+from varimp_tui.symbolic.genomes import front_of, urn_of
+from varimp_tui.symbolic.kernels.layout import FUNCTIONS, GROUP, RULES, Genome, Rules, Sample, new_bench, new_genomes
 from varimp_tui.symbolic.kernels.least_squares import fit
 from varimp_tui.symbolic.kernels.population import breed
 from varimp_tui.syntax.parser import parse
@@ -95,8 +85,7 @@ class Breeder:
         self, starts: Array, sample: Sample, work: float, chances: Array, manner: Manner, random: np.random.Generator
     ) -> Brood:
         """One population's life. `chances` says how often each column is drawn."""
-        marks = (np.arange(URN) + random.random()) * (chances.sum() / URN)
-        self._rules["urn"] = np.minimum(np.searchsorted(np.cumsum(chances), marks), len(chances) - 1)
+        self._rules["urn"] = urn_of(chances, random)
         self._rules["stream"] = random.integers(2**63)
         return self._run(starts, new_genomes(0), sample, work * min(len(sample.y) / _FEW_ROWS, 1.0), manner)
 

@@ -9,7 +9,7 @@ import numpy as np
 from varimp_tui.core.arrays import Arrays
 from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.symbolic.evolution import CASCADE_WORK
+from varimp_tui.symbolic.evolution import CASCADE_WORK, MOST_ROWS
 
 _LONGEST_ROUND = 8
 # The nats a row that count as progress: 1% of the squared error.
@@ -19,6 +19,8 @@ _OVERTIME = 3
 # The share of an evolution's work that the merged population gets at the end, and the most cascades' worth.
 _CLOSING_SHARE = 0.3
 _LONGEST_CLOSING = 15
+# The thesis's search gets so many times the cascades, and rounds of at most so many rows times trees.
+_THESIS_CASCADES, _THESIS_ROUND = 5, 1e8
 
 
 def default_cascades(data: Dataset, effort: float) -> int:
@@ -28,27 +30,31 @@ def default_cascades(data: Dataset, effort: float) -> int:
     return math.ceil(5 * effort * rows * inputs)
 
 
-def closing_work(cascades: int) -> float:
-    return CASCADE_WORK * min(_CLOSING_SHARE * cascades, _LONGEST_CLOSING)
-
-
 class Budget:
     """Hands out rounds, in each of which every evolution does the same cascades."""
 
     def __init__(self, data: Dataset, settings: SymbolicSettings, elapsed: Callable[[], float]) -> None:
-        self._stopwatch = _Stopwatch(settings.time, data.rows, elapsed) if settings.time else None
+        self._is_fast = settings.algorithm == "fast"
+        self._stopwatch = _Stopwatch(settings.time, data.rows, self.closing, elapsed) if settings.time else None
+        scored = min(data.rows, MOST_ROWS) * settings.population * settings.generations
+        self._longest = _LONGEST_ROUND if self._is_fast else int(np.clip(_THESIS_ROUND // scored, 1, _LONGEST_ROUND))
+        default = default_cascades(data, settings.effort * (1 if self._is_fast else _THESIS_CASCADES))
         self._is_default = settings.time is None and settings.cascades is None
-        self._limit = default_cascades(data, settings.effort) if self._is_default else settings.cascades or math.inf
+        self._limit = default if self._is_default else settings.cascades or math.inf
         self._first_limit = self._limit
         self._best, self._improved_at = math.inf, 0
         self.cascades = 0
         self.ended_by = ""
 
+    def closing(self, cascades: int) -> float:
+        """The work that the merged evolutions get after so many cascades."""
+        return CASCADE_WORK * min(_CLOSING_SHARE * cascades, _LONGEST_CLOSING) * self._is_fast
+
     def next_round(self) -> tuple[int, int] | None:
         """Rounds grow, so that a long search has few checkpoints. Only the last is ever cut short."""
         if self.ended_by:
             return None
-        count = min(1 + self.cascades // 8, _LONGEST_ROUND)
+        count = min(1 + self.cascades // 8, self._longest)
         affordable = self._stopwatch.start_round(self.cascades) if self._stopwatch else math.inf
         for reason, room in (("work", self._limit - self.cascades), ("time", affordable)):
             if room < count:
@@ -62,6 +68,8 @@ class Budget:
 
     def finish_round(self, cascades: tuple[int, int], states: list[Arrays]) -> None:
         self.cascades = cascades[1]
+        if not self._is_fast:
+            return
         level = float(np.mean([state["nats"] for state in states]))
         if level < self._best - _PROGRESS:
             self._best, self._improved_at = level, self.cascades
@@ -79,8 +87,10 @@ class Budget:
 class _Stopwatch:
     """Learns how long a cascade takes, for one task and for a whole round, however many workers there are."""
 
-    def __init__(self, seconds: float, rows: int, elapsed: Callable[[], float]) -> None:
-        self._seconds, self._elapsed = seconds, elapsed
+    def __init__(
+        self, seconds: float, rows: int, closing: Callable[[int], float], elapsed: Callable[[], float]
+    ) -> None:
+        self._seconds, self._closing, self._elapsed = seconds, closing, elapsed
         # In cascades: the last fit, which takes a limited number of rows, and scoring, which takes all.
         self._concluding = 2 + min(rows, 50_000) / 6_000 + rows / 80_000
         self._started, self._first_done, self._cascades = 0.0, math.inf, 0
@@ -103,7 +113,7 @@ class _Stopwatch:
         if not self._paces:
             return math.inf
         task, whole = np.median(self._paces, axis=0)
-        reserve = task * (1.2 * closing_work(cascades + 2) / CASCADE_WORK + self._concluding) + 0.4 * whole
+        reserve = task * (1.2 * self._closing(cascades + 2) / CASCADE_WORK + self._concluding) + 0.4 * whole
         return (0.98 * self._seconds - now - reserve) / max(1.05 * whole, 1e-9)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from varimp_tui.core.errors import FormulaError, UsageError, did_you_mean
-from varimp_tui.core.settings.symbolic import SymbolicSettings
+from varimp_tui.core.settings.symbolic import PRESETS, SymbolicSettings
 from varimp_tui.core.text import visible
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.evaluation import evaluate
@@ -13,10 +13,14 @@ from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import to_text
 from varimp_tui.syntax.tree import Apply, Expression, Level, size, subtrees
 
+_LEAST_THESIS_SIZE = 5
+
 
 def check(data: Dataset, settings: SymbolicSettings) -> None:
     """Raise UsageError for settings that cannot be followed on this table."""
     required = required_inputs(data, settings)
+    if settings.algorithm == "thesis":
+        _check_thesis(settings)
     if (needed := 4 * len(required) + 1) > settings.max_size:
         raise UsageError(f"--require: a formula with those inputs may need {needed} nodes. Raise --max-size.")
     if len(required) > 1 and not {"add", "sub", "mul", "div"} & set(settings.operators):
@@ -26,6 +30,35 @@ def check(data: Dataset, settings: SymbolicSettings) -> None:
             _check_formula(parse(text, data.names), data.against_rest(), settings.max_size)
         except FormulaError as error:
             raise UsageError(visible(f'--formula "{text}": {error}')) from None
+
+
+def _check_thesis(settings: SymbolicSettings) -> None:
+    if settings.formula:
+        raise UsageError("--formula: the thesis's search starts from random trees only. Use --algorithm fast.")
+    if settings.loss in ("relative", "robust"):
+        raise UsageError(f"--loss {settings.loss}: the thesis's search knows only squared error. Use --algorithm fast.")
+    if settings.max_size < _LEAST_THESIS_SIZE:
+        raise UsageError(
+            f"--max-size: with its scale and offset, a formula of the thesis has at least {_LEAST_THESIS_SIZE} nodes."
+        )
+
+
+def idle_settings(data: Dataset, settings: SymbolicSettings) -> list[str]:
+    """A warning for each setting that was changed, and can have no effect here."""
+    usual = SymbolicSettings().model_dump() | PRESETS.get(getattr(settings, "preset", ""), {})
+    is_fast, has_budget = settings.algorithm == "fast", settings.time or settings.cascades
+    causes = {
+        "population": is_fast and "it is for --algorithm thesis",
+        "generations": is_fast and "it is for --algorithm thesis",
+        "effort": has_budget and f"--{'time' if settings.time else 'cascades'} sets the budget",
+        "loss": data.classes and "classes are always fitted by log loss",
+        "guide": len(Features.of(data).leaves) == 1 and "there is only one input",
+    }
+    return [
+        f"--{name} had no effect: {cause}."
+        for name, cause in causes.items()
+        if cause and getattr(settings, name) != usual[name]
+    ]
 
 
 def _check_formula(tree: Expression, data: Dataset, max_size: int) -> None:

@@ -103,12 +103,12 @@ def _quotient(above: list[Expression], below: list[Expression]) -> Expression:
 
 def _base(factor: Node, features: Features) -> Expression:
     if factor.code >= 0:
-        return _in_search_units(features.leaves[factor.code], features.units[factor.code])
+        return in_search_units(features.leaves[factor.code], features.units[factor.code])
     inner = _sum(list(factor.children), features)
     return inner if factor.code == GROUP else apply(_NAMES[factor.code], inner)
 
 
-def _in_search_units(tree: Expression, units: Units) -> Expression:
+def in_search_units(tree: Expression, units: Units) -> Expression:
     if units.shift:
         tree = apply("sub" if units.shift > 0 else "add", tree, Constant(abs(units.shift)))
     return tree if units.scale == 1 else apply("mul", Constant(float(f"{1 / units.scale:.3g}")), tree)

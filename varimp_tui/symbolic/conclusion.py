@@ -25,12 +25,12 @@ from varimp_tui.symbolic.evolution import (
     training_rows,
     training_sample,
 )
-from varimp_tui.symbolic.genomes import constant_count, genomes_of, joined, unpacked
+from varimp_tui.symbolic.genomes import constant_count, genomes_of, joined, probed, unpacked
 from varimp_tui.symbolic.judge import Judge, Judged
 from varimp_tui.symbolic.kernels.layout import new_genomes
 from varimp_tui.symbolic.kernels.poles import has_pole
 from varimp_tui.symbolic.polish import polished, with_required, written
-from varimp_tui.symbolic.presence import presence_and_fitness
+from varimp_tui.symbolic.presence import presence_measures, probe_of
 from varimp_tui.syntax.printing import to_text
 from varimp_tui.syntax.tree import Constant, Expression, size
 
@@ -57,12 +57,18 @@ def conclude_fold(data: Dataset, settings: SymbolicSettings, fold: int, states: 
         evolution.reweigh(joined(*archives[1:]))
     units = _units_of(data, training_rows(data, settings, fold))
     trees = _formulas(evolution, min(work, _SHORTENING) / 2, units, random)
-    left_out = data.take(folds_of(data, settings) == fold)
-    presence, sample = [], evolution.sample
+    probe, presence = probe_of(evolution.sample), []
     for state, archive in zip(states, archives, strict=True):
-        whole = presence_and_fitness(joined(unpacked(state, "population"), archive), sample, breeder, len(data.inputs))
-        front = presence_and_fitness(_by_complexity(archive), sample, breeder, len(data.inputs))
-        presence.append([*whole, front[1]])
+        population, best = (probed(genomes, breeder.bench) for genomes in (unpacked(state, "population"), archive))
+        presence.append(presence_measures(population, best, probe, settings, len(data.inputs)))
+    return fold_result(data, settings, fold, trees, presence)
+
+
+def fold_result(
+    data: Dataset, settings: SymbolicSettings, fold: int, trees: list[Expression], presence: list[list[Array]]
+) -> Arrays:
+    """`trees` has the fold's choice first, and `presence` has each evolution's measures."""
+    left_out = data.take(folds_of(data, settings) == fold)
     return {
         "front": np.array([to_text(tree) for tree in trees]),
         "sizes": np.array([size(tree) for tree in trees]),
@@ -73,10 +79,7 @@ def conclude_fold(data: Dataset, settings: SymbolicSettings, fold: int, states: 
 
 
 def conclude_all(data: Dataset, settings: SymbolicSettings, states: list[Arrays], work: float) -> Arrays:
-    """Let the evolutions' formulas breed together for `work`, and fit them to all rows.
-
-    Its `models` are the chosen one, followed by the front.
-    """
+    """Let the evolutions' formulas breed together for `work`, and fit them to all rows."""
     breeder, random = Breeder(data, settings), np.random.default_rng([settings.seed, len(states)])
     rows = shuffled_rows(data, np.arange(data.rows), settings.seed)
     evolution = Evolution(breeder, *sample_and_weights(data, rows))
@@ -94,20 +97,27 @@ def conclude_all(data: Dataset, settings: SymbolicSettings, states: list[Arrays]
     yardstick = Yardstick.of(best, data, settings.loss)
     trees = [polished(best, yardstick, breeder, *_CHOSEN_FIT)]
     trees += [polished(tree, yardstick, breeder, *_OTHER_FIT) for tree in others]
-    models = {tree: yardstick.model(tree) for tree in trees if tree}
+    kept = [tree for tree in trees if tree]
     # The winner is written out unless that takes too many nodes; then the most accurate stands in.
-    chosen = trees[0] or min(models, key=lambda tree: models[tree].error, default=_typical_value(evolution))
-    models[chosen] = yardstick.assessed(chosen)
-    front = _pareto_front(list(models.values()), models[chosen])
+    chosen = trees[0] or min(kept, key=lambda tree: yardstick.model(tree).error, default=_typical_value(evolution))
+    result = merged_result(chosen, kept, yardstick)
+    front = [*map(Model.model_validate_json, result["models"][1:].tolist())]
     fates = [
         _fate(text, tree, evolution, yardstick, front)
         for text, tree in zip(settings.formula, breeder.formulas, strict=True)
     ]
+    return result | {"warnings": np.array([fate for fate in fates if fate], dtype=str)}
+
+
+def merged_result(chosen: Expression, trees: list[Expression], yardstick: Yardstick) -> Arrays:
+    """Its `models` are the chosen one, followed by the front."""
+    models = {tree: yardstick.model(tree) for tree in trees} | {chosen: yardstick.assessed(chosen)}
+    front = _pareto_front(list(models.values()), models[chosen])
     return {
         "models": np.array([model.model_dump_json() for model in [models[chosen], *front]]),
         "loss": np.array([yardstick.loss.unit, yardstick.loss.is_relative]),
         "far": np.flatnonzero(yardstick.far),
-        "warnings": np.array([fate for fate in fates if fate], dtype=str),
+        "warnings": np.array([], dtype=str),
     }
 
 
@@ -147,7 +157,8 @@ def _units_of(data: Dataset, rows: Array) -> Array | None:
 
 def _typical_value(evolution: Evolution) -> Expression:
     units = evolution.breeder.features.target_units
-    return with_required(Constant(float(np.median(evolution.sample.y)) * units.scale + units.shift), evolution.breeder)
+    typical, breeder = float(np.median(evolution.sample.y)) * units.scale + units.shift, evolution.breeder
+    return with_required(Constant(typical), breeder.required, breeder.features)
 
 
 def _pareto_front(models: list[Model], chosen: Model) -> list[Model]:
@@ -184,8 +195,3 @@ def _fate(text: str, tree: Expression, evolution: Evolution, yardstick: Yardstic
     else:
         reason = "refitted, it overflows, passes --max-size or has an exponent of 12 or more"
     return visible(f'--formula "{text}" is not on the front: {reason}. To use it anyway, give it to varimp choose.')
-
-
-def _by_complexity(archive: Array) -> Array:
-    ordered = archive[np.lexsort((archive["error"], archive["complexity"]))]
-    return ordered[ordered["error"] <= np.minimum.accumulate(ordered["error"])]

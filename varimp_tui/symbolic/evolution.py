@@ -20,10 +20,21 @@ from varimp_tui.expression.residuals import has_pattern
 from varimp_tui.symbolic.breeder import PRICE, Breeder, Manner
 from varimp_tui.symbolic.codec import encode
 from varimp_tui.symbolic.features import Features, rows_of
-from varimp_tui.symbolic.genomes import columns_in, form_of, genomes_of, joined, packed, root_of, unpacked, values_of
+from varimp_tui.symbolic.genomes import (
+    columns_in,
+    form_of,
+    genomes_of,
+    joined,
+    packed,
+    probed,
+    root_of,
+    unpacked,
+    values_of,
+)
 from varimp_tui.symbolic.judge import Judge, Judged
 from varimp_tui.symbolic.kernels.layout import BLOCK, EXACT, Sample, new_genomes
 from varimp_tui.symbolic.odds import OddsJudge
+from varimp_tui.symbolic.presence import probe_of, shuffle_changes
 from varimp_tui.symbolic.seeds import guesses, parabolas, power_laws
 from varimp_tui.symbolic.subsets import informative_rows, subset_size
 from varimp_tui.symbolic.transforms import TargetTransform, transforms_for
@@ -32,7 +43,7 @@ from varimp_tui.syntax.tree import Expression
 # In the kernels' units of about a nanosecond.
 CASCADE_WORK = 1e8
 # An evolution judges formulas on at most this many rows, and fewer if the table is very wide.
-_MOST_ROWS = 48 * BLOCK
+MOST_ROWS = 48 * BLOCK
 _MOST_CELLS = 2_000_000
 _SCOUT_ROWS = 64
 # The size limit and parsimony of a scout. Given room, it would pile up an approximation and miss a short law.
@@ -60,6 +71,8 @@ class Evolution:
         self.archive = unpacked(state or {}, "archive")
         self.population = new_genomes(0)
         self.leader: Judged | None = None
+        # Whether --search has had a say.
+        self.has_subsets = bool((state or {}).get("has_subsets", False))
 
     @property
     def error(self) -> float:
@@ -135,6 +148,7 @@ class Evolution:
 
     def _subset(self, number: int, random: np.random.Generator) -> Sample:
         count, search, rows = subset_size(number, self.error), self.breeder.settings.search, len(self.sample.y)
+        self.has_subsets |= count < 0.8 * rows
         if search == "pareto" or count >= 0.8 * rows:
             return self.sample
         if search == "essence":
@@ -164,6 +178,9 @@ class Evolution:
         used, likeness = np.zeros(len(x)), np.zeros(len(x))
         for genome in self.archive:
             used[columns_in(genome)] += 1
+        if len(self.archive) and self.breeder.settings.guide:
+            changes = shuffle_changes(probed(self.archive[-1:], self.breeder.bench)[0], probe_of(self.sample))
+            used = np.sqrt(changes)
         if len(self.archive):
             first = self.sample._replace(y=self.sample.y[: x.shape[1]])
             residual = (first.y - values_of(self.archive[-1], first, self.breeder.bench)) * first.weight[: x.shape[1]]
@@ -180,7 +197,7 @@ def folds_of(data: Dataset, settings: SymbolicSettings) -> Array:
 
 def shuffled_rows(data: Dataset, rows: Array, seed: int) -> Array:
     """As many of these rows as an evolution can afford, in random order."""
-    most = int(np.clip(_MOST_CELLS // len(Features.of(data).leaves), 4 * BLOCK, _MOST_ROWS))
+    most = int(np.clip(_MOST_CELLS // len(Features.of(data).leaves), 4 * BLOCK, MOST_ROWS))
     return np.random.default_rng(seed).choice(rows, min(most, len(rows)), replace=False)
 
 
@@ -219,6 +236,7 @@ def evolve(data: Dataset, settings: SymbolicSettings, index: int, cascades: tupl
         **evolution.judge.saved(evolution.sample),
         "nats": np.array(evolution.leader.nats / len(evolution.sample.y) if evolution.leader else 0.0),
         "form": np.array(evolution.form()),
+        "has_subsets": np.array(evolution.has_subsets),
         "is_near": np.array(evolution.error < _NEAR),
         "has_law": np.array(evolution.is_exact and _holds_beyond(data, evolution, index % settings.folds)),
     }
@@ -227,7 +245,7 @@ def evolve(data: Dataset, settings: SymbolicSettings, index: int, cascades: tupl
 def _holds_beyond(data: Dataset, evolution: Evolution, fold: int) -> bool:
     """Whether an exact formula is exact on the rows that it has not seen, too."""
     breeder, law = evolution.breeder, evolution.archive[-1]
-    rows = np.flatnonzero(folds_of(data, breeder.settings) == fold)[:_MOST_ROWS]
+    rows = np.flatnonzero(folds_of(data, breeder.settings) == fold)[:MOST_ROWS]
     if not len(rows) or evolution.leader is None:
         return False
     unseen = breeder.features.sample(rows, columns_in(law))

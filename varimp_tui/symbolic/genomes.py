@@ -1,6 +1,7 @@
 """Genomes as Python sees them: built from nodes, evaluated, and packed for storage."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +16,25 @@ from varimp_tui.symbolic.kernels.layout import (
     GROUP,
     NOWHERE,
     TERM,
+    URN,
     Bench,
     Genome,
     Sample,
     new_genomes,
 )
+from varimp_tui.symbolic.presence import Probed
 
-_WHOLE = ("length", "error", "cost", "loss", "size", "complexity")
+
+class Fields(NamedTuple):
+    """What is stored of a kind of record, and what makes empty ones."""
+
+    whole: tuple[str, ...]
+    by_node: tuple[str, ...]
+    new: Callable[[int], Array]
+
+
 _BY_NODE = ("value", "code", "parent", "span", "state")
+_FIELDS = Fields(("length", "error", "cost", "loss", "size", "complexity"), _BY_NODE, new_genomes)
 
 
 class Node(NamedTuple):
@@ -100,27 +112,43 @@ def front_of(archive: Array) -> Array:
     return archive[loss < np.minimum.accumulate(np.concatenate([[np.inf], loss[:-1]]))]
 
 
-def packed(genomes: Array, name: str) -> Arrays:
+def urn_of(chances: Array, random: np.random.Generator) -> Array:
+    """Each column, as often as its chance asks."""
+    marks = (np.arange(URN) + random.random()) * (chances.sum() / URN)
+    return np.minimum(np.searchsorted(np.cumsum(chances), marks), len(chances) - 1)
+
+
+def probed(genomes: Array, bench: Bench) -> list[Probed]:
+    return [
+        Probed(genome["error"], genome["complexity"], columns_in(genome), partial(values_of, genome, bench=bench))
+        for genome in genomes
+    ]
+
+
+def packed(genomes: Array, name: str, fields: Fields = _FIELDS) -> Arrays:
     """Without the unused room, as plain arrays whose keys start with `name`."""
-    used = np.arange(CAPACITY) < genomes["length"][:, None]
-    whole = {f"{name}_{field}": genomes[field].copy() for field in _WHOLE}
-    return whole | {f"{name}_{field}": genomes[field][used] for field in _BY_NODE}
+    whole = {f"{name}_{field}": genomes[field].copy() for field in fields.whole}
+    return whole | {f"{name}_{field}": genomes[field][_used(genomes)] for field in fields.by_node}
 
 
-def unpacked(arrays: Arrays, name: str) -> Array:
-    genomes = new_genomes(len(arrays.get(f"{name}_length", ())))
+def unpacked(arrays: Arrays, name: str, fields: Fields = _FIELDS) -> Array:
+    genomes = fields.new(len(arrays.get(f"{name}_length", ())))
     if len(genomes):
-        for field in _WHOLE:
+        for field in fields.whole:
             genomes[field] = arrays[f"{name}_{field}"]
-        used = np.arange(CAPACITY) < genomes["length"][:, None]
-        for field in _BY_NODE:
+        used = _used(genomes)
+        for field in fields.by_node:
             genomes[field][used] = arrays[f"{name}_{field}"]
     return genomes
 
 
-def joined(*groups: Array) -> Array:
+def _used(genomes: Array) -> Array:
+    return np.arange(genomes["code"].shape[1]) < genomes["length"][:, None]
+
+
+def joined(*groups: Array, fields: Fields = _FIELDS) -> Array:
     """np.concatenate would drop the alignment of the records, and the kernels would be compiled again."""
-    genomes, start = new_genomes(sum(map(len, groups))), 0
+    genomes, start = fields.new(sum(map(len, groups))), 0
     for group in groups:
         genomes[start : start + len(group)] = group
         start += len(group)

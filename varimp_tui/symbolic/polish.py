@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import reduce
 
 import numpy as np
@@ -13,6 +14,7 @@ from varimp_tui.expression.simplify import simplify
 from varimp_tui.expression.terms import is_short
 from varimp_tui.symbolic.breeder import Breeder
 from varimp_tui.symbolic.codec import decode
+from varimp_tui.symbolic.features import Features
 from varimp_tui.symbolic.genomes import Node, root_of, term
 from varimp_tui.symbolic.kernels.layout import FIXED, GROUP, Genome
 from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, apply, fold, size, subtrees, variables
@@ -29,29 +31,29 @@ def written(genome: Genome, breeder: Breeder) -> Expression:
 
 def polished(tree: Expression, yardstick: Yardstick, breeder: Breeder, rows: int, steps: int) -> Expression | None:
     """Fitted under the loss itself and rounded; None if it does not keep to the settings once written out."""
-    tree = _simplified(tree, breeder)
+    tree = simplified(tree, breeder.operators, breeder.features)
     # The search's fitted numbers are long, and the short ones are part of the form.
     problem = yardstick.problem(tree, np.array([not is_short(value) for value in constants_of(tree)], bool), rows)
     constants, _ = problem.solved(problem.start, steps)
     if not np.isfinite(problem.misfit(constants)[0]).all():
         return None
     tree = Precision(problem, constants, yardstick.inflation(tree)).rounded()
-    tree = with_required(_simplified(tree, breeder), breeder)
+    tree = with_required(simplified(tree, breeder.operators, breeder.features), breeder.required, breeder.features)
     return tree if size(tree) <= breeder.settings.max_size else None
 
 
-def with_required(tree: Expression, breeder: Breeder) -> Expression:
+def with_required(tree: Expression, required: list[str], features: Features) -> Expression:
     """An exact law leaves a required input the weight 0, with which it would vanish from the formula."""
-    for name in breeder.required:
+    for name in required:
         if name not in variables(tree):
-            leaf = next(leaf for leaf in breeder.features.leaves if variables(leaf) == [name])
+            leaf = next(leaf for leaf in features.leaves if variables(leaf) == [name])
             tree = apply("add", tree, apply("mul", Constant(0.0), leaf))
     return tree
 
 
-def _simplified(tree: Expression, breeder: Breeder) -> Expression:
+def simplified(tree: Expression, operators: Iterable[str], features: Features) -> Expression:
     """The simplifier may write sqrt(x**2) as abs(x), or c*x as x/3, where those were not asked for."""
-    allowed = {"add", "sub", "mul", "neg", *breeder.operators, *breeder.features.operators}
+    allowed = {"add", "sub", "mul", "neg", *operators, *features.operators}
     simple = _within(fold(simplify(tree), _without_noise, _rebuilt), allowed)
     used = {node.operator for node in subtrees(simple) if isinstance(node, Apply)}
     return simple if used <= allowed else _within(tree, allowed)

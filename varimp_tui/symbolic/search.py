@@ -13,16 +13,18 @@ from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.core.work import SerialWork, StageOutput, Task, Work
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import Yardstick
-from varimp_tui.symbolic.budget import Budget, closing_work, evolution_count
-from varimp_tui.symbolic.conclusion import SCORED_ROWS, conclude_all, conclude_fold
+from varimp_tui.symbolic.algorithms import ALGORITHMS
+from varimp_tui.symbolic.budget import Budget, evolution_count
+from varimp_tui.symbolic.conclusion import SCORED_ROWS
 from varimp_tui.symbolic.ensemble import ensemble_of
-from varimp_tui.symbolic.evolution import evolve, folds_of
+from varimp_tui.symbolic.evolution import folds_of
 from varimp_tui.symbolic.genomes import packed, unpacked
 from varimp_tui.syntax.parser import parse
 
 _MEASURES = ("symbolic.presence", "symbolic.fitness", "symbolic.fitness-front")
 # How many of each fold's most accurate formulas may join the ensemble.
 _RIVALS = 6
+_MOST_DOMINATED = 200
 
 
 class Search:
@@ -49,11 +51,12 @@ class Search:
             # A formula that is exact on rows it never saw has not been fitted to them, so all evolutions may have it.
             self._evolve((cascades[1], cascades[1] + 1), law)
             self._budget.ended_by = "exact"
+        elif (goal := self._settings.stop_at) is not None and self._held_out_error() <= goal:
+            self._budget.ended_by = "stop-at"
         return True
 
     def concluded(self) -> StageOutput:
-        closing = 0.0 if self._budget.ended_by == "exact" else closing_work(self._budget.cascades)
-        return _conclude(self._data, self._settings, self._work, self._budget, self._states, closing)
+        return _conclude(self._data, self._settings, self._work, self._budget, self._states, self._closing())
 
     def so_far(self, is_stopped: bool = False) -> StageOutput:
         """At once, and in the calling thread."""
@@ -61,10 +64,19 @@ class Search:
             self._budget.ended_by = "stopped"
         return _conclude(self._data, self._settings, SerialWork(self._data), self._budget, list(self._states), 0.0)
 
+    def _closing(self) -> float:
+        return 0.0 if self._budget.ended_by == "exact" else self._budget.closing(self._budget.cascades)
+
+    def _held_out_error(self) -> float:
+        """The 1 − R² that would be reported if the search ended now."""
+        tasks, response = _fold_tasks(self._settings, self._states, self._closing()), self._data.response
+        held_out = _pooled(self._data, self._settings, dict(zip(tasks, self._work.map(tasks.values()), strict=True)))
+        return 1 - response.accuracy(response.predictions(held_out[None])).r2
+
     def _evolve(self, cascades: tuple[int, int], law: Arrays) -> None:
         tasks = [
             Task(
-                evolve,
+                ALGORITHMS[self._settings.algorithm].evolve,
                 (self._settings, index, cascades, _carried(state) | law),
                 f"evolution {index + 1}, cascade {cascades[0] + 1}",
             )
@@ -81,31 +93,43 @@ def _carried(state: Arrays) -> Arrays:
 
 def _shortest_law(states: list[Arrays]) -> Arrays:
     """The shortest formula that an evolution has found to be exact, also on the rows it left out; or nothing."""
-    laws = [state for state in states if state["has_law"]]
+    laws = [state for state in states if state.get("has_law")]
     if not laws:
         return {}
     return packed(unpacked(min(laws, key=lambda state: state["archive_size"][-1]), "archive")[-1:], "law")
 
 
+def _fold_tasks(settings: SymbolicSettings, states: list[Arrays], closing: float) -> dict[int, Task]:
+    by_fold = {fold: [state for state in states[fold :: settings.folds] if state] for fold in range(settings.folds)}
+    conclude = ALGORITHMS[settings.algorithm].conclude_fold
+    return {
+        fold: Task(conclude, (settings, fold, own, closing), f"scoring fold {fold + 1}")
+        for fold, own in by_fold.items()
+        if own
+    }
+
+
+def _pooled(data: Dataset, settings: SymbolicSettings, by_fold: dict[int, Arrays]) -> Array:
+    held_out = np.full(data.rows, np.nan)
+    for fold, result in by_fold.items():
+        held_out[folds_of(data, settings) == fold] = result["held_out"]
+    return held_out
+
+
 def _conclude(
     data: Dataset, settings: SymbolicSettings, work: Work, budget: Budget, states: list[Arrays], closing: float
 ) -> StageOutput:
-    started = [state for state in states if state]
-    by_fold = {fold: [state for state in states[fold :: settings.folds] if state] for fold in range(settings.folds)}
-    by_fold = {fold: own for fold, own in by_fold.items() if own}
-    tasks = [Task(conclude_all, (settings, [_carried(state) for state in started], closing), "merging the fronts")]
-    tasks += [
-        Task(conclude_fold, (settings, fold, own, closing), f"scoring fold {fold + 1}") for fold, own in by_fold.items()
-    ]
-    merged, *folds = work.map(tasks)
+    started, by_fold = [state for state in states if state], _fold_tasks(settings, states, closing)
+    given = (settings, [_carried(state) for state in started], closing)
+    merging = Task(ALGORITHMS[settings.algorithm].conclude_all, given, "merging the fronts")
+    merged, *folds = work.map([merging, *by_fold.values()])
 
     far = np.zeros(data.rows, dtype=bool)
     far[merged["far"]] = True
     loss = LogLoss.of(data.y) if data.classes else SquaredLoss(float(merged["loss"][0]), bool(merged["loss"][1]))
     yardstick = Yardstick(data, loss, far, settings.loss)
     left_out = [np.flatnonzero(folds_of(data, settings) == fold) for fold in by_fold]
-    held_out = np.full(data.rows, np.nan)
-    held_out[np.concatenate(left_out)] = np.concatenate([result["held_out"] for result in folds])
+    held_out = _pooled(data, settings, dict(zip(by_fold, folds, strict=True)))
     chosen, *front = map(Model.model_validate_json, merged["models"].tolist())
     place = front.index(chosen)
     scored, by_size = (
@@ -127,6 +151,7 @@ def _conclude(
         front=front,
         ensemble=ensemble_of(chosen, [*(model.formula for model in front), *rivals], yardstick),
         entries=_entries(front),
+        dominated=_dominated(started, front),
         evolutions=len(started),
         cascades=budget.cascades,
         ended_by=budget.ended_by,
@@ -136,6 +161,8 @@ def _conclude(
     importance = {name: importance_of(data.names, scores[:, place]) for place, name in enumerate(_MEASURES)}
     importance |= yardstick.importance(tree, settings.seed)
     warnings = [*filter(None, [chosen.noise.warning]), *merged["warnings"].tolist()]
+    if budget.ended_by not in ("", "stopped"):
+        warnings += _in_vain(settings, report, any(state["has_subsets"] for state in started))
     if not scores.any() and (settings.max_error is not None or settings.max_complexity is not None):
         warnings.append("No formula with an input is within --max-error and --max-complexity, so presence is zero.")
     if undefined := sum(int(np.isnan(result["held_out"]).sum()) for result in folds):
@@ -152,6 +179,34 @@ def _conclude(
         # Another choice for one class changes the probabilities of all.
         arrays |= {"scored_rows": scored, "front_held_out": np.array(by_size)}
     return StageOutput(Findings(symbolic=report, importance=importance, warnings=warnings), arrays)
+
+
+def _in_vain(settings: SymbolicSettings, report: SymbolicReport, has_subsets: bool) -> list[str]:
+    """What the user asked for, and the search as it went did not give."""
+    found = []
+    if settings.search != "ordinal" and not has_subsets:
+        found.append(f"--search {settings.search} had no effect: with so few rows, every cascade bred on them all.")
+    if settings.stop_at is not None and report.ended_by not in ("stop-at", "exact"):
+        found.append(
+            f"The search ended short of --stop-at {settings.stop_at:g}. Give it more with --time or --cascades."
+        )
+    return found
+
+
+def _dominated(states: list[Arrays], front: list[Model]) -> list[tuple[int, float]]:
+    """Each with its error on the rows that it was bred on, to three digits."""
+    found = {
+        (int(complexity), float(f"{error:.3g}"))
+        for state in states
+        for name in ("archive", "population")
+        for complexity, error in zip(state[f"{name}_complexity"], state[f"{name}_error"], strict=True)
+    }
+    behind = [
+        (complexity, error)
+        for complexity, error in sorted(found)
+        if error <= 1 and any(model.complexity <= complexity and model.error < error for model in front)
+    ]
+    return behind[:: max(-(-len(behind) // _MOST_DOMINATED), 1)]
 
 
 def _by_size(model: Model, folds: list[Arrays]) -> Array:

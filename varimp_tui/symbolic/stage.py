@@ -14,8 +14,9 @@ from varimp_tui.core.text import visible
 from varimp_tui.core.work import StageOutput, Stopped, Work
 from varimp_tui.data.class_work import ClassWork
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.symbolic.algorithms import ALGORITHMS
 from varimp_tui.symbolic.breeder import Breeder
-from varimp_tui.symbolic.checks import check
+from varimp_tui.symbolic.checks import check, idle_settings
 from varimp_tui.symbolic.ensemble import predictions
 from varimp_tui.symbolic.evolution import Evolution
 from varimp_tui.symbolic.kernels.poles import has_pole
@@ -27,6 +28,7 @@ _POOR_FIT, _POOR_AUC = 0.5, 0.7
 
 def run(data: Dataset, settings: SymbolicSettings, work: Work) -> StageOutput:
     check(data, settings)
+    idle = idle_settings(data, settings)
     labels = response.modelled if isinstance(response := data.response, Classes) else [0]
     shares, searches = [0.0] * len(labels), list[Search]()
 
@@ -44,7 +46,8 @@ def run(data: Dataset, settings: SymbolicSettings, work: Work) -> StageOutput:
         # In turns, so that a stopped run has a formula for every class.
         while sum(search.advance() for search in searches):
             pass
-        return _together(data, [search.concluded() for search in searches])
+        output = _together(data, [search.concluded() for search in searches])
+        return StageOutput(output.findings.merged(Findings(warnings=idle)), output.arrays)
     except Stopped:
         if not all(search.has_begun for search in searches):
             raise
@@ -107,7 +110,11 @@ def predict(output: StageOutput, data: Dataset) -> Array:
 def warm_up(settings: SymbolicSettings) -> None:
     """Compile or load the kernels, by a cascade that has next to no work."""
     x = np.linspace(1.0, 2.0, 12)
-    breeder = Breeder(Dataset.of(x[:, None], x * x), SymbolicSettings())
+    data = Dataset.of(x[:, None], x * x)
+    if settings.algorithm == "thesis":
+        ALGORITHMS["thesis"].evolve(data, SymbolicSettings(population=10, generations=2, guide=True), 0, (0, 2), {})
+        return
+    breeder = Breeder(data, SymbolicSettings())
     evolution = Evolution(breeder, breeder.features.sample(np.arange(len(x))))
     evolution.cascade(2, 3e4, np.random.default_rng(0), evolution.start([]))
     has_pole(evolution.archive[-1], evolution.sample, breeder.bench)

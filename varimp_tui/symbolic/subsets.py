@@ -18,9 +18,15 @@ def subset_size(cascade: int, error: float) -> int:
 
 
 def informative_rows(sample: Sample, count: int) -> Array:
-    """The rows that hold as large a share of the information as `count` is of the rows, most informative first.
+    """The rows that hold as large a share of the information as `count` is of the rows, most informative first."""
+    information = information_of(sample)
+    order = np.argsort(-information, kind="stable")
+    held = np.cumsum(information[order])
+    return order[: max(np.searchsorted(held, held[-1] * count / len(held)) + 1, BLOCK // 2)]
 
-    A row's information is its mean distance to its nearest neighbours, among the first few hundred rows, in the
+
+def information_of(sample: Sample) -> Array:
+    """A row's information is its mean distance to its nearest neighbours, among the first few hundred rows, in the
     space of standardised inputs and response, where the response weighs as much as all inputs together.
     """
     points = np.vstack([sample.x, sample.y])
@@ -31,7 +37,4 @@ def informative_rows(sample: Sample, count: int) -> Array:
     distances = squares[:, None] + squares[:256] - 2 * points.T @ points[:, :256]
     np.fill_diagonal(distances, np.inf)
     neighbours = min(_NEIGHBOURS, distances.shape[1] - 1)
-    information = np.sqrt(np.abs(np.partition(distances, neighbours, axis=1)[:, :neighbours])).sum(axis=1)
-    order = np.argsort(-information, kind="stable")
-    held = np.cumsum(information[order])
-    return order[: max(np.searchsorted(held, held[-1] * count / len(held)) + 1, BLOCK // 2)]
+    return np.sqrt(np.abs(np.partition(distances, neighbours, axis=1)[:, :neighbours])).sum(axis=1)

@@ -60,10 +60,12 @@ class SymbolicReport(Accuracy):
     ensemble: list[Model] = Field(default_factory=list)
     # The complexity at which each variable first appears on the front.
     entries: dict[str, int] = Field(default_factory=dict)
+    # The complexity and error of some of the last models that the front beats.
+    dominated: list[tuple[int, Number]] = Field(default_factory=list)
     evolutions: int = 0
     # Giving this as --cascades repeats a search that was limited by time.
     cascades: int = 0
-    # What ended the search: work, time, stagnation, exact or stopped.
+    # What ended the search: work, time, noise, stagnation, exact, stop-at or stopped.
     ended_by: str = ""
     # Nodes times rows evaluated.
     evaluations: int = 0

@@ -19,6 +19,9 @@ _SETS = {"arithmetic": DEFAULT_OPERATORS[:4], "default": DEFAULT_OPERATORS, "all
 class SymbolicSettings(SamplingSettings):
     """Symbolic regression"""
 
+    algorithm: Literal["fast", "thesis"] = Field(
+        "fast", description="The search: ours, or the thesis's Pareto GP, which is slower and less accurate."
+    )
     evolutions: int = Field(4, ge=1, le=1000, description="Independent searches, rounded up to cover the folds.")
     operators: Words = Field(
         DEFAULT_OPERATORS, description="What formulas may use; also arccos, arctan, tan, abs, arithmetic, default, all."
@@ -32,9 +35,13 @@ class SymbolicSettings(SamplingSettings):
         None, ge=1, description="Counted work: cascades in each evolution; by default chosen from the table's size."
     )
     effort: float = Field(1.0, gt=0, le=1000, description="Multiplies the number of cascades chosen by default.")
+    stop_at: float | None = Field(None, ge=0, le=1, description="End the search once its held-out 1 − R² is this low.")
     search: Literal["ordinal", "pareto", "essence"] = Field(
         "ordinal", description="Rows to breed on: growing random subsets, all, or nested informative subsets."
     )
+    population: int = Field(300, ge=10, le=2000, description="Of the thesis's algorithm: trees in each generation.")
+    generations: int = Field(40, ge=1, le=1000, description="Of the thesis's algorithm: generations in each cascade.")
+    guide: bool = Field(False, description="Try inputs by their Shuffle measure in the best formula so far.")
     require: Items = Field((), description="Inputs that every formula must use.")
     formula: Items = Field((), description="A formula of your own to start the search from.")
     allow_poles: bool = Field(False, description="Keep formulas that blow up somewhere within the inputs' ranges.")
@@ -59,5 +66,5 @@ class SymbolicSettings(SamplingSettings):
 PRESETS: dict[str, dict[str, object]] = {
     "quick": {"effort": 0.3},
     "thorough": {"effort": 4.0, "evolutions": 8},
-    "thesis": {"effort": 8.0, "loss": "squared"},
+    "thesis": {"algorithm": "thesis", "loss": "squared"},
 }

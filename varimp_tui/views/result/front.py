@@ -24,6 +24,8 @@ from varimp_tui.views.result.status import absence
 
 # An error this small is rounding, and on a log axis would squeeze every other model against the top.
 _EXACT = 1e-12
+# Dominated models are drawn up to this multiple of the front's complexity.
+_BEYOND = 1.5
 
 
 def chosen_index(symbolic: SymbolicReport) -> int:
@@ -39,7 +41,10 @@ def _point(model: Model) -> tuple[float, float]:
 
 def front_plot(symbolic: SymbolicReport) -> Plot:
     points, chosen = [_point(model) for model in symbolic.front], _point(symbolic.chosen)
+    behind = [(size, 0.0 if error < _EXACT else error) for size, error in symbolic.dominated]
+    behind = [point for point in behind if point[0] <= _BEYOND * max(x for x, _ in [*points, chosen])]
     series = [
+        *[Series([x for x, _ in behind], [y for _, y in behind], "cloud", "muted", "dominated")] * bool(behind),
         Series([x for x, _ in points], [y for _, y in points], "linked", "secondary"),
         Series([chosen[0]], [chosen[1]], "points", "success", "chosen"),
     ]
