@@ -82,3 +82,12 @@ def test_a_tiny_table_gets_a_warning():
     found = findings(linear_table(rows=5))
     assert not found.importance
     assert "left out" in found.warnings[0]
+
+
+def test_pruning_hands_a_copys_share_to_the_one_that_is_left():
+    data = linear_table(columns=14)
+    data.x[:, 13] = data.x[:, 0]
+    found = findings(data, ["network"]).importance
+    copies = [sorted(found[name][each].share for each in ("x1", "x14")) for name in ("network.mean", "network.pruning")]
+    assert copies[1][1] > 1.5 * copies[0][1]
+    assert ranking(found["network.pruning"])[0] in ("x1", "x14")

@@ -50,13 +50,16 @@ def test_a_stopped_study_resumes(varimp, plant):
 def test_the_thesis_is_judged_from_the_runs(varimp):
     """On a small budget, so only what must hold by construction is asserted."""
     small = ["--trees", 30, "--repeats", 2, "--permutations", 1, "--folds", 2, "--evolutions", 2, "--cascades", 1]
+    small += ["--population", 20, "--generations", 5]
     report = varimp("study", "thesis", "--json", *small).json
     assert report["status"] == "finished", report["error"]
     assert {cell["status"] for cell in report["cells"]} == {"finished"}
-    assert len(report["sections"]) == 32
-    held = {finding["thesis"]: finding["held"] for section in report["sections"] for finding in section["findings"]}
-    assert held["Derive does not depend on the sampling."]
-    assert held["Outside the data, the prediction is that of the nearest point inside."]
+    assert len(report["sections"]) == 37
+    found = {finding["thesis"]: finding for section in report["sections"] for finding in section["findings"]}
+    for claim in "Derive does not depend on the sampling.", "Random points give more varied splits.":
+        assert found[claim]["held"] and found[claim]["by_construction"]
+    assert found["Symbolic regression overrates x7."]["default"]["ours"].startswith("x7 ")
+    assert "default" not in found["The forest misses x7."]
     screen = varimp("study", "thesis", *small).out
     assert all(section["title"][:40] in screen for section in report["sections"])
     assert max(map(len, screen.splitlines())) <= 80

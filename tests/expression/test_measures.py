@@ -11,6 +11,7 @@ from varimp_tui.core.errors import FormulaError
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.examples.catalog import BUILTINS, make
 from varimp_tui.expression.behaviour import contributions, fit_of, response
+from varimp_tui.expression.error_functions import error_function
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.importance import formula_importance
 from varimp_tui.expression.refit import plain_signs, refit
@@ -139,3 +140,10 @@ def test_each_subtree_has_its_contribution():
     lost = [np.var(part) / np.var(data.y) for part in (data.y, dose + sex, dose, sex, grade)]
     expected = [lost[0], lost[1], lost[2], None, lost[2], lost[3], None, lost[3], lost[4]]
     assert contributions(parse('2*dose + 5*(sex == "M") + grade'), data) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (-3e20, 7), (0, 2)])
+def test_the_scale_free_error_is_one_less_the_squared_correlation(scale, offset):
+    y, values = np.random.default_rng(0).normal(size=(2, 50)).cumsum(axis=0)
+    expected = 1 - np.corrcoef(y, values)[0, 1] ** 2 if scale else 1
+    assert error_function("correlation").of(y, scale * values + offset, None) == pytest.approx(expected)

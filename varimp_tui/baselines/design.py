@@ -95,6 +95,8 @@ class BaselineFit(NamedTuple):
     scores: dict[str, Array]
     # From standardised columns to the standardised response; None for a method that ignores the target.
     predict: Callable[[Array], Array] | None
+    # Scores that take further fits, and so are left out for a fold.
+    dear_scores: Callable[[], dict[str, Array]] = dict
 
 
 # The arguments are the training rows and a seed.

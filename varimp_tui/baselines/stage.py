@@ -86,7 +86,7 @@ def _fitted(data: Dataset, name: str, fold: int | None, folds: int, seed: int) -
     warnings.filterwarnings("ignore", module=r"sklearn\.")
     fit = method(design.take(~held), seed % 2**32)
     if fold is None or fit.predict is None:
-        return fit.scores
+        return fit.scores | fit.dear_scores()
     y, values = data.y[rows], np.ravel(fit.predict(design.x))
     if data.classes:
         return {"predicted": _log_odds(values, y, ~held, design.weights)[held]}

@@ -53,8 +53,8 @@ class FormulaCommand(GroupedHelp):
 @click.option("--along", metavar="X", help="Chart the response and the local derivative along this input.")
 @click.option(
     "--error",
-    type=click.Choice(["sse", "rmse", "r2"]),
-    help="The error function of the measures; r2 is 1 − R². Default: sse.",
+    type=click.Choice(["sse", "rmse", "r2", "correlation"]),
+    help="The error function of the measures; r2 is 1 − R², and correlation the scale-free 1 − r². Default: sse.",
 )
 @click.option(
     "--format",

@@ -190,6 +190,7 @@ class Inspection:
 
 def _fit_json(fit: Fit) -> dict[str, float | None]:
     figures = {"sse": fit.errors["sse"], "rmse": fit.errors["rmse"], "r2": 1 - fit.errors["r2"]}
+    figures["squared_correlation"] = 1 - fit.errors["correlation"]
     return {key: value if math.isfinite(value) else None for key, value in figures.items()} | {
         "undefined": fit.undefined
     }

@@ -32,10 +32,20 @@ def _unexplained(observed: Array, predicted: Array, weights: Array | None) -> fl
     return float(np.square(_rmse(observed, predicted, weights) / spread)) if spread else np.nan
 
 
+def _uncorrelated(observed: Array, predicted: Array, weights: Array | None) -> float:
+    """1 − the squared correlation: the 1 − R² that is left once the formula is best scaled and shifted (§4.2.2)."""
+    y, values = (each - mean_of(each, weights) for each in (observed, predicted))
+    if not np.ptp(predicted):
+        return _unexplained(y, np.zeros(len(y)), weights)
+    values = values / root_mean_square(values, weights)
+    return _unexplained(y, values * mean_of(y * values, weights), weights)
+
+
 ERROR_FUNCTIONS = {
     "sse": ErrorFunction("SSE", _sse),
     "rmse": ErrorFunction("RMSE", _rmse),
     "r2": ErrorFunction("1 − R²", _unexplained),
+    "correlation": ErrorFunction("1 − r², free of scale", _uncorrelated),
 }
 
 

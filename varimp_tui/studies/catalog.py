@@ -14,6 +14,7 @@ class Study(NamedTuple):
 
 _GENERATED = {
     "forest-parameters": Study("§3.2.4 What a forest's parameters do"),
+    "examples": Study("§4.2.6 Two examples of symbolic regression"),
     "comparison": Study("§5.1 Forest against symbolic regression"),
     "forest-measures": Study("§5.2 Shuffle, Gini and splits"),
     "formula-measures": Study("§5.3 Derive, Mean, Eliminate and Shuffle"),

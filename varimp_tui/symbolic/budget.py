@@ -19,8 +19,8 @@ _OVERTIME = 3
 # The share of an evolution's work that the merged population gets at the end, and the most cascades' worth.
 _CLOSING_SHARE = 0.3
 _LONGEST_CLOSING = 15
-# The thesis's search gets so many times the cascades, and rounds of at most so many rows times trees.
-_THESIS_CASCADES, _THESIS_ROUND = 5, 1e8
+# A round of the thesis's search scores at most so many rows times trees.
+_THESIS_ROUND = 1e8
 
 
 def default_cascades(data: Dataset, effort: float) -> int:
@@ -28,6 +28,11 @@ def default_cascades(data: Dataset, effort: float) -> int:
     rows = np.clip(data.rows / 500, 1, 10) ** 0.45
     inputs = np.clip(len(data.inputs) / 10, 1, 10) ** 0.3
     return math.ceil(5 * effort * rows * inputs)
+
+
+def _thesis_effort(data: Dataset) -> float:
+    """It fits no constants, so it needs more cascades, and most for the long formulas that many rows support."""
+    return 5 * float(np.clip(data.rows / 1000, 1, 5)) ** 0.5
 
 
 class Budget:
@@ -38,7 +43,7 @@ class Budget:
         self._stopwatch = _Stopwatch(settings.time, data.rows, self.closing, elapsed) if settings.time else None
         scored = min(data.rows, MOST_ROWS) * settings.population * settings.generations
         self._longest = _LONGEST_ROUND if self._is_fast else int(np.clip(_THESIS_ROUND // scored, 1, _LONGEST_ROUND))
-        default = default_cascades(data, settings.effort * (1 if self._is_fast else _THESIS_CASCADES))
+        default = default_cascades(data, settings.effort * (1 if self._is_fast else _thesis_effort(data)))
         self._is_default = settings.time is None and settings.cascades is None
         self._limit = default if self._is_default else settings.cascades or math.inf
         self._first_limit = self._limit

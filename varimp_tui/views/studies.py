@@ -11,6 +11,7 @@ from varimp_tui.core.results.importance import Importance, Score
 from varimp_tui.core.results.study import CellReport, Finding, Section, StudyReport
 from varimp_tui.core.text import count, listing, visible
 from varimp_tui.views.charts.shades import picture
+from varimp_tui.views.charts.terminal import chart
 from varimp_tui.views.layout import figures
 from varimp_tui.views.layout.lines import (
     GUTTER,
@@ -26,6 +27,7 @@ from varimp_tui.views.layout.lines import (
 )
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, bar, bars, names, numbers, table, words
+from varimp_tui.views.result.front import front_plot
 from varimp_tui.views.targets import targets_blocks
 
 _MOST_INPUTS = 14
@@ -38,7 +40,7 @@ def study_view(report: StudyReport, look: Look) -> View:
             return _progress(report, width, look)
         body = [_section(section, width, look) for section in report.sections]
         body = body or (targets_blocks if report.inputs else _comparison)(report, width, look)
-        return stack([_heading(report, look)], *body, _problems(report, width, look), _tally(report, look))
+        return stack([_heading(report, look)], *body, _problems(report, width, look), _tally(report, width))
 
     return View(look, draw)
 
@@ -68,9 +70,19 @@ def _problems(report: StudyReport, width: int, look: Look) -> Lines:
     return warning_lines([*failures, *([report.error["message"]] if report.error else [])], width, look)
 
 
-def _tally(report: StudyReport, look: Look) -> Lines:
-    held = [finding.held for section in report.sections for finding in section.findings]
-    return [titled(f"{sum(held)} of the thesis's {count(len(held), 'finding')} held.", "", look)] if held else []
+def _tally(report: StudyReport, width: int) -> Lines:
+    every = [finding for section in report.sections for finding in section.findings]
+    tested = [finding.held for finding in every if not finding.by_construction]
+    certain = [finding.held for finding in every if finding.by_construction]
+    searched = [(finding.held, finding.default.held) for finding in every if finding.default]
+    lines = [Text(f"{sum(tested)} of the thesis's {count(len(tested), 'finding')} held.", "bold")] * bool(tested)
+    if searched:
+        own, default = map(sum, zip(*searched, strict=True))
+        said = f"Of the {len(searched)} on symbolic regression, {own} held with its own search"
+        lines.append(Text(f"{said}, and {default} with the default one."))
+    if certain:
+        lines.append(Text(f"Apart from those, {sum(certain)} of {len(certain)} hold by construction."))
+    return [line for text in lines for line in wrap(text, width)]
 
 
 def _comparison(report: StudyReport, width: int, look: Look) -> list[Lines]:
@@ -137,6 +149,7 @@ def _section(section: Section, width: int, look: Look) -> Lines:
             _rankings(section, width, look) if section.rankings else [],
             table(columns, width, look) if columns else [],
             _pictures(section, width, look),
+            chart(front_plot(section.search), look).lines(min(width, 100)) if section.search else [],
             wrap(Text(visible(section.note), look.palette.muted), width) if section.note else [],
             [line for finding in section.findings for line in _finding(finding, width, look)],
         ),
@@ -189,5 +202,8 @@ def _pictures(section: Section, width: int, look: Look) -> Lines:
 
 def _finding(finding: Finding, width: int, look: Look) -> Lines:
     verdict, colour = ("held", look.palette.success) if finding.held else ("NOT HELD", look.palette.warning)
-    text = Text.assemble(visible(finding.thesis), (f" Ours: {visible(finding.ours)}.", look.palette.muted))
+    aside = f" {'By construction' if finding.by_construction else 'Ours'}: {finding.ours}."
+    if default := finding.default:
+        aside += f" Default search, {'held' if default.held else 'not held'}: {default.ours}."
+    text = Text.assemble(visible(finding.thesis), (visible(aside), look.palette.muted))
     return wrap(text, width, Text(f"{verdict:<10}", f"bold {colour}"))

@@ -41,6 +41,7 @@ MEASURES = {
     "pls.vip": Measure("PLS", "Importance in projection of a partial least-squares fit."),
     "network.saliency": Measure("Network saliency", "Share of a small network's weights on paths from the input."),
     "network.mean": Measure("Network mean", "Rise in the network's error when the input is set to its mean."),
+    "network.pruning": Measure("Network pruning", "Network mean at the input's turn to go, retraining after each."),
     "forward.gain": Measure("Forward selection", "R² gained when the input entered a linear model."),
     "backward.loss": Measure("Backward elimination", "R² lost without the input, among those that survive."),
 }

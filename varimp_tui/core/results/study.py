@@ -5,6 +5,7 @@ from pydantic import Field
 from varimp_tui.core.results.base import Number, Record, sometimes
 from varimp_tui.core.results.importance import Importance
 from varimp_tui.core.results.report import FORMAT
+from varimp_tui.core.results.symbolic import SymbolicReport
 
 
 class CellReport(Record):
@@ -38,12 +39,19 @@ class Standing(Record):
     share: Number
 
 
-class Finding(Record):
-    """A claim of the thesis, beside what this study measured."""
-
-    thesis: str
+class Measured(Record):
     ours: str
     held: bool
+
+
+class Finding(Measured):
+    """A claim of the thesis, beside what this study measured: on symbolic regression, with the thesis's own search."""
+
+    thesis: str
+    # Whether it follows from the definitions, so that it tests only our code.
+    by_construction: bool = False
+    # What the default search gives in its place.
+    default: Measured | None = sometimes()
 
 
 class Section(Record):
@@ -57,6 +65,8 @@ class Section(Record):
     table: list[list[str]] = Field(default_factory=list)
     # Rows of brightness from 0 to 1, by their label.
     pictures: dict[str, list[list[float]]] = Field(default_factory=dict)
+    # One whose Pareto front is drawn.
+    search: SymbolicReport | None = sometimes()
     findings: list[Finding] = Field(default_factory=list)
     note: str = ""
 

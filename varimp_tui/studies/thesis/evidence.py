@@ -1,11 +1,12 @@
 """The finished runs of a plan, and the plain tests that findings are made of."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from varimp_tui.core.results.importance import Importance, ranking
 from varimp_tui.core.results.report import Report
-from varimp_tui.core.results.study import Finding
+from varimp_tui.core.results.study import Finding, Measured
 from varimp_tui.core.text import listing
 from varimp_tui.pipeline.store import Analysis
 from varimp_tui.runs.data import StoredRun
@@ -16,6 +17,13 @@ from varimp_tui.studies.plan import StudyPlan
 Check = tuple[str, bool]
 # A share below this, in percent, counts as none.
 NEGLIGIBLE = 0.5
+
+
+class Certain(NamedTuple):
+    """A check of a claim that holds by construction."""
+
+    ours: str
+    held: bool
 
 
 @dataclass(frozen=True)
@@ -38,7 +46,19 @@ class Evidence:
 
 
 def finding(thesis: str, check: Check) -> Finding:
-    return Finding(thesis=thesis, ours=check[0], held=check[1])
+    return Finding(thesis=thesis, ours=check[0], held=check[1], by_construction=isinstance(check, Certain))
+
+
+def findings(claims: Mapping[str, Check]) -> list[Finding]:
+    return [finding(claim, check) for claim, check in claims.items()]
+
+
+def beside(thesis: Mapping[str, Check], default: Mapping[str, Check]) -> list[Finding]:
+    """The claims as the thesis's search bears them out, each with what the default search gives."""
+    return [
+        each.model_copy(update={"default": Measured(ours=ours, held=held)})
+        for each, (ours, held) in zip(findings(thesis), default.values(), strict=True)
+    ]
 
 
 def roles_of(report: Report) -> dict[str, str]:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from varimp_tui.core.results.study import Section
 from varimp_tui.studies.thesis.evidence import (
+    Certain,
     Evidence,
     alike,
     below,
     both,
-    finding,
+    findings,
     lower,
     numbered,
     opposite,
@@ -49,8 +50,8 @@ def sections(evidence: Evidence) -> Iterator[Section]:
             "Yet x3 has by far the larger Gini sum.": below(gini["linear-correlated"], "x1", "x3", 0.5),
         },
         "newton": {
-            "With one candidate, all inputs are split on equally often.": alike(
-                splits["newton"], ["m1", "m2", "r"], 1.05
+            "With one candidate, all inputs are split on equally often.": Certain(
+                *alike(splits["newton"], ["m1", "m2", "r"], 1.05)
             ),
             "r has the smallest Gini sum.": stand_out(gini["newton"], ["m1", "m2"]),
         },
@@ -59,5 +60,5 @@ def sections(evidence: Evidence) -> Iterator[Section]:
         yield Section(
             title=title_of(name, "5.2"),
             rankings={"Shuffle": measures["forest.shuffle"], "Gini": gini[name], "Splits": splits[name]},
-            findings=[finding(claim, check) for claim, check in claims[name].items()],
+            findings=findings(claims[name]),
         )

@@ -11,7 +11,8 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.study import Section
 from varimp_tui.forest.model import Forest
 from varimp_tui.pipeline.store import Analysis
-from varimp_tui.studies.thesis.evidence import Evidence, finding
+from varimp_tui.studies.thesis.evidence import Certain, Evidence, finding
+from varimp_tui.studies.thesis.partitions import on_few_points
 
 PIXELS = 60
 _BASE = "100 trees"
@@ -52,7 +53,9 @@ class _Surface:
 def sections(evidence: Evidence) -> Iterator[Section]:
     variants = [cell.variant for cell in evidence.plan.cells if cell.dataset == "picture"]
     pictures = {variant: _Surface(evidence.result("picture", variant)) for variant in variants}
-    yield _partition(_Surface(evidence.result("salustowicz", "one tree on all rows")))
+    fine = evidence.result("salustowicz", "one tree on all rows")
+    yield _partition(_Surface(fine))
+    yield on_few_points(fine.stored.data, _Surface(fine).rmse, PIXELS)
     yield from _parameters(pictures)
     yield _beyond_the_pixels(pictures[_BASE])
 
@@ -76,7 +79,20 @@ def _parameters(pictures: dict[str, _Surface]) -> Iterator[Section]:
     section, _, _ = compared("§3.2.4.4.2 Leaf size of one tree", *leaves)
     edges = [pictures[variant].steps() for variant in leaves]
     text = "neighbours differ at " + ", ".join(f"{100 * share:.0f}%" for share in edges)
-    section.findings = [finding("Larger leaves give larger patches of one value.", (text, _falling(edges)))]
+    section.findings = [finding("Larger leaves give larger patches of one value.", Certain(text, _falling(edges)))]
+    yield section
+
+    section, errors, text = compared(
+        "Leaf size of a forest (Fig. 3.12)", _BASE, *(f"a forest, {each}" for each in leaves[1:])
+    )
+    alone = [pictures[variant].rmse for variant in leaves]
+    section.findings = [
+        finding("Larger leaves blur the forest's picture.", (text, _falling(errors[::-1]))),
+        finding(
+            "At every leaf size the forest smooths out the patches of one tree.",
+            ("one tree's RMSE " + ", ".join(f"{error:.4f}" for error in alone), all(map(float.__lt__, errors, alone))),
+        ),
+    ]
     yield section
 
     section, errors, text = compared(
@@ -119,7 +135,7 @@ def _beyond_the_pixels(surface: _Surface) -> Section:
             ),
             finding(
                 "Outside the data, the prediction is that of the nearest point inside.",
-                (f"largest difference {gap:.1g}", bool(gap == 0)),
+                Certain(f"largest difference {gap:.1g}", bool(gap == 0)),
             ),
         ],
     )

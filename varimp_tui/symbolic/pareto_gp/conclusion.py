@@ -49,9 +49,12 @@ def conclude_all(data: Dataset, settings: SymbolicSettings, states: list[Arrays]
     trees = []
     for tree in _candidates(data, settings, states, shuffled_rows(data, np.arange(data.rows), settings.seed)):
         tree = _scaled(tree, yardstick)
-        neat = with_required(simplified(tree, settings.operators, features), required_inputs(data, settings), features)
-        trees.append(_rounded(neat if size(neat) <= size(tree) else tree, yardstick))
-    return merged_result(trees[0], [tree for tree in trees if size(tree) <= settings.max_size], yardstick)
+        neat = _rounded(min(simplified(tree, settings.operators, features), tree, key=size), yardstick)
+        trees.append(with_required(neat, required_inputs(data, settings), features))
+    # Writing a tree in the data's units can add nodes. If the winner has too many, the most accurate stands in.
+    kept = [tree for tree in trees if size(tree) <= settings.max_size] or trees[-1:]
+    chosen = trees[0] if trees[0] in kept else min(kept, key=lambda tree: yardstick.model(tree).error)
+    return merged_result(chosen, kept, yardstick)
 
 
 def _candidates(data: Dataset, settings: SymbolicSettings, states: list[Arrays], rows: Array) -> list[Expression]:

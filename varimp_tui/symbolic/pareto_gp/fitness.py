@@ -107,16 +107,18 @@ def _uncorrelated(values: Array, y: Array, weights: Array, count: int) -> float:
 
 
 @fused_step
-def _complexity(tree: Tree, sizes: Array) -> int:
-    total = depth = 0
+def _measure(tree: Tree, sizes: Array) -> int:
+    """Set its complexity, and return its size. A square's exponent is a node, as it is in print."""
+    tree.complexity = depth = 0
     for node in range(tree.length):
-        size = 1
+        exponents = int(tree.code[node] == SQUARE)
+        size = 1 + exponents
         for _ in range(arity(tree.code[node])):
             depth -= 1
             size += sizes[depth]
         sizes[depth] = size
-        total, depth = total + size, depth + 1
-    return total
+        tree.complexity, depth = tree.complexity + size + exponents, depth + 1
+    return sizes[0]
 
 
 @fused_step
@@ -133,10 +135,12 @@ def _lacking(tree: Tree, table: Table, rules: Rules) -> int:
 @fused_kernel
 def score(tree: Tree, table: Table, start: int, count: int, rules: Rules) -> None:
     """Set its complexity and its error on these rows. Each required input that it lacks adds 1 to the error."""
+    if _measure(tree, rules.stack) > rules.max_length:
+        tree.error = np.inf
+        return
     has_pole = evaluate(tree, table, start, count, rules)
     error = _uncorrelated(table.values, table.y[start:], table.weights[start:], count)
     if has_pole and rules.rejects_poles and error > EXACT:
         error = np.inf
     # In single precision, two spellings of one formula have the same error.
     tree.error = np.float32(max(error, EXACT) + _lacking(tree, table, rules))
-    tree.complexity = _complexity(tree, rules.stack)

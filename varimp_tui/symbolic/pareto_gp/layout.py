@@ -17,7 +17,7 @@ Tree: TypeAlias = Any
 TREE = np.dtype(
     [
         ("length", "i8"),
-        # 1 − the squared correlation with the target; infinite if the tree is undefined on a row.
+        # 1 − the squared correlation with the target; infinite if the tree is too large, or undefined on a row.
         ("error", "f8"),
         # The sum of the sizes of all subtrees.
         ("complexity", "i8"),

@@ -53,12 +53,14 @@ def probed(trees: Array, rules: Rules, probe: Sample) -> list[Probed]:
         cells, used = table.cells[: rows.x.size].reshape(rows.x.shape), genomes.columns_in(tree)
         cells[used] = rows.x[used]
         evaluate(tree, table, 0, len(rows.y), rules)
-        return scale * table.values
+        with np.errstate(all="ignore"):
+            return scale * table.values
 
     def scale_of(tree: Tree) -> float:
         """What gives it the target's spread. One that explains nothing depends on nothing."""
         with np.errstate(all="ignore"):
-            return float(np.nan_to_num(probe.y.std() / values(tree, 1.0, probe).std())) * (tree["error"] != 1)
+            scale = probe.y.std() / values(tree, 1.0, probe).std()
+        return float(scale) if np.isfinite(scale) and tree["error"] != 1 else 0.0
 
     return [
         Probed(tree["error"], tree["complexity"], genomes.columns_in(tree), partial(values, tree, scale_of(tree)))

@@ -69,7 +69,9 @@ class InspectorScreen(Page):
         action("e", "export", "Export", "Write the formula as Python, LaTeX, C or a spreadsheet formula."),
         action("v", "choose_variable(1)", "Next variable", "Choose the next variable.", show=False),
         action("V", "choose_variable(-1)", "Previous variable", "Choose the previous variable.", show=False),
-        action("m", "next_error", "Error function", "Measure under SSE, RMSE or 1 − R².", show=False),
+        action(
+            "m", "next_error", "Error function", "Measure under SSE, RMSE, 1 − R² or the scale-free 1 − r².", show=False
+        ),
         action("L", "next_loss", "Loss", "Refit under constant, proportional or estimated noise.", show=False),
         action("U,ctrl+y", "redo", "Redo", "Make the change that was undone again.", show=False),
         action("c", "copy", "Copy", "Copy the formula to the clipboard.", show=False),
