@@ -4,7 +4,7 @@
 
 Each table goes through the verdict, so the effects are of the drivers that a user would get; with `--told` they are
 given the true ones, which is quick. The truth is the law's own accumulated local effect on 100,000 fresh rows, between
-the table's percentiles. Takes about 15 CPU minutes.
+the table's percentiles. Takes about 25 CPU minutes.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from varimp_tui.effects.stage import run as run_effects
 from varimp_tui.verdict.stage import run as run_verdict
 
 # The method was developed on draws below this one.
-FIRST_DRAW = 1000
+FIRST_DRAW = 2000
 # Each takes a standard normal variable.
 MARGINS = (lambda z: z, lambda z: 1 + 4 * ndtr(z), lambda z: np.exp(z / 2), lambda z: np.round(20 + 3 * z))
 # Each takes an input in standard units.

@@ -3,7 +3,7 @@
     python benchmarks/intervals.py --data DATA
 
 Each real table is split at random until about 2,000 rows have been fresh. A split runs both engines with their
-defaults, so all take about 15 minutes on two cores. The series is tested on its last tenths, each from its past.
+defaults, so all take about 7 minutes on two cores. The series is tested on its last tenths, each from its past.
 """
 
 import argparse
@@ -63,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, help="the folder with real/ and regress/")
     parser.add_argument("--only", nargs="+", help="file names without .csv, or driver, idle, value, groups, series")
-    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=2000)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     print("| Table | Splits | Forest | Formula | Noisiest quarter: forest | Formula |\n|---|--:|--:|--:|--:|--:|")

@@ -36,7 +36,7 @@ def test_effects_intervals_and_contributions_of_a_run(varimp, plant):
     assert explained.sum_horizontal().to_numpy() == pytest.approx(wide["prediction"].to_numpy())
     assert varimp("explain", "last", plant, "--json").json["contributions"]["idle"] == explained["idle"].to_list()
 
-    assert "formula" not in varimp("choose", "last", "3*`flow rate`", "--json").json["intervals"]
+    assert 0.5 < varimp("choose", "last", "3*`flow rate`", "--json").json["intervals"]["formula"]["width"] < 3
     needed = plant.with_name("needed.csv")
     needed.write_text("flow rate\n1.5\n")
     lower, upper = table(varimp("predict", "last", needed, "--model", "formula", "--interval", 0.9))[

@@ -61,3 +61,13 @@ def test_a_series_is_predicted_from_its_past():
     errors = time - by_forest(data, settings, run(data, settings, SerialWork(data)).arrays)
     assert np.isnan(errors[:100]).all()
     assert (errors[-100:] > np.arange(100)).all()
+
+
+@pytest.mark.parametrize("cells", [1, 2, 4])
+def test_an_error_is_not_read_back_from_a_mean_that_leaves_its_row_out(cells):
+    random = np.random.default_rng(cells)
+    cell = random.integers(cells, size=5300)
+    x, y = 1.0 * cell[:, None], 3 * cell + random.normal(size=5300)
+    sums, counts = np.bincount(cell[:300], y[:300])[cell], np.bincount(cell[:300])[cell]
+    intervals = Intervals(Dataset.of(x[:300], y[:300]), ((sums - y) / (counts - 1))[:300], 1, is_signed=True)
+    assert covered(intervals, (sums / counts)[300:], x[300:], y[300:]).mean() == pytest.approx(0.9, abs=0.04)

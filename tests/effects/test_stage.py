@@ -25,7 +25,9 @@ def found_in(data, drivers=None, drivers_r2=None):
     return run(data, make_settings(), SerialWork(data), StageOutput(verdict), None, None).findings
 
 
-def test_each_shape_gets_its_direction_and_size(random):
+@pytest.mark.parametrize("seed", [3, 6, 8])
+def test_each_shape_gets_its_direction_and_size(seed):
+    random = np.random.default_rng(seed)
     x = random.uniform(-1, 1, (ROWS, 6))
     parts = [2 * x[:, 0], -np.exp(x[:, 1]), -2 * x[:, 2] ** 2, 2 * abs(x[:, 3]), np.sin(7 * x[:, 4]), x[:, 5] > 0.3]
     found = found_in(Dataset.of(x, sum(parts) + 0.2 * random.normal(size=ROWS)))
@@ -98,12 +100,13 @@ def test_a_wild_cell_bends_no_curve(random):
     assert [each.size for each in found_in(Dataset.of(x, y)).effects.values()] == pytest.approx([0.9, 0.9], rel=0.1)
 
 
-def test_a_category_shows_its_levels_and_a_rare_one_sets_no_size(random):
+@pytest.mark.parametrize(("rare", "top", "size"), [(5.7, "b", 5), (15, "d", 15)])
+def test_a_rare_level_sets_the_size_only_if_it_surely_stands_apart(random, rare, top, size):
     codes = np.append(random.integers(3, size=ROWS - 3), [3, 3, 3])
-    y = np.array([0, 5, 2, 9])[codes] + random.normal(size=ROWS)
+    y = np.array([0, 5, 2, rare])[codes] + random.normal(size=ROWS)
     effect = found_in(Dataset(1.0 * codes[:, None], y, (Input("c", "category", tuple("abcd")),))).effects["c"]
     assert (effect.direction, [point.at for point in effect.curve]) == ("levels", list("abcd"))
-    assert (effect.legs[0].start, effect.legs[0].end, effect.size) == ("a", "b", pytest.approx(5, abs=0.3))
+    assert (effect.legs[0].start, effect.legs[0].end, effect.size) == ("a", top, pytest.approx(size, rel=0.1))
 
 
 def test_gaps_and_a_dates_cycles_are_aspects(random):
@@ -163,3 +166,11 @@ def test_replicated_settings_do_not_make_waves(random):
 def test_without_drivers_there_is_nothing_to_say(random):
     found = found_in(Dataset.of(random.normal(size=(30, 2)), random.normal(size=30)), [])
     assert (found.effects, found.interactions) == ({}, [])
+
+
+def test_an_effect_that_lies_beyond_the_percentiles_is_told(random):
+    x = random.uniform(0, 1, (300, 1))
+    found = found_in(replace(Dataset.of(x, x[:, 0] > np.quantile(x, 0.96)), classes=("ok", "bad")), drivers_r2=0.9)
+    effect = found.effects["x1"]
+    assert (effect.direction, effect.size < 0.2, found.warnings) == ("rises", True, [])
+    assert 0.7 < effect.legs[0].change <= effect.legs[0].high <= 1

@@ -34,7 +34,7 @@ def prediction(app):
 async def test_a_row_is_edited_and_a_pair_becomes_a_column(mixes):
     async with (app := VarimpApp()).run_test(size=(80, 24)):
         press(app, "4")
-        await sees(app, "[Verdict]", "Act together   cement/water", "[red] → plain: rises by 5")
+        await sees(app, "[Verdict]", "(try cement/water)", "[red] → plain: rises by 5")
         press(app, "tab", "tab", "/", *"999", "enter")
         await sees(app, 'no line "999"', "from 2 to 201")
         press(app, "ctrl+u", "7", "enter")
@@ -51,7 +51,7 @@ async def test_a_row_is_edited_and_a_pair_becomes_a_column(mixes):
         await sees(app, "* [red]")
 
         press(app, "shift+tab", "G")
-        await sees(app, "cement/water accounts", "c Add column")
+        await sees(app, "Press c", "c Add column")
         press(app, "c")
         await until(app, lambda: len(list_runs()) == 2)
         assert list_runs()[0].settings().column == ("cement_per_water=cement/water",)

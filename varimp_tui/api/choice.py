@@ -14,6 +14,8 @@ from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.text import count
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.names import find_class, quoted
+from varimp_tui.effects.held_out import by_formula
+from varimp_tui.effects.intervals import Intervals
 from varimp_tui.expression.assessment import Yardstick, loss_of
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.precision import Precision
@@ -56,6 +58,10 @@ def choose(folder: RunFolder, wanted: int | str, label: str | None = None) -> li
     assert revised is not None
     if data.classes:
         choice.held_out, choice.importance = _of_all_classes(revised, stored, settings)
+    elif report.intervals:
+        predicted = by_formula(data, settings, revised, {})
+        with suppress(UsageError):
+            choice.intervals = Intervals(data, predicted, settings.seed, is_signed=False).widths()
     if holdout := stored.prepared.holdout:
         choice.holdout = holdout.response.accuracy(predictions(revised, holdout.x, holdout))
     write_record(folder.path / CHOICES, Choices(history=[*folder.choices().history, choice]))

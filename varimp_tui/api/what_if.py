@@ -44,7 +44,14 @@ class WhatIf:
                 interval = (lower[0], upper[0])
         beyond = ((x < self._forest.low) | (x > self._forest.high))[0]
         cells = [
-            ExplainedCell(step.name, self._text(at, x, gaps), share, bool(beyond[at]), step.name in edits)
+            ExplainedCell(
+                step.name,
+                self._text(at, x, gaps),
+                None if step.levels or step.date_format else float(x[0, at]),
+                share,
+                bool(beyond[at]),
+                step.name in edits,
+            )
             for at, (step, share) in enumerate(
                 zip(self._recipe.inputs, explainer.contributions(x, seen)[0], strict=True)
             )

@@ -16,10 +16,15 @@ RESAMPLES = 200
 # The curve is drawn without its first and last bin, where a long tail would squeeze the rest.
 _EDGES = np.array([0, 0.02, *np.linspace(0.05, 0.95, 19), 0.98, 1])
 _RUG = np.linspace(0.02, 0.98, 49)
-_RARE = 0.2
+# A level is rare below this part of an equal share, and stands apart from so many standard errors.
+_RARE, _RARE_ERRORS = 0.2, 4
+# A curve is flat between the percentiles if it has less than this share of its whole range there.
+_FLAT = 0.05
 _MOST_ROWS, _MOST_CELLS = 1500, 4000
 # A leg must be this share of the curve's size and this many standard errors.
 _LEAST_LEG, _LEG_ERRORS = 0.1, 2.5
+# In a pair, each bin's slope depends on the rows that it happens to hold, and their sum wanders further by chance.
+_PAIRED_ERRORS = 3.5
 _DIRECTIONS = {(1,): "rises", (-1,): "falls", (1, -1): "peak", (-1, 1): "valley"}
 
 
@@ -46,9 +51,7 @@ class Curves:
             lines = self._by_level(at, grid, seen)
             shares = (known == grid[:, None]) @ weights
             lines -= (lines @ shares / shares.sum())[:, None]
-            # Rare levels are to a category what its tails are to a number.
-            usual = shares >= min(_RARE * shares.mean(), np.sort(shares)[-2:][0])
-            return self._described(variable, grid, lines, usual, np.empty(0))
+            return self._described(variable, grid, lines, _telling_levels(lines, shares), None, np.empty(0))
 
         def quantiles(shares: Array) -> Array:
             return np.quantile(known, shares, method="inverted_cdf", weights=weights)
@@ -62,8 +65,15 @@ class Curves:
         if low == high:
             first, last = low, high = grid[0], grid[-1]
         shown = (first <= grid) & (grid <= last) if is_fine else np.ones(len(grid), bool)
-        inner = (low <= grid[shown]) & (grid[shown] <= high)
-        return self._described(variable, grid[shown], lines[:, shown], inner, quantiles(_RUG))
+        inner = (low <= grid) & (grid <= high)
+        is_paired = any(len(term.uses) > 1 and at in term.uses for term in self._model.terms)
+        errors = _PAIRED_ERRORS if is_paired else _LEG_ERRORS
+        turns = np.flatnonzero(inner)[turning_points(lines[:, inner], errors)]
+        is_flat = not len(turns) or np.ptp(lines[0, inner]) < _FLAT * np.ptp(lines[0])
+        if is_flat and np.ptp(lines[0, inner]) < np.ptp(lines[0]) / 2 and (beyond := turning_points(lines, errors)):
+            turns, shown = np.array(beyond), np.ones(len(grid), bool)
+        turns = np.searchsorted(grid[shown], grid[turns]).tolist()
+        return self._described(variable, grid[shown], lines[:, shown], inner[shown], turns, quantiles(_RUG))
 
     def _moved(self, at: int, rows: Array, places: Array | float) -> Array:
         """The predictions for these rows, with one variable put elsewhere."""
@@ -100,24 +110,27 @@ class Curves:
     def _some(self, rows: Array, most: int) -> Array:
         return rows if len(rows) <= most else np.sort(self._random.choice(rows, most, replace=False))
 
-    def _described(self, variable: Variable, grid: Array, lines: Array, inner: Array, rug: Array) -> Effect:
-        """`inner` masks the part of the grid that gives the direction and the size."""
-        tails, places, within = [(1 - LEVEL) / 2, (1 + LEVEL) / 2], grid[inner], lines[:, inner]
-        lowest, highest = int(within[0].argmin()), int(within[0].argmax())
-        sizes = within[:, highest] - within[:, lowest]
-        low, high = np.quantile(np.maximum(sizes[1:], 0), tails)
-        turns = [lowest, highest] * bool(low > 0) if variable.is_category else turning_points(within)
-        legs = [
-            Leg(start=variable.place(places[a]), end=variable.place(places[b]), change=within[0, b] - within[0, a])
-            for a, b in pairwise(turns)
-        ]
-        signs = tuple(1 if leg.change > 0 else -1 for leg in legs)
+    def _described(
+        self, variable: Variable, grid: Array, lines: Array, inner: Array, turns: list[int] | None, rug: Array
+    ) -> Effect:
+        """`inner` masks the part of the grid that gives the size. A category has no `turns`."""
+        tails, most = [(1 - LEVEL) / 2, (1 + LEVEL) / 2], 1.0 if self._model.family.is_scaled else np.inf
+
+        def leg(start: int, end: int) -> Leg:
+            change, *others = np.clip(lines[:, end] - lines[:, start], -most, most)
+            low, high = np.quantile(others, tails)
+            places = variable.place(grid[start]), variable.place(grid[end])
+            return Leg(start=places[0], end=places[1], change=change, low=min(low, change), high=max(high, change))
+
+        whole = leg(*np.flatnonzero(inner)[[lines[0, inner].argmin(), lines[0, inner].argmax()]])
+        legs = [whole] * (whole.low > 0) if turns is None else [leg(*ends) for ends in pairwise(turns)]
+        signs = tuple(1 if each.change > 0 else -1 for each in legs)
         lows, highs = np.quantile(lines[1:], tails, axis=0)
         return Effect(
             direction="levels" if variable.is_category else _DIRECTIONS.get(signs, "mixed"),
-            size=sizes[0],
-            size_low=min(low, sizes[0]),
-            size_high=max(high, sizes[0]),
+            size=whole.change,
+            size_low=max(whole.low, 0),
+            size_high=whole.high,
             legs=legs,
             curve=[
                 CurvePoint(at=variable.place(place), value=value, low=min(below, value), high=max(above, value))
@@ -137,7 +150,14 @@ def mean_factor(model: Model) -> float:
     return float(actual / predicted)
 
 
-def turning_points(lines: Array) -> list[int]:
+def _telling_levels(lines: Array, shares: Array) -> Array:
+    """Rare levels are to a category what its tails are to a number. One counts only if it surely stands apart."""
+    usual = shares >= min(_RARE * shares.mean(), np.sort(shares)[-2:][0])
+    beyond = np.maximum(lines[0] - lines[0, usual].max(), lines[0, usual].min() - lines[0])
+    return usual | (beyond > _RARE_ERRORS * lines[1:].std(axis=0))
+
+
+def turning_points(lines: Array, errors: float) -> list[int]:
     """Where the legs of the curve start and end. A move too small or too unsure to count joins its neighbours."""
     curve = lines[0] / (np.ptp(lines[0]) or 1.0)
     resamples = lines[1:] / (np.ptp(lines[0]) or 1.0)
@@ -145,7 +165,7 @@ def turning_points(lines: Array) -> list[int]:
     def sureness(start: int, end: int) -> float:
         """At 1 and above, a leg counts."""
         error = np.std(resamples[:, end] - resamples[:, start])
-        return abs(curve[end] - curve[start]) / max(_LEAST_LEG, _LEG_ERRORS * error)
+        return abs(curve[end] - curve[start]) / max(_LEAST_LEG, errors * error)
 
     turns = [0]
     for place in range(1, len(curve)):

@@ -74,7 +74,8 @@ class Logistic(Additive):
 
     def working(self, fitted: Array, precisions: Array) -> tuple[Array, Array]:
         chances = logistic(fitted)
-        variances = chances * (1 - chances) + 1e-3
+        # A row that is far off counts as less sure, so that no step overshoots. The fit ends in the same place.
+        variances = np.maximum(chances * (1 - chances) + 1e-3, np.abs(self.y - chances) / _CLIP)
         return fitted + (self.y - chances) / variances, variances
 
     def mean(self, fitted: Array) -> Array:

@@ -21,6 +21,8 @@ from varimp_tui.expression.residuals import design_effect
 from varimp_tui.verdict.sample import Sample, rows_of, sample_of
 
 _FOLDS = 10
+# In median errors.
+_BLUR = 0.4
 _MOST_INPUTS, _SHORTLIST = 4, 8
 
 
@@ -96,12 +98,23 @@ class Intervals:
         least = self._predicted.min()
         return np.log(np.maximum(predicted, least)) if least > 0 else predicted
 
+    def _blurred(self, seed: int) -> Array:
+        """The held-out predictions, without detail far finer than their errors.
+
+        Among rows that a model cannot tell apart, a mean that leaves one out is lower just as that row is higher. The
+        size of an error could be read from such a prediction, and not from that of a new row.
+        """
+        predicted = self._tamed(self._predicted)
+        misses = np.abs(self._tamed(self._data.y) - predicted)
+        blur = _BLUR * np.median(misses[misses > 0]) if misses.any() else 0.0
+        return predicted + blur * np.random.default_rng([seed, len(misses)]).standard_normal(len(misses))
+
     def _fitted_spread(
         self, family: Spread, sample: Sample, known: Array, usable: Collection[str] | None, seed: int
     ) -> Model:
         """From the prediction, and from the inputs that pay their cost: they need not be drivers."""
         data, folds = self._data, self._data.folds(_FOLDS, seed)
-        variables = [Variable("", self._tamed(self._predicted))]
+        variables = [Variable("", self._blurred(seed))]
         allowed = np.array([usable is None or name in usable for name in data.names])
         while True:
             terms = Terms(variables)

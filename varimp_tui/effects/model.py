@@ -89,6 +89,11 @@ class Model:
         """As they enter the least-squares problem."""
         return self.rows.whiten(lines * self._roots)
 
+    @property
+    def pulls(self) -> Array:
+        """Each row's residual times its weight."""
+        return self.residual * self._roots
+
     def part(self, terms: Sequence[Term]) -> Array:
         """The positions of these terms' coefficients."""
         return np.concatenate([np.flatnonzero(self._owners == self.terms.index(term) + 1) for term in terms])

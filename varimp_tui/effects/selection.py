@@ -15,7 +15,7 @@ from varimp_tui.effects.terms import Term, Terms
 # Pairs are sought among so many drivers, and after the first round among so many pairs.
 PAIRED_DRIVERS, _SHORTLIST = 12, 10
 MOST_PAIRS = 8
-_CUTS = 24
+_CUTS, _FEWEST_BESIDE_STEP = 16, 5
 # The squared z-score from which a step is worth a refit.
 _PROMISING = 8
 # With fewer errors than this, all are taken to be of one size.
@@ -64,7 +64,7 @@ def grow(model: Model, terms: Terms, kept: Pairs | None = None) -> Grown:
                     model, scores[at] = without, 0.0
         # An input that shows next to no step is not tried again, unless a pair has cleared the view.
         steppable = [at for at, score in scores.items() if score > _PROMISING / 2 or len(pairs) > paired == 0]
-        if model is before:
+        if model is before and all(score <= _PROMISING for score in scores.values()):
             break
     return Grown(model, pairs, candidates)
 
@@ -90,17 +90,18 @@ def _with(model: Model, added: list[Term], cost: float) -> Model:
 
 
 def _best_step(model: Model, values: Array) -> tuple[float, float]:
-    """The squared z-score of the best step that leaves a twentieth of the rows on each side, and its place."""
-    known = values[~np.isnan(values)]
-    low, high = np.quantile(known, [0.05, 0.95], method="nearest")
-    inner = np.unique(known[(low <= known) & (known <= high)])
-    cuts, best = inner[:-1] / 2 + inner[1:] / 2, (0.0, 0.0)
-    while len(inner) > 2:
-        stride = -(-len(cuts) // _CUTS)
-        scores = model.scores(1.0 * (values > cuts[::stride, None]))
-        at = int(scores.argmax()) * stride
-        best = max(best, (float(scores.max()), float(cuts[at])))
-        if stride == 1 or best[0] < _PROMISING / 2:
-            break
-        cuts = cuts[max(at - stride + 1, 0) : at + stride]
-    return best
+    """The squared z-score of the best step that leaves a few rows on each side, and its place.
+
+    A curve that stands in for a step lies too high just before it and too low just after, so the running sum of the
+    residuals peaks there. Only its highest places are scored.
+    """
+    order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
+    rising, edge = values[order], max(len(order) // 50, _FEWEST_BESIDE_STEP)
+    places = np.flatnonzero(np.diff(rising) > 0)
+    inner = places[(edge <= places + 1) & (places + 1 <= len(order) - edge)]
+    if len(places) < 2 or not len(inner):
+        return 0.0, 0.0
+    inner = inner[np.argsort(-np.abs(np.cumsum(model.pulls[order])[inner]), kind="stable")[:_CUTS]]
+    cuts = rising[inner] / 2 + rising[inner + 1] / 2
+    scores = model.scores(1.0 * (values > cuts[:, None]))
+    return float(scores.max()), float(cuts[scores.argmax()])

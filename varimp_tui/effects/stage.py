@@ -111,6 +111,6 @@ def _unfaithful(verdict: Findings, found: list[Description]) -> list[str]:
     ):
         return []
     return [
-        f"Curves and pairs give a held-out R² of only {max(r2, 0):.2f}, so they miss much of how the drivers act. "
-        "Three or more may act together."
+        f"Curves and pairs give a held-out R² of only {max(r2, 0):.2f}, so they miss much of how the drivers act."
+        + " Three or more may act together." * (len(verdict.drivers) > 2)
     ]

@@ -27,7 +27,10 @@ class Leg(Record):
 
     start: Place
     end: Place
+    # With its band.
     change: Number
+    low: Number
+    high: Number
 
 
 class Effect(Record):
@@ -39,7 +42,7 @@ class Effect(Record):
     size: Number
     size_low: Number
     size_high: Number
-    # Empty if the curve is flat for all that the rows can tell.
+    # Between those percentiles or, if the curve is flat there, beyond them. Empty if it is flat for all that rows tell.
     legs: list[Leg]
     curve: list[CurvePoint]
     # What `at` holds: number, date, or level.
@@ -57,9 +60,14 @@ class Effect(Record):
     by_class: dict[str, Effect] | None = sometimes()
 
     @property
+    def span(self) -> float:
+        """Its size, or the longest leg if that lies beyond the percentiles."""
+        return max([self.size, *(abs(leg.change) for leg in self.legs)])
+
+    @property
     def reach(self) -> float:
-        """Its size, or that of an aspect that moves the target more."""
-        return max([self.size, *(aspect.size for aspect in (self.aspects or {}).values())])
+        """Its span, or that of an aspect that moves the target more."""
+        return max([self.span, *(aspect.span for aspect in (self.aspects or {}).values())])
 
 
 class Slice(Record):
@@ -75,8 +83,8 @@ class Interaction(Record):
     # The held-out R² that is lost if the two may only add up.
     strength: Number
     # A ratio or product that accounts for the pair, and the value of --column that adds it to the table.
-    formula: str | None = sometimes()
-    column: str | None = sometimes()
+    formula: str | None = None
+    column: str | None = None
     label: str | None = sometimes()
     # As `Effect.axis`, of the first input.
     axis: str = "number"
@@ -97,6 +105,8 @@ class ExplainedCell(NamedTuple):
     name: str
     # Empty for a gap.
     text: str
+    # Of a number.
+    value: float | None
     contribution: float
     is_outside: bool
     is_edited: bool

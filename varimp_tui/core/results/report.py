@@ -126,6 +126,7 @@ class Report(Findings):
         kept = self.model_copy(update={"warnings": [warning for warning in self.warnings if warning != old]})
         if self.intervals:
             kept.intervals = {model: widths for model, widths in self.intervals.items() if model != "formula"}
+            kept.intervals |= {"formula": choice.intervals} if choice.intervals else {}
         return kept.merged(
             Findings(
                 symbolic=search,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pydantic import Field
 
 from varimp_tui.core.results.base import Accuracy, Number, Record, sometimes
+from varimp_tui.core.results.effects import IntervalWidths
 from varimp_tui.core.results.importance import Importance
 
 
@@ -93,6 +94,7 @@ class Choice(Record):
     model: Model
     importance: dict[str, Importance]
     holdout: Accuracy | None = None
+    intervals: IntervalWidths | None = None
     # Of classes: whose formula it is, and the held-out error of all their formulas together.
     label: str | None = None
     held_out: Accuracy | None = None

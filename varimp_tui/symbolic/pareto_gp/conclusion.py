@@ -46,10 +46,14 @@ def conclude_fold(data: Dataset, settings: SymbolicSettings, fold: int, states: 
 def conclude_all(data: Dataset, settings: SymbolicSettings, states: list[Arrays], work: float) -> Arrays:
     """The front of all evolutions' archives, on all rows."""
     yardstick, features = Yardstick.of(Constant(0.0), data, "squared"), Features.of(data)
+
+    def shortest(tree: Expression) -> Expression:
+        return min(simplified(tree, settings.operators, features), tree, key=size)
+
     trees = []
     for tree in _candidates(data, settings, states, shuffled_rows(data, np.arange(data.rows), settings.seed)):
         tree = _scaled(tree, yardstick)
-        neat = _rounded(min(simplified(tree, settings.operators, features), tree, key=size), yardstick)
+        neat = shortest(_rounded(shortest(tree), yardstick))
         trees.append(with_required(neat, required_inputs(data, settings), features))
     # Writing a tree in the data's units can add nodes. If the winner has too many, the most accurate stands in.
     kept = [tree for tree in trees if size(tree) <= settings.max_size] or trees[-1:]

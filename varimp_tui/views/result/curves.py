@@ -60,7 +60,7 @@ def effect_plot(report: Report, name: str, effect: Effect, aspect: str | None = 
     """On the scale of all drivers. Of many classes, it shows those that the input moves most."""
     kept = _shown_levels(effect, _MOST_LEVELS)
     across, along = _across(words.aspect_title(name, aspect), [effect.curve[at].at for at in kept], effect.axis)
-    shown = sorted((effect.by_class or {"": effect}).values(), key=lambda each: -each.size)
+    shown = sorted((effect.by_class or {"": effect}).values(), key=lambda each: -each.span)
     series = [
         Series(
             along,
@@ -103,11 +103,13 @@ def effect_view(report: Report, name: str, effect: Effect, aspect: str | None, l
 
 
 def pair_view(report: Report, pair: Interaction, look: Look, offer: str | None = None) -> View:
-    """`offer` says how to add the pair's formula as a column; by default, with the flag."""
-    offer = f" {offer or f'To try it, add {words.column_flag(pair)}'}" if pair.column else ""
-    return _captioned(
-        words.pair_sentence(report, pair) + offer, chart(pair_plot(report, pair), look, height=_FULL_HEIGHT), look
-    )
+    """`offer` says how to add the pair's formula as a column; by default, the flag stands on a line of its own."""
+    caption = words.pair_sentence(report, pair) + f" {offer or 'To try it, add:'}" * bool(pair.column)
+    drawn = chart(pair_plot(report, pair), look, height=_FULL_HEIGHT)
+    if offer or not pair.column:
+        return _captioned(caption, drawn, look)
+    flag = Text(visible(words.column_flag(pair)), look.palette.secondary)
+    return _captioned(caption, View(look, lambda width, height: [*wrap(flag, width), *drawn.lines(width)]), look)
 
 
 def all_effects_view(report: Report, look: Look) -> View:

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 import numpy as np
+from rich.cells import cell_len
 from rich.text import Text
 
 from varimp_tui.core.arrays import Array
@@ -18,6 +19,8 @@ from varimp_tui.views.result.status import absence
 
 NOT_CAUSE = "This describes prediction, not cause: changing an input may not do the same."
 _HEIGHTS, _SPARK = "▁▂▃▄▅▆▇█", 6
+# Of a phrase in a table.
+_LONGEST = 33
 
 
 def subject(report: Report, label: str | None) -> str:
@@ -28,7 +31,7 @@ def subject(report: Report, label: str | None) -> str:
 def leading(effect: Effect) -> tuple[str | None, Effect]:
     """The input's own effect, or the aspect of it that moves the target most."""
     options: list[tuple[str | None, Effect]] = [(None, effect), *(effect.aspects or {}).items()]
-    return max(options, key=lambda option: (bool(option[1].legs), option[1].size))
+    return max(options, key=lambda option: (bool(option[1].legs), option[1].span))
 
 
 def positions(places: Sequence[Place], axis: str) -> Array:
@@ -57,16 +60,16 @@ def phrase(effect: Effect, what: str = "", is_brief: bool = False) -> str:
     legs, what = effect.legs, f"{what} " * bool(what)
     if not legs:
         return "no clear trend alone"
-    if is_brief and len(legs) == 2 and min(abs(leg.change) for leg in legs) < effect.size / 2:
+    if is_brief and len(legs) == 2 and min(abs(leg.change) for leg in legs) < effect.span / 2:
         legs = [max(legs, key=lambda leg: abs(leg.change))]
     places = place_texts([legs[0].start, *(leg.end for leg in legs)])
     moves = [_move(leg.change) for leg in legs]
     if len(legs) > 2:
         net = sum(leg.change for leg in legs)
-        how = f"{_move(net)} in waves" if abs(net) > effect.size / 2 else f"swings by {amount(effect.size)}"
+        how = f"{_move(net)} in waves" if abs(net) > effect.span / 2 else f"swings by {amount(effect.span)}"
         return f"{places[0]} → {places[-1]}: {what}{how}"
     if len(legs) == 2 and is_brief:
-        return f"{what}{effect.direction} of {amount(effect.size)} at {places[1]}"
+        return f"{what}{effect.direction} of {amount(effect.span)} at {places[1]}"
     return f"{' → '.join(places)}: {what}{', then '.join(moves)}"
 
 
@@ -82,10 +85,18 @@ def sentence(report: Report, name: str, effect: Effect, aspect: str | None = Non
         f"{aspect_title(name, aspect)}{' ' if effect.legs else ' has '}{phrase(effect, subject(report, effect.label))}"
     )
     if effect.legs:
-        whole = "in all, " * (len(effect.legs) == 2)
-        said += f" ({whole}{amount(effect.size_low)} to {amount(effect.size_high)}, {LEVEL:.0%} sure)"
+        longest = max(effect.legs, key=lambda leg: abs(leg.change))
+        ends = sorted(max(end if longest.change > 0 else -end, 0) for end in (longest.low, longest.high))
+        which = f"the {'rise' if longest.change > 0 else 'fall'} is " if len(effect.legs) == 2 else ""
+        ends = [effect.size_low, effect.size_high] if len(effect.legs) > 2 else ends
+        said += f" ({which}{_band(*ends)}, {LEVEL:.0%} sure)"
     tied = f" It seldom changes without {effect.tied_to}, so trust neither curve alone." * bool(effect.tied_to)
     return f"{said}.{tied}" + f" Its effect depends on {listing(partners)}." * bool(partners)
+
+
+def _band(low: float, high: float) -> str:
+    texts = [amount(low), amount(high)]
+    return " to ".join(texts if texts[0] != texts[1] else [number(low, 4), number(high, 4)])
 
 
 def aspect_title(name: str, aspect: str | None) -> str:
@@ -110,10 +121,12 @@ def short_phrase(effect: Effect) -> str:
     """For a row of a table, whose title names the target."""
     shown = leading(effect)[1]
     if not (effect.by_class and shown.legs):
-        return phrase(shown, is_brief=True)
+        said = phrase(shown, is_brief=True)
+        # The size matters more than where it starts and ends.
+        return said if cell_len(said) <= _LONGEST else said.rpartition(": ")[2]
     what = f"P({shorten(effect.label or '', 10)})"
     if shown.direction == "levels":
-        return f"{shorten(str(shown.legs[0].end), 10)}: {what} +{amount(shown.size)}"
+        return f"{shorten(str(shown.legs[0].end), 10)}: {what} +{amount(shown.span)}"
     return phrase(shown, what, is_brief=True).split(": ", 1)[-1]
 
 
@@ -131,7 +144,7 @@ def acting_column(report: Report, rows: Sequence[str], look: Look) -> list[Colum
         else Text()
         for name in rows
     ]
-    return [words(acting_title(report), cells, least=_SPARK + 29)] if effects else []
+    return [words(acting_title(report), cells, least=_SPARK + 1 + _LONGEST)] if effects else []
 
 
 def pair_title(pair: Interaction) -> str:
@@ -142,7 +155,7 @@ def pair_sentence(report: Report, pair: Interaction) -> str:
     first, second = pair.inputs
     said = f"What {first} does to {subject(report, pair.label)} depends on {second}."
     said += f" The pair adds {fixed(pair.strength, 3)} to held-out R²."
-    return said + f" {pair.formula} accounts for it." * bool(pair.formula)
+    return said + f" A curve of {pair.formula} does as well." * bool(pair.formula)
 
 
 def column_flag(pair: Interaction) -> str:
@@ -153,7 +166,9 @@ def pair_lines(report: Report, width: int, look: Look) -> Lines:
     """One line, of as many pairs as fit."""
     if not (pairs := report.interactions):
         return []
-    pieces = [Text(shorten(pair.formula or pair_title(pair), width - 30)) for pair in pairs]
+    pieces = [
+        Text(shorten(pair_title(pair) + f" (try {pair.formula})" * bool(pair.formula), width - 28)) for pair in pairs
+    ]
     for shown in range(len(pieces), 0, -1):
         more = [Text(f"and {len(pieces) - shown} more", look.palette.muted)] * (shown < len(pieces))
         if len(lines := flow([Text("Act together", "bold"), *pieces[:shown], *more], width)) == 1:

@@ -6,8 +6,8 @@ from rich.text import Text
 
 from varimp_tui.core.results.effects import LEVEL, ExplainedCell, ExplainedRow
 from varimp_tui.core.results.report import Report
-from varimp_tui.core.text import listing, visible
-from varimp_tui.views.layout.figures import aligned
+from varimp_tui.core.text import listing
+from varimp_tui.views.layout.figures import aligned, brief
 from varimp_tui.views.layout.lines import Lines, View, cut, flow, less, remainder, shorten, warning_lines, window
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, bar, names, numbers, table
@@ -59,13 +59,10 @@ def _doubts(row: ExplainedRow) -> list[str]:
 
 
 def _value(cell: ExplainedCell, look: Look) -> Text:
+    text = cell.text if cell.value is None or len(cell.text) <= 12 else brief(cell.value, 6)
     mark = "! " if cell.is_outside else "* " if cell.is_edited else ""
     style = look.palette.warning if cell.is_outside else look.palette.accent if cell.is_edited else ""
-    return (
-        Text(mark + shorten(visible(cell.text), 19, tail=0), style)
-        if cell.text
-        else Text(f"{mark}missing", look.palette.muted)
-    )
+    return Text(mark + shorten(text, 19, tail=0), style) if cell.text else Text(f"{mark}missing", look.palette.muted)
 
 
 def _two_sided(value: float, top: float, half: int, look: Look) -> Text:
