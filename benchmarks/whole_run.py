@@ -2,7 +2,7 @@
 
     python benchmarks/whole_run.py --data ../shared/data
 
-Takes about three minutes, on every CPU. Needs `Rscript` with ranger.
+Takes about six minutes, on every CPU. Needs `Rscript` with ranger.
 """
 
 import argparse

@@ -166,8 +166,11 @@ def pair_lines(report: Report, width: int, look: Look) -> Lines:
     """One line, of as many pairs as fit."""
     if not (pairs := report.interactions):
         return []
+    room = width - len("Act together   ") - len("   and 9 more")
+    offers = [pair_title(pair) + f" (try {pair.formula})" * bool(pair.formula) for pair in pairs]
     pieces = [
-        Text(shorten(pair_title(pair) + f" (try {pair.formula})" * bool(pair.formula), width - 28)) for pair in pairs
+        Text(visible(offer) if cell_len(offer) <= room else shorten(pair_title(pair), room))
+        for pair, offer in zip(pairs, offers, strict=True)
     ]
     for shown in range(len(pieces), 0, -1):
         more = [Text(f"and {len(pieces) - shown} more", look.palette.muted)] * (shown < len(pieces))
