@@ -32,9 +32,9 @@ class NewRows(NamedTuple):
     gaps: Array | None
     # A mask of the rows that the run's --where would have left out.
     filtered: Array
-    notes: list[str]
     # The inputs that were read.
     names: set[str]
+    notes: list[str]
 
 
 def apply_recipe(
@@ -110,7 +110,7 @@ def _apply(
                 rows = count(int(failed.sum()), "row")
                 notes.append(f"Marked as outside: {rows} not meeting the run's --where '{visible(condition)}'.")
     return NewRows(
-        x, gaps if recipe.keeps_gaps else None, filtered, [*cells.notes, *reader.notes(), *table.notes, *notes], names
+        x, gaps if recipe.keeps_gaps else None, filtered, names, [*cells.notes, *reader.notes(), *table.notes, *notes]
     )
 
 
