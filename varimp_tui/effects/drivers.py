@@ -55,12 +55,13 @@ def describe(data: Dataset, plan: Plan, drivers: list[int]) -> Arrays:
     model = (reweighed(of_logarithm, terms) if of_logarithm else grown).model
 
     curves, effects = Curves(model, plan.seed, sample.mean(y)), dict[str, Effect]()
+    ties = _ties(terms)
     label = None if plan.label is None else data.classes[plan.label]
     for at, variable in enumerate(terms.variables):
         if variable.aspect != IMPUTED:
             effect = curves.effect(at, variable).model_copy(update={"label": label})
             if variable.aspect is None:
-                effects[variable.name] = effect.model_copy(update={"tied_to": _tied_to(terms, at)})
+                effects[variable.name] = effect.model_copy(update={"tied_to": ties.get(variable.name)})
             elif effect.legs and effect.size_low > effect.size / 2:
                 effects[variable.name].aspects = {**(effects[variable.name].aspects or {}), variable.aspect: effect}
     pairs = [
@@ -70,16 +71,15 @@ def describe(data: Dataset, plan: Plan, drivers: list[int]) -> Arrays:
     return {"description": np.array(found.model_dump_json())}
 
 
-def _tied_to(terms: Terms, at: int) -> str | None:
-    """The driver that is closest to this one, if the other drivers leave it next to no room."""
-    numbers = [other for other in terms.own if not terms.variables[other].is_category]
-    if at not in numbers or len(numbers) < 2:
-        return None
-    ranks = standardised(np.array([ranks_of(terms.values[other]) for other in numbers]))
-    ties, own = ranks @ ranks.T / ranks.shape[1], numbers.index(at)
-    if 1 / np.linalg.inv(ties + 1e-9 * np.eye(len(ties)))[own, own] > 1 - _TIED:
-        return None
-    return terms.variables[numbers[np.argmax(np.abs(ties[own]) * (np.arange(len(ties)) != own))]].name
+def _ties(terms: Terms) -> dict[str, str]:
+    """For each driver that the others leave next to no room, the one that is closest to it."""
+    numbers = [terms.variables[at] for at in terms.own if not terms.variables[at].is_category]
+    if len(numbers) < 2:
+        return {}
+    ranks = standardised(np.array([ranks_of(variable.values) for variable in numbers]))
+    ties, alone = ranks @ ranks.T / ranks.shape[1], np.eye(len(numbers))
+    rooms, closest = 1 / np.linalg.inv(ties + 1e-9 * alone).diagonal(), np.argmax(np.abs(ties) * (1 - alone), axis=1)
+    return {numbers[at].name: numbers[closest[at]].name for at in np.flatnonzero(rooms <= 1 - _TIED)}
 
 
 def _of_logarithm(basic: Model, rival: Model, terms: Terms, y: Array) -> Grown | None:

@@ -6,11 +6,10 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.losses import logistic
+from varimp_tui.verdict.scales import POINT_MASS
 
 # Errors are clipped at this many deviations, so that a wild cell bends no curve.
 _CLIP = 4
-# Where one value fills this share of the target, the others are no outliers.
-_POINT_MASS = 0.3
 
 
 class Additive:
@@ -20,7 +19,7 @@ class Additive:
     reweighs = is_scaled = is_logarithm = False
 
     def __init__(self, y: Array) -> None:
-        self._is_clipped = np.unique(y, return_counts=True)[1].max() < _POINT_MASS * len(y)
+        self._is_clipped = np.unique(y, return_counts=True)[1].max() < POINT_MASS * len(y)
         self.centre = float(np.median(y))
         self.unit = float(np.quantile(np.abs(y - self.centre), 0.9) or np.abs(y - self.centre).max() or 1.0)
         self.y = (y - self.centre) / self.unit

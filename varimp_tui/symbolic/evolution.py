@@ -148,8 +148,9 @@ class Evolution:
 
     def _subset(self, number: int, random: np.random.Generator) -> Sample:
         count, search, rows = subset_size(number, self.error), self.breeder.settings.search, len(self.sample.y)
-        self.has_subsets |= count < 0.8 * rows
-        if search == "pareto" or count >= 0.8 * rows:
+        is_subset = count < 0.8 * rows
+        self.has_subsets |= is_subset
+        if search == "pareto" or not is_subset:
             return self.sample
         if search == "essence":
             return rows_of(self.sample, informative_rows(self.sample, count))

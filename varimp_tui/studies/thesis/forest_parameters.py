@@ -53,9 +53,9 @@ class _Surface:
 def sections(evidence: Evidence) -> Iterator[Section]:
     variants = [cell.variant for cell in evidence.plan.cells if cell.dataset == "picture"]
     pictures = {variant: _Surface(evidence.result("picture", variant)) for variant in variants}
-    fine = evidence.result("salustowicz", "one tree on all rows")
-    yield _partition(_Surface(fine))
-    yield on_few_points(fine.stored.data, _Surface(fine).rmse, PIXELS)
+    fine = _Surface(evidence.result("salustowicz", "one tree on all rows"))
+    yield _partition(fine)
+    yield on_few_points(fine.data, fine.rmse, PIXELS)
     yield from _parameters(pictures)
     yield _beyond_the_pixels(pictures[_BASE])
 
