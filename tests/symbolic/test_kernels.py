@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.symbolic.helpers import error_of, prepared, table
+from varimp_tui.core.jit import fused_kernel
 from varimp_tui.core.settings.symbolic import OPERATOR_NAMES
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import Yardstick
@@ -88,7 +89,7 @@ def test_linear_fit_and_leave_one_out_match_their_plain_twins():
     fit(genome, sample, True, 8, np.inf, 0.4, breeder.bench)
     assert genome["error"] == pytest.approx(residuals.var() / data.y.var())
     loss = genome["loss"]
-    cross_validate(genome, sample, breeder.bench)
+    fused_kernel(cross_validate.py_func)(genome, sample, breeder.bench)
     assert genome["loss"] / loss == pytest.approx(np.sum(np.square(left_out)) / np.sum(residuals**2))
 
 

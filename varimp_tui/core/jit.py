@@ -1,4 +1,4 @@
-"""The one way to compile a kernel, and the only module that uses numba's private parts.
+"""The one way to compile a kernel. Only this module and `lean_compiler` use numba's private parts.
 
 numba's own cache serves stale code when a callee in another file changes, fails where neither the package nor
 home is writable, and raises on a truncated file. Here a kernel is cached in a private folder named by a hash of
@@ -22,6 +22,7 @@ from numba import types
 from numba.core import caching, cgutils, codegen, event
 from numba.core.runtime import rtsys
 
+from varimp_tui.core.lean_compiler import CompactCompiler, LeanCompiler
 from varimp_tui.core.paths import PACKAGE, cache_folder
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
@@ -29,7 +30,7 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 _IMPORT = re.compile(r"^from varimp_tui\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
-def _compiler(*fastmath: str, **options: Any) -> Callable[[Kernel], Kernel]:
+def _compiler(*fastmath: str, pipeline: type = LeanCompiler, **options: Any) -> Callable[[Kernel], Kernel]:
     """Compiles on first call, without the GIL and with NumPy's arithmetic errors.
 
     The `fastmath` flags are named, since all of them together assume that there is no NaN and make `isnan` false.
@@ -38,11 +39,11 @@ def _compiler(*fastmath: str, **options: Any) -> Callable[[Kernel], Kernel]:
     options |= {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
     def compiled(plain: Any) -> Any:
-        dispatcher = numba.njit(fastmath=set(fastmath), **options)(plain)
+        dispatcher = numba.njit(fastmath=set(fastmath), pipeline_class=pipeline, **options)(plain)
         if not numba.config.DISABLE_JIT:
             template = dispatcher.get_call_template
             dispatcher.get_call_template = lambda given, named: template(tuple(map(_widened, given)), named)
-        if can_cache():
+        if can_cache() and "no_cpython_wrapper" not in options:
             dispatcher._cache = _KernelCache(plain)
         return dispatcher
 
@@ -66,8 +67,8 @@ summing_step = _compiler("reassoc", no_cpython_wrapper=True, forceinline=True)
 fused_kernel = _compiler("contract")
 fused_step = _compiler("contract", no_cpython_wrapper=True)
 fused_summing_step = _compiler("contract", "reassoc", "nsz", no_cpython_wrapper=True)
-# A thin step over large ones, which numba would otherwise optimise all over again for it.
-fused_thin_step = _compiler("contract", no_cpython_wrapper=True, inline="always")
+# One whose loops are short, such as those over a formula's nodes.
+compact_step = _compiler("contract", pipeline=CompactCompiler, no_cpython_wrapper=True)
 # A local variable in an intrinsic's LLVM code.
 llvm_variable = cgutils.alloca_once_value
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from varimp_tui.core.jit import fused_step
+from varimp_tui.core.jit import compact_step
 from varimp_tui.symbolic.kernels.edits import child_count
 from varimp_tui.symbolic.kernels.layout import FITTED, GROUP, TERM, Bench, Genome, Rules
 
@@ -11,7 +11,7 @@ _LARGEST_EXPONENT = 12.0
 _NEARLY = 1e-11
 
 
-@fused_step
+@compact_step
 def _join(size: int, complexity: int, other_size: int, other_complexity: int) -> tuple[int, int]:
     """Of two trees under an operator; the first may be empty."""
     if size == 0:
@@ -19,7 +19,7 @@ def _join(size: int, complexity: int, other_size: int, other_complexity: int) ->
     return size + other_size + 1, complexity + other_complexity + size + other_size + 1
 
 
-@fused_step
+@compact_step
 def _measure_term(genome: Genome, term: int, powers: bool, bench: Bench) -> tuple[int, int]:
     """Factors with the same power share it, as in sqrt(x*y/z)."""
     size = complexity = 0
@@ -44,7 +44,7 @@ def _measure_term(genome: Genome, term: int, powers: bool, bench: Bench) -> tupl
     return size, complexity
 
 
-@fused_step
+@compact_step
 def measure(genome: Genome, powers: bool, bench: Bench) -> None:
     """Set `size` and `complexity`. Without `powers`, a square is written as a product."""
     sizes, complexities = bench.counts[0], bench.counts[1]
@@ -67,7 +67,7 @@ def measure(genome: Genome, powers: bool, bench: Bench) -> None:
     bench.spent += 15 * genome.length
 
 
-@fused_step
+@compact_step
 def is_allowed(genome: Genome, rules: Rules, bench: Bench) -> bool:
     """Whether the genome keeps to the chosen arithmetic, and to sensible exponents and nesting."""
     depth = bench.counts[0]

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from varimp_tui.core.jit import fused_step
+from varimp_tui.core.jit import compact_step
 from varimp_tui.symbolic.kernels.layout import COS, EXP, FITTED, GROUP, LOG, SIN, TERM, Genome
 
 # One more term or factor, as against the end of its sum or product.
@@ -22,7 +22,7 @@ _WEIGHT, _SIGN = 2.3, 0.7
 _FITTED_EXPONENT, _EXPONENT_RANGE = 2.0, 4.0
 
 
-@fused_step
+@compact_step
 def _exponent_nats(exponent: float) -> float:
     """Of a whole or a half. 1 is the commonest, then −1, 2, −2 and ½."""
     size = abs(exponent)
@@ -30,7 +30,7 @@ def _exponent_nats(exponent: float) -> float:
     return whole + 0.7 * (exponent < 0.0)
 
 
-@fused_step
+@compact_step
 def shape_nats(genome: Genome, column_count: int) -> float:
     nats = (_TERM + _WEIGHT) * (genome.value[0] != 0.0)
     for node in range(1, genome.length):
@@ -43,7 +43,7 @@ def shape_nats(genome: Genome, column_count: int) -> float:
     return nats
 
 
-@fused_step
+@compact_step
 def digit_nats(genome: Genome, node: int, information: float) -> float:
     """Of the node's number, which is known to within 1/√information: the Occam factor of Laplace's approximation."""
     width = genome.value[node] if node == 0 or genome.code[node] == TERM else _EXPONENT_RANGE

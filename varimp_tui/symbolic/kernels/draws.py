@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from varimp_tui.core.jit import fused_step
+from varimp_tui.core.jit import compact_step
 from varimp_tui.symbolic.kernels.edits import add, graft, mixed
 from varimp_tui.symbolic.kernels.layout import (
     ABS,
@@ -31,23 +31,23 @@ _EXPONENTS = np.array([1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, -1.0, -1.0, -1.0,
 _GROUP_EXPONENTS = np.array([1.0, 1.0, -1.0, -1.0, -1.0, 2.0, 2.0, -2.0, 0.5, -0.5])
 
 
-@fused_step
+@compact_step
 def uniform(rules: Rules) -> float:
     rules.stream += np.uint64(0x9E3779B97F4A7C15)
     return np.int64(mixed(rules.stream) >> np.uint64(11)) * 2.0**-53
 
 
-@fused_step
+@compact_step
 def below(rules: Rules, limit: int) -> int:
     return int(uniform(rules) * limit)
 
 
-@fused_step
+@compact_step
 def sign(rules: Rules) -> float:
     return 1.0 if uniform(rules) < 0.5 else -1.0
 
 
-@fused_step
+@compact_step
 def pick(genome: Genome, kind: int, rules: Rules) -> int:
     """A random node of this kind, or 0, which is the root, if there is none. Nodes just added are passed over."""
     start = int(kind != SUMS)
@@ -65,18 +65,18 @@ def pick(genome: Genome, kind: int, rules: Rules) -> int:
     return 0
 
 
-@fused_step
+@compact_step
 def draw_column(rules: Rules) -> int:
     return rules.urn[below(rules, URN)]
 
 
-@fused_step
+@compact_step
 def draw_function(rules: Rules) -> int:
     """GROUP is among them, so there is always one."""
     return rules.functions[below(rules, rules.function_count)]
 
 
-@fused_step
+@compact_step
 def draw_exponent(code: int, rules: Rules) -> float:
     """For a factor with this code."""
     if code >= 0:
@@ -86,7 +86,7 @@ def draw_exponent(code: int, rules: Rules) -> float:
     return 1.0
 
 
-@fused_step
+@compact_step
 def add_monomial(genome: Genome, term: int, rules: Rules) -> None:
     """Multiply a term by powers of a few columns, most often one."""
     for _ in range(5):
@@ -96,7 +96,7 @@ def add_monomial(genome: Genome, term: int, rules: Rules) -> None:
             break
 
 
-@fused_step
+@compact_step
 def add_call(genome: Genome, term: int, code: int, rules: Rules) -> int:
     """Multiply a term by a function of a new, empty term, and return that.
 
@@ -122,7 +122,7 @@ def add_call(genome: Genome, term: int, code: int, rules: Rules) -> int:
     return inner
 
 
-@fused_step
+@compact_step
 def add_difference(genome: Genome, term: int, exponent: float, rules: Rules) -> None:
     """Multiply a term by a power of the difference, or less often the sum, of two columns or their squares."""
     group = add(genome, term, GROUP, exponent, FIXED)
@@ -131,7 +131,7 @@ def add_difference(genome: Genome, term: int, exponent: float, rules: Rules) -> 
         add(genome, add(genome, group, TERM, weight, FIXED), draw_column(rules), power, FIXED)
 
 
-@fused_step
+@compact_step
 def add_factor(genome: Genome, term: int, donor: Genome, rules: Rules) -> None:
     """Multiply a term by something new, or by a factor of the donor."""
     draw = uniform(rules)

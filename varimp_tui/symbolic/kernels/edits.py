@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from varimp_tui.core.jit import fused_step
+from varimp_tui.core.jit import compact_step
 from varimp_tui.symbolic.kernels.layout import CAPACITY, FITTED, FIXED, GROUP, NOWHERE, TERM, Bench, Genome
 
 
-@fused_step
+@compact_step
 def add(genome: Genome, parent: int, code: int, value: float, state: int) -> int:
     """Append a node. A genome that fills up is spoilt, and `arrange` empties it."""
     node = min(genome.length, CAPACITY - 1)
@@ -19,13 +19,13 @@ def add(genome: Genome, parent: int, code: int, value: float, state: int) -> int
     return node
 
 
-@fused_step
+@compact_step
 def clear(genome: Genome) -> None:
     genome.length = 0
     add(genome, NOWHERE, GROUP, 0.0, FIXED)
 
 
-@fused_step
+@compact_step
 def graft(genome: Genome, parent: int, donor: Genome, top: int) -> int:
     """Append a copy of the donor's subtree, and return where it starts."""
     start = add(genome, parent, donor.code[top], donor.value[top], donor.state[top])
@@ -34,7 +34,7 @@ def graft(genome: Genome, parent: int, donor: Genome, top: int) -> int:
     return start
 
 
-@fused_step
+@compact_step
 def copy(source: Genome, target: Genome) -> None:
     target.length, target.born = source.length, source.born
     target.error, target.cost, target.loss = source.error, source.cost, source.loss
@@ -48,7 +48,7 @@ def copy(source: Genome, target: Genome) -> None:
         target.state[node] = source.state[node]
 
 
-@fused_step
+@compact_step
 def child_count(genome: Genome, node: int) -> int:
     count, child = 0, node + 1
     while child < node + genome.span[node]:
@@ -57,7 +57,7 @@ def child_count(genome: Genome, node: int) -> int:
     return count
 
 
-@fused_step
+@compact_step
 def move_children(genome: Genome, source: int, target: int, times: float) -> None:
     """Give the children of `source` to `target`, multiplying their numbers."""
     for child in range(1, genome.length):
@@ -66,7 +66,7 @@ def move_children(genome: Genome, source: int, target: int, times: float) -> Non
             genome.value[child] *= times
 
 
-@fused_step
+@compact_step
 def rescale(genome: Genome, term: int, times: float) -> None:
     """Multiply a weight. Any weight but ±1 is printed anyway, so it may as well be fitted."""
     genome.value[term] *= times
@@ -74,7 +74,7 @@ def rescale(genome: Genome, term: int, times: float) -> None:
         genome.state[term] = FITTED
 
 
-@fused_step
+@compact_step
 def mixed(key: np.uint64) -> np.uint64:
     """The finaliser of SplitMix64."""
     key = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -82,7 +82,7 @@ def mixed(key: np.uint64) -> np.uint64:
     return key ^ (key >> np.uint64(31))
 
 
-@fused_step
+@compact_step
 def hash_subtrees(genome: Genome, with_fitted: bool) -> None:
     """Fill `key`. Keys of children are added up, so their order does not matter."""
     for node in range(genome.length):
@@ -92,7 +92,7 @@ def hash_subtrees(genome: Genome, with_fitted: bool) -> None:
         genome.key[genome.parent[node]] += mixed(genome.key[node] ^ mixed(np.float64(number).view(np.uint64)))
 
 
-@fused_step
+@compact_step
 def arrange(genome: Genome, bench: Bench) -> None:
     """Put the nodes in prefix order, without those that were cut off, and fill `span` and `key`."""
     if genome.length == CAPACITY:

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.jit import fused_kernel, fused_step, fused_summing_step, fused_thin_step
+from varimp_tui.core.jit import compact_step, fused_kernel, fused_step, fused_summing_step
 from varimp_tui.symbolic.kernels.description import digit_nats, shape_nats
 from varimp_tui.symbolic.kernels.evaluation import backward, forward, set_exponent
 from varimp_tui.symbolic.kernels.layout import (
@@ -34,7 +34,7 @@ _SHORTEST, _LONGEST = 1e-200, 1e200
 _INTERCEPT = 14.0
 
 
-@fused_step
+@compact_step
 def _lay_out(genome: Genome, bench: Bench) -> None:
     """Give a design column to each number that is to be fitted."""
     count = 0
@@ -97,7 +97,7 @@ def _eliminate(bench: Bench, first: int, last: int) -> None:
         bench.spent += 6 * (total - pivot)
 
 
-@fused_step
+@compact_step
 def _substitute(bench: Bench, first: int, last: int, known: int) -> None:
     """Solve for the eliminated columns `first` to `last`, given the solution from there up to `known`."""
     for column in range(last - 1, first - 1, -1):
@@ -107,7 +107,7 @@ def _substitute(bench: Bench, first: int, last: int, known: int) -> None:
         bench.solution[column] = rest / bench.gram[column, column]
 
 
-@fused_thin_step
+@fused_step
 def _fill_design(genome: Genome, sample: Sample, with_intercept: bool, start: int, count: int, bench: Bench) -> None:
     forward(genome, 0, sample, start, count, bench)
     backward(genome, sample, start, count, bench)
@@ -150,7 +150,7 @@ def _project(genome: Genome, sample: Sample, with_intercept: bool, bench: Bench)
     return abs(bench.gram[last, last]) + 1e-14 * doubt + sample.slack
 
 
-@fused_step
+@compact_step
 def _take_weights(genome: Genome, error: float, rows: int, bench: Bench) -> float:
     """Adopt the solved weights, without an intercept if it does not earn its place. Returns their error."""
     intercept = bench.linear_count - 1
@@ -165,21 +165,21 @@ def _take_weights(genome: Genome, error: float, rows: int, bench: Bench) -> floa
     return error
 
 
-@fused_step
+@compact_step
 def _forget_weights(genome: Genome, bench: Bench) -> None:
     """After an edit the old weights can be so wrong that the residual would drown the target."""
     for column in range(bench.linear_count):
         genome.value[bench.node_of[column]] = 0.0
 
 
-@fused_step
+@compact_step
 def _outermost_weight(genome: Genome, node: int) -> float:
     while genome.parent[node] != 0:
         node = genome.parent[node]
     return genome.value[node]
 
 
-@fused_step
+@compact_step
 def _take_step(genome: Genome, damping: float, columns: Array, bench: Bench) -> float:
     """Move the inner numbers from the best point so far. Returns the error that the linear model expects."""
     first, last = bench.linear_count, bench.residual_column
@@ -204,7 +204,7 @@ def _take_step(genome: Genome, damping: float, columns: Array, bench: Bench) -> 
     return bench.gram[last, last]
 
 
-@fused_step
+@compact_step
 def _numbers_nats(genome: Genome, rows: int, bench: Bench) -> float:
     """At the best point. The pivots multiply to the determinant of the Fisher information."""
     first, last = bench.linear_count, bench.residual_column
@@ -223,7 +223,7 @@ def _numbers_nats(genome: Genome, rows: int, bench: Bench) -> float:
     return nats
 
 
-@fused_step
+@compact_step
 def _descend(
     genome: Genome, sample: Sample, with_intercept: bool, passes: int, bar: float, price: float, bench: Bench
 ) -> None:
@@ -293,7 +293,7 @@ def fit(
             saved[node] = genome.value[node]
 
 
-@fused_kernel
+@fused_step
 def cross_validate(genome: Genome, sample: Sample, bench: Bench) -> None:
     """Scale the loss by how much the error grows when each row in turn is left out of the fit, to first order.
 
@@ -327,7 +327,7 @@ def cross_validate(genome: Genome, sample: Sample, bench: Bench) -> None:
     genome.loss *= max(left_out / genome.error, 1.0) if left_out < np.inf else np.inf
 
 
-@fused_step
+@compact_step
 def audition(genome: Genome, sample: Sample, with_intercept: bool, bench: Bench) -> None:
     """Keep the one trial term that, to first order, lowers the error most, and cut off the others."""
     _lay_out(genome, bench)
@@ -354,7 +354,7 @@ def audition(genome: Genome, sample: Sample, with_intercept: bool, bench: Bench)
         genome.state[node] = FITTED
 
 
-@fused_step
+@compact_step
 def calibrate(genome: Genome, sample: Sample, bench: Bench) -> None:
     """Give new terms the weights that bring them to their intended size, whatever the units of the data."""
     count = min(32, len(sample.y))

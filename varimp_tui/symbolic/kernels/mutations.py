@@ -3,7 +3,7 @@
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.jit import fused_step
+from varimp_tui.core.jit import compact_step
 from varimp_tui.symbolic.kernels.draws import (
     CALLS,
     COLUMNS,
@@ -52,7 +52,7 @@ _MOVES = np.repeat(list(_SHARES), list(_SHARES.values()))
 _TRIALS = 14
 
 
-@fused_step
+@compact_step
 def _bracket(genome: Genome, parent: int) -> int:
     """Put all terms of a sum in brackets, as the one factor of a new term, and return that."""
     outer = add(genome, NOWHERE, TERM, 1.0, FIXED)
@@ -61,7 +61,7 @@ def _bracket(genome: Genome, parent: int) -> int:
     return outer
 
 
-@fused_step
+@compact_step
 def _open_sum(genome: Genome, rules: Rules) -> int:
     """A sum to which a term could be added: one that exists, or a new one that changes no value as yet."""
     draw, factor = uniform(rules), pick(genome, FACTORS, rules)
@@ -84,7 +84,7 @@ def _open_sum(genome: Genome, rules: Rules) -> int:
     return group
 
 
-@fused_step
+@compact_step
 def _offer(genome: Genome, donor: Genome, rules: Rules) -> None:
     """Add trial terms to one sum, for `audition` to choose from."""
     model = pick(genome, TERMS, rules)
@@ -116,7 +116,7 @@ def _offer(genome: Genome, donor: Genome, rules: Rules) -> None:
         genome.value[trial], genome.state[trial] = 0.0, TRIAL
 
 
-@fused_step
+@compact_step
 def _offer_variants(genome: Genome, rules: Rules) -> None:
     """Add trials that each differ a little from one term, to take its place or to stand beside it."""
     term, style = pick(genome, TERMS, rules), uniform(rules)
@@ -139,7 +139,7 @@ def _offer_variants(genome: Genome, rules: Rules) -> None:
         genome.parent[term] = NOWHERE
 
 
-@fused_step
+@compact_step
 def _substitute(genome: Genome, rules: Rules, columns: Array) -> None:
     """Wherever a column stands, put its product, ratio or difference with another."""
     factor, other, draw = pick(genome, COLUMNS, rules), draw_column(rules), uniform(rules)
@@ -156,7 +156,7 @@ def _substitute(genome: Genome, rules: Rules, columns: Array) -> None:
             add(genome, add(genome, node, TERM, -1.0 if draw < 0.9 else 1.0, FIXED), other, 1.0, FIXED)
 
 
-@fused_step
+@compact_step
 def _cross(genome: Genome, donor: Genome, rules: Rules) -> None:
     """Subtree crossover: a term or factor of the donor replaces one of its kind, or joins it."""
     kind = TERMS if uniform(rules) < 0.6 else FACTORS
@@ -171,7 +171,7 @@ def _cross(genome: Genome, donor: Genome, rules: Rules) -> None:
         genome.parent[own] = NOWHERE
 
 
-@fused_step
+@compact_step
 def _change_column(genome: Genome, rules: Rules, columns: Array) -> None:
     """In one place or in all."""
     factor, column, everywhere = pick(genome, COLUMNS, rules), draw_column(rules), uniform(rules) < 0.25
@@ -184,7 +184,7 @@ def _change_column(genome: Genome, rules: Rules, columns: Array) -> None:
             set_exponent(genome, node, exponent, columns)
 
 
-@fused_step
+@compact_step
 def _change_exponent(genome: Genome, rules: Rules, columns: Array) -> None:
     factor, draw = pick(genome, FACTORS, rules), uniform(rules)
     if factor == 0:
@@ -197,7 +197,7 @@ def _change_exponent(genome: Genome, rules: Rules, columns: Array) -> None:
         set_exponent(genome, factor, np.rint(exponent) + below(rules, 3) - 1, columns)
 
 
-@fused_step
+@compact_step
 def _change_weight(genome: Genome, rules: Rules) -> None:
     """Free an inner weight, make it ±1, or move it to another basin; or add a constant beside it."""
     term, draw = pick(genome, INNER_TERMS, rules), uniform(rules)
@@ -213,7 +213,7 @@ def _change_weight(genome: Genome, rules: Rules) -> None:
         genome.value[term] *= sign(rules) * 4.0 ** (2.0 * uniform(rules) - 1.0)
 
 
-@fused_step
+@compact_step
 def _wrap(genome: Genome, rules: Rules) -> None:
     """Move or copy some factors of a term into a function."""
     factor = pick(genome, FACTORS, rules)
@@ -235,7 +235,7 @@ def _wrap(genome: Genome, rules: Rules) -> None:
         genome.state[term] = FITTED
 
 
-@fused_step
+@compact_step
 def _exponent_in(genome: Genome, term: int, factor: int) -> float:
     """The exponent with which the term holds the likeness of this factor."""
     for other in range(term + 1, term + genome.span[term]):
@@ -244,7 +244,7 @@ def _exponent_in(genome: Genome, term: int, factor: int) -> float:
     return 0.0
 
 
-@fused_step
+@compact_step
 def _factor_out(genome: Genome, group: int, leader: int, wholly: bool) -> None:
     """Take out of the group the factors of its term `leader`: all of them, or what its terms have in common."""
     end = genome.span[0]
@@ -264,7 +264,7 @@ def _factor_out(genome: Genome, group: int, leader: int, wholly: bool) -> None:
                 genome.value[graft(genome, term, genome, factor)] = -common
 
 
-@fused_step
+@compact_step
 def _gather(genome: Genome, donor: Genome, rules: Rules) -> None:
     """Put some terms of a sum in brackets; then factor them, or give them a power, a function or a factor."""
     factor, draw = pick(genome, FACTORS, rules), uniform(rules)
@@ -296,7 +296,7 @@ def _gather(genome: Genome, donor: Genome, rules: Rules) -> None:
             genome.value[scaled], genome.state[scaled] = 0.2 + uniform(rules), SIZED
 
 
-@fused_step
+@compact_step
 def _share(genome: Genome, rules: Rules) -> None:
     """Let a function or group of one term multiply its whole sum, in place of any others of its kind there."""
     call = pick(genome, CALLS, rules)
@@ -309,7 +309,7 @@ def _share(genome: Genome, rules: Rules) -> None:
     genome.parent[call] = _bracket(genome, parent)
 
 
-@fused_step
+@compact_step
 def _expand(genome: Genome, rules: Rules) -> None:
     """Multiply out a pair of brackets, or, if they have a power, move another factor into them."""
     group = pick(genome, CALLS, rules)
@@ -325,7 +325,7 @@ def _expand(genome: Genome, rules: Rules) -> None:
         genome.parent[factor] = NOWHERE
 
 
-@fused_step
+@compact_step
 def _raise(genome: Genome, rules: Rules) -> None:
     """Let a column be the exponent of a factor, or part of it: x**n is exp(n*log(x))."""
     factor, draw = pick(genome, FACTORS, rules), uniform(rules)
@@ -344,7 +344,7 @@ def _raise(genome: Genome, rules: Rules) -> None:
         genome.parent[factor] = NOWHERE
 
 
-@fused_step
+@compact_step
 def _relax(genome: Genome, rules: Rules, columns: Array) -> None:
     """Let a term, and the terms around it, have any powers of a handful of positive columns.
 
@@ -377,12 +377,12 @@ def _relax(genome: Genome, rules: Rules, columns: Array) -> None:
                 added += 1
 
 
-@fused_step
+@compact_step
 def draw_move(rules: Rules) -> int:
     return _MOVES[below(rules, len(_MOVES))]
 
 
-@fused_step
+@compact_step
 def vary(genome: Genome, move: int, donor: Genome, rules: Rules, columns: Array) -> None:
     if move == OFFER:
         _offer(genome, donor, rules)

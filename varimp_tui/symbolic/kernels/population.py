@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.jit import fused_kernel, fused_step
+from varimp_tui.core.jit import compact_step, fused_kernel
 from varimp_tui.symbolic.kernels.complexity import is_allowed, measure
 from varimp_tui.symbolic.kernels.draws import add_monomial, below, uniform
 from varimp_tui.symbolic.kernels.edits import add, arrange, clear, copy, hash_subtrees
@@ -27,12 +27,12 @@ _CORNER_POLE = 1.1
 _SHORTENING = 1.5e7
 
 
-@fused_step
+@compact_step
 def _score(genome: Genome, rules: Rules) -> float:
     return math.log(genome.loss) + rules.parsimony * genome.size
 
 
-@fused_step
+@compact_step
 def _select(population: Array, archive: Array, rules: Rules) -> Genome:
     """The winner of a tournament in the population or in the archive."""
     pool = archive if uniform(rules) < _FROM_ARCHIVE else population
@@ -49,7 +49,7 @@ def _select(population: Array, archive: Array, rules: Rules) -> Genome:
     return winner
 
 
-@fused_step
+@compact_step
 def _place_for(child: Genome, population: Array, rules: Rules) -> int:
     """The member that the child may replace, or -1.
 
@@ -74,7 +74,7 @@ def _place_for(child: Genome, population: Array, rules: Rules) -> int:
     return place
 
 
-@fused_step
+@compact_step
 def _record_at(archive: Array, size: int) -> float:
     """The least loss in the archive at this size or below."""
     least = np.inf
@@ -83,7 +83,7 @@ def _record_at(archive: Array, size: int) -> float:
     return least
 
 
-@fused_step
+@compact_step
 def _add_required(genome: Genome, rules: Rules, columns: Array) -> bool:
     """Add a term for each required input that the genome lacks, and say whether it lacked any."""
     length = genome.length
@@ -96,7 +96,7 @@ def _add_required(genome: Genome, rules: Rules, columns: Array) -> bool:
     return genome.length > length
 
 
-@fused_step
+@compact_step
 def _is_worn(genome: Genome, bench: Bench) -> bool:
     """Whether this shape has been fitted often enough. One without inner numbers always fits the same."""
     inner = 0
@@ -111,7 +111,7 @@ def _is_worn(genome: Genome, bench: Bench) -> bool:
     return False
 
 
-@fused_step
+@compact_step
 def _conceive(child: Genome, births: int, population: Array, archive: Array, rules: Rules) -> int:
     """Make the child a copy of a parent, or now and then a newcomer. Returns how many moves it is to undergo."""
     if population[len(population) // 4].length > 0 and uniform(rules) > _NEWCOMERS:
@@ -124,7 +124,7 @@ def _conceive(child: Genome, births: int, population: Array, archive: Array, rul
     return below(rules, 4)
 
 
-@fused_step
+@compact_step
 def _next_move(child: Genome, left: int, last: int, rules: Rules) -> int:
     """With `left` moves to go, after the move `last`."""
     if left == 0:
@@ -133,7 +133,7 @@ def _next_move(child: Genome, left: int, last: int, rules: Rules) -> int:
     return DROP if left == 2 and child.size > rules.max_size - 4 else draw_move(rules)
 
 
-@fused_step
+@compact_step
 def _is_record(child: Genome, archive: Array) -> bool:
     return child.loss < archive[child.size].loss * (1.0 - 1e-9)
 
@@ -145,8 +145,7 @@ def breed(
 ) -> None:  # fmt: skip
     """Fit the starts, then breed until `work` is spent.
 
-    `archive[size]` keeps the best genome of each size. The last place of `population` is the cradle. The large
-    steps are all called from here, because numba optimises a kernel again for every level of calls above it.
+    `archive[size]` keeps the best genome of each size. The last place of `population` is the cradle.
     """
     child, population, columns = population[-1], population[:-1], sample.columns
     limit, births = bench.spent + work, 0

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.jit import fused_step
+from varimp_tui.core.jit import compact_step
 from varimp_tui.symbolic.kernels.edits import arrange, move_children, rescale
 from varimp_tui.symbolic.kernels.evaluation import set_exponent
 from varimp_tui.symbolic.kernels.layout import COS, EXP, FITTED, FIXED, GROUP, LOG, NOWHERE, SIN, TERM, Bench, Genome
 
 
-@fused_step
+@compact_step
 def _merge_with_twin(genome: Genome, node: int) -> bool:
     """a*x + b*x is (a + b)*x, x**a * x**b is x**(a + b), and exp(a) * exp(b) is exp(a + b)."""
     parent, twin = genome.parent[node], node + genome.span[node]
@@ -29,7 +29,7 @@ def _merge_with_twin(genome: Genome, node: int) -> bool:
     return False
 
 
-@fused_step
+@compact_step
 def _tidy_term(genome: Genome, term: int) -> bool:
     parent, weight, span = genome.parent[term], genome.value[term], genome.span[term]
     if (weight == 0.0 and parent != 0) or (span == 1 and parent == 0):
@@ -64,7 +64,7 @@ def _tidy_term(genome: Genome, term: int) -> bool:
     return True
 
 
-@fused_step
+@compact_step
 def _tidy_factor(genome: Genome, factor: int, columns: Array) -> bool:
     code, exponent, term = genome.code[factor], genome.value[factor], genome.parent[factor]
     if exponent == 0.0 and genome.state[factor] == FIXED:
@@ -106,7 +106,7 @@ def _tidy_factor(genome: Genome, factor: int, columns: Array) -> bool:
     return True
 
 
-@fused_step
+@compact_step
 def tidy(genome: Genome, columns: Array, bench: Bench) -> None:
     """Arrange, and rewrite until no rule applies."""
     changed = True
@@ -122,7 +122,7 @@ def tidy(genome: Genome, columns: Array, bench: Bench) -> None:
             node += 1
 
 
-@fused_step
+@compact_step
 def normalise_groups(genome: Genome) -> None:
     """Move a weight out of each pair of brackets: a*(b*x + c) has one number more than it needs."""
     for group in range(genome.length - 1, 0, -1):
@@ -144,7 +144,7 @@ def normalise_groups(genome: Genome) -> None:
                 genome.state[term] = FIXED if abs(genome.value[term]) == 1.0 and genome.span[term] > 1 else FITTED
 
 
-@fused_step
+@compact_step
 def _snap_phase(genome: Genome, constant: int, reach: float) -> bool:
     """Take whole quarter turns out of a sine or cosine, and with them a phase that is within reach of one."""
     wave = genome.parent[constant]
@@ -162,7 +162,7 @@ def _snap_phase(genome: Genome, constant: int, reach: float) -> bool:
     return True
 
 
-@fused_step
+@compact_step
 def snap(genome: Genome, reach: float, columns: Array) -> bool:
     """Fix the exponents within `reach` of a whole or a half, and the weights that are nearly ±1 and simple phases."""
     snapped = False
