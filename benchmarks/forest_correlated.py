@@ -63,9 +63,9 @@ def sobol_mda(data: Dataset) -> tuple[np.ndarray, float]:
         # The extra round projects along no input, which gives the forest itself.
         for ignored in range(inputs + 1):
             cells = _cells(trees.column, trees.right, trees.value, marks, root, data.x, ignored, batch.depth)
-            totals[ignored] += _cell_means(cells, plan.y, left_out)
-    errors = np.mean((totals / batch.left_out.sum(axis=0) - plan.y) ** 2, axis=1)
-    return errors[:-1] - errors[-1], 1 - errors[-1] / plan.y.var()
+            totals[ignored] += _cell_means(cells, plan.target.y, left_out)
+    errors = np.mean((totals / batch.left_out.sum(axis=0) - plan.target.y) ** 2, axis=1)
+    return errors[:-1] - errors[-1], 1 - errors[-1] / plan.target.y.var()
 
 
 @numba.njit

@@ -84,7 +84,7 @@ def test_large_nodes_are_split_exactly(monkeypatch, rows, sorted_rows):
         growing, "make_search", lambda table, size, _: make_search(table, size, 8)._replace(sorted_rows=sorted_rows)
     )
     data = linear(rows, weights=(1, 0.5), noise=1)
-    plan, batch = grow(data, candidates=2, leaf_size=100, in_bag=1)
+    plan, batch = grow(data, candidates=2, leaf_size=100, in_bag=1, splits="exact")
     for _, reached, left in nodes_with_rows(batch.trees, plan.table.levels, 0, data.x, np.arange(rows)):
         if left is not None:
             y, lefts = data.y[reached], np.arange(1, len(reached))[:, None]

@@ -90,7 +90,7 @@ def test_progress_rises_to_one_with_live_findings():
     assert work.reports[0][1].forest.trees == 40 // 16
 
 
-@pytest.mark.parametrize(("allowed", "trees"), [(3, 4), (7, 16), (11, 16)])
+@pytest.mark.parametrize(("allowed", "trees"), [(3, 4), (7, 16), (10, 16)])
 def test_a_stopped_run_keeps_the_trees_that_it_has(allowed, trees):
     output = run_forest(linear(), ForestSettings(trees=16, repeats=2), WatchedWork(linear(), allowed))
     assert output.findings.forest.trees == Forest.from_arrays(output.arrays).tree_count == trees

@@ -4,6 +4,8 @@ An input is predicted from the other inputs, and a row swaps values only with th
 to its own. A proxy then stays as good a proxy as it was, so the error does not rise and it earns nothing.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 
@@ -16,19 +18,22 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.forest.batches import rise_unit, rises_of
 from varimp_tui.forest.coding import coding_of
 from varimp_tui.forest.fit import fit_forest
-from varimp_tui.forest.partners import MOST_PARTNERS, dot, partners_of, standardised
+from varimp_tui.forest.partners import MOST_PARTNERS, dot, partners_of, standardised, standardised_inputs
 from varimp_tui.forest.permutation import Shuffle
-from varimp_tui.forest.plan import batch_size, make_plan, tree_count, tree_effort
+from varimp_tui.forest.plan import batch_size, make_plan, tree_effort
 from varimp_tui.forest.stream import tree_seeds
 
 # Row numbers must fit in 16 bits.
 _MOST_ROWS = 10_000
-_MOST_TREES = 250
+# It grows so many times fewer trees than the forest, within bounds.
+_FEWER_TREES, _FEWEST_TREES, _MOST_TREES = 3, 40, 250
 # Between these bounds, as many inputs are measured as this effort pays for; see `tree_effort`.
 _FEWEST_INPUTS, _MOST_INPUTS, _MATCHING_EFFORT = 40, 200, 1e9
-_INPUTS_IN_TASK = 2
+# Rows times inputs that one task matches.
+_ROWS_IN_TASK = 20_000
 _MATCHING = ForestSettings(in_bag=0.5, leaf_size=10)
-_MATCHING_TREES = 16
+# On more rows half as many trees will do. Before them, a quarter as many probe whether there is anything to find.
+_MATCHING_TREES, _PROBED_ROWS = 16, 1000
 _MOST_LINEAR_TERMS = 16
 # How many rows on each side, in order of prediction, a row may swap with.
 _REACH = 4
@@ -39,31 +44,26 @@ def conditional_inputs(data: Dataset) -> int:
     return min(len(data.inputs), _MOST_INPUTS, max(_FEWEST_INPUTS, int(_MATCHING_EFFORT / _matching_effort(data))))
 
 
-def conditional_share(data: Dataset, settings: ForestSettings) -> float:
-    """Roughly the share of the stage's time that this measure takes."""
-    rows, inputs = data.x.shape
-    trees = tree_count(rows, inputs, settings)
-    forests = settings.repeats * min(trees, _MOST_TREES) * tree_effort(min(rows, _MOST_ROWS), inputs, settings)
-    ours = forests + conditional_inputs(data) * _matching_effort(data)
-    return ours / (ours + settings.repeats * trees * tree_effort(rows, inputs, settings))
-
-
 def _matching_effort(data: Dataset) -> float:
     return _MATCHING_TREES * tree_effort(min(data.rows, _MOST_ROWS), min(len(data.inputs), MOST_PARTNERS), _MATCHING)
 
 
 def conditional_rises(
-    data: Dataset, settings: ForestSettings, rises: Array, work: Work, report: Callable[[float], None]
+    data: Dataset, settings: ForestSettings, trees: int, rises: Array, work: Work, report: Callable[[float], None]
 ) -> Array:
-    """Repeats × inputs, in the scale of `rises`; NaN if no row is out of bag. `rises` ranks the inputs."""
-    columns = np.sort(np.argsort(-rises, kind="stable")[: conditional_inputs(data)])
-    parts = np.array_split(columns, math.ceil(len(columns) / _INPUTS_IN_TASK))
-    orders = []
+    """Repeats × inputs, as `rises` are, which come from so many `trees`; NaN if no row is out of bag."""
+    columns = np.sort(np.argsort(-rises.mean(axis=0), kind="stable")[: conditional_inputs(data)])
+    parts = np.array_split(columns, math.ceil(len(columns) / max(1, _ROWS_IN_TASK // data.rows)))
+    orders, is_predicted = [], False
     for matched in work.map(Task(match_rows, (part, settings.seed), "matching rows") for part in parts):
         orders.append(matched["orders"])
+        is_predicted |= bool(matched["is_predicted"].any())
         report(len(orders) / len(parts) / 2)
+    if not is_predicted:
+        report(1.0)
+        return rises * np.isin(np.arange(len(data.inputs)), columns)
 
-    trees = min(tree_count(data.rows, len(data.inputs), settings), _MOST_TREES)
+    trees = min(trees, max(trees // _FEWER_TREES, _FEWEST_TREES), _MOST_TREES)
     size = batch_size(min(data.rows, _MOST_ROWS), len(data.inputs), settings)
     batches = [
         (repeat, start, min(start + size, trees))
@@ -85,11 +85,13 @@ def conditional_rises(
 def match_rows(data: Dataset, columns: Array, seed: int) -> Arrays:
     """For each of these inputs, the sampled rows in order of what the other inputs predict for it."""
     sample = _sample(data, seed)
-    orders = []
+    orders, is_predicted = [], []
     for column in columns.tolist():
         ties = np.random.default_rng([seed, column]).permutation(sample.rows)
-        orders.append(np.lexsort((ties, _predicted(sample, column, seed))))
-    return {"orders": np.array(orders, np.uint16)}
+        predicted = _predicted(sample, column, seed)
+        orders.append(ties[np.argsort(predicted[ties], kind="stable")])
+        is_predicted.append(predicted.any())
+    return {"orders": np.array(orders, np.uint16), "is_predicted": np.array(is_predicted)}
 
 
 def shuffle_matched(
@@ -135,15 +137,23 @@ def _predicted(data: Dataset, column: int, seed: int) -> Array:
         values = np.bincount(levels, standardised(y))[levels] / np.bincount(levels)[levels]
     values = standardised(values)
     numbers = [partner for partner in partners if data.inputs[partner].kind != "category"]
-    linear = _linear_fit(standardised(data.x.T[numbers]), values, len(data.inputs))
+    linear = _linear_fit(standardised_inputs(data, numbers), values, len(data.inputs))
     left = values - linear
     if not len(partners) or dot(left, left) < 1e-12:
         return linear
-    rough = fit_forest(data, _MATCHING, trees=_MATCHING_TREES, columns=partners, response=left, seed=seed).held_out
-    rough = standardised(np.nan_to_num(rough))
-    weight = dot(rough, left)
-    is_real = weight > 3 * np.sqrt(dot(left, left) / data.rows)
-    return linear + weight * rough if is_real else linear
+
+    def by_forest(trees: int, rows: Array | None, errors: float) -> Array:
+        """Zeros, unless its slope is so many standard errors."""
+        fit = fit_forest(data, _MATCHING, trees=trees, rows=rows, columns=partners, response=left, seed=seed)
+        rough, own = standardised(np.nan_to_num(fit.held_out)), left if rows is None else left[rows]
+        weight = dot(rough, left)
+        return rough * weight * (weight > errors * np.sqrt(dot(own, own) / len(own)))
+
+    if data.rows > _PROBED_ROWS / 2 and not linear.any():
+        probed = np.unique(np.arange(_PROBED_ROWS) * data.rows // _PROBED_ROWS)
+        if not by_forest(_MATCHING_TREES // 4, probed, 1.5).any():
+            return linear
+    return linear + by_forest(_MATCHING_TREES // (1 + (data.rows > _PROBED_ROWS)), None, 3)
 
 
 def _linear_fit(terms: Array, values: Array, inputs: int) -> Array:

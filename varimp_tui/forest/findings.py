@@ -19,6 +19,10 @@ from varimp_tui.forest.model import TREE_ARRAYS
 from varimp_tui.forest.plan import candidate_count, levels_of
 
 _FEWEST_TREES_TO_SETTLE = 20
+_FEWEST_TREES_TO_STOP = 200
+# A forest may stop within this share of an endless one's squared error, if its scores' standard errors add up to no
+# more than the second share of all scores.
+_EXCESS_ERROR, _SHARE_ERRORS = 0.02, 0.1
 _LEADERS = 10
 # Inputs whose shares differ by fewer points than this are as good as tied, and may swap places.
 _TIED_SHARES = 1.0
@@ -51,6 +55,16 @@ class Forests:
             self._stored.append({name: batch[name] for name in TREE_ARRAYS if name in batch})
             if np.isfinite(rmse := self._coding.rmse(self._data.response, *tally.votes())):
                 self._curve.append((tally.trees, rmse))
+
+    def is_grown(self) -> bool:
+        """Whether more trees would change neither the ranking, nor the shares, nor the error."""
+        tally = self._tallies[0]
+        halfway = [rmse for trees, rmse in self._curve if trees <= tally.trees / 2]
+        if tally.trees < _FEWEST_TREES_TO_STOP or not halfway or not np.isfinite(rises := tally.rises()).all():
+            return False
+        # The excess over an endless forest falls as one over the trees, so it is what the last doubling gained.
+        is_level = (halfway[-1] / self._curve[-1][1]) ** 2 <= 1 + _EXCESS_ERROR if self._curve[-1][1] else True
+        return is_level and tally.rise_errors().sum() <= _SHARE_ERRORS * rises.clip(0).sum() and self._settled()
 
     def rises(self) -> Array:
         """Repeats × inputs, in the kernels' scale; NaN if no row is ever out of bag."""

@@ -7,6 +7,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.jit import kernel, step
 from varimp_tui.forest.aspects import GAP_HIGH, GAP_LOW
+from varimp_tui.forest.bins import BINNED_ROWS, Bins, best_by_bins, is_chance, make_bins
 from varimp_tui.forest.coding import CodedTarget
 from varimp_tui.forest.intrinsics import signed
 from varimp_tui.forest.lanes import WIDTH
@@ -15,11 +16,14 @@ from varimp_tui.forest.ranks import RankedTable
 from varimp_tui.forest.scan import Node, Scan, best_by_scanning, describe, make_scan
 from varimp_tui.forest.splits import (
     CLEARLY,
+    NO_COLUMN,
+    PULL_BITS,
     Split,
     SplitSearch,
     best_by_buckets,
     best_by_counting,
     best_by_sorting,
+    cells_for,
     is_counting_cheaper,
     make_search,
 )
@@ -49,6 +53,8 @@ class Rule(NamedTuple):
     least_mass: float
     # Inputs tried at each depth; the last holds for all deeper nodes.
     candidates: Array
+    # Whether large nodes are split by histograms.
+    is_binned: bool
 
 
 class Batch(NamedTuple):
@@ -73,11 +79,13 @@ class _Scratch(NamedTuple):
     # Each node's rows are a stretch of this.
     bag: Array
     spare_rows: Array
+    is_right: Array
     column_pool: Array
     # The columns of the inputs drawn, and those of them that are no categories.
     columns: Array
     numbers: Array
     search: SplitSearch
+    bins: Bins
     scan: Scan
     levels: Levels
     # Right children waiting their turn: start and end in the bag, depth, parent.
@@ -106,10 +114,12 @@ def grow_batch(table: RankedTable, target: CodedTarget, bagging: Bagging, rule: 
         times_drawn=np.empty(bagging.unit_count, np.uint32),
         bag=np.empty(capacity + 1, np.uint32),
         spare_rows=np.empty(capacity, np.uint32),
+        is_right=np.empty(capacity, np.bool_),
         column_pool=np.empty(inputs, np.uint32),
         columns=np.empty(columns, np.uint32),
         numbers=np.empty(columns + WIDTH, np.uint32),
         search=make_search(table, capacity, int(rule.candidates[-1])),
+        bins=make_bins(),
         scan=make_scan(target, capacity),
         levels=make_levels(table),
         pending=np.empty((capacity, 4), np.int64),
@@ -151,12 +161,12 @@ def _grow(
             here = describe(scratch.search, scratch.scan, target, rows, rule.leaf_mass, rule.least_mass, scratch.stream)
             if here.unit > 0:
                 tried = rule.candidates[min(depth, len(rule.candidates) - 1)]
-                split = _best_split(table, rows, here, tried, scratch)
+                split = _best_split(table, rows, here, tried, rule.is_binned, scratch)
                 if split.score > 0:
                     set_bytes += _write_split(batch, node, split, table, scratch.levels, set_bytes)
                     batch.gains[table.owners[split.column]] += split.score * here.mass * here.unit * here.unit
                     batch.splits[table.owners[split.column]] += 1
-                    middle = start + _partition(rows, table, split.column, batch.cut[node], trees, scratch.spare_rows)
+                    middle = start + _partition(rows, table, split.column, batch.cut[node], trees, scratch)
                     depth += 1
                     pending[waiting, 0], pending[waiting, 1] = middle, end
                     pending[waiting, 2], pending[waiting, 3] = depth, node
@@ -216,22 +226,27 @@ def _fill_bag(bagging: Bagging, scratch: _Scratch, left_out: Array) -> int:
 
 
 @step
-def _best_split(table: RankedTable, rows: Array, node: Node, tried: int, scratch: _Scratch) -> Split:
+def _best_split(table: RankedTable, rows: Array, node: Node, tried: int, is_binned: bool, scratch: _Scratch) -> Split:
     """The best split on a random `tried` of the inputs, drawing more for as long as none of them gains anything.
 
-    Its score is 0 if no input does.
+    Its score is 0 if no input does. Where all candidates are idle, an exact split mostly cuts off a few rows at one
+    end, and the rest meet new candidates. Bins would halve the node for nothing, so they get a second draw instead.
     """
-    undrawn = scratch.column_pool
+    undrawn, by_bins = scratch.column_pool, is_binned and len(rows) > BINNED_ROWS and not node.is_weighted
+    best, may_redraw = Split(0.0, signed(NO_COLUMN), signed(0), signed(0)), by_bins and not node.is_mixed
     while True:
         tried = min(tried, len(undrawn))
         draw_to_front(undrawn, tried, scratch.stream)
         columns = undrawn[:tried]
         if len(table.levels) > len(scratch.column_pool):
             columns = scratch.columns[: _with_aspects(table, rows, columns, scratch.columns)]
-        split = _best_among(table, rows, node, columns, scratch)
+        best = _best_among(table, rows, node, columns, by_bins, best, scratch)
         undrawn = undrawn[tried:]
-        if split.score > 0 or not len(undrawn):
-            return split
+        if not len(undrawn) or (
+            best.score > 0 and not (may_redraw and is_chance(scratch.search, best, len(rows), tried))
+        ):
+            return best
+        may_redraw = False
 
 
 @step
@@ -259,10 +274,13 @@ def _has_lowest(ranks: Array, rows: Array) -> bool:
 
 
 @step
-def _best_among(table: RankedTable, rows: Array, node: Node, columns: Array, scratch: _Scratch) -> Split:
+def _best_among(
+    table: RankedTable, rows: Array, node: Node, columns: Array, by_bins: bool, known: Split, scratch: _Scratch
+) -> Split:
     search, levels, numbers, count = scratch.search, scratch.levels, scratch.numbers, 0
-    must_scan = node.is_weighted or node.is_mixed
-    by_buckets = not must_scan and (len(rows) > search.sorted_rows or is_counting_cheaper(table, len(rows), columns))
+    is_large = len(rows) > search.sorted_rows
+    must_scan = node.is_weighted or node.is_mixed or (search.low_bits < PULL_BITS and not is_large)
+    by_buckets = not must_scan and not by_bins and (is_large or is_counting_cheaper(table, len(rows), columns))
     if not by_buckets:
         for column in columns:
             numbers[count] = column
@@ -271,13 +289,17 @@ def _best_among(table: RankedTable, rows: Array, node: Node, columns: Array, scr
             numbers[place] = numbers[0]
     if must_scan:
         best = best_by_scanning(search, scratch.scan, table, rows, node, numbers, count)
+    elif by_bins:
+        best = best_by_bins(search, scratch.bins, table, rows, numbers, count)
     else:
         best = best_by_sorting(search, table, rows, numbers, count)
+    if known.score >= best.score:
+        best = known
     if count < len(columns):
         for column in columns:
             if table.levels[column]:
                 split = best_by_levels(search, scratch.scan, levels, table.by_column[column], rows, node, best.score)
-            elif by_buckets and (len(rows) <= search.sorted_rows or table.distinct[column] <= _FULL_ENOUGH * len(rows)):
+            elif by_buckets and (not is_large or table.distinct[column] <= _FULL_ENOUGH * len(rows)):
                 split = best_by_counting(search, table, rows, signed(column))
             elif by_buckets:
                 split = best_by_buckets(search, table, rows, signed(column))
@@ -321,13 +343,16 @@ def _write_shares(trees: Trees, shares: Array, start: int) -> int:
 
 
 @step
-def _partition(rows: Array, table: RankedTable, column: int, cut: int, trees: Trees, spare: Array) -> int:
+def _partition(rows: Array, table: RankedTable, column: int, cut: int, trees: Trees, scratch: _Scratch) -> int:
     """Move the rows that go left to the front, and return their number. Both sides keep their order."""
-    lefts = 0
+    (cells, row_step, column_step), spare, lefts = cells_for(table, len(rows)), scratch.spare_rows, 0
+    for place in range(len(rows)):
+        rank = cells[np.uint64(rows[place] * row_step + column * column_step)]
+        scratch.is_right[place] = goes_right(rank, cut, trees.level_sets)
     for place in range(len(rows)):
         row = rows[place]
         rows[np.uint64(lefts)] = spare[np.uint64(place - lefts)] = row
-        lefts += not goes_right(table.by_row[row, np.uint64(column)], cut, trees.level_sets)
+        lefts += not scratch.is_right[place]
     for place in range(len(rows) - lefts):
         rows[np.uint64(lefts + place)] = spare[place]
     return lefts

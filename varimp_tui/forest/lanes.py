@@ -14,7 +14,7 @@ from numba.extending import intrinsic, models, register_model
 from varimp_tui.core.jit import llvm_call, llvm_intrinsic, llvm_variable
 
 WIDTH = 8
-_INT = ir.IntType(32)
+_INT, _LONG = ir.IntType(32), ir.IntType(64)
 _INTS = ir.VectorType(_INT, WIDTH)
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 
@@ -62,47 +62,48 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     return llvm_intrinsic(types.void(array, types.intp, _LANES), emit)
 
 
-def _fetch(builder: Any, start: Any, index_of: Callable[[int], Any], is_half: Any) -> Any:
-    """The low 32 bits of `start[index_of(lane)]`. If `is_half`, the last four lanes repeat the first four."""
-
-    def item(lane: int) -> Any:
-        index = builder.zext(index_of(lane), ir.IntType(64))
-        return builder.trunc(builder.load(builder.gep(start, [index])), _INT)
-
-    half = [item(lane) for lane in range(WIDTH // 2)]
-    result = llvm_variable(builder, _vector(builder, _INTS, half * 2))
-    with builder.if_then(builder.not_(is_half)):
-        builder.store(_vector(builder, _INTS, half + [item(lane) for lane in range(WIDTH // 2, WIDTH)]), result)
-    return builder.load(result)
-
-
 @intrinsic
 def gather(typing: Any, array: Any, offset: Any, places: Any, is_half: Any) -> Any:
-    """`array.flat[offset + places]`. Loads are the cost here, so `is_half` fetches four lanes and repeats them."""
+    """`array[offset + places]`. Loads are the cost here, so `is_half` fetches four lanes and repeats them."""
 
     def emit(builder: Any, start: Any, offset: Any, places: Any, is_half: Any) -> Any:
-        return _fetch(
-            builder, builder.gep(start, [offset]), lambda lane: builder.extract_element(places, _INT(lane)), is_half
-        )
+        def item(lane: int) -> Any:
+            index = builder.zext(builder.extract_element(places, _INT(lane)), _LONG)
+            return builder.load(builder.gep(builder.gep(start, [offset]), [index]))
+
+        half = [item(lane) for lane in range(WIDTH // 2)]
+        kind = ir.VectorType(half[0].type, WIDTH)
+        result = llvm_variable(builder, _vector(builder, kind, half * 2))
+        with builder.if_then(builder.not_(is_half)):
+            builder.store(_vector(builder, kind, half + [item(lane) for lane in range(WIDTH // 2, WIDTH)]), result)
+        return builder.load(result) if kind == _INTS else builder.zext(builder.load(result), _INTS)
 
     return llvm_intrinsic(_LANES(array, types.intp, _LANES, types.boolean), emit)
 
 
 @intrinsic
-def look_up(typing: Any, array: Any, keys: Any, index: Any, mask: Any, is_half: Any) -> Any:
-    """`array[keys[index] & mask]`, with `is_half` as in `gather`."""
+def take_halves(typing: Any, array: Any, index: Any) -> Any:
+    """The low and the high 32 bits of row `index` of a 64-bit array that is `WIDTH` wide. The row is left zero."""
 
-    def emit(builder: Any, start: Any, keys: Any, index: Any, mask: Any, is_half: Any) -> Any:
-        row = _address(builder, keys, index)
-        # Plain loads would be merged into one vector, which costs more to take apart than it saves.
-        return _fetch(
-            builder,
-            start,
-            lambda lane: builder.and_(builder.load_atomic(builder.gep(row, [_INT(lane)]), "unordered", 4), mask),
-            is_half,
-        )
+    def emit(builder: Any, start: Any, index: Any) -> Any:
+        longs = ir.VectorType(_LONG, WIDTH)
+        address = builder.bitcast(_address(builder, start, index), longs.as_pointer())
+        row, pair = builder.load(address, align=8), ir.ArrayType(_INTS, 2)(None)
+        builder.store(longs([0] * WIDTH), address, align=8)
+        pair = builder.insert_value(pair, builder.trunc(row, _INTS), 0)
+        return builder.insert_value(pair, builder.trunc(builder.lshr(row, longs([32] * WIDTH)), _INTS), 1)
 
-    return llvm_intrinsic(_LANES(array, keys, types.intp, types.uint32, types.boolean), emit)
+    return llvm_intrinsic(types.UniTuple(_LANES, 2)(array, types.intp), emit)
+
+
+@intrinsic
+def in_rows(typing: Any, rows: Any) -> Any:
+    """The place of each lane's own cell in these rows of an array that is `WIDTH` wide."""
+
+    def emit(builder: Any, rows: Any) -> Any:
+        return builder.add(builder.mul(rows, _INTS([WIDTH] * WIDTH)), _INTS(list(range(WIDTH))))
+
+    return llvm_intrinsic(_LANES(_LANES), emit)
 
 
 @intrinsic
@@ -116,9 +117,13 @@ def _lanewise(emit: Callable[[Any, Any, Any], Any]) -> Any:
 
 
 add = _lanewise(ir.IRBuilder.add)
+subtract = _lanewise(ir.IRBuilder.sub)
 multiply = _lanewise(ir.IRBuilder.mul)
+divide = _lanewise(ir.IRBuilder.udiv)
 bit_or = _lanewise(ir.IRBuilder.or_)
 shift_left = _lanewise(ir.IRBuilder.shl)
+shift_right = _lanewise(ir.IRBuilder.lshr)
+shift_right_signed = _lanewise(ir.IRBuilder.ashr)
 smaller = _lanewise(lambda builder, *pair: llvm_call(builder, f"llvm.umin.v{WIDTH}i32", _INTS, *pair))
 larger = _lanewise(lambda builder, *pair: llvm_call(builder, f"llvm.umax.v{WIDTH}i32", _INTS, *pair))
 
@@ -143,6 +148,17 @@ def weighted_square(typing: Any, signed: Any, weight: Any) -> Any:
         return builder.bitcast(square, _INTS)
 
     return llvm_intrinsic(_LANES(_LANES, types.float32), emit)
+
+
+@intrinsic
+def square_over(typing: Any, signed: Any, first: Any, second: Any) -> Any:
+    """The bits of `float32(signed) ** 2 / (first * second)`."""
+
+    def emit(builder: Any, *lanes: Any) -> Any:
+        value, first, second = (builder.sitofp(each, _FLOATS) for each in lanes)
+        return builder.bitcast(builder.fdiv(builder.fmul(value, value), builder.fmul(first, second)), _INTS)
+
+    return llvm_intrinsic(_LANES(_LANES, _LANES, _LANES), emit)
 
 
 @intrinsic

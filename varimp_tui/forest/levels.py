@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.jit import step, summing_step, whole_step
+from varimp_tui.core.jit import step, whole_step
 from varimp_tui.forest.intrinsics import signed
 from varimp_tui.forest.ranks import RankedTable
 from varimp_tui.forest.scan import Node, Scan, best_class_cut, order_by_buckets
-from varimp_tui.forest.splits import Split, SplitSearch, count_levels
+from varimp_tui.forest.splits import Split, SplitSearch, count_levels, sum_of_squares
 
 
 class Levels(NamedTuple):
@@ -48,7 +48,7 @@ def best_by_levels(
         between += sums[level, 1] * levels.means[level]
     shrinkage = 1.0 * (found == 2)
     if found > 2 and (node.is_mixed or between > bar * node.mass):
-        by_chance = (found - 2) * _sum_of_squares(search.pulls[: len(rows)]) / node.mass * len(rows) / (len(rows) - 1)
+        by_chance = (found - 2) * sum_of_squares(search.pulls[: len(rows)]) / node.mass * len(rows) / (len(rows) - 1)
         shrinkage = (1 - by_chance / between) ** 2 if between > by_chance > 0 else 0.0
     top, cut = 0.0, 0
     # No cut of the pulls scores more than all of the variance between levels.
@@ -78,14 +78,6 @@ def _weigh_levels(pulls: Array, masses: Array, ranks: Array, rows: Array, levels
         levels.sums[level, 0] += masses[place]
         levels.sums[level, 1] += pulls[place]
     return found
-
-
-@summing_step
-def _sum_of_squares(pulls: Array) -> float:
-    total = 0.0
-    for pull in pulls:
-        total += float(pull) * float(pull)
-    return total
 
 
 @step

@@ -7,6 +7,7 @@ from varimp_tui.data.dataset import Dataset
 
 MOST_PARTNERS = 48
 _CORRELATED_ROWS = 2000
+_MOST_KEPT_CELLS = 4_000_000
 
 
 def partners_of(data: Dataset, column: int) -> Array:
@@ -18,6 +19,12 @@ def partners_of(data: Dataset, column: int) -> Array:
     columns = data.derived("forest.standardised", lambda: standardised(data.x.T[:, ::stride]))
     strength = np.abs(dot(columns, columns[column]))[others]
     return np.sort(others[np.argsort(-strength, kind="stable")[:MOST_PARTNERS]])
+
+
+def standardised_inputs(data: Dataset, columns: list[int]) -> Array:
+    if data.x.size > _MOST_KEPT_CELLS:
+        return standardised(data.x.T[columns])
+    return data.derived("forest.standardised inputs", lambda: standardised(data.x.T))[columns]
 
 
 def standardised(columns: Array) -> Array:

@@ -13,7 +13,7 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.core.jit import kernel, step, summing_step
 from varimp_tui.forest.coding import CodedTarget
 from varimp_tui.forest.growth import Batch, goes_right
-from varimp_tui.forest.intrinsics import prefetch, signed, when
+from varimp_tui.forest.intrinsics import signed, when
 from varimp_tui.forest.ranks import RankedTable
 from varimp_tui.forest.stream import below, draw_to_front
 from varimp_tui.forest.trees import LEAF, Pile, Trees, add_leaf, leaf_error
@@ -65,6 +65,9 @@ class _Scratch(NamedTuple):
     slots: Array
     # A stray is its group above 32 bits, and its slot in them.
     strays: Array
+    # For each place in a pile: whether it goes right, and for a row, whether a stray sets off.
+    is_right: Array
+    sets_off: Array
     # Groups × slots: whether a stray has set off.
     strayed: Array
     # For each slot.
@@ -96,6 +99,8 @@ def score_batch(
         offsets=np.zeros(groups + 1, np.uint64),
         slots=np.empty(2 * (slots + 1), np.uint32),
         strays=np.empty(2 * (slots * min(groups, batch.depth) + 1), np.uint64),
+        is_right=np.empty(slots * max(1, min(groups, batch.depth)), np.bool_),
+        sets_off=np.empty(slots, np.bool_),
         strayed=np.empty((groups + 1, slots), np.bool_),
         predicted=np.empty(slots),
         own_error=np.empty(slots),
@@ -226,8 +231,6 @@ def _send_down(
             is_sparse = len(target.y) > _TALL and (slots.end - slots.start) * _SPARSE < len(target.y)
             ranks = table.by_row[:, column] if is_sparse else table.by_column[column]
             group = min(signed(shuffle.group_of[column]), shuffle.groups)
-            if is_sparse:
-                _prefetch_ranks(slots, strays, ranks, group, scratch)
             left_end, right_end = _part_strays(strays, ranks, cut, trees.level_sets, group, scratch)
             lefts, rights, left_end, right_end = _part_rows(
                 slots, ranks, cut, trees.level_sets, group, left_end, right_end, scratch
@@ -259,23 +262,16 @@ def _source(stray: int, offset: int, group: int, pool: Array) -> int:
 
 
 @step
-def _prefetch_ranks(slots: Pile, strays: Pile, ranks: Array, group: int, scratch: _Scratch) -> None:
-    for stray in scratch.strays[strays.start : strays.end]:
-        prefetch(ranks, _source(stray, scratch.offsets[group], group, scratch.pool))
-    for slot in scratch.slots[slots.start : slots.end]:
-        prefetch(ranks, scratch.pool[slot])
-        prefetch(ranks, scratch.pool[slot + scratch.offsets[group]])
-
-
-@step
 def _part_strays(pile: Pile, ranks: Array, cut: int, sets: Array, group: int, scratch: _Scratch) -> tuple[int, int]:
-    """Return where the left and the right pile end."""
+    """Return where the left and the right pile end. All ranks are fetched first, so that the waits for them overlap."""
     strays, offset = scratch.strays, scratch.offsets[group]
     left, right = pile.free, pile.start
-    for place in range(pile.start, pile.end):
-        stray = strays[_U(place)]
-        is_right = goes_right(ranks[_source(stray, offset, group, scratch.pool)], cut, sets)
-        strays[_U(left)] = strays[_U(right)] = stray
+    for place in range(pile.end - pile.start):
+        row = _source(strays[_U(pile.start + place)], offset, group, scratch.pool)
+        scratch.is_right[place] = goes_right(ranks[row], cut, sets)
+    for place in range(pile.end - pile.start):
+        is_right = scratch.is_right[place]
+        strays[_U(left)] = strays[_U(right)] = strays[_U(pile.start + place)]
         left, right = left + 1 - is_right, right + is_right
     return left, right
 
@@ -287,14 +283,18 @@ def _part_rows(
     """Return where the left and right piles of slots end, and those of strays with the new ones added."""
     slots, strays, pool = scratch.slots, scratch.strays, scratch.pool
     offset, strayed, tag = scratch.offsets[group], scratch.strayed[group], _U(group) << _U(32)
-    left, right = pile.free, pile.start
-    for place in range(pile.start, pile.end):
-        slot = slots[_U(place)]
-        is_right = goes_right(ranks[pool[slot]], cut, sets)
+    left, right, is_shuffled = pile.free, pile.start, group < len(scratch.strayed) - 1
+    for place in range(pile.end - pile.start):
+        slot = slots[_U(pile.start + place)]
+        scratch.is_right[place] = is_right = goes_right(ranks[pool[slot]], cut, sets)
+        if is_shuffled:
+            scratch.sets_off[place] = (goes_right(ranks[pool[slot + offset]], cut, sets) != is_right) & ~strayed[slot]
+    for place in range(pile.end - pile.start):
+        slot, is_right = slots[_U(pile.start + place)], scratch.is_right[place]
         slots[_U(left)] = slots[_U(right)] = slot
         left, right = left + 1 - is_right, right + is_right
-        if group < len(scratch.strayed) - 1:
-            sets_off = (goes_right(ranks[pool[slot + offset]], cut, sets) != is_right) & (not strayed[slot])
+        if is_shuffled:
+            sets_off = scratch.sets_off[place]
             strayed[slot] |= sets_off
             strays[_U(stray_left)] = strays[_U(stray_right)] = tag | slot
             stray_left += sets_off & is_right

@@ -23,6 +23,8 @@ from varimp_tui.forest.splits import CLEARLY
 _DEFAULT_FOREST_EFFORT = 1e9
 # Small enough that a worker seldom waits long for the last batch of another.
 _BATCH_EFFORT = 4e7
+# On so many rows, a tree's shuffle score varies far less than it does from tree to tree.
+_SHUFFLED_ROWS = 10_000
 # The votes of a batch must fit in a byte.
 _MOST_TREES_IN_BATCH = 250
 # The lightest rows that together hold this share of the weight get no leaves of their own.
@@ -43,7 +45,15 @@ class ForestPlan:
         return grow_batch(self.table, self.target, self.bagging, self.rule, seeds)
 
     def score(self, batch: Batch, shuffle: Shuffle, seeds: Array) -> Scores:
-        return score_batch(batch, self.table, self.target, self.bagging.rows, shuffle, seeds)
+        """Of a tall table, each binned tree shuffles only a sample of its own of the rows that it left out."""
+        given = self.table, self.target, self.bagging.rows
+        share = _SHUFFLED_ROWS / max(len(self.bagging.rows) - self.bagging.capacity, 1)
+        if share > 0.5 or not self.rule.is_binned or not shuffle.groups:
+            return score_batch(batch, *given, shuffle, seeds)
+        drawn = [np.random.default_rng(seed).random(len(self.bagging.rows), np.float32) < share for seed in seeds]
+        shuffled = score_batch(batch._replace(left_out=batch.left_out & drawn), *given, shuffle, seeds)
+        plain = score_batch(batch, *given, Shuffle.of_none(self.table.inputs), seeds)
+        return shuffled._replace(total=plain.total, votes=plain.votes)
 
 
 def make_plan(
@@ -53,7 +63,10 @@ def make_plan(
     columns: Sequence[int] | Array | None = None,
     response: Array | None = None,
 ) -> ForestPlan:
-    table = data.derived("forest.ranks", lambda: rank_table(data.x, levels_of(data), data.gaps, aspects_of(data)))
+    is_binned = settings.splits == "binned"
+    table = data.derived(
+        ("forest.ranks", is_binned), lambda: rank_table(data.x, levels_of(data), data.gaps, aspects_of(data), is_binned)
+    )
     if columns is not None:
         table = table.select(np.asarray(columns, dtype=np.intp))
     used = np.arange(data.rows, dtype=np.uint32)[slice(None) if rows is None else rows]
@@ -62,7 +75,7 @@ def make_plan(
     target = CodedTarget(coding.coded(wanted), np.array([] if data.weights is None else data.weights), coding.classes)
     bagging = _bagging(used, data.units(), settings)
     one, candidates = _weight_of_one_row(data.weights), _candidates_by_depth(table.inputs, bagging, settings)
-    rule = Rule(min(settings.leaf_size, bagging.capacity) * one * CLEARLY, one / 2, candidates)
+    rule = Rule(min(settings.leaf_size, bagging.capacity) * one * CLEARLY, one / 2, candidates, is_binned)
     return ForestPlan(table, target, coding, bagging, rule)
 
 

@@ -8,9 +8,11 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.jit import kernel
-from varimp_tui.forest.aspects import ITSELF, NO_ASPECTS, aspect_lines
+from varimp_tui.forest.aspects import ITSELF, aspect_lines
 
-_CELLS_SORTED_AT_ONCE = 1 << 20
+_CELLS_SORTED_AT_ONCE = 1 << 16
+# As many as 16 bits tell apart. For binned splits, a column with more values gives neighbouring ones the same rank.
+MOST_RANKS = 1 << 16
 
 
 class RankedTable(NamedTuple):
@@ -23,7 +25,10 @@ class RankedTable(NamedTuple):
     by_row: Array
     # Columns × rows. A large node reads many rows of one column.
     by_column: Array
-    # The value of a rank is `values[starts[column] + rank]`.
+    # The same two, as one line each.
+    cells_by_row: Array
+    cells_by_column: Array
+    # The least value of a rank is `values[starts[column] + rank]`.
     values: Array
     starts: Array
     # The number of ranks in each column.
@@ -51,28 +56,56 @@ class RankedTable(NamedTuple):
         )
 
 
-def rank_table(x: Array, levels: Array, gaps: Array | None = None, aspects: Array = NO_ASPECTS) -> RankedTable:
+def rank_table(x: Array, levels: Array, gaps: Array | None, aspects: Array, is_binned: bool) -> RankedTable:
     rows, inputs = x.shape
-    by_column = np.empty((inputs + len(aspects), rows), np.uint32)
-    values, starts = np.empty(by_column.size), np.zeros(len(by_column) + 1, np.int64)
+    most = min(rows, MOST_RANKS) if is_binned else rows
+    by_column = np.empty((inputs + len(aspects), rows), np.uint16 if max(most, *levels) <= MOST_RANKS else np.uint32)
+    values, starts = np.empty(len(by_column) * most), np.zeros(len(by_column) + 1, np.int64)
     width = max(1, _CELLS_SORTED_AT_ONCE // rows)
 
     def rank(first: int, columns: Array) -> None:
-        _rank_columns(columns, np.argsort(columns, axis=1), by_column[first:], values, starts[first:])
+        _rank_columns(*_sorted(columns), most, by_column[first:], values, starts[first:])
 
     for first in range(0, inputs, width):
-        rank(first, np.array(x.T[first : first + width], dtype=np.float64, order="C"))
+        rank(first, np.ascontiguousarray(x.T[first : first + width], dtype=np.float64))
     for first in range(0, len(aspects), width):
         rank(inputs + first, aspect_lines(x, gaps, aspects[first : first + width]))
-    by_column[:inputs][levels > 0] = x.T[levels > 0]
+    for column in np.flatnonzero(levels):
+        by_column[column] = x[:, column]
     return _table(by_column, values[: starts[-1]], starts[:-1], levels, aspects)
 
 
+def _sorted(columns: Array) -> tuple[Array, Array]:
+    """Each line in rising order, and the row of each value.
+
+    `argsort` takes several times as long as sorting the values with their rows in place of their last digits.
+    """
+    bits, last_digits = columns.view(np.int64), (1 << columns.shape[1].bit_length()) - 1
+    # As integers, negative numbers fall where they should rise.
+    rows = (bits >> 63).view(np.uint64)
+    rows >>= 1
+    rows = rows.view(np.int64)
+    rows ^= bits
+    rows &= ~last_digits
+    rows |= np.arange(columns.shape[1])
+    rows.sort()
+    rows &= last_digits
+    rising = np.empty_like(columns)
+    for line, column, order in zip(rising, columns, rows, strict=True):
+        column.take(order, out=line, mode="clip")
+    for line in np.flatnonzero((rising[:, 1:] < rising[:, :-1]).any(axis=1)):
+        order = rising[line].argsort(kind="stable")
+        rising[line], rows[line] = rising[line, order], rows[line, order]
+    return rising, rows
+
+
 def _table(by_column: Array, values: Array, starts: Array, levels: Array, aspects: Array) -> RankedTable:
-    inputs = len(levels)
+    inputs, by_row = len(levels), by_column.T.copy()
     return RankedTable(
-        by_column.T.copy(),
+        by_row,
         by_column,
+        by_row.ravel(),
+        by_column.ravel(),
         values,
         starts,
         by_column.max(axis=1) + np.int64(1),
@@ -84,12 +117,18 @@ def _table(by_column: Array, values: Array, starts: Array, levels: Array, aspect
 
 
 @kernel
-def _rank_columns(columns: Array, orders: Array, ranks: Array, values: Array, starts: Array) -> None:
-    for column in range(len(columns)):
-        rank, previous = -1, np.nan
-        for row in orders[column]:
-            value = columns[column, row]
-            rank += value != previous
-            ranks[column, row] = rank
-            values[starts[column] + rank] = previous = value
-        starts[column + 1] = starts[column] + rank + 1
+def _rank_columns(rising: Array, orders: Array, most: int, ranks: Array, values: Array, starts: Array) -> None:
+    """Of more than `most` values, the least and the greatest keep ranks of their own: they may stand for gaps."""
+    for column in range(len(rising)):
+        line, last = rising[column], 0
+        for place in range(1, len(line)):
+            last += line[place] != line[place - 1]
+        share = (most - 2) / (last - 1) if last >= most else 1.0
+        below, previous = last, line[-1]
+        # Downwards, so that the value which stays for a rank is its least.
+        for place in range(len(line) - 1, -1, -1):
+            below -= line[place] != previous
+            rank = 0 if below == 0 else min(last, most - 1) if below == last else 1 + int((below - 1) * share)
+            ranks[column, np.uint64(orders[column, place])] = rank
+            values[np.uint64(starts[column] + rank)] = previous = line[place]
+        starts[column + 1] = starts[column] + min(last + 1, most)

@@ -16,19 +16,21 @@ from varimp_tui.forest.intrinsics import signed
 from varimp_tui.forest.lanes import WIDTH
 from varimp_tui.forest.ranks import RankedTable
 from varimp_tui.forest.splits import (
-    BUCKET_PULL,
     CLEARLY,
     NO_COLUMN,
     Split,
     SplitSearch,
     mean_and_spread,
     number_buckets,
+    read_ranks,
     set_pulls,
     sort_columns,
 )
 from varimp_tui.forest.stream import below
 
 _U = np.uint64
+# What the sizes of a weighted node's pulls add up to, at most.
+_WEIGHTED_PULLS = float(1 << 35)
 # A fall in impurity that is only rounding.
 _NO_FALL = 1e-13
 # Zero, or too near it to divide by.
@@ -97,17 +99,18 @@ def describe(
         for row in rows:
             scan.in_focus[row] = y[row] == focus
         y = scan.in_focus
-    mean, spread = (
-        _weighted_mean_and_spread(y, rows, scan.masses, mass) if len(target.weights) else mean_and_spread(y, rows)
-    )
+    if len(target.weights):
+        (mean, spread), farthest = _weighted_mean_and_spread(y, rows, scan.masses, mass), 0.0
+    else:
+        mean, spread, farthest = mean_and_spread(y, rows)
     least = least_mass * (mass - least_mass)
     if mass <= leaf_mass or spread <= _NO_SPREAD:
         return Node(mean, mass, 0.0, is_mixed, False, least)
     if not len(target.weights):
-        return Node(mean, mass, set_pulls(search, y, rows, mean, spread), is_mixed, False, least)
+        return Node(mean, mass, set_pulls(search, y, rows, mean, spread, farthest), is_mixed, False, least)
     for place in range(len(rows)):
-        search.pulls[place] = np.rint(scan.masses[place] * (y[rows[place]] - mean) * (BUCKET_PULL / spread))
-    return Node(mean, mass, spread / BUCKET_PULL, is_mixed, True, least)
+        search.pulls[place] = np.rint(scan.masses[place] * (y[rows[place]] - mean) * (_WEIGHTED_PULLS / spread))
+    return Node(mean, mass, spread / _WEIGHTED_PULLS, is_mixed, True, least)
 
 
 @step
@@ -140,15 +143,16 @@ def best_by_scanning(
 ) -> Split:
     """Try `columns[:count]`, given as to `best_by_sorting`."""
     best, order = Split(0.0, signed(NO_COLUMN), signed(0), signed(0)), scan.order[: len(rows)]
-    bits, mask = _U(search.place_bits), _U((1 << search.place_bits) - 1)
+    bits, mask = _U(search.low_bits), _U((1 << search.low_bits) - 1)
     for tried in range(count):
         lane = tried % WIDTH
         if len(rows) > search.sorted_rows:
-            used = number_buckets(search, table, rows, signed(columns[tried]))
-            order_by_buckets(search, order, used)
+            read_ranks(search, table, rows, signed(columns[tried]))
+            order_by_buckets(search, order, number_buckets(search, len(rows)))
         else:
             if lane == 0:
-                sort_columns(search, table, rows, lanes.load(columns, tried // WIDTH), count - tried <= WIDTH // 2)
+                batch = lanes.load(columns, tried // WIDTH)
+                sort_columns(search, table, rows, batch, count - tried <= WIDTH // 2, False)
             for place in range(len(order)):
                 key = _U(search.keys[place, lane])
                 order[place] = (key >> bits << _U(32)) | (key & mask)

@@ -8,10 +8,13 @@ from varimp_tui.core.work import SerialWork, StageOutput, Stopped, Task, Work
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.forest.batches import batches_of, grow_trees
 from varimp_tui.forest.checks import check, resolve_groups
-from varimp_tui.forest.conditional import conditional_rises, conditional_share
+from varimp_tui.forest.conditional import conditional_rises
 from varimp_tui.forest.findings import Forests
 from varimp_tui.forest.model import Forest
 from varimp_tui.forest.plan import batch_size, tree_count, with_candidates
+
+# About this share of the time goes to the forest itself, and the rest to the conditional shuffle.
+_GROWING = 0.7
 
 
 def run(data: Dataset, settings: ForestSettings, work: Work) -> StageOutput:
@@ -25,17 +28,21 @@ def run(data: Dataset, settings: ForestSettings, work: Work) -> StageOutput:
         Task(grow_trees, (growth, repeat, batch.start, batch.stop, list(groups.values())), _label(repeat, batch))
         for repeat, batch in batches
     )
-    forests = Forests(data, settings, groups)
-    growing = 1 - conditional_share(data, settings) if settings.conditional else 1.0
+    forests, may_stop = Forests(data, settings, groups), settings.trees is None and settings.repeats == 1
+    growing = _GROWING if settings.conditional else 1.0
+
+    def report(done: float) -> None:
+        work.report(growing + (1 - growing) * done, forests.findings)
+
     try:
         for grown, (repeat, batch) in zip(work.map(tasks), batches, strict=True):
             forests.add(repeat, grown)
             work.report(growing * (repeat + batch.stop / trees) / settings.repeats, forests.findings)
-        rises = forests.rises().mean(axis=0)
-        if settings.conditional and np.isfinite(rises).all():
-            forests.conditional = conditional_rises(
-                data, settings, rises, work, lambda done: work.report(growing + (1 - growing) * done, forests.findings)
-            )
+            if may_stop and forests.is_grown():
+                trees = batch.stop
+                break
+        if settings.conditional and np.isfinite(forests.rises()).all():
+            forests.conditional = conditional_rises(data, settings, trees, forests.rises(), work, report)
     except Stopped:
         if not forests:
             raise
@@ -50,7 +57,7 @@ def warm_up(settings: ForestSettings) -> None:
     """Compile or load every kernel."""
     x = np.arange(24.0).reshape(12, 2)
     data = Dataset.of(x, x[:, 0])
-    predict(run(data, ForestSettings(trees=1), SerialWork(data)), data)
+    predict(run(data, ForestSettings(trees=1, conditional=False), SerialWork(data)), data)
 
 
 def _label(repeat: int, batch: range) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.jit import kernel, step
 from varimp_tui.forest.intrinsics import when
-from varimp_tui.forest.ranks import RankedTable
+from varimp_tui.forest.ranks import MOST_RANKS, RankedTable
 from varimp_tui.forest.trees import LEAF, Trees
 
 # Binary searches that advance together, so that their waits for memory overlap.
@@ -46,7 +46,12 @@ def _place(trees: Trees, cut: Array, table: RankedTable, searches: _Searches) ->
             node = searches.node[place]
             below = np.int64(trees.value[node])
             first, span = table.starts[trees.column[node]] + below, cut[node] - below
-            low, high = table.values[first], table.values[first + span]
+            if table.distinct[trees.column[node]] == MOST_RANKS:
+                # Where values share ranks, a threshold must be the least of a rank: the one halfway.
+                first, span = first + (span - 1) // 2, 1
+                low = high = table.values[first + 1]
+            else:
+                low, high = table.values[first], table.values[first + span]
             middle = low / 2 + high / 2
             trees.value[node] = middle if middle > low else high
             searches.first[place], searches.span[place] = first, span

@@ -16,6 +16,9 @@ class ForestSettings(SamplingSettings):
     )
     grow_candidates: bool = Field(False, description="Try one input at the root, and more with depth.")
     leaf_size: int = Field(5, ge=1, description="A node is split while it has more rows than this.")
+    splits: Literal["binned", "exact"] = Field(
+        "binned", description="Find the splits of large nodes by histograms, or try every threshold."
+    )
     in_bag: float = Field(2 / 3, gt=0, le=1, description="Share of the rows that each tree is grown on.")
     replace: bool = Field(False, description="Draw each tree's rows with replacement.")
     permutations: int = Field(1, ge=1, le=1000, description="Shuffles of each input in each tree.")
@@ -33,5 +36,5 @@ class ForestSettings(SamplingSettings):
 PRESETS: dict[str, dict[str, object]] = {
     "quick": {"trees": 100},
     "thorough": {"trees": 1000, "repeats": 5},
-    "thesis": {"trees": 1000, "repeats": 20, "permutations": 5},
+    "thesis": {"trees": 1000, "repeats": 20, "permutations": 5, "splits": "exact"},
 }
