@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.verdict.catalogue import highest, quick_gains
 from varimp_tui.verdict.interactions import best_product
 from varimp_tui.verdict.models import add_forest, term_model
 from varimp_tui.verdict.plan import Inputs, Plan, joined
@@ -19,7 +20,7 @@ from varimp_tui.verdict.scales import Scale
 from varimp_tui.verdict.shapes import Shapes, orthonormal
 from varimp_tui.verdict.significance import Leftover, Tests
 from varimp_tui.verdict.suggestions import formula_of, suggestions
-from varimp_tui.verdict.terms import EXACT, Term, quick_gains
+from varimp_tui.verdict.terms import EXACT, Term
 
 # So many inputs get the full test. The others are tested by their outlines only.
 FULL_TESTS = 24
@@ -90,8 +91,8 @@ class Fit:
         if len(parent_costs) > 1:
             costs = parent_costs[1:, None] + shapes.costs
             profits = quick_gains(model, shapes.values.astype(np.float32))[1:] - costs
-            for index in np.argsort(-profits, axis=None, kind="stable")[:PRODUCTS_TESTED]:
-                parent, shape = divmod(int(index), len(shapes.costs))
+            for index in highest(profits.ravel(), PRODUCTS_TESTED):
+                parent, shape = divmod(index, len(shapes.costs))
                 terms.append(Term(model.parents[1 + parent] * shapes.values[shape], costs[parent, shape]))
 
         directions = leftover.outside(np.vstack([shapes.values, *(term.values for term in terms)]))
@@ -140,7 +141,7 @@ class Fit:
             return []
         sample, plan = self._sample, self._plan
         suggested = [column for product in plan.products for column, _ in product]
-        suggested += [column for text in plan.formulas for column in formula_of(sample, text)[1]]
+        suggested += [column for text in plan.formulas for column in formula_of(sample, text).columns]
         suggested += self._sizes.candidates(most) if self._sizes else []
         unlike = [column for column in self._by_promise if not sample.is_plain(column)][: most**2 // 6]
         return [one for one in dict.fromkeys([*self._by_promise[:most], *suggested, *unlike]) if one not in self._given]

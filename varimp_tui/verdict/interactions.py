@@ -5,7 +5,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.verdict.plan import Inputs, Product
 from varimp_tui.verdict.sample import Sample
-from varimp_tui.verdict.shapes import standardised, wave
+from varimp_tui.verdict.shapes import standardised
 from varimp_tui.verdict.significance import Leftover
 from varimp_tui.verdict.suggestions import product_cost
 
@@ -29,7 +29,7 @@ def best_product(sample: Sample, leftover: Leftover, given: Inputs, barred: Inpu
     best: Product = ()
     least_log_p = 0.0
     for product in products:
-        values = np.prod([wave(sample.ranks[column], periods) for column, periods in product], axis=0)
+        values = np.prod([sample.waves(periods)[column] for column, periods in product], axis=0)
         (log_p,), (share,), _ = leftover.test(leftover.outside(values[None]), np.ones(1))
         log_p += product_cost(product, sample.width) + np.log(sample.width)
         if log_p < least_log_p and share >= least_share:
@@ -45,7 +45,7 @@ def _pairs(sample: Sample, errors: Array, columns: Array, is_given: Array) -> li
         # An input that takes part in an interaction changes the size of the errors.
         hints = ((sample.outlines @ standardised(np.abs(errors))) ** 2).sum(axis=0)
         columns = np.sort(columns[np.argsort(-hints[columns], kind="stable")[: int(affordable)]])
-    waves = [wave(sample.ranks[columns], periods + 1) for periods in range(count)]
+    waves = [sample.waves(periods + 1)[columns] for periods in range(count)]
     found: list[tuple[float, Product]] = []
     for first in range(count):
         for second in range(first, count):
@@ -57,7 +57,7 @@ def _pairs(sample: Sample, errors: Array, columns: Array, is_given: Array) -> li
 def _triples(sample: Sample, errors: Array, columns: Array, is_given: Array) -> list[tuple[float, Product]]:
     if len(columns) ** 3 * sample.rows > 3 * BUDGET:
         return []
-    waves, found = wave(sample.ranks[columns], 1), []
+    waves, found = sample.waves(1)[columns], []
     for third in range(2, len(columns)):
         known = is_given[columns[:third]] & is_given[columns[third]]
         gain, a, b = _best_pair(waves[:third], waves[:third], errors * waves[third], known)

@@ -9,11 +9,12 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.forest.fit import FittedForest, fit_forest
+from varimp_tui.verdict.catalogue import fit_terms
 from varimp_tui.verdict.plan import Inputs, Plan
 from varimp_tui.verdict.sample import Sample
 from varimp_tui.verdict.scales import Scale
 from varimp_tui.verdict.suggestions import suggestions
-from varimp_tui.verdict.terms import LEAST_VARIANCE, Term, TermModel, fit_terms
+from varimp_tui.verdict.terms import LEAST_VARIANCE, Term, TermModel
 
 # A forest grows on about this many rows in all, within the bounds below.
 TREE_ROWS, FEWEST_TREES, MOST_TREES = 20_000, 32, 64

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,7 @@ ENOUGH_ROWS = 1000
 FEWEST_UNITS = 12
 # A cell is wild if it lies this many times the 2% to 98% range beyond that range.
 FENCE = 5
+_GUESSES_KEPT = 32
 
 
 class Rows(NamedTuple):
@@ -79,6 +80,11 @@ class Sample:
         self.unit = 1.0 if data.classes else float(np.abs(data.y).max()) or 1.0
         self._shapes: dict[int, Shapes] = {}
         self._ties: dict[int, Array] = {}
+        self._waves: dict[int, Array] = {}
+        # The formulas met so far, by their text.
+        self.formulas: dict[str, Any] = {}
+        self._regression = lru_cache(2)(self._regression_on)
+        self.guessed = lru_cache(_GUESSES_KEPT)(self._guess)
 
     @property
     def labels(self) -> list[int | None]:
@@ -140,6 +146,26 @@ class Sample:
             unexplained = 1 - ((span @ lines.T) ** 2).sum(axis=0) / self.rows
             self._ties[column] = np.clip(1 - unexplained * self.rows / max(self.rows - len(span), 1), 0, 1)
         return self._ties[column]
+
+    def waves(self, half_periods: int) -> Array:
+        """Inputs × rows."""
+        if half_periods not in self._waves:
+            self._waves[half_periods] = shapes.wave(self.ranks, half_periods)
+        return self._waves[half_periods]
+
+    def _guess(self, column: int, known: tuple[int, ...]) -> Array:
+        """The input if it is known, and otherwise its regression on those that are, so that a twin takes its place."""
+        values = self.data.x[:, column]
+        if column in known:
+            return values
+        if self.is_category(column):
+            return np.full(self.rows, np.bincount(values.astype(int)).argmax(), dtype=float)
+        (lines, products), mean = self._regression(known), values.mean()
+        return (mean + np.linalg.solve(products, lines @ (values - mean)) @ lines).clip(values.min(), values.max())
+
+    def _regression_on(self, known: tuple[int, ...]) -> tuple[Array, Array]:
+        lines = np.array([self.shapes(column).values[0] for column in known])
+        return lines, lines @ lines.T + 1e-10 * np.eye(len(known))
 
     @cached_property
     def ranks(self) -> Array:

@@ -38,6 +38,8 @@ class Scale:
         values = _ridits(y) if self.is_logit else self.transformed(y)
         self._origin = values.min() if self.is_logit else values.mean()
         self.stretch = float(np.ptp(values) if self.is_logit else values.std()) or 1.0
+        # What `of_formula` gave for each formula whose inputs were all known.
+        self.formulas: dict[str, Array] = {}
         self.target = np.zeros(sample.rows)
         self.target[self.train] = (values - self._origin) / self.stretch
 

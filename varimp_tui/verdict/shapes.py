@@ -6,6 +6,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.statistics import ranks_of
+from varimp_tui.verdict.kernels import standardise
 
 # How likely each shape is held to be before the target is seen. A shape's p-value is divided by its share of
 # these, so that trying many shapes costs the common ones little.
@@ -36,11 +37,10 @@ class Shapes(NamedTuple):
 
 def standardised(values: Array) -> Array:
     """Mean 0 and mean square 1 along the last axis; all 0 where the values are constant."""
-    size = np.abs(values).max(axis=-1, keepdims=True)
-    scaled = values / np.where(size > 0, size, 1)
-    centred = scaled - scaled.mean(axis=-1, keepdims=True)
-    spread = np.sqrt((centred**2).mean(axis=-1, keepdims=True))
-    return centred / np.where(spread > 8 * np.finfo(centred.dtype).eps, spread, np.inf)
+    result = np.array(values, dtype=float, order="C")
+    lines = result.reshape(-1, result.shape[-1])
+    standardise(lines, np.abs(lines).max(axis=1))
+    return result.astype(np.float32) if values.dtype == np.float32 else result
 
 
 def wave(ranks: Array, half_periods: int) -> Array:

@@ -14,10 +14,12 @@ from varimp_tui.core.settings.verdict import VerdictSettings
 from varimp_tui.core.work import StageOutput, Stopped, Task, Work
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.verdict import wording
+from varimp_tui.verdict.models import term_model
 from varimp_tui.verdict.plan import Plan, joined
 from varimp_tui.verdict.prediction import predict_fresh
 from varimp_tui.verdict.roles import Roles
 from varimp_tui.verdict.sample import Sample, folds_of, rows_of, sample_of
+from varimp_tui.verdict.scales import Scale
 from varimp_tui.verdict.selection import Selection, merged, select, select_without
 from varimp_tui.verdict.suggestions import formulas_of
 from varimp_tui.verdict.validation import Validation
@@ -83,6 +85,13 @@ def refit(output: StageOutput, data: Dataset, fresh: Dataset) -> Array | None:
         return None
     selection = Selection.from_arrays(output.arrays)
     return predict_fresh(data, selection.plan, joined(selection.drivers), fresh)
+
+
+def warm_up(settings: VerdictSettings) -> None:
+    """Compile or load the kernels."""
+    x = np.linspace(0, 1, 24)
+    sample, plan = Sample(Dataset.of(x[:, None], (x > 0.5) + np.cos(99 * x) / 9)), Plan(settings.seed)
+    term_model(sample, plan, Scale(sample, plan), (0,))
 
 
 def _selections(

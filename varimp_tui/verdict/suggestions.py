@@ -1,6 +1,7 @@
 """Terms that are suggested to a model: the symbolic search's formulas, and products of waves."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,13 @@ from varimp_tui.verdict.terms import Term
 NODE_COST = 2.5
 MOST_FORMULAS = 5
 SURFACE_WAVES, SURFACE_COST = 7, 4.0
+
+
+class Formula(NamedTuple):
+    tree: Expression
+    # The positions of its inputs.
+    columns: list[int]
+    nodes: int
 
 
 def formulas_of(symbolic: StageOutput | None, label: int | None, fold: int | None) -> tuple[str, ...]:
@@ -54,7 +62,7 @@ def suggestions(sample: Sample, plan: Plan, scale: Scale, given: Inputs, tested:
         terms += [Term(standardised(np.log(values)), 0.5) for values in columns if values.min() > 0]
     for product in plan.products:
         if wanted & {column for column, _ in product}:
-            ranks = [ranks_of(_guessed(sample, column, known)) for column, _ in product]
+            ranks = [ranks_of(sample.guessed(column, known)) for column, _ in product]
             waves = [wave(one, periods) for one, (_, periods) in zip(ranks, product, strict=True)]
             values = standardised(np.prod(waves, axis=0))
             cost = SURFACE_COST if tested is None else product_cost(product, sample.width)
@@ -62,9 +70,9 @@ def suggestions(sample: Sample, plan: Plan, scale: Scale, given: Inputs, tested:
             if tested is None and len(product) == 2 and all(column in given for column, _ in product):
                 terms += _surface(*ranks)
     for text in plan.formulas:
-        tree, used = formula_of(sample, text)
-        if wanted & set(used):
-            cost = size(tree) / 2 if tested is None else formula_cost(tree, sample.width)
+        formula = formula_of(sample, text)
+        if wanted.intersection(formula.columns):
+            cost = formula.nodes / 2 if tested is None else formula_cost(formula, sample.width)
             terms.append(Term(formula_values(sample, scale, text, known), cost))
     return terms
 
@@ -74,24 +82,30 @@ def product_cost(product: Product, width: int) -> float:
     return float(1 + (len(product) - 1) * np.log(width) + sum(0.5 + 2 * np.log(periods) for _, periods in product))
 
 
-def formula_cost(tree: Expression, width: int) -> float:
+def formula_cost(formula: Formula, width: int) -> float:
     """Beyond the cost of naming its first input."""
-    return float(NODE_COST * size(tree) + (len(variables(tree)) - 1) * np.log(width))
+    return float(NODE_COST * formula.nodes + (len(formula.columns) - 1) * np.log(width))
 
 
-def formula_of(sample: Sample, text: str) -> tuple[Expression, list[int]]:
-    """A formula and the positions of its inputs."""
-    tree = _parsed(text)
-    return tree, [sample.positions[name] for name in variables(tree)]
+def formula_of(sample: Sample, text: str) -> Formula:
+    if text not in sample.formulas:
+        tree = _parsed(text)
+        sample.formulas[text] = Formula(tree, [sample.positions[name] for name in variables(tree)], size(tree))
+    return sample.formulas[text]
 
 
 def formula_values(sample: Sample, scale: Scale, text: str, known: Inputs) -> Array:
     """The formula, standardised, with each input that is not known replaced by a guess from those that are."""
-    tree, columns = formula_of(sample, text)
-    x = np.array([_guessed(sample, column, known) for column in columns]).T
+    tree, columns, _ = formula_of(sample, text)
+    if (is_whole := set(columns) <= set(known)) and text in scale.formulas:
+        return scale.formulas[text]
+    x = np.array([sample.guessed(column, known) for column in columns]).T
     values = evaluate(tree, x, [sample.data.inputs[column] for column in columns])
     with np.errstate(over="ignore"):
-        return scale.of_formula(values / sample.unit)
+        values = scale.of_formula(values / sample.unit)
+    if is_whole:
+        scale.formulas[text] = values
+    return values
 
 
 def _surface(first: Array, second: Array) -> list[Term]:
@@ -103,15 +117,3 @@ def _surface(first: Array, second: Array) -> list[Term]:
 @lru_cache(maxsize=256)
 def _parsed(text: str) -> Expression:
     return parse(text)
-
-
-def _guessed(sample: Sample, column: int, known: Inputs) -> Array:
-    """The input if it is known, and otherwise its regression on those that are, so that a twin takes its place."""
-    values = sample.data.x[:, column]
-    if column in known:
-        return values
-    if sample.is_category(column):
-        return np.full(sample.rows, np.bincount(values.astype(int)).argmax(), dtype=float)
-    lines = np.array([sample.shapes(other).values[0] for other in known])
-    weights = np.linalg.solve(lines @ lines.T + 1e-10 * np.eye(len(known)), lines @ (values - values.mean()))
-    return np.clip(values.mean() + weights @ lines, values.min(), values.max())

@@ -1,11 +1,11 @@
 """A first look at the rows: the scale to work on, how far they depend on each other, and a guess at the drivers."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.syntax.tree import size
 from varimp_tui.verdict.dependence import with_dependence
 from varimp_tui.verdict.linear import forward_path
 from varimp_tui.verdict.models import out_of_bag, small_forest, term_model
@@ -62,13 +62,14 @@ def _with_scale(sample: Sample, plan: Plan) -> Plan:
 def _worthwhile(sample: Sample, plan: Plan, scale: Scale) -> tuple[str, ...]:
     """The formulas if one describes the rows in fewer bits than terms do. Otherwise they add only the search's luck."""
 
+    @cache
     def length(formulas: tuple[str, ...], given: Inputs) -> float:
         model = term_model(sample, replace(plan, formulas=formulas), scale, given)
         return model.misfit / 2 + model.cost
 
     for text in plan.formulas:
-        tree, columns = formula_of(sample, text)
-        if length((text,), joined(columns)) + NODE_COST * size(tree) < length((), joined(columns)):
+        _, columns, nodes = formula_of(sample, text)
+        if length((text,), joined(columns)) + NODE_COST * nodes < length((), joined(columns)):
             return plan.formulas
     return ()
 
@@ -78,13 +79,13 @@ def _guess(sample: Sample, plan: Plan) -> Inputs:
     costs: dict[Inputs, float] = {(): 0.0}
     scale = Scale(sample, plan)
     for text in plan.formulas:
-        tree, columns = formula_of(sample, text)
-        inputs = joined(columns)
+        formula = formula_of(sample, text)
+        inputs = joined(formula.columns)
         covariance = np.mean(formula_values(sample, scale, text, inputs) * scale.target)
         unexplained = 1 - covariance**2 / max(scale.target.var(), EXACT)
         if unexplained < 1e3 * EXACT:
             return inputs
-        cost = sample.rows / 2 * np.log(unexplained) + formula_cost(tree, sample.width) + np.log(sample.width)
+        cost = sample.rows / 2 * np.log(unexplained) + formula_cost(formula, sample.width) + np.log(sample.width)
         costs[inputs] = min(cost, costs.get(inputs, np.inf))
     path, paid = forward_path(sample, plan, TermModel(scale).clean)
     both = dict.fromkeys([*path[:paid], *min(costs, key=costs.__getitem__)])
