@@ -2,7 +2,7 @@
 
     python benchmarks/forest_scaling.py [--only workers|rows|million]
 
-`workers` and `rows` take half a minute each, and `million` two minutes. `workers` needs two idle cores.
+Each part takes about half a minute. `workers` needs two idle cores.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 
 import polars as pl
 import psutil
@@ -28,7 +29,7 @@ from varimp_tui.forest.stage import warm_up
 
 
 def write_table(rows: int, inputs: int, folder: Path) -> Path:
-    data, path = friedman(rows, inputs), folder / "table.parquet"
+    data, path = friedman(rows, inputs), folder / f"{rows}x{inputs}.parquet"
     pl.DataFrame({**dict(zip(data.names, data.x.T, strict=True)), "y": data.y}).write_parquet(path)
     return path
 
@@ -48,7 +49,7 @@ def run_command(table: Path, trees: int, workers: int) -> dict:
                 peak = max(
                     peak, sum(each.memory_full_info().pss for each in [process, *process.children(recursive=True)])
                 )
-            time.sleep(0.5)
+            time.sleep(0.2)
         output.seek(0)
         report = json.load(output)
     if report.get("status") != "finished":
@@ -70,23 +71,26 @@ def workers(folder: Path) -> None:
 
 
 def rows(_: Path) -> None:
-    print("| Rows × 50 | CPU s a tree | ns for each n log₂ n |\n" + "|---" * 3 + "|")
-    for count in (1000, 10_000, 100_000, 1_000_000):
-        data, trees = friedman(count, 50), max(3, 1_000_000 // count)
-        # The first run sorts the columns, which a forest does only once.
-        run_forest(data, ForestSettings(trees=1, conditional=False), SerialWork(data))
-        start = time.process_time()
-        run_forest(data, ForestSettings(trees=trees, conditional=False), SerialWork(data))
-        seconds = (time.process_time() - start) / trees
-        print(f"| {count:,} | {seconds:.4f} | {1e9 * seconds / (count * math.log2(count)):.0f} |")
+    print("| Rows × 50 | CPU s for ten trees, with the sorting | Times the last |\n" + "|---" * 3 + "|")
+    last = math.nan
+    for count in (10_000, 100_000, 1_000_000):
+        data, turns = friedman(count, 50), []
+        for _ in range(3):
+            fresh, start = data.take(), time.process_time()
+            run_forest(fresh, ForestSettings(trees=10, conditional=False), SerialWork(fresh))
+            turns.append(time.process_time() - start)
+        print(f"| {count:,} | {median(turns):.3f} | {median(turns) / last:.1f} |")
+        last = median(turns)
     print()
 
 
 def million(folder: Path) -> None:
-    found = run_command(write_table(1_000_000, 50, folder), trees=50, workers=2)
-    print("| Table | Trees | Forest, s | Whole command, s | Peak memory, GB | Run folder, MB |\n" + "|---" * 6 + "|")
-    times = f"{found['forest']:.0f} | {found['whole']:.0f}"
-    print(f"| 1,000,000 × 50 | 50 | {times} | {found['memory'] / 1e9:.2f} | {found['stored'] / 1e6:.0f} |\n")
+    idle = run_command(write_table(100, 50, folder), trees=20_000, workers=2)["memory"]
+    found, size = run_command(write_table(1_000_000, 50, folder), trees=50, workers=2), 1_000_000 * 51 * 8
+    print(f"1,000,000 × 50, 50 trees: the forest takes {found['forest']:.0f} s, and the command {found['whole']:.0f}.")
+    print(f"Memory peaks at {found['memory'] / 1e9:.2f} GB, and at {idle / 1e9:.2f} on a table of 100 rows.")
+    print(f"The difference is {(found['memory'] - idle) / size:.1f} times the table.")
+    print(f"The run folder takes {found['stored'] / 1e6:.0f} MB.")
 
 
 PARTS = {"workers": workers, "rows": rows, "million": million}

@@ -83,5 +83,5 @@ def test_a_system_without_semaphores_works_on_threads(monkeypatch):
     monkeypatch.setattr("varimp_tui.parallel.worker.ProcessPoolExecutor", refuse)
     with open_executor(make_settings(workers=2)) as executor:
         executor.expect(job := job_of(LARGE_CELLS))
-        executor.prepare(job)
+        executor.prepare(job, job.modules)
         assert do(executor, job, tasks.square, 2)["pid"] == os.getpid()

@@ -30,7 +30,7 @@ def test_a_stage_takes_a_package_and_a_line_in_the_table(monkeypatch):
     package.__path__, module.run = [], run
     for each in (package, module):
         monkeypatch.setitem(sys.modules, each.__name__, each)
-    census = Stage("census", "Census", lambda data, settings: True, needs=("forest",))
+    census = Stage("census", "Census", lambda settings: True, needs=("forest",))
     monkeypatch.setattr(stages, "STAGES", (*stages.STAGES, census))
 
     folder = new_run()

@@ -52,9 +52,9 @@ def run_under_way():
 
 
 def workers_of(processes):
-    """They are the children of the fork server, which is the runner's."""
+    """They are forks of the runner."""
     runner, *others = processes
-    return [process for process in others if process.ppid() != runner.pid]
+    return [process for process in others if process.cmdline() == runner.cmdline()]
 
 
 @pytest.mark.parametrize(

@@ -35,8 +35,7 @@ def test_the_prior_over_an_inputs_shapes_sums_to_one(shapes):
 
 def test_left_out_predictions_match_refits_without_each_row():
     model = TermModel(Scale(Sample(table(A + B + NOISE, a=A)), PLAN))
-    model.add(A)
-    model.add(B)
+    model.add(np.array([A, B]))
     y, design = model.clean, np.column_stack([np.ones(120), A, B])
     refits = [design[row] @ np.linalg.lstsq(np.delete(design, row, 0), np.delete(y, row))[0] for row in range(120)]
     assert model.left_out() == pytest.approx(refits)
@@ -45,7 +44,7 @@ def test_left_out_predictions_match_refits_without_each_row():
 def test_a_logit_reaches_the_likeliest_weights():
     y, design = 1.0 * (A + NOISE > 0), np.column_stack([np.ones(120), A])
     model = TermModel(Scale(Sample(table(y, a=A)), replace(PLAN, scale="logit")))
-    model.add(A)
+    model.add(A[None])
     model.settle()
     best = optimize.minimize(lambda w: np.sum(np.logaddexp(0, design @ w) - y * (design @ w)), np.zeros(2)).x
     assert special.expit(model.fitted) == pytest.approx(special.expit(design @ best), abs=0.01)

@@ -49,7 +49,9 @@ def test_on_a_rough_table_the_drivers_predict_as_well_as_a_full_forest():
     pair = found.subsets[1]
     errors = data.y - fit_forest(data, make_settings(), trees=500, columns=[1, 2]).held_out
     assert (sorted(found.drivers), sorted(pair.inputs)) == (["a", "b"], ["a", "b"])
-    assert 0.2 < pair.rmse < 1.2 * errors.std()
+    # Its folds have three quarters of the rows, and a tenth of the trees.
+    assert 0.2 < pair.rmse < 1.4 * errors.std()
+    assert found.subsets[-1].rmse < 1.2 * errors.std()
 
 
 def test_a_formula_reveals_what_no_refit_could_find():
@@ -133,5 +135,5 @@ class StopsAt(SerialWork):
 def test_a_stop_keeps_the_roles_once_they_are_known():
     with pytest.raises(Stopped):
         run_verdict(DATA, make_settings(), StopsAt(DATA, 0.1), None, None)
-    found = run_verdict(DATA, make_settings(), StopsAt(DATA, 0.8), None, None).findings
+    found = run_verdict(DATA, make_settings(), StopsAt(DATA, 0.95), None, None).findings
     assert (found.drivers, found.subsets) == (["a", "b", "c"], None)

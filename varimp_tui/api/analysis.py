@@ -11,7 +11,7 @@ from varimp_tui.pipeline.loop import Pipeline
 from varimp_tui.pipeline.stages import check
 from varimp_tui.pipeline.store import Store
 
-_COMPILING = "varimp: compiling the engines, which takes about a minute the first time only."
+_COMPILING = "varimp: compiling the engines, which takes about half a minute the first time only."
 
 
 def analyze(table: Any, target: str | None = None, **settings: Any) -> Result:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from varimp_tui.core.results.report import Report
     from varimp_tui.runs.folder import RunFolder
 
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.02
 REDRAW_SECONDS = 0.25
 
 
@@ -45,10 +45,12 @@ class Watcher:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
-    def wait(self, running: Callable[[], bool], draw: Callable[[], "RenderableType"], line: Callable[[], str]) -> bool:
-        """Show `draw` on a terminal, or each new `line` in a log. False if the work goes on unwatched."""
+    def wait(
+        self, running: Callable[[], bool], draw: Callable[[], "RenderableType"], lines: Callable[[], list[str]]
+    ) -> bool:
+        """Show `draw` on a terminal, or each new one of the `lines` in a log. False if the work goes on unwatched."""
         stopping, drawn = False, 0.0
-        with _display(draw, line) as refresh:
+        with _display(draw, lines) as refresh:
             while running():
                 if self._leaving():
                     return False
@@ -70,7 +72,7 @@ class Watcher:
 
 
 @contextmanager
-def _display(draw: Callable[[], "RenderableType"], line: Callable[[], str]) -> Iterator[Callable[[], bool]]:
+def _display(draw: Callable[[], "RenderableType"], lines: Callable[[], list[str]]) -> Iterator[Callable[[], bool]]:
     """Gives a function that shows the latest state, and says whether the terminal is still there."""
     from rich.live import Live
 
@@ -81,9 +83,10 @@ def _display(draw: Callable[[], "RenderableType"], line: Callable[[], str]) -> I
     said = {""}
 
     def log() -> bool:
-        if (text := line()) not in said:
-            said.add(text)
-            tell(text)
+        for text in lines():
+            if text not in said:
+                said.add(text)
+                tell(text)
         return True
 
     def redraw() -> bool:
@@ -111,7 +114,7 @@ def follow_run(folder: "RunFolder", as_json: bool, start: Callable[[], object] |
         if start:
             start()
         view = _RunView(folder)
-        ended = watcher.wait(lambda: folder.status() == "running", view.draw, view.line)
+        ended = watcher.wait(lambda: folder.status() == "running", view.draw, view.lines)
     report = folder.report()
     if not ended:
         tell(f"Run {folder.id} goes on. Return to it with: varimp watch {folder.id}")
@@ -146,6 +149,7 @@ class _RunView:
         self._folder = folder
         self._revision = -1
         self._report = folder.report()
+        self._ranking = self._wait = ""
 
     def draw(self) -> "RenderableType":
         from varimp_tui.views.layout.themes import current_look
@@ -156,9 +160,13 @@ class _RunView:
             self._revision, self._report = progress.revision, self._folder.report()
         return progress_view(progress, self._report, current_look())
 
-    def line(self) -> str:
+    def lines(self) -> list[str]:
+        """The first ranking and the first estimate stand: a log has no use for more."""
+        from varimp_tui.views.result.progress import COMPILING, provisional_line, rough_wait
+
         progress = self._folder.progress()
-        if progress.compiling:
-            return "Compiling the engines for this machine. This happens once, and takes about a minute."
-        running = [stage for stage in progress.stages if stage.state == "running"]
-        return f"{running[0].name}: {int(running[0].done * 4) * 25}%" if running else ""
+        if not self._ranking and progress.revision != self._revision:
+            self._revision, self._ranking = progress.revision, provisional_line(self._folder.report())
+        self._wait = self._wait or rough_wait(progress)
+        running = [f"{each.name}: {int(each.done * 4) * 25}%" for each in progress.stages if each.state == "running"]
+        return [COMPILING * progress.compiling, self._wait, *running, self._ranking]

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 
 import click
@@ -64,9 +65,10 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        status = _command_for(arguments).main(
-            arguments, "varimp", standalone_mode=False, help_option_names=["-h", "--help"]
-        )
+        with _early_runner(arguments):
+            status = _command_for(arguments).main(
+                arguments, "varimp", standalone_mode=False, help_option_names=["-h", "--help"]
+            )
         sys.stdout.flush()
     except VarimpError as error:
         status = fail(error.kind, str(error), error.exit_status, as_json)
@@ -89,6 +91,15 @@ def main(arguments: list[str] | None = None) -> None:
         message = f"a fault in varimp ({type(error).__name__}: {error}). Set VARIMP_TRACEBACK=1 to see where."
         status = fail("internal", message, 1, as_json)
     sys.exit(status or 0)
+
+
+def _early_runner(arguments: list[str]) -> AbstractContextManager[None]:
+    """A runner takes longer to load its engines than the command does to read its flags and its table."""
+    if arguments[:1] != ["run"] or not arguments[1:] or {"-h", "--help"} & set(arguments):
+        return nullcontext()
+    from varimp_tui.runs.standby import standing_by
+
+    return standing_by(detached="--detach" in arguments)
 
 
 def _command_for(arguments: list[str]) -> click.Command:

@@ -64,7 +64,7 @@ def follow_study(folder: "StudyFolder", as_json: bool, detach: bool, stop: bool 
         ended = not detach and watcher.wait(
             folder.is_running,
             lambda: study_view(folder.report(), current_look()),
-            lambda: "{0.done} of {0.total} runs".format(folder.report()),
+            lambda: ["{0.done} of {0.total} runs".format(folder.report())],
         )
     report = folder.report()
     if as_json:

@@ -43,7 +43,7 @@ def _compiler(*fastmath: str, pipeline: type = LeanCompiler, **options: Any) -> 
         if not numba.config.DISABLE_JIT:
             template = dispatcher.get_call_template
             dispatcher.get_call_template = lambda given, named: template(tuple(map(_widened, given)), named)
-        if can_cache() and "no_cpython_wrapper" not in options:
+        if cache_root() and "no_cpython_wrapper" not in options:
             dispatcher._cache = _KernelCache(plain)
         return dispatcher
 
@@ -108,14 +108,11 @@ def on_compile(announce: Callable[[], None]) -> Iterator[None]:
         yield
 
 
-def can_cache() -> bool:
-    """Whether what one process compiles is there for the next."""
-    return _cache_root() is not None and not numba.config.DISABLE_JIT
-
-
 @cache
-def _cache_root() -> Path | None:
+def cache_root() -> Path | None:
     """A folder that only this user can write to, since what is loaded from it is executed."""
+    if numba.config.DISABLE_JIT:
+        return None
     for root in (cache_folder() / "kernels", Path(tempfile.gettempdir()) / f"varimp-kernels-{os.getuid()}"):
         with suppress(OSError):
             root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -153,7 +150,7 @@ class _Locator(caching._CacheLocator):
         self._source = Path(source)
 
     def get_cache_path(self) -> str:
-        return f"{_cache_root()}/{self._source.stem}-{_fingerprint(self._source)}"
+        return f"{cache_root()}/{self._source.stem}-{_fingerprint(self._source)}"
 
     def get_source_stamp(self) -> str:
         return _fingerprint(self._source)

@@ -11,6 +11,18 @@ def ranks_of(values: Array) -> Array:
     return ((np.cumsum(counts) - counts / 2) / len(values))[codes]
 
 
+def ranks_of_lines(lines: Array) -> Array:
+    """As `ranks_of`, for each of many lines."""
+    order, places = np.argsort(lines, axis=1), np.arange(count := lines.shape[1])
+    rising = np.take_along_axis(lines, order, axis=1)
+    rises = np.pad(rising[:, 1:] != rising[:, :-1], ((0, 0), (1, 1)), constant_values=True)
+    first = np.maximum.accumulate(np.where(rises[:, :-1], places, 0), axis=1)
+    last = np.minimum.accumulate(np.where(rises[:, 1:], places, count)[:, ::-1], axis=1)[:, ::-1]
+    ranks = np.empty(lines.shape)
+    np.put_along_axis(ranks, order, (first + last + 1) / (2 * count), axis=1)
+    return ranks
+
+
 def effective_rows(weights: Array) -> float:
     """How many rows of equal weight would tell as much (Kish)."""
     return float(weights.sum() ** 2 / (weights @ weights))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -75,7 +76,11 @@ class Dataset:
 
     @property
     def names(self) -> list[str]:
-        return [column.name for column in self.inputs]
+        return list(self._names)
+
+    @cached_property
+    def _names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.inputs)
 
     @property
     def response(self) -> Response:

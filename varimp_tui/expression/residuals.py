@@ -7,6 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.statistics import ranks_of_lines
 
 # The chance that pure noise is said to hold a pattern.
 _LEVEL = 0.01
@@ -22,10 +23,12 @@ def has_pattern(residuals: Array, x: Array, used: list[int], predicted: Array) -
     """
     rows = np.arange(0, len(residuals), -(-len(residuals) // _MOST_ROWS))
     columns = list(dict.fromkeys([*used, *range(min(x.shape[1], _MOST_COLUMNS))]))
-    ranks = np.array([_ranks(values[rows]) for values in (*(x[:, column] for column in columns), predicted)])
+    ranks = ranks_of_lines(np.vstack([x.T[columns][:, rows], predicted[rows]]))
     centred = residuals[rows] - residuals[rows].mean()
-    waves = np.cos(np.pi * np.arange(1, _WAVES + 1)[:, None, None] * ranks).reshape(-1, len(rows))
-    sums = [*((waves - waves.mean(axis=1, keepdims=True)) * centred)]
+    # In single precision, in which cosines take a tenth of the time.
+    waves = np.cos((np.pi * np.arange(1, _WAVES + 1)[:, None, None] * ranks).astype(np.float32)).reshape(-1, len(rows))
+    terms = (waves - waves.mean(axis=1, keepdims=True)) * centred
+    sums, sizes = terms.sum(axis=1), np.sqrt(np.einsum("ij,ij->i", terms, terms))
     if used:
         some = np.arange(0, len(rows), -(-len(rows) // _MOST_NEIGHBOURS))
         points = ranks[: len(used), some]
@@ -34,9 +37,9 @@ def has_pattern(residuals: Array, x: Array, used: list[int], predicted: Array) -
         pairs = np.unique(np.sort([np.arange(len(some)), distances.argmin(axis=1)], axis=0), axis=1)
         # Fitting leaves neighbours a little unlike, so only likeness counts.
         products = centred[some][pairs].prod(axis=0)
-        sums.append(products * (products.sum() > 0))
-    scores = [abs(terms.sum()) / (np.linalg.norm(terms) or 1.0) for terms in sums]
-    return bool(max(scores) > -NormalDist().inv_cdf(_LEVEL / 2 / len(scores)))
+        sums, sizes = np.append(sums, max(products.sum(), 0.0)), np.append(sizes, np.linalg.norm(products))
+    scores = np.abs(sums) / np.where(sizes > 0, sizes, 1.0)
+    return bool(scores.max() > -NormalDist().inv_cdf(_LEVEL / 2 / len(scores)))
 
 
 def design_effect(residuals: Array, units: Array | None, weights: Array | None = None) -> float:
@@ -47,9 +50,3 @@ def design_effect(residuals: Array, units: Array | None, weights: Array | None =
     return max(
         1.0, float(np.sum((scores if units is None else np.bincount(units, scores)) ** 2) / (scores @ residuals))
     )
-
-
-def _ranks(values: Array) -> Array:
-    """From 0 to 1, and equal for equal values."""
-    ordered = np.sort(values)
-    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / (2 * len(values))

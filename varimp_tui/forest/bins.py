@@ -155,7 +155,7 @@ def _best_between(
         passed += ((search.pulls[place] << COUNT_BITS) + 1) * (ranks[place] < lowest)
     for place in range(len(rows)):
         search.bucket_of[_U(count)] = place
-        count += _U(ranks[place] - lowest) <= _U(highest - lowest)
+        count += signed(_U(ranks[place] - lowest) <= _U(highest - lowest))
     for place in range(count):
         kept = search.bucket_of[place]
         ranks[place], search.kept_pulls[place] = ranks[kept], search.pulls[kept]

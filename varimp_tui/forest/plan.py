@@ -19,8 +19,8 @@ from varimp_tui.forest.permutation import Scores, Shuffle, score_batch
 from varimp_tui.forest.ranks import RankedTable, rank_table
 from varimp_tui.forest.splits import CLEARLY
 
-# See `tree_effort`. A core makes some 300 million visits a second.
-_DEFAULT_FOREST_EFFORT = 1e9
+# See `tree_effort`: about what one core does, and what a default forest may take.
+VISITS_A_SECOND, _DEFAULT_FOREST_EFFORT = 5e8, 1e9
 # Small enough that a worker seldom waits long for the last batch of another.
 _BATCH_EFFORT = 4e7
 # On so many rows, a tree's shuffle score varies far less than it does from tree to tree.

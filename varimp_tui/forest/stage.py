@@ -11,7 +11,7 @@ from varimp_tui.forest.checks import check, resolve_groups
 from varimp_tui.forest.conditional import conditional_rises
 from varimp_tui.forest.findings import Forests
 from varimp_tui.forest.model import Forest
-from varimp_tui.forest.plan import batch_size, tree_count, with_candidates
+from varimp_tui.forest.plan import VISITS_A_SECOND, batch_size, tree_count, tree_effort, with_candidates
 
 # About this share of the time goes to the forest itself, and the rest to the conditional shuffle.
 _GROWING = 0.7
@@ -51,6 +51,11 @@ def run(data: Dataset, settings: ForestSettings, work: Work) -> StageOutput:
 
 def predict(output: StageOutput, data: Dataset) -> Array:
     return Forest.from_arrays(output.arrays).predict(data.x, data.gaps)
+
+
+def seconds(data: Dataset, settings: ForestSettings, workers: int) -> float:
+    shape = data.rows, len(data.inputs), with_candidates(data, settings)
+    return settings.repeats * tree_count(*shape) * tree_effort(*shape) / VISITS_A_SECOND / workers
 
 
 def warm_up(settings: ForestSettings) -> None:

@@ -14,10 +14,14 @@ def check_executor(settings: Settings) -> None:
         raise UsageError('--cluster needs Dask. Install varimp with its extra: "varimp-tui[cluster]".')
 
 
-def open_executor(settings: Settings, processes: bool = True) -> closing[Executor]:
+def open_executor(settings: Settings, processes: bool = True, forked: bool = False) -> closing[Executor]:
+    """Workers may be `forked` only from a process that has never used Polars, and has no other thread at work."""
     check_executor(settings)
     if settings.cluster:
         from varimp_tui.parallel.dask import ClusterExecutor
 
         return closing(ClusterExecutor(settings.cluster))
-    return closing(LocalExecutor(settings.workers, processes))
+    executor = LocalExecutor(settings.workers, processes)
+    if forked:
+        executor.fork_workers()
+    return closing(executor)

@@ -9,11 +9,11 @@ import pickle
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import dask
 from distributed import Client, KilledWorker
@@ -37,6 +37,7 @@ class ClusterExecutor:
         self._address = address
         self._client: Any = None
         self._jobs: WeakKeyDictionary[Job, Any] = WeakKeyDictionary()
+        self._prepared: WeakSet[Job] = WeakSet()
         # One for each thread of each worker, by the worker's address and the thread's number.
         self._seats: dict[tuple[str, int], WorkerProgress] = {}
         self._waiting: deque[tuple[Job, Task, Future[Arrays]]] = deque()
@@ -62,11 +63,14 @@ class ClusterExecutor:
     def expect(self, job: Job) -> None:
         self._sent(job)
 
-    def prepare(self, job: Job) -> None:
+    def prepare(self, job: Job, modules: Sequence[str]) -> None:
+        if job in self._prepared:
+            return
         with self._changed:
             self._changed.wait_for(lambda: self._seats or self._failure)
         for loading in [self.submit(job, Task(_nothing, label="loading kernels")) for _ in range(self.capacity())]:
             loading.result()
+        self._prepared.add(job)
 
     def capacity(self) -> int:
         return max(1, len(self._seats))

@@ -43,8 +43,8 @@ class Executor(Protocol):
     def expect(self, job: Job) -> None:
         """Let workers start, without waiting for them."""
 
-    def prepare(self, job: Job) -> None:
-        """Wait until the workers have the job's kernels."""
+    def prepare(self, job: Job, modules: Sequence[str]) -> None:
+        """Wait until the workers have the kernels of these, among the job's modules."""
 
     def capacity(self) -> int:
         """How many tasks can run at once."""

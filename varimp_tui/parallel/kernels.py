@@ -1,13 +1,17 @@
 """Getting the stages' kernels ready, so that loading and compiling count toward no stage's time.
 
-Run as a module, it compiles the modules that it is given and leaves them in the cache.
+numba compiles on one thread, so each engine is compiled by a helper process, which leaves it in the cache. Whoever
+compiles a module holds a lock on it, and the others wait for that. Run as a module, this is such a helper.
 """
 
+import fcntl
+import gc
 import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from importlib import import_module
 
 from varimp_tui.core.resources import granted_cpus
@@ -16,6 +20,9 @@ from varimp_tui.parallel.interpreter import exit_after, spawn
 
 _warm: set[tuple[str, ...]] = set()
 _warming = threading.RLock()
+# A helper ends when its pipe closes, so this process holds on to them.
+_helpers: list[subprocess.Popen[bytes]] = []
+_NICE = 10
 
 
 class _NotCached(BaseException):
@@ -25,6 +32,11 @@ class _NotCached(BaseException):
 def engines_of(settings: Settings) -> tuple[str, ...]:
     """What decides which kernels are needed."""
     return (settings.algorithm, *settings.methods)
+
+
+def warm_kernels() -> set[tuple[str, ...]]:
+    """The modules that this process has ready, each with its engines."""
+    return set(_warm)
 
 
 def load_kernels(modules: Sequence[str], settings: Settings) -> list[str]:
@@ -57,26 +69,60 @@ def compile_kernels(modules: Sequence[str], settings: Settings) -> None:
                 _warm.add((module, *engines_of(settings)))
 
 
-def ready_kernels(modules: Sequence[str], settings: Settings, announce: Callable[[], None]) -> None:
-    """As `compile_kernels`, but call `announce` first if that means compiling, and then use two CPUs."""
-    from varimp_tui.core.jit import can_cache
+def compile_ahead(modules: Sequence[str], settings: Settings) -> None:
+    """Load what is in the cache, and set a helper to work on each other module that nobody is compiling yet."""
+    for module in load_kernels(modules, settings):
+        if (lock := _lock_on(module, fcntl.LOCK_NB)) is None:
+            continue
+        # Earlier stages come first, where there are too few CPUs for all.
+        is_extra = sum(helper.poll() is None for helper in _helpers) >= granted_cpus()
+        quiet = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with suppress(OSError):  # Then `ready_kernels` compiles it.
+            _helpers.append(spawn(__name__, module, settings.algorithm, _NICE * is_extra, pass_fds=[lock], **quiet))
+        os.close(lock)
 
-    with _warming:
-        cold = load_kernels(modules, settings)
-        if not cold:
-            return
+
+def ready_kernels(modules: Sequence[str], settings: Settings, announce: Callable[[], None]) -> None:
+    """As `compile_kernels`, but call `announce` first if that means compiling, or waiting for another who does."""
+    for module in load_kernels(modules, settings):
         announce()
-        if cold[1:] and can_cache() and (settings.workers or granted_cpus()) > 1:
-            # numba compiles on one thread, so a second process does the rest.
-            with spawn(
-                __name__, settings.algorithm, *cold[1:], stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
-            ) as helper:
-                compile_kernels(cold[:1], settings)
-                helper.wait()
-        compile_kernels(cold, settings)
+        with _turn_at(module):
+            compile_kernels([module], settings)
+
+
+@contextmanager
+def _turn_at(module: str) -> Iterator[None]:
+    lock = _lock_on(module)
+    try:
+        yield
+    finally:
+        if lock is not None:
+            os.close(lock)
+
+
+def _lock_on(module: str, flags: int = 0) -> int | None:
+    """A descriptor that holds the lock; None if it is taken, or there is no cache or no locking."""
+    from varimp_tui.core.jit import cache_root
+
+    if (root := cache_root()) is None:
+        return None
+    lock = None
+    try:
+        lock = os.open(root / f"{module}.lock", os.O_RDWR | os.O_CREAT, 0o600)
+        fcntl.flock(lock, fcntl.LOCK_EX | flags)
+    except OSError:
+        if lock is not None:
+            os.close(lock)
+        return None
+    return lock
 
 
 if __name__ == "__main__":
     # Standard input is a pipe from the parent, which closes however the parent ends.
     exit_after(lambda: os.read(0, 1))
-    compile_kernels(sys.argv[2:], Settings.model_validate({"algorithm": sys.argv[1]}))
+    # The compiler makes millions of objects, and this process is soon over.
+    gc.disable()
+    name, algorithm, niceness = sys.argv[1:]
+    os.nice(int(niceness))
+    compile_kernels([name], Settings.model_validate({"algorithm": algorithm}))
+    os._exit(0)

@@ -1,4 +1,4 @@
-"""Tasks on this machine: on threads while the work is small, and in worker processes once it is worth their start.
+"""Tasks on this machine: in worker processes, or on threads until the work is worth the start of a fork server.
 
 Each thread of the pool takes a seat and either does its task there and then, or hands it to the seat's process.
 """
@@ -6,6 +6,7 @@ Each thread of the pool takes a seat and either does its task there and then, or
 import queue
 import threading
 import time
+from collections.abc import Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -20,7 +21,7 @@ from varimp_tui.core.results.progress import WorkerProgress
 from varimp_tui.core.work import Task
 from varimp_tui.data.dataset import Dataset, map_inputs
 from varimp_tui.parallel.executor import ATTEMPTS, Job, name_of, perform
-from varimp_tui.parallel.kernels import compile_kernels, engines_of
+from varimp_tui.parallel.kernels import compile_kernels, engines_of, warm_kernels
 from varimp_tui.parallel.worker import Worker, WorkerDied
 
 # The fork server takes a second or two to start. A table with this many cells gets the first few at once;
@@ -41,7 +42,7 @@ class _Seat:
     process: Worker | None = None
     # Whether tasks go to the process. Until it has started, or if it cannot, the thread carries on.
     delegating: bool = False
-    # The jobs whose data the process has, and the engines whose kernels it has.
+    # The jobs whose data the process has, and the modules whose kernels it has, each with its engines.
     held: list[str] = field(default_factory=list)
     warm: set[tuple[str, ...]] = field(default_factory=set)
 
@@ -57,6 +58,14 @@ class LocalExecutor:
         self._spawning = threading.Lock()
         self._closed = False
 
+    def fork_workers(self) -> None:
+        """That takes milliseconds, so even the smallest run gets processes, which do not wait for each other's GIL."""
+        workers = [Worker() for _ in self._seats[: _FIRST_PROCESSES * self._processes]]
+        for worker in workers:
+            worker.fork()
+        for seat, worker in zip(self._seats, workers, strict=False):
+            seat.process, seat.delegating, seat.warm = worker.start(), True, warm_kernels()
+
     def connect(self) -> None:
         pass
 
@@ -66,13 +75,14 @@ class LocalExecutor:
                 self._process_of(seat, job)
                 seat.delegating = True
 
-    def prepare(self, job: Job) -> None:
+    def prepare(self, job: Job, modules: Sequence[str]) -> None:
+        wanted = {(module, *engines_of(job.settings)) for module in modules}
         for seat in self._seats:
             # Asking again would mean queueing behind the tasks of other runs.
-            if seat.delegating and (process := seat.process) and engines_of(job.settings) not in seat.warm:
+            if seat.delegating and (process := seat.process) and not wanted <= seat.warm:
                 with suppress(WorkerDied):  # Its seat's next task replaces it.
-                    process.call(compile_kernels, job.modules, job.settings)
-                    seat.warm.add(engines_of(job.settings))
+                    process.call(compile_kernels, modules, job.settings)
+                    seat.warm |= wanted
 
     def capacity(self) -> int:
         return len(self._seats)
@@ -134,7 +144,7 @@ class LocalExecutor:
             if self._closed:
                 raise CancelledError
             if seat.process is None:
-                seat.process = Worker(job.modules)
+                seat.process = Worker().start(job.modules)
             return seat.process
 
 

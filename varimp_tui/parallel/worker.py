@@ -1,7 +1,7 @@
 """A worker process: a pool of one, so that its death disturbs no other and its task is known.
 
-Workers are forked from a server that has loaded the kernels, which makes a start cheap. The server never loads
-Polars, whose threads would deadlock a fork.
+Workers are forked from a process that has loaded the kernels, which makes a start cheap: from the runner before it
+has threads at work, and after that from a server. Neither ever loads Polars, whose threads would deadlock a fork.
 """
 
 import multiprocessing
@@ -28,16 +28,27 @@ class WorkerDied(Exception):
 
 
 class Worker:
-    def __init__(self, modules: Sequence[str]) -> None:
-        """Start the process without waiting. The first worker's `modules` are those that the server loads."""
-        _FORK_SERVER.set_forkserver_preload([*modules, "varimp_tui.parallel.local", "varimp_tui.parallel.preload"])
+    def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
         self._process: BaseProcess | None = None
         self._ended = False
         # None until it has started, and if it never does.
         self.pid: int | None = None
         self.started = threading.Event()
+
+    def fork(self) -> None:
+        """From this process, and without starting a thread. `start` must follow."""
+        with suppress(OSError):
+            self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("fork"), _settle_in)
+            self._pool._launch_processes()  # type: ignore[attr-defined]
+            # The next worker must not inherit this end either; see `_start`.
+            self._pool._result_queue._writer.close()  # type: ignore[attr-defined]
+
+    def start(self, modules: Sequence[str] = ()) -> "Worker":
+        """Without waiting. If this starts the server, it loads these `modules`."""
+        _FORK_SERVER.set_forkserver_preload([*modules, "varimp_tui.parallel.local", "varimp_tui.parallel.preload"])
         threading.Thread(target=self._start, name="worker start", daemon=True).start()
+        return self
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         self.started.wait()
@@ -63,7 +74,7 @@ class Worker:
         try:
             # A system may lack the semaphores or the socket that a pool needs, and the server may be killed.
             with suppress(OSError, EOFError, RuntimeError):
-                self._pool = ProcessPoolExecutor(1, _FORK_SERVER, _settle_in)
+                self._pool = self._pool or ProcessPoolExecutor(1, _FORK_SERVER, _settle_in)
                 answers = self._pool._result_queue._writer  # type: ignore[attr-defined]
                 pid = self._pool.submit(os.getpid).result()
                 self._process = next((each for each in multiprocessing.active_children() if each.pid == pid), None)
@@ -90,6 +101,7 @@ def _settle_in() -> None:
     # What the terminal sends to the whole job is for the runner to act on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if parent := multiprocessing.parent_process():
         exit_after(parent.join)
     limit_threads()

@@ -3,6 +3,7 @@
 A stage is a package. Its module `stage` has `run(data, settings, work, *needs)` and, where it has use for them:
 
     warm_up(settings)           loads or compiles every kernel, and imports whatever the tasks will
+    seconds(data, settings, workers)   says roughly how long it will take
     predict(output, data)       gives its model's predictions, which are scored on the holdout
     refit(output, data, fresh)  does so for `fresh` if it keeps no model, and may give None
 
@@ -31,14 +32,14 @@ class Stage(NamedTuple):
     # Also the name of its package.
     name: str
     title: str
-    wanted: Callable[[Dataset, Settings], bool]
+    wanted: Callable[[Settings], bool]
     # The stages whose outputs `run` is given, with None for one that did not run.
     needs: tuple[str, ...] = ()
     # The other stages whose kernels it calls.
     borrows: tuple[str, ...] = ()
     # The settings that `resume` may raise. They decide how many tasks there are, and nothing within a task.
     budget: tuple[str, ...] = ()
-    # Whether its `revise(data, arrays)` gives the dataset that later stages get.
+    # Whether its `revise(data, arrays)` gives the dataset that later stages get. It runs if cells are `missing`.
     revises: bool = False
 
     @property
@@ -48,26 +49,29 @@ class Stage(NamedTuple):
     def part(self, function: str) -> Any:
         return getattr(import_module(self.module), function, None)
 
+    def is_timed(self, settings: Settings) -> bool:
+        return "time" in self.budget and settings.time is not None
+
     def budget_in(self, settings: Settings) -> dict[str, Any]:
         """The budget that its result depends on: its own, and that of the stages that it needs."""
         stages = (self, *map(stage_named, self.needs))
         return {name: getattr(settings, name) for stage in stages for name in stage.budget}
 
 
-def _for_methods(*methods: str) -> Callable[[Dataset, Settings], bool]:
-    return lambda data, settings: any(method in settings.methods for method in methods)
+def _for_methods(*methods: str) -> Callable[[Settings], bool]:
+    return lambda settings: any(method in settings.methods for method in methods)
 
 
-# In the order in which they run.
+# In the order in which they start.
 STAGES = (
-    Stage("imputation", "Imputation", lambda data, _: data.missing is not None, borrows=("forest",), revises=True),
+    Stage("imputation", "Imputation", lambda _: True, borrows=("forest",), revises=True),
     Stage("forest", "Forest", _for_methods("forest")),
     Stage("symbolic", "Symbolic", _for_methods("symbolic"), budget=BUDGET),
     Stage("verdict", "Verdict", _for_methods("verdict"), needs=("forest", "symbolic"), borrows=("forest",)),
     Stage(
         "effects",
         "Effects",
-        lambda data, settings: settings.effects and "verdict" in settings.methods,
+        lambda settings: settings.effects and "verdict" in settings.methods,
         needs=("verdict", "forest", "symbolic"),
         borrows=("forest",),
     ),
@@ -88,7 +92,7 @@ def stage_title(name: str) -> str:
 
 
 def stages_of(data: Dataset, settings: Settings) -> list[Stage]:
-    return [stage for stage in STAGES if stage.wanted(data, settings)]
+    return [stage for stage in STAGES if stage.wanted(settings) and (data.missing is not None or not stage.revises)]
 
 
 def modules_of(stages: Iterable[Stage]) -> list[str]:

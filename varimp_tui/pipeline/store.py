@@ -93,10 +93,10 @@ class Store:
         result = self.results.get(stage.name)
         return result is not None and result.record.whole and result.record.budget == stage.budget_in(self.settings)
 
-    def report(self, latest: Findings | None = None) -> Report:
+    def report(self, *latest: Findings) -> Report:
         records = {stage.name: kept.record for stage in self.stages if (kept := self.results.get(stage.name))}
         report = self.blank.model_copy(update={"seconds": {name: each.seconds for name, each in records.items()}})
-        for findings in (*(each.findings for each in records.values()), latest or Findings()):
+        for findings in (*(each.findings for each in records.values()), *latest):
             report = report.merged(findings)
         return report
 

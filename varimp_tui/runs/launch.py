@@ -24,6 +24,7 @@ from varimp_tui.runs.data import store_data
 from varimp_tui.runs.folder import MANIFEST, PROGRESS, REPORT, STATE, STOP, Manifest, RunFolder, State
 from varimp_tui.runs.lock import Claim
 from varimp_tui.runs.process import spawn_runner
+from varimp_tui.runs.standby import RUNNER
 
 _ABANDONED_SECONDS = 24 * 3600
 
@@ -56,7 +57,7 @@ def start(folder: RunFolder, detached: bool = True) -> subprocess.Popen[bytes]:
     Either way the runner outlives the terminal. One that is not `detached` stays in the caller's process group,
     so that whatever stops or ends the caller's job, Ctrl-C or a batch scheduler, reaches it too.
     """
-    return spawn_runner("varimp_tui.runs", claim_run(folder), detached)
+    return spawn_runner(RUNNER, claim_run(folder), detached)
 
 
 def claim_run(folder: RunFolder) -> Claim:

@@ -18,6 +18,7 @@ from varimp_tui.runs.data import StoredRun
 from varimp_tui.runs.folder import MANIFEST, REPORT, RunFolder
 from varimp_tui.runs.launch import claim_run
 from varimp_tui.runs.process import spawn_runner
+from varimp_tui.runs.standby import RUNNER
 
 _RESUMABLE = (*BUDGET, *PLACEMENT)
 
@@ -33,7 +34,7 @@ def resume(folder: RunFolder, more: Mapping[str, Any] | None = None, detached: b
         manifest.command = command_line(manifest.source, settings)
         write_record(folder.path / MANIFEST, manifest)
         _mend_report(folder, settings)
-    return spawn_runner("varimp_tui.runs", claim, detached)
+    return spawn_runner(RUNNER, claim, detached)
 
 
 def _mend_report(folder: RunFolder, settings: Settings) -> None:

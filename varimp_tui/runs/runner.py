@@ -7,14 +7,14 @@ publishes progress, and so none of those waits for the compiler or for a slow st
 import threading
 import time
 import traceback
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from contextlib import suppress
 
 from varimp_tui.core.errors import StoreError, VarimpError
 from varimp_tui.core.results.progress import Progress
 from varimp_tui.core.results.report import Report
 from varimp_tui.parallel.executor import Executor, cause_of
-from varimp_tui.pipeline.loop import Pipeline
+from varimp_tui.pipeline.loop import Pipeline, in_background
 from varimp_tui.runs.atomic import private, write_record
 from varimp_tui.runs.folder import LOG, PROGRESS, REPORT, STATE, STOP, RunFolder, State
 from varimp_tui.runs.launch import claim_run
@@ -40,7 +40,7 @@ def supervise(folder: RunFolder, claim: Claim, executor: Executor, stop: threadi
         store = FolderStore(folder, claim)
         pipeline = Pipeline(store, executor, halt)
         publisher = _Publisher(folder, claim, store, pipeline, executor)
-        finished = _in_background(pipeline)
+        finished = in_background(pipeline.run, "stages")
         while not (stop.is_set() or (folder.path / STOP).exists() or wait([finished], _TICK_SECONDS).done):
             publisher.publish_if_due()
         halt.set()
@@ -71,20 +71,6 @@ def record_failure(folder: RunFolder, claim: Claim, error: Exception) -> None:
                 file.truncate()
 
 
-def _in_background(pipeline: Pipeline) -> Future[bool]:
-    """On a daemon thread, since one that is compiling when the run stops is left behind."""
-    finished: Future[bool] = Future()
-
-    def run() -> None:
-        try:
-            finished.set_result(pipeline.run())
-        except Exception as error:
-            finished.set_exception(error)
-
-    threading.Thread(target=run, name="stages", daemon=True).start()
-    return finished
-
-
 class _Publisher:
     def __init__(
         self, folder: RunFolder, claim: Claim, store: FolderStore, pipeline: Pipeline, executor: Executor
@@ -101,13 +87,13 @@ class _Publisher:
     def publish_if_due(self) -> None:
         if time.monotonic() >= self._due:
             self._publish("running")
-            if checkpoints := self._store.checkpoints:
+            for checkpoints in list(self._store.checkpoints.values()):
                 checkpoints.save_if_due()
             self._due = time.monotonic() + _PUBLISH_SECONDS
 
     def publish_last(self, status: str) -> None:
         self._publish(status)
-        if checkpoints := self._store.checkpoints:
+        for checkpoints in list(self._store.checkpoints.values()):
             checkpoints.save()
         if status != "failed":
             outcome = (self._report or self._folder.report()).outcome
@@ -117,8 +103,9 @@ class _Publisher:
         self._claim.check()
         report, revision, running = self._pipeline.report, self._progress.revision, status == "running"
         if report is not None and (report is not self._report or not running):
+            written = report.abridged() if running else report
             write_record(
-                self._folder.path / REPORT, report.model_copy(update={"id": self._folder.id, "status": status})
+                self._folder.path / REPORT, written.model_copy(update={"id": self._folder.id, "status": status})
             )
             self._report, revision = report, revision + 1
         progress = Progress(

@@ -24,7 +24,7 @@ class FolderStore(Store):
         stored = StoredRun(folder)
         super().__init__(stored.prepared, folder.settings())
         self.inputs_file = stored.inputs_file
-        self.checkpoints: Checkpoints | None = None
+        self.checkpoints: dict[Stage, Checkpoints] = {}
         if (began := self._manifest.versions.get("varimp")) != __version__:
             self.blank.warnings.append(f"This run was begun by varimp {began} and resumed by {__version__}.")
         self.results = {each.name: kept for each in self.stages if (kept := _read(folder.stage_file(each.name)))}
@@ -40,15 +40,15 @@ class FolderStore(Store):
 
     def begin(self, stage: Stage) -> Checkpoints:
         salt = __version__ + self._manifest.fingerprint
-        self.checkpoints = Checkpoints(self._checkpoints_of(stage), salt, PLACEMENT + stage.budget, self._claim.check)
-        return self.checkpoints
+        checkpoints = Checkpoints(self._checkpoints_of(stage), salt, PLACEMENT + stage.budget, self._claim.check)
+        self.checkpoints[stage] = checkpoints
+        return checkpoints
 
     def keep(self, stage: Stage, result: StageResult) -> None:
-        assert self.checkpoints is not None
         # A finished stage that may yet be given more budget then goes on from its checkpoints.
         if needed := not result.record.whole or bool(stage.budget):
-            self.checkpoints.save()
-        self.checkpoints.close()
+            self.checkpoints[stage].save()
+        self.checkpoints.pop(stage).close()
         if result.record.whole or (not self.is_improving and result.record.done >= self.share_kept(stage)):
             path = self._held_back(stage) if self.is_improving else self._folder.stage_file(stage.name)
             self._claim.check()

@@ -20,8 +20,9 @@ from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.tree import Apply, Expression, fold, subtrees
 
 _POPULATION = 64
-# With fewer rows than this, only short formulas can be told apart, and a population needs less work to find them.
-_FEW_ROWS = 20
+# With fewer rows than the first, only short formulas can be told apart, and a population needs less work to find
+# them. At the second, the rows bear no more than a first guess, and it gets the least share of its work.
+_FEW_ROWS, _FEWEST_ROWS, _LEAST_SHARE = 20, 4, 0.03
 # Functions within functions; deeper formulas are hard to read, and seldom right.
 _NESTING = 3
 # How often each function is drawn, beside plain brackets.
@@ -87,7 +88,8 @@ class Breeder:
         """One population's life. `chances` says how often each column is drawn."""
         self._rules["urn"] = urn_of(chances, random)
         self._rules["stream"] = random.integers(2**63)
-        return self._run(starts, new_genomes(0), sample, work * min(len(sample.y) / _FEW_ROWS, 1.0), manner)
+        share = float(np.clip((len(sample.y) - _FEWEST_ROWS) / (_FEW_ROWS - _FEWEST_ROWS), _LEAST_SHARE, 1.0))
+        return self._run(starts, new_genomes(0), sample, work * share, manner)
 
     def refitted(self, genomes: Array, sample: Sample, known: Array | None = None, price: float = PRICE) -> Array:
         """The front of the genomes, once fitted to the sample, and of those `known` to be fitted to it already."""

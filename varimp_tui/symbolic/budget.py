@@ -14,6 +14,8 @@ from varimp_tui.symbolic.evolution import CASCADE_WORK, MOST_ROWS
 _LONGEST_ROUND = 8
 # The nats a row that count as progress: 1% of the squared error.
 _PROGRESS = 0.005
+# So many cascades without progress end a search of the default effort.
+_PATIENCE = 3
 # The budget is multiplied by this when it ends close to a law that has not been found.
 _OVERTIME = 3
 # The share of an evolution's work that the merged population gets at the end, and the most cascades' worth.
@@ -23,11 +25,19 @@ _LONGEST_CLOSING = 15
 _THESIS_ROUND = 1e8
 
 
-def default_cascades(data: Dataset, effort: float) -> int:
+def default_cascades(data: Dataset, settings: SymbolicSettings) -> int:
     """More rows can support longer formulas, and more inputs take longer to search."""
     rows = np.clip(data.rows / 500, 1, 10) ** 0.45
     inputs = np.clip(len(data.inputs) / 10, 1, 10) ** 0.3
+    effort = settings.effort * (1 if settings.algorithm == "fast" else _thesis_effort(data))
     return math.ceil(5 * effort * rows * inputs)
+
+
+def cascade_seconds(data: Dataset, settings: SymbolicSettings) -> float:
+    """Roughly, for one evolution on one core."""
+    if settings.algorithm == "fast":
+        return 1.5e-9 * CASCADE_WORK
+    return 1e-8 * min(data.rows, MOST_ROWS) * settings.population * settings.generations
 
 
 def _thesis_effort(data: Dataset) -> float:
@@ -43,11 +53,11 @@ class Budget:
         self._stopwatch = _Stopwatch(settings.time, data.rows, self.closing, elapsed) if settings.time else None
         scored = min(data.rows, MOST_ROWS) * settings.population * settings.generations
         self._longest = _LONGEST_ROUND if self._is_fast else int(np.clip(_THESIS_ROUND // scored, 1, _LONGEST_ROUND))
-        default = default_cascades(data, settings.effort * (1 if self._is_fast else _thesis_effort(data)))
+        default = default_cascades(data, settings)
         self._is_default = settings.time is None and settings.cascades is None
         self._limit = default if self._is_default else settings.cascades or math.inf
         self._first_limit = self._limit
-        self._best, self._improved_at = math.inf, 0
+        self._best, self._improved_at, self._patience = math.inf, 0, _PATIENCE * max(settings.effort, 1)
         self.cascades = 0
         self.ended_by = ""
 
@@ -81,11 +91,13 @@ class Budget:
         if not self._is_default:
             return
         forms = [str(state["form"]) for state in states if state["form"]]
+        # Close to a law, a plateau often ends in a leap. In noise it does not.
+        is_near = any(state["is_near"] for state in states)
         if self.cascades >= 2 and max(map(forms.count, forms), default=0) > max(1, len(states) / 2):
             self.ended_by = "noise"
-        elif self.cascades - self._improved_at >= max(3, self._limit / 3):
+        elif self.cascades - self._improved_at >= max(self._patience, is_near * self._limit / 3):
             self.ended_by = self.ended_by or "stagnation"
-        elif self.cascades == self._first_limit and not forms and any(state["is_near"] for state in states):
+        elif self.cascades == self._first_limit and not forms and is_near:
             self._limit, self.ended_by = _OVERTIME * self._first_limit, ""
 
 

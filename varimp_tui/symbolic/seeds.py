@@ -12,6 +12,8 @@ from varimp_tui.symbolic.kernels.layout import COS, EXP, FITTED, FIXED, GROUP, L
 _BEAM = 8
 # Multiplications that may be spent on trying every first column, which finds pairs that work only together.
 _PAIR_WORK = 4e7
+# What a pair costs beside its rows, in multiplications.
+_COLUMN_WORK = 400
 # The columns whose sums and differences are tried as factors, and the rows that they are tried on.
 _PAIRED_COLUMNS, _PRODUCT_ROWS = 10, 256
 
@@ -131,7 +133,7 @@ def sparse_fits(x: Array, y: Array, weight: Array, most: int) -> list[list[int]]
     best = []
     for count in range(min(most, len(x), len(y) // 3)):
         errors = np.where(spare > 1e-9, error[:, None] - pull**2 / np.maximum(spare, 1e-9), np.inf).ravel()
-        width = int(np.clip(_PAIR_WORK / x.size, _BEAM, 256)) if count == 0 else _BEAM
+        width = int(np.clip(_PAIR_WORK / len(x) / (len(y) + _COLUMN_WORK), _BEAM, 256)) if count == 0 else _BEAM
         near = np.argpartition(errors, min(3 * width, len(errors) - 1))[: 3 * width]
         extended: dict[frozenset[int], int] = {}
         for place in near[np.lexsort((near, errors[near]))].tolist():

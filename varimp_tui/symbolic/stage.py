@@ -1,5 +1,6 @@
 """The symbolic stage: one search for a number or for two classes, and one for each of more classes."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -16,6 +17,7 @@ from varimp_tui.data.class_work import ClassWork
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.symbolic.algorithms import ALGORITHMS
 from varimp_tui.symbolic.breeder import Breeder
+from varimp_tui.symbolic.budget import cascade_seconds, default_cascades, evolution_count
 from varimp_tui.symbolic.checks import check, idle_settings
 from varimp_tui.symbolic.ensemble import predictions
 from varimp_tui.symbolic.evolution import Evolution
@@ -105,6 +107,12 @@ def _poor_fit(report: SymbolicReport) -> list[str]:
 def predict(output: StageOutput, data: Dataset) -> Array:
     assert output.findings.symbolic is not None
     return predictions(output.findings.symbolic, data.x, data)
+
+
+def seconds(data: Dataset, settings: SymbolicSettings, workers: int) -> float:
+    searches, evolutions = len(data.classes) if len(data.classes) > 2 else 1, evolution_count(settings)
+    cascades = settings.cascades or default_cascades(data, _shared(settings, searches))
+    return settings.time or searches * cascades * cascade_seconds(data, settings) * math.ceil(evolutions / workers)
 
 
 def warm_up(settings: SymbolicSettings) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 from textual.binding import BindingType
 
 from varimp_tui.core.text import visible
+from varimp_tui.runs.standby import standing_by
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import imported, in_thread
 from varimp_tui.tui.screens.open import OpenScreen
@@ -132,7 +133,9 @@ def run_app(source: str | None, settings: Settings | None = None, ascii: bool = 
     # A full collection stops everything for some tenths of a second, so let it be rare.
     gc.set_threshold(20_000, 10, 50)
     app = VarimpApp(source, settings, ascii)
-    app.run()
+    # The engines load, or compile, while the user chooses a table and a target.
+    with standing_by(detached=True):
+        app.run()
     if running := [run_id for run_id, seen in app.watcher.runs.items() if seen.running]:
         print("\n".join(f"Run {run_id} goes on. Follow it with: varimp watch {run_id}" for run_id in running))
     if app.return_code:

@@ -29,6 +29,7 @@ OUTLINE_COSTS, ABSENCE = -np.log([0.4, 0.1, 0.025]), 0.25
 PRODUCTS_TESTED, MOST_PRODUCTS, FITS_KEPT = 3, 5, 48
 # Fewer rows above a mass of zeros get no model of their own.
 FEWEST_SIZES = 20
+_PARTIAL_KEPT = 2
 
 
 class Evidence(NamedTuple):
@@ -49,6 +50,7 @@ class Fit:
         if plan.rough:
             add_forest(sample, plan, given, self.model)
         self._tested: dict[int, Evidence] = {}
+        self._partial: dict[bytes, Leftover] = {}
 
     @cached_property
     def leftover(self) -> Leftover:
@@ -77,6 +79,13 @@ class Fit:
         direction = self.leftover.outside(np.array([self._sample.gaps(column)], dtype=float))
         return self._best(self.leftover.test(direction, np.ones(1)), np.zeros(1))
 
+    def _leftover_in(self, seen: Array) -> Leftover:
+        """Inputs are often missing together, or tied to the same driver."""
+        if (key := seen.tobytes()) not in self._partial:
+            self._partial = dict(list(self._partial.items())[-_PARTIAL_KEPT:])
+            self._partial[key] = Leftover(self._sample, self._plan, self.model, seen)
+        return self._partial[key]
+
     def test_value(self, column: int) -> Evidence:
         sample, model, leftover = self._sample, self.model, self.leftover
         if model.is_exact:
@@ -85,7 +94,7 @@ class Fit:
             # Where a driver's cell was filled in, its proxies do know more than it does.
             tied = sorted(self._given, key=lambda other: -sample.ties(other)[column])
             seen = sample.seen([column, *(other for other in tied if sample.ties(other)[column] > 0.02)])
-            leftover = leftover if seen.all() else Leftover(sample, self._plan, model, seen)
+            leftover = leftover if seen.all() else self._leftover_in(seen)
         shapes, parent_costs = self._own_shapes(column), model.parent_costs()
         terms = suggestions(sample, self._plan, model.scale, self._given, column)
         if len(parent_costs) > 1:
@@ -119,8 +128,8 @@ class Fit:
         Otherwise a proxy could pass by mending the model's misfit in the input that it follows.
         """
         sample, shapes = self._sample, self._sample.shapes(column)
-        curves = [sample.shapes(other).values[: max(1, min(9, sample.rows // 8))] for other in self._given]
-        ties = np.array([np.mean((own @ shapes.values[:3].T / sample.rows) ** 2, axis=1).sum() for own in curves])
+        curves = [sample.curves(other) for other in self._given]
+        ties = np.array([sample.explains(other, column) for other in self._given])
         tied = [index for index in np.argsort(-ties, kind="stable")[:2] if ties[index] > 0.05 + 18 / sample.rows]
         if not tied:
             return shapes
@@ -143,7 +152,7 @@ class Fit:
         suggested = [column for product in plan.products for column, _ in product]
         suggested += [column for text in plan.formulas for column in formula_of(sample, text).columns]
         suggested += self._sizes.candidates(most) if self._sizes else []
-        unlike = [column for column in self._by_promise if not sample.is_plain(column)][: most**2 // 6]
+        unlike = [column for column in self._by_promise if not sample.is_plain[column]][: most**2 // 6]
         return [one for one in dict.fromkeys([*self._by_promise[:most], *suggested, *unlike]) if one not in self._given]
 
     @cached_property

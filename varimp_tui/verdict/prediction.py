@@ -68,12 +68,15 @@ class Predictor:
         return predicted
 
 
-def predict_sets(data: Dataset, plan: Plan, folds: int, fold: int, sets: Sequence[Inputs]) -> Arrays:
-    """A task: the fold's rows by a blend on each of these sets. The first decides whether forests take part."""
+def predict_sets(
+    data: Dataset, plan: Plan, folds: int, fold: int, sets: Sequence[Inputs], with_forest: bool | None = None
+) -> Arrays:
+    """A task: the fold's rows by a blend on each of these sets. By default, the first decides `with_forest`."""
     test = folds_of(data, plan.seed, folds) == fold
     predictor = Predictor(sample_of(data, plan.seed), plan, ~test)
-    first = predictor.blend(sets[0])
-    found = [first, *(predictor.blend(inputs, first[1] >= LEAST_WEIGHT) for inputs in sets[1:])]
+    first = predictor.blend(sets[0], with_forest is not False)
+    with_forest = first[1] >= LEAST_WEIGHT if with_forest is None else with_forest
+    found = [first, *(predictor.blend(inputs, with_forest) for inputs in sets[1:])]
     return {"predicted": np.array([each[:, test] for each, _ in found]), "forest": np.array([one for _, one in found])}
 
 

@@ -11,7 +11,7 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.core.calendar import cycle_terms
 from varimp_tui.core.losses import off_scale
 from varimp_tui.core.responses import Classes
-from varimp_tui.core.statistics import ranks_of
+from varimp_tui.core.statistics import ranks_of_lines
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.repeats import log_combinations, repeated_rows
 from varimp_tui.verdict import shapes
@@ -80,6 +80,7 @@ class Sample:
         self.unit = 1.0 if data.classes else float(np.abs(data.y).max()) or 1.0
         self._shapes: dict[int, Shapes] = {}
         self._ties: dict[int, Array] = {}
+        self._explained: dict[tuple[int, int], float] = {}
         self._waves: dict[int, Array] = {}
         # The formulas met so far, by their text.
         self.formulas: dict[str, Any] = {}
@@ -127,9 +128,22 @@ class Sample:
             fewest = fewest or seen.sum() / 3
         return seen
 
-    def is_plain(self, column: int) -> bool:
-        """Whether its outlines show all that it could do alone."""
-        return not (self.is_category(column) or self.data.inputs[column].cycles or self.gaps(column) is not None)
+    @cached_property
+    def is_plain(self) -> Array:
+        """For each input, whether its outlines show all that it could do alone."""
+        is_special = np.array([column.kind == "category" or bool(column.cycles) for column in self.data.inputs])
+        return ~is_special if self.data.gaps is None else ~is_special & ~self.data.gaps.any(axis=0)
+
+    def curves(self, column: int) -> Array:
+        """Its first shapes, as many as the rows can bear."""
+        return self.shapes(column).values[: max(1, min(9, self.rows // 8))]
+
+    def explains(self, column: int, other: int) -> float:
+        """About the share of the other input's first shapes that this one's curves explain."""
+        if (column, other) not in self._explained:
+            products = self.curves(column) @ self.shapes(other).values[:3].T / self.rows
+            self._explained[column, other] = float((products**2).mean(axis=1).sum())
+        return self._explained[column, other]
 
     def many_levels(self, column: int) -> Array | None:
         """The rows' levels, if there are too many for each to have a shape."""
@@ -170,7 +184,7 @@ class Sample:
     @cached_property
     def ranks(self) -> Array:
         """Inputs × rows."""
-        return np.array([ranks_of(column) for column in self._tame], dtype=np.float32)
+        return ranks_of_lines(self._tame).astype(np.float32)
 
     @cached_property
     def outlines(self) -> Array:

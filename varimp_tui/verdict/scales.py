@@ -6,7 +6,6 @@ from copy import copy
 from typing import Self
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.statistics import ranks_of
@@ -68,6 +67,9 @@ class Scale:
         if self.is_binary:
             return y.min() + np.ptp(y) * np.clip(predicted, 0, 1)
         if self.is_logit:
+            # Here, since importing it takes as long as a small run.
+            from scipy.optimize import isotonic_regression
+
             order = np.argsort(known, kind="stable")
             fit = isotonic_regression(y[order], weights=weights[order])
             starts = fit.blocks[:-1]

@@ -1,7 +1,6 @@
 """Errors of held-out predictions, and comparisons between them."""
 
 import numpy as np
-from scipy.optimize import nnls
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.verdict.dependence import sums_by, whitened
@@ -64,6 +63,9 @@ class Scores:
 
     def stacked(self, predictions: Array, folds: Array) -> tuple[Array, Array]:
         """Breiman's stacking, with each fold's weights from the other folds; and the weights' mean."""
+        # Here, since importing it takes as long as a small run.
+        from scipy.optimize import nnls
+
         roots = np.sqrt(self._scale.weights / self._sample.rows / self._variances.sum())
         errors = np.array([self._errors(predicted) * roots for predicted in predictions])
         stack, found = np.empty(predictions.shape[1:]), []

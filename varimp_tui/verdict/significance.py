@@ -35,13 +35,17 @@ class Leftover:
     def __init__(self, sample: Sample, plan: Plan, model: TermModel, seen: Array | None = None) -> None:
         self._sample, self._plan, self._is_binary = sample, plan, model.scale.is_binary
         self._roots, self._seen = np.sqrt(model.weights), np.ones(sample.rows, bool) if seen is None else seen
-        self._basis = orthonormal(self._weighed(model.basis))
+        is_plain = seen is None and not plan.autoregression and not plan.intraclass
+        self._is_even = is_plain and bool((model.weights == 1).all())
+        self._basis = self._weighed(model.basis) if is_plain else orthonormal(self._weighed(model.basis))
         self._freedom = int(self._seen.sum()) - len(self._basis) - len(plan.autoregression)
         self._leverage = (self._basis**2).sum(axis=0)
         self.residual = self.outside(model.working)
         self._size = max(float(np.linalg.norm(self.residual)), 1e-100)
 
     def _weighed(self, values: Array) -> Array:
+        if self._is_even:
+            return values
         return whitened(self._sample, self._plan, values * self._roots.astype(values.dtype)) * self._seen
 
     def outside(self, values: Array) -> Array:

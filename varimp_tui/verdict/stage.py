@@ -17,8 +17,9 @@ from varimp_tui.verdict import wording
 from varimp_tui.verdict.models import term_model
 from varimp_tui.verdict.plan import Plan, joined
 from varimp_tui.verdict.prediction import predict_fresh
+from varimp_tui.verdict.refits import Refits
 from varimp_tui.verdict.roles import Roles
-from varimp_tui.verdict.sample import Sample, folds_of, rows_of, sample_of
+from varimp_tui.verdict.sample import MOST_CELLS, MOST_ROWS, Sample, folds_of, rows_of, sample_of
 from varimp_tui.verdict.scales import Scale
 from varimp_tui.verdict.selection import Selection, merged, select, select_without
 from varimp_tui.verdict.suggestions import formulas_of
@@ -35,8 +36,8 @@ def run(
     sample, folds = sample_of(data, settings.seed), folds_of(data, settings.seed, settings.folds)
     if sample.rows < FEWEST_ROWS or np.ptp(sample.data.y) == 0 or np.ptp(folds) == 0:
         return _untested(sample)
-    whole, by_fold = _selections(data, settings, work, symbolic)
-    validation = Validation(work, sample, folds, settings.folds, whole, by_fold)
+    whole, refits = _selections(data, settings, work, symbolic)
+    validation = Validation(sample, whole, refits)
     work.report(0.95)
     diffuse, scores = validation.is_diffuse(settings.alpha), validation.scores
     outcome = "diffuse" if diffuse else "drivers" if whole.drivers else "nothing"
@@ -87,6 +88,13 @@ def refit(output: StageOutput, data: Dataset, fresh: Dataset) -> Array | None:
     return predict_fresh(data, selection.plan, joined(selection.drivers), fresh)
 
 
+def seconds(data: Dataset, settings: VerdictSettings, workers: int) -> float:
+    """It depends most on the number of drivers, which is yet unknown."""
+    searches = len(data.classes) if len(data.classes) > 2 else 1
+    each = 2e-5 * min(data.rows, MOST_ROWS) * min(len(data.inputs), 40) ** 1.2 + 1e-6 * min(data.x.size, MOST_CELLS)
+    return each * (searches * (settings.folds + 3) / min(workers, 3 * searches))
+
+
 def warm_up(settings: VerdictSettings) -> None:
     """Compile or load the kernels."""
     x = np.linspace(0, 1, 24)
@@ -96,7 +104,7 @@ def warm_up(settings: VerdictSettings) -> None:
 
 def _selections(
     data: Dataset, settings: VerdictSettings, work: Work, symbolic: StageOutput | None
-) -> tuple[Selection, dict[int, Selection]]:
+) -> tuple[Selection, Refits]:
     """On all rows, and without each fold. Each of many classes is tested at the level divided by their number."""
     sample, folds = sample_of(data, settings.seed), np.unique(folds_of(data, settings.seed, settings.folds)).tolist()
     labels, alpha = sample.labels, settings.alpha / len(sample.labels)
@@ -112,16 +120,19 @@ def _selections(
     found = []
     for result in work.map(tasks):
         found.append(Selection.from_arrays(result))
-        work.report(0.55 * len(found) / len(tasks))
+        work.report(0.65 * len(found) / len(tasks))
     tasks = [
         Task(select, (plan(label, None), alpha, found[at :: len(labels)]), "choosing drivers")
         for at, label in enumerate(labels)
     ]
-    found += map(Selection.from_arrays, work.map(tasks))
-    work.report(0.75)
     variances = [float(sample.target(label).var()) for label in labels]
-    *others, whole = (merged(found[at : at + len(labels)], variances) for at in range(0, len(found), len(labels)))
-    return whole, dict(zip(folds, others, strict=True))
+    others = [merged(found[at : at + len(labels)], variances) for at in range(0, len(found), len(labels))]
+    refits = Refits(
+        work, folds_of(data, settings.seed, settings.folds), settings.folds, dict(zip(folds, others, strict=True))
+    )
+    whole = merged([*map(Selection.from_arrays, refits.beside(tasks))], variances)
+    work.report(0.9)
+    return whole, refits
 
 
 def _untested(sample: Sample) -> StageOutput:

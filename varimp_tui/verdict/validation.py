@@ -1,14 +1,13 @@
 """Nested cross-validation: every figure comes from rows that a fold's own choice of inputs, and its fit, never saw."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.verdict import SHORTFALL, Subset
-from varimp_tui.core.work import Task, Work
-from varimp_tui.verdict.plan import Inputs, joined, without
-from varimp_tui.verdict.prediction import predict_by_all, predict_sets
+from varimp_tui.verdict.plan import without
+from varimp_tui.verdict.refits import Choice, Refits
 from varimp_tui.verdict.sample import Sample
 from varimp_tui.verdict.scores import Scores
 from varimp_tui.verdict.selection import Selection
@@ -18,29 +17,15 @@ MOST_SIZES, SIZES = 30, (1, 2, 3, 5, 8, 12, 20, 30)
 
 
 class Validation:
-    """A fold stands for a set of k inputs with the first k of its own path."""
-
-    def __init__(
-        self, work: Work, sample: Sample, folds: Array, count: int, whole: Selection, by_fold: Mapping[int, Selection]
-    ) -> None:
-        """`folds` has each row's fold, out of `count`."""
-        self._work, self._sample, self._folds, self._count = work, sample, folds, count
-        self._whole, self._by_fold, self._size = whole, by_fold, len(whole.drivers)
-        self._predicted: dict[tuple[int, Inputs], Array] = {}
-        self._forest_weights: dict[tuple[int, Inputs], float] = {}
-        self._chosen = self._first(self._size)
+    def __init__(self, sample: Sample, whole: Selection, refits: Refits) -> None:
+        self._sample, self._whole, self._refits, self._size = sample, whole, refits, len(whole.drivers)
+        self._chosen = refits.first(self._size)
         dropping = [self._without(column) for column in whole.drivers]
-        self._refit([self._chosen, *map(self._first, range(1, self._size)), *dropping])
-        self.by_drivers = self._pooled(self._chosen)
-
-        tasks = [
-            Task(predict_by_all, (one.plan, count, fold), f"all inputs, fold {fold + 1}")
-            for fold, one in by_fold.items()
-        ]
-        by_all = self._in_rows([result["predicted"] for result in work.map(tasks)])
+        refits.refit([self._chosen, *map(refits.first, range(1, self._size)), *dropping])
+        self.by_drivers = refits.pooled(self._chosen)
         self.scores = Scores(sample, whole.plan, self.by_drivers)
-        self.stack, weights = self.scores.stacked(np.array([self.by_drivers, *by_all]), folds)
-        self._stack_model = (self._model(self._chosen), "forest", "ridge")[int(weights[[0, 2, 3]].argmax())]
+        self.stack, weights = self.scores.stacked(np.array([self.by_drivers, *refits.by_all]), refits.folds)
+        self._stack_model = (refits.model(self._chosen), "forest", "ridge")[int(weights[[0, 2, 3]].argmax())]
 
     def is_diffuse(self, alpha: float) -> bool:
         """Whether all inputs together predict what the drivers do not, in the rows that have the drivers."""
@@ -54,20 +39,22 @@ class Validation:
 
     def effect(self, driver: int) -> tuple[float, Array]:
         """The R² lost without it, in all and for each label. A fold that chose neither it nor a twin loses nothing."""
-        reduced = self._pooled(self._without(driver))
+        reduced = self._refits.pooled(self._without(driver))
         by_label = self.scores.gains_by_label(reduced, self.by_drivers)
         return float(np.clip(self.scores.gain(reduced, self.by_drivers), 0, 1)), np.clip(by_label, 0, 1)
 
     def stability(self, columns: Sequence[int]) -> float:
         """The share of the folds that name one of these inputs as a driver."""
-        return float(np.mean([any(column in one.strengths for column in columns) for one in self._by_fold.values()]))
+        return float(
+            np.mean([any(column in one.strengths for column in columns) for one in self._refits.by_fold.values()])
+        )
 
     def enough(self) -> int:
         """The fewest drivers that come within a standard error of them all, or keep 99% of R² and 90% of the fit."""
         losses = self.scores.losses(self.by_drivers)
         least = self._sample.mean(losses)
         for size in range(1, self._size):
-            lost = self.scores.losses(self._pooled(self._first(size))) - losses
+            lost = self.scores.losses(self._refits.pooled(self._refits.first(size))) - losses
             if self._sample.mean(lost) <= max(self.scores.standard_error(lost), min(0.1 * least, 0.01 * (1 - least))):
                 return size
         return self._size
@@ -76,11 +63,15 @@ class Validation:
         """A size that was not refitted has the error of the one before it: a model may ignore an input."""
         width = self._sample.width
         refitted = [*range(1, self._size + 1), *(size for size in SIZES if diffuse and self._size < size < width)]
-        self._refit([self._first(size) for size in reversed(refitted)])
+        if refitted:
+            self._refits.refit([self._refits.first(size) for size in reversed(refitted)])
         found: list[Subset] = []
         for size in range(1, max(min(MOST_SIZES, width - 1), self._size) + 1):
             if size in refitted:
-                rmse, model = self.scores.rmse(self._pooled(self._first(size))), self._model(self._first(size))
+                rmse, model = (
+                    self.scores.rmse(self._refits.pooled(self._refits.first(size))),
+                    self._refits.model(self._refits.first(size)),
+                )
             found.append(Subset(inputs=self._names(size), rmse=rmse, model=model))
         everything = Subset(inputs=self._names(width), rmse=self.scores.rmse(self.stack), model=self._stack_model)
         return found if self._size == width else [*found, everything]
@@ -88,38 +79,9 @@ class Validation:
     def _names(self, size: int) -> list[str]:
         return [self._sample.data.names[column] for column in self._whole.path[:size]]
 
-    def _first(self, size: int) -> list[Inputs]:
-        return [joined(one.path[:size]) for one in self._by_fold.values()]
-
-    def _without(self, driver: int) -> list[Inputs]:
+    def _without(self, driver: int) -> Choice:
         twins = self._whole.standings[driver].twins
         stands_for_it = (
             [driver] if driver in chosen else [one for one in twins if one in chosen][:1] for chosen in self._chosen
         )
         return [without(chosen, *own) for chosen, own in zip(self._chosen, stands_for_it, strict=True)]
-
-    def _refit(self, choices: Sequence[list[Inputs]]) -> None:
-        """Each choice has a set for every fold."""
-        wanted = {
-            fold: [inputs for inputs in dict.fromkeys(sets) if (fold, inputs) not in self._predicted]
-            for fold, *sets in zip(self._by_fold, *choices, strict=True)
-        }
-        tasks = {
-            fold: Task(predict_sets, (self._by_fold[fold].plan, self._count, fold, sets), f"scoring fold {fold + 1}")
-            for fold, sets in wanted.items()
-            if sets
-        }
-        for fold, result in zip(tasks, self._work.map(tasks.values()), strict=True):
-            for inputs, predicted, weight in zip(wanted[fold], result["predicted"], result["forest"], strict=True):
-                self._predicted[fold, inputs], self._forest_weights[fold, inputs] = predicted, weight
-
-    def _pooled(self, choice: list[Inputs]) -> Array:
-        return self._in_rows([self._predicted[key] for key in zip(self._by_fold, choice, strict=True)])
-
-    def _model(self, choice: list[Inputs]) -> str:
-        weights = [self._forest_weights[key] for key in zip(self._by_fold, choice, strict=True)]
-        return "forest" if np.mean(weights) > 0.5 else "terms"
-
-    def _in_rows(self, parts: list[Array]) -> Array:
-        """The folds' predictions, in the order of the sample's rows."""
-        return np.concatenate(parts, axis=-1)[..., np.argsort(np.argsort(self._folds, kind="stable"))]

@@ -12,6 +12,7 @@ class StageProgress(Record):
     # From 0 to 1.
     done: float = 0.0
     seconds: float = 0.0
+    # Of a stage that waits, a guess from the table's size.
     seconds_left: float | None = None
 
 
@@ -30,3 +31,10 @@ class Progress(Record):
     workers: list[WorkerProgress] = Field(default_factory=list)
     # Rises whenever the run's report changes, so a watcher reads the report only then.
     revision: int = 0
+
+    @property
+    def seconds_left(self) -> float:
+        """Roughly. Stages that run at the same time share the wait."""
+        running = [stage.seconds_left or 0.0 for stage in self.stages if stage.state == "running"]
+        waiting = [stage.seconds_left or 0.0 for stage in self.stages if stage.state == "waiting"]
+        return max(running, default=0.0) + sum(waiting)

@@ -8,12 +8,15 @@ from pydantic import Field
 from varimp_tui.core.results.base import Accuracy, Number, Record, sometimes
 from varimp_tui.core.results.effects import Effect, Interaction, IntervalWidths
 from varimp_tui.core.results.forest import ForestReport
-from varimp_tui.core.results.importance import Importance
+from varimp_tui.core.results.importance import Importance, ranking
 from varimp_tui.core.results.symbolic import Choice, SymbolicReport
 from varimp_tui.core.results.verdict import Conclusion, Judgement, Subset, in_formula
 
 FORMAT = 2
 _HEADLINES = ("forest.shuffle", "symbolic.fitness")
+
+# While a run on more inputs than the first goes on, its report has so many of each measure.
+_WIDE, _LEADING = 1000, 100
 
 
 class Findings(Record):
@@ -136,6 +139,19 @@ class Report(Findings):
                 warnings=[new] if new else [],
             )
         )
+
+    def abridged(self) -> Self:
+        """Of a wide table, with only the inputs that lead in some measure or have a role: it is rewritten often."""
+        if len(self.data.inputs) <= _WIDE:
+            return self
+        kept = {name for scores in self.importance.values() for name in ranking(scores)[:_LEADING]}
+        kept |= {name for name, judgement in (self.verdict or {}).items() if judgement.role in ("driver", "stand-in")}
+        importance = {
+            measure: {name: score for name, score in scores.items() if name in kept}
+            for measure, scores in self.importance.items()
+        }
+        verdict = self.verdict and {name: judgement for name, judgement in self.verdict.items() if name in kept}
+        return self.model_copy(update={"importance": importance, "verdict": verdict})
 
     def to_json(self) -> dict[str, Any]:
         """Plain values with no NaN, and no key for a method that did not run."""

@@ -60,23 +60,33 @@ def _lay_out(genome: Genome, bench: Bench) -> None:
 
 @fused_summing_step
 def _add_products(bench: Bench, count: int) -> None:
-    """Add a block's products to the Gram matrix, four at a time. Trials are not multiplied with each other."""
+    """Add a block's products to the Gram matrix, two by four at a time. Trials are not multiplied with each other.
+
+    Some land just outside the triangle, where nothing reads them.
+    """
     design, gram, total = bench.design, bench.gram, bench.column_count
-    for left in range(total):
-        end = total if left <= bench.residual_column else left + 1
+    for left in range(0, total, 2):
+        end = total if left <= bench.residual_column else left + 2
         for right in range(left, end, 4):
-            own, a, b, c, d = design[left], design[right], design[right + 1], design[right + 2], design[right + 3]
-            with_a = with_b = with_c = with_d = 0.0
+            own, mate = design[left], design[left + 1]
+            a, b, c, d = design[right], design[right + 1], design[right + 2], design[right + 3]
+            own_a = own_b = own_c = own_d = mate_a = mate_b = mate_c = mate_d = 0.0
             for row in range(count):
-                with_a += own[row] * a[row]
-                with_b += own[row] * b[row]
-                with_c += own[row] * c[row]
-                with_d += own[row] * d[row]
-            gram[left, right] += with_a
-            gram[left, right + 1] += with_b
-            gram[left, right + 2] += with_c
-            gram[left, right + 3] += with_d
-            bench.spent += 8 + 0.25 * count
+                own_a, mate_a = own_a + own[row] * a[row], mate_a + mate[row] * a[row]
+                own_b, mate_b = own_b + own[row] * b[row], mate_b + mate[row] * b[row]
+                own_c, mate_c = own_c + own[row] * c[row], mate_c + mate[row] * c[row]
+                own_d, mate_d = own_d + own[row] * d[row], mate_d + mate[row] * d[row]
+            _add_four(gram[left], right, own_a, own_b, own_c, own_d)
+            _add_four(gram[left + 1], right, mate_a, mate_b, mate_c, mate_d)
+            bench.spent += 15 + 0.47 * count
+
+
+@fused_step
+def _add_four(line: Array, start: int, a: float, b: float, c: float, d: float) -> None:
+    line[start] += a
+    line[start + 1] += b
+    line[start + 2] += c
+    line[start + 3] += d
 
 
 @fused_step

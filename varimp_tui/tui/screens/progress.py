@@ -73,7 +73,7 @@ class ProgressScreen(WorkbenchPage):
         super().__init__()
         self._others = View(focus=False, id="others")
         self._work = View("Run", focus=False, id="work")
-        self._rankings = View("Importance so far", fit=True, focus=False, id="rankings")
+        self._rankings = View("Provisional ranking", fit=True, focus=False, id="rankings")
         self._front = View("Pareto front", fit=True, focus=False, id="live-front")
         self._watched: RunFolder | None = None
         self._drawn: dict[View, Report] = {}

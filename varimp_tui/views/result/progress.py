@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from varimp_tui.core.results.importance import ranking
 from varimp_tui.core.results.progress import Progress, StageProgress
 from varimp_tui.core.results.report import Report, headline_measures
 from varimp_tui.core.text import count, visible
@@ -15,7 +16,10 @@ from varimp_tui.views.result.importance import side_by_side
 from varimp_tui.views.result.status import table_facts
 
 COMPILING = "Compiling the engines for this machine. Only a first run waits for this."
+PROVISIONAL = "Provisional ranking"
 _LEADERS = 6
+# A run with less left than this is not called long.
+_LONG_SECONDS = 20
 
 
 def progress_view(progress: Progress, report: Report | None, look: Look) -> View:
@@ -29,7 +33,8 @@ def progress_view(progress: Progress, report: Report | None, look: Look) -> View
         facts = table_facts(report) + ([count(len(progress.workers), "worker")] if progress.workers else [])
         title = titled(shorten(report.data.target, width // 2), " · ".join(facts), look)
         leaders = side_by_side(report, look).lines(width, _LEADERS + 2) if headline_measures(report) else []
-        return stack([title], stages, leaders, engine_errors(report, width, look))
+        provisional = [Text(PROVISIONAL, look.palette.muted)] if leaders and progress.status == "running" else []
+        return stack([title], stages, [*provisional, *leaders], engine_errors(report, width, look))
 
     return View(look, draw)
 
@@ -50,9 +55,28 @@ def stages_view(progress: Progress, look: Look) -> View:
 
     def draw(width: int, height: int | None) -> Lines:
         notice = wrap(Text(COMPILING, look.palette.warning), width) if progress.compiling and live else []
-        return [*(table(columns, width, look) or [Text("Starting…" * live, muted)]), *notice]
+        wait = wrap(Text(text, muted), width) if live and (text := rough_wait(progress)) else []
+        return [*(table(columns, width, look) or [Text("Starting…" * live, muted)]), *(notice or wait)]
 
     return View(look, draw)
+
+
+def rough_wait(progress: Progress) -> str:
+    """Empty for a short run."""
+    if (seconds := progress.seconds_left) < _LONG_SECONDS:
+        return ""
+    if seconds < 45:
+        return "Roughly half a minute to go."
+    number, unit = (seconds / 60, "minute") if seconds < 5400 else (seconds / 3600, "hour")
+    return f"Roughly {count(round(number if number < 10 else float(f'{number:.1g}')), unit)} to go."
+
+
+def provisional_line(report: Report) -> str:
+    """For a log; empty while there is no ranking."""
+    if not (measures := headline_measures(report)):
+        return ""
+    leaders = ranking(report.importance[measures[0]])[:_LEADERS]
+    return f"{PROVISIONAL}: {', '.join(map(visible, leaders))}"
 
 
 def workers_view(progress: Progress, look: Look) -> View:
