@@ -22,7 +22,11 @@ BINNED_ROWS = 256
 # So many rows give a column's range. Those beyond it fall into the outermost bins.
 _SAMPLED = 32
 # Rows are binned so many at a time, and the next ones are fetched meanwhile.
-_STRETCH = 128
+_STRETCH = 32
+# All candidates take so many rows, which stay in the cache, before any takes the next.
+_CHUNK = 1024
+# A row is fetched at so many places, which cover its cache lines unless it has over a hundred columns.
+_PARTS = 4
 # A bin's width is a whole number of ranks divided by 2 to this power.
 _FRACTION_BITS = 16
 # The χ² that the best cut of one idle column passes about one time in ten.
@@ -33,8 +37,10 @@ _U = np.uint64
 class Bins(NamedTuple):
     """Scratch space."""
 
-    # Bins × lanes, each a bucket as in `splits`. All zero between uses.
+    # For each batch of candidates: bins × lanes, each a bucket as in `splits`. All zero between uses.
     sums: Array
+    # For each batch, the three lines of its `_Scale`.
+    scales: Array
     # Rows × lanes: each row's place in `sums`.
     places: Array
 
@@ -47,8 +53,10 @@ class _Scale(NamedTuple):
     factor: Any
 
 
-def make_bins() -> Bins:
-    return Bins(np.zeros(BINS * WIDTH, np.int64), np.empty((_STRETCH, WIDTH), np.uint32))
+def make_bins(columns: int) -> Bins:
+    batches = columns // WIDTH + 1
+    sums, scales = np.zeros((batches, BINS * WIDTH), np.int64), np.empty((batches, 3, WIDTH), np.uint32)
+    return Bins(sums, scales, np.empty((_STRETCH, WIDTH), np.uint32))
 
 
 @whole_step
@@ -56,12 +64,17 @@ def best_by_bins(search: SplitSearch, bins: Bins, table: RankedTable, rows: Arra
     """Try `columns[:count]`, given as to `best_by_sorting`."""
     best, column, lowest, highest = np.float32(0), NO_COLUMN, 0, 0
     cells, row_step, column_step = cells_for(table, len(rows))
-    for batch in range((count + WIDTH - 1) // WIDTH):
-        tried, is_half = lanes.load(columns, batch), count - batch * WIDTH <= WIDTH // 2
-        offsets = lanes.multiply(tried, lanes.spread(column_step))
-        scale = _scale_of(cells, row_step, offsets, rows)
-        _fill(bins, search.pulls, cells, row_step, offsets, rows, scale, is_half)
-        top, below, above = _best_edges(bins.sums, len(rows))
+    batches = (count + WIDTH - 1) // WIDTH
+    for start in range(0, len(rows), _CHUNK):
+        for batch in range(batches):
+            offsets = lanes.multiply(lanes.load(columns, batch), lanes.spread(column_step))
+            if start == 0:
+                _set_scale(bins.scales[batch], cells, row_step, offsets, rows)
+            is_half = count - batch * WIDTH <= WIDTH // 2
+            _fill(bins, batch, search.pulls[start:], cells, row_step, offsets, rows[start:], is_half)
+    for batch in range(batches):
+        tried, scale = lanes.load(columns, batch), _scale_in(bins.scales[batch])
+        top, below, above = _best_edges(bins.sums[batch], len(rows))
         if lanes.largest_float(top) > best:
             best, lane = lanes.largest_float(top), lanes.largest_lane(top)
             column = signed(lanes.pick(tried, lane))
@@ -80,14 +93,21 @@ def is_chance(search: SplitSearch, split: Split, size: int, candidates: int) -> 
 
 
 @step
-def _scale_of(cells: Array, row_step: int, offsets: Any, rows: Array) -> _Scale:
+def _scale_in(lines: Array) -> _Scale:
+    return _Scale(lanes.load(lines, 0), lanes.load(lines, 1), lanes.load(lines, 2))
+
+
+@step
+def _set_scale(lines: Array, cells: Array, row_step: int, offsets: Any, rows: Array) -> None:
     """With a rank to spare at each end, so that a rare value gets a bin though the sample has missed it."""
     low, high = lanes.spread(0xFFFFFFFF), lanes.spread(0)
     for place in range(_SAMPLED):
         ranks = lanes.gather(cells, rows[place * len(rows) // _SAMPLED] * row_step, offsets, False)
         low, high = lanes.smaller(low, ranks), lanes.larger(high, ranks)
     high = lanes.add(high, lanes.spread(2))
-    return _Scale(low, high, lanes.divide(lanes.spread((BINS - 1) << _FRACTION_BITS), lanes.subtract(high, low)))
+    lanes.store(lines, 0, low)
+    lanes.store(lines, 1, high)
+    lanes.store(lines, 2, lanes.divide(lanes.spread((BINS - 1) << _FRACTION_BITS), lanes.subtract(high, low)))
 
 
 @step
@@ -100,10 +120,11 @@ def _first_rank(scale: _Scale, lane: int, place: int) -> int:
 
 @step
 def _fill(
-    bins: Bins, pulls: Array, cells: Array, row_step: int, offsets: Any, rows: Array, scale: _Scale, is_half: bool
+    bins: Bins, batch: int, pulls: Array, cells: Array, row_step: int, offsets: Any, rows: Array, is_half: bool
 ) -> None:
-    sums, places = bins.sums, bins.places
-    for first in range(0, len(rows), _STRETCH):
+    """With the first chunk of these rows."""
+    sums, places, scale = bins.sums[batch], bins.places, _scale_in(bins.scales[batch])
+    for first in range(0, min(len(rows), _CHUNK), _STRETCH):
         count = min(_STRETCH, len(rows) - first)
         for place in range(count):
             ranks = lanes.gather(cells, rows[_U(first + place)] * row_step, offsets, is_half)
@@ -111,9 +132,10 @@ def _fill(
             scaled = lanes.multiply(lanes.subtract(ranks, scale.low), scale.factor)
             lanes.store(places, place, lanes.in_rows(lanes.shift_right(scaled, lanes.spread(_FRACTION_BITS))))
         for place in range(count):
-            ahead = rows[_U(min(first + place + _STRETCH, len(rows) - 1))] * row_step
-            prefetch(cells, ahead)
-            prefetch(cells, ahead + row_step - 1)
+            if batch == 0 and row_step > 1:
+                ahead = rows[_U(min(first + place + _STRETCH, len(rows) - 1))] * row_step
+                for part in range(_PARTS):
+                    prefetch(cells, ahead + (row_step - 1) * part // (_PARTS - 1))
             added = (pulls[_U(first + place)] << COUNT_BITS) + 1
             for lane in range(WIDTH // 2):
                 sums[places[place, lane]] += added

@@ -119,7 +119,7 @@ def grow_batch(table: RankedTable, target: CodedTarget, bagging: Bagging, rule: 
         columns=np.empty(columns, np.uint32),
         numbers=np.empty(columns + WIDTH, np.uint32),
         search=make_search(table, capacity, int(rule.candidates[-1])),
-        bins=make_bins(),
+        bins=make_bins(columns),
         scan=make_scan(target, capacity),
         levels=make_levels(table),
         pending=np.empty((capacity, 4), np.int64),
