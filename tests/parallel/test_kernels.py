@@ -22,6 +22,14 @@ print(kernel(21))
 """
 
 
+def test_of_two_first_runs_at_once_only_one_compiles(tmp_path):
+    (tmp_path / "engine.py").write_text(SCRIPT + 'print("misses", sum(kernel.stats.cache_misses.values()))')
+    environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path)}
+    both = [subprocess.Popen([sys.executable, tmp_path / "engine.py"], env=environment, stdout=-1) for _ in range(2)]
+    # Looking into the cache is a miss too, and compiling is a second one.
+    assert sorted(int(each.communicate()[0].split()[-1]) for each in both) in ([0, 2], [1, 2])
+
+
 def test_only_a_cold_or_damaged_cache_compiles_and_says_so(tmp_path):
     (tmp_path / "engine.py").write_text(SCRIPT)
 
