@@ -6,13 +6,15 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.verdict.evidence import FULL_TESTS, Evidence, Examiner
-from varimp_tui.verdict.plan import Inputs, joined, most_drivers, without
+from varimp_tui.verdict.plan import Inputs, Plan, joined, most_drivers, without
 from varimp_tui.verdict.significance import log_p_of_gain
 
 # Drivers hide one another, so a few inputs may enter on weak evidence. Each stays only on strong evidence.
 LOOK_AHEAD, P_TO_ENTER = 2, 0.3
 # An input has to explain this share of what is left over. On many rows, less is a flaw of the model.
 LEAST_SHARE, LEAST_SHARE_IF_ROUGH = 0.002, 0.03
+# An input is beyond doubt if its p is the level to this power, and it explains this share of what is left over.
+DECIDED, DECIDED_SHARE = 5, 0.1
 RIVALS, MOST_TWINS, MOST_IMPROVEMENTS = 3, 12, 5
 # More failing members than this are not ranked anew after each one that goes.
 FEW_FAILING = 6
@@ -31,6 +33,7 @@ class Search:
         self._examiner, self._sample, self._rough = examiner, examiner.sample, examiner.plan.rough
         self._given, self._level = examiner.given, np.log(alpha)
         self._least_share = LEAST_SHARE_IF_ROUGH if self._rough else LEAST_SHARE
+        self._decided: dict[int, tuple[Inputs, Plan, float]] = {}
 
     def drivers(self, guess: Inputs, starts: Sequence[Inputs] = ()) -> Inputs:
         """`starts` are what other searches found. One that is likelier than this search's own set takes over."""
@@ -100,8 +103,22 @@ class Search:
         return sorted(found, key=lambda rival: -fit.test(rival).share)
 
     def passes(self, members: Inputs, column: int) -> bool:
+        if self._decided_gain(members, column) is not None:
+            return True
         found = self.evidence(members, column)
+        if found.log_p <= DECIDED * self._level and found.share >= DECIDED_SHARE:
+            self._decided[column] = members, self._examiner.plan, self.gain(members, column)
         return found.log_p <= self._level and found.share >= self._least_share
+
+    def gain(self, members: Inputs, column: int) -> float:
+        """In mean squared error, on these same rows. Of a decided input, as it was when it was decided."""
+        known = self._decided_gain(members, column)
+        return self._sample.mean(np.subtract(*self.squared_errors(members, column))) if known is None else known
+
+    def _decided_gain(self, members: Inputs, column: int) -> float | None:
+        """An input that is beyond doubt beside some others is not tested again beside fewer of them."""
+        beside, plan, gain = self._decided.get(column, ((), None, None))
+        return gain if plan is self._examiner.plan and set(members) <= set(beside) else None
 
     def _best_outsider(self, members: Inputs, level: float) -> int | None:
         fit = self._given(members)

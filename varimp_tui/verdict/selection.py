@@ -91,7 +91,7 @@ def _selection(sample: Sample, plan: Plan, alpha: float, by_fold: Sequence[Selec
         if unstable := _unstable(search, alpha, drivers, [joined(one.drivers) for one in by_fold]):
             drivers = search.shrunk(without(drivers, *unstable))
 
-    strengths = {column: sample.mean(np.subtract(*search.squared_errors(drivers, column))) for column in drivers}
+    strengths = {column: search.gain(drivers, column) for column in drivers}
     if plan.rough:
         path = [*(column for column in ranking if column in drivers), *ranking]
     else:
