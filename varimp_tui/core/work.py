@@ -51,7 +51,7 @@ class Work(Protocol):
         """Say what share of the stage is done. `live` gives the findings so far; it is called rarely."""
 
     def elapsed(self) -> float:
-        """Seconds spent in this stage, compiling aside. Only a limit that the user set in time may read it."""
+        """Seconds spent in this stage, compiling aside. It may shape a result only under a limit in time."""
 
 
 class SerialWork:

@@ -26,6 +26,8 @@ from varimp_tui.symbolic.search import Search
 
 # Below this held-out R², or this AUC, importances from the formulas come with a warning.
 _POOR_FIT, _POOR_AUC = 0.5, 0.7
+# A front in mid-search holds the search up for as long as its conclusion takes, so a short search shows none.
+_SHORT_SECONDS = 5.0
 
 
 def run(data: Dataset, settings: SymbolicSettings, work: Work) -> StageOutput:
@@ -39,7 +41,8 @@ def run(data: Dataset, settings: SymbolicSettings, work: Work) -> StageOutput:
 
     def report(place: int, done: float) -> None:
         shares[place] = done
-        work.report(sum(shares) / len(shares), live if len(labels) == 1 else None)
+        is_worth_it = len(labels) == 1 and work.elapsed() > _SHORT_SECONDS
+        work.report(sum(shares) / len(shares), live if is_worth_it else None)
 
     for place, label in enumerate(labels):
         own = ClassWork(work, data, label) if data.classes else work
