@@ -38,6 +38,12 @@ class Table:
     # The columns that `--kind` called dates, and so asked for as inputs.
     wanted_dates: frozenset[str] = frozenset()
     settings: ReadingSettings = field(default_factory=ReadingSettings)
+    # The column that the source itself calls the rows' weights.
+    weights: str | None = None
+    # The columns in which K and M were multiplied out.
+    scaled: frozenset[str] = frozenset()
+    has_decimal_commas: bool = False
+    separator: str | None = None
 
     @property
     def rows(self) -> int:

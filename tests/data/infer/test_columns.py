@@ -28,9 +28,9 @@ def test_numbers_as_people_write_them(read, cells, values):
 
 
 def test_stray_words_are_reported_with_their_lines(read):
-    table = read(table_of(a=[1.5, 2, 3, "ca. 4", 5, "broken", 7], b=range(7)))
+    table = read(table_of(a=[1.5, 2, 3, "4 or 5", 5, "broken", 7], b=range(7)))
     assert table.kinds["a"] == "number"
-    assert '"ca. 4" and "broken" on lines 5 and 7' in table.notes[-1]
+    assert '"4 or 5" and "broken" on lines 5 and 7' in table.notes[-1]
     assert "broken" not in " ".join(read(table_of(a=[1, 2, 3, "broken"], b=range(4)), na="broken").notes)
 
 

@@ -74,7 +74,7 @@ def test_a_truncated_file_is_refused(read, name):
 def test_files_that_are_not_one_table(read, saved, tmp_path):
     with pytest.raises(DataError, match=r'"a\.csv" and "b\.csv"'):
         read(zipped("a.csv", "b.csv"))
-    with pytest.raises(DataError, match="is a directory"):
+    with pytest.raises(DataError, match="is a folder, and holds no Parquet"):
         read_table(tmp_path, ReadingSettings())
     assert read_table(saved(CSV, "r[1].csv"), ReadingSettings()).rows == 3
     with pytest.raises(DataError, match=r'no such file. Did you mean ".*r\[1\].csv"'):

@@ -59,12 +59,17 @@ class ReadingSettings(SettingGroup):
     quote: Literal["double", "single"] | None = Field(None, description="The quotes around cells; guessed by default.")
     decimal: Literal["point", "comma"] | None = Field(None, description="The decimal mark; guessed by default.")
     encoding: str | None = Field(None, description="The text's encoding, such as cp1250; guessed by default.")
-    skip_lines: int | None = Field(None, ge=0, description="Lines above the table; guessed by default.")
+    skip_lines: int | None = Field(None, ge=0, le=10**9, description="Lines above the table; guessed by default.")
     header_rows: int | None = Field(
         None, ge=0, le=20, description="0: no header; 1: names; 2: names, then units. Guessed by default."
     )
-    skip_footer: int | None = Field(None, ge=0, description="Filled lines below the table; guessed by default.")
-    sheet: str | None = Field(None, description="A workbook's sheet, by name or number; by default the first in use.")
+    skip_footer: int | None = Field(
+        None, ge=0, le=10**9, description="Filled lines below the table; guessed by default."
+    )
+    skip_bad_lines: bool = Field(False, description="Skip and report the lines that do not fit, instead of stopping.")
+    sheet: str | None = Field(
+        None, description="A sheet, or an R file's data frame, by name or number; by default the first."
+    )
     date_format: str | None = Field(None, description="How dates are written, such as %d/%m/%Y; guessed by default.")
     column: Items = Field((), description="NAME=FORMULA: add a column, as in bmi=weight/height^2.")
 

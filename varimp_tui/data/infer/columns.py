@@ -3,6 +3,7 @@
 import math
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from varimp_tui.core.errors import DataError
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import count
 from varimp_tui.data.infer.dates import looks_like_dates
+from varimp_tui.data.infer.marks import without_marks
 from varimp_tui.data.infer.numbers import read_numbers
 from varimp_tui.data.names import folded, quoted, quoted_list
 from varimp_tui.data.read.cells import Cells
@@ -20,7 +22,9 @@ from varimp_tui.data.read.notation import MISSING_LABELS, MISSING_NUMBERS, ZERO_
 _MOST_STRAY_NOTES = 5
 _MOST_LEVELS_COMPARED = 1000
 _WORDS_MIXED = "Numbers and words are mixed in {}: read as labels (--kind, --na)."
-_STYLES_MIXED = "Numbers differ in decimal mark or unit in {}: read as labels. Write them all in one way."
+_STYLES_MIXED = "Numbers differ in decimal mark or unit in {}: read as labels. Write them all in one way (--kind)."
+# A value is far from the rest if it lies so many times their range beyond them.
+_FAR = 10
 _SENTINEL = re.compile(r"-?99+(\.9+)?|-[1-9]00+|-(888+|777+|32768|32767)|65535|-?(1e\+[23]\d|9\.969\d*e\+36)")
 
 
@@ -35,6 +39,9 @@ class ColumnReader:
         self._spellings = dict(cells.spellings)
         # For each column of numbers that may be codes, one that has a leading zero.
         self.padded: dict[str, str] = {}
+        # The columns in which K and M were multiplied out.
+        self.scaled: list[str] = []
+        self._marks: dict[str, str] = {}
         self._strays: dict[str, str] = {}
         # The words on each row that holds one of a column's first strays.
         self._early_strays: dict[int, set[str]] = defaultdict(set)
@@ -47,14 +54,15 @@ class ColumnReader:
         numbers = self._finite(name, column) if column.dtype.is_numeric() else self._parsed(name, insist=False)
         return self.labels(name) if numbers is None else numbers
 
-    def numbers(self, name: str) -> pl.Series:
-        """Numbers, however many cells that leaves missing."""
+    def numbers(self, name: str, scaled: bool | None = None) -> pl.Series:
+        """Numbers, however many cells that leaves missing. `scaled` is as for `read_numbers`."""
         column = self.cells.columns[name]
-        numbers = self._finite(name, column) if column.dtype.is_numeric() else self._parsed(name, insist=True)
+        numbers = self._finite(name, column) if column.dtype.is_numeric() else self._parsed(name, True, scaled)
         if numbers is None:
             row = int((~column.str.to_lowercase().is_in(MISSING_NUMBERS)).arg_true()[0])
             raise DataError(
-                f"{quoted(name)} should hold numbers, but {self.cells.place([row])} has {quoted(column[row])}."
+                f"{quoted(name)} should hold numbers, but {self.cells.place([row])} has {quoted(column[row])}. "
+                "Correct it, or pass it to --na."
             )
         return numbers
 
@@ -77,13 +85,17 @@ class ColumnReader:
             return labels
         return self._one_spelling(name, labels)
 
+    @property
+    def has_strays(self) -> bool:
+        return bool(self._strays)
+
     def check_one_table(self) -> None:
         """Refuse a new header, or the old one in another order: its rows would pass for more of the same table."""
         lines = self.cells.lines
         for row, words in self._early_strays.items():
             if lines is None or not row or len(words) < 2:
                 continue
-            if lines[row] > lines[row - 1] + 1 or words <= self.cells.columns.keys():
+            if self.cells.follows_gap(row, row - 1) or words <= self.cells.columns.keys():
                 raise DataError(
                     f"line {lines[row]} seems to start a second table. Pass --skip-footer {self.cells.rows - row} to "
                     f"read the first, or --skip-lines {lines[row] - 1} to read the second."
@@ -112,12 +124,15 @@ class ColumnReader:
         spellings = [word for word in self._spellings if word not in self._na]
         notes = [f"Read {quoted_list(spellings, 6)} as missing."] if spellings else []
         notes += [remark.replace("{}", quoted_list(names), 1) for remark, names in self._remarks.items()]
+        notes += list(self._marks.values())[:_MOST_STRAY_NOTES]
+        if others := list(self._marks)[_MOST_STRAY_NOTES:]:
+            notes.append(f"Marks beside numbers were also left out in {quoted_list(others)}.")
         notes += list(self._strays.values())[:_MOST_STRAY_NOTES]
         if others := list(self._strays)[_MOST_STRAY_NOTES:]:
             notes.append(f"Stray words were also read as missing in {quoted_list(others)}.")
         return [note for note in notes if note not in self.cells.notes]
 
-    def _parsed(self, name: str, insist: bool) -> pl.Series | None:
+    def _parsed(self, name: str, insist: bool, scaled: bool | None = None) -> pl.Series | None:
         column = self.cells.columns[name]
         spelt = column.str.to_lowercase().is_in(MISSING_NUMBERS)
         text = _without(column, spelt | column.is_in(self._na))
@@ -132,7 +147,11 @@ class ColumnReader:
         if known.str.contains(r"^\d{16,}$").any() and known.cast(pl.Int128, strict=False).count() == len(known):
             # Long codes, which floats would run together.
             return text.cast(pl.Int128)
-        read = read_numbers(text, name, self.cells.decimal, self.settings.decimal)
+        style = name, self.cells.decimal, self.settings.decimal, scaled
+        read, marked = read_numbers(text, *style), pl.Series(dtype=pl.UInt32)
+        if read.values.count() < len(known):
+            bare, marked = without_marks(text, insist)
+            read = read_numbers(bare, *style) if len(marked) else read
         strays = (read.values.is_null() & text.is_not_null()).arg_true()
         words = text.gather(strays).unique(maintain_order=True)
         if not read.values.count() or not (insist or _mostly_numbers(read.values, len(strays), len(words))):
@@ -141,8 +160,15 @@ class ColumnReader:
             return None
         if len(padded := known.filter(known.str.contains(ZERO_PADDED))):
             self.padded[name] = padded[0]
-        for style in read.styles:
-            self._remarks[style].append(name)
+        for remark in read.styles:
+            self._remarks[remark].append(name)
+        if read.is_scaled:
+            self.scaled.append(name)
+        if len(marked := marked.filter(read.values.gather(marked).is_not_null())):
+            self._marks[name] = (
+                f"{quoted(name)} has marks beside {count(len(marked), 'number')}, as in {quoted(text[marked[0]])} on "
+                f"{self.cells.place([marked[0]])}: read the number alone (--na, --kind)."
+            )
         for row in strays.head(20):
             self._early_strays[row].add(text[row])
         if len(strays):
@@ -167,7 +193,7 @@ class ColumnReader:
             numbers = _without(numbers, ~numbers.is_finite())
         if self._na_numbers:
             numbers = _without(numbers, numbers.is_in(self._na_numbers))
-        if code := _sentinel(numbers):
+        for code in _sentinels(numbers):
             self._remarks[f"{code} looks like a code for missing in {{}}. If so, pass --na={code}."].append(name)
         return numbers
 
@@ -184,13 +210,25 @@ def _mostly_numbers(values: pl.Series, strays: int, distinct_strays: int) -> boo
     return values.n_unique() > 12 and (distinct_strays <= 3 or strays <= numbers / 2)
 
 
-def _sentinel(numbers: pl.Series) -> str | None:
-    """A lowest or highest value such as -9999 that lies apart from the rest."""
+def _sentinels(numbers: pl.Series) -> Iterator[str]:
+    """The lowest and the highest value, if they are round and lie far from the rest; less far, if like -9999."""
     extremes: list[Any] = [numbers.min(), numbers.max()] if len(numbers) - numbers.null_count() > 3 else []
-    for extreme in extremes:
-        written = f"{extreme:.10g}"
-        if _SENTINEL.fullmatch(written) and len(rest := np.unique(numbers.filter(numbers != extreme))) > 1:
-            gap, span = np.abs(rest - extreme).min(), rest[-1] - rest[0]
-            if gap > span or (extreme < 0 <= rest[0] and len(rest) > 10 and gap > 5 * np.median(np.diff(rest))):
-                return written
-    return None
+    written = {extreme: f"{extreme:.15g}" for extreme in extremes}
+    if not (suspects := [one for one in written if _SENTINEL.fullmatch(written[one]) or (4 * one) % 1 == 0]):
+        return
+    values = numbers.to_numpy()
+    inner = values[(values > extremes[0]) & (values < extremes[1])]
+    for extreme in suspects:
+        # Where both are codes, each would hide the other.
+        rest = inner if len(inner) >= 10 and np.ptp(inner) else values[(values != extreme) & ~np.isnan(values)]
+        if not len(rest) or not (span := rest.max() - rest.min()):
+            continue
+        gap = max(rest.min() - extreme, extreme - rest.max())
+        if not _SENTINEL.fullmatch(written[extreme]):
+            is_code = gap > _FAR * span and len(rest) >= 10 and 2 * len(rest) > len(values)
+            # The levels of a design lie as far apart as they like.
+            is_code = is_code and (abs(extreme) > _FAR * np.abs(rest).max() or len(np.unique(rest)) > 10)
+        elif not (is_code := gap > span) and extreme < 0 <= rest.min() and len(rest := np.unique(rest)) > 10:
+            is_code = gap > 5 * np.median(np.diff(rest))
+        if is_code:
+            yield written[extreme]

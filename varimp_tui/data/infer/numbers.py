@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from varimp_tui.core.errors import DataError
+from varimp_tui.data.infer.marks import has_scales, scales_of, without_scales
 from varimp_tui.data.names import quoted
 from varimp_tui.data.read.notation import DECIMAL_COMMAS, evident_decimal, fits_decimal, number_parts
 
 _SCALES = ("%", "‰", "k", "K", "M", "bn")
+_SCALED = "Read K, M and B as thousands, millions and billions in {}."
 
 
 @dataclass
@@ -18,12 +20,25 @@ class Numbers:
 
     values: pl.Series
     styles: list[str] = field(default_factory=list)
+    # Whether K, M and the like were multiplied out.
+    is_scaled: bool = False
 
 
-def read_numbers(text: pl.Series, name: str, usual: str | None, forced: str | None) -> Numbers:
-    """Read trimmed cells by the `forced` decimal mark, else the one that they show, else the file's `usual` one."""
+def read_numbers(text: pl.Series, name: str, usual: str | None, forced: str | None, scaled: bool | None) -> Numbers:
+    """Read trimmed cells by the `forced` decimal mark, else the one that they show, else the file's `usual` one.
+
+    Letters such as K and M are multiplied out if the column is `scaled` or, where that is not known, if it seems so.
+    """
     if text.str.contains("^[0-9]+$").all():
         return Numbers(text.cast(pl.Float64))
+    if scaled is not False and ((factors := scales_of(text, bool(scaled))) > 1).any():
+        read = _read_plain(without_scales(text), name, usual, forced)
+        if scaled or has_scales(text, read.values, factors):
+            return Numbers(read.values * factors, [*read.styles, _SCALED], is_scaled=True)
+    return _read_plain(text, name, usual, forced)
+
+
+def _read_plain(text: pl.Series, name: str, usual: str | None, forced: str | None) -> Numbers:
     parts = number_parts(text)
     digits = parts["digits"]
     mark = forced or evident_decimal(digits) or usual
@@ -42,7 +57,8 @@ def read_numbers(text: pl.Series, name: str, usual: str | None, forced: str | No
     seen = {
         DECIMAL_COMMAS: mark == "comma" and digits.str.contains(",", literal=True).any(),
         "Read marks between thousands in {} (--decimal).": digits.str.contains(thousands).any(),
-        "Read (5) or 5- as negative in {}.": text.filter(values.is_not_null()).str.contains(r"[-)]$").any(),
+        "Read (5) or 5- as negative in {}.": text.filter(values < 0).str.contains(r"[-)]$").any(),
+        "Read a dash beside a currency as 0 in {}.": text.filter(values == 0).str.contains(r"^\D*$").any(),
         f"In {{}}, read the number as written beside {quoted(unit)}.": bool(unit),
     }
     return Numbers(values, [style for style, found in seen.items() if found])

@@ -41,6 +41,7 @@ def read_table(source: Any, settings: ReadingSettings) -> Table:
             _drop_unlabelled_total(cells)
     columns, width = cells.columns, len(cells.columns)
     kinds = {name: rules[name].kind if name in rules else guess_kind(name, columns[name], width) for name in columns}
+    kinds |= {name: "identifier" for name in cells.aside if name not in rules and kinds[name] != "date"}
     ordinals = [name for name in columns if kinds[name] == "ordinal"]
     orders = {name: ordinal_order(name, columns[name], rules[name]) for name in ordinals}
     codes = {name: code for name, code in reader.padded.items() if kinds[name] == "number" and name not in rules}
@@ -56,6 +57,10 @@ def read_table(source: Any, settings: ReadingSettings) -> Table:
         lines=cells.lines,
         wanted_dates=frozenset(name for name, rule in rules.items() if rule.kind == "date"),
         settings=settings,
+        weights=cells.weights,
+        separator=cells.separator,
+        scaled=frozenset(reader.scaled),
+        has_decimal_commas=cells.decimal == "comma",
     )
     return with_derived(table, settings.column, {name: rule.kind for name, rule in rules.items()})
 
@@ -87,6 +92,8 @@ def _ruled(reader: ColumnReader, name: str, rule: KindRule) -> pl.Series:
         return reader.labels(name) if is_date else reader.numbers(name)
     if rule.kind == "ordinal":
         return reader.labels(name, keep=rule.order) if rule.order else reader.typed(name)
+    if name in reader.cells.literal:
+        return reader.labels(name, keep=MISSING_LABELS)
     # Saying that words are a category is the way to keep "NA" or "null" as one of them.
     labels = column.cast(pl.String).drop_nulls()
     of_words = labels.filter(~labels.is_in(MISSING_LABELS)).cast(pl.Float64, strict=False).has_nulls()

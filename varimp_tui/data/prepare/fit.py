@@ -34,6 +34,9 @@ def fit_recipe(table: Table, chosen: Selection, settings: Settings) -> Recipe:
         keeps_gaps=method == "auto",
         weights=chosen.weighted_by,
         where=settings.where,
+        separator=table.separator,
+        scaled=tuple(sorted(table.scaled)),
+        has_decimal_commas=table.has_decimal_commas,
         sources=tuple(_reading(table, name) for name in _sources(table, settings.where)),
     )
     rows = slice(None) if chosen.training.all() else np.flatnonzero(chosen.training)

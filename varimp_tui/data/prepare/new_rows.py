@@ -46,33 +46,42 @@ def apply_recipe(
 ) -> NewRows:
     """Only the inputs that are `needed` must be there, and those `welcome` may be. The others hold their fill.
 
-    The new file's dialect is found afresh, or given by `reading`; the flags that the run's own file took are tried
-    only if that fails.
+    The new file is read by the flags in `reading`, and by the run's own encoding and decimal mark. The rest of its
+    dialect is found afresh. Other ways are tried only if that fails, or leaves cells that are no numbers.
     """
     given = reading.model_dump(include=set(ReadingSettings.model_fields), exclude_defaults=True) if reading else {}
     steps = [step for step in recipe.inputs if needed is None or step.name in needed]
     learned = {name: value for name, value in recipe.reading.items() if name in ReadingSettings.model_fields}
-    failures = []
+    learned = ({"decimal": "comma"} if recipe.has_decimal_commas else {}) | learned
+    failures, flawed = [], []
     for carried in _ways_to_read(learned, once=isinstance(source, str) and source == "-"):
         merged = {**carried, **given, "kind": (), "column": (), "na": (*learned.get("na", ()), *given.get("na", ()))}
         try:
             with naming(source):
-                return _apply(recipe, steps, source, ReadingSettings(**merged), welcome)
+                new, is_clean = _apply(recipe, steps, source, ReadingSettings(**merged), welcome)
         except (DataError, UsageError) as error:
             failures.append(error)
+            continue
+        if is_clean:
+            return new
+        flawed.append(new)
+    if flawed:
+        return flawed[0]
     raise next((error for error in failures if isinstance(error, DataError)), failures[0])
 
 
 def _ways_to_read(learned: dict[str, Any], once: bool) -> list[dict[str, Any]]:
     """The settings to carry over from the run, in the order to try them. A pipe can be read only once."""
     dialect = {name: value for name, value in learned.items() if name not in ("na", "kind", "column", "skip_footer")}
-    ways = [{name: value for name, value in dialect.items() if name == "sheet"}, {}, dialect]
+    kept = [("sheet", "decimal", "encoding"), ("decimal", "encoding"), ("sheet", "decimal"), ("sheet", "encoding")]
+    ways = [*({name: dialect[name] for name in names if name in dialect} for names in (*kept, ["sheet"], [])), dialect]
     return [way for at, way in enumerate(ways) if way not in ways[:at]][: 1 if once else None]
 
 
 def _apply(
     recipe: Recipe, steps: list[InputRecipe], source: Any, settings: ReadingSettings, welcome: Collection[str]
-) -> NewRows:
+) -> tuple[NewRows, bool]:
+    """And whether nothing speaks for another way to read them."""
     cells = read_cells(source, settings)
     _name_columns(cells, recipe)
     _check_columns(cells, recipe, [step.name for step in steps])
@@ -109,9 +118,11 @@ def _apply(
                 filtered |= failed
                 rows = count(int(failed.sum()), "row")
                 notes.append(f"Marked as outside: {rows} not meeting the run's --where '{visible(condition)}'.")
-    return NewRows(
-        x, gaps if recipe.keeps_gaps else None, filtered, names, [*cells.notes, *reader.notes(), *table.notes, *notes]
-    )
+    notes[:0] = [*cells.notes, *reader.notes(), *table.notes]
+    # A file that parts its cells by commas, as the run's did not, hardly has its decimal commas either.
+    is_other_style = settings.decimal == "comma" and cells.separator == "," and recipe.separator not in (None, ",")
+    is_clean = not (reader.has_strays or is_other_style or any(unseen[step.name] for step in steps))
+    return NewRows(x, gaps if recipe.keeps_gaps else None, filtered, names, notes), is_clean
 
 
 def _typed_table(reader: ColumnReader, recipe: Recipe, names: set[str], source: str) -> Table:
@@ -119,7 +130,9 @@ def _typed_table(reader: ColumnReader, recipe: Recipe, names: set[str], source: 
     given, derived = reader.cells.columns, recipe.derived
     made = [name for name in derived if not _lacking(recipe, name, given.keys() - {name})]
     steps = [*recipe.sources, *(step for step in recipe.inputs if step.name in names)]
-    columns = {step.name: _typed(reader, step) for step in steps if step.name in given and step.name not in made}
+    columns = {
+        step.name: _typed(reader, step, recipe) for step in steps if step.name in given and step.name not in made
+    }
     if recipe.impute_by in given and recipe.impute_by not in (*columns, *made):
         columns[recipe.impute_by] = reader.labels(recipe.impute_by, keep=recipe.groups)
     columns |= {name: reader.typed(name) for name in derived if name in given and name not in (*columns, *made)}
@@ -182,7 +195,9 @@ def _check_columns(cells: Cells, recipe: Recipe, needed: Iterable[str]) -> None:
         )
 
 
-def _typed(reader: ColumnReader, step: InputRecipe) -> pl.Series:
+def _typed(reader: ColumnReader, step: InputRecipe, recipe: Recipe) -> pl.Series:
     """A column is of the kind that it was in the run, whatever it looks like here."""
     is_text = step.levels or step.date_format or step.kind == "category"
-    return reader.labels(step.name, keep=step.levels) if is_text else reader.numbers(step.name)
+    return (
+        reader.labels(step.name, keep=step.levels) if is_text else reader.numbers(step.name, step.name in recipe.scaled)
+    )

@@ -73,6 +73,11 @@ class Recipe(Record):
     where: tuple[str, ...] = ()
     # How to read each column that a condition or a derived column uses. The rules of the latter are in `reading`.
     sources: tuple[InputRecipe, ...] = ()
+    # The columns in which K and M were multiplied out.
+    scaled: tuple[str, ...] = ()
+    # As the run's file was found to be written, whether or not the user said so.
+    has_decimal_commas: bool = False
+    separator: str | None = None
 
     @property
     def derived(self) -> dict[str, str]:

@@ -60,10 +60,8 @@ def select(table: Table, settings: Settings) -> Selection:
         chosen.drop_rows(truth == 0, f"not meeting --where '{visible(condition)}'")
         chosen.drop_rows(np.isnan(truth), f"where a missing value leaves '{visible(condition)}' open")
     unlabelled = np.isnan(target.values)
-    if settings.weights:
-        chosen.weighted_by, chosen.weights = row_weights(
-            table, settings.weights, target.name, chosen.training & ~unlabelled
-        )
+    if weights := settings.weights or table.weights:
+        chosen.weighted_by, chosen.weights = row_weights(table, weights, target.name, chosen.training & ~unlabelled)
         chosen.drop_rows(chosen.weights == 0, "of weight 0")
     if settings.auto_groups and not (group_by or settings.ordered):
         _fold_by_units(table, chosen, settings, chosen.training & ~unlabelled)
@@ -82,7 +80,7 @@ def select(table: Table, settings: Settings) -> Selection:
 
 def taken_columns(table: Table, settings: Settings, target: str | None) -> set[str]:
     """Those that have another use than as an input."""
-    weights = [find_column(settings.weights, table.kinds, "--weights")] if settings.weights else []
+    weights = [find_column(name, table.kinds, "--weights") for name in (settings.weights, table.weights) if name]
     return {*filter(None, [target]), *_group_columns(table, settings), *weights}
 
 

@@ -27,8 +27,17 @@ class Cells:
     # The decimal mark of text that does not show its own; None if nothing tells.
     decimal: str | None = "point"
     has_header: bool = True
+    # The lines that hold the rest of a quoted cell.
+    continued: frozenset[int] = frozenset()
+    # Of a text file.
+    separator: str | None = None
     # The columns that the source itself calls categories, each with its order if it has one.
     declared: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # The categories whose labels are to be taken exactly as they are, and the columns that the source calls no inputs.
+    literal: list[str] = field(default_factory=list)
+    aside: list[str] = field(default_factory=list)
+    # The column that the source itself calls the rows' weights.
+    weights: str | None = None
     # The spellings of missing that were met in columns which are numbers already, as an ordered set.
     spellings: dict[str, None] = field(default_factory=dict)
 
@@ -49,6 +58,11 @@ class Cells:
             if not empty.any():
                 break
         return empty
+
+    def follows_gap(self, row: int, before: int) -> bool:
+        """Whether some line that is not of the row `before` lies just above this one."""
+        assert self.lines is not None
+        return bool(self.lines[row] > self.lines[before] + 1) and self.lines[row] - 1 not in self.continued
 
     def place(self, rows: Sequence[int] | Array) -> str:
         """`line 7`, or `rows 2, 5 and 9 more`."""

@@ -6,6 +6,8 @@ Polars parses a block whose rows are regular. The `csv` module takes any other, 
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from csv import field_size_limit
 from itertools import chain
 
 import numpy as np
@@ -17,22 +19,26 @@ from varimp_tui.core.text import count, places
 from varimp_tui.data.names import kind_rules
 from varimp_tui.data.read.cells import Cells, trimmed
 from varimp_tui.data.read.dialect import Dialect, find_dialect, sample_lines
-from varimp_tui.data.read.header import TOO_MANY_VALUES, Layout, Row, find_layout, trim, usual_width
-from varimp_tui.data.read.notation import DECIMAL_COMMAS, MISSING_NUMBERS, ZERO_PADDED, guess_decimal
+from varimp_tui.data.read.header import SKIP_BAD_LINES, TOO_MANY_VALUES, Layout, Row, find_layout, trim, usual_width
+from varimp_tui.data.read.notation import DECIMAL_COMMAS, MISSING_NUMBERS, ZERO_PADDED, guess_decimal, is_number
 from varimp_tui.data.read.text import TextFile
 
 # Past this, a float no longer tells whole numbers apart.
 _EXACT = 2.0**53
 _SAMPLED_CELLS = 20_000
+_CONTINUED = "Read {} as the rest of a quoted cell above."
 
 
 def read_delimited(text: TextFile, settings: ReadingSettings) -> Cells:
     text.skip(settings.skip_lines or 0)
     dialect = find_dialect(text, settings)
-    sample = list(dialect.rows(sample_lines(text.head), text.line, partial=True))
+    sample = list(dialect.rows(sample_lines(text.head), text.line))
     layout = find_layout(sample, settings)
     if dialect.separator == " " and len(layout.names) > usual_width(row.cells for row in sample):
-        raise DataError("the header has more words than the rows have values. Quote the names that hold blanks.")
+        raise DataError(
+            f"the header above line {layout.top + 1} has more words than the rows have values. Quote the names that "
+            f"hold blanks, or pass --skip-lines {layout.top} to do without them."
+        )
     layout.notes[:0] = dialect.notes
     return read_rows(text, dialect, layout, settings)
 
@@ -49,7 +55,7 @@ def read_rows(text: TextFile, dialect: Dialect, layout: Layout, settings: Readin
         text.file.allowance.check(rows=text.line / share, size=gathered.size / share)
     cells = gathered.cells([*text.notes, *layout.notes])
     trim(cells, layout, settings, gathered.ragged)
-    _report_ragged(cells, gathered.ragged, len(layout.names), dialect, text.ends_in_newline)
+    _report_ragged(cells, gathered, text.ends_in_newline, settings.skip_bad_lines)
     return cells
 
 
@@ -69,8 +75,11 @@ class _Columns:
         self.spellings: dict[str, None] = {}
         # The number of cells on each line that has too few or too many.
         self.ragged: dict[int, int] = {}
-        self.comments: list[int] = []
-        self.headers: list[int] = []
+        # Of those: the ones whose further cells are empty, and the ones with a quote that is never closed.
+        self.idle: set[int] = set()
+        self.broken: set[int] = set()
+        # The lines that each note is about; "{}" in it stands for them.
+        self.remarks: dict[str, list[int]] = defaultdict(list)
 
     def add(self, block: bytes, first_line: int) -> int:
         """Take in whole lines, and return how many they were."""
@@ -98,13 +107,19 @@ class _Columns:
             raise DataError("it has a header but no rows.")
         if self.decimal == "comma" and self.plain.any():
             notes.append(DECIMAL_COMMAS)
-        if self.comments:
-            notes.append(f"Skipped the comment on {places('line', self.comments)}.")
-        if self.headers:
-            notes.append(f"Skipped the header repeated on {places('line', self.headers)}.")
+        notes += [remark.format(places("line", lines)) for remark, lines in self.remarks.items()]
         columns = dict(zip(self.layout.names, self.columns, strict=True))
         lines = np.concatenate(self.lines)
-        return Cells(columns, notes, lines, self.decimal, bool(self.layout.header), spellings=self.spellings)
+        return Cells(
+            columns,
+            notes,
+            lines,
+            self.decimal,
+            bool(self.layout.header),
+            frozenset(self.remarks.get(_CONTINUED, ())),
+            self.dialect.separator,
+            spellings=self.spellings,
+        )
 
     def _as_numbers(self, block: bytes, height: int) -> list[pl.Series] | None:
         """The fast way, in which Polars turns the plain columns straight into numbers."""
@@ -145,18 +160,27 @@ class _Columns:
         except pl.exceptions.PolarsError:
             return None
         columns = frame.get_columns()
-        # Polars pads a short row in silence.
-        if frame.height != height or (columns[-1].has_nulls() and not self.dialect.is_full(block, height, self.width)):
+        # Polars pads a short row in silence, and drops an empty cell too many.
+        may_be_ragged = columns[-1].has_nulls() or _ends_in(block, self.dialect.separator)
+        if frame.height != height or (may_be_ragged and not self.dialect.is_full(block, self.width)):
             return None
         return [column.alias("") for column in columns]
 
     def _row_by_row(self, block: bytes, first_line: int) -> tuple[pl.Series, np.ndarray]:
         rows, lines = [], []
-        for row in self.dialect.rows(block.decode().split("\n")[:-1], first_line):
+        for row in self.dialect.rows(block.decode().split("\n")[:-1], first_line, self.layout):
             if self._is_data(row):
                 extent = len(row.cells)
-                if extent < self.width - self._idle_at_end() or any(row.cells[self.width :]):
+                if not self.width - self._idle_at_end() <= extent <= self.width or row.is_broken:
                     self.ragged[row.line] = extent
+                if row.is_broken:
+                    self.broken.add(row.line)
+                elif extent > self.width and not any(row.cells[self.width :]):
+                    self.idle.add(row.line)
+                if row.has_stray_quote:
+                    self.remarks["Took a quote on {} as an ordinary character."].append(row.line)
+                if row.last_line > row.line:
+                    self.remarks[_CONTINUED] += range(row.line + 1, row.last_line + 1)
                 rows.append(row.cells[: self.width] + [""] * (self.width - extent))
                 lines.append(row.line)
         stacked = pl.Series(list(chain.from_iterable(zip(*rows, strict=True))), dtype=pl.String)
@@ -168,15 +192,25 @@ class _Columns:
 
     def _is_data(self, row: Row) -> bool:
         if row.is_blank:
+            if row.filled:
+                self.remarks["Skipped the rule drawn on {}."].append(row.line)
             return not row.filled and (len(row.cells) > 1 or self.width == 1)
         first = row.cells[0]
         if first.lstrip("\ufeff") in self.layout.header[:1] and row.cells[1:] == self.layout.header[1:]:
-            self.headers.append(row.line)
+            self.remarks["Skipped the header repeated on {}."].append(row.line)
             return False
-        commented_out = first.startswith(("# ", "% ")) or re.fullmatch(r"#-?\d*\.\d+", first)
-        if first.startswith(self.dialect.comment) and (commented_out or len(row.cells) != self.width or first == "#"):
-            self.comments.append(row.line)
+        if not first.startswith(self.dialect.comment):
+            return True
+        # Among labels, a full row is data whatever it starts with. Among numbers, it has been commented out.
+        is_label = 0 not in self.layout.numeric and self.width > 1 and self.layout.fits(row.cells)
+        is_prose = first == "#" or first.startswith("# ") or re.fullmatch(r"#-?\d*\.?\d+", first)
+        if len(row.cells) != self.width or (is_prose and not is_label):
+            self.remarks["Skipped the comment on {}."].append(row.line)
             return False
+        if first.startswith("# "):
+            self.remarks["Read {} as data, though # could start a comment. If it does, remove the line."].append(
+                row.line
+            )
         return True
 
     def _settled(self, stacked: pl.Series, height: int) -> list[pl.Series]:
@@ -225,18 +259,41 @@ def _size(text: pl.Series) -> int:
     return 16 * len(text) + int(text.estimated_size())
 
 
-def _report_ragged(cells: Cells, ragged: dict[int, int], width: int, dialect: Dialect, ends_in_newline: bool) -> None:
+def _ends_in(block: bytes, separator: str) -> bool:
+    return separator.encode() + b"\n" in block
+
+
+def _report_ragged(cells: Cells, gathered: _Columns, ends_in_newline: bool, skips: bool) -> None:
     """Short rows are padded, as a spreadsheet would do, unless that could put values under the wrong name."""
     assert cells.lines is not None
-    last = cells.lines[-1] if cells.rows else 0
-    ragged = {line: extent for line, extent in ragged.items() if line <= last}
+    last, width = cells.lines[-1] if cells.rows else 0, gathered.width
+    ragged = {line: extent for line, extent in gathered.ragged.items() if line <= last}
+    if not ragged:
+        return
+    if skips:
+        cells.keep(~np.isin(cells.lines, list(ragged)))
+        cells.notes.append(f"Skipped {places('line', list(ragged))}, where the values do not fit the columns.")
+        return
+    # If rows may end in an empty cell, one with a separator too many has the look of a whole row.
+    final = cells.columns.get(gathered.layout.names[-1])
+    is_regular = ~np.isin(cells.lines, list(ragged)) & ~cells.empty_rows()
+    may_shift = final is not None and final.filter(is_regular).has_nulls()
     for line, extent in ragged.items():
         found = f"line {line} has {count(extent, 'value')}, but the table has {width} columns."
-        if extent > width:
-            raise DataError(f"{found} {TOO_MANY_VALUES}")
-        if line == last and len(ragged) == 1 and not ends_in_newline:
+        if line in gathered.broken:
+            raise DataError(
+                f"line {line} opens a quote that is not closed, or has a cell of more than {field_size_limit():,} "
+                f"characters. The file may be cut short. {SKIP_BAD_LINES}"
+            )
+        cell = None if final is None else final[int(np.searchsorted(cells.lines, line))]
+        is_misplaced = is_number(str(cell)) != (width - 1 in gathered.layout.numeric)
+        if extent > width and (line not in gathered.idle or (cell is not None and (may_shift or is_misplaced))):
+            raise DataError(f"{found} {TOO_MANY_VALUES} {SKIP_BAD_LINES}")
+        if extent < width and line == last and len(ragged) == 1 and not ends_in_newline:
             raise DataError(f"{found} The file seems cut short: copy it again, or pass --skip-footer 1.")
-        if dialect.separator == " ":
-            raise DataError(f"{found} Between blanks, a missing value must be written out, as NA.")
-    if ragged:
-        cells.notes.append(f"Too few values on {places('line', list(ragged))}: took the last ones to be missing.")
+        if gathered.dialect.separator == " ":
+            raise DataError(f"{found} Between blanks, a missing value must be written out, as NA. {SKIP_BAD_LINES}")
+    if short := [line for line, extent in ragged.items() if extent < width]:
+        cells.notes.append(f"Too few values on {places('line', short)}: took the last ones to be missing.")
+    if long := [line for line, extent in ragged.items() if extent > width]:
+        cells.notes.append(f"Too many separators on {places('line', long)}: took them to stand at the end.")

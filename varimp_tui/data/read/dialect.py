@@ -2,21 +2,23 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from varimp_tui.core.errors import DataError
 from varimp_tui.core.settings.data import QUOTES, SEPARATORS, ReadingSettings
 from varimp_tui.data.names import quoted
-from varimp_tui.data.read.header import Row, usual_width
+from varimp_tui.data.read.header import Layout, Row, usual_width
 from varimp_tui.data.read.notation import is_number, is_word
 from varimp_tui.data.read.text import TextFile
 
 # Where a file has one column, a character that is in no table.
 _NO_SEPARATOR = "\x1f"
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _CELLS_JUDGED = 300, 100_000, 30
+# So many further lines of a quoted cell do not have a row's number of separators by chance.
+_TOO_LONG_FOR_CHANCE = 3
 # Not in "C:\temp\", where the quote ends the cell, nor before a doubled quote.
 _ESCAPED_QUOTE = re.compile(r'\\"\w')
 _OPENING_QUOTE = re.compile(r"""(?<![^\s,;|])['"]""")
@@ -43,32 +45,78 @@ class Dialect:
             return False
         return quote not in block or not (self.escape or (self.separator != " " and b" " + quote in block))
 
-    def is_full(self, block: bytes, height: int, width: int) -> bool:
-        """Whether these lines, of which none has too many cells, have all their cells."""
+    def is_full(self, block: bytes, width: int) -> bool:
+        """Whether each of these lines has so many cells."""
         quote = self.quote.encode()
-        outside_quotes = b"".join(block.split(quote)[::2]) if quote in block else block
-        return np.count_nonzero(np.frombuffer(outside_quotes, np.uint8) == ord(self.separator)) == height * (width - 1)
+        outside = np.frombuffer(b"".join(block.split(quote)[::2]) if quote in block else block, np.uint8)
+        ends = np.flatnonzero(outside == ord("\n"))
+        separators = np.add.reduceat(outside == ord(self.separator), np.append(0, ends[:-1] + 1), dtype=np.int32)
+        return bool(len(ends) and (separators == width - 1).all())
 
-    def rows(self, lines: list[str], first_line: int, partial: bool = False) -> Iterator[Row]:
-        """The records on these lines. If they are `partial`, a sample, broken quotes are let pass."""
+    def rows(self, lines: list[str], first_line: int, layout: Layout | None = None) -> Iterator[Row]:
+        """The records on these lines. Without a `layout` they are a sample, whose last quote may be left open.
+
+        A stray quote would swallow the lines that follow. So a line that is a whole row by itself stays one.
+        """
         if self.separator == " ":
             lines = [re.sub(r"[ \t]+", " ", line).strip(" ") for line in lines]
-        reader, done = self._reader(lines, strict=False), 0
-        try:
-            for cells in reader:
-                if not partial and (reader.line_num > done + 1 or (cells and cells[-1].endswith("\n"))):
-                    # A stray quote swallows the rows that follow, and only a strict reader notices.
-                    list(self._reader(lines[done : reader.line_num], strict=True))
-                yield Row(first_line + done, first_line + reader.line_num - 1, [cell.strip() for cell in cells])
-                done = reader.line_num
-        except csv.Error:
-            if not partial:
-                raise DataError(
-                    f"line {first_line + done} opens a quote that is not closed, or has a cell of more than "
-                    f"{csv.field_size_limit():,} characters. The file may be cut short."
-                ) from None
+        done = 0
+        while done < len(lines):
+            reader, start = self._reader((lines[at] for at in range(done, len(lines))), strict=False), done
+            with suppress(csv.Error):
+                for cells in reader:
+                    end = start + reader.line_num
+                    is_open = end > done + 1 or bool(cells and cells[-1].endswith("\n"))
+                    if is_open or (layout and len(cells) != len(layout.names) and self.quote in lines[done]):
+                        break
+                    yield Row(first_line + done, first_line + done, [cell.strip() for cell in cells])
+                    done = end
+            if done < len(lines):
+                row = self._with_odd_quotes(lines, done, layout)
+                yield row._replace(line=first_line + row.line, last_line=first_line + row.last_line)
+                done = row.last_line + 1
 
-    def _reader(self, lines: list[str], strict: bool) -> "csv.Reader":  # type: ignore[name-defined]
+    def _with_odd_quotes(self, lines: list[str], at: int, layout: Layout | None) -> Row:
+        """The record that starts at this position, which its `line` and `last_line` count in."""
+        try:
+            reader = self._reader((lines[place] for place in range(at, len(lines))), strict=True)
+            whole, last = [cell.strip() for cell in next(reader)], at + reader.line_num - 1
+        except csv.Error:
+            whole, last = None, at
+        for cells in self._splits(lines[at]):
+            is_row = layout.fits(cells) if layout else at > 0 and len(cells) in map(len, self._splits(lines[at - 1]))
+            if is_row and (
+                not whole or len(whole) != len(cells) or self._are_rows(lines[at : last + 1], cells, layout)
+            ):
+                return Row(at, at, [cell.strip() for cell in cells], has_stray_quote=True)
+        if whole is not None:
+            return Row(at, last, whole)
+        cells = [cell.strip() for cell in next(self._splits(lines[at]))]
+        return Row(at, at, cells, is_broken=lines[at].count(self.quote) % 2 == 1)
+
+    def _are_rows(self, lines: list[str], first: list[str], layout: Layout | None) -> bool:
+        """Of lines that could as well be one record. Prose has commas too, so it takes more than their number."""
+
+        def is_row(line: str, by_numbers: bool) -> bool:
+            fitting = (cells for cells in self._splits(line) if len(cells) == len(first))
+            return any(not by_numbers or (layout and layout.has_numbers(cells)) for cells in fitting)
+
+        rest = [line for line in lines[1:] if line]
+        by_numbers = len(rest) < _TOO_LONG_FOR_CHANCE and self.quote not in map(str.strip, first)
+        return is_row(lines[0], by_numbers) and 2 * sum(is_row(line, by_numbers) for line in rest) > len(rest)
+
+    def _splits(self, line: str) -> Iterator[list[str]]:
+        """The ways to split one line: as it should be, with a backslash before quotes, and with stray ones."""
+        for dialect in (self, replace(self, escape="\\")):
+            with suppress(csv.Error):
+                yield next(dialect._reader([line], strict=True))
+        mark, quote = re.escape(self.separator), re.escape(self.quote)
+        proper = rf"{quote}(?:[^{quote}]|{quote}{quote})+{quote}(?={mark}|$)"
+        cells = re.findall(rf"(?:^|(?<={mark}))({proper}|[^{mark}]*)", line)
+        yield [cell[1:-1].replace(2 * self.quote, self.quote) if re.fullmatch(proper, cell) else cell for cell in cells]
+        yield line.split(self.separator)
+
+    def _reader(self, lines: Iterable[str], strict: bool) -> "csv.Reader":  # type: ignore[name-defined]
         return csv.reader(
             (line + "\n" for line in lines),
             delimiter=self.separator,
@@ -129,6 +177,8 @@ def _best_separator(quoting: Dialect, lines: list[str]) -> str:
     }
     # Blanks also stand inside cells, so they must fit clearly better.
     fits[" "] -= 0.3
+    # Tabs hardly ever do.
+    fits["\t"] *= 1.5
     best = max(fits, key=lambda separator: fits[separator])
     words = [line for line in lines if is_word(line.strip())]
     one_column_of_decimals = best == "," and len(words) == 1 and "," not in words[0]
@@ -137,7 +187,7 @@ def _best_separator(quoting: Dialect, lines: list[str]) -> str:
 
 def _fit(dialect: Dialect, lines: list[str]) -> float:
     """The right separator gives rows of one width, cells that are numbers, and a header of that width."""
-    rows = [row.cells for row in dialect.rows(lines, 1, partial=True) if not (row.is_blank or row.is_comment)]
+    rows = [row.cells for row in dialect.rows(lines, 1) if not (row.is_blank or row.is_comment)]
     width = usual_width(rows)
     if width < 2:
         return 0.0

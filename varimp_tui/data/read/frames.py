@@ -1,4 +1,4 @@
-"""Sources whose columns have types already: Parquet, Arrow, JSON, and tables in memory."""
+"""Sources whose columns have types already: JSON, tables in memory, and what the readers of typed files give."""
 
 import io
 import json
@@ -12,28 +12,11 @@ import polars as pl
 from varimp_tui.core.errors import DataError
 from varimp_tui.data.names import quoted, quoted_list
 from varimp_tui.data.read.cells import Cells, trimmed, unique_names
-from varimp_tui.data.read.file import OpenFile
 from varimp_tui.data.read.limits import Allowance
 from varimp_tui.data.read.text import TextFile
 
-BINARY_FORMATS = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "an Arrow stream"}
 # Python writes NaN into JSON. Strings are matched so as to be passed over.
 _NOT_FINITE = re.compile(rb'("(?:\\.|[^"\\])*")|NaN|-?Infinity')
-
-
-def read_binary(file: OpenFile, form: str) -> Cells:
-    content = file.whole()
-    try:
-        if form == "an Arrow stream":
-            # Without its end mark, Polars would take what there is for the whole.
-            if not content.endswith(b"\xff\xff\xff\xff\0\0\0\0"):
-                raise EOFError
-            return from_memory(pl.read_ipc_stream(content))
-        scan = pl.scan_parquet(io.BytesIO(content)) if form == "Parquet" else pl.scan_ipc(io.BytesIO(content))
-        file.allowance.check(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        return from_memory(scan.collect())
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, EOFError):
-        raise DataError(f"it starts as {form} does, but is cut short or damaged. Copy it again.") from None
 
 
 def read_json(text: TextFile) -> Cells:
@@ -81,8 +64,13 @@ def _bad_json(content: bytes) -> str:
 
 def from_memory(table: Any) -> Cells:
     """A Polars or pandas frame, a mapping of names to arrays, or a matrix."""
-    given = list(_flattened(_named_columns(table)))
-    cells = Cells({}, has_header=not isinstance(table, np.ndarray))
+    cells = from_columns(_named_columns(table))
+    cells.has_header = not isinstance(table, np.ndarray)
+    return cells
+
+
+def from_columns(columns: list[tuple[str, pl.Series]]) -> Cells:
+    given, cells = list(_flattened(columns)), Cells({})
     unreadable = []
     for name, (_, column) in zip(unique_names([name for name, _ in given], cells.notes), given, strict=True):
         if len(column) != len(given[0][1]):

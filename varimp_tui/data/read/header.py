@@ -10,7 +10,7 @@ import numpy as np
 
 from varimp_tui.core.errors import DataError
 from varimp_tui.core.settings.data import ReadingSettings
-from varimp_tui.core.text import count
+from varimp_tui.core.text import count, places
 from varimp_tui.data.names import quoted, quoted_list
 from varimp_tui.data.read.cells import Cells, unique_names
 from varimp_tui.data.read.notation import is_number, is_word
@@ -26,6 +26,7 @@ _STATISTIC = re.compile(r"(?i)(min|max|minimum|maximum|count|std?\.? ?dev|std|sd
 _REMARK = re.compile(r"(?i)(sources?|notes?|end of|generated|exported|copyright)\b|[*©†]")
 _LONGEST_FOOTER = 40
 TOO_MANY_VALUES = "Put quotes around a cell or number that holds the separator, or check --separator and --quote."
+SKIP_BAD_LINES = "To leave such lines out, pass --skip-bad-lines."
 
 
 class Row(NamedTuple):
@@ -34,6 +35,9 @@ class Row(NamedTuple):
     line: int
     last_line: int
     cells: list[str]
+    # Whether a quote on its line had to be taken as an ordinary character, or could not be made sense of.
+    has_stray_quote: bool = False
+    is_broken: bool = False
 
     @property
     def filled(self) -> list[str]:
@@ -46,9 +50,9 @@ class Row(NamedTuple):
 
     @property
     def is_comment(self) -> bool:
-        """Not `#`, `#12` or `#N/A`, which are a name and two values."""
+        """Not `#12`, `# 12` or `#N/A`, which are values."""
         first = self.cells[0] if self.cells else ""
-        return first.startswith(("#", "% ", "//")) and not re.fullmatch(r"#(\d+|[0-9a-fA-F]{6}|N/A|\S+[!?])", first)
+        return first.startswith(("#", "% ", "//")) and not re.fullmatch(r"#( ?\d+|[0-9a-fA-F]{6}|N/A|\S+[!?])", first)
 
 
 @dataclass
@@ -60,6 +64,15 @@ class Layout:
     header: list[str]
     notes: list[str] = field(default_factory=list)
     unnamed: list[str] = field(default_factory=list)
+    # The positions of the columns that hold numbers.
+    numeric: list[int] = field(default_factory=list)
+
+    def has_numbers(self, cells: Sequence[str]) -> bool:
+        return self.fits(cells) and any(is_number(cells[at].strip()) for at in self.numeric)
+
+    def fits(self, cells: Sequence[str]) -> bool:
+        """Whether these could be a row: as many as the names, with no word under numbers. A ditto mark is none."""
+        return len(cells) == len(self.names) and not any(is_word(cells[at].strip().strip('"')) for at in self.numeric)
 
 
 def usual_width(rows: Iterable[Sequence[str]]) -> int:
@@ -115,6 +128,12 @@ def find_layout(sample: list[Row], settings: ReadingSettings) -> Layout:
         raise DataError("it has no rows" + (" below --skip-lines." if settings.skip_lines else "."))
     body = _Body(rows)
     start = _first_of_table(rows, body) if settings.skip_lines is None else 0
+    while (
+        start
+        and 1 < (settings.header_rows or 0) <= len(rows) - start
+        and body.is_data(rows[start + (settings.header_rows or 0) - 1])
+    ):
+        start -= 1
     titles, (first, *below) = rows[:start], rows[start:]
     header_rows = settings.header_rows
     if header_rows is None:
@@ -125,17 +144,18 @@ def find_layout(sample: list[Row], settings: ReadingSettings) -> Layout:
             raise _misfit(titles[-1], first)
         width = max(body.width, len(first.cells))
         notes.append(f"No header: the columns are x1 to x{width} (--header-rows).")
-        return Layout([f"x{at + 1}" for at in range(width)], first.line - 1, [], notes)
+        return Layout([f"x{at + 1}" for at in range(width)], first.line - 1, [], notes, numeric=body.numeric)
     units = below[: header_rows - 1]
     if units:
         shown = quoted_list(dict.fromkeys(cell for row in units for cell in row.filled))
-        notes.append(f"Skipped line {units[0].line}, taken for units: {shown} (--header-rows).")
+        lines = places("line", [row.line for row in units])
+        notes.append(f"Skipped {lines}, taken for units: {shown} (--header-rows).")
     if body.is_data(first) and settings.header_rows is None:
         notes.append(f"Took line {first.line} for the header, though it holds numbers (--header-rows).")
     header = _aligned_header(first, body, notes)
     names = unique_names(header, notes)
     unnamed = [name for name, written in zip(names, header, strict=True) if not written]
-    return Layout(names, [first, *units][-1].last_line, first.cells, notes, unnamed)
+    return Layout(names, [first, *units][-1].last_line, first.cells, notes, unnamed, body.numeric)
 
 
 def _first_of_table(rows: list[Row], body: _Body) -> int:
@@ -144,7 +164,8 @@ def _first_of_table(rows: list[Row], body: _Body) -> int:
     # NumPy and gnuplot write the header as the last comment, and "#" or "# of rooms" may be a name.
     commented = start > 0 and rows[start - 1].is_comment and len(_uncommented(rows[start - 1], body)) == body.width
     if commented and (not _is_header(rows[start], body) if body.numeric else rows[start - 1].cells[0] == "#"):
-        return start - 1
+        has_units = start > 1 and _is_commented_row(rows[start - 2], body) and _has_units(rows[start - 1])
+        return start - 1 - has_units
     partly_named = start > 0 and len(rows[start - 1].cells) == body.width and len(rows[start - 1].filled) > 1
     if partly_named and not rows[start - 1].is_comment and not _is_header(rows[start], body):
         return start - 1
@@ -157,6 +178,14 @@ def _first_of_table(rows: list[Row], body: _Body) -> int:
     return start
 
 
+def _is_commented_row(row: Row, body: _Body) -> bool:
+    return row.is_comment and len(_uncommented(row, body)) == body.width
+
+
+def _has_units(row: Row) -> bool:
+    return 3 * sum(bool(_UNIT.fullmatch(cell)) for cell in row.filled) >= len(row.filled)
+
+
 def _outranks(row: Row, above: list[Row], body: _Body) -> bool:
     """Whether a row of words is a better header than the first of those above it."""
     first = above[0]
@@ -167,6 +196,8 @@ def _outranks(row: Row, above: list[Row], body: _Body) -> bool:
     if sum(map(body.is_data, above)) > len(above) // 3 and not body.is_title(above[-1]):
         return after_gap and names_all and (len(body.numeric) > 1 or body.is_data(first))
     better_names = len(set(row.filled)) > len(set(first.filled)) or first.filled[0].endswith(":")
+    # A sentence, split at its blanks.
+    better_names |= len(row.cells) == body.width < len(first.cells) and not any(map(body.is_data, above))
     # "Trial 3" above the names.
     better_names |= any(map(is_number, first.cells)) and len(row.filled) == len(first.filled) == len(body.numeric)
     below_a_list = len(above) > 2 and len(body.numeric) > 1
@@ -206,14 +237,18 @@ def _count_units_rows(below: list[Row], body: _Body) -> int:
     """Rows of words over the numbers. One with labels beside the words is a row of data with stray words."""
     for at, row in enumerate(below[:-1]):
         only_words = len(body.numeric) > 1 and len(row.filled) == sum(map(bool, body.under_numbers(row)))
-        if row.is_comment or not body.is_wordy(row) or not (only_words or _looks_like_units(row)):
+        # A survey's questions, or the like: in a row of data, the stray words would repeat.
+        words = {cell for cell in body.under_numbers(row) if is_word(cell)}
+        is_label = len(words) == len(body.numeric) > 1 and all(map(is_word, row.cells))
+        is_remark = row.is_comment and not (_is_commented_row(row, body) and _has_units(row))
+        if is_remark or not body.is_wordy(row) or not (only_words or is_label or _looks_like_units(row)):
             return at
     return max(0, len(below) - 1)
 
 
 def _uncommented(row: Row, body: _Body) -> list[str]:
     first, *rest = row.cells
-    if first == "#" and len(rest) == body.width:
+    if (first == "#" or first.endswith(":")) and len(rest) == body.width:
         return rest
     return [re.sub(r"^#\s*(?=\S)(?!\s*of )", "", first), *rest]
 
@@ -221,10 +256,22 @@ def _uncommented(row: Row, body: _Body) -> list[str]:
 def _aligned_header(row: Row, body: _Body, notes: list[str]) -> list[str]:
     header = _uncommented(row, body)
     if len(header) > max(body.used):
+        if len(header) < body.width:
+            notes.append(
+                f"Line {row.line} has {count(len(header), 'name')}, but the rows have {body.width} cells, the last of "
+                "them empty: took them to end in a separator. If the header is a name short, correct it."
+            )
         return header + [""] * (body.width - len(header))
     labels = body.columns[0]
     counting = all(label.isdecimal() for label in labels) and bool(np.all(np.diff([*map(_plain, labels)]) > 0))
-    if len(header) == body.width - 1 and len(set(labels)) == len(labels) and (counting or 0 not in body.numeric):
+    # A last column that is mostly empty is likelier to be the one without a name.
+    ends_filled = 2 * sum(map(bool, body.columns[-1])) > len(labels)
+    if (
+        ends_filled
+        and len(header) == body.width - 1
+        and len(set(labels)) == len(labels)
+        and (counting or 0 not in body.numeric)
+    ):
         notes.append("The header is one name short: took the first column for row names, as R writes them.")
         return ["", *header]
     raise _misfit(row, body.rows[0])
@@ -232,6 +279,12 @@ def _aligned_header(row: Row, body: _Body, notes: list[str]) -> list[str]:
 
 def _misfit(header: Row, row: Row) -> DataError:
     advice = TOO_MANY_VALUES if len(row.cells) > len(header.cells) else "Check --separator."
+    if len(header.filled) == len(row.cells):
+        return DataError(
+            f"line {header.line} has {count(len(header.cells), 'cell')}, of which some have no name, but line "
+            f"{row.line} has {count(len(row.cells), 'value')}. Remove the extra separator from the header, or pass "
+            f"--skip-lines {header.last_line} to do without the names."
+        )
     return DataError(
         f"line {header.line} has {count(len(header.filled), 'name')}, but line {row.line} has "
         f"{count(len(row.cells), 'value')}. {advice} "
@@ -282,7 +335,7 @@ def _footer_length(cells: Cells, filled: np.ndarray, ragged: Collection[int]) ->
         has_numbers = any(is_number(cell) for cell, _ in written)
         if not is_word(label) or len(columns) == 1 or (has_numbers and not _STATISTIC.fullmatch(label)):
             break
-        after_gap = cells.lines[row] > cells.lines[filled[-above - 1]] + 1
+        after_gap = cells.follows_gap(row, filled[-above - 1])
         among_numbers = len(written) == 1 and is_number(str(columns[at][int(filled[0])]))
         if after_gap or among_numbers or cells.lines[row] in ragged or _REMARK.match(label):
             length = above

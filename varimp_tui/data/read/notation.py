@@ -9,9 +9,9 @@ MISSING_LABELS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL
 # Among numbers, in any letter case.
 MISSING_NUMBERS = (
     *dict.fromkeys(word.lower() for word in MISSING_LABELS),
-    *("n.a.", "none", "nil", "missing", "...", "…", "-", "--", "---", "–", "—", "-nan", "∞", "-∞"),
+    *("n.a.", "none", "nil", "missing", "...", "…", "-", "--", "---", "–", "—", ":", "-nan", "∞", "-∞"),
     *("inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"),
-    *("#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+    *("#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#spill!", "#calc!"),
 )
 DECIMAL_COMMAS = "Read commas in numbers as decimal marks (--decimal)."
 # A postcode, but not the 01 of a month.
@@ -32,7 +32,12 @@ _PARTS = (
     r"(?<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+|[dD][-+]\d+)?)"
     r" ?(?<after>[%‰°\p{Sc}\p{L}][^\d\s]{0,7}[\d]?)?$"
 )
-_A_NUMBER = re.compile(rf"[-+−(]?[$€£¥]? ?[-−]?(?:{_DIGITS['point']}|{_DIGITS['comma']})(?: ?[%$€£¥])?[-)]?")
+_A_NUMBER = re.compile(
+    rf"(?:[<>≤≥] ?)?[-+−(]?[$€£¥]? ?[-−]?(?:{_DIGITS['point']}|{_DIGITS['comma']})(?: ?[%$€£¥])?[-)]?"
+    r"(?:[*#†‡]| [bepru])?"
+)
+# How a ledger writes zero.
+_LEDGER_ZERO = rf"^({_CURRENCY}) *-+$|^-+ *({_CURRENCY})$"
 
 
 def is_number(cell: str) -> bool:
@@ -58,7 +63,7 @@ def guess_decimal(cells: pl.Series, separator: str) -> str | None:
 def number_parts(text: pl.Series) -> pl.DataFrame:
     # Powers go first, or normalising would turn 10² into 102.
     tidy = text.str.replace(r"(\d)[⁰¹²³⁴-⁹]", "$1^").str.normalize("NFKC").str.strip_chars()
-    tidy = tidy.str.replace_many(["−", "–", "’"], ["-", "-", "'"])
+    tidy = tidy.str.replace_many(["−", "–", "’"], ["-", "-", "'"]).str.replace(_LEDGER_ZERO, "${1}0${2}")
     tidy = tidy.str.replace(r"^([^\d(]*)\((.+)\)$", "-$1$2").str.replace(r"^([^-+]*\d)-$", "-$1")
     return tidy.str.extract_groups(_PARTS).struct.unnest()
 

@@ -15,8 +15,11 @@ from varimp_tui.data.read.arff import is_arff, read_arff
 from varimp_tui.data.read.cells import Cells
 from varimp_tui.data.read.csv import read_delimited
 from varimp_tui.data.read.file import OpenFile, open_file
-from varimp_tui.data.read.frames import BINARY_FORMATS, from_memory, read_binary, read_json
+from varimp_tui.data.read.frames import from_memory, read_json
+from varimp_tui.data.read.statistical import read_statistical, statistical_format
 from varimp_tui.data.read.text import TextFile
+
+_ARROW_FORMATS = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "an Arrow stream"}
 
 
 def source_name(source: Any) -> str:
@@ -43,8 +46,7 @@ def read_cells(source: Any, settings: ReadingSettings) -> Cells:
     if found := builtin_of(source):
         cells = from_memory(make(found[0].name, found[1]))
     elif isinstance(source, str | os.PathLike):
-        with open_file(os.path.expanduser(source_name(source))) as file:  # noqa: PTH111 (Path would turn ./- into -)
-            cells = _read_file(file, settings)
+        cells = _read_path(os.path.expanduser(source_name(source)), settings)  # noqa: PTH111 (Path turns ./- into -)
     else:
         cells = from_memory(source)
     if not cells.rows:
@@ -52,14 +54,27 @@ def read_cells(source: Any, settings: ReadingSettings) -> Cells:
     return cells
 
 
+def _read_path(path: str, settings: ReadingSettings) -> Cells:
+    if path not in ("-", "") and os.path.isdir(path):  # noqa: PTH112 (Path's raises for what it may not look at)
+        from varimp_tui.data.read.arrow import read_parquet_folder
+
+        return read_parquet_folder(Path(path))
+    with open_file(path) as file:
+        return _read_file(file, settings)
+
+
 def _read_file(file: OpenFile, settings: ReadingSettings) -> Cells:
     if file.is_workbook:
         from varimp_tui.data.read.excel import read_workbook
 
         return read_workbook(file, settings)
-    for magic, form in BINARY_FORMATS.items():
+    for magic, form in _ARROW_FORMATS.items():
         if file.start.startswith(magic) and b"\0" in file.start:
-            return read_binary(file, form)
+            from varimp_tui.data.read.arrow import read_arrow
+
+            return read_arrow(file, form)
+    if statistical := statistical_format(file):
+        return read_statistical(file, statistical, settings)
     text = TextFile(file, settings.encoding)
     if is_arff(text):
         return read_arff(text, settings)
