@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from tests.expression.strategies import AWKWARD_NAMES, mixed_table, names, points, random_tree, trees
+from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.data.dataset import Input
 from varimp_tui.data.prepare.new_rows import apply_recipe
@@ -103,8 +104,9 @@ def test_a_runs_python_reads_and_fills_cells_as_predict_does(load, settings, wit
 def test_a_runs_spreadsheet_formula_fills_empty_cells_and_counts_days_from_1970():
     run = prepared_run()
     assert export(parse(RUN_FORMULA), "spreadsheet", run.data.inputs, run.recipe).splitlines()[0] == (
-        '=2*IF(ISNUMBER(A2),A2,5) + 5*IF(EXACT(B2,"M"),1,0) + 3*IF(OR(EXACT(B2,"M")),0,1)'
-        ' + IFERROR(MATCH(C2,{"low","high"},0)-1,1) + IF(ISNUMBER(D2),D2-25569,14) + IF(ISNUMBER(E2),E2*24,12)'
+        '=2*IF(ISNUMBER(A2),A2,5) + 5*IF(EXACT(B2,"M"),1,0) + 3*IF(1*EXACT(B2,"M")>0,0,1)'
+        ' + IF(1*EXACT(C2,"low")+1*EXACT(C2,"high")>0,1*EXACT(C2,"high"),1)'
+        " + IF(ISNUMBER(D2),D2-25569,14) + IF(ISNUMBER(E2),E2*24,12)"
     )
 
 
@@ -147,7 +149,8 @@ def test_a_runs_c_fills_missing_cells(tmp_path):
         ("x**y**z", "=A2^(B2^C2)"),
         ("2*weekday(x)", "=2*(MOD(INT(A2) + 3, 7) + 1)"),
         ("log(x)*arcsin(y)/1e-9", "=LN(A2)*ASIN(B2)/1E-9"),
-        ('(s == "a\\"b") + grade', '=IF(EXACT(A2,"a""b"),1,0) + (MATCH(B2,{"low","mid","high"},0)-1)'),
+        ('(s == "a\\"b")', '=IF(EXACT(A2,"a""b"),1,0)'),
+        ('(s == "True")', '=IF(AND(A2&""<>"",OR(A2=TRUE,LOWER(A2)="true")),1,0)'),
     ],
 )
 def test_spreadsheet(formula, cell):
@@ -183,3 +186,22 @@ def test_typesetting_keeps_to_its_width(ascii):
         assert max(map(cell_len, text.splitlines())) <= 30
         assert "\x1b" not in text
         assert text.isascii() or not ascii
+
+
+def test_a_formula_past_excels_limits_is_refused():
+    with pytest.raises(UsageError, match="65 levels of functions"):
+        export(parse("sin(" * 65 + "x" + ")" * 65), "spreadsheet")
+    assert '"&"' in export(parse(f'(s == "{"a" * 300}")'), "spreadsheet")
+
+
+@pytest.mark.parametrize(
+    ("name", "spelt"),
+    [
+        ("ΔT", r"\ensuremath{\Delta}T"),
+        ("µg/m³", r"\ensuremath{\mu}g/m\ensuremath{{}^{\textrm{3}}}"),
+        ("größe", r"gr\"{o}\ss{}e"),
+        ("温度", "[U+6E29][U+5EA6]"),
+    ],
+)
+def test_latex_is_plain_ascii_whatever_the_names(name, spelt):
+    assert export(parse(f"`{name}`", [name]), "latex") == rf"\textrm{{{spelt}}}" + "\n"

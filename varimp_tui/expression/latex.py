@@ -1,7 +1,9 @@
 """A formula as LaTeX mathematics."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
+from functools import reduce
 
 from varimp_tui.core.text import visible
 from varimp_tui.syntax.operators import OPERATORS, Binding
@@ -14,6 +16,22 @@ _ESCAPES = str.maketrans(
         **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"},
         **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"},
     }
+)
+# Each Greek letter, and the Latin capital that stands for its own where LaTeX has no command for that.
+_GREEK = {
+    "alpha": "A", "beta": "B", "gamma": "", "delta": "", "epsilon": "E", "zeta": "Z", "eta": "H", "theta": "",
+    "iota": "I", "kappa": "K", "lambda": "", "mu": "M", "nu": "N", "xi": "", "omicron": "O", "pi": "", "rho": "P",
+    "sigma": "", "tau": "T", "upsilon": "", "phi": "", "chi": "X", "psi": "", "omega": "",
+}  # fmt: skip
+_SYMBOLS = {
+    "°": r"{}^\circ", "±": r"\pm", "×": r"\times", "·": r"\cdot", "−": "-", "≤": r"\leq", "≥": r"\geq",
+    "≈": r"\approx", "∞": r"\infty", "∆": r"\Delta", "∂": r"\partial", "→": r"\rightarrow", "ς": r"\varsigma",
+    "′": "'", "⁄": "/", "–": r"\textrm{--}", "—": r"\textrm{---}", "’": r"\textrm{'}", "€": r"\textrm{EUR}",
+    "£": r"\mathsterling",
+}  # fmt: skip
+_LETTERS = {"ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "ı": "i"}
+_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327", "`'^~=u.\"rHvdc", strict=True)
 )
 _in_brackets = r"\left({}\right)".format
 
@@ -29,7 +47,34 @@ def odds_to_latex(trees: Mapping[str, Expression]) -> str:
 
 
 def _words(text: str) -> str:
-    return rf"\textrm{{{visible(text).translate(_ESCAPES)}}}"
+    return rf"\textrm{{{''.join(map(_character, unicodedata.normalize('NFC', visible(text))))}}}"
+
+
+def _character(character: str) -> str:
+    """In ASCII that pdfLaTeX takes with no package. What it has no glyph for is spelt as its code point."""
+    if character.isascii():
+        return character.translate(_ESCAPES)
+    if character in _LETTERS:
+        return rf"\{_LETTERS[character]}{{}}"
+    if symbol := _SYMBOLS.get(character) or _greek(unicodedata.normalize("NFKC", character)):
+        return rf"\ensuremath{{{symbol}}}"
+    base, *marks = list(unicodedata.normalize("NFD", character))
+    if marks and base.isascii() and all(mark in _ACCENTS for mark in marks):
+        return reduce(lambda inner, mark: rf"\{_ACCENTS[mark]}{{{inner}}}", marks, base)
+    if (plain := unicodedata.normalize("NFKC", character)) != character:
+        spelt = "".join(map(_character, plain))
+        height = {"<super>": "^", "<sub>": "_"}.get(unicodedata.decomposition(character).partition(" ")[0])
+        return rf"\ensuremath{{{{}}{height}{{\textrm{{{spelt}}}}}}}" if height else spelt
+    return f"[U+{ord(character):04X}]"
+
+
+def _greek(character: str) -> str:
+    found = len(character) == 1 and re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(character, ""))
+    if not found or (name := found[2].lower().replace("lamda", "lambda")) not in _GREEK:
+        return ""
+    if found[1] == "SMALL":
+        return "o" if name == "omicron" else f"\\{name}"
+    return rf"\mathrm{{{_GREEK[name]}}}" if _GREEK[name] else f"\\{name.capitalize()}"
 
 
 def _name(name: str) -> str:

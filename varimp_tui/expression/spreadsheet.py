@@ -1,7 +1,9 @@
 """A formula for the cell of a spreadsheet."""
 
+import re
 from string import ascii_uppercase
 
+from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.data import is_time_of_day
 from varimp_tui.core.text import visible
 from varimp_tui.expression.columns import CodeColumn, Columns, Exported, Odds, trees_of
@@ -11,6 +13,8 @@ from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, Level, fol
 
 # A spreadsheet's number for 1 January 1970.
 _EPOCH = 25569
+# Excel's limits: the characters of a formula and of a string in it, and functions within functions.
+_LONGEST_FORMULA, _LONGEST_TEXT, _DEEPEST = 8192, 255, 64
 
 
 def _column_letters(position: int) -> str:
@@ -30,7 +34,26 @@ def to_spreadsheet(model: Exported, columns: Columns) -> str:
         else:
             legend += [f"Line {line} is the chance of {label} against the rest" for line, label in enumerate(labels, 1)]
             legend.append("Divide each by their sum for the probabilities")
+    for formula in formulas:
+        _check_limits(formula)
     return "".join(f"{line}\n" for line in [*(f"={formula}" for formula in formulas), *legend])
+
+
+def _check_limits(formula: str) -> None:
+    """Only calls count as levels: each open bracket is noted with whether it is one's."""
+    brackets, deepest = list[bool](), 0
+    for found in re.finditer(r'"[^"]*"|(\w?)\(|\)', formula):
+        if found[0].endswith("("):
+            brackets.append(bool(found[1]))
+            deepest = max(deepest, sum(brackets))
+        elif found[0] == ")":
+            brackets.pop()
+    if len(formula) >= _LONGEST_FORMULA or deepest > _DEEPEST:
+        raise UsageError(
+            f"For a spreadsheet this formula has {len(formula) + 1:,} characters and {deepest} levels of functions, "
+            f"and Excel takes {_LONGEST_FORMULA:,} and {_DEEPEST}. Choose a shorter one with varimp choose, or export "
+            "it as Python."
+        )
 
 
 def _remark(column: CodeColumn) -> str:
@@ -62,22 +85,37 @@ def _formula(tree: Expression, cells: dict[str, str], columns: Columns) -> str:
 
 
 def _cell_text(label: str) -> str:
-    return '"' + visible(label).replace('"', '""') + '"'
+    """In pieces, if it is longer than one string may be."""
+    text = visible(label)
+    pieces = [text[start : start + _LONGEST_TEXT] for start in range(0, max(len(text), 1), _LONGEST_TEXT)]
+    return "&".join('"' + piece.replace('"', '""') + '"' for piece in pieces)
+
+
+def _is_label(cell: str, column: CodeColumn, level: str) -> str:
+    """A test with no wildcards, which heeds case. A sheet holds the labels true and false as Booleans."""
+    folded = [each.lower() for each in column.levels]
+    if level.lower() in ("true", "false") and folded.count(level.lower()) <= 1:
+        return f'AND({cell}&""<>"",OR({cell}={level.upper()},LOWER({cell})="{level.lower()}"))'
+    return f"EXACT({cell},{_cell_text(level)})"
+
+
+def _is_among(cell: str, column: CodeColumn, levels: list[str]) -> str:
+    """1 or 0."""
+    return "+".join(f"1*{_is_label(cell, column, level)}" for level in levels)
 
 
 def _cell_level(cell: str, column: CodeColumn, level: str) -> str:
     # The level that fills gaps holds wherever no other does.
     if level == column.fill and len(column.levels) > 1:
-        others = ",".join(f"EXACT({cell},{_cell_text(other)})" for other in column.levels if other != level)
-        return f"IF(OR({others}),0,1)"
-    return f"IF(EXACT({cell},{_cell_text(level)}),1,0)"
+        return f"IF({_is_among(cell, column, [other for other in column.levels if other != level])}>0,0,1)"
+    return f"IF({_is_label(cell, column, level)},1,0)"
 
 
 def _cell_value(cell: str, column: CodeColumn) -> str:
     fill = number_text(column.step.fill).upper() if column.step else None
     if column.levels:
-        rank = f"MATCH({cell},{{{','.join(map(_cell_text, column.levels))}}},0)-1"
-        return f"IFERROR({rank},{fill})" if fill else f"({rank})"
+        ranks = "+".join(f"{rank}*{_is_label(cell, column, level)}" for rank, level in enumerate(column.levels) if rank)
+        return f"IF({_is_among(cell, column, list(column.levels))}>0,{ranks or 0},{fill or 'NA()'})"
     value = cell
     if column.date_format:
         value = f"{cell}*24" if is_time_of_day(column.date_format) else f"{cell}-{_EPOCH}"
