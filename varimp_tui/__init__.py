@@ -20,6 +20,10 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name != "VarimpError":
+        from varimp_tui.core.polars_runtime import prepare_polars
+
+        prepare_polars()
     return getattr(import_module(_HOMES[name]), name)
 
 

@@ -59,3 +59,14 @@ def test_a_memory_limit_on_a_parent_cgroup_counts(tmp_path, membership, limit):
     files = {"proc/self/cgroup": membership, "sys/fs/cgroup/job/step/memory.max": "max\n"}
     assert free_memory(machine(tmp_path, files)) > 0
     assert free_memory(machine(tmp_path, {f"sys/fs/cgroup/{limit}": "4096\n"})) == 0
+
+
+def test_what_else_the_cgroup_uses_counts_but_not_its_cached_files(tmp_path):
+    files = {
+        "proc/self/cgroup": "0::/job\n",
+        "sys/fs/cgroup/job/memory.max": "max\n",
+        "sys/fs/cgroup/job/memory.high": f"{50 * 10**9 + 1000}\n",
+        "sys/fs/cgroup/job/memory.current": f"{53 * 10**9}\n",
+        "sys/fs/cgroup/job/memory.stat": f"anon 1\ninactive_file {2 * 10**9}\nactive_file {10**9}\n",
+    }
+    assert free_memory(machine(tmp_path, files)) == 1000

@@ -45,3 +45,17 @@ def test_only_a_cold_or_damaged_cache_compiles_and_says_so(tmp_path):
     # A home that cannot be written to, whoever runs the test.
     assert run(tmp_path / "engine.py") == ["compiling", "42"]
     assert list(tmp_path.glob("varimp-kernels-*/*/*.nbc"))
+
+
+def test_numbas_cache_folder_is_honoured_and_a_full_one_is_reported(tmp_path):
+    full = "import resource, signal\nsignal.signal(signal.SIGXFSZ, signal.SIG_IGN)\n"
+    full += "resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))\n"
+    told = "from varimp_tui.parallel.kernels import unsaved_notice\nprint(unsaved_notice())"
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "chosen"), "PYTHONDONTWRITEBYTECODE": "1"}
+
+    def run(script):
+        (tmp_path / "engine.py").write_text(script + told)
+        return subprocess.check_output([sys.executable, tmp_path / "engine.py"], env=environment, text=True)
+
+    assert "File too large), so every run compiles" in run(full + SCRIPT)
+    assert run(SCRIPT).split() == ["compiling", "42"] and list(tmp_path.glob("chosen/*/*/*.nbc"))

@@ -57,7 +57,9 @@ def test_while_it_runs_a_wide_table_reports_only_its_leading_inputs():
 
 def test_only_a_long_run_says_how_long():
     def wait(*stages):
-        return rough_wait(Progress(stages=[StageProgress(name="s", state=state, seconds_left=left) for state, left in stages]))
+        return rough_wait(
+            Progress(stages=[StageProgress(name="s", state=state, seconds_left=left) for state, left in stages])
+        )
 
     assert wait(("running", 15), ("running", 15), ("done", None)) == ""
     assert wait(("running", 15), ("waiting", 15)) == "Roughly half a minute to go."

@@ -37,7 +37,8 @@ def test_terms_are_taken_as_plain_forward_selection_would(seed, terms):
     while True:
         known = np.vstack([basis, values[expected]])
         before, *after = (
-            left_by(lines, residual, weights) ** 2 @ weights for lines in (known, *(np.vstack([known, v]) for v in values))
+            left_by(lines, residual, weights) ** 2 @ weights
+            for lines in (known, *(np.vstack([known, v]) for v in values))
         )
         profits = (50 - len(known)) / 2 * np.log(before / np.array(after)) - costs
         if profits.max() <= first / 5:

@@ -27,5 +27,7 @@ def analyze(table: Any, target: str | None = None, **settings: Any) -> Result:
     with open_executor(chosen, processes=False) as executor:
         pipeline = Pipeline(store, executor)
         pipeline.run(lambda: print(_COMPILING, file=sys.stderr))
+    if pipeline.notice:
+        print(f"varimp: {pipeline.notice}", file=sys.stderr)
     assert pipeline.report is not None
     return Result(pipeline.report.model_copy(update={"status": "finished"}), store)

@@ -41,10 +41,14 @@ def predict_table(
         raise UsageError(f'There is no model "{model}": choose forest or formula.{did_you_mean(model, MODELS)}')
     if interval is not None:
         _check_level(result, interval)
+    if (asked := model) is None and result.report.status == "finished" and result.report.forest:
+        model = "forest"
     if model != "formula" and result.stored.arrays("forest"):
         model, (columns, new) = "forest", _from_forest(result, source, reading)
     elif model != "forest" and (search := result.report.symbolic):
         model, (columns, new) = "formula", _from_formula(result, search, source, reading, interval)
+        if asked is None and "forest" in result.report.settings.get("methods", ()):
+            new.notes.append("Predicted by the formula, since this run has no forest stored yet.")
     else:
         raise _no_such_model(result, model)
     notes = [*new.notes, *outside_notes(columns["outside"])]
@@ -164,4 +168,5 @@ def _no_such_model(result: Analysis, model: str | None) -> UsageError:
         return UsageError(f"{lacking}. Run again with {' or '.join(methods)} among the methods.")
     if report.status == "running":
         return UsageError(f"{lacking} yet. Wait for it with: varimp watch {report.id}")
-    return UsageError(f"{lacking} stored. Complete the run with: varimp resume {report.id}")
+    other = " To use its formula, pass --model formula." * bool(model == "forest" and report.symbolic)
+    return UsageError(f"{lacking} stored.{other} Complete the run with: varimp resume {report.id}")

@@ -1,5 +1,6 @@
 """`varimp [FILE]`: the app."""
 
+import os
 import sys
 from typing import Any
 
@@ -17,6 +18,11 @@ def app_command(with_settings: bool) -> click.Command:
         """Open the app, on FILE if one is given."""
         if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
             raise UsageError("the app needs a terminal. Without one, use: varimp run FILE --target NAME")
+        if os.environ.get("TERM") in ("dumb", "unknown"):
+            raise UsageError(
+                f"the app needs a terminal that can move its cursor, and TERM is {os.environ['TERM']}. "
+                "Use: varimp run FILE --target NAME"
+            )
         from varimp_tui.tui.app import run_app
 
         run_app(file, more.get("settings"), ascii=plain)

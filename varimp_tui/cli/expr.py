@@ -89,6 +89,11 @@ def expr(
     if output and not language:
         raise UsageError("--output needs --format, the language to write.")
     from varimp_tui.cli.inspecting import Inspection, Request
+    from varimp_tui.core.outputs import refuse_to_replace
+    from varimp_tui.runs.catalog import find_run
+
+    if output:
+        refuse_to_replace(output, [asked["data"], *(find_run(asked["run"]).originals() if asked["run"] else ())])
 
     inspection = Inspection(Request(**asked), gather_settings(given, None))
     if language and (output or not as_json):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from varimp_tui.cli.output import console, print_json, show, tell
+from varimp_tui.cli.output import console, print_json, show, tell, tell_notes
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -116,6 +116,7 @@ def follow_run(folder: "RunFolder", as_json: bool, start: Callable[[], object] |
         view = _RunView(folder)
         ended = watcher.wait(lambda: folder.status() == "running", view.draw, view.lines)
     report = folder.report()
+    tell_notes(filter(None, [folder.progress().notice]))
     if not ended:
         tell(f"Run {folder.id} goes on. Return to it with: varimp watch {folder.id}")
         if as_json:

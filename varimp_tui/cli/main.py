@@ -12,6 +12,7 @@ from varimp_tui import __version__
 from varimp_tui.cli.app import app_command
 from varimp_tui.cli.output import fail
 from varimp_tui.core.errors import UsageError, VarimpError, did_you_mean
+from varimp_tui.core.polars_runtime import prepare_polars
 
 # Each command and its module, in the order of the help. A module is imported only when it is needed.
 COMMANDS = {
@@ -66,6 +67,8 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="replace")
     try:
         with _early_runner(arguments):
+            if arguments[:1] not in (["-h"], ["--help"], ["--version"]):
+                prepare_polars()
             status = _command_for(arguments).main(
                 arguments, "varimp", standalone_mode=False, help_option_names=["-h", "--help"]
             )

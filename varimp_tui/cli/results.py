@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from varimp_tui.api.result import result_of
+from varimp_tui.api.result import Result, result_of
 from varimp_tui.cli.flags import GroupedHelp, given_flags
 from varimp_tui.cli.output import json_flag, output_flag, print_json, tell_notes, write_text
 from varimp_tui.cli.stored import run_argument
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.outputs import refuse_to_replace
 from varimp_tui.core.settings.all import fields_of, make_settings
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.runs.catalog import find_run
@@ -47,7 +48,7 @@ def predict(
     """
     from varimp_tui.api.prediction import predict_table
 
-    table, notes = predict_table(result_of(find_run(reference)), file, model, make_settings(given), interval)
+    table, notes = predict_table(_opened(reference, output, file), file, model, make_settings(given), interval)
     _deliver(table, notes, output, table.to_dict(as_series=False) if as_json else None)
 
 
@@ -67,12 +68,19 @@ def explain(
     """
     from varimp_tui.api.explanation import explain_table
 
-    table, notes = explain_table(result_of(find_run(reference)), file, label, make_settings(given))
+    table, notes = explain_table(_opened(reference, output, file), file, label, make_settings(given))
     found = None
     if as_json:
         (_, baseline), *contributions = table.to_dict(as_series=False).items()
         found = {"baseline": baseline, "contributions": dict(contributions)}
     _deliver(table, notes, output, found)
+
+
+def _opened(reference: str, output: Path | None, file: str | None = None) -> Result:
+    folder = find_run(reference)
+    if output:
+        refuse_to_replace(output, [file, *folder.originals()])
+    return result_of(folder)
 
 
 def _deliver(table: "pl.DataFrame", notes: list[str], output: Path | None, as_json: dict[str, Any] | None) -> None:
@@ -102,7 +110,7 @@ def export(reference: str, kind: str | None, output: Path | None, as_json: bool)
     implied = (name for name, each in FORMATS.items() if output and output.suffix.lower() == each.suffix)
     if not (kind := kind or next(implied, "json" if as_json else None)):
         raise UsageError(f"choose a --format: {', '.join(FORMATS)}.")
-    text = exported(result_of(find_run(reference)), kind)
+    text = exported(_opened(reference, output), kind)
     if output or not as_json or kind == "json":
         write_text(text, output)
     if as_json and (output or kind != "json"):

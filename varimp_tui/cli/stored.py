@@ -14,6 +14,9 @@ from varimp_tui.cli.run import announce_detached, detach_flag
 from varimp_tui.core.errors import VarimpError
 from varimp_tui.core.paths import runs_folder
 from varimp_tui.runs.catalog import find_run, list_runs, remove_run
+from varimp_tui.runs.lock import living_runner, wake
+
+_STOP_SECONDS = 30
 
 
 def _run_ids(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
@@ -77,7 +80,16 @@ def stop(reference: str, as_json: bool) -> None:
     was_running = folder.status() == "running"
     if was_running:
         folder.request_stop()
-    while folder.status() == "running":
+    deadline = time.monotonic() + _STOP_SECONDS
+    while runner := living_runner(folder.path):
+        if wake(runner):
+            tell(f"Run {folder.id} was suspended: woke it, so that it can stop.")
+        if time.monotonic() > deadline:
+            where = f" (process {runner.pid} on {runner.host})" if runner.pid else ""
+            raise VarimpError(
+                f"Run {folder.id}{where} has not answered in {_STOP_SECONDS} seconds, and may be suspended. It will "
+                "stop when it goes on. If you kill it instead, varimp resume can still continue the run."
+            )
         time.sleep(POLL_SECONDS)
     if as_json:
         print_json(folder.report().to_json())

@@ -28,6 +28,7 @@ from varimp_tui.core.paths import PACKAGE, cache_folder
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 _IMPORT = re.compile(r"^from varimp_tui\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+_troubles: list[str] = []
 
 
 def _compiler(*fastmath: str, pipeline: type = LeanCompiler, **options: Any) -> Callable[[Kernel], Kernel]:
@@ -108,18 +109,26 @@ def on_compile(announce: Callable[[], None]) -> Iterator[None]:
         yield
 
 
+def cache_trouble() -> str:
+    """Why what this process has compiled will not be there for the next; empty if it will."""
+    return _troubles[0] if _troubles else "no private folder can be written" * (cache_root() is None)
+
+
 @cache
 def cache_root() -> Path | None:
     """A folder that only this user can write to, since what is loaded from it is executed."""
     if numba.config.DISABLE_JIT:
         return None
-    for root in (cache_folder() / "kernels", Path(tempfile.gettempdir()) / f"varimp-kernels-{os.getuid()}"):
+    own, chosen = f"varimp-kernels-{os.getuid()}", os.environ.get("NUMBA_CACHE_DIR")
+    for root in (Path(chosen, own) if chosen else cache_folder() / "kernels", Path(tempfile.gettempdir(), own)):
         with suppress(OSError):
             root.mkdir(mode=0o700, parents=True, exist_ok=True)
             found = root.lstat()
-            private = stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid() and not found.st_mode & 0o022
-            if private and os.access(root, os.W_OK):
-                return root
+            if stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid() and not found.st_mode & 0o022:
+                # A quota that is used up shows only in writing.
+                with tempfile.TemporaryFile(dir=root, buffering=0) as probe:
+                    probe.write(bytes(4096))
+                return root.absolute()
     return None
 
 
@@ -167,20 +176,37 @@ class _Implementation(caching.CompileResultCacheImpl):
     _locator_classes = (_Locator,)
 
 
+class _Files(caching.IndexDataCacheFile):
+    """Each named by what it holds. numba numbers them in an index, where two processes can take the same number."""
+
+    def load(self, key: Any) -> Any:
+        return self._load_data(self._name(key))
+
+    def save(self, key: Any, data: Any) -> None:
+        self._save_data(self._name(key), data)
+
+    def _name(self, key: Any) -> str:
+        return f"{self._index_name.removesuffix('.nbi')}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
+
+
 class _KernelCache(caching.FunctionCache):
     _impl_class = _Implementation
 
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self._cache_file = _Files(self._cache_path, self._impl.filename_base, None)
+
     def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
+        # A file may be missing, and a damaged one can raise anything. The cure is always to compile.
+        with suppress(Exception):
             # numba would first import all that its compiler knows, which takes half a second. Compiled code needs
             # only the runtime, as long as no kernel hashes text.
             rtsys.initialize(context)
             return self._load_overload(signature, context)
-        except Exception:  # A damaged file can raise anything, and the cure is always to compile again.
-            with suppress(OSError):
-                self.flush()
-            return None
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):  # On a full disk the kernel still runs.
-            super().save_overload(signature, compiled)
+        try:
+            self._save_overload(signature, compiled)
+        except OSError as error:  # The kernel still runs.
+            _troubles.append(f"{cache_root()}: {error.strerror}")

@@ -3,12 +3,14 @@
 from fnmatch import fnmatchcase
 
 from varimp_tui.core.errors import UsageError, did_you_mean
+from varimp_tui.core.resources import free_memory
 from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.data.dataset import Dataset
 
+_SPLIT_BYTES = 14
 
-def check(data: Dataset, settings: ForestSettings) -> None:
-    """Refuse settings that this table makes impossible."""
+
+def check_against_table(data: Dataset, settings: ForestSettings) -> None:
     inputs = len(data.inputs)
     if settings.candidates is not None and settings.candidates > inputs:
         raise UsageError(
@@ -16,6 +18,23 @@ def check(data: Dataset, settings: ForestSettings) -> None:
             f"It must be at least 1 and at most {inputs}, the number of inputs."
         )
     resolve_groups(settings.shuffle_group, data.names)
+
+
+def check(data: Dataset, settings: ForestSettings) -> None:
+    """Refuse settings that this table, or this machine, makes impossible."""
+    check_against_table(data, settings)
+    if settings.trees is None and settings.repeats == 1:
+        return
+    # The first forest is kept, and joined once; every repeat keeps sums for each row and input.
+    splits = data.rows * settings.in_bag / (1 + settings.leaf_size / 2)
+    sums = 16 * data.rows * max(1, len(data.classes) / 2) + 32 * len(data.inputs)
+    if (needed := 2 * _SPLIT_BYTES * splits * (settings.trees or 50) + sums * settings.repeats) > (
+        free := free_memory()
+    ):
+        raise UsageError(
+            f"--trees and --repeats: so many would need about {needed / 1e9:,.1f} GB of memory, and this process may "
+            f"use {free / 1e9:,.1f} GB. Ask for fewer, or raise --leaf-size."
+        )
 
 
 def resolve_groups(given: tuple[str, ...], names: list[str]) -> dict[str, list[int]]:

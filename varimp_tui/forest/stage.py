@@ -1,5 +1,7 @@
 """The forest as a stage of a run."""
 
+from itertools import tee
+
 import numpy as np
 
 from varimp_tui.core.arrays import Array
@@ -7,7 +9,7 @@ from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.core.work import SerialWork, StageOutput, Stopped, Task, Work
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.forest.batches import batches_of, grow_trees
-from varimp_tui.forest.checks import check, resolve_groups
+from varimp_tui.forest.checks import check_against_table, resolve_groups
 from varimp_tui.forest.conditional import conditional_rises
 from varimp_tui.forest.findings import Forests
 from varimp_tui.forest.model import Forest
@@ -18,15 +20,15 @@ _GROWING = 0.7
 
 
 def run(data: Dataset, settings: ForestSettings, work: Work) -> StageOutput:
-    check(data, settings)
+    check_against_table(data, settings)
     settings, groups = with_candidates(data, settings), resolve_groups(settings.shuffle_group, data.names)
     trees = tree_count(data.rows, len(data.inputs), settings)
     most = batch_size(data.rows, len(data.inputs), settings)
-    batches = [(repeat, batch) for repeat in range(settings.repeats) for batch in batches_of(trees, most)]
+    to_grow, batches = tee((repeat, batch) for repeat in range(settings.repeats) for batch in batches_of(trees, most))
     growth = settings.shaping_trees()
     tasks = (
         Task(grow_trees, (growth, repeat, batch.start, batch.stop, list(groups.values())), _label(repeat, batch))
-        for repeat, batch in batches
+        for repeat, batch in to_grow
     )
     forests, may_stop = Forests(data, settings, groups), settings.trees is None and settings.repeats == 1
     growing = _GROWING if settings.conditional else 1.0
@@ -39,10 +41,9 @@ def run(data: Dataset, settings: ForestSettings, work: Work) -> StageOutput:
             forests.add(repeat, grown)
             work.report(growing * (repeat + batch.stop / trees) / settings.repeats, forests.findings)
             if may_stop and forests.is_grown():
-                trees = batch.stop
                 break
         if settings.conditional and np.isfinite(forests.rises()).all():
-            forests.conditional = conditional_rises(data, settings, trees, forests.rises(), work, report)
+            forests.conditional = conditional_rises(data, settings, batch.stop, forests.rises(), work, report)
     except Stopped:
         if not forests:
             raise

@@ -90,6 +90,16 @@ def ready_kernels(modules: Sequence[str], settings: Settings, announce: Callable
             compile_kernels([module], settings)
 
 
+def unsaved_notice() -> str:
+    """Empty, unless this process has compiled what it could not keep."""
+    from varimp_tui.core.jit import cache_trouble
+
+    if not (trouble := cache_trouble()) or os.environ.get("NUMBA_DISABLE_JIT"):
+        return ""
+    way_out = "Free some space, or set NUMBA_CACHE_DIR."
+    return f"The compiled engines cannot be kept ({trouble}), so every run compiles them. {way_out}"
+
+
 @contextmanager
 def _turn_at(module: str) -> Iterator[None]:
     lock = _lock_on(module)

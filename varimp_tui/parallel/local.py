@@ -21,7 +21,7 @@ from varimp_tui.core.results.progress import WorkerProgress
 from varimp_tui.core.work import Task
 from varimp_tui.data.dataset import Dataset, map_inputs
 from varimp_tui.parallel.executor import ATTEMPTS, Job, name_of, perform
-from varimp_tui.parallel.kernels import compile_kernels, engines_of, warm_kernels
+from varimp_tui.parallel.kernels import compile_kernels, engines_of, unsaved_notice, warm_kernels
 from varimp_tui.parallel.worker import Worker, WorkerDied
 
 # The fork server takes a second or two to start. A table with this many cells gets the first few at once;
@@ -76,6 +76,11 @@ class LocalExecutor:
                 seat.delegating = True
 
     def prepare(self, job: Job, modules: Sequence[str]) -> None:
+        if unsaved_notice():
+            # Each process would compile everything again.
+            self._processes = False
+            for seat in self._seats:
+                seat.delegating = False
         wanted = {(module, *engines_of(job.settings)) for module in modules}
         for seat in self._seats:
             # Asking again would mean queueing behind the tasks of other runs.

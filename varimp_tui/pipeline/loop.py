@@ -18,7 +18,7 @@ from varimp_tui.core.work import Stopped
 from varimp_tui.parallel.blas import one_thread
 from varimp_tui.parallel.dispatcher import Dispatcher
 from varimp_tui.parallel.executor import Executor, Job
-from varimp_tui.parallel.kernels import compile_ahead, ready_kernels
+from varimp_tui.parallel.kernels import compile_ahead, ready_kernels, unsaved_notice
 from varimp_tui.pipeline.stages import Stage, modules_of
 from varimp_tui.pipeline.store import StageRecord, StageResult, Store
 
@@ -54,6 +54,8 @@ class Pipeline:
         # None for as long as the stored report stands.
         self.report: Report | None = None if store.report_stands else store.report()
         self._is_concluding = False
+        # What the user should know of this machine, as against the result.
+        self.notice = ""
 
     @property
     def compiling(self) -> bool:
@@ -119,6 +121,7 @@ class Pipeline:
                 tell()
 
         ready_kernels(modules_of([stage]), job.settings, announce=announce)
+        self.notice = unsaved_notice()
         self._executor.prepare(job, modules_of([stage]))
         self._awaiting_kernels.discard(stage)
 

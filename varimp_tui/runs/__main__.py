@@ -8,6 +8,7 @@ from varimp_tui.core.settings.all import Settings
 from varimp_tui.parallel.backends import open_executor
 from varimp_tui.parallel.kernels import compile_ahead
 from varimp_tui.pipeline.stages import STAGES, modules_of
+from varimp_tui.runs.data import StoredRun
 from varimp_tui.runs.folder import RunFolder
 from varimp_tui.runs.lock import Claim
 from varimp_tui.runs.process import serve
@@ -31,7 +32,7 @@ def main(claim: Claim, stop: threading.Event) -> None:
         # What is loaded stays for good. Never looked at again, its pages stay shared with the workers.
         gc.freeze()
         gc.enable()
-        with open_executor(settings, forked=True) as executor:
+        with open_executor(settings, forked=True, table_bytes=StoredRun(folder).table_bytes) as executor:
             supervise(folder, claim, executor, stop)
     except Exception as error:
         record_failure(folder, claim, error)

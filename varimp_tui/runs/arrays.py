@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from varimp_tui.core.arrays import Arrays
-from varimp_tui.runs.atomic import Model, reading, replacing
+from varimp_tui.runs.atomic import Model, afresh, reading, replacing
 
 _RECORD = "record.json"
 
@@ -22,11 +22,20 @@ def write_archive(path: Path, record: BaseModel, arrays: Arrays, compress: bool 
 
 
 def read_archived_record(path: Path, model: type[Model]) -> Model:
-    with reading(path), zipfile.ZipFile(path) as archive:
-        return model.model_validate_json(archive.read(_RECORD))
+    def read() -> bytes:
+        with zipfile.ZipFile(path) as archive:
+            return archive.read(_RECORD)
+
+    with reading(path):
+        return model.model_validate_json(afresh(read))
 
 
 def read_archived_arrays(path: Path, way_out: str = "") -> Arrays:
     """Each array is checked against the checksum in the file."""
-    with reading(path, way_out), np.load(path, allow_pickle=False) as archive:
-        return {name: archive[name] for name in archive.files if name != _RECORD}
+
+    def read() -> Arrays:
+        with np.load(path, allow_pickle=False) as archive:
+            return {name: archive[name] for name in archive.files if name != _RECORD}
+
+    with reading(path, way_out):
+        return afresh(read)

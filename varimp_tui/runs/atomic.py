@@ -3,7 +3,8 @@
 import errno
 import os
 import secrets
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -14,7 +15,13 @@ from varimp_tui.core.errors import StoreError
 
 Model = TypeVar("Model", bound=BaseModel)
 
+Read = TypeVar("Read")
+
 UNFINISHED = ".part"
+# The name of a file that `replacing` has begun.
+DRAFT = r"\..+\.[0-9a-f]{8}\.part"
+# On NFS, a file that another host has just replaced is stale until it is opened again.
+_STALE_TRIES, _STALE_SECONDS = 6, 0.02
 _WAYS_OUT = {
     **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "Free some space, or set VARIMP_RUNS to another disk."),
     **dict.fromkeys(
@@ -43,10 +50,23 @@ def reading(path: Path, way_out: str = "") -> Iterator[None]:
         raise
     except FileNotFoundError:
         raise StoreError(f"{path} is missing. {way_out}".strip()) from None
-    except PermissionError as error:
-        raise StoreError(f"Cannot read {path}: {error.strerror}.") from None
     except Exception as error:  # Each decoder has its own ways to fail on a damaged file.
+        # A bad offset in a damaged archive makes a seek fail.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise StoreError(f"Cannot read {path}: {error.strerror}.") from None
         raise StoreError(f"{path} is damaged. {way_out}".strip()) from error
+
+
+def afresh(read: Callable[[], Read]) -> Read:
+    """What `read` gives, which is tried again while its file is stale."""
+    for tried in range(1, _STALE_TRIES):
+        try:
+            return read()
+        except OSError as error:
+            if error.errno != errno.ESTALE:
+                raise
+            time.sleep(_STALE_SECONDS * tried)
+    return read()
 
 
 def typed_path(text: str) -> Path:
@@ -97,4 +117,4 @@ def write_record(path: Path, record: BaseModel, durable: bool = True) -> None:
 
 def read_record(path: Path, model: type[Model], way_out: str = "") -> Model:
     with reading(path, way_out):
-        return model.model_validate_json(path.read_bytes())
+        return model.model_validate_json(afresh(path.read_bytes))

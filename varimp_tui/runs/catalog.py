@@ -1,14 +1,27 @@
 """The user's runs: listing, finding and removing them."""
 
+import re
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from varimp_tui.core.errors import StoreError, UsageError, did_you_mean
 from varimp_tui.core.paths import runs_folder
-from varimp_tui.core.text import listing
-from varimp_tui.runs.atomic import typed_path
-from varimp_tui.runs.folder import ENTRIES, MANIFEST, RunFolder
-from varimp_tui.runs.lock import living_runner
+from varimp_tui.core.text import listing, visible
+from varimp_tui.pipeline import stages
+from varimp_tui.runs.atomic import DRAFT, typed_path
+from varimp_tui.runs.folder import CHECKPOINTS, DATA, ENTRIES, MANIFEST, STAGES, RunFolder
+from varimp_tui.runs.lock import RUNNERS, living_runner
+
+_STAGE = "(?:" + "|".join(stage.name for stage in stages.STAGES) + ")"
+# Every path that varimp writes in a run's folder.
+_OWN = re.compile(
+    "|".join(map(re.escape, ENTRIES))
+    + rf"|{DATA}/(?:x\.npy|rest\.npz|recipe\.json)|{STAGES}/{_STAGE}\.npz|{RUNNERS}/(?:\d+|clock)"
+    + rf"|{CHECKPOINTS}/{_STAGE}(?:\.npz|/[0-9a-f]{{16}}\.npz)?"
+)
+# Our drafts, and what network disks and file managers leave.
+_LITTER = re.compile(rf"{DRAFT}|\.nfs[0-9a-f]{{8,}}|\.fuse_hidden[0-9a-f]+|\.DS_Store|Thumbs\.db")
 
 
 def is_run(path: Path) -> bool:
@@ -57,7 +70,7 @@ def remove_run(folder: RunFolder) -> None:
         raise UsageError(f"Run {folder.id} is still running. Stop it first: varimp stop {folder.id}")
     try:
         entries = sorted(path.iterdir(), key=lambda entry: entry.name == MANIFEST)
-        if foreign := [entry.name for entry in entries if not _is_ours(entry)]:
+        if foreign := [visible(name) for name in _foreign(path)]:
             raise UsageError(f"{path} also holds {listing(foreign)}, which varimp did not write. Move that first.")
         # The manifest goes last, so that a removal that is cut short can be repeated.
         for entry in entries:
@@ -70,9 +83,15 @@ def remove_run(folder: RunFolder) -> None:
         raise StoreError(f"Cannot remove {path}: {error.strerror}.") from None
 
 
-def _is_ours(entry: Path) -> bool:
-    """Hidden files are our drafts, or litter from a network disk or a file manager."""
-    return entry.name in ENTRIES or (entry.name.startswith(".") and entry.is_file())
+def _foreign(folder: Path, inside: str = "") -> Iterator[str]:
+    """The paths in a run's folder, at any depth, that varimp did not write."""
+    for entry in sorted(folder.iterdir()):
+        # macOS keeps a file's attributes beside it, under this prefix.
+        if not _OWN.fullmatch(inside + entry.name.removeprefix("._")):
+            if not (_LITTER.fullmatch(entry.name) and entry.is_file()):
+                yield inside + entry.name
+        elif entry.is_dir() and not entry.is_symlink():
+            yield from _foreign(entry, f"{inside}{entry.name}/")
 
 
 def _stored_runs() -> list[RunFolder]:

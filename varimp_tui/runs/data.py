@@ -87,6 +87,11 @@ class StoredRun:
         self._stages: dict[str, Arrays] = {}
         self.inputs_file = self._place / _INPUTS
 
+    @property
+    def table_bytes(self) -> int:
+        with reading(self.inputs_file, self._start_over):
+            return self.inputs_file.stat().st_size
+
     @cached_property
     def prepared(self) -> Prepared:
         """As it was before any stage ran."""

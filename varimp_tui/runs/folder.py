@@ -112,6 +112,12 @@ class RunFolder(Folder):
         file = regular_file(manifest.file) if manifest.file else None
         return file if file and file != regular_file(manifest.source) else manifest.source
 
+    def originals(self) -> list[str | Path]:
+        """What no export may replace: the run's table, and its own files."""
+        manifest = self.manifest()
+        table = manifest.file or (manifest.source if Path(manifest.source).is_dir() else None)
+        return [*filter(None, [table]), *(self.path / name for name in ENTRIES)]
+
     def status(self) -> str:
         return self._standing()[0].status
 

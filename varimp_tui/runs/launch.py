@@ -1,6 +1,7 @@
 """Creating a run folder, and setting a runner to work on it."""
 
 import platform
+import re
 import secrets
 import shutil
 import subprocess
@@ -19,7 +20,7 @@ from varimp_tui.data.prepare.recipe import Prepared
 from varimp_tui.parallel.backends import check_executor
 from varimp_tui.pipeline.stages import check, stages_of
 from varimp_tui.pipeline.store import blank_report
-from varimp_tui.runs.atomic import UNFINISHED, regular_file, write_record, writing
+from varimp_tui.runs.atomic import DRAFT, UNFINISHED, regular_file, write_record, writing
 from varimp_tui.runs.data import store_data
 from varimp_tui.runs.folder import MANIFEST, PROGRESS, REPORT, STATE, STOP, Manifest, RunFolder, State
 from varimp_tui.runs.lock import Claim
@@ -64,7 +65,8 @@ def claim_run(folder: RunFolder) -> Claim:
     """Become the folder's one writer, and clear away what the last one left."""
     claim = Claim.take(folder.path)
     with claim.released_on_error(), writing(folder.path):
-        for litter in (folder.path / STOP, *folder.path.rglob(f".*{UNFINISHED}")):
+        drafts = (path for path in folder.path.rglob(f".*{UNFINISHED}") if re.fullmatch(DRAFT, path.name))
+        for litter in (folder.path / STOP, *drafts):
             litter.unlink(missing_ok=True)
         write_record(folder.path / STATE, State())
     return claim

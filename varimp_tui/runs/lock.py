@@ -18,7 +18,7 @@ from pathlib import Path
 
 from varimp_tui.core.errors import StoreError, UsageError
 from varimp_tui.core.results.base import Record
-from varimp_tui.runs.atomic import make_folder, writing
+from varimp_tui.runs.atomic import afresh, make_folder, writing
 
 RUNNERS = "runners"
 BEAT_SECONDS = 1.0
@@ -73,7 +73,7 @@ class Claim:
     def check(self) -> None:
         """Call before each write."""
         successor = self.path.with_name(str(int(self.path.name) + 1))
-        if self._released.is_set() or successor.exists() or not self.path.exists():
+        if self._released.is_set() or afresh(successor.exists) or not afresh(self.path.exists):
             raise ClaimLost(f"{self.path.parents[1]} was removed, or taken over by another runner.")
 
     def release(self) -> None:
@@ -118,26 +118,53 @@ def living_runner(folder: Path) -> Runner | None:
 
 def _latest(runners: Path) -> int:
     try:
-        return max((int(path.name) for path in runners.iterdir() if path.name.isdecimal()), default=0)
+        return max(
+            (int(path.name) for path in afresh(lambda: list(runners.iterdir())) if path.name.isdecimal()), default=0
+        )
     except OSError:
         return 0
 
 
 def _living(claim: Path) -> Runner | None:
+    runner = Runner()
     try:
-        # Opening the file makes a network disk refresh its modification time.
-        with claim.open("rb") as file:
-            runner = Runner()
-            with suppress(ValueError):
-                runner = Runner.model_validate_json(file.read())
-            if runner.ended:
-                return None
-            if runner.locked_on == _this_machine():
-                return runner if _is_locked(file.fileno()) else None
-            beat = os.fstat(file.fileno()).st_mtime
-    except OSError:
+        runner, is_locked, beat = afresh(lambda: _look_at(claim))
+    except (FileNotFoundError, NotADirectoryError):
         return None
-    return runner if _disk_time(claim.parent) - beat < DEAD_AFTER_SECONDS else None
+    except OSError:
+        # On SMB, a locked file cannot be read. The heartbeat needs only its name.
+        try:
+            is_locked, beat = None, afresh(claim.stat).st_mtime
+        except OSError:
+            return None
+    if runner.ended or is_locked is False:
+        return None
+    return runner if is_locked or _disk_time(claim.parent) - beat < DEAD_AFTER_SECONDS else None
+
+
+def _look_at(claim: Path) -> tuple[Runner, bool | None, float]:
+    """Its runner, whether that holds the lock (None if this machine cannot tell), and the time of its last beat."""
+    # Opening the file makes a network disk refresh its modification time.
+    with claim.open("rb") as file:
+        runner = Runner()
+        with suppress(ValueError):
+            runner = Runner.model_validate_json(file.read())
+        is_locked = _is_locked(file.fileno()) if runner.locked_on == _this_machine() else None
+        return runner, is_locked, os.fstat(file.fileno()).st_mtime
+
+
+def wake(runner: Runner) -> bool:
+    """Let a runner on this machine, and its workers, go on if they are suspended. Return whether they were."""
+    import psutil
+
+    if runner.pid is None or runner.locked_on != _this_machine() or runner.host != socket.gethostname():
+        return False
+    with suppress(psutil.Error):
+        if (process := psutil.Process(runner.pid)).status() == psutil.STATUS_STOPPED:
+            for each in (*process.children(recursive=True), process):
+                each.resume()
+            return True
+    return False
 
 
 def _is_locked(descriptor: int) -> bool:

@@ -111,6 +111,7 @@ class _Publisher:
         progress = Progress(
             status=status,
             compiling=running and self._pipeline.compiling,
+            notice=self._pipeline.notice,
             stages=self._pipeline.progress(),
             workers=self._executor.workers() if running else [],
             revision=revision,

@@ -13,6 +13,7 @@ from varimp_tui.runs.standby import standing_by
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import imported, in_thread
 from varimp_tui.tui.screens.open import OpenScreen
+from varimp_tui.tui.terminal import read_keys_as_typed
 from varimp_tui.tui.watching import Glimpse
 from varimp_tui.tui.widgets.bars import SECTIONS
 from varimp_tui.tui.workbench import Choose, Inspect, Workbench, page_class
@@ -132,6 +133,7 @@ def run_app(source: str | None, settings: Settings | None = None, ascii: bool = 
     sys.setswitchinterval(0.001)
     # A full collection stops everything for some tenths of a second, so let it be rare.
     gc.set_threshold(20_000, 10, 50)
+    read_keys_as_typed()
     app = VarimpApp(source, settings, ascii)
     # The engines load, or compile, while the user chooses a table and a target.
     with standing_by(detached=True):

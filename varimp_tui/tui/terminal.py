@@ -1,14 +1,28 @@
-"""Leaving the terminal as it was found, however the app is told to end."""
+"""Leaving the terminal as it was found, however the app is told to end, and reading it in its own encoding."""
 
 import asyncio
+import codecs
+import locale
 import os
 import signal
+from functools import partial
 from typing import Any
 
 from textual.app import App
 
 _STOPPING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGINT") if hasattr(signal, name)]
 _HUNG_UP = 129
+
+
+def read_keys_as_typed() -> None:
+    """Textual takes all input for UTF-8, and a byte that is not ends the app."""
+    if os.name == "posix":
+        from textual.drivers import linux_driver
+
+        encoding = locale.getpreferredencoding(False)
+        # A terminal that is called ASCII has only been told nothing.
+        decoder = codecs.getincrementaldecoder("utf-8" if codecs.lookup(encoding).name == "ascii" else encoding)
+        linux_driver.getincrementaldecoder = lambda _: partial(decoder, errors="ignore")  # type: ignore[assignment]
 
 
 def end_with_terminal(app: App[Any]) -> None:

@@ -27,6 +27,8 @@ class WorkerProgress(Record):
 class Progress(Record):
     status: str = "running"
     compiling: bool = False
+    # What the user should know of the runner's machine.
+    notice: str = ""
     stages: list[StageProgress] = Field(default_factory=list)
     workers: list[WorkerProgress] = Field(default_factory=list)
     # Rises whenever the run's report changes, so a watcher reads the report only then.

@@ -15,7 +15,7 @@ class ForestSettings(SamplingSettings):
         None, ge=1, description="Inputs tried at each split; by default a third, and for classes the square root."
     )
     grow_candidates: bool = Field(False, description="Try one input at the root, and more with depth.")
-    leaf_size: int = Field(5, ge=1, description="A node is split while it has more rows than this.")
+    leaf_size: int = Field(5, ge=1, le=10**9, description="A node is split while it has more rows than this.")
     splits: Literal["binned", "exact"] = Field(
         "binned", description="Find the splits of large nodes by histograms, or try every threshold."
     )

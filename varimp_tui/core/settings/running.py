@@ -34,7 +34,9 @@ class MethodSettings(SettingGroup):
 class RunningSettings(SettingGroup):
     """Running"""
 
-    workers: int | None = Field(None, ge=1, le=1024, description="Workers; by default one for each CPU granted.")
+    workers: int | None = Field(
+        None, ge=1, le=1024, description="Workers; by default one for each CPU granted, as memory allows."
+    )
     cluster: str | None = Field(None, description="Run the tasks on the Dask scheduler at this address.")
 
 

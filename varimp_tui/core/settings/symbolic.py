@@ -30,9 +30,14 @@ class SymbolicSettings(SamplingSettings):
         "auto", description="The noise to fit under: constant, proportional, or constant with far rows."
     )
     max_size: int = Field(50, ge=3, le=200, description="The most nodes in a formula as printed.")
-    time: float | None = Field(None, gt=0, description="Seconds for the whole search, in place of counted work.")
+    time: float | None = Field(
+        None, gt=0, le=10**9, description="Seconds for the whole search, in place of counted work."
+    )
     cascades: int | None = Field(
-        None, ge=1, description="Counted work: cascades in each evolution; by default chosen from the table's size."
+        None,
+        ge=1,
+        le=10**9,
+        description="Counted work: cascades in each evolution; by default chosen from the table's size.",
     )
     effort: float = Field(1.0, gt=0, le=1000, description="Multiplies the number of cascades chosen by default.")
     stop_at: float | None = Field(None, ge=0, le=1, description="End the search once its held-out 1 − R² is this low.")

@@ -6,16 +6,25 @@ from pathlib import Path
 from textual.app import App
 
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.outputs import refuse_to_replace
 from varimp_tui.runs.atomic import typed_path
 from varimp_tui.tui.background import in_thread
 from varimp_tui.tui.dialogs import Prompt
+from varimp_tui.tui.session import Session
 
 
 def ask_to_save(app: App[None], title: str, suggestion: str, make_text: Callable[[], str]) -> None:
-    """`make_text` runs on another thread. A file that exists is replaced only if its name is given twice."""
+    """`make_text` runs on another thread. A file that exists is replaced only if its name is given twice.
+
+    The open table, and the run in view, are never replaced.
+    """
     warned: set[Path] = set()
 
     def write(path: Path) -> None:
+        session: Session = getattr(app, "session", None) or Session()
+        refuse_to_replace(
+            path, [session.opened.source if session.opened else None, *(session.run.originals() if session.run else ())]
+        )
         if path.is_file() and path not in warned:
             warned.add(path)
             raise UsageError(f"{path} exists. Press Enter again to replace it, or change the name.")

@@ -54,7 +54,8 @@ def stages_view(progress: Progress, look: Look) -> View:
     ]
 
     def draw(width: int, height: int | None) -> Lines:
-        notice = wrap(Text(COMPILING, look.palette.warning), width) if progress.compiling and live else []
+        said = visible(progress.notice) or COMPILING * (progress.compiling and live)
+        notice = wrap(Text(said, look.palette.warning), width) if said else []
         wait = wrap(Text(text, muted), width) if live and (text := rough_wait(progress)) else []
         return [*(table(columns, width, look) or [Text("Starting…" * live, muted)]), *(notice or wait)]
 
