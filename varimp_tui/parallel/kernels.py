@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import import_module
@@ -23,6 +24,8 @@ _warming = threading.RLock()
 # A helper ends when its pipe closes, so this process holds on to them.
 _helpers: list[subprocess.Popen[bytes]] = []
 _NICE = 10
+# Whoever holds a lock for longer has been suspended, and is not waited for.
+_PATIENCE_SECONDS = 300
 
 
 class _NotCached(BaseException):
@@ -72,7 +75,7 @@ def compile_kernels(modules: Sequence[str], settings: Settings) -> None:
 def compile_ahead(modules: Sequence[str], settings: Settings) -> None:
     """Load what is in the cache, and set a helper to work on each other module that nobody is compiling yet."""
     for module in load_kernels(modules, settings):
-        if (lock := _lock_on(module, fcntl.LOCK_NB)) is None:
+        if (lock := _lock_on(module)) is None:
             continue
         # Earlier stages come first, where there are too few CPUs for all.
         is_extra = sum(helper.poll() is None for helper in _helpers) >= granted_cpus()
@@ -102,7 +105,7 @@ def unsaved_notice() -> str:
 
 @contextmanager
 def _turn_at(module: str) -> Iterator[None]:
-    lock = _lock_on(module)
+    lock = _lock_on(module, _PATIENCE_SECONDS)
     try:
         yield
     finally:
@@ -110,21 +113,26 @@ def _turn_at(module: str) -> Iterator[None]:
             os.close(lock)
 
 
-def _lock_on(module: str, flags: int = 0) -> int | None:
-    """A descriptor that holds the lock; None if it is taken, or there is no cache or no locking."""
+def _lock_on(module: str, patience: float = 0) -> int | None:
+    """A descriptor that holds the lock; None if it stays taken, or there is no cache or no locking."""
     from varimp_tui.core.jit import cache_root
 
     if (root := cache_root()) is None:
         return None
-    lock = None
     try:
         lock = os.open(root / f"{module}.lock", os.O_RDWR | os.O_CREAT, 0o600)
-        fcntl.flock(lock, fcntl.LOCK_EX | flags)
     except OSError:
-        if lock is not None:
-            os.close(lock)
         return None
-    return lock
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return lock
+        except OSError as error:
+            if not isinstance(error, BlockingIOError) or time.monotonic() >= deadline:
+                os.close(lock)
+                return None
+        time.sleep(0.05)
 
 
 if __name__ == "__main__":

@@ -199,7 +199,7 @@ class _Columns:
         if first.lstrip("\ufeff") in self.layout.header[:1] and row.cells[1:] == self.layout.header[1:]:
             self.remarks["Skipped the header repeated on {}."].append(row.line)
             return False
-        if not first.startswith(self.dialect.comment):
+        if not first.startswith("#"):
             return True
         # Among labels, a full row is data whatever it starts with. Among numbers, it has been commented out.
         is_label = 0 not in self.layout.numeric and self.width > 1 and self.layout.fits(row.cells)

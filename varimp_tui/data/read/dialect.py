@@ -32,7 +32,6 @@ class Dialect:
     separator: str
     quote: str = '"'
     escape: str | None = None
-    comment: str = "#"
     notes: tuple[str, ...] = ()
 
     def squeezed(self, block: bytes) -> bytes:
@@ -40,8 +39,8 @@ class Dialect:
 
     def is_regular(self, block: bytes) -> bool:
         """Whether Polars would split these lines as `rows` does. Single bytes are sought first, for speed."""
-        comment, quote = self.comment.encode(), self.quote.encode()
-        if comment in block and (block.startswith(comment) or b"\n" + comment in block):
+        quote = self.quote.encode()
+        if b"#" in block and (block.startswith(b"#") or b"\n#" in block):
             return False
         return quote not in block or not (self.escape or (self.separator != " " and b" " + quote in block))
 
