@@ -39,6 +39,11 @@ class _KernelLibrary(_Library):
         """Without numba's first round, which is for reference counts."""
         passes, builder = self._codegen._module_pass_manager()
         passes.run(self._final_module, builder)
+        # Each kernel keeps its own copy of a step. The copies round differently, and if they were shared by name, a
+        # result would depend on which kernel was loaded first.
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr":
+                function.linkage = "internal"
 
 
 class _StepLibrary(_Library):
