@@ -260,7 +260,9 @@ def _size(text: pl.Series) -> int:
 
 
 def _ends_in(block: bytes, separator: str) -> bool:
-    return separator.encode() + b"\n" in block
+    """Looking behind each line end is several times as fast as a search, which stops at every separator."""
+    codes = np.frombuffer(block, np.uint8)
+    return bool((codes[np.flatnonzero(codes == ord("\n")) - 1] == ord(separator)).any())
 
 
 def _report_ragged(cells: Cells, gathered: _Columns, ends_in_newline: bool, skips: bool) -> None:
