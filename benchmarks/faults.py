@@ -55,8 +55,8 @@ def kill_at(folder: RunFolder, moment: float, victim: str, chance: random.Random
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(runner.pid)
         helpers = process.children(recursive=True)
-        # The workers are the fork server's children.
-        workers = [helper for helper in helpers if helper.ppid() != runner.pid]
+        # The workers are forks of the runner.
+        workers = [helper for helper in helpers if is_alive(helper) and helper.cmdline() == process.cmdline()]
         if targets := [process] if victim == "runner" else workers:
             chance.choice(targets).kill()
             hit = True
