@@ -51,8 +51,8 @@ def test_it_is_shown_and_reported(varimp, run, made):
     assert (report["data"]["task"], set(report["data"]["classes"])) == ("classification", set(made[2]))
     assert min(report[key]["auc"] for key in ("forest", "symbolic")) > 0.85 < report["holdout"]["forest"]["auc"]
     summary, full = varimp("show", run).out, varimp("show", run, "--full").out
-    assert all(words in summary for words in ("AUC", "majority", "log loss", "log-odds("))
-    assert all(words in full for words in ("confusion matrix", "calibration", "<b>[red]"))
+    assert all(words in summary for words in ("AUC", "majority", "log-odds("))
+    assert all(words in full for words in ("Log loss", "confusion matrix", "calibration", "<b>[red]"))
     assert ("each driver separates" in full) == (len(made[2]) > 2)
     page = varimp("export", run, "--format", "html").out
     assert "calibration" in page and "<b>[red]" not in page

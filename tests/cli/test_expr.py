@@ -74,7 +74,9 @@ def test_the_error_function_is_a_choice(expr):
 def test_the_text_shows_every_side(expr, table):
     data = ["--data", table, "--target", "y"]
     shown = expr("id/`flow [rate]`", *data)[1]
-    assert all(part in shown for part in ("─────", "└─ `flow [rate]`", "complexity 5", "Eliminate", "Observed y"))
+    assert all(
+        part in shown for part in ("─────", "└─ `flow [rate]`", "complexity 5", "Formula eliminate", "Observed y")
+    )
     assert "stays between 0.0909 and 40.0" in shown
     assert "may have a pole" in expr("1/(id - 1.5)", *data)[1]
     assert "local derivative" in expr("id^2", *data, "--along", "id")[1]

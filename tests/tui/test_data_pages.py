@@ -6,9 +6,9 @@ import tomllib
 from tests.tui.driving import both_sizes, press, screen_text, sees, until
 from varimp_tui.core.settings.all import Settings, make_settings
 from varimp_tui.tui.app import VarimpApp
+from varimp_tui.tui.form import Form, as_text, from_text
 from varimp_tui.tui.opened import Opened
 from varimp_tui.tui.recent import recent_files
-from varimp_tui.tui.widgets.form import Form, as_text, from_text
 
 HEAT = "[red]T [°C]"
 
@@ -98,7 +98,7 @@ async def test_a_kind_is_overridden_and_a_bad_reading_keeps_the_table(plant):
         press(app, "g", "j", "c", *"cat", "enter")
         await until(app, lambda: app.session.opened.table.kinds["flow"] == "category")
         press(app, "left", "left", "j", "enter", *"nothing=number", "enter")
-        await sees(app, '! --kind: there is no column "nothing"')
+        await sees(app, '! kind: there is no column "nothing"')
         press(app, "d", "tab", "tab")
         await sees(app, "[Columns]", "output")
         await until(app, lambda: app.session.opened.table.kinds["flow"] == "number")
@@ -113,7 +113,7 @@ async def test_a_table_of_thousands_of_columns(working_folder):
         press(app, "tab", "tab")
         await sees(app, "from column 1 of 2,000")
         press(app, "n", "n", "p")
-        await sees(app, "from column 8 of 2,000")
+        await sees(app, "from column 11 of 2,000")
 
 
 @both_sizes
@@ -161,8 +161,51 @@ async def test_a_column_is_derived_and_rows_are_filtered(plant):
     async with (app := VarimpApp(plant, make_settings(target="output"))).run_test():
         await sees(app, "4 inputs")
         press(app, "+", *"twice=2*flo", "enter")
-        await sees(app, 'Did you mean "flow"')
+        await sees(app, 'no column "flo". Did you mean')
         press(app, "w", "enter")
         await sees(app, "twice", "5 inputs")
         press(app, "f", *'shift=="day"', "enter")
         await sees(app, "40 rows of plant.csv")
+
+
+async def test_rows_are_sorted_searched_filtered_and_found_by_line(plant):
+    async with (app := VarimpApp(plant, make_settings(target="output"))).run_test():
+        await sees(app, "Press r to run.")
+        press(app, "tab", "tab", "s", *"flow", "enter", "v")
+        await sees(app, "flow ↓", "›   15  B13")
+        press(app, "/", *"NIGHT", "enter")
+        await sees(app, "20 of 60 rows", "›   38  B36")
+        press(app, "escape", "f", *"flow < 1", "enter")
+        await sees(app, "6 of 60 rows, filtered")
+        press(app, "L", *"99", "enter")
+        await sees(app, 'no line "99"')
+        press(app, "ctrl+u", *"15", "enter")
+        await sees(app, "›   15  B13")
+
+
+async def test_a_choice_is_typed_into_a_list_and_an_ordinal_asks_for_its_order(plant):
+    async with (app := VarimpApp(plant, make_settings(target="output"))).run_test():
+        await sees(app, "Press r to run.")
+        press(app, "k", "c", *"ord", "enter")
+        await sees(app, "shift: which is the lowest?")
+        press(app, *"nig", "enter")
+        await until(app, lambda: app.session.opened.table.orders == {"shift": ("night", "day")})
+        press(app, *["tab"] * 4, "j", "j", *"prox", "enter")
+        await sees(app, "* proximity", 'Fills 30 missing cells in "gappy"')
+        press(app, "enter", *"nonsense", "enter")
+        await sees(app, "Nothing matches.")
+        assert (app.session.given["impute"], app.session.run) == ("proximity", None)
+
+
+async def test_tab_completes_a_path_and_no_match_opens_nothing(plant, working_folder):
+    (working_folder / "inner").mkdir()
+    (working_folder / plant).rename(working_folder / "inner" / plant)
+    async with (app := VarimpApp()).run_test():
+        await sees(app, "inner/")
+        press(app, "/", *"linear", "enter")
+        await sees(app, 'Nothing matches "linear"')
+        assert app.session.opened is None
+        press(app, "ctrl+u", "i", "tab", "tab")
+        await sees(app, "inner/plant.csv", "› plant.csv")
+        press(app, "enter")
+        await sees(app, "60 rows · 6 columns")

@@ -43,7 +43,7 @@ async def test_eliminate_derive_undo_and_redo(size):
     app = Inspecting(EXACT, mixed_table())
     async with app.run_test(size=size) as pilot:
         await sees(app, "[dose]")
-        await pilot.press("v", "d")
+        await pilot.press("v", *"se", "enter", "d")
         await sees(app, "[sex]", "is a category")
         await pilot.press("x")
         await sees(app, "2*dose + 5 + grade", "Eliminated sex", "↑ from")
@@ -60,12 +60,17 @@ async def test_every_view(size):
     app = Inspecting(EXACT, mixed_table())
     async with app.run_test(size=size) as pilot:
         await sees(app, "Opened")
-        for parts in (["R² lost", "└─ grade"], ["Mean", "Shuffle", "SSE"], ["Observed y"], ["local derivative"]):
+        for parts in (
+            ["R² lost", "└─ grade"],
+            ["Formula mean", "Formula shuffle", "SSE"],
+            ["Observed y"],
+            ["local derivative"],
+        ):
             await pilot.press("tab")
             await sees(app, *parts)
-        await pilot.press("v")
+        await pilot.press("n")
         await sees(app, "Along sex")
-        await pilot.press("m")
+        await pilot.press("m", *"rmse", "enter")
         await sees(app, "under RMSE")
 
 
@@ -104,3 +109,14 @@ async def test_names_stay_text():
     async with app.run_test(size=(80, 24)):
         await sees(app, "Opened", "`[b]?[2J`", "[b]\\x1b[2J")
         assert "\x1b" not in screen_text(app)
+
+
+async def test_a_derivative_is_not_scored_and_a_cut_number_is_not_shown():
+    app = Inspecting("dose**2 + " + "1.5*dose*grade + " * 3 + "2*grade**3 + 111.4", mixed_table())
+    async with app.run_test(size=(80, 24)) as pilot:
+        await sees(app, "2*grade**3 + …", "RMSE")
+        await pilot.press("d")
+        await sees(app, "Derived by dose", "not scored against the target")
+        assert "R²" not in screen_text(app) and "Refit" not in screen_text(app)
+        await pilot.press("u")
+        await sees(app, "R²")

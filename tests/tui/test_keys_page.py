@@ -6,6 +6,7 @@ from pathlib import Path
 
 import varimp_tui.tui
 from varimp_tui.tui.actions import MOVING, declared, key_name, keys_of
+from varimp_tui.tui.remedies import REMEDY_KEYS
 
 PAGE = Path(__file__).parents[2] / "docs" / "keys.md"
 START = "## Keys\n"
@@ -13,16 +14,17 @@ START = "## Keys\n"
 PLACES = {
     "Everywhere": ["VarimpApp"],
     "Moving": ["Rows", "Tabs"],
+    "Advice, on Data and Results": [],
     "Opening a table": ["OpenScreen"],
     "Data": ["DataScreen", "ColumnsPane"],
-    "Data: Rows and Correlations": ["RowsPane", "CorrelationsPane"],
+    "Data: Rows": ["RowsPane"],
+    "Data: Correlations": ["CorrelationsPane"],
     "Setup, and the forms of Data": ["Form", "SetupScreen"],
     "Progress": ["ProgressScreen"],
     "Results": ["ResultsScreen"],
     "Results: Effects": ["EffectsPane"],
-    "Results: Row": ["RowPane"],
-    "Results: Importance": ["ImportancePane"],
-    "Results: Compare": ["ComparePane"],
+    "Results: Explain": ["RowPane"],
+    "Results: Measures": ["MeasuresPane"],
     "Results: Formulas": ["FormulasPane"],
     "Results: Fit": ["FitPane"],
     "Results: Tree": ["TreePane"],
@@ -39,6 +41,7 @@ PASSING = {
     "HelpScreen",
     "Editor",
     "SearchField",
+    "PathField",
     "PathSearch",
     "FormulaField",
 }
@@ -55,6 +58,7 @@ def tables():
     classes, lines = classes_with_keys(), [START]
     for place, names in PLACES.items():
         bindings = dict.fromkeys(binding for name in names for binding in declared(classes[name]))
+        bindings = [binding for binding in bindings if binding not in REMEDY_KEYS] if names else REMEDY_KEYS
         lines += [f"### {place}\n", "| Keys | Action |", "|---|---|"]
         for binding in bindings:
             lines.append(f"| {' '.join(f'`{key_name(key)}`' for key in keys_of(binding))} | {binding.tooltip} |")

@@ -36,22 +36,22 @@ async def test_empty_pages_say_what_to_do(size):
 async def test_every_view_of_the_results(size, finished):
     async with (app := VarimpApp()).run_test(size=size):
         press(app, "4")
-        await sees(app, "[Verdict]", "● driver", "rises by", "y = ", "run aaaa1111")
+        await sees(app, "[Answer]", "very sure", "rises by", "y = ", "run aaaa1111")
         steps = [
+            (["tab"], ["[Verdict]", "● driver", "errors on unseen rows are"]),
             (["tab"], ["[Effects]", "y rises by", "Change in y", "┴", "not cause"]),
             (["G"], ["Partial dependence", "Mean predicted y"]),
-            (["tab"], ["[Row]", "90% interval", "Training row 1,"]),
-            (["tab", "j"], ["[Importance]", "Squared error removed"]),
-            (["tab"], ["[Compare]", "Forest shuffle", "Symbolic fitness"]),
-            (["n"], ["Every method", "Overlap"]),
+            (["tab"], ["[Explain]", "90% interval", "Training row 1,"]),
+            (["m"], ["[Measures]", "Forest shuffle: How much", "Symbolic fitness: How many"]),
+            (["j", "j"], ["How much error the splits"]),
             (["tab"], ["[Formulas]", ", chosen"]),
-            (["g"], ["Model 1 of"]),
-            (["tab"], ["[How few]", "are enough, at an RMSE"]),
+            (["g"], ["Formula 1 of"]),
+            (["tab"], ["[Subsets]", "are enough, at an RMSE"]),
             (["tab"], ["[Fit]", "Observed y", "Rows, by rising y", "Forest, out of bag"]),
-            (["n"], ["Formulas, out of fold", "R² 1.000"]),
+            (["n"], ["Formula, on held-out folds", "R² 1.000"]),
             (["tab", "n", "+", "]"], ["Tree 2 of 20, to depth 3", "path of row 2", "* all rows", "├─ x"]),
             (["tab"], ["[Notes]", "varimp run linear"]),
-            (["?"], ["A driver is needed", "Run again with only the drivers"]),
+            (["?"], ["driver is needed", "Run again with only the drivers"]),
         ]
         for keys, texts in steps:
             press(app, *keys)
@@ -63,9 +63,9 @@ async def test_a_formula_of_the_front_or_the_inspector_is_adopted_and_given_back
     first = folder.report().symbolic
     async with (app := VarimpApp()).run_test():
         press(app, "4")
-        await sees(app, "[Verdict]")
+        await sees(app, "[Answer]")
         press(app, *["tab"] * 5, "g", "a")
-        await sees(app, f"Model 1 of {len(first.front)}, chosen")
+        await sees(app, f"Formula 1 of {len(first.front)}, chosen")
         assert folder.report().symbolic.chosen.formula == first.front[0].formula
         press(app, "u")
         await until(app, lambda: folder.report().symbolic == first)
@@ -78,7 +78,7 @@ async def test_a_formula_of_the_front_or_the_inspector_is_adopted_and_given_back
 async def test_a_model_of_the_front_opens_in_the_inspector_and_seeds_a_run(finished):
     async with (app := VarimpApp()).run_test():
         press(app, "4")
-        await sees(app, "[Verdict]")
+        await sees(app, "[Answer]")
         press(app, *["tab"] * 5, "G", "enter")
         await sees(app, "y over 500 rows", "Opened")
         press(app, "x")
@@ -97,7 +97,7 @@ async def test_a_model_of_the_front_opens_in_the_inspector_and_seeds_a_run(finis
 async def test_export(finished, working_folder):
     async with (app := VarimpApp()).run_test():
         press(app, "4")
-        await sees(app, "[Verdict]")
+        await sees(app, "[Answer]")
         press(app, "e", "enter", "enter")
         await until(app, lambda: (working_folder / "linear-aaaa1111.html").exists() and app.screen is app.page)
         press(app, "e", *"json", "enter", "enter")
@@ -115,7 +115,7 @@ async def test_run_again_on_the_drivers_from_another_folder(finished, working_fo
     monkeypatch.chdir(working_folder.parent)
     async with (app := VarimpApp()).run_test():
         press(app, "4")
-        await sees(app, "[Verdict]", f"run {run.id}")
+        await sees(app, "[Answer]", f"run {run.id}")
         press(app, "d")
         await until(app, lambda: app.session.run != run)
     again = list_runs()[0].report().data
@@ -165,7 +165,7 @@ async def test_compare_two_runs_and_delete_one_after_asking(size, finished):
         press(app, "escape", "d", "y")
         await sees(app, "1 run ")
         press(app, "enter")
-        await sees(app, "[Verdict]", "run aaaa1111")
+        await sees(app, "[Answer]", "run aaaa1111")
     assert list_runs() == [finished]
 
 
@@ -173,7 +173,7 @@ async def test_damaged_runs_are_explained_in_place(finished):
     (finished.path / "stages" / "forest.npz").write_text("rubbish")
     async with (app := VarimpApp()).run_test():
         press(app, "4")
-        await sees(app, "[Verdict]")
+        await sees(app, "[Answer]")
         press(app, "left", "left")
         await sees(app, "forest.npz")
         for name, words in ((REPORT, "finished"), (MANIFEST, "unreadable")):
@@ -208,21 +208,20 @@ async def test_a_built_in_study_opens_and_a_case_study_asks_for_its_file(size):
         await sees(app, "gone.csv: there is no such file.")
 
 
-@both_sizes
-async def test_every_view_of_a_run_on_classes(size):
+async def test_every_view_of_a_run_on_classes():
     settings = make_settings(target="species", trees=20, cascades=1, workers=1)
-    async with (app := VarimpApp("penguins", settings)).run_test(size=size):
+    async with (app := VarimpApp("penguins", settings)).run_test():
         await sees(app, "Press r to run.")
         press(app, "r")
-        await sees(app, "[Verdict]", "log-odds(Gentoo)", "AUC", seconds=PATIENCE)
+        await sees(app, "[Answer]", "log-odds(Gentoo)", "(AUC", seconds=PATIENCE)
         await until(app, lambda: list_runs()[0].status() == "finished")
-        press(app, "tab")
+        press(app, "tab", "tab")
         await sees(app, "[Effects]", "Probability")
         press(app, "tab")
         await sees(app, "P(Adelie) 0.9")
-        press(app, "c")
+        press(app, "C", *"chin", "enter")
         await sees(app, "P(Chinstrap) 0.0")
-        press(app, *["tab"] * 3, "n", "g", "a")
+        press(app, "tab", "tab", "C", *"chin", "enter", "g", "a")
         await until(app, lambda: list_runs()[0].report().symbolic.by_class["Chinstrap"].chosen_by == "user")
         press(app, "tab", "tab")
         await sees(app, "Confusion matrix", "Chinstrap", "How often it was so")

@@ -60,7 +60,7 @@ def test_two_keys_lead_from_a_file_to_a_verdict_and_then_nothing_is_sent(plant):
     with terminal(plant, "--trees", "20", "--cascades", "1") as user:
         user.sees("Press Enter on the column to explain.")
         user.child.send("\rr")
-        user.sees("[Verdict]", "● driver", "output = ", "Held-out error", seconds=PATIENCE)
+        user.sees("[Answer]", "very sure", "output = ", "How well", seconds=PATIENCE)
         user.child.send(":")
         user.sees("Type to search")
         # However slow the machine, the painting ends; a blinking cursor or a timer would keep it going.

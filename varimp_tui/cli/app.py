@@ -15,7 +15,7 @@ def app_command(with_settings: bool) -> click.Command:
     @click.argument("file", required=False, type=click.Path())
     @click.option("--ascii", "plain", is_flag=True, help="Draw with ASCII characters only.")
     def app(file: str | None, plain: bool, **more: Any) -> None:
-        """Open the app, on FILE if one is given."""
+        """Open the app, on FILE if one is given: a table, or a run's folder."""
         if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
             raise UsageError("the app needs a terminal. Without one, use: varimp run FILE --target NAME")
         if os.environ.get("TERM") in ("dumb", "unknown"):

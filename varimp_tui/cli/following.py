@@ -129,16 +129,18 @@ def follow_run(folder: "RunFolder", as_json: bool, start: Callable[[], object] |
     return watcher.exit_status or int(report.status in ("failed", "interrupted"))
 
 
-def print_report(report: "Report", as_json: bool, full: bool = False) -> None:
+def print_report(report: "Report", as_json: bool, full: bool = False, measures: bool = False) -> None:
     if as_json:
         print_json(report.to_json())
     else:
         from varimp_tui.views.layout.themes import current_look
+        from varimp_tui.views.result.answer_page import Screenful
         from varimp_tui.views.result.details import details
-        from varimp_tui.views.result.summary import Screenful
+        from varimp_tui.views.result.importance import every_measure_view
 
+        page = details if full else every_measure_view if measures else Screenful
         # The cause of a failure belongs on stderr, and is said once.
-        show((details if full else Screenful)(report.model_copy(update={"error": None}), current_look()))
+        show(page(report.model_copy(update={"error": None}), current_look()))
     if report.error:
         tell(f"varimp: run {report.id} failed: {report.error['message']}")
     if report.status in ("stopped", "interrupted"):

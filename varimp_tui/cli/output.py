@@ -1,7 +1,6 @@
 """What commands print: results on stdout, everything else on stderr."""
 
 import json
-import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from varimp_tui.core.errors import UsageError
+from varimp_tui.core.outputs import write_whole
 from varimp_tui.core.text import visible
 
 if TYPE_CHECKING:
@@ -69,23 +68,10 @@ def fail(kind: str, message: str, status: int, as_json: bool) -> int:
 
 
 def write_text(text: str, output: Path | None) -> None:
-    """To stdout, or to a file that is never left half written."""
-    content = text.encode("utf-8", errors="replace")
+    """To stdout, or to a file."""
     if output is None:
         sys.stdout.flush()
-        sys.stdout.buffer.write(content)
-        return
-    # A device or a pipe is written to, not replaced.
-    in_place = output.exists() and not output.is_file()
-    target = output if in_place else output.resolve()
-    draft = target if in_place else target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(content)
-        if not in_place:
-            draft.replace(target)
-    except OSError as error:
-        if not in_place:
-            with suppress(OSError):
-                draft.unlink()
-        raise UsageError(f"{output} cannot be written: {error.strerror}.") from None
-    tell(f"Wrote {output}.")
+        sys.stdout.buffer.write(text.encode("utf-8", errors="replace"))
+    else:
+        write_whole(output, text)
+        tell(f"Wrote {output}.")

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from varimp_tui.api.result import Result, result_of
 from varimp_tui.cli.flags import GroupedHelp, given_flags
 from varimp_tui.cli.output import json_flag, output_flag, print_json, tell_notes, write_text
 from varimp_tui.cli.stored import run_argument
@@ -14,11 +13,13 @@ from varimp_tui.core.outputs import refuse_to_replace
 from varimp_tui.core.settings.all import fields_of, make_settings
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.runs.catalog import find_run
-from varimp_tui.views.reports.formats import FORMATS
+from varimp_tui.views.reports.formats import FORMATS, implied_by
 from varimp_tui.views.reports.formats import export as exported
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from varimp_tui.api.result import Result
 
 file_argument = click.argument("file", type=click.Path(allow_dash=True))
 reading_flags = given_flags(*(name for name in fields_of(ReadingSettings) if name not in ("kind", "column")))
@@ -76,7 +77,9 @@ def explain(
     _deliver(table, notes, output, found)
 
 
-def _opened(reference: str, output: Path | None, file: str | None = None) -> Result:
+def _opened(reference: str, output: Path | None, file: str | None = None) -> "Result":
+    from varimp_tui.api.result import result_of
+
     folder = find_run(reference)
     if output:
         refuse_to_replace(output, [file, *folder.originals()])
@@ -107,8 +110,7 @@ def export(reference: str, kind: str | None, output: Path | None, as_json: bool)
     python, latex, c, spreadsheet  the chosen formula
     table                          the data, reduced to the drivers
     """
-    implied = (name for name, each in FORMATS.items() if output and output.suffix.lower() == each.suffix)
-    if not (kind := kind or next(implied, "json" if as_json else None)):
+    if not (kind := kind or implied_by(output) or "json" * as_json):
         raise UsageError(f"choose a --format: {', '.join(FORMATS)}.")
     text = exported(_opened(reference, output), kind)
     if output or not as_json or kind == "json":

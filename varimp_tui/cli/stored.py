@@ -54,13 +54,14 @@ def runs(as_json: bool) -> None:
 @click.command(short_help="Show a run's result.")
 @run_argument
 @json_flag
-@click.option("--full", is_flag=True, help="Every input's reason, every measure, the front and the subsets.")
-def show(reference: str, as_json: bool, full: bool) -> None:
+@click.option("--full", is_flag=True, help="Also every input's reason, the curves, the measures and the front.")
+@click.option("--measures", is_flag=True, help="The importance measures instead, each with what it means.")
+def show(reference: str, as_json: bool, full: bool, measures: bool) -> None:
     """Show what RUN has found. RUN is an id, the start of one, a folder, or last."""
     report = find_run(reference).report()
     if not as_json:
         tell_notes(report.data.notes)
-    print_report(report, as_json, full)
+    print_report(report, as_json, full, measures)
 
 
 @click.command(short_help="Follow a run until it ends.")

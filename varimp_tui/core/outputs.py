@@ -1,4 +1,4 @@
-"""Keeping an export from taking the place of what it was made from."""
+"""Writing an export, which never takes the place of what it was made from."""
 
 import os
 from collections.abc import Iterable
@@ -26,3 +26,21 @@ def refuse_to_replace(output: Path, sources: Iterable[str | Path | None]) -> Non
                 raise UsageError(
                     f"{visible(str(output))} would replace {name}, which this is made from. Choose another name."
                 )
+
+
+def write_whole(output: Path, text: str) -> None:
+    """A file is never left half written. A device or a pipe is written to, not replaced."""
+    draft = None
+    try:
+        if output.exists() and not output.is_file():
+            output.write_bytes(text.encode("utf-8", errors="replace"))
+            return
+        target = output.resolve()
+        draft = target.with_name(f".{target.name}.{os.getpid()}")
+        draft.write_bytes(text.encode("utf-8", errors="replace"))
+        draft.replace(target)
+    except OSError as error:
+        if draft:
+            with suppress(OSError):
+                draft.unlink()
+        raise UsageError(f"{output} cannot be written: {error.strerror}.") from None

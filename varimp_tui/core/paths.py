@@ -6,6 +6,10 @@ from pathlib import Path
 import platformdirs
 
 PACKAGE = Path(__file__).resolve().parents[1]
+# What stands for the path of a table that came from no file.
+IN_MEMORY = "table"
+# A folder that has this file is a run's.
+MANIFEST = "varimp-run.json"
 
 
 def shipped(name: str) -> Path:

@@ -104,13 +104,7 @@ def _strongest(pairs: list[Interaction]) -> list[Interaction]:
 
 def _unfaithful(verdict: Findings, found: list[Description]) -> list[str]:
     expected = verdict.conclusion.drivers_r2 if verdict.conclusion else None
-    if (
-        not found
-        or expected is None
-        or (r2 := max(each.r2 for each in found)) >= min(_FAITHFUL * expected, expected - 0.1)
-    ):
+    if not found or expected is None or max(each.r2 for each in found) >= min(_FAITHFUL * expected, expected - 0.1):
         return []
-    return [
-        f"Curves and pairs give a held-out R² of only {max(r2, 0):.2f}, so they miss much of how the drivers act."
-        + " Three or more may act together." * (len(verdict.drivers) > 2)
-    ]
+    further = " Three or more may act together." * (len(verdict.drivers) > 2)
+    return [f"Curves and pairs miss much of how the drivers act.{further}"]

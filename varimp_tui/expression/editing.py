@@ -20,6 +20,8 @@ class Step(NamedTuple):
     title: str
     tree: Expression
     fit: Fit | None
+    # It is a slope, or was made from one, and so is no prediction of the target.
+    is_derivative: bool = False
 
 
 class Completions(NamedTuple):

@@ -13,12 +13,13 @@ from operator import add, mul, neg, pow, sub, truediv
 from typing import Any
 
 import sympy
+from sympy.utilities.lambdify import implemented_function
 
 from varimp_tui.expression.terms import is_short, tidy
-from varimp_tui.syntax.operators import FUNCTIONS
+from varimp_tui.syntax.operators import CALENDAR, FUNCTIONS
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import leaf_text, to_text
-from varimp_tui.syntax.tree import Constant, Expression, Leaf, apply, fold
+from varimp_tui.syntax.tree import Constant, Expression, Leaf, Variable, apply, fold
 
 _FUNCTIONS = {
     operator.name: sympy.Function(operator.name) if operator.recipe else getattr(sympy, operator.sympy or operator.name)
@@ -37,6 +38,20 @@ def to_sympy(tree: Expression) -> Any:
         return sympy.Symbol(leaf_text(node), real=True)
 
     return fold(tree, leaf, lambda node, operands: _BUILDERS[node.operator](*operands))
+
+
+def for_users(tree: Expression) -> Any:
+    """With the plain symbols that a user would make, and with functions of a date that `lambdify` can call."""
+    builders = _BUILDERS | {name: implemented_function(name, FUNCTIONS[name].function) for name in CALENDAR}
+
+    def leaf(node: Leaf) -> Any:
+        if isinstance(node, Constant):
+            return (
+                sympy.Integer(node.value) if node.value % 1 == 0 and abs(node.value) < 1e6 else sympy.Float(node.value)
+            )
+        return sympy.Symbol(node.name if isinstance(node, Variable) else leaf_text(node))
+
+    return fold(tree, leaf, lambda node, operands: builders[node.operator](*operands))
 
 
 def from_sympy(expression: Any) -> Expression:

@@ -60,7 +60,8 @@ class Executor(Protocol):
 def perform(data: Dataset, task: Task) -> Arrays:
     """Do a task, wherever it has landed. A failure becomes an error that can travel back and be shown."""
     try:
-        return {name: np.asarray(value) for name, value in task.function(data, *task.arguments).items()}
+        with np.errstate(all="ignore"):
+            return {name: np.asarray(value) for name, value in task.function(data, *task.arguments).items()}
     except VarimpError:
         raise
     except Exception as error:

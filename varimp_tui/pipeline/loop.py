@@ -29,7 +29,8 @@ def in_background(work: Callable[[], bool], name: str) -> Future[bool]:
 
     def run() -> None:
         try:
-            finished.set_result(work())
+            with np.errstate(all="ignore"):
+                finished.set_result(work())
         except Exception as error:
             finished.set_exception(error)
 

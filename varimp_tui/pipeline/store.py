@@ -24,6 +24,9 @@ class Stored(Protocol):
     """What a run keeps beside its report, for predicting and drawing."""
 
     @property
+    def prepared(self) -> Prepared: ...
+
+    @property
     def data(self) -> Dataset:
         """As the models saw it."""
 
@@ -78,9 +81,12 @@ class Store:
     def __init__(self, prepared: Prepared, settings: Settings) -> None:
         self.prepared, self.settings = prepared, settings
         self.data, self.recipe, self.omitted = prepared.data, prepared.recipe, prepared.omitted
-        self.stages = stages_of(prepared.data, settings)
         self.blank = blank_report(prepared, settings)
         self.results: dict[str, StageResult] = {}
+
+    @property
+    def stages(self) -> list[Stage]:
+        return stages_of(self.prepared.data, self.settings)
 
     def arrays(self, stage: str) -> Arrays:
         return self.results[stage].arrays if stage in self.results else {}

@@ -82,7 +82,7 @@ class StoredRun:
     """Reads each part when it is first asked for."""
 
     def __init__(self, folder: RunFolder) -> None:
-        self._folder = folder
+        self.folder = folder
         self._place = folder.path / DATA
         self._stages: dict[str, Arrays] = {}
         self.inputs_file = self._place / _INPUTS
@@ -95,7 +95,7 @@ class StoredRun:
     @cached_property
     def prepared(self) -> Prepared:
         """As it was before any stage ran."""
-        rest, manifest = self._rest, self._folder.manifest()
+        rest, manifest = self._rest, self.folder.manifest()
         with reading(self.inputs_file, self._start_over):
             x = map_inputs(self.inputs_file)
         if fingerprint(x, rest["y"]) != manifest.fingerprint:
@@ -141,10 +141,10 @@ class StoredRun:
     def arrays(self, stage: str) -> Arrays:
         """Empty for a stage that has stored nothing."""
         if stage not in self._stages:
-            if not self._folder.stage_file(stage).exists():
+            if not self.folder.stage_file(stage).exists():
                 return {}
-            way_out = f"Rebuild it with: varimp resume {self._folder.id}"
-            self._stages[stage] = read_archived_arrays(self._folder.stage_file(stage), way_out)
+            way_out = f"Rebuild it with: varimp resume {self.folder.id}"
+            self._stages[stage] = read_archived_arrays(self.folder.stage_file(stage), way_out)
         return self._stages[stage]
 
     @cached_property
@@ -153,4 +153,4 @@ class StoredRun:
 
     @cached_property
     def _start_over(self) -> str:
-        return f"Start the run again with: {self._folder.manifest().command}"
+        return f"Start the run again with: {self.folder.manifest().command}"

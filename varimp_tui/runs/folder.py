@@ -8,7 +8,8 @@ from typing import Any
 
 from pydantic import AwareDatetime
 
-from varimp_tui.core.errors import StoreError
+from varimp_tui.core.errors import StoreError, UsageError
+from varimp_tui.core.paths import IN_MEMORY, MANIFEST
 from varimp_tui.core.results.base import Record
 from varimp_tui.core.results.progress import Progress
 from varimp_tui.core.results.report import FORMAT, Report
@@ -17,7 +18,6 @@ from varimp_tui.core.settings.all import Settings, stored_settings
 from varimp_tui.runs.atomic import read_record, reading, regular_file, writing
 from varimp_tui.runs.lock import RUNNERS, Runner, living_runner
 
-MANIFEST = "varimp-run.json"
 STATE = "state.json"
 REPORT = "report.json"
 PROGRESS = "progress.json"
@@ -109,6 +109,8 @@ class RunFolder(Folder):
     def source(self) -> str:
         """The run's table, as it is reached from the present working folder."""
         manifest = self.manifest()
+        if manifest.source == IN_MEMORY and not manifest.file:
+            raise UsageError(f"Run {self.id} was made in Python, on a table in memory, which cannot be read again.")
         file = regular_file(manifest.file) if manifest.file else None
         return file if file and file != regular_file(manifest.source) else manifest.source
 

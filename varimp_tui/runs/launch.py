@@ -6,7 +6,8 @@ import secrets
 import shutil
 import subprocess
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -36,20 +37,31 @@ def create_run(
     """A folder with all that the run needs, among the user's runs or in `parent`. It appears whole or not at all."""
     check_executor(settings)
     check(prepared.data, settings)
-    parent = (parent or runs_folder()).absolute()
-    folder = RunFolder(parent / (name or secrets.token_hex(4)))
+    folder = new_folder(parent, name)
+    with drafting(folder) as draft:
+        fill(draft, folder.id, prepared, settings)
+    return folder
+
+
+def new_folder(parent: Path | None = None, name: str | None = None) -> RunFolder:
+    return RunFolder((parent or runs_folder()).absolute() / (name or secrets.token_hex(4)))
+
+
+@contextmanager
+def drafting(folder: RunFolder) -> Iterator[Path]:
+    """A hidden folder that becomes `folder` once it is whole."""
+    parent = folder.path.parent
     draft = parent / f".{secrets.token_hex(4)}{UNFINISHED}"
     with writing(parent):
         parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         _sweep_drafts(parent)
         draft.mkdir(mode=0o700)
     try:
-        _fill(draft, folder.id, prepared, settings)
+        yield draft
         with writing(folder.path):
             draft.rename(folder.path)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-    return folder
 
 
 def start(folder: RunFolder, detached: bool = True) -> subprocess.Popen[bytes]:
@@ -72,7 +84,8 @@ def claim_run(folder: RunFolder) -> Claim:
     return claim
 
 
-def _fill(draft: Path, run_id: str, prepared: Prepared, settings: Settings) -> None:
+def fill(draft: Path, run_id: str, prepared: Prepared, settings: Settings) -> None:
+    """With what a run has before any stage has run."""
     report = blank_report(prepared, settings)
     libraries = {name: version(name) for name in ("numpy", "numba", "polars")}
     manifest = Manifest(

@@ -97,14 +97,12 @@ def _together(data: Dataset, outputs: list[StageOutput]) -> StageOutput:
 
 
 def _poor_fit(report: SymbolicReport) -> list[str]:
-    doubt, error = "so the symbolic importances may mean little", report.chosen.held_out_error
+    doubt, error = "so the symbolic measures may mean little", report.chosen.held_out_error
     if report.auc is not None:
-        return [f"The formulas hardly tell the classes apart (held-out AUC {report.auc:.2f}), {doubt}."] * (
-            report.auc < _POOR_AUC
-        )
+        return [f"The formulas hardly tell the classes apart, {doubt}."] * (report.auc < _POOR_AUC)
     if (r2 := np.nan if error is None else 1 - error) >= _POOR_FIT:
         return []
-    return [f"The formulas explain {f'only {r2:.0%}' if r2 >= 0.005 else 'none'} of the held-out variance, {doubt}."]
+    return [f"The formulas explain {'less than half' if r2 >= 0.005 else 'none'} of the variation, {doubt}."]
 
 
 def predict(output: StageOutput, data: Dataset) -> Array:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from textual.actions import parse
 from textual.binding import Binding, BindingType
 from textual.dom import DOMNode
 from textual.screen import Screen
@@ -53,7 +54,8 @@ def available(screen: Screen[Any]) -> list[tuple[DOMNode, Binding]]:
     found: dict[str, tuple[DOMNode, Binding]] = {}
     for node in (screen.focused or screen).ancestors_with_self:
         for binding in declared(type(node)):
-            if node.check_action(binding.action.partition("(")[0], ()):
+            _, name, parameters = parse(binding.action)
+            if node.check_action(name, parameters):
                 found.setdefault(keys_of(binding)[0], (node, binding))
         if node.is_modal:
             break

@@ -93,7 +93,7 @@ class VarimpApp(Workbench):
 
     def on_inspector_screen_evolve(self, message: InspectorScreen.Evolve) -> None:
         async def evolve(subject: Subject) -> None:
-            await self.launch(subject.source, subject.seeded_with(message.formula))
+            await self.launch(subject.source(), subject.seeded_with(message.formula))
 
         if self._inspection and self._inspection.subject:
             self.page.attempt(evolve, self._inspection.subject)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 _TABLES = {".csv", ".tsv", ".txt", ".dat", ".data", ".tab", ".arff", ".xlsx", ".xls", ".ods", ".parquet", ".pq"}
 _TABLES |= {".feather", ".arrow", ".ipc", ".json", ".jsonl", ".ndjson", ".gz", ".bz2", ".xz", ".zip", ".zst"}
+_TABLES |= {".dta", ".sav", ".zsav", ".sas7bdat", ".xpt", ".rds", ".rda", ".rdata"}
 
 
 class Entry(NamedTuple):
@@ -49,6 +50,28 @@ def folder_entries(folder: Path) -> list[Entry]:
     return (
         [*entries, Entry("../", "the folder above", str(folder.parent), True)] if folder.parent != folder else entries
     )
+
+
+def typed_folder(typed: str, base: Path) -> tuple[Path, str]:
+    """The folder that a typed path has reached, and the start of a name in it."""
+    head, slash, name = typed.rpartition(os.sep)
+    return Path(os.path.normpath(base / os.path.expanduser(head + slash))), name  # noqa: PTH111
+
+
+def completed(typed: str, base: Path) -> str:
+    """As far as the names that begin so agree. A folder gets its slash."""
+    if typed in ("~", ".."):
+        return typed + os.sep
+    folder, start = typed_folder(typed, base)
+    try:
+        with os.scandir(folder) as found:
+            names = [each.name + os.sep * each.is_dir() for each in found if start or not each.name.startswith(".")]
+    except (OSError, ValueError):
+        return typed
+    begun = [name for name in names if name.startswith(start)]
+    begun = begun or [name for name in names if name.casefold().startswith(start.casefold())]
+    common = os.path.commonprefix(begun)  # noqa: RUF071 (of names, letter by letter)
+    return typed.removesuffix(start) + common if len(common) >= len(start) else typed
 
 
 def _rank(entry: Entry) -> int:

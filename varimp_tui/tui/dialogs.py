@@ -19,7 +19,7 @@ from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import explained
 from varimp_tui.tui.widgets.bars import KeyBar
-from varimp_tui.tui.widgets.field import Field
+from varimp_tui.tui.widgets.field import Field, PathField
 from varimp_tui.tui.widgets.rows import Column, Rows
 
 Answer = TypeVar("Answer")
@@ -84,8 +84,9 @@ class Picker(Dialog[int]):
         action("up", "step(-1)", "Up", "Move up.", show=False),
     ]
 
-    def __init__(self, title: str, choices: Sequence[Choice], current: int = 0) -> None:
+    def __init__(self, title: str, choices: Sequence[Choice], current: int = 0, typed: str = "") -> None:
         super().__init__(title)
+        self._field = Field(typed, "Type to search")
         self._choices = choices
         name_width = min(max((cell_len(choice.name) for choice in choices), default=1), 44)
         key_width = max((len(choice.key) for choice in choices), default=0)
@@ -101,16 +102,18 @@ class Picker(Dialog[int]):
         self._current = current
 
     def body(self) -> ComposeResult:
-        yield Field(placeholder="Type to search")
+        yield self._field
         yield self._rows
 
     def on_mount(self) -> None:
-        self._rows.fill(range(len(self._choices)), self._current)
+        self._field.action_end()
+        self.on_input_changed()
 
-    def on_input_changed(self, event: Field.Changed) -> None:
-        by_name = matching(event.value, [choice.name for choice in self._choices])
-        by_help = matching(event.value, [f"{choice.name} {choice.help}" for choice in self._choices])
-        self._rows.fill(list(dict.fromkeys([*by_name, *by_help])), 0 if event.value else self._current)
+    def on_input_changed(self) -> None:
+        typed = self._field.value
+        by_name = matching(typed, [choice.name for choice in self._choices])
+        by_help = matching(typed, [f"{choice.name} {choice.help}" for choice in self._choices])
+        self._rows.fill(list(dict.fromkeys([*by_name, *by_help])), 0 if typed else self._current)
 
     def action_step(self, direction: int) -> None:
         self._rows.action_step(direction)
@@ -120,27 +123,35 @@ class Picker(Dialog[int]):
             self.action_answer(self._rows.current)
 
 
-def pick(app: App[None], title: str, choices: Sequence[Choice], use: Callable[[int], object], current: int = 0) -> None:
+def pick(
+    app: App[None],
+    title: str,
+    choices: Sequence[Choice],
+    use: Callable[[int], object],
+    current: int = 0,
+    typed: str = "",
+) -> None:
     """Offer the choices, and call `use` with the position of the one taken, if one is."""
 
     def answered(index: int | None) -> None:
         if index is not None:
             use(index)
 
-    app.push_screen(Picker(title, choices, current), answered)
+    app.push_screen(Picker(title, choices, current, typed), answered)
 
 
 class Prompt(Dialog[str]):
     """Asks for a line and hands it to `use`. If that fails the dialog stays, and says why."""
 
     BINDINGS: ClassVar[list[BindingType]] = [action("enter", "accept", "Accept", "Use what is typed.", priority=True)]
+    FIELD: ClassVar[type[Field]] = Field
 
     def __init__(
         self, title: str, value: str, use: Callable[[str], Awaitable[object]], hint: str = "", select: bool = False
     ) -> None:
         """With `select`, typing replaces the value."""
         super().__init__(title)
-        self._field = Field(value)
+        self._field = self.FIELD(value)
         self._field.select_on_focus = select
         self._note = Static(Text(visible(hint)), classes="note")
         self._use = use
@@ -161,6 +172,10 @@ class Prompt(Dialog[str]):
             self._note.add_class("problem")
         else:
             self.action_answer(text)
+
+
+class PathPrompt(Prompt):
+    FIELD = PathField
 
 
 class Question(Dialog[bool]):

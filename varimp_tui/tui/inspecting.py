@@ -1,5 +1,6 @@
 """What the inspector is given to work on, and the run that one of its formulas can seed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from varimp_tui.api.result import result_of
@@ -14,7 +15,8 @@ from varimp_tui.tui.opened import Opened
 
 @dataclass(frozen=True)
 class Subject:
-    source: str
+    # Called only to run again, which not every run's table allows.
+    source: Callable[[], str]
     settings: Settings
     data: Dataset
     formula: str = ""
@@ -32,11 +34,13 @@ def subject_of(
     if run:
         result = result_of(run)
         loss = loss_of(result.report.symbolic, run.settings().loss)
-        return Subject(run.source(), run.settings(), result.stored.data.against_rest(label), result.formula or "", loss)
+        return Subject(run.source, run.settings(), result.stored.data.against_rest(label), result.formula or "", loss)
     if opened is None:
         return None
     try:
-        return Subject(opened.source, settings, prepared_for(opened.source, settings, opened).data.against_rest())
+        return Subject(
+            lambda: opened.source, settings, prepared_for(opened.source, settings, opened).data.against_rest()
+        )
     except VarimpError:
         # The Data page says why, and the inspector says to go there.
         return None

@@ -15,10 +15,18 @@ def prepared_for(source: str, settings: Settings, opened: Opened | None) -> Prep
     """The open table is used if it is the one asked for."""
     if opened and source in (opened.source, opened.table.source):
         return prepare(opened.table_for(settings), settings)
+    return load(_readable(source), settings)
+
+
+def reopened(source: str, settings: Settings) -> Opened:
+    return Opened.read(_readable(source), settings)
+
+
+def _readable(source: str) -> str:
     # Reading these again would wait for ever on the app's own terminal.
     if source == "-" or Path(source).is_char_device():
         raise UsageError("This run read standard input, so its table cannot be read again.")
-    return load(source, settings)
+    return source
 
 
 def launch(source: str, settings: Settings, opened: Opened | None) -> RunFolder:

@@ -19,6 +19,8 @@ class Session:
     opened: Opened | None = None
     # The run that Progress and Results show.
     run: RunFolder | None = None
+    # A line of the file that the Data page is about to show.
+    line: int | None = None
 
     def settings(self, changes: Mapping[str, Any] | None = None) -> Settings:
         """The settings as they are, or as they would be after `changes`."""

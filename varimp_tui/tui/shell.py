@@ -36,7 +36,7 @@ class Shell(OrderedKeys, inherit_bindings=False):
     # Textual's own palette reads names as markup and blinks; a Picker serves instead.
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (30, "-tall"), (48, "-lofty")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (30, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         action("escape", "back", "Back", "Go back to the page before."),
         action("colon,ctrl+p", "palette", "Commands", "Search all that can be done from here."),

@@ -91,6 +91,15 @@ class Workbench(Shell):
             self.session.run = None
         await in_thread(remember_file, Path(source))
 
+    async def open_table_of(self, run: RunFolder) -> None:
+        """With the run's settings, unless it is open already."""
+        source, opened = await in_thread(run.source), self.session.opened
+        if opened is None or opened.source != source:
+            launching, settings = await imported("varimp_tui.tui.launching"), await in_thread(run.settings)
+            self.session.opened = await in_thread(launching.reopened, source, settings)
+            self.session.given = {}
+            self.session.change(settings.model_dump())
+
     async def launch(self, source: str, settings: Settings) -> None:
         """Start a run and watch it. A key that is held down starts only one."""
         if self._launching:

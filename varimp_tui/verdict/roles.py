@@ -21,7 +21,6 @@ class Roles:
     def __init__(self, sample: Sample, selection: Selection, validation: Validation, diffuse: bool) -> None:
         self._sample, self._validation, self._diffuse = sample, validation, diffuse
         self._names, self._drivers, self._standings = sample.data.names, selection.drivers, selection.standings
-        self._r2 = "R² (on a log scale)" if selection.plan.scale == "log" else "R²"
 
     def judgements(self, used: Collection[str], forest_ranking: Sequence[int]) -> dict[str, Judgement]:
         """`used` are the inputs of the chosen formula."""
@@ -48,8 +47,8 @@ class Roles:
         standing = self._standings[column]
         judgement = self._judgement(column, "driver", "", standing.twins)
         judgement.effect, by_label = self._validation.effect(column)
-        fall = f"{judgement.effect:.3f}" if judgement.effect >= 0.001 else "less than 0.001"
-        said = [f"{'With none of them' if standing.twins else 'Without it'}, held-out {self._r2} falls by {fall}."]
+        errors = _growth(self._validation.growth(column))
+        said = [f"{'With none of them' if standing.twins else 'Without it'}, errors on unseen rows are {errors}."]
         if standing.twins:
             said.insert(0, f"{listing(judgement.interchangeable, 4)} might do as well.")
         if standing.separates:
@@ -79,7 +78,6 @@ class Roles:
             )
 
         leader = None if standing.leader is None else self._names[standing.leader]
-        limit = f"{max(standing.bound, 0.001):.{3 if standing.bound < 0.1 else 2}f}"
         if standing.log_p < np.log(P_TO_DISMISS):
             said = "It may help, but the evidence is weak or depends on which rows are used."
         elif standing.bound > min(NEGLIGIBLE, MASKED * max(standing.tolerance, 0.001)):
@@ -91,13 +89,15 @@ class Roles:
         elif self._diffuse:
             said = "It may be one of many small effects."
         elif leader:
-            reason = f"It follows {leader}, and adds at most {limit} to the drivers' {self._r2}."
+            reason = f"It follows {leader}, and tells next to nothing that the drivers do not."
             return self._judgement(column, "stand-in", reason).model_copy(update={"follows": leader})
         elif standing.is_related:
             said = "It is related to the target, but adds nothing that is sure."
         else:
-            return self._judgement(column, "noise", f"It shows no effect, and adds at most {limit} to {self._r2}.")
-        return self._judgement(column, "undecided", f"{said} It could add up to {limit} to {self._r2}.")
+            return self._judgement(
+                column, "noise", "It shows no effect, and these rows would have shown all but a tiny one."
+            )
+        return self._judgement(column, "undecided", said)
 
     def _explain_ranking(self, judged: list[Judgement], ranking: Sequence[int]) -> None:
         """Say why, wherever the forest puts another input above a driver."""
@@ -115,6 +115,14 @@ class Roles:
                 if any(judged[column].follows == self._names[driver] for column in others):
                     why = ": its stand-ins share the credit"
                 judged[driver].reason += f" The forest ranks it only {_ordinal(places[driver])}{why}."
+
+
+def _growth(factor: float) -> str:
+    if factor < 1.01:
+        return "hardly larger, though its pattern in them is beyond chance"
+    if factor < 1.95:
+        return f"{factor - 1:.0%} larger"
+    return f"{factor:.2g} times as large" if factor < 99 else "over 100 times as large"
 
 
 def _ordinal(place: int) -> str:

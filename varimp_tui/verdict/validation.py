@@ -43,6 +43,12 @@ class Validation:
         by_label = self.scores.gains_by_label(reduced, self.by_drivers)
         return float(np.clip(self.scores.gain(reduced, self.by_drivers), 0, 1)), np.clip(by_label, 0, 1)
 
+    def growth(self, driver: int) -> float:
+        """How many times as large the errors are without it."""
+        reduced = self._refits.pooled(self._without(driver))
+        worse, better = (self._sample.mean(self.scores.losses(each)) for each in (reduced, self.by_drivers))
+        return (worse / max(better, 1e-100)) ** 0.5
+
     def stability(self, columns: Sequence[int]) -> float:
         """The share of the folds that name one of these inputs as a driver."""
         return float(

@@ -74,8 +74,8 @@ def error_warnings(sample: Sample, errors: Array, outliers: int) -> Iterator[str
         is_sorted = data.classes and np.count_nonzero(np.diff(data.y)) < 10 + len(data.classes)
         if not is_sorted and (_carry(errors) > max(0.3, chance) or _carry(data.y) > max(0.8, chance)):
             yield (
-                f"Neighbouring rows resemble each other in {data.target}. If rows follow in time, pass --ordered; "
-                "if they come in batches, --group-by. Otherwise the verdict may be too sure of itself."
+                f"Neighbouring rows resemble each other in {data.target}, so the verdict may be too sure of itself. "
+                "If they follow in time, pass --ordered; if they come in batches, pass --group-by COLUMN."
             )
 
 

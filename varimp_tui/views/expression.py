@@ -26,6 +26,7 @@ from varimp_tui.views.layout.look import Look
 from varimp_tui.views.result.classes import calibration_plot
 from varimp_tui.views.result.fit import predicted_plot
 from varimp_tui.views.result.formula import formula_text
+from varimp_tui.views.result.importance import meaning_lines
 
 # The thesis's four and, where there is room, Derive free of units; each with its colour.
 _MEASURES = {
@@ -92,8 +93,10 @@ def steps_view(steps: Sequence[Step], look: Look) -> View:
         tables.names("Step", [step.title for step in steps]),
         tables.numbers("Complexity", [f"{complexity(step.tree):,}" for step in steps], optional=True),
     ]
-    if fits := [step.fit for step in steps if step.fit]:
-        columns.append(tables.numbers("RMSE", [number(fit.errors["rmse"]) for fit in fits]))
+    if any(step.fit for step in steps):
+        columns.append(
+            tables.numbers("RMSE", [number(step.fit.errors["rmse"] if step.fit else None) for step in steps])
+        )
     columns.append(
         tables.words("Formula", [formula_text(visible(to_text(step.tree, 4)), look) for step in steps], least=20)
     )
@@ -139,14 +142,18 @@ def measures_view(measures: Mapping[str, Importance], names: Sequence[str], erro
     for key, color in _MEASURES.items():
         shares = [measures[key][name].share for name in order]
         labels = [percent(share).rjust(6) for share in shares]
-        title = "Derive*SD" if key == "formula.derive-scaled" else measure(key).title
-        columns.append(tables.bars(title, shares, labels, getattr(look.palette, color), top, most=30))
+        column = tables.bars(measure(key).title, shares, labels, getattr(look.palette, color), top, most=30)
+        columns.append(replace(column, short_title=measure(key).title.partition(" ")[2]))
     columns[-1] = replace(columns[-1], optional=True)
-    heading = titled("Importance", f"shares of the total, under {error_function(error).title}", look)
-    note = Text("Derive and Eliminate depend on the inputs' units; Mean and Shuffle do not.", look.palette.muted)
-    if any(measures[key][name].score < 0 for key in _MEASURES for name in names):
-        note.append(" A change that lowers the error gets a share of 0; refitting first may help.")
-    return View(look, lambda width, height: stack([heading, *tables.table(columns, width, look)], wrap(note, width)))
+    heading = titled("Measures", f"shares of the total, under {error_function(error).title}", look)
+    is_negative = any(measures[key][name].score < 0 for key in _MEASURES for name in names)
+    note = Text("A change that lowers the error gets a share of 0; refitting first may help.", look.palette.muted)
+
+    def draw(width: int, height: int | None) -> Lines:
+        key = meaning_lines(list(_MEASURES), width, look) + wrap(note, width) * is_negative
+        return stack([heading, *tables.table(columns, width, look)], key)
+
+    return View(look, draw)
 
 
 def fit_view(tree: Expression, fit: Fit, data: Dataset, look: Look) -> View:
@@ -166,8 +173,8 @@ def fit_view(tree: Expression, fit: Fit, data: Dataset, look: Look) -> View:
     return View(look, lambda width, height: [*cloud.lines(width, less(height, 1)), note])
 
 
-def response_view(tree: Expression, data: Dataset, name: str, look: Look) -> View:
-    """The formula along one input and, since importance is local (§2.1), its slope there."""
+def response_view(tree: Expression, data: Dataset, name: str, look: Look, is_slope: bool = False) -> View:
+    """The formula along one input and, since importance is local (§2.1), its slope there; or only what `is_slope`."""
     along, rows, position = response(tree, data, name), sample_of(data), data.names.index(name)
     levels = data.inputs[position].levels
     axis = Axis(name, levels=levels)
@@ -183,7 +190,9 @@ def response_view(tree: Expression, data: Dataset, name: str, look: Look) -> Vie
     ]
     left = chart(Plot(series, axis, Axis(f"Probability of {data.classes[1]}" if data.classes else data.target)), look)
     right = None
-    if along.slopes is not None:
+    if is_slope:
+        left = chart(Plot([replace(series[1], y=_drawable(along.values), label="")], axis, Axis("derivative")), look)
+    elif along.slopes is not None:
         slopes = Series(along.grid, _drawable(along.slopes), "linked" if levels else "line", "accent")
         right = chart(Plot([slopes], axis, Axis("local derivative" + " of the log-odds" * bool(data.classes))), look)
 

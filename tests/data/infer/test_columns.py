@@ -114,3 +114,8 @@ def test_two_decimal_marks_in_one_column_are_named_as_the_cause(read):
 def test_the_example_of_a_word_is_not_a_missing_cell(read):
     with pytest.raises(DataError, match='line 3 has "EU"'):
         read(table_of(x=["NA", "EU"], y=[1, 2]), kind="x=number")
+
+
+def test_whole_numbers_among_many_different_words_are_codes(read):
+    tickets = [f"PC {17000 + row}" if row % 4 == 0 else 3400 + 7 * row for row in range(80)]
+    assert read(table_of(ticket=tickets, fare=[row / 8 for row in range(80)])).kinds["ticket"] in ("text", "identifier")

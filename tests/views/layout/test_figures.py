@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
+from rich.text import Text
 
 from varimp_tui.views.layout.figures import aligned, brief, duration, number, p_value, r_squared
-from varimp_tui.views.layout.lines import shorten, shorten_all
+from varimp_tui.views.layout.lines import clip, shorten, shorten_all
 
 
 @pytest.mark.parametrize(
@@ -36,3 +37,8 @@ def test_long_names_are_cut_where_they_are_alike():
     names = [f"{start}_of_the_whole_population_2013" for start in ("income_female", "income_male")]
     assert len(set(shorten_all(names, 14))) == 2
     assert shorten_all(["temperature_sensor_1", "temperature_sensor_2"], 9) == ["temp…or_1", "temp…or_2"]
+
+
+@pytest.mark.parametrize(("width", "shown"), [(12, "x1 + 111.4e3"), (11, "x1 + …"), (7, "x1 + …"), (3, "x1…")])
+def test_a_cut_number_is_left_out(width, shown):
+    assert clip(Text("x1 + 111.4e3"), width).plain == shown

@@ -24,6 +24,7 @@ from varimp_tui.views.charts.terminal import chart
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.result.accuracy import accuracy_view, engine_errors
 from varimp_tui.views.result.agreement import agreement, methods_view
+from varimp_tui.views.result.answer_page import Screenful
 from varimp_tui.views.result.comparison import comparison_view
 from varimp_tui.views.result.details import details
 from varimp_tui.views.result.fit import curve_view, dependence_plot, errors_plot, predicted_plot
@@ -31,7 +32,6 @@ from varimp_tui.views.result.formula import formula_lines
 from varimp_tui.views.result.front import entries_view, front_view
 from varimp_tui.views.result.importance import importance_view, side_by_side
 from varimp_tui.views.result.progress import progress_view, stages_view, workers_view
-from varimp_tui.views.result.summary import Screenful
 from varimp_tui.views.result.verdict import subset_changes, subsets_view, verdict_view
 from varimp_tui.views.table.columns import against_plot, against_view, histogram_view
 from varimp_tui.views.table.profile import profile_view
@@ -118,63 +118,12 @@ def test_ascii_mode_draws_nothing_else():
         assert [line for line in drawn(view, 90, 60) if not line.isascii()] == []
 
 
-def test_the_summary_fits_a_small_screen_with_the_verdict_first():
-    lines = drawn(Screenful(made_up(), LOOK))
-    text = "\n".join(lines)
-    assert len(lines) <= 23
-    parts = ["drive yield", "6 drivers", "Forest", "Symbolic", "Derive", "Mean", "Eliminate", "Shuffle"]
-    places = [text.index(part) for part in [*parts, "RMSE 13.9", "RMSE 27.2", "yield = "]]
-    assert places == sorted(places)
-
-
-def test_the_summary_fits_with_long_names_and_a_warning():
-    report = made_up([f"expected_years_of_schooling_{at}" for at in range(120)])
-    report.symbolic.chosen = report.symbolic.front[1]
-    report.warnings = ["The models are poor."]
-    lines = drawn(Screenful(report, LOOK))
-    assert len(lines) <= 23
-    assert "! The models are poor." in lines
-
-
-def test_the_summary_fits_with_a_long_formula_and_several_warnings():
-    report = made_up()
-    report.symbolic.chosen.formula += " + 1.23456*x1*x2/x3" * 3
-    report.warnings = [f"Neighbouring rows have similar errors ({at}). " + "There is more to say. " * 6 for at in "abc"]
-    lines = drawn(Screenful(report, LOOK))
-    assert len(lines) <= 23
-    assert lines[-1].endswith("*x1*x2/x3")
-
-
-def test_the_summary_shows_a_stand_in_that_leads_a_ranking():
-    report = made_up()
-    report.importance["forest.shuffle"]["x12"].share = 90
-    report.warnings = ["Crowded. " + "A long story. " * 30]
-    lines = drawn(Screenful(report, LOOK))
-    assert any(line.startswith("x12") and "90.0%" in line for line in lines)
-    assert f"! Crowded. More: varimp show {report.id} --full" in lines
-
-
-def test_a_larger_screen_shows_more_inputs():
-    text = "\n".join(drawn(Screenful(made_up(), LOOK), 160, screen=50))
-    assert "x25" in text
-    assert "stand-in  " in text
-
-
-def test_a_rounded_formula_says_so():
-    report = made_up(2)
-    assert "· rounded" in "\n".join(drawn(Screenful(report, LOOK)))
-    report.symbolic.chosen.formula = "6.674e-11*x1/x2**2"
-    lines = drawn(Screenful(report, LOOK))
-    assert "yield = 6.674e-11*x1/x2**2" in lines
-    assert "rounded" not in "\n".join(lines)
-
-
 def test_a_partial_run_says_so_and_shows_what_it_has():
     forest = ForestReport(rmse=2.5, r2=0.5, groups={"weather": GroupScore(inputs=["a", "b"], score=7.25)})
     holdout = {"forest": Accuracy(rmse=2.75, r2=0.4)}
     report = bare(status="stopped", forest=forest, holdout=holdout, importance=ranked(forest_shuffle=[1, 3, 0]))
     text = "\n".join(drawn(Screenful(report, LOOK)))
-    assert all(part in text for part in ("stopped early", "75.0%", "RMSE 2.50", "RMSE 2.75", "weather 7.25"))
+    assert all(part in text for part in ("stopped early", "75.0%", "(R² 0.40)", "weather 7.25"))
     assert "Symbolic" not in text
     assert "Resume" in " ".join(drawn(front_view(report, LOOK)))
     assert "Run again" in " ".join(drawn(front_view(bare(settings={"methods": ["forest"]}), LOOK)))
@@ -204,22 +153,21 @@ def test_roles_are_told_in_words_and_the_cursor_gives_the_reason():
     assert any(f"tells that {name} is noise" in line for line in lines)
 
 
-def test_printed_whole_the_verdict_names_every_driver_and_cuts_no_reason():
+def test_printed_whole_the_verdict_cuts_no_reason():
     report = made_up()
     text = " ".join(" ".join(drawn(verdict_view(report, LOOK))).split())
-    assert "6 drivers: x1, x2, x3, x4, x5, x6" in text
+    assert "6 drivers" in text
     assert all(judgement.reason in text for judgement in report.verdict.values())
 
 
 def test_thousands_of_inputs_are_cut_to_the_first():
     report = made_up(5000)
-    assert "and 4,99" in "\n".join(drawn(Screenful(report, LOOK)))
-    assert drawn(verdict_view(report, LOOK, 4999), 80, 20)[-5].endswith("5,000 of 5,000")
+    assert drawn(verdict_view(report, LOOK, 4999), 80, 20)[-7].endswith("5,000 of 5,000")
 
 
 def test_the_front_shows_the_formula_under_the_cursor():
     lines = drawn(front_view(made_up(), LOOK, 1), 100, 20)
-    assert lines[-2].startswith("Model 2 of 6")
+    assert lines[-2].startswith("Formula 2 of 6")
     assert "x2" in lines[-1]
     assert "x3" not in lines[-1]
     assert "6 of 6, chosen" in "\n".join(drawn(front_view(made_up(), LOOK), 100, 20))
@@ -251,8 +199,19 @@ def test_two_runs_differ_in_the_settings_shown():
     first, second = made_up(), made_up(seed=1)
     first.settings, second.settings = {"leaf_size": 5, "seed": 1}, {"leaf_size": 9, "seed": 1}
     rows = [line.split() for line in drawn(comparison_view(first, second, LOOK))]
-    assert ["--leaf-size", "5", "9"] in rows
-    assert not any("--seed" in row for row in rows)
+    assert ["leaf-size", "5", "9"] in rows
+    assert not any("seed" in row for row in rows)
+
+
+def test_two_runs_have_their_drivers_and_formulas_in_full():
+    first = made_up([f"a_rather_long_name_{at}" for at in range(6)])
+    text = " ".join(drawn(comparison_view(first, made_up(), LOOK), 76))
+    assert text.partition("Drivers")[2].partition("Forest shuffle")[0].count("a_rather_long_name_5") == 2
+
+
+def test_names_are_kept_whole_before_bars_grow():
+    report = made_up(["worst fractal dimension", "worst area"])
+    assert drawn(side_by_side(report, LOOK), 66)[1].startswith("worst fractal dimension ")
 
 
 def test_a_stage_has_a_bar_of_its_progress_and_the_time_left():
@@ -323,11 +282,11 @@ def test_stand_ins_come_under_their_driver_with_their_bound():
     lines = [line for line in drawn(verdict_view(report, LOOK), 80, 30) if re.match(r"\W*x\d", line)]
     assert [re.search(r"x\d", line)[0] for line in lines[:4]] == ["x1", "x7", "x8", "x2"]
     assert "75%" in lines[0]
-    assert "└ x7" in lines[1] and "<0.012" in lines[1]
+    assert "└ x7" in lines[1] and "<1.2%" in lines[1]
 
 
 @pytest.mark.parametrize("width", [40, 80, 120])
 def test_each_model_on_the_holdout_is_shown_once(width):
     report = bare(holdout=dict.fromkeys(("forest", "symbolic", "verdict"), Accuracy(rmse=337, r2=0.84)))
     shown = " ".join(line.plain for line in engine_errors(report, width, LOOK))
-    assert [shown.count(title) for title in ("Forest", "Symbolic", "Verdict")] == [1, 1, 1]
+    assert [shown.count(title) for title in ("Forest", "Formula", "Drivers")] == [1, 1, 1]

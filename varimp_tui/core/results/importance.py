@@ -22,18 +22,20 @@ class Measure(NamedTuple):
 
 
 MEASURES = {
-    "forest.shuffle": Measure("Forest shuffle", "Rise in out-of-bag error when the input is shuffled."),
-    "forest.gini": Measure("Forest Gini", "Squared error removed by the splits on the input."),
-    "forest.splits": Measure("Forest splits", "Number of splits on the input."),
-    "forest.conditional": Measure("Forest conditional", "What the input adds given the others; a proxy earns none."),
-    "symbolic.presence": Measure("Symbolic presence", "Share of the final models that use the input."),
-    "symbolic.fitness": Measure("Symbolic fitness", "Presence in the final models, weighted by their R²."),
-    "symbolic.fitness-front": Measure("Symbolic front", "Presence on the Pareto front, weighted by R²."),
-    "formula.derive": Measure("Derive", "Size of the formula's partial derivative; depends on units."),
-    "formula.derive-scaled": Measure("Derive, scaled", "Derive times the input's standard deviation."),
-    "formula.mean": Measure("Mean", "Rise in error when the input is replaced by its mean."),
-    "formula.eliminate": Measure("Eliminate", "Rise in error when the input is struck out; depends on units."),
-    "formula.shuffle": Measure("Shuffle", "Rise in the formula's error when the input is shuffled."),
+    "forest.shuffle": Measure("Forest shuffle", "How much worse the forest predicts with the input scrambled."),
+    "forest.gini": Measure("Forest Gini", "How much error the splits on the input remove; it favours many values."),
+    "forest.splits": Measure("Forest splits", "How often the trees split on the input."),
+    "forest.conditional": Measure("Forest conditional", "What the input adds to the others; a stand-in earns none."),
+    "symbolic.presence": Measure("Symbolic presence", "How many of the search's last formulas use the input."),
+    "symbolic.fitness": Measure("Symbolic fitness", "How many of the last formulas use it; better ones count more."),
+    "symbolic.fitness-front": Measure("Symbolic front", "As fitness, among only the best formula of each size."),
+    "formula.derive": Measure("Formula derive", "How steeply the formula moves with the input; depends on units."),
+    "formula.derive-scaled": Measure("Formula derive×SD", "That slope times the input's spread, so free of units."),
+    "formula.mean": Measure("Formula mean", "How much worse the formula fits with the input held at its mean."),
+    "formula.eliminate": Measure(
+        "Formula eliminate", "How much worse it fits with the input cut out; depends on units."
+    ),
+    "formula.shuffle": Measure("Formula shuffle", "How much worse the formula fits with the input scrambled."),
     "linear.coefficient": Measure("Linear", "Size of the standardised least-squares coefficient."),
     "lasso.coefficient": Measure("Lasso", "Size of the standardised coefficient, cross-validated penalty."),
     "elastic-net.coefficient": Measure("Elastic net", "As the lasso, sharing weight between correlated inputs."),

@@ -1,6 +1,7 @@
 """The report of a run: what `--json` prints and the run folder stores."""
 
 import json
+import re
 from typing import Any, Self
 
 from pydantic import Field
@@ -51,10 +52,23 @@ class Findings(Record):
 
     @property
     def drivers(self) -> list[str]:
-        """Largest effect first."""
+        """The one that adds most comes first."""
         verdict = self.verdict or {}
         named = [name for name, judgement in verdict.items() if judgement.role == "driver"]
         return sorted(named, key=lambda name: -verdict[name].effect)
+
+    @property
+    def enough(self) -> Subset | None:
+        """The fewest drivers that predict nearly as well as all."""
+        size = self.conclusion.recommended if self.conclusion else None
+        return next((subset for subset in self.subsets or [] if len(subset.inputs) == size), None)
+
+    @property
+    def needed(self) -> list[str]:
+        """The inputs to keep: the drivers and, unless those are known to suffice, the undecided."""
+        is_open = self.outcome in ("diffuse", "too-few-rows")
+        undecided = (name for name, judgement in (self.verdict or {}).items() if judgement.role == "undecided")
+        return [*self.drivers, *(undecided if is_open else ())]
 
 
 def headline_measures(findings: Findings) -> list[str]:
@@ -83,6 +97,11 @@ class DataReport(Record):
     weights: str | None = sometimes()
     notes: list[str] = Field(default_factory=list)
 
+    def event(self, label: str) -> str:
+        """A class, with the target's name if the label says nothing without it: `survived=1`."""
+        is_bare = re.fullmatch(r"(?i)[-+]?[\d.]+|yes|no|true|false|[yntf]", label)
+        return f"{self.target}={label}" if is_bare else label
+
 
 class Report(Findings):
     format: int = FORMAT
@@ -105,7 +124,7 @@ class Report(Findings):
     def formula_target(self) -> str:
         """What stands to the left of a formula."""
         label = self.symbolic.label if self.symbolic else None
-        return self.data.target if label is None else f"log-odds({label})"
+        return self.data.target if label is None else f"log-odds({self.data.event(label)})"
 
     def for_class(self, label: str | None) -> Self:
         """Of more than two classes: as if the search for this one were the run's only search."""

@@ -207,7 +207,9 @@ def _mostly_numbers(values: pl.Series, strays: int, distinct_strays: int) -> boo
     numbers = values.count()
     if strays <= max(numbers / 9, min(2, numbers / 2)):
         return True
-    return values.n_unique() > 12 and (distinct_strays <= 3 or strays <= numbers / 2)
+    # Whole numbers among many different words are codes, as tickets and part numbers are.
+    are_codes = distinct_strays > 12 and not (values % 1).cast(pl.Boolean).any()
+    return values.n_unique() > 12 and not are_codes and (distinct_strays <= 3 or strays <= numbers / 2)
 
 
 def _sentinels(numbers: pl.Series) -> Iterator[str]:

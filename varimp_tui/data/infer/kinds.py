@@ -123,5 +123,5 @@ def aside_notes(kinds: Mapping[str, str]) -> list[str]:
         if (names := [name for name in kinds if kinds[name] == kind])
     ]
     if {"identifier", "text", "date"} & set(kinds.values()):
-        notes[0] += " To use such a column, pass --kind COLUMN=number, category or date."
+        notes[0] += " To use one as a number, category or date, pass --kind COLUMN=KIND."
     return notes

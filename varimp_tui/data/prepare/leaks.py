@@ -36,7 +36,8 @@ def leak_warnings(data: Dataset) -> Iterator[str]:
     for at, words in found.items():
         yield (
             f"{quoted(data.names[at])} restates {quoted(data.target)}: it is {words}, up to units. If it was worked "
-            f"out from the target, it hides the real drivers: pass --exclude {shlex.quote(visible(data.names[at]))}."
+            f"out from the target, it hides the real drivers. "
+            f"To leave it out, pass --exclude {shlex.quote(visible(data.names[at]))}."
         )
 
 

@@ -63,7 +63,7 @@ def with_telling_gaps(data: Dataset) -> tuple[Dataset, list[str]]:
         rule = shlex.quote(visible(f'{name_text(f"no_{name}")}={name_text(name)}==""'))
         warnings.append(
             f"Whether {quoted(name)} is missing predicts {quoted(data.target)}. The forest and the verdict see that. "
-            f"For formulas to, pass --column {rule}."
+            f"To let formulas see it too, pass --column {rule}."
         )
     return replace(data, x=x), warnings
 
@@ -82,7 +82,8 @@ def _advice(table: Table, name: str) -> str:
     as_kind = "number" if table.is_numeric(name) else "date" if kind == "date" else "category"
     use = f"To use it, pass --kind {shlex.quote(visible(name) + '=' + as_kind)}"
     if kind == "identifier":
-        return f"{use}; if rows that share it belong together, --group-by; if they follow in time, --ordered."
+        together = f"if rows that share it belong together, pass --group-by {shlex.quote(visible(name))}"
+        return f"{use}; {together}; if they follow in time, pass --ordered."
     return f"{use}."
 
 

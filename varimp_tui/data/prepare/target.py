@@ -94,15 +94,19 @@ def positive_class(target: Target, rows: Array, wanted: str | None) -> int:
     return max(order[::-1], key=lambda at: (folded(classes[at]) in _YES) - bool(_NO.match(folded(classes[at]))))
 
 
-def check_classes(table: Table, target: Target, rows: Array) -> list[str]:
-    """Refuse a class that is too small to test, and return a warning of any that is small."""
+def check_classes(table: Table, target: Target, rows: Array, methods: tuple[str, ...]) -> list[str]:
+    """Refuse a class that is too small to test, and return a warning of any that is small.
+
+    A forest alone needs no folds, and a label that was declared is no slip of the pen.
+    """
+    fewest = 1 if methods == ("forest",) and target.name in table.orders else FEWEST_IN_CLASS
     sizes = np.bincount(target.values[rows].astype(np.intp)).tolist() if target.classes else []
-    if tiny := [at for at, size in enumerate(sizes) if size < FEWEST_IN_CLASS]:
+    if tiny := [at for at, size in enumerate(sizes) if size < fewest]:
         label, others = target.classes[tiny[0]], f" So have {count(len(tiny) - 1, 'other')}." * (len(tiny) > 1)
         raise DataError(
             f"{visible(table.source)}: the class {quoted(label)} of {quoted(target.name)} has only "
             f"{count(sizes[tiny[0]], 'row')} ({table.place(rows & (target.values == tiny[0]))}), and at least "
-            f"{FEWEST_IN_CLASS} are needed.{others} Correct the label, or leave it out with --na {quoted(label)}."
+            f"{FEWEST_IN_CLASS} are needed.{others} Correct the label, or pass --na {quoted(label)} to leave it out."
         )
     small = [f"{quoted(target.classes[at])} ({size})" for at, size in enumerate(sizes) if size < FEW_IN_CLASS]
     return [f"There are few rows of {listing(small)}, so what is said of such a class is rough."] if small else []
@@ -119,14 +123,20 @@ def target_notes(table: Table, target: Target, rows: Array, positive: int, setti
         not target.classes
         and settings.task == "auto"
         and table.kinds[target.name] == "number"
-        and not (values % 1).any()
+        and are_class_codes(values)
     ):
-        codes = np.unique(values)
-        if len(codes) <= min(_MOST_CODES, len(values) / 4) and np.ptp(codes) <= 2 * len(codes):
-            yield (
-                f"{name} holds only {listing([f'{code:g}' for code in codes], _MOST_CODES)}, and is taken as a "
-                "quantity. If these are codes of classes, pass --task classification."
-            )
+        yield (
+            f"{name} holds only {listing([f'{code:g}' for code in np.unique(values)], _MOST_CODES)}, and is taken as a "
+            "quantity. If these are codes of classes, pass --task classification."
+        )
+
+
+def are_class_codes(values: Array) -> bool:
+    """Whether they look it: a few whole numbers, close together, that recur."""
+    if (values % 1).any():
+        return False
+    codes = np.unique(values)
+    return bool(len(codes) <= min(_MOST_CODES, len(values) / 4) and np.ptp(codes) <= 2 * len(codes))
 
 
 def row_weights(table: Table, wanted: str, target: str, rows: Array) -> tuple[str, Array]:

@@ -49,7 +49,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
     chosen = _select_varying(table, settings)
     _check_enough(table, chosen, settings)
     target, positive = chosen.target, 1
-    warnings = check_classes(table, target, chosen.training)
+    warnings = check_classes(table, target, chosen.training, settings.methods)
     if target.classes:
         positive = positive_class(target, chosen.training, settings.positive)
     recipe = fit_recipe(table, chosen, settings)
@@ -66,6 +66,23 @@ def prepare(table: Table, settings: Settings) -> Prepared:
     if settings.impute == "proximity" and gaps.any():
         data = replace(data, missing=gaps)
     return Prepared(table.source, data, recipe, notes, holdout, _omitted(table, chosen, recipe, gaps), warnings)
+
+
+def filling_note(table: Table, chosen: Selection, settings: Settings) -> str:
+    """How many cells `prepare` would fill, and with what."""
+    gappy = (name for name in chosen.inputs if table.column(name).has_nulls())
+    gaps = {name: cells for name in gappy if (cells := int(np.count_nonzero(table.missing(name) & chosen.training)))}
+    is_auto = settings.impute == "auto"
+    blank = [name for name in gaps if is_auto and not table.is_numeric(name) and name not in table.wanted_dates]
+    how = "from other inputs, for formulas; the forest sees the gaps" if is_auto else None
+    said = []
+    for names, verb, way in (
+        ([name for name in gaps if name not in blank], "Fills", how or f"with {_FILLED_WITH.get(settings.impute)}"),
+        (blank, "Keeps", "as a level of their own"),
+    ):
+        total = count(sum(gaps[name] for name in names), "missing cell")
+        said += [f"{verb} {total} in {quoted_list(names)} {way}."] * bool(names)
+    return " ".join(said) or "No missing cell is left to fill."
 
 
 def _select_varying(table: Table, settings: Settings) -> Selection:
@@ -95,9 +112,9 @@ def _check_enough(table: Table, chosen: Selection, settings: Settings) -> None:
         raise DataError(f"{place} {had}, and at least {FEWEST_ROWS} are needed.{why if rows < table.rows else ''}")
     if np.ptp(chosen.target.values[chosen.training] / 2) == 0:
         value = table.labels(target).filter(chosen.training)[0] or "blank"
+        what = f"the class {quoted(value)}" if chosen.target.classes else visible(value)
         raise DataError(
-            f"{place}: the target {quoted(target)} is constant ({visible(value)} in every row), "
-            "so there is nothing to explain."
+            f"{place}: the target {quoted(target)} is constant ({what} in every row), so there is nothing to explain."
         )
     if not any(_varies(table, name, chosen, settings) for name in chosen.inputs):
         raise DataError(f"{place} has no usable input beside the target {quoted(target)}.{why}")
@@ -181,6 +198,6 @@ def _repeat_warnings(data: Dataset) -> Iterator[str]:
     # Equal rows have equal targets, so grouping by a many-valued target costs no input.
     by_target = len(np.unique(data.y)) > max(10, (data.rows - repeats) / 4)
     yield (
-        f"{repeats:,} of {data.rows:,} rows repeat an earlier row. If they are copies, held-out error is too hopeful: "
-        f"remove them, or keep them together with --group-by {quoted(data.target) if by_target else 'COLUMN'}."
+        f"{repeats:,} of {data.rows:,} rows repeat an earlier row. If they are copies, held-out error is too hopeful. "
+        f"Remove them or, to keep them together, pass --group-by {quoted(data.target) if by_target else 'COLUMN'}."
     )

@@ -64,8 +64,8 @@ def _bad_json(content: bytes) -> str:
 
 def from_memory(table: Any) -> Cells:
     """A Polars or pandas frame, a mapping of names to arrays, or a matrix."""
-    cells = from_columns(_named_columns(table))
-    cells.has_header = not isinstance(table, np.ndarray)
+    cells = from_columns(named_columns(table))
+    cells.has_header = not (isinstance(table, list | tuple) or (isinstance(table, np.ndarray) and table.ndim == 2))
     return cells
 
 
@@ -91,25 +91,37 @@ def from_columns(columns: list[tuple[str, pl.Series]]) -> Cells:
     return cells
 
 
-def _named_columns(table: Any) -> list[tuple[str, pl.Series]]:
+def named_columns(table: Any) -> list[tuple[str, pl.Series]]:
     if isinstance(table, pl.LazyFrame):
         table = table.collect()
     if isinstance(table, pl.DataFrame):
         return [(column.name, column) for column in table]
-    if isinstance(table, np.ndarray) and table.ndim == 2:
-        table = {f"x{at}": column for at, column in enumerate(table.T, 1)}
+    if isinstance(table, list | tuple):
+        table = np.array(table, dtype=object)
+    if isinstance(table, np.ndarray) and table.dtype.names:
+        table = {name: table[name] for name in table.dtype.names}
+    elif isinstance(table, np.ndarray) and table.ndim == 2:
+        matrix = np.asarray(table) if isinstance(table, np.matrix) else table
+        table = {f"x{at}": column for at, column in enumerate(matrix.T, 1)}
     if isinstance(table, Mapping) or (hasattr(table, "iloc") and table.ndim == 2):
-        return [(str(name), _series(str(name), values)) for name, values in table.items()]
+        return [(str(name), series_of(str(name), values)) for name, values in table.items()]
+    if hasattr(table, "toarray"):
+        raise DataError("a sparse matrix will not do. Make it dense with .toarray().")
+    if len(shape := getattr(table, "shape", (0, 0))) != 2:
+        raise DataError(f"it has the shape {shape}, and must have two dimensions: rows of equal length, and columns.")
     raise DataError(
-        f"a {type(table).__name__} will not do. Give a path, a Polars or pandas frame, or a dict of arrays."
+        f"its type is {type(table).__name__}. Give a path, a Polars or pandas frame, a dict of arrays or a 2-D array."
     )
 
 
-def _series(name: str, values: Any) -> pl.Series:
-    """Any column as a series. Polars's own way from pandas would need pyarrow."""
+def series_of(name: str, values: Any) -> pl.Series:
+    """Any column as a series. Polars's own way from pandas refuses a column of mixed cells."""
     if isinstance(values, pl.Series):
         return values
-    array = np.asarray(values)
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        array = np.empty((0, 0))
     if array.dtype.kind == "S":
         values = array = np.char.decode(array, "utf-8", "replace")
     if array.ndim != 1 or array.dtype.kind == "c":

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from varimp_tui.core.errors import DataError
+from varimp_tui.core.paths import IN_MEMORY
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import visible
 from varimp_tui.data.examples.catalog import Builtin, find_builtin, make
@@ -23,7 +24,7 @@ _ARROW_FORMATS = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "
 
 
 def source_name(source: Any) -> str:
-    return os.fsdecode(source) if isinstance(source, str | os.PathLike) else "table"
+    return os.fsdecode(source) if isinstance(source, str | os.PathLike) else IN_MEMORY
 
 
 def builtin_of(source: Any) -> tuple[Builtin, int] | None:

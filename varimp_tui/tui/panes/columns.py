@@ -14,25 +14,18 @@ from varimp_tui.core.text import count, visible
 from varimp_tui.data.profile import ColumnProfile
 from varimp_tui.data.table import USABLE
 from varimp_tui.tui.actions import action
-from varimp_tui.tui.dialogs import Choice, matching, pick
+from varimp_tui.tui.dialogs import matching
+from varimp_tui.tui.form import Form
 from varimp_tui.tui.panes.charting import column_charts
+from varimp_tui.tui.panes.kinds import ask_kind
 from varimp_tui.tui.panes.table import TablePane
 from varimp_tui.tui.session import Session
-from varimp_tui.tui.widgets.form import Form
 from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.search import SearchField
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.views.layout.figures import brief
 from varimp_tui.views.table.columns import spark
 from varimp_tui.views.table.profile import missing_text
-
-_KINDS = (
-    Choice("as guessed", "Let varimp decide."),
-    Choice("number", "A quantity."),
-    Choice("category", "Labels with no order."),
-    Choice("ordinal", "Ranks: only their order counts."),
-    Choice("date", "An input with a trend, a season, a weekday and an hour."),
-)
 
 
 def _range(column: ColumnProfile) -> str:
@@ -45,7 +38,7 @@ class ColumnsPane(TablePane):
         action("space", "toggle_input", "Input", "Use the column as an input, or leave it out."),
         action("slash", "search", "Search", "Show only the columns whose names hold some text."),
         action("a", "toggle_shown", "All", "Use all the columns in the list, or leave them all out.", show=False),
-        action("c", "kind", "Kind", "Read the column as a number, a category, an ordinal or a date.", show=False),
+        action("c", "kind", "Kind", "Read the column as a number, a category, an ordinal or a date."),
         action("escape", "clear_search", "Clear", "Clear the search, and show all columns."),
     ]
 
@@ -122,10 +115,12 @@ class ColumnsPane(TablePane):
             return
         others = [rule for rule in self.session.settings().kind if KindRule.parse(rule).columns != column.name]
 
-        def use(index: int) -> None:
-            self._change({"kind": [*others, f"{column.name}={_KINDS[index].name}"] if index else others})
-
-        pick(self.app, f"Read {column.name} as", _KINDS, use)
+        ask_kind(
+            self.app,
+            self.opened.table,
+            column.name,
+            lambda rule: self._change({"kind": [*others, *filter(None, [rule])]}),
+        )
 
     def _choose(self, inputs: set[str]) -> None:
         self._change(self.opened.choosing(inputs, self.session.settings()))
@@ -145,7 +140,7 @@ class ColumnsPane(TablePane):
     def _columns(self, longest_name: int) -> list[Column[ColumnProfile]]:
         return [
             Column("Use", self._use, 8),
-            Column("Name", self._name_of, min(max(longest_name, 6), 22), min(longest_name, 60)),
+            Column("Name", self._name_of, min(max(longest_name, 6), 28), min(longest_name, 60)),
             Column("Kind", lambda column: column.kind, 8, 10, muted=True),
             Column("Missing", lambda column: missing_text(column, self.look), 7, align="right"),
             Column("Values", self._shape, 8),

@@ -13,6 +13,7 @@ from textual.containers import Horizontal
 from varimp_tui.api.result import Result
 from varimp_tui.core.results.report import headline_measures
 from varimp_tui.tui.actions import action
+from varimp_tui.tui.advice import in_app
 from varimp_tui.tui.panes.models import stored_forest
 from varimp_tui.tui.panes.shown import Rerun, ResultPane
 from varimp_tui.tui.widgets.rows import Column, Heading, Rows
@@ -84,7 +85,7 @@ class EffectsPane(ResultPane):
             items += [Heading(title), *entries] if entries and drivers else entries
         self._entries.fit_width(max(cell_len(entry.name) for entry in (*drivers, *pairs, *others)))
         self._entries.fill(items)
-        self._note.show(partial(message, NOT_CAUSE if drivers else no_effects(report)))
+        self._note.show(partial(message, NOT_CAUSE if drivers else in_app(no_effects(report))))
 
     def on_rows_moved(self) -> None:
         if entry := self._entries.current:

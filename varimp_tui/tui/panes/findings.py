@@ -7,124 +7,56 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Horizontal, Vertical
 
-from varimp_tui.core.results.importance import measure
+from varimp_tui.core.paths import IN_MEMORY
 from varimp_tui.core.results.report import Report
-from varimp_tui.core.text import count, visible
+from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import action
+from varimp_tui.tui.advice import with_keys
+from varimp_tui.tui.dialogs import Choice, pick
 from varimp_tui.tui.panes.shown import ResultPane
-from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.view import CursorView, View
 from varimp_tui.tui.workbench import Choose, Inspect
 from varimp_tui.views.layout import lines as layout
 from varimp_tui.views.layout.lines import bullets
 from varimp_tui.views.layout.look import Look
-from varimp_tui.views.result.accuracy import accuracy_view, engine_errors
-from varimp_tui.views.result.agreement import methods_view
+from varimp_tui.views.result.accuracy import accuracy_view
+from varimp_tui.views.result.answer_page import answer_view
 from varimp_tui.views.result.classes import separations, separations_view
-from varimp_tui.views.result.formula import assessment_lines, chosen_lines
+from varimp_tui.views.result.curves import small_curves
 from varimp_tui.views.result.front import chosen_index, entries_view, front_view
-from varimp_tui.views.result.importance import NO_RANKING, importance_view, side_by_side
-from varimp_tui.views.result.status import cautions
+from varimp_tui.views.result.status import all_warnings
 from varimp_tui.views.result.verdict import subsets_view, verdict_view
 
-# The columns, and the lines beyond the inputs', that it takes to show the evidence with a verdict that has effects.
-_ROOM_BESIDE_EFFECTS, _ROOM_UNDER_INPUTS = 170, 34
+# Charts are added to the answer if it leaves so many lines free.
+_ROOM_FOR_CURVES = 10
 
 
-def _models_view(report: Report, most_lines: int, look: Look) -> layout.View:
+def _answer_with_curves(report: Report, look: Look) -> layout.View:
     def draw(width: int, height: int | None) -> layout.Lines:
-        symbolic = report.symbolic
-        if symbolic and symbolic.by_class:
-            return [*chosen_lines(report, width, look, 1, most_lines + 2), *engine_errors(report, width, look)]
-        formula = chosen_lines(report, width, look, most_lines)
-        kind = assessment_lines(symbolic.chosen, symbolic.loss, width, look, 0)[:1] if symbolic else []
-        return [*formula, *kind, *engine_errors(report, width, look)]
+        lines = answer_view(report, look, with_keys, title=False).lines(width, height)
+        spare = (height or 0) - len(lines) - 1
+        return layout.stack(lines, small_curves(report, look, width, spare) if spare >= _ROOM_FOR_CURVES else [])
 
-    return layout.View(look, draw)
+    return layout.View(look, draw, may_overflow=True)
+
+
+class AnswerPane(ResultPane):
+    def compose(self) -> ComposeResult:
+        self._view = View(fit=True, id="answer")
+        yield self._view
+
+    def update(self) -> None:
+        self._view.show(partial(_answer_with_curves, self.report))
 
 
 class VerdictPane(ResultPane):
     def compose(self) -> ComposeResult:
-        self._verdict = CursorView("Verdict", id="verdict")
-        self._rankings = View("Forest against symbolic regression", fit=True, focus=False, classes="lofty-only")
-        self._subsets = View("How few are enough", fit=True, focus=False)
-        self._models = View("Best models", focus=False, id="models")
-        yield Horizontal(self._verdict, Vertical(self._rankings, self._subsets, id="evidence", classes="wide-only"))
-        yield self._models
+        self._verdict = CursorView("Every input")
+        yield self._verdict
 
     def update(self) -> None:
-        report = self.report
-        # On a short screen the cautions would leave no room for the inputs.
-        put_off = len(report.warnings) if self.screen.has_class("-short") else 0
-        brief = report.model_copy(update={"warnings": []}) if put_off else report
-        is_stacked, size = bool(report.effects) and self.app.size.width < _ROOM_BESIDE_EFFECTS, self.app.size
-        self.set_class(is_stacked, "-stacked")
-        self.set_class(is_stacked and size.height < _ROOM_UNDER_INPUTS + min(len(report.data.inputs), 14), "-crowded")
-        self._verdict.entitle("Verdict", f"! {count(put_off, 'caution')} under Notes" if put_off else "")
-        self._verdict.walk(len(report.verdict or ()), partial(verdict_view, brief))
-        self._rankings.show(partial(side_by_side, report))
-        self._subsets.show(partial(subsets_view, report))
-        self._models.display = bool(report.forest or report.symbolic)
-        self._models.show(lambda look: _models_view(report, max(1, self.app.size.height // 8 - 2), look))
-
-    def on_resize(self) -> None:
-        self.update()
-
-
-class ImportancePane(ResultPane):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        action("n", "scroll_inputs(1)", "Next inputs", "Show less important inputs."),
-        action("p", "scroll_inputs(-1)", "Previous inputs", "Show more important inputs.", show=False),
-    ]
-    _page = 0
-
-    def compose(self) -> ComposeResult:
-        self._measures: Rows[str] = Rows([Column("", lambda name: measure(name).title, 4, 30)], "Measure", id="names")
-        self._chart = View("Share of the importance", fit=True, focus=False)
-        yield Horizontal(self._measures, self._chart)
-
-    def update(self) -> None:
-        names = list(self.report.importance)
-        self._measures.fit_width(max((len(measure(name).title) for name in names), default=8))
-        self._measures.fill(names)
-
-    def on_rows_moved(self) -> None:
-        self._page = 0
-        self.action_scroll_inputs(0)
-
-    def action_scroll_inputs(self, direction: int) -> None:
-        report, name = self.report, self._measures.current
-        if name not in report.importance:
-            self._chart.say(NO_RANKING)
-            return
-        step, last = max(1, self._chart.size.height - 8), len(report.importance[name]) - 1
-        self._page = max(0, min(self._page + direction, last // step))
-        # The chart centres on its cursor.
-        cursor = min(self._page * step + step // 2, last) if self._page else None
-        self._chart.show(lambda look: importance_view(report, name, look, cursor))
-
-
-class ComparePane(ResultPane):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        action("n,p", "switch", "Bars or table", "Switch between the two rankings as bars, and a table of all methods.")
-    ]
-    _as_table = False
-
-    def compose(self) -> ComposeResult:
-        self._view = CursorView()
-        yield self._view
-
-    def update(self) -> None:
-        report = self.report
-        drawn = methods_view if self._as_table else side_by_side
-        self._view.entitle("Every method" if self._as_table else "Side by side")
-        self._view.walk(len(report.data.inputs), lambda look, cursor: drawn(report, look, cursor=cursor))
-
-    def action_switch(self) -> None:
-        self._as_table = not self._as_table
-        self.update()
+        self._verdict.walk(len(self.report.verdict or ()), partial(verdict_view, self.report))
 
 
 class FormulasPane(ResultPane):
@@ -132,8 +64,7 @@ class FormulasPane(ResultPane):
         action("enter,i", "inspect", "Inspect", "Open the formula under the cursor in the inspector."),
         action("a", "adopt", "Adopt", "Make the formula under the cursor the run's, for predicting and exporting."),
         action("u", "undo", "Undo", "Give the run back the formula that it had before."),
-        action("n", "next_class(1)", "Next class", "Of more than two classes, show the formulas for the next."),
-        action("p", "next_class(-1)", "Previous class", "Show the formulas for the previous class.", show=False),
+        action("C", "choose_class", "Class", "Of more than two classes, choose whose formulas to show."),
         action("c", "copy", "Copy", "Copy the formula under the cursor to the clipboard.", show=False),
     ]
     _has_front = False
@@ -154,14 +85,23 @@ class FormulasPane(ResultPane):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         searches = self.report.symbolic.searches if self.report.symbolic else []
-        needs = {"undo": any(search.chosen_by == "user" for search in searches), "next_class": len(searches) > 1}
+        needs = {"undo": any(search.chosen_by == "user" for search in searches), "choose_class": len(searches) > 1}
         return needs.get(action, self._formula is not None)
 
-    def action_next_class(self, direction: int) -> None:
+    def action_choose_class(self) -> None:
         classes = self.report.data.classes or []
-        at = classes.index(self._label or self.report.data.positive or "")
-        self._label, self._has_front = classes[(at + direction) % len(classes)], False
-        self.update()
+
+        def use(index: int) -> None:
+            self._label, self._has_front = classes[index], False
+            self.update()
+
+        pick(
+            self.app,
+            "Class",
+            [*map(Choice, classes)],
+            use,
+            classes.index(self._label or self.report.data.positive or ""),
+        )
 
     def action_adopt(self) -> None:
         self.post_message(Choose(self._front.cursor + 1, self._label))
@@ -183,7 +123,7 @@ class FormulasPane(ResultPane):
         return front[min(self._front.cursor, len(front) - 1)].formula if front else None
 
 
-class HowFewPane(ResultPane):
+class SubsetsPane(ResultPane):
     def compose(self) -> ComposeResult:
         self._view = View("How few are enough", fit=True)
         yield self._view
@@ -202,12 +142,13 @@ class RunNotesPane(ResultPane):
 
 
 def _notes(report: Report, look: Look) -> RenderableType:
+    command = Text(visible(report.command), look.palette.secondary, overflow="fold")
     parts: dict[str, RenderableType | None] = {
-        "Cautions": bullets(cautions(report), look) if cautions(report) else None,
+        "Warnings": bullets([*map(with_keys, all_warnings(report))], look) if all_warnings(report) else None,
         "Held-out error": accuracy_view(report, look),
         "Which classes each driver separates": separations_view(report, look) if separations(report) else None,
-        "The data": bullets(report.data.notes, look) if report.data.notes else None,
-        "The command that repeats this run": Text(visible(report.command), look.palette.secondary, overflow="fold"),
+        "The data": bullets([*map(with_keys, report.data.notes)], look) if report.data.notes else None,
+        "The command that repeats this run": None if report.data.source == IN_MEMORY else command,
     }
     blocks = ([Text(), Text(title, "bold"), part] for title, part in parts.items() if part is not None)
     return Group(*[piece for block in blocks for piece in block][1:])

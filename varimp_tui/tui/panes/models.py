@@ -30,7 +30,7 @@ from varimp_tui.views.result.status import absence
 if TYPE_CHECKING:
     from varimp_tui.forest.model import Forest
 
-_MODELS = {"forest": "Forest, out of bag", "symbolic": "Formulas, out of fold"}
+_MODELS = {"forest": "Forest, out of bag", "symbolic": "Formula, on held-out folds"}
 # A longer name would push its threshold off the screen.
 _LONGEST_NAME = 28
 _BRANCHES = re.compile(r"(?m)^[* ] [| ]*[|`]- ")

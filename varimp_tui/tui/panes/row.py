@@ -53,7 +53,7 @@ class RowPane(ResultPane):
         action("p", "turn(-1)", "Previous row", "Explain the previous row.", show=False),
         action("slash", "go_to", "Go to", "Explain the row on a given line of the file."),
         action("u", "undo", "Undo", "Take back the last change."),
-        action("c", "next_class", "Class", "Explain the probability of the next class."),
+        action("C", "choose_class", "Class", "Choose the class whose probability is explained."),
     ]
     _row = 0
     _edits: Edits = ()
@@ -83,7 +83,7 @@ class RowPane(ResultPane):
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        needs = {"undo": bool(self._edits), "next_class": len(self.report.data.classes or ()) > 2}
+        needs = {"undo": bool(self._edits), "choose_class": len(self.report.data.classes or ()) > 2}
         return bool(self.report.forest) and needs.get(action, True)
 
     def action_turn(self, direction: int) -> None:
@@ -94,10 +94,13 @@ class RowPane(ResultPane):
         self._edits = self._edits[:-1]
         self.update()
 
-    def action_next_class(self) -> None:
-        if self._latest and (classes := self.report.data.classes):
-            self._label = (classes.index(self._latest.label or "") + 1) % len(classes)
+    def action_choose_class(self) -> None:
+        def use(index: int) -> None:
+            self._label = index
             self.update()
+
+        if self._latest and (classes := self.report.data.classes):
+            pick(self.app, "Class", [*map(Choice, classes)], use, classes.index(self._latest.label or ""))
 
     def action_go_to(self) -> None:
         async def go(typed: str) -> None:

@@ -19,7 +19,7 @@ class Shown:
 
 @dataclass
 class Rerun(Message):
-    """Asks the page to run again with this value of --column."""
+    """Asks the page to run again with this derived column."""
 
     column: str
 

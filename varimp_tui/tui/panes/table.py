@@ -14,15 +14,16 @@ from varimp_tui.core.settings.all import Settings, fields_of
 from varimp_tui.core.settings.data import PreparingSettings, ReadingSettings
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.prepare.selection import select
-from varimp_tui.data.prepare.training_rows import kept
+from varimp_tui.data.prepare.training_rows import filling_note, kept
 from varimp_tui.data.profile import ColumnProfile, correlations
 from varimp_tui.data.table import USABLE, Table
 from varimp_tui.tui.actions import action
+from varimp_tui.tui.advice import with_keys
+from varimp_tui.tui.form import Form
 from varimp_tui.tui.opened import Opened
 from varimp_tui.tui.panes.charting import column_charts
 from varimp_tui.tui.session import Session
-from varimp_tui.tui.widgets.form import Form
-from varimp_tui.tui.widgets.rows import Column, Rows, widths_of
+from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.tabs import Pane
 from varimp_tui.tui.widgets.themed import Themed
 from varimp_tui.tui.widgets.view import View
@@ -33,7 +34,7 @@ from varimp_tui.views.layout.look import Look
 from varimp_tui.views.table.profile import findings_view
 
 # More columns than the widest terminal shows at once.
-_WINDOW = 80
+WINDOW = 80
 
 
 class TablePane(Pane, Themed):
@@ -69,55 +70,10 @@ class PlotPane(TablePane):
             self._charts.show(lambda look: column_charts(table, column, target, look))
 
 
-class RowsPane(TablePane):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        action("n", "shift(1)", "Next columns", "Show the next columns."),
-        action("p", "shift(-1)", "Previous", "Show the previous columns."),
-    ]
-    _first = 0
-
-    def compose(self) -> ComposeResult:
-        self._rows: Rows[int] = Rows([], "Rows")
-        self._earlier: list[int] = []
-        yield self._rows
-
-    def update(self) -> None:
-        table = self.opened.table
-        names = list(table.kinds)
-        self._first = min(self._first, len(names) - 1)
-        number: Column[int] = Column("", lambda row: str(row + 1), len(str(table.rows)), align="right", muted=True)
-        self._rows.columns = [number, *(_cells(table, name) for name in names[self._first : self._first + _WINDOW])]
-        self._rows.fill(range(table.rows))
-        self._rows.entitle("Rows", f"from column {self._first + 1:,} of {len(names):,}")
-
-    def action_shift(self, direction: int) -> None:
-        onward = self._first + max(1, len(widths_of(self._rows.columns, self._rows.room)) - 1)
-        if direction > 0 and onward < len(self.opened.table.kinds):
-            self._earlier.append(self._first)
-            self._first = onward
-        elif direction < 0 and self._earlier:
-            self._first = self._earlier.pop()
-        self.update()
-
-
-def _cells(table: Table, name: str) -> Column[int]:
-    values = table.column(name)
-
-    def cell(row: int) -> str:
-        value = values[row]
-        # Cut early, since a cell may hold a whole document.
-        return "·" if value is None else f"{value:.7g}" if isinstance(value, float) else str(value)[:40]
-
-    width = max(min(cell_len(name), 24), *(cell_len(cell(row)) for row in range(min(table.rows, 20))))
-    if values.dtype.is_numeric():
-        return Column(name, cell, max(width, 8), max(width, 12), "right")
-    return Column(name, cell, min(max(width, 8), 24), 24)
-
-
 class CorrelationsPane(TablePane):
     BINDINGS: ClassVar[list[BindingType]] = [
         action("n", "shift(1)", "Next columns", "Show the next columns."),
-        action("p", "shift(-1)", "Previous", "Show the previous columns."),
+        action("p", "shift(-1)", "Previous columns", "Show the previous columns.", show=False),
     ]
     _first = 0
 
@@ -129,7 +85,7 @@ class CorrelationsPane(TablePane):
     def update(self) -> None:
         opened, target, others = self.opened, self.target, self._others()
         self._first = min(self._first, max(len(others) - 1, 0))
-        names = [*filter(None, [target]), *others[self._first : self._first + _WINDOW]]
+        names = [*filter(None, [target]), *others[self._first : self._first + WINDOW]]
         names = [name for name in names if opened.table.is_numeric(name)]
         self._map.entitle("Correlations", f"from input {self._first + 1:,} of {len(others):,}; alike ones together")
         if len(names) < 2:
@@ -158,7 +114,7 @@ def _names_that_fit(width: int, height: int) -> int:
 
 def _correlation_map(table: Table, names: list[str], look: Look) -> layout.View:
     def draw(width: int, height: int | None) -> layout.Lines:
-        shown = names[: _names_that_fit(width, height or _WINDOW)]
+        shown = names[: _names_that_fit(width, height or WINDOW)]
         return heat_map(shown, correlations(table, shown), look).lines(width, height)
 
     return layout.View(look, draw)
@@ -176,7 +132,7 @@ class MissingPane(TablePane):
         rules = [name for name in fields_of(PreparingSettings) if name not in ("target", "inputs", "exclude")]
         rules.sort(key=lambda name: name in ("task", "positive", "weights", "where"))
         self._form = Form(self.session, {"": rules}, "Missing values, held-out rows, classes and weights")
-        self._kept = View("What these rules keep", focus=False)
+        self._kept = View("What these rules keep and fill", focus=False)
         yield from (self._form, self._kept)
 
     def update(self) -> None:
@@ -190,10 +146,11 @@ class MissingPane(TablePane):
         table = self.opened.table
 
         def said(look: Look) -> RenderableType:
-            rows, inputs = kept(table, settings)
+            (rows, inputs), chosen = kept(table, settings), select(table, settings)
             asked = len(self.opened.inputs(settings))
             counts = f"{rows:,} of {count(table.rows, 'row')} and {inputs:,} of {count(asked, 'input')}"
-            return Group(Text(counts, f"bold {look.palette.accent}"), bullets(select(table, settings).notes, look))
+            notes = [filling_note(table, chosen, settings), *map(with_keys, chosen.notes)]
+            return Group(Text(counts, f"bold {look.palette.accent}"), bullets(notes, look))
 
         if self.target:
             self._kept.show(said)
@@ -211,7 +168,7 @@ class ReadingPane(TablePane):
         table = self.opened.table
         self._form.reload()
         size = f"{visible(table.source)}: {count(table.rows, 'row')} and {count(len(table.kinds), 'column')}"
-        self._notes.show(lambda look: Group(Text(size, "bold"), bullets(table.notes, look)))
+        self._notes.show(lambda look: Group(Text(size, "bold"), bullets([*map(with_keys, table.notes)], look)))
 
 
 class NotesPane(TablePane):
@@ -223,7 +180,7 @@ class NotesPane(TablePane):
         opened, target = self.opened, self.target
 
         def noted(look: Look) -> RenderableType:
-            findings, notes = _findings(opened, target, look), opened.profile.notes
+            findings, notes = _findings(opened, target, look), [*map(with_keys, opened.profile.notes)]
             return Group(bullets(notes, look), Text(), findings) if notes else findings
 
         self._view.show(noted)

@@ -1,7 +1,7 @@
 """The page for looking at the open table and choosing its target and inputs."""
 
 from asyncio import shield
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
@@ -10,14 +10,16 @@ from textual.binding import BindingType
 from varimp_tui.core.errors import VarimpError
 from varimp_tui.core.text import count
 from varimp_tui.data.prepare.training_rows import kept
+from varimp_tui.data.table import Table
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import imported, in_thread
 from varimp_tui.tui.dialogs import Choice, Prompt, pick
 from varimp_tui.tui.opened import Opened
+from varimp_tui.tui.panes.cells import RowsPane
 from varimp_tui.tui.panes.columns import ColumnsPane
-from varimp_tui.tui.panes.table import CorrelationsPane, MissingPane, NotesPane, PlotPane, ReadingPane, RowsPane
+from varimp_tui.tui.panes.table import CorrelationsPane, MissingPane, NotesPane, PlotPane, ReadingPane
+from varimp_tui.tui.remedies import REMEDY_KEYS, AdvisedPage, remedied
 from varimp_tui.tui.widgets.tabs import Tabs
-from varimp_tui.tui.workbench import WorkbenchPage
 from varimp_tui.views.result.status import source_name
 
 _PANES = {
@@ -31,7 +33,7 @@ _PANES = {
 }
 
 
-class DataScreen(WorkbenchPage):
+class DataScreen(AdvisedPage):
     """Move to the column that you want explained and press Enter, then press r to run. Every other usable column is an
     input unless you leave it out. The other views show the table, and set how it is read and its gaps are filled."""
 
@@ -41,6 +43,7 @@ class DataScreen(WorkbenchPage):
         action("t", "find_target", "Find target", "Choose the target by typing its name."),
         action("plus,equals_sign", "add_column", "Derive", "Add a column that is a formula of others.", show=False),
         action("f", "filter", "Filter", "Use only the rows that meet a condition.", show=False),
+        *REMEDY_KEYS,
     ]
 
     def __init__(self) -> None:
@@ -51,6 +54,17 @@ class DataScreen(WorkbenchPage):
         self._changed()
 
     def on_form_changed(self) -> None:
+        self._changed()
+
+    def messages(self) -> Sequence[str]:
+        return self._shown.profile.notes if self._shown else ()
+
+    async def table(self) -> Table:
+        assert self.session.opened is not None, "The Data page is shown only once a table is open."
+        return self.session.opened.table
+
+    async def take(self, name: str, values: Sequence[Any]) -> None:
+        self.session.change(remedied(self.session.settings(), name, values))
         self._changed()
 
     def action_find_target(self) -> None:
@@ -110,6 +124,7 @@ class DataScreen(WorkbenchPage):
             raise
         subject = f"{self._shown.target(settings)} from {count(inputs, 'input')} · {count(rows, 'row')} of {name}"
         self.status.describe(subject, "Press r to run.")
+        self.refresh_bindings()
         await imported("varimp_tui.tui.launching")
 
     async def _show(self) -> None:
@@ -117,4 +132,7 @@ class DataScreen(WorkbenchPage):
         if self._shown and (last is None or last.source != self._shown.source):
             await shield(self.replace_body(Tabs({name: partial(kind, self.session) for name, kind in _PANES.items()})))
         for tabs in self.query(Tabs):
-            tabs.update()
+            if self.session.line is None:
+                tabs.update()
+            else:
+                await shield(tabs.show("Rows"))

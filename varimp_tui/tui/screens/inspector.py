@@ -7,10 +7,12 @@ from functools import cache, partial
 from typing import ClassVar
 
 from rich.console import Group
+from textual import getters
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.message import Message
+from textual.worker import Worker
 
 from varimp_tui.core.errors import FormulaError
 from varimp_tui.core.settings.all import Settings
@@ -31,15 +33,18 @@ from varimp_tui.syntax.printing import to_text
 from varimp_tui.syntax.tree import Constant, Expression, variables
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import explained, in_thread
+from varimp_tui.tui.dialogs import Choice, pick
 from varimp_tui.tui.page import Page
 from varimp_tui.tui.screens.inspector_export import ask_export
 from varimp_tui.tui.screens.inspector_field import FormulaField
+from varimp_tui.tui.typeahead import OrderedKeys
 from varimp_tui.tui.widgets.tabs import Tabs
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import Choose
 from varimp_tui.views import expression as views
 
 _EMPTY = "Type a formula and press Enter. Tab completes the names of columns and functions."
+_SLOPE = "A derivative is a slope, not a prediction of the target. Response draws it, and u goes back."
 _NO_DATA = "This needs data. Press o to open a table, choose its target, and come back."
 
 
@@ -50,6 +55,7 @@ class InspectorScreen(Page):
     (sex == "M"). Errors are measured on the rows shown, so after a refit they are hopeful.
     """
 
+    app = getters.app(OrderedKeys)
     SECTION = "inspector"
     AUTO_FOCUS = ""
     DEFAULT_CSS = """
@@ -67,12 +73,17 @@ class InspectorScreen(Page):
         action("r", "evolve", "Evolve", "Start a run whose search begins from this formula."),
         action("a", "adopt", "Adopt", "Refit this formula and make it that of the run in view.", show=False),
         action("e", "export", "Export", "Write the formula as Python, LaTeX, C or a spreadsheet formula."),
-        action("v", "choose_variable(1)", "Next variable", "Choose the next variable.", show=False),
-        action("V", "choose_variable(-1)", "Previous variable", "Choose the previous variable.", show=False),
+        action("v", "choose_variable", "Variable", "Choose the variable to derive by or eliminate.", show=False),
+        action("n", "step_variable(1)", "Next variable", "Choose the next variable.", show=False),
+        action("p", "step_variable(-1)", "Previous variable", "Choose the previous variable.", show=False),
         action(
-            "m", "next_error", "Error function", "Measure under SSE, RMSE, 1 − R² or the scale-free 1 − r².", show=False
+            "m",
+            "choose_error",
+            "Error function",
+            "Measure under SSE, RMSE, 1 − R² or the scale-free 1 − r².",
+            show=False,
         ),
-        action("L", "next_loss", "Loss", "Refit under constant, proportional or estimated noise.", show=False),
+        action("L", "choose_loss", "Loss", "Refit under constant, proportional or estimated noise.", show=False),
         action("U,ctrl+y", "redo", "Redo", "Make the change that was undone again.", show=False),
         action("c", "copy", "Copy", "Copy the formula to the clipboard.", show=False),
     ]
@@ -121,9 +132,14 @@ class InspectorScreen(Page):
         self._stop_sympy.set()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if self._label and action == "next_loss":
+        if self._label and action == "choose_loss":
             return False
-        return self._data is not None or action not in ("refit", "next_error", "next_loss", "evolve", "adopt")
+        predicts = self._data is not None and not self._is_derivative
+        return predicts or action not in ("refit", "choose_error", "choose_loss", "evolve", "adopt")
+
+    @property
+    def _is_derivative(self) -> bool:
+        return bool(self._steps) and self._steps[-1].is_derivative
 
     @property
     def _tree(self) -> Expression:
@@ -171,9 +187,9 @@ class InspectorScreen(Page):
         if not self._steps:
             self._panes["Formula"].say("Typesetting…")
         self.set_focus(self._panes[self._tabs.current])
-        self._in_turn(partial(self._advance, title, tree))
+        self._in_turn(partial(self._advance, title, tree, is_derivative=False))
 
-    def _in_turn(self, job: Callable[[], Awaitable[object] | None]) -> None:
+    def _in_turn(self, job: Callable[[], Awaitable[object] | None]) -> Worker[None]:
         """Do `job` after those before it. It cuts SymPy short, so that no key waits for seconds."""
         self._stop_sympy.set()
 
@@ -182,15 +198,19 @@ class InspectorScreen(Page):
                 if pending := job():
                     await pending
 
-        self.attempt(waiting)
+        return self.attempt(waiting)
 
-    async def _advance(self, title: str, tree: Expression, unchanged: str = "") -> None:
+    async def _advance(
+        self, title: str, tree: Expression, unchanged: str = "", is_derivative: bool | None = None
+    ) -> None:
+        """By default, the new formula is a derivative if the last one was."""
+        is_derivative = self._is_derivative if is_derivative is None else is_derivative
         if self._steps and to_text(tree) == to_text(self._tree):
             if unchanged:
                 self.app.notify(unchanged)
         else:
-            fit = await in_thread(fit_of, tree, self._data) if self._data else None
-            self._steps.append(Step(title, tree, fit))
+            fit = await in_thread(fit_of, tree, self._data) if self._data and not is_derivative else None
+            self._steps.append(Step(title, tree, fit, is_derivative))
             self._undone.clear()
         self._show()
 
@@ -199,20 +219,30 @@ class InspectorScreen(Page):
             raise FormulaError("The formula has no variable left. Press u to undo.")
         return self._variable
 
-    def action_choose_variable(self, direction: int) -> None:
+    def action_choose_variable(self) -> None:
         def choose() -> None:
-            names = variables(self._tree)
-            self._variable = names[(names.index(self._chosen()) + direction) % len(names)]
-            self._show_strip()
-            self._show_response()
+            at, names = variables(self._tree).index(self._chosen()), variables(self._tree)
+            pick(self.app, "Variable", [*map(Choice, names)], lambda index: self._use_variable(names[index]), at)
 
-        self._in_turn(choose)
+        self.app.hold_keys(self._in_turn(choose))
+
+    def action_step_variable(self, direction: int) -> None:
+        def step() -> None:
+            names = variables(self._tree)
+            self._use_variable(names[(names.index(self._chosen()) + direction) % len(names)])
+
+        self._in_turn(step)
+
+    def _use_variable(self, name: str) -> None:
+        self._variable = name
+        self._show_strip()
+        self._show_response()
 
     def action_derive(self) -> None:
         async def job() -> None:
             name = self._chosen()
             derivative = await in_thread(derive, self._tree, name)
-            await self._advance(f"Derived by {name}", derivative, "The formula is its own derivative.")
+            await self._advance(f"Derived by {name}", derivative, "The formula is its own derivative.", True)
 
         self._in_turn(job)
 
@@ -258,16 +288,25 @@ class InspectorScreen(Page):
             target.append(source.pop())
             self._show()
 
-    async def action_next_error(self) -> None:
+    def action_choose_error(self) -> None:
         names = list(ERROR_FUNCTIONS)
-        self._error = names[(names.index(self._error) + 1) % len(names)]
-        self._show_measures()
-        await self._tabs.show("Measures")
 
-    def action_next_loss(self) -> None:
+        def use(index: int) -> None:
+            self._error = names[index]
+            self._show_measures()
+            self.attempt(self._tabs.show, "Measures")
+
+        choices = [Choice(name, ERROR_FUNCTIONS[name].title) for name in names]
+        pick(self.app, "Error function", choices, use, names.index(self._error))
+
+    def action_choose_loss(self) -> None:
         names = choices_of(Settings.model_fields["loss"])
-        self._loss = names[(names.index(self._loss) + 1) % len(names)]
-        self._show()
+
+        def use(index: int) -> None:
+            self._loss = names[index]
+            self._show()
+
+        pick(self.app, "Refit under the loss", [*map(Choice, names)], use, names.index(self._loss))
 
     def action_adopt(self) -> None:
         def adopt() -> None:
@@ -293,16 +332,19 @@ class InspectorScreen(Page):
 
     def _show(self) -> None:
         data = self._data
-        about = data and f"{data.target} over {count(data.rows, 'row')}. Loss: {self._loss} (L). Error function: m."
+        about = data and f"{data.target} over {count(data.rows, 'row')}. Errors are as fitted. Loss: {self._loss} (L)."
         if data and self._label:
             about = f"Log-odds of {self._label} over {count(data.rows, 'row')}. Errors are of the probabilities."
+        if self._is_derivative:
+            about = "A derivative is a slope, so it is not scored against the target."
+        self.refresh_bindings()
         self.status.describe(about or "No data, so no errors or measures.")
         if not self._steps:
             for pane in self._panes.values():
                 pane.say(_EMPTY)
             return
         steps = list(self._steps)
-        _, tree, fit = steps[-1]
+        tree, fit = steps[-1].tree, steps[-1].fit
         if self._variable not in variables(tree):
             self._variable = next(iter(variables(tree)), "")
         if self.focused is not self._field:
@@ -312,10 +354,14 @@ class InspectorScreen(Page):
         self._panes["Formula"].show(
             lambda look: Group(views.mathematics_view(tree, look), "", views.steps_view(steps, look))
         )
-        self._panes["Tree"].show(lambda look: views.tree_view(tree, data, look))
+        self._panes["Tree"].show(lambda look: views.tree_view(tree, data if fit else None, look))
         if data and fit:
             self._panes["Fit"].show(lambda look: views.fit_view(tree, fit, data, look))
             self._show_measures()
+            self._show_response()
+        elif data:
+            for name in ("Measures", "Fit"):
+                self._panes[name].say(_SLOPE)
             self._show_response()
         else:
             for name in ("Measures", "Fit", "Response"):
@@ -344,8 +390,8 @@ class InspectorScreen(Page):
             self._panes["Measures"].show(lambda look: views.measures_view(measures(), variables(tree), error, look))
 
     def _show_response(self) -> None:
-        tree, data, name = self._tree, self._data, self._variable
+        tree, data, name, is_slope = self._tree, self._data, self._variable, self._is_derivative
         if data and name:
-            self._panes["Response"].show(lambda look: views.response_view(tree, data, name, look))
+            self._panes["Response"].show(lambda look: views.response_view(tree, data, name, look, is_slope))
         elif data:
             self._panes["Response"].say("The formula has no variable.")

@@ -1,6 +1,7 @@
 """The first page: choosing a table."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
@@ -10,26 +11,35 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.worker import Worker
 
+from varimp_tui.core.paths import MANIFEST
 from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import imported, in_thread
-from varimp_tui.tui.browsing import Entry, folder_entries, short_path
+from varimp_tui.tui.browsing import Entry, folder_entries, short_path, typed_folder
 from varimp_tui.tui.dialogs import matching
 from varimp_tui.tui.recent import recent_files
-from varimp_tui.tui.widgets.field import Field
+from varimp_tui.tui.widgets.field import PathField
 from varimp_tui.tui.widgets.rows import Column, Heading, Rows
 from varimp_tui.tui.widgets.search import SearchField
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import WorkbenchPage, page_class
 
 
-class PathSearch(SearchField):
+def _is_run(source: str) -> bool:
+    return os.path.lexists(Path(source, MANIFEST))
+
+
+def _place(folder: Path) -> str:
+    return "This folder" if folder == Path.cwd() else f"…/{folder.parent.name}/{folder.name}"
+
+
+class PathSearch(SearchField, PathField):
     BINDINGS: ClassVar[list[BindingType]] = [action("enter", "screen.choose", "Open", "Open what is found or typed.")]
 
 
 class OpenScreen(WorkbenchPage):
-    """Choose a table: a file such as CSV, Excel or Parquet, or a built-in dataset to try varimp on. If a file is
-    misread, the Reading settings on the Setup page override what was guessed."""
+    """Choose a table: a file such as CSV, Excel or Parquet, or a built-in dataset to try varimp on. A run's folder
+    opens as its results. If a file is misread, the Reading settings on the Setup page override what was guessed."""
 
     SECTION = "data"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -53,6 +63,9 @@ class OpenScreen(WorkbenchPage):
         )
         self._builtin = Rows([Column("", self._name_of, 19), about], "Built-in datasets", id="builtin")
         self._search = PathSearch(self._files, "Part of a name, or a path")
+        self._search.folder = lambda: self._folder
+        # The folder that the typed path has reached, if that is another, with what is in it.
+        self._reached: tuple[Path, list[Entry]] | None = None
         self._waiting = View(focus=False, id="waiting")
 
     def body(self) -> ComposeResult:
@@ -71,8 +84,10 @@ class OpenScreen(WorkbenchPage):
         if self._entries:
             self.attempt(self._list, self._folder, group="list")
 
-    def on_input_changed(self, event: Field.Changed) -> None:
+    def on_input_changed(self) -> None:
         self._fill()
+        if os.sep in self._search.value:
+            self.attempt(self._reach, typed_folder(self._search.value, self._folder)[0], group="reach")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         # A key pressed early, and meant for the table, must not open another from the hidden list.
@@ -94,11 +109,14 @@ class OpenScreen(WorkbenchPage):
     def action_choose(self) -> None:
         entry = (self._builtin if self._builtin.has_focus else self._files).current
         typed = self._search.value if self._search.has_focus else ""
-        if typed and (entry is None or typed in ("~", "..") or os.sep in typed):
-            path = Path(os.path.normpath(self._folder / os.path.expanduser(typed)))  # noqa: PTH111
+        path = Path(os.path.normpath(self._folder / os.path.expanduser(typed)))  # noqa: PTH111
+        is_moved_to = self._files.cursor > 1
+        if typed and not is_moved_to and os.path.lexists(path):
             entry = Entry(typed, "", short_path(path), os.path.isdir(path))  # noqa: PTH112
+        elif typed and entry is None:
+            self.status.complain(f'Nothing matches "{typed}".')
         if entry is not None:
-            if entry.is_folder:
+            if entry.is_folder and not _is_run(entry.source):
                 self._search.action_close()
                 self.attempt(self._list, Path(entry.source).absolute(), group="list")
             else:
@@ -128,20 +146,30 @@ class OpenScreen(WorkbenchPage):
         self._folder = folder
         self._fill()
 
+    async def _reach(self, folder: Path) -> None:
+        if self._reached is None or self._reached[0] != folder:
+            with suppress(OSError, ValueError):
+                self._reached = folder, await in_thread(folder_entries, folder)
+                self._fill()
+
     def _fill(self) -> None:
         items: list[Entry | Heading] = []
-        for heading, entries in (("Recent", self._recent), (self._place, self._entries)):
-            if found := matching(self._search.value, [entry.name for entry in entries]):
+        folder, name = typed_folder(self._search.value, self._folder)
+        lists = {"Recent": self._recent, _place(self._folder): self._entries}
+        if os.sep in self._search.value:
+            lists = {_place(folder): self._reached[1]} if self._reached and self._reached[0] == folder else {}
+        for heading, entries in lists.items():
+            if found := matching(name, [entry.name for entry in entries]):
                 items += [Heading(heading), *(entries[index] for index in found)]
         in_folder = len(self._recent) + 1 if self._recent and self._folder != Path.cwd() else 0
         self._files.fill(items, 0 if self._search.value else in_folder)
 
-    @property
-    def _place(self) -> str:
-        return "This folder" if self._folder == Path.cwd() else f"…/{self._folder.parent.name}/{self._folder.name}"
-
     async def _open(self, source: str) -> None:
         try:
+            if _is_run(source):
+                catalog = await imported("varimp_tui.runs.catalog")
+                await self.app.show_run(await in_thread(catalog.find_run, str(Path(source).absolute())))
+                return
             await self.app.open_table(source)
             if self.app.page is self:
                 await self.app.go("data", instead=True)

@@ -13,6 +13,7 @@ from varimp_tui.core.results.report import Report
 from varimp_tui.runs.catalog import list_runs
 from varimp_tui.runs.folder import RunFolder
 from varimp_tui.tui.actions import action
+from varimp_tui.tui.advice import in_app
 from varimp_tui.tui.background import in_thread
 from varimp_tui.tui.watching import Glimpse
 from varimp_tui.tui.widgets.view import View
@@ -22,7 +23,7 @@ from varimp_tui.views.layout.look import Look
 from varimp_tui.views.result.front import front_chart
 from varimp_tui.views.result.importance import side_by_side
 from varimp_tui.views.result.progress import stages_view, workers_view
-from varimp_tui.views.result.status import cautions, table_facts
+from varimp_tui.views.result.status import table_facts, unfinished
 
 # From this width the workers stand beside the stages.
 _BESIDE = 104
@@ -157,5 +158,5 @@ class ProgressScreen(WorkbenchPage):
         advice = "Stopping…" if seen.folder.id in self._stopping else "" if seen.running else "Press Enter for results."
         self.status.describe(" · ".join([*table_facts(report), seen.progress.status]), advice)
         if seen.progress.status in ("failed", "interrupted"):
-            self.status.complain(cautions(report)[0])
+            self.status.complain(in_app(unfinished(report)[0]))
         self.refresh_bindings()

@@ -1,49 +1,46 @@
 """The page that shows what a run found."""
 
 from asyncio import shield
+from collections.abc import Sequence
 from functools import partial
 from pathlib import PurePath
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual.binding import BindingType
 
 from varimp_tui.api.result import Result
 from varimp_tui.core.settings.all import make_settings
-from varimp_tui.core.settings.data import ColumnRule
+from varimp_tui.data.table import Table
 from varimp_tui.runs.catalog import list_runs
 from varimp_tui.runs.data import StoredRun
 from varimp_tui.runs.folder import RunFolder
 from varimp_tui.tui.actions import action
+from varimp_tui.tui.advice import in_app
 from varimp_tui.tui.background import in_thread
 from varimp_tui.tui.dialogs import Choice, pick
 from varimp_tui.tui.panes.effects import EffectsPane
-from varimp_tui.tui.panes.findings import (
-    ComparePane,
-    FormulasPane,
-    HowFewPane,
-    ImportancePane,
-    RunNotesPane,
-    VerdictPane,
-)
+from varimp_tui.tui.panes.findings import AnswerPane, FormulasPane, RunNotesPane, SubsetsPane, VerdictPane
+from varimp_tui.tui.panes.measures import MeasuresPane
 from varimp_tui.tui.panes.models import FitPane, TreePane
 from varimp_tui.tui.panes.row import RowPane
 from varimp_tui.tui.panes.shown import Rerun, Shown
+from varimp_tui.tui.remedies import REMEDY_KEYS, AdvisedPage, named_lines, remedied
 from varimp_tui.tui.screens.saving import ask_to_save
 from varimp_tui.tui.widgets.tabs import Tabs
 from varimp_tui.tui.widgets.view import View
-from varimp_tui.tui.workbench import Inspect, WorkbenchPage
+from varimp_tui.tui.workbench import Inspect
 from varimp_tui.views.layout.figures import duration
 from varimp_tui.views.reports.formats import FORMATS, export
-from varimp_tui.views.result.status import cautions, table_facts
+from varimp_tui.views.result.status import table_facts, unfinished
 
 _PANES = {
+    "Answer": AnswerPane,
     "Verdict": VerdictPane,
     "Effects": EffectsPane,
-    "Row": RowPane,
-    "Importance": ImportancePane,
-    "Compare": ComparePane,
+    "Explain": RowPane,
+    "Measures": MeasuresPane,
     "Formulas": FormulasPane,
-    "How few": HowFewPane,
+    "Subsets": SubsetsPane,
     "Fit": FitPane,
     "Tree": TreePane,
     "Notes": RunNotesPane,
@@ -52,16 +49,20 @@ _PANES = {
 _FOR_ALL_INPUTS = ("exclude", "formula", "shuffle_group", "candidates")
 
 
-class ResultsScreen(WorkbenchPage):
-    """The verdict gives each input a role. A driver is needed to predict the target. A stand-in predicts it only
-    because it follows a driver. Noise adds nothing, and for an undecided input the rows cannot tell. The other views
-    hold the evidence. Errors are from rows that a model did not train on, unless they say otherwise."""
+class ResultsScreen(AdvisedPage):
+    """The answer comes first, and the other views hold the evidence. A driver is needed to predict the target. A
+    stand-in predicts it only because it follows a driver. Noise adds nothing, and for an undecided input the rows
+    cannot tell. Very sure means that chance would give such evidence less than once in 1,000 times, and that the driver
+    is chosen whichever part of the rows is left out; a less sure one is often not chosen then. Errors are from rows
+    that a model did not train on, unless they say otherwise. A key that a warning names runs again with its advice."""
 
     SECTION = "results"
     BINDINGS: ClassVar[list[BindingType]] = [
-        action("d", "drivers_only", "Drivers only", "Run again with only the drivers as inputs."),
         action("e", "export", "Export", "Write a report, a table or the formula to a file."),
+        action("m", "measures", "Measures", "Show the importance measures, each with what it means."),
+        *REMEDY_KEYS,
         action("i", "inspect", "Inspect", "Open the chosen formula in the inspector."),
+        action("d", "drivers_only", "Drivers only", "Run again with only the drivers as inputs."),
     ]
 
     def __init__(self) -> None:
@@ -76,8 +77,33 @@ class ResultsScreen(WorkbenchPage):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         report = self._shown.result.report if self._shown else None
-        needs = {"drivers_only": report and report.drivers, "export": report, "inspect": report and report.symbolic}
-        return bool(needs.get(action, True))
+        needs: dict[str, object] = {
+            "drivers_only": report and report.drivers,
+            "export": report,
+            "inspect": report and report.symbolic,
+        }
+        needs |= {"measures": report, "go_to_line": named_lines(self.messages())}
+        return bool(needs[action]) if action in needs else super().check_action(action, parameters)
+
+    def messages(self) -> Sequence[str]:
+        return [*report.warnings, *report.data.notes] if (report := self._shown and self._shown.result.report) else ()
+
+    async def table(self) -> Table:
+        assert self._shown is not None, "Only a run's messages lead here."
+        await self.app.open_table_of(self._shown.folder)
+        assert self.session.opened is not None
+        return self.session.opened.table
+
+    async def take(self, name: str, values: Sequence[Any]) -> None:
+        """Run again. The open table, if it is the run's, keeps the change for later runs."""
+        if self._shown:
+            old, source = await in_thread(self._shown.folder.settings), await in_thread(self._shown.folder.source)
+            await self.app.launch(source, make_settings(old.model_dump() | remedied(old, name, values)))
+            if self.session.opened and self.session.opened.source == source:
+                self.session.change(remedied(self.session.settings(), name, values))
+
+    async def action_measures(self) -> None:
+        await self.query_one(Tabs).show("Measures")
 
     def action_drivers_only(self) -> None:
         async def run_again(shown: Shown) -> None:
@@ -90,13 +116,7 @@ class ResultsScreen(WorkbenchPage):
         self.attempt(run_again, self._shown)
 
     def on_rerun(self, message: Rerun) -> None:
-        async def run_again(shown: Shown) -> None:
-            old = await in_thread(shown.folder.settings)
-            inputs = (*old.inputs, ColumnRule.parse(message.column).name) if old.inputs else ()
-            settings = make_settings(old.model_dump(), column=(*old.column, message.column), inputs=inputs)
-            await self.app.launch(await in_thread(shown.folder.source), settings)
-
-        self.attempt(run_again, self._shown)
+        self.attempt(self.take, "column", [message.column])
 
     def action_inspect(self) -> None:
         if self._shown and self._shown.result.formula:
@@ -130,9 +150,7 @@ class ResultsScreen(WorkbenchPage):
         report, last = self.app.watcher.runs[folder.id].report, self._shown
         if last is None or last.folder != folder:
             self._shown = shown = Shown(folder, Result(report, StoredRun(folder)))
-            awaited = report.status == "running" and "verdict" in report.settings.get("methods", ())
-            first = "Verdict" if report.conclusion or awaited else "Compare"
-            await shield(self.replace_body(Tabs({name: partial(kind, shown) for name, kind in _PANES.items()}, first)))
+            await shield(self.replace_body(Tabs({name: partial(kind, shown) for name, kind in _PANES.items()})))
         elif last.result.report is not report:
             last.result = Result(report, StoredRun(folder))
             for tabs in self.query(Tabs):
@@ -140,7 +158,7 @@ class ResultsScreen(WorkbenchPage):
         facts = [report.data.target, *table_facts(report), f"run {folder.id}", duration(sum(report.seconds.values()))]
         self.status.describe(" · ".join(facts), "" if report.status == "finished" else f"Partial: {report.status}.")
         if report.error:
-            self.status.complain(cautions(report)[0])
+            self.status.complain(in_app(unfinished(report)[0]))
         self.refresh_bindings()
 
     async def _latest(self) -> RunFolder | None:

@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.settings.mentions import without_advice
 from varimp_tui.core.text import count
 from varimp_tui.runs.catalog import list_runs, remove_run
 from varimp_tui.runs.folder import RunFolder, Summary
@@ -18,9 +19,9 @@ from varimp_tui.tui.dialogs import Choice, Prompt, Question, pick
 from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import WorkbenchPage
+from varimp_tui.views.result.answer_page import answer_view
 from varimp_tui.views.result.comparison import comparison_view
 from varimp_tui.views.result.status import source_name
-from varimp_tui.views.result.summary import Screenful
 
 _STATUS_COLORS = {"finished": "success", "running": "accent", "stopped": "warning"}
 _SECONDS_BETWEEN_LOOKS = 2
@@ -80,7 +81,7 @@ class RunsScreen(WorkbenchPage):
             empty="There are no runs yet. Open a table with o, choose its target, and press r.",
             id="runs",
         )
-        self._preview = View("Summary", fit=True, focus=False, id="preview")
+        self._preview = View("Answer", fit=True, focus=False, id="preview")
 
     def body(self) -> ComposeResult:
         yield from (self._rows, self._preview)
@@ -94,7 +95,7 @@ class RunsScreen(WorkbenchPage):
     def on_rows_moved(self) -> None:
         run = self._rows.current
         self._preview.display = run is not None
-        self._preview.show(lambda look: Screenful(run.folder.report(), look) if run else "")
+        self._preview.show(lambda look: answer_view(run.folder.report(), look, without_advice) if run else "")
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

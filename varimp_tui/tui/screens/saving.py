@@ -6,10 +6,10 @@ from pathlib import Path
 from textual.app import App
 
 from varimp_tui.core.errors import UsageError
-from varimp_tui.core.outputs import refuse_to_replace
+from varimp_tui.core.outputs import refuse_to_replace, write_whole
 from varimp_tui.runs.atomic import typed_path
 from varimp_tui.tui.background import in_thread
-from varimp_tui.tui.dialogs import Prompt
+from varimp_tui.tui.dialogs import PathPrompt
 from varimp_tui.tui.session import Session
 
 
@@ -28,7 +28,7 @@ def ask_to_save(app: App[None], title: str, suggestion: str, make_text: Callable
         if path.is_file() and path not in warned:
             warned.add(path)
             raise UsageError(f"{path} exists. Press Enter again to replace it, or change the name.")
-        path.write_text(make_text(), encoding="utf-8", errors="replace", newline="")
+        write_whole(path, make_text())
 
     async def save(name: str) -> None:
         if not name.strip():
@@ -36,4 +36,4 @@ def ask_to_save(app: App[None], title: str, suggestion: str, make_text: Callable
         await in_thread(write, typed_path(name))
         app.notify(f"Wrote {name}.")
 
-    app.push_screen(Prompt(title, suggestion, save, "In the working folder, unless the path says otherwise."))
+    app.push_screen(PathPrompt(title, suggestion, save, "In the working folder, unless the path says otherwise.", True))

@@ -14,9 +14,9 @@ from varimp_tui.core.text import count, visible
 from varimp_tui.runs.atomic import typed_path
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import in_thread
-from varimp_tui.tui.dialogs import Choice, Prompt, pick
+from varimp_tui.tui.dialogs import Choice, PathPrompt, pick
+from varimp_tui.tui.form import Form
 from varimp_tui.tui.screens.saving import ask_to_save
-from varimp_tui.tui.widgets.form import Form
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import WorkbenchPage
 
@@ -34,8 +34,9 @@ class SetupScreen(WorkbenchPage):
     SECTION = "setup"
     BINDINGS: ClassVar[list[BindingType]] = [
         action("r", "app.start", "Run", "Start a run on the open table."),
+        action("slash", "find", "Find", "Find a setting by its name or what it does, and change it."),
         action("p", "preset", "Preset", "Choose how much work a run does."),
-        action("s", "save", "Save", "Save the settings as a TOML file, for --config."),
+        action("s", "save", "Save", "Save the settings as a TOML file."),
         action("l", "load", "Load", "Load the settings from a TOML file."),
         action("c", "copy", "Copy command", "Copy the command line to the clipboard."),
     ]
@@ -52,6 +53,17 @@ class SetupScreen(WorkbenchPage):
 
     def on_form_changed(self) -> None:
         self._update()
+
+    def action_find(self) -> None:
+        items = self._form.rows.items
+        names = [item for item in items if isinstance(item, str)]
+
+        def use(index: int) -> None:
+            self._form.rows.move(items.index(names[index]))
+            self.call_after_refresh(self._form.action_edit)
+
+        choices = [Choice(flag(name)[2:], Settings.model_fields[name].description or "") for name in names]
+        pick(self.app, "Setting", choices, use)
 
     def action_preset(self) -> None:
         names = choices_of(Settings.model_fields["preset"])
@@ -73,7 +85,7 @@ class SetupScreen(WorkbenchPage):
             # A file that names no target is meant for any table, so the chosen one stays.
             self.session.given = changed(make_settings({"target": self.session.given.get("target"), **values}))
 
-        self.app.push_screen(Prompt("Load the settings from", _FILE, load, "They take the place of those here."))
+        self.app.push_screen(PathPrompt("Load the settings from", _FILE, load, "They take the place of those here."))
 
     def action_copy(self) -> None:
         self.app.copy_to_clipboard(self._command())

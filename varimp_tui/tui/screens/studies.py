@@ -12,7 +12,7 @@ from varimp_tui.studies.folder import NOT_STARTED, StudyFolder
 from varimp_tui.studies.launch import open_study, start_study
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import in_thread
-from varimp_tui.tui.dialogs import Prompt
+from varimp_tui.tui.dialogs import PathPrompt
 from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import WorkbenchPage
@@ -140,7 +140,7 @@ class StudiesScreen(WorkbenchPage):
             self.attempt(self._open, name)
 
     def action_plan(self) -> None:
-        self._ask("Plan", "plan.toml", "varimp study comparison --plan prints one to start from.", None)
+        self._ask("Plan", "plan.toml", "A TOML file. The manual's page on studies has one to start from.", None)
 
     def _status_of(self, name: str) -> str:
         return self._started[name].status if name in self._started else "needs a file" * bool(STUDIES[name].needs_file)
@@ -159,4 +159,4 @@ class StudiesScreen(WorkbenchPage):
             if path is not None:
                 self.app.push_screen(StudyScreen(found[-1]))
 
-        self.app.push_screen(Prompt(title, suggestion, check, hint), answered)
+        self.app.push_screen(PathPrompt(title, suggestion, check, hint), answered)

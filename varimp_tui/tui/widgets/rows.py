@@ -20,6 +20,7 @@ from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import MOVING
 from varimp_tui.tui.widgets.strips import economical
 from varimp_tui.tui.widgets.themed import Themed
+from varimp_tui.views.layout.lines import start_of
 
 Item = TypeVar("Item")
 GAP = 2
@@ -182,7 +183,7 @@ class Rows(ScrollView, Themed, Generic[Item], can_focus=True, inherit_bindings=F
         for width, column, cell in zip(self._widths, self.columns, cells, strict=False):
             text, style = (cell.plain, str(cell.style)) if isinstance(cell, Text) else (visible(cell), "")
             if cell_len(text) > width:
-                text = set_cell_size(text, max(width - 1, 0)) + "…"
+                text = start_of(text, width - 1) + "…"
             padding = " " * (width - cell_len(text))
             text = padding + text if column.align == "right" else text + padding
             pieces.append((" " * GAP + text, style or (self.look.palette.muted if column.muted else "")))

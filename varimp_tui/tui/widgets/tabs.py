@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import ClassVar
 
 from rich.text import Text
@@ -21,19 +22,22 @@ class TabBar(Bar):
 
     def render(self) -> Text:
         palette, names = self.look.palette, list(self._tabs.makers)
-        room = self.size.width
+        room, current = self.size.width, self._tabs.current
+        spacing = next((gap for gap in (3, 2) if sum(len(name) + gap for name in names) <= room), 1)
         # In a narrow terminal the first names give way, so that the current one is always in sight.
-        while len(names) > 1 and sum(len(name) + 2 for name in names[: names.index(self._tabs.current) + 1]) > room:
+        while len(names) > 1 and sum(len(name) + spacing for name in names[: names.index(current) + 1]) >= room:
             del names[0]
-        gap = " " if sum(len(name) + 3 for name in names) <= room else ""
-        line = Text(no_wrap=True, overflow="crop")
-        for name in names:
-            if name == self._tabs.current:
-                entry = Text.assemble((f"[{name}]", f"bold {palette.accent}"), gap)
+        line = Text(no_wrap=True, overflow="ellipsis")
+        for before, name in pairwise(["", *names]):
+            if name == current:
+                entry = Text.assemble((f"[{name}]", f"bold {palette.accent}"))
             else:
-                entry = Text.assemble((f" {name} ", palette.muted), gap)
+                # The brackets of the current name stand in the space beside it.
+                entry = Text.assemble(
+                    (" " * (spacing > 1 or before != current) + name + " " * (spacing > 1), palette.muted)
+                )
             entry.stylize(clickable(f"pick({name!r})"))
-            line.append(entry)
+            line.append(entry + " " * (spacing > 2))
         return line
 
     async def action_pick(self, name: str) -> None:

@@ -146,7 +146,7 @@ def bar_chart(bars: Sequence[Bar], look: Look, style: str, unit: str = "", curso
     def draw(width: int, height: int | None) -> Lines:
         shown = window(len(bars), less(height, 2) or _MOST_BARS, cursor)
         rows = bars[shown.start : shown.stop]
-        name_width = min(width // 3, max((cell_len(visible(bar.name)) for bar in rows), default=0))
+        name_width = min(width * 2 // 5, max((cell_len(visible(bar.name)) for bar in rows), default=0))
         label_width = max((len(bar.label) for bar in rows), default=0)
         margin = name_width + label_width + 3 + (0 if cursor is None else 2)
         columns = max(2, width - margin - 1)

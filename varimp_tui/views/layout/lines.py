@@ -1,5 +1,6 @@
 """Views, and the arranging of their lines. A view is drawn afresh for the space that it is given."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
 
@@ -13,21 +14,24 @@ from varimp_tui.views.layout.look import Look
 
 Lines = list[Text]
 GUTTER = 4
+_NUMBER = re.compile(r"(?<![\w.])\d[\d,]*(?:\.\d+)?(?:e[-+]?\d+)?")
 _WRAPPER = Console(color_system=None, force_jupyter=False)
 
 
 class View:
     """A Rich renderable. `draw(width, height)` gives its lines; the height is None when it may take what it needs."""
 
-    def __init__(self, look: Look, draw: Callable[[int, int | None], Lines]) -> None:
+    def __init__(self, look: Look, draw: Callable[[int, int | None], Lines], may_overflow: bool = False) -> None:
+        """Lines beyond the height are dropped, unless the view `may_overflow` and be scrolled."""
         self._look = look
+        self._may_overflow = may_overflow
         self._draw = draw
         self._latest: tuple[tuple[int, int | None], Lines] | None = None
 
     def lines(self, width: int, height: int | None = None) -> Lines:
         latest = self._latest
         if latest is None or latest[0] != (width, height):
-            drawn = self._draw(max(width, 8), height)[:height]
+            drawn = self._draw(max(width, 8), height)[: None if self._may_overflow else height]
             latest = self._latest = (width, height), [clip(line, width) for line in drawn]
         return list(latest[1])
 
@@ -42,6 +46,10 @@ class View:
             yield Segment.line()
 
 
+def as_text(view: View, width: int) -> str:
+    return "\n".join(line.plain.rstrip() for line in view.lines(width))
+
+
 def message(text: str, look: Look) -> View:
     """What stands in place of a view that has nothing to show."""
     return View(look, lambda width, height: wrap(Text(visible(text), look.palette.muted), width))
@@ -51,9 +59,17 @@ def clip(line: Text, width: int) -> Text:
     """`line`, or its start and an ellipsis."""
     if line.cell_len <= width:
         return line
-    short = line.copy()
-    short.truncate(max(width, 1), overflow="ellipsis")
+    short = line[: len(start_of(line.plain, width - 1))]
+    short.append("…")
     return short
+
+
+def start_of(text: str, width: int) -> str:
+    """As much as fits, less any number that would be cut: 11 is not the start of 111.4."""
+    start = set_cell_size(text, max(width, 0))
+    start = start if text.startswith(start) else start[:-1]
+    split = (number.start() for number in _NUMBER.finditer(text) if number.start() < len(start) < number.end())
+    return text[: next(split, len(start))]
 
 
 def cut(lines: Lines, most: int | None, width: int) -> Lines:
@@ -80,6 +96,17 @@ def shorten_all(names: Sequence[str], width: int) -> list[str]:
             break
         best = max(best, [shorten(name, width, tail) for name in names], key=lambda short: len(set(short)))
     return best
+
+
+def as_many_as_fit(members: Sequence[str], room: int, longest: int = 40, is_counted: bool = True) -> str:
+    """`a, b and 7 more`; unless the rest `is_counted`, `a, b, …`."""
+    short = [shorten(name, longest) for name in members[: max(room, 0) // 3 + 1]]
+    for shown in range(len(short), 0, -1):
+        rest = len(members) - shown
+        said = ", ".join(short[:shown]) + (f" and {rest:,} more" if is_counted else ", …") * bool(rest)
+        if cell_len(said) <= room or shown == 1:
+            return said
+    return ""
 
 
 def pad(line: Text, width: int, right: bool = False) -> Text:

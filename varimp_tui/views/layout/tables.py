@@ -15,6 +15,8 @@ GAP = 2
 BAR = "▇"
 # For what is above zero but under half a cell.
 SLIVER = "▏"
+# A name of up to this length is shown whole before a bar is made longer.
+_USUAL_NAME = 32
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Column:
     style: str = ""
     # For when the title does not fit.
     short_title: str = ""
+    # The width that it gets before any other column grows.
+    wanted: int = 0
 
 
 def words(title: str, cells: Sequence[str | Text], least: int | None = None, optional: bool = False) -> Column:
@@ -47,7 +51,11 @@ def numbers(title: str, cells: Sequence[str | Text], optional: bool = False) -> 
 
 def names(title: str, cells: Sequence[str], least: int = 12) -> Column:
     most = min(48, max([cell_len(title), *(cell_len(visible(name)) for name in cells)]))
-    return Column(title, lambda width: [Text(name) for name in shorten_all(cells, width)], min(least, most), most)
+
+    def shortened(width: int) -> list[Text]:
+        return [Text(name) for name in shorten_all(cells, width)]
+
+    return Column(title, shortened, min(least, most), most, wanted=min(most, _USUAL_NAME))
 
 
 def bars(
@@ -59,8 +67,9 @@ def bars(
     longest = top or max(filter(math.isfinite, values), default=0.0)
 
     def cells(width: int) -> list[Text]:
+        room = width - label_width - 1
         return [
-            Text.assemble(f"{label:>{label_width}} ", (bar(value, longest, width - label_width - 1), style))
+            Text.assemble(label.rjust(label_width), (f" {bar(value, longest, room)}" if room > 2 else "", style))
             for value, label in zip(values, labels, strict=True)
         ]
 
@@ -110,6 +119,9 @@ def _fitted(columns: Sequence[Column], width: int) -> tuple[list[Column], list[i
             del kept[index]
     widths = [column.least for column in kept]
     spare = width - least_width(kept)
+    for index, column in enumerate(kept):
+        more = max(0, min(spare, column.wanted - column.least))
+        widths[index], spare = widths[index] + more, spare - more
     # Each round gives a cell to every column that wants one, so like columns stay alike.
     while (growing := [index for index, column in enumerate(kept) if widths[index] < column.most]) and spare >= len(
         growing

@@ -62,9 +62,7 @@ def reduced_csv(result: Analysis) -> str:
     from varimp_tui.data.prepare.inverse import restored
 
     report = result.report
-    roles = ("driver", "undecided") if report.outcome == "diffuse" else ("driver",)
-    kept = {name for name, judgement in (report.verdict or {}).items() if judgement.role in roles}
-    if not kept:
+    if not (kept := set(report.needed)) or report.outcome == "too-few-rows":
         why = report.conclusion.summary if report.conclusion else absence(report, "verdict")
         raise UsageError(f"No columns are recommended, so there is no reduced table. {why}")
     return safe_csv(restored(result.stored.data, result.stored.recipe, result.stored.omitted, kept))

@@ -7,17 +7,21 @@ from varimp_tui.views.result import effects as words
 from varimp_tui.views.result.curves import effect_plot, every_curve, pair_plot
 
 
+def curve_figures(report: Report) -> Row:
+    figures = [
+        Figure(words.aspect_title(name, aspect), effect_plot(report, name, effect, aspect))
+        for name, aspect, effect in every_curve(report)
+    ]
+    return Row(figures, across=3, note=f"All on one scale, with a {LEVEL:.0%} band. The ticks show where the rows lie.")
+
+
 def effect_blocks(report: Report) -> list[Block]:
     if not (curves := list(every_curve(report))):
         return []
-    figures = [
-        Figure(words.aspect_title(name, aspect), effect_plot(report, name, effect, aspect))
-        for name, aspect, effect in curves
-    ]
     blocks: list[Block] = [
-        f"Each driver from its 5th to its 95th percentile, with the other drivers held as they are. {words.NOT_CAUSE}",
+        "Each driver from its 5th to its 95th percentile, with the other drivers held as they are.",
         Bullets([words.sentence(report, name, effect, aspect) for name, aspect, effect in curves]),
-        Row(figures, across=3, note=f"All on one scale, with a {LEVEL:.0%} band. The ticks show where the rows lie."),
+        curve_figures(report),
     ]
     if not (pairs := report.interactions):
         return blocks + ["These rows show no pair of drivers that acts together."] * (len(report.drivers) > 1)

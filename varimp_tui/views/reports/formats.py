@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from varimp_tui.core.errors import UsageError, did_you_mean
@@ -27,6 +28,11 @@ FORMATS = {
     "spreadsheet": Format("The formula for a spreadsheet", ".txt"),
     "table": Format("The table reduced to the drivers, as CSV", ".csv"),
 }
+
+
+def implied_by(output: Path | None) -> str | None:
+    """The format that a file's name suggests."""
+    return next((name for name, each in FORMATS.items() if output and output.suffix.lower() == each.suffix), None)
 
 
 def export(result: Analysis, format: str) -> str:

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 import numpy as np
 from markupsafe import Markup
 
 from varimp_tui.core.results.report import Report, headline_measures
+from varimp_tui.core.settings.mentions import without_advice
 from varimp_tui.core.text import visible
-from varimp_tui.pipeline.stages import stage_title
-from varimp_tui.views.layout.figures import number, r_squared
 from varimp_tui.views.layout.themes import shipped_themes
-from varimp_tui.views.reports.blocks import Figure
+from varimp_tui.views.reports.answer import answer_blocks
+from varimp_tui.views.reports.blocks import Block, Bullets, Figure, Folded, Labelled, Row
 from varimp_tui.views.reports.contents import sections
-from varimp_tui.views.reports.mathml import to_mathml
+from varimp_tui.views.reports.effects import curve_figures
+from varimp_tui.views.reports.mathml import fits_typeset, to_mathml
+from varimp_tui.views.reports.rankings import ranking_figure
 from varimp_tui.views.reports.svg import to_svg
-from varimp_tui.views.result.accuracy import class_figures, method_color, scored_models
+from varimp_tui.views.result.accuracy import model_title
+from varimp_tui.views.result.answer import lead
 from varimp_tui.views.result.fit import dependence_plot, errors_plot, predicted_plot
 from varimp_tui.views.result.importance import joint_ranking
 from varimp_tui.views.result.roles import role
-from varimp_tui.views.result.status import cautions, table_facts
-from varimp_tui.views.result.verdict import recommended
+from varimp_tui.views.result.status import table_facts, unfinished
 
 if TYPE_CHECKING:
     from varimp_tui.pipeline.store import Analysis
@@ -32,17 +35,27 @@ if TYPE_CHECKING:
 _MOST_EFFECTS = 6
 
 
-class Card(NamedTuple):
-    """One headline figure."""
-
-    title: str
-    figure: str
-    aside: str
-    color: str
-
-
 def to_html(result: Analysis) -> str:
-    report, themes = result.report, shipped_themes()
+    report = result.report
+    appendix = sections(report, _fits(result), _dependence(result))
+    return _rendered("page.html", report, answer_blocks(report, without_advice), sections=appendix)
+
+
+def to_notebook(report: Report, spell: Callable[[str], str]) -> str:
+    """The answer with its charts, in styles that reach nothing outside it. `spell` is as for `answer_blocks`."""
+    blocks = answer_blocks(report, spell)
+    if report.effects:
+        blocks.append(curve_figures(report))
+    if report.conclusion and (measures := headline_measures(report)):
+        rankings = Row([ranking_figure(report, name, 10) for name in measures])
+        blocks.append(Folded("Measures", [rankings]) if report.effects else rankings)
+    if notes := report.data.notes:
+        blocks.append(Labelled("Notes", [Bullets([*map(spell, notes)])]))
+    return _rendered("notebook.html", report, blocks)
+
+
+def _rendered(template: str, report: Report, answer: list[Block], **more: Any) -> str:
+    themes = shipped_themes()
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -52,37 +65,22 @@ def to_html(result: Analysis) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.globals.update(svg=to_svg, mathml=to_mathml, role=role, kind=lambda block: type(block).__name__)
-    return templates.get_template("page.html").render(
-        report=report,
+    templates.globals.update(svg=to_svg, mathml=to_mathml, fits_typeset=fits_typeset, role=role)
+    templates.globals.update(kind=lambda block: type(block).__name__)
+    return templates.get_template(template).render(
+        target=report.data.target,
         facts=table_facts(report),
-        cautions=cautions(report),
-        cards=_cards(report),
-        sections=sections(report, _fits(result), _dependence(result)),
+        lead=lead(report),
+        unfinished=unfinished(report),
+        answer=answer,
         light=asdict(themes["light"].palette),
         dark=asdict(themes["dark"].palette),
+        **more,
     )
 
 
 def _shown(value: Any) -> Any:
     return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
-def _cards(report: Report) -> list[Card]:
-    cards, inputs = [], f"of {len(report.data.inputs):,} inputs"
-    if report.verdict:
-        cards.append(Card("Drivers", f"{len(report.drivers):,}", inputs, "success"))
-    if enough := recommended(report):
-        cards.append(
-            Card("Inputs that are enough", f"{len(enough.inputs):,}", f"RMSE {number(enough.rmse)}", "success")
-        )
-    for model in scored_models(report)[: 4 - len(cards)]:
-        name, figure, aside = "R²", r_squared(model.accuracy.r2), f"RMSE {number(model.accuracy.rmse)}"
-        if report.data.classes:
-            figure, right, majority, _ = class_figures(model.accuracy)
-            name, aside = "AUC", f"accuracy {right}, majority {majority}"
-        cards.append(Card(f"{model.title} {name}, {model.rows}", figure, aside, method_color(model.method)))
-    return cards
 
 
 def _fits(result: Analysis) -> list[Figure]:
@@ -92,7 +90,7 @@ def _fits(result: Analysis) -> list[Figure]:
     predictions = {stage: rows for stage, rows in stored.items() if rows is not None and np.isfinite(rows).any()}
     plots = {"predicted against observed": predicted_plot, "errors sorted by response": errors_plot}
     return [
-        Figure(f"{stage_title(stage)}: {title}", plot(result.stored.data, rows, stage))
+        Figure(f"{model_title(stage)}: {title}", plot(result.stored.data, rows, stage))
         for title, plot in plots.items()
         for stage, rows in predictions.items()
     ]

@@ -3,10 +3,13 @@
 import re
 
 from varimp_tui.core.results.report import Report
+from varimp_tui.core.settings.mentions import without_advice
 from varimp_tui.core.text import visible
-from varimp_tui.views.reports.blocks import Block, Bullets, Code, Equation, Folded, Row, Sheet
+from varimp_tui.views.reports.answer import answer_blocks
+from varimp_tui.views.reports.blocks import Block, Bullets, Code, Equation, Folded, Labelled, Row, Sheet
 from varimp_tui.views.reports.contents import sections
-from varimp_tui.views.result.status import cautions, table_facts
+from varimp_tui.views.result.answer import lead
+from varimp_tui.views.result.status import table_facts, unfinished
 
 # An underscore inside a word marks nothing, and is left alone so that the source stays readable.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|:(?=//)|(?<=www)\.")
@@ -15,11 +18,11 @@ _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 def to_markdown(report: Report) -> str:
     parts = [f"# What drives {escaped(report.data.target)}", escaped(" · ".join(table_facts(report)))]
-    if report.conclusion:
-        parts.append(f"**{escaped(report.conclusion.summary)}**")
-    parts += [f"> {escaped(caution)}" for caution in cautions(report)]
+    parts += [f"**{escaped(lead(report))}**"] * bool(lead(report))
+    parts += [f"> {escaped(sentence)}" for sentence in unfinished(report)]
+    parts += [*_parts(Row(answer_blocks(report, without_advice))), "# Appendix"]
     for section in sections(report):
-        parts += [f"## {section.title}", *(part for block in section.blocks for part in _parts(block))]
+        parts += [f"## {section.title}", *_parts(Row(section.blocks))]
     return "\n\n".join(parts) + "\n"
 
 
@@ -41,6 +44,11 @@ def _parts(block: Block) -> list[str]:
             return ["\n".join(f"- {escaped(item)}" for item in block.items)]
         case Row():
             return [part for inner in block.blocks for part in _parts(inner)]
+        case Labelled() if isinstance(block.blocks[0], str):
+            first, *rest = _parts(Row(block.blocks))
+            return [f"**{block.label}.** {first}", *rest]
+        case Labelled():
+            return [f"**{block.label}.**", *_parts(Row(block.blocks))]
         case Folded() if inside := _parts(Row(block.blocks)):
             return [f"### {escaped(block.title)}", *inside]
     return []

@@ -5,11 +5,13 @@ from markupsafe import Markup
 from varimp_tui.core.text import visible
 from varimp_tui.syntax.operators import OPERATORS, Binding
 from varimp_tui.syntax.parser import parse
-from varimp_tui.syntax.printing import Piece, number_text
+from varimp_tui.syntax.printing import Piece, leaf_text, number_text
 from varimp_tui.syntax.tree import Apply, Constant, Leaf, Variable, fold
 from varimp_tui.views.result.formula import terms_of
 
 _DIGITS = 5
+# In letters.
+_LONGEST_TERM = 80
 _NEGATIVE = '<mo form="prefix">−</mo>'
 
 
@@ -21,6 +23,16 @@ def to_mathml(target: str, formula: str) -> list[Markup]:
         sign = "−" if term[0] == "-" else "+"
         terms.append(f'<mo form="infix">{sign}</mo>{_held(_term(term[2:]), Binding.PRODUCT, signless=True)}')
     return [Markup(f'<math displaystyle="true">{term}</math>') for term in terms]
+
+
+def fits_typeset(formula: str) -> bool:
+    """A term cannot be broken, and one that is too long would run off the paper."""
+
+    def width(node: Apply, operands: list[int]) -> int:
+        return max(operands) if node.operator == "div" else sum(operands) + (2 if len(operands) == 2 else 5)
+
+    terms = (parse(term.removeprefix("+ ")) for term in terms_of(formula))
+    return all(fold(term, lambda leaf: len(leaf_text(leaf, _DIGITS)), width) <= _LONGEST_TERM for term in terms)
 
 
 def _term(text: str) -> Piece:

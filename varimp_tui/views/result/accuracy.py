@@ -13,7 +13,7 @@ from varimp_tui.views.layout.lines import Lines, View, flow
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import bars, numbers, table, words
 
-_TITLES = {"pls": "PLS", "pca": "PCA", "elastic-net": "Elastic net"}
+_TITLES = {"symbolic": "Formula", "verdict": "Drivers", "pls": "PLS", "pca": "PCA", "elastic-net": "Elastic net"}
 CLASS_TITLES = ("AUC", "Accuracy", "Majority", "Log loss")
 
 
@@ -25,7 +25,11 @@ class Scored(NamedTuple):
 
     @property
     def title(self) -> str:
-        return _TITLES.get(self.method, visible(self.method).capitalize())
+        return model_title(self.method)
+
+
+def model_title(method: str) -> str:
+    return _TITLES.get(method, visible(method).capitalize())
 
 
 def method_color(name: str) -> str:

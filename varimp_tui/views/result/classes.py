@@ -73,10 +73,10 @@ def calibration_view(report: Report, accuracy: Accuracy, method: str, look: Look
 
 
 def separations(report: Report) -> dict[str, list[str]]:
-    """For each driver and class: the held-out R² that it adds to telling that class from the rest, or nothing."""
+    """For each driver and class: what it adds to telling that class from the rest, or nothing."""
     found = {name: (report.verdict or {})[name].separates for name in report.drivers}
     return {
-        name: [fixed(effects[label], 3) if label in effects else "" for label in report.data.classes or ()]
+        name: [percent(100 * effects[label]) if label in effects else "" for label in report.data.classes or ()]
         for name, effects in found.items()
         if effects
     }
@@ -88,5 +88,5 @@ def separations_view(report: Report, look: Look) -> View:
         numbers(title, [cells[at] or unused for cells in found.values()], optional=True)
         for at, title in enumerate(shorten_all(report.data.classes or [], _LABEL_WIDTH))
     ]
-    drivers = names("R² added, against the rest", list(found), least=26)
+    drivers = names("Adds, against the rest", list(found), least=22)
     return View(look, lambda width, height: table([drivers, *columns], width, look))

@@ -5,19 +5,20 @@ from typing import Any
 import numpy as np
 from rich.text import Text
 
+from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.importance import measure
 from varimp_tui.core.results.report import Report, headline_measures
 from varimp_tui.core.text import visible
-from varimp_tui.views.layout.figures import ABSENT, duration, percent
-from varimp_tui.views.layout.lines import Lines, View, less, remainder, stack, titled, window
+from varimp_tui.views.layout.figures import ABSENT, duration, number, percent, r_squared
+from varimp_tui.views.layout.lines import Lines, View, less, remainder, stack, titled, window, wrap
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, bars, names, table, words
-from varimp_tui.views.result.accuracy import accuracy_text, scored_models
+from varimp_tui.views.result.accuracy import class_figures, scored_models
 from varimp_tui.views.result.agreement import overlaps
-from varimp_tui.views.result.formula import formula_text, rounded
+from varimp_tui.views.result.formula import chosen_lines
 from varimp_tui.views.result.importance import joint_ranking, share_of
 from varimp_tui.views.result.roles import role_cells
-from varimp_tui.views.result.status import table_facts
+from varimp_tui.views.result.status import source_name, table_facts
 
 _MOST_ROWS = 25
 
@@ -27,7 +28,7 @@ def comparison_view(first: Report, second: Report, look: Look) -> View:
     differing = [name for name in {**first.settings, **second.settings} if name != "target"]
     differing = [name for name in differing if first.settings.get(name) != second.settings.get(name)]
     facts = [_facts(report, differing, look) for report in (first, second)]
-    labels = sorted({**facts[0], **facts[1]}, key=lambda label: label in ("Formula", "Time"))
+    labels = list({**facts[0], **facts[1]})
     overview = [
         words("", [Text(label, look.palette.muted) for label in labels]),
         *(
@@ -38,7 +39,7 @@ def comparison_view(first: Report, second: Report, look: Look) -> View:
     shared = [name for name in headline_measures(first) if name in second.importance]
 
     def draw(width: int, height: int | None) -> Lines:
-        head = table(overview, width, look)
+        head = stack(table(overview, width, look), *(_in_full(first, second, each, width, look) for each in _LONG))
         room = less(height, head)
         # One ranking with enough rows to read is worth more than two without.
         measures = shared if room is None or room >= 16 else shared[:1]
@@ -49,17 +50,39 @@ def comparison_view(first: Report, second: Report, look: Look) -> View:
 
 
 def _facts(report: Report, settings: list[str], look: Look) -> dict[str, str | Text]:
-    facts: dict[str, str | Text] = {"Target": report.data.target, "Table": " · ".join(table_facts(report))}
-    facts |= {visible(f"--{name.replace('_', '-')}"): _setting(report.settings.get(name)) for name in settings}
+    facts: dict[str, str | Text] = {"Target": report.data.target, "Table": source_name(report.data.source)}
+    facts["Size"] = " · ".join(table_facts(report)[bool(report.data.source) :])
+    facts |= {visible(name.replace("_", "-")): _setting(report.settings.get(name)) for name in settings}
     if report.status != "finished":
         facts["Status"] = report.status
-    if report.outcome:
-        facts["Drivers"] = ", ".join(report.drivers) or f"none ({report.outcome})"
     for model in scored_models(report):
-        facts[model.title + ", holdout" * (model.rows == "holdout")] = accuracy_text(model.accuracy, look)
-    if report.symbolic:
-        facts["Formula"] = formula_text(rounded(report.symbolic.chosen.formula, 3), look)
+        facts[model.title + ", holdout" * (model.rows == "holdout")] = _score(model.accuracy)
     return facts | {"Time": duration(sum(report.seconds.values()))}
+
+
+def _score(accuracy: Accuracy) -> str:
+    if accuracy.auc is None:
+        return f"R² {r_squared(accuracy.r2)}  RMSE {number(accuracy.rmse)}"
+    return "AUC {}  accuracy {}".format(*class_figures(accuracy))
+
+
+def _drivers(report: Report, width: int, look: Look) -> Lines:
+    said = ", ".join(report.drivers) or f"none ({report.outcome})"
+    return wrap(Text(visible(said)), width) if report.outcome else []
+
+
+_LONG = {"Drivers": _drivers, "Formula": chosen_lines}
+
+
+def _in_full(first: Report, second: Report, title: str, width: int, look: Look) -> Lines:
+    """What a column would cut off, with one run above the other."""
+    own = {letter: _LONG[title](report, width - 3, look) for letter, report in zip("AB", (first, second), strict=True)}
+    lines = [
+        Text.assemble(("   " if at else f"{letter}  ", "bold"), line)
+        for letter, block in own.items()
+        for at, line in enumerate(block or [Text(ABSENT)])
+    ]
+    return [Text(title, look.palette.muted), *lines] if any(own.values()) else []
 
 
 def _setting(value: Any) -> str:

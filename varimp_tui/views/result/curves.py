@@ -13,14 +13,14 @@ from varimp_tui.core.text import visible
 from varimp_tui.views.charts.plots import LINE_COLORS, Axis, Plot, Series
 from varimp_tui.views.charts.terminal import chart
 from varimp_tui.views.layout.figures import aligned
-from varimp_tui.views.layout.lines import Lines, View, less, message, shorten, stack, wrap
+from varimp_tui.views.layout.lines import GUTTER, Lines, View, beside, less, message, shorten, stack, wrap
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, names, numbers, table
 from varimp_tui.views.result import effects as words
 
 # Of a category, a chart shows so many levels: the highest and the lowest.
 _MOST_LEVELS = 8
-_FULL_HEIGHT = 12
+_FULL_HEIGHT, _SMALL_WIDTH = 12, 36
 
 
 def every_curve(report: Report) -> Iterator[tuple[str, str | None, Effect]]:
@@ -119,6 +119,18 @@ def all_effects_view(report: Report, look: Look) -> View:
     key = f"Bands hold the curve {LEVEL:.0%} of the time, and ┴ marks where the rows lie. {words.NOT_CAUSE}"
     views = [message(key if views else words.no_effects(report), look), *views]
     return View(look, lambda width, height: stack(*(view.lines(min(width, 100)) for view in views)))
+
+
+def small_curves(report: Report, look: Look, width: int, height: int) -> Lines:
+    """The first drivers' curves, side by side."""
+    effects = list((report.effects or {}).items())[: max(1, width // _SMALL_WIDTH)]
+    each = (width + GUTTER) // max(2, len(effects)) - GUTTER
+    lines: Lines = []
+    for at, (name, effect) in enumerate(effects):
+        aspect, shown = words.leading(effect)
+        drawn = chart(effect_plot(report, name, shown, aspect), look).lines(each, min(height, _FULL_HEIGHT))
+        lines = beside(lines, drawn, at * (each + GUTTER) - GUTTER) if at else drawn
+    return lines
 
 
 def _captioned(caption: str, drawn: View, look: Look) -> View:

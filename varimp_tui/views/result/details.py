@@ -1,11 +1,11 @@
 """All of a report as one long page, for `varimp show --full`."""
 
 from varimp_tui.core.results.report import Report
-from varimp_tui.pipeline.stages import stage_title
-from varimp_tui.views.layout.lines import Lines, View, stack, titled, warning_lines, wrap
+from varimp_tui.views.layout.lines import Lines, View, stack, titled, wrap
 from varimp_tui.views.layout.look import Look
-from varimp_tui.views.result.accuracy import accuracy_view
+from varimp_tui.views.result.accuracy import accuracy_view, model_title
 from varimp_tui.views.result.agreement import compared_measures, methods_view
+from varimp_tui.views.result.answer_page import answer_view
 from varimp_tui.views.result.classes import (
     calibration_view,
     confusion_view,
@@ -16,7 +16,6 @@ from varimp_tui.views.result.classes import (
 from varimp_tui.views.result.curves import all_effects_view
 from varimp_tui.views.result.front import choice_view, entries_view, front_view
 from varimp_tui.views.result.importance import every_measure_view
-from varimp_tui.views.result.status import cautions
 from varimp_tui.views.result.verdict import subsets_view, verdict_view
 
 
@@ -25,9 +24,9 @@ def details(report: Report, look: Look) -> View:
         (title, view(report, look))
         for title, view, found in (
             ("Verdict", verdict_view, report.conclusion),
-            ("How the drivers act", all_effects_view, report.drivers),
+            ("Effects", all_effects_view, report.drivers),
             ("Which classes each driver separates", separations_view, separations(report)),
-            ("How few are enough", subsets_view, report.subsets),
+            ("Subsets: how few are enough", subsets_view, report.subsets),
             ("Held-out error", accuracy_view, report.importance),
         )
         if found
@@ -35,11 +34,11 @@ def details(report: Report, look: Look) -> View:
     if leading := leading_model(report):
         method, accuracy = leading
         parts += [
-            (f"{stage_title(method)}: confusion matrix", confusion_view(accuracy, report.data.classes or [], look)),
-            (f"{stage_title(method)}: calibration", calibration_view(report, accuracy, method, look)),
+            (f"{model_title(method)}: confusion matrix", confusion_view(accuracy, report.data.classes or [], look)),
+            (f"{model_title(method)}: calibration", calibration_view(report, accuracy, method, look)),
         ]
-    if report.forest or report.symbolic:
-        parts.append(("Every measure", every_measure_view(report, look)))
+    if report.importance:
+        parts.append(("Measures", every_measure_view(report, look)))
     if len(compared_measures(report)) > 1:
         parts.append(("How far the methods agree", methods_view(report, look)))
     for search in report.symbolic.searches if report.symbolic else []:
@@ -51,9 +50,9 @@ def details(report: Report, look: Look) -> View:
         ]
 
     def draw(width: int, height: int | None) -> Lines:
-        # The verdict comes with them.
-        warnings = [] if report.conclusion else warning_lines(cautions(report), width, look)
         blocks = ([*[titled(title, "", look)] * bool(title), *view.lines(width)] for title, view in parts)
-        return stack(*blocks, warnings, wrap(titled("Command", report.command, look), width))
+        return stack(
+            answer_view(report, look).lines(width), *blocks, wrap(titled("Command", report.command, look), width)
+        )
 
     return View(look, draw)

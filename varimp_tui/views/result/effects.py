@@ -11,8 +11,8 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.effects import LEVEL, Effect, Interaction, Place
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.text import listing, visible
-from varimp_tui.views.layout.figures import brief, fixed, number
-from varimp_tui.views.layout.lines import Lines, flow, shorten
+from varimp_tui.views.layout.figures import brief, number, percent
+from varimp_tui.views.layout.lines import shorten
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, words
 from varimp_tui.views.result.status import absence
@@ -25,7 +25,7 @@ _LONGEST = 33
 
 def subject(report: Report, label: str | None) -> str:
     """What rises or falls."""
-    return report.data.target if label is None else f"P({label})"
+    return report.data.target if label is None else f"P({report.data.event(label)})"
 
 
 def leading(effect: Effect) -> tuple[str | None, Effect]:
@@ -79,19 +79,27 @@ def _move(change: float) -> str:
 
 def sentence(report: Report, name: str, effect: Effect, aspect: str | None = None) -> str:
     """With the band of its size, and the inputs that change it."""
-    pairs = [pair.inputs for pair in report.interactions or () if name in pair.inputs and aspect is None]
-    partners = [other for inputs in pairs for other in inputs if other != name]
-    said = (
-        f"{aspect_title(name, aspect)}{' ' if effect.legs else ' has '}{phrase(effect, subject(report, effect.label))}"
-    )
+    partners = _partners(report, name) if aspect is None else []
+    said = f"{aspect_title(name, aspect)}{' ' if effect.legs else ' has '}{measured_phrase(report, effect, True)}"
+    tied = f" It seldom changes without {effect.tied_to}, so trust neither curve alone." * bool(effect.tied_to)
+    return f"{said}.{tied}" + f" Its effect depends on {listing(partners)}." * bool(partners)
+
+
+def _partners(report: Report, name: str) -> list[str]:
+    pairs = (pair.inputs for pair in report.interactions or () if name in pair.inputs)
+    return [other for inputs in pairs for other in inputs if other != name]
+
+
+def measured_phrase(report: Report, effect: Effect, with_level: bool = False) -> str:
+    """`150 → 195: strength falls by 10 (8 to 12)`."""
+    said = phrase(effect, subject(report, effect.label))
     if effect.legs:
         longest = max(effect.legs, key=lambda leg: abs(leg.change))
         ends = sorted(max(end if longest.change > 0 else -end, 0) for end in (longest.low, longest.high))
         which = f"the {'rise' if longest.change > 0 else 'fall'} is " if len(effect.legs) == 2 else ""
         ends = [effect.size_low, effect.size_high] if len(effect.legs) > 2 else ends
-        said += f" ({which}{_band(*ends)}, {LEVEL:.0%} sure)"
-    tied = f" It seldom changes without {effect.tied_to}, so trust neither curve alone." * bool(effect.tied_to)
-    return f"{said}.{tied}" + f" Its effect depends on {listing(partners)}." * bool(partners)
+        said += f" ({which}{_band(*ends)}{f', {LEVEL:.0%} sure' * with_level})"
+    return said
 
 
 def _band(low: float, high: float) -> str:
@@ -103,27 +111,36 @@ def aspect_title(name: str, aspect: str | None) -> str:
     return name if aspect is None else f"{name} ({aspect})"
 
 
-def sparkline(effect: Effect) -> str:
-    """On a scale of its own. A category's levels are in rising order."""
+def outline(effect: Effect, points: int) -> list[float]:
+    """Heights from 0 to 1, evenly spaced and on a scale of its own. A category's levels are in rising order."""
     values = np.array([point.value for point in effect.curve])
     if not effect.legs or not np.ptp(values):
-        return _HEIGHTS[1] * _SPARK
+        return [0.15] * points
     if effect.direction == "levels" or len(values) < _SPARK:
         values = np.sort(values) if effect.direction == "levels" else values
-        heights = values[np.rint(np.linspace(0, len(values) - 1, _SPARK)).astype(int)]
+        heights = values[np.rint(np.linspace(0, len(values) - 1, points)).astype(int)]
     else:
         along = positions([point.at for point in effect.curve], effect.axis)
-        heights = np.interp(np.linspace(along[0], along[-1], _SPARK), along, values)
-    return "".join(_HEIGHTS[round(7 * (height - values.min()) / np.ptp(values))] for height in heights)
+        heights = np.interp(np.linspace(along[0], along[-1], points), along, values)
+    return ((heights - values.min()) / np.ptp(values)).tolist()
 
 
-def short_phrase(effect: Effect) -> str:
-    """For a row of a table, whose title names the target."""
-    shown = leading(effect)[1]
+def sparkline(effect: Effect) -> str:
+    return "".join(_HEIGHTS[round(7 * height)] for height in outline(effect, _SPARK))
+
+
+def short_phrase(report: Report, name: str) -> str:
+    """Of a driver with an effect, for a row of a table whose title names the target."""
+    shown = leading(effect := (report.effects or {})[name])[1]
+    if not shown.legs and (partners := _partners(report, name)):
+        return f"only together with {shorten(partners[0], 14)}"
     if not (effect.by_class and shown.legs):
         said = phrase(shown, is_brief=True)
-        # The size matters more than where it starts and ends.
-        return said if cell_len(said) <= _LONGEST else said.rpartition(": ")[2]
+        # The size matters more than where it starts and ends. But levels have no direction of their own.
+        shorter = [said.rpartition(": ")[2]]
+        if shown.direction == "levels":
+            shorter = [said.replace(": rises by ", ": +"), f"differs by up to {amount(shown.span)}"]
+        return next((each for each in (said, *shorter) if cell_len(each) <= _LONGEST), shorter[-1])
     what = f"P({shorten(effect.label or '', 10)})"
     if shown.direction == "levels":
         return f"{shorten(str(shown.legs[0].end), 10)}: {what} +{amount(shown.span)}"
@@ -132,14 +149,14 @@ def short_phrase(effect: Effect) -> str:
 
 def acting_title(report: Report) -> str:
     label = report.data.positive if len(report.data.classes or ()) == 2 else None
-    return f"How {shorten(subject(report, label), 18)} responds"
+    return f"How {shorten(subject(report, label), 26)} responds"
 
 
 def acting_column(report: Report, rows: Sequence[str], look: Look) -> list[Column]:
     """One column or, without effects, none."""
     effects = report.effects or {}
     cells = [
-        Text.assemble((sparkline(leading(effect)[1]), look.palette.success), " ", visible(short_phrase(effect)))
+        Text.assemble((sparkline(leading(effect)[1]), look.palette.success), " ", visible(short_phrase(report, name)))
         if (effect := effects.get(name))
         else Text()
         for name in rows
@@ -154,29 +171,12 @@ def pair_title(pair: Interaction) -> str:
 def pair_sentence(report: Report, pair: Interaction) -> str:
     first, second = pair.inputs
     said = f"What {first} does to {subject(report, pair.label)} depends on {second}."
-    said += f" The pair adds {fixed(pair.strength, 3)} to held-out R²."
+    said += f" The pair explains another {percent(100 * pair.strength)} of the variation."
     return said + f" A curve of {pair.formula} does as well." * bool(pair.formula)
 
 
 def column_flag(pair: Interaction) -> str:
     return f"--column {shlex.quote(pair.column or '')}"
-
-
-def pair_lines(report: Report, width: int, look: Look) -> Lines:
-    """One line, of as many pairs as fit."""
-    if not (pairs := report.interactions):
-        return []
-    room = width - len("Act together   ") - len("   and 9 more")
-    offers = [pair_title(pair) + f" (try {pair.formula})" * bool(pair.formula) for pair in pairs]
-    pieces = [
-        Text(visible(offer) if cell_len(offer) <= room else shorten(pair_title(pair), room))
-        for pair, offer in zip(pairs, offers, strict=True)
-    ]
-    for shown in range(len(pieces), 0, -1):
-        more = [Text(f"and {len(pieces) - shown} more", look.palette.muted)] * (shown < len(pieces))
-        if len(lines := flow([Text("Act together", "bold"), *pieces[:shown], *more], width)) == 1:
-            break
-    return lines[:1]
 
 
 def interval_sentence(report: Report) -> str:

@@ -2,7 +2,6 @@
 
 import math
 import re
-from dataclasses import replace
 from itertools import pairwise
 
 from rich.text import Text
@@ -13,18 +12,12 @@ from varimp_tui.core.results.symbolic import Estimate, Model, SymbolicReport
 from varimp_tui.core.text import count, visible
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import number_text, to_text
-from varimp_tui.views.layout.figures import brief, percent, r_squared
+from varimp_tui.views.layout.figures import brief, r_squared
 from varimp_tui.views.layout.lines import Lines, clip, flow, remainder, shorten, window, wrap
 from varimp_tui.views.layout.look import Look
-from varimp_tui.views.layout.tables import Column, numbers
 
 # Derive is shown times the input's standard deviation: unscaled, its shares would mostly tell of the inputs' units.
-_FOUR = {
-    "Derive*SD": "formula.derive-scaled",
-    "Mean": "formula.mean",
-    "Eliminate": "formula.eliminate",
-    "Shuffle": "formula.shuffle",
-}
+_FOUR = ("formula.derive-scaled", "formula.mean", "formula.eliminate", "formula.shuffle")
 _QUOTED = r'`(?:[^`]|``)*`|"(?:[^"\\]|\\.)*"'
 _TOKEN = re.compile(rf"{_QUOTED}|\d[\d.]*(?:e[-+]?\d+)?|\w+\(?")
 _STRUCTURE = re.compile(rf"{_QUOTED}|[()]| (?=[-+] )")
@@ -94,11 +87,11 @@ def formula_title(symbolic: SymbolicReport) -> str:
     return "Your formula" if symbolic.chosen_by == "user" else "Formula"
 
 
-def model_facts(model: Model) -> str:
-    fits = f"R² {r_squared(1 - model.error)} as fitted"
+def model_facts(model: Model, loss: str) -> str:
+    fits = f"R² {'of relative errors ' * (loss == 'relative')}{r_squared(1 - model.error)} as fitted"
     if model.held_out_error is not None:
         fits += f", {r_squared(1 - model.held_out_error)} held out"
-    return f"{count(model.size, 'node')} · complexity {model.complexity:,} · {fits}"
+    return f"{count(model.size, 'node')} · {fits}"
 
 
 def kind_sentence(model: Model, loss: str) -> str:
@@ -127,33 +120,26 @@ def estimate_text(estimate: Estimate) -> str:
     return f"{number_text(value, digits)} ± {brief(error, 2)}"
 
 
-def assessment_lines(model: Model, loss: str, width: int, look: Look, most_constants: int = 100) -> Lines:
-    """The kind of result and, unless it is exact or they are too many, the constants with their standard errors."""
-    constants = [] if model.kind == "exact" or len(model.constants or ()) > most_constants else model.constants or []
-    pieces = [Text(estimate_text(each)) for each in constants]
+def assessment_lines(model: Model, loss: str, width: int, look: Look) -> Lines:
+    """The kind of result, and the constants with their standard errors."""
     lines = wrap(Text(sentence), width) if (sentence := kind_sentence(model, loss)) else []
-    return lines + (flow([Text("Constants", look.palette.muted), *pieces], width) if pieces else [])
+    return lines + constant_lines(model, width, look)
 
 
-def four_measures(findings: Findings) -> dict[str, str]:
-    """The title and name of each measure of the chosen formula that the report has."""
-    return {title: name for title, name in _FOUR.items() if name in findings.importance}
+def constant_lines(model: Model, width: int, look: Look, most: int = 100) -> Lines:
+    """None if the formula is exact, or they are too many."""
+    constants = [] if model.kind == "exact" or len(model.constants or ()) > most else model.constants or []
+    pieces = [Text(estimate_text(each)) for each in constants]
+    return flow([Text("Constants", look.palette.muted), *pieces], width) if pieces else []
+
+
+def four_measures(findings: Findings) -> list[str]:
+    """Those of the chosen formula that the report has."""
+    return [name for name in _FOUR if name in findings.importance]
 
 
 def formula_variables(findings: Findings) -> list[str]:
     """Those of the chosen formula, by their mean share over its measures."""
-    rankings = [findings.importance[name] for name in four_measures(findings).values()]
+    rankings = [findings.importance[name] for name in four_measures(findings)]
     used = findings.symbolic.variables if findings.symbolic else []
     return sorted(used, key=lambda name: -sum(scores[name].share for scores in rankings if name in scores))
-
-
-def measure_columns(findings: Findings, rows: list[str], look: Look) -> list[Column]:
-    """Each input's share under the four measures; a dot for an input that the formula does not use."""
-    used, unused = set(formula_variables(findings)), Text("·", look.palette.faint)
-    columns = []
-    for title, name in four_measures(findings).items():
-        scores = findings.importance[name]
-        cells = [percent(scores[row].share, 0) if row in used and row in scores else unused for row in rows]
-        column = numbers(title, cells)
-        columns.append(replace(column, least=5, short_title="Elim.") if title == "Eliminate" else column)
-    return columns

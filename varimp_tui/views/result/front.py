@@ -92,7 +92,7 @@ def choice_view(report: Report, look: Look, with_front: bool = False) -> View:
     listed = _listed(symbolic, look, at if symbolic.front[at].formula == chosen.formula else None, digits=5)
 
     def draw(width: int, height: int | None) -> Lines:
-        title = titled(formula_title(symbolic), model_facts(chosen), look)
+        title = titled(formula_title(symbolic), model_facts(chosen, symbolic.loss), look)
         formula = [title, *formula_lines(report.formula_target, chosen, width, look)]
         formula += assessment_lines(chosen, symbolic.loss, width, look)
         formula += warning_lines([chosen.noise.warning] if chosen.noise and chosen.noise.warning else [], width, look)
@@ -114,7 +114,9 @@ def front_view(report: Report, look: Look, cursor: int | None = None) -> View:
         room = height and min(max(1, height // 4), len(formula_lines(report.formula_target, front[-1], width, look)))
         formula = formula_lines(report.formula_target, front[at], width, look, room)
         is_chosen = front[at].formula == symbolic.chosen.formula
-        title = titled(f"Model {at + 1} of {len(front)}{', chosen' * is_chosen}", model_facts(front[at]), look)
+        title = titled(
+            f"Formula {at + 1} of {len(front)}{', chosen' * is_chosen}", model_facts(front[at], symbolic.loss), look
+        )
         both = chart_with_table(front_chart(report, look, at), _listed(symbolic, look, at), look)
         above = both.lines(width, less(height, room or 1, 2))
         return [*above, Text(), title, *formula]
@@ -135,7 +137,7 @@ def entries_view(report: Report, look: Look) -> View:
         return message(absence(report, "symbolic"), look)
     front, entries = symbolic.front, entry_order(symbolic)
     if not entries:
-        return message("No model on the front uses any input.", look)
+        return message("No formula on the front uses any input.", look)
 
     def draw(width: int, height: int | None) -> Lines:
         shown = window(len(entries), less(height, 1))
@@ -151,7 +153,7 @@ def entries_view(report: Report, look: Look) -> View:
         fits = [
             min((model.error for model in front if model.complexity <= entries[name]), default=1.0) for name in rows
         ]
-        title = "Models, simple to complex"
+        title = "Formulas, simple to complex"
         columns = [
             names("Input", rows),
             numbers("Enters at", [f"{entries[name]:,}" for name in rows]),

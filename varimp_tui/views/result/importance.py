@@ -18,6 +18,7 @@ from varimp_tui.views.result.accuracy import method_color
 from varimp_tui.views.result.roles import role_cells
 
 NO_RANKING = "No method has ranked the inputs yet."
+SHARES = "Each input's share of a measure. A ranking can favour a stand-in, and does not say where to cut."
 NEGATIVE = "A score below zero is chance: the input did no better than noise."
 _MOST_ROWS, _LEADERS = 40, 10
 
@@ -105,20 +106,29 @@ def ranking_columns(
 
 
 def every_measure_view(findings: Findings, look: Look) -> View:
-    """The leading inputs under each measure of the forest, the search and the formula, a few measures to a table."""
+    """The leading inputs under each measure, a few measures to a table, and what each of them means."""
+    methods: dict[str, list[str]] = {}
+    for name in findings.importance:
+        method = name.partition(".")[0]
+        methods.setdefault(method if method in ("forest", "symbolic", "formula") else "", []).append(name)
 
     def draw(width: int, height: int | None) -> Lines:
-        tables, across = [], max(2, (width - 20) // 20)
-        for method in ("forest.", "symbolic.", "formula."):
-            own = [name for name in findings.importance if name.startswith(method)]
+        blocks, across = [], max(2, (width - 16) // 20)
+        for own in methods.values():
             parts = -(-len(own) // across)
             for part in range(parts):
                 measures = own[len(own) * part // parts : len(own) * (part + 1) // parts]
                 rows = leaders(findings, measures, _LEADERS)
-                tables.append(table(ranking_columns(findings, measures, rows, look, role_words=False), width, look))
-        return stack(*tables)
+                lines = table(ranking_columns(findings, measures, rows, look, role_words=False), width, look)
+                blocks.append([*lines, *meaning_lines(measures, width, look)])
+        return stack(wrap(Text(SHARES), width), *blocks)
 
-    return View(look, draw)
+    return View(look, draw) if methods else message(NO_RANKING, look)
+
+
+def meaning_lines(measures: Sequence[str], width: int, look: Look) -> Lines:
+    meanings = (Text(visible(": ".join(measure(name))), look.palette.muted) for name in measures)
+    return [line for meaning in meanings for line in wrap(meaning, width)]
 
 
 def side_by_side(findings: Findings, look: Look, measures: Sequence[str] = (), cursor: int | None = None) -> View:

@@ -34,7 +34,7 @@ def row_view(report: Report, row: ExplainedRow, order: Sequence[str], cursor: in
         columns = [
             names("Input", [cell.name for cell in rows], least=16),
             numbers("Value", [_value(cell, look) for cell in rows]),
-            numbers("Adds", [signed(cell.contribution) for cell in rows]),
+            numbers("Contributes", [signed(cell.contribution) for cell in rows]),
             Column("", lambda room: [_two_sided(cell.contribution, top, room // 2, look) for cell in rows], 9, 61),
         ]
         return [*head, *table(columns, width, look, cursor - shown.start), *remainder(len(cells), shown, look)]
@@ -48,7 +48,7 @@ def _figures(report: Report, row: ExplainedRow, width: int, look: Look) -> Lines
     first = [Text(f"{shorten(subject(report, row.label), 24)} {prediction}", f"bold {look.palette.primary}")]
     first += [Text(f"{LEVEL:.0%} interval {ends[0]} to {ends[1]}")] if ends else []
     first += [Text(f"was {unedited}")] * any(cell.is_edited for cell in row.cells)
-    second = f"Training {row.place}, observed {shorten(observed, 20)}. Each input adds to the mean, {baseline}."
+    second = f"Training {row.place}, observed {shorten(observed, 20)}. Contributions start from the mean, {baseline}."
     return [*flow(first, width), Text(second, look.palette.muted)]
 
 

@@ -25,12 +25,15 @@ def table_facts(report: Report) -> list[str]:
     return [*filter(None, [source_name(data.source)]), rows, count(len(data.inputs), "input"), *classes]
 
 
-def cautions(report: Report) -> list[str]:
-    """All the reasons to distrust a report: that it is unfinished, and its warnings."""
-    unfinished = _UNFINISHED.get(report.status, "")
-    if report.error:
-        unfinished = f"{unfinished} {report.error.get('message', '')}".strip()
-    return [*filter(None, [unfinished]), *report.warnings]
+def unfinished(report: Report) -> list[str]:
+    """One sentence or two; none of a finished run."""
+    said = f"{_UNFINISHED.get(report.status, '')} {(report.error or {}).get('message', '')}".strip()
+    return [said] if said else []
+
+
+def all_warnings(report: Report) -> list[str]:
+    """All the reasons to distrust a report."""
+    return [*unfinished(report), *report.warnings]
 
 
 def absence(report: Report, method: str) -> str:

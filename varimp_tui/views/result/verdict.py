@@ -1,8 +1,5 @@
-"""The verdict: its headline, each input's role and reason, and how few inputs are enough."""
+"""The verdict: each input's role and reason, and how few inputs are enough."""
 
-import re
-
-from rich.cells import cell_len
 from rich.text import Text
 
 from varimp_tui.core.results.report import Report
@@ -10,10 +7,11 @@ from varimp_tui.core.results.verdict import Judgement, Subset
 from varimp_tui.core.text import count, visible
 from varimp_tui.views.charts.plots import Axis, Plot, Series
 from varimp_tui.views.charts.terminal import HEIGHT, chart, chart_with_table
-from varimp_tui.views.layout.figures import aligned, fixed, number, p_value
+from varimp_tui.views.layout.figures import aligned, number, p_value, percent
 from varimp_tui.views.layout.lines import (
     Lines,
     View,
+    as_many_as_fit,
     cut,
     flow,
     less,
@@ -21,19 +19,22 @@ from varimp_tui.views.layout.lines import (
     remainder,
     shorten,
     stack,
-    warning_lines,
     window,
     wrap,
 )
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, bars, names, numbers, table, words
-from varimp_tui.views.result.effects import acting_column, leading, pair_lines, sentence
+from varimp_tui.views.result.answer import added, lead
+from varimp_tui.views.result.effects import leading, sentence
 from varimp_tui.views.result.roles import by_role, role_cells, role_count, role_text
-from varimp_tui.views.result.status import absence, cautions
+from varimp_tui.views.result.status import absence
 
 # With this many cells the reasons fit beside the figures.
 _WIDE = 130
-_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
+_KEY = (
+    "Stable: how often it is chosen with some rows left out. p: how often chance gives such evidence. "
+    "Adds: how much less is explained without it."
+)
 
 
 def verdict_order(report: Report) -> list[str]:
@@ -46,12 +47,12 @@ def verdict_order(report: Report) -> list[str]:
     return list(dict.fromkeys([*grouped, *ranked]))
 
 
-def verdict_figures(judgement: Judgement, decimals: int) -> tuple[str, str]:
-    """A driver's effect, or the most that another input could add; and its stability."""
-    effect = fixed(judgement.effect, decimals)
+def verdict_figures(judgement: Judgement) -> tuple[str, str]:
+    """What a driver adds, or the most that another input could; and its stability."""
+    adds = added(judgement) if judgement.role == "driver" else ""
     if judgement.bound is not None:
-        effect = f"<{fixed(max(judgement.bound, 10**-decimals), decimals)}"
-    return effect, "" if judgement.stability is None else f"{judgement.stability:.0%}"
+        adds = f"<{percent(max(100 * judgement.bound, 0.1), int(judgement.bound < 0.0995))}"
+    return adds, "" if judgement.stability is None else f"{judgement.stability:.0%}"
 
 
 def relevant_sentence(report: Report, room: int) -> str:
@@ -59,68 +60,57 @@ def relevant_sentence(report: Report, room: int) -> str:
     relevant = set((report.conclusion and report.conclusion.relevant) or ()).difference(report.drivers)
     if not relevant:
         return ""
-    others = _as_many_as_fit([name for name in verdict_order(report) if name in relevant], room)
+    others = as_many_as_fit([name for name in verdict_order(report) if name in relevant], room)
     return f"{'Also related' if report.drivers else 'Related'} to {visible(report.data.target)}: {others}."
 
 
-def effect_decimals(report: Report) -> int:
-    """Three, or as many as it takes for the weakest driver's effect not to read as zero."""
-    effects = [(report.verdict or {})[name].effect for name in report.drivers]
-    weakest = min((effect for effect in effects if effect > 0), default=1.0)
-    return next((decimals for decimals in (3, 4, 5) if weakest >= 10**-decimals), 6)
-
-
 def verdict_view(report: Report, look: Look, cursor: int | None = None) -> View:
-    """The headline and a row for each input. The reason is spelt out for the row at `cursor`, else for every row."""
+    """A row for each input. The reason is spelt out for the row at `cursor`, else for every row."""
     order = verdict_order(report)
     if not order and not report.conclusion:
         return message(absence(report, "verdict"), look)
 
     def draw(width: int, height: int | None) -> Lines:
-        head = stack(headline(report, width, look), warning_lines(cautions(report), width, look))
+        head = _headline(report, width, look)
         if not order:
             return head
         if cursor is None:
-            return stack(head, _explained(report, order[:height], width, look))
+            return stack(
+                head, _explained(report, order[:height], width, look), wrap(Text(_KEY, look.palette.muted), width)
+            )
         reason = _reason(report, order[cursor], width)
         gap = [Text()] * (height is None or height >= 18)
         if height is not None:
             # The table keeps its size and place as the cursor moves between short and long reasons.
             kept = 3 if gap and width < _WIDE else 2
             reason = [*cut(reason, kept, width), Text(), Text()][:kept]
-            if len(head) > height // 3:
-                brief = [*headline(report, width, look, 1), *caution_openings(report, width, look)]
-                head = cut(brief, max(2, height // 3), width)
+            head = cut(head, max(2, height // 3), width)
             if len(head) + len(order) + len(reason) + 3 <= height:
                 gap = [Text()]
-        pairs = pair_lines(report, width, look)
-        shown = window(len(order), less(height, head, reason, 2, gap, pairs), cursor)
+        key = cut(wrap(Text(_KEY, look.palette.muted), width), 1 + (width < _WIDE), width) if gap else []
+        shown = window(len(order), less(height, head, reason, 2, gap, key), cursor)
         rows = order[shown.start : shown.stop]
         judged = [(report.verdict or {})[name] for name in rows]
         columns = _columns(report, rows, look)
-        if width >= _WIDE + 30 * bool(report.effects):
+        if width >= _WIDE:
             columns += [words("Reason", [Text(visible(each.reason), look.palette.muted) for each in judged], least=60)]
         body = table(columns, width, look, cursor - shown.start)
-        return stack(head, [*body, *remainder(len(order), shown, look), *pairs, *gap, *reason])
+        return stack(head, [*body, *remainder(len(order), shown, look), *key, *gap, *reason])
 
     return View(look, draw)
 
 
 def _columns(report: Report, rows: list[str], look: Look) -> list[Column]:
-    verdict, decimals = report.verdict or {}, effect_decimals(report)
+    verdict = report.verdict or {}
     top = max((judgement.effect for judgement in verdict.values() if judgement.effect > 0), default=0.0)
-    effects = [verdict[name].effect for name in rows]
-    title = "Effect (R² of the log)" if report.conclusion and report.conclusion.logarithmic else "Effect (R²)"
-    figures = [verdict_figures(verdict[name], decimals) for name in rows]
-    shares = [effect for effect, _ in figures]
+    figures = [verdict_figures(verdict[name]) for name in rows]
+    effects, shares = [verdict[name].effect for name in rows], [adds for adds, _ in figures]
     return [
         names("Input", [f"└ {name}" if verdict[name].follows else name for name in rows], least=16),
         words("Role", role_cells(report, rows, look)),
-        *acting_column(report, rows, look),
-        *([] if report.effects else [bars(title, effects, shares, look.palette.primary, top, 26)]),
-        numbers("Stable", [stability for _, stability in figures], optional=True),
-        numbers("p", [p_value(verdict[name].p) for name in rows], optional=True),
-        *([numbers(title, shares, optional=True)] if report.effects else []),
+        numbers("Stable", [stability for _, stability in figures]),
+        numbers("p", [p_value(verdict[name].p) for name in rows]),
+        bars("Adds", effects, shares, look.palette.primary, top, 26),
     ]
 
 
@@ -135,39 +125,10 @@ def _explained(report: Report, rows: list[str], width: int, look: Look) -> Lines
     return explained
 
 
-def caution_openings(report: Report, width: int, look: Look) -> Lines:
-    """For a small screen: the first sentence of each caution, and where to find the rest."""
-    whole = cautions(report)
-    openings = [_SENTENCE_END.split(caution)[0] for caution in whole]
-    if openings == whole or report.error or not report.id:
-        return warning_lines(whole, width, look)
-    return warning_lines([f"{' '.join(openings)} More: varimp show {report.id} --full"], width, look)
-
-
-def headline(report: Report, width: int, look: Look, list_lines: int = 2) -> Lines:
-    """The conclusion in words, how many inputs have each role and, in `list_lines`, drivers that it did not name."""
-    lines = wrap(Text(visible(report.conclusion.summary), "bold"), width) if report.conclusion else []
-    groups = by_role(report)
-    tally = {name: role_text(name, look, role_count(name, len(members))) for name, members in groups.items()}
-    said = report.conclusion.summary if report.conclusion else ""
-    named = [bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", said)) for name in groups.get("driver", [])]
-    room = list_lines * width - sum(text.cell_len + 3 for text in tally.values()) - 16
-    if not all(named) and room >= width // 2:
-        drivers = Text.assemble(tally.pop("driver"), f": {_as_many_as_fit(groups['driver'], room)}")
-        *full, last = wrap(drivers, width)
-        rest = flow([last, *tally.values()], width)
-        return [*lines, *full, *(rest if len(rest) == 1 else [last, *flow(tally.values(), width)])]
-    return [*lines, *flow(tally.values(), width)]
-
-
-def _as_many_as_fit(members: list[str], room: int) -> str:
-    shown: list[str] = []
-    for name in members:
-        room -= cell_len(short := shorten(name, 40)) + 2
-        if shown and room < 0:
-            return f"{', '.join(shown)} and {len(members) - len(shown):,} more"
-        shown.append(short)
-    return ", ".join(shown)
+def _headline(report: Report, width: int, look: Look) -> Lines:
+    """How many inputs have each role."""
+    tally = [role_text(name, look, role_count(name, len(members))) for name, members in by_role(report).items()]
+    return flow(tally, width) if tally else wrap(Text(visible(lead(report))), width)
 
 
 def _reason(report: Report, name: str, width: int) -> Lines:
@@ -177,13 +138,7 @@ def _reason(report: Report, name: str, width: int) -> Lines:
         said = Text(visible(f"{sentence(report, name, shown, aspect)} {judgement.reason}"))
         said.stylize("bold", 0, len(visible(name)))
         return wrap(said, width)
-    lead = Text.assemble((shorten(name, width // 2), "bold"), "  ")
-    return wrap(Text.assemble(lead, visible(judgement.reason)), width)
-
-
-def recommended(report: Report) -> Subset | None:
-    size = report.conclusion.recommended if report.conclusion else None
-    return next((subset for subset in report.subsets or [] if len(subset.inputs) == size), None)
+    return wrap(Text.assemble((shorten(name, width // 2), "bold"), "  ", visible(judgement.reason)), width)
 
 
 def subset_changes(subsets: list[Subset]) -> list[str]:
@@ -193,7 +148,7 @@ def subset_changes(subsets: list[Subset]) -> list[str]:
         gained = [name for name in subset.inputs if name not in before]
         lost = [name for name in before if name not in subset.inputs]
         parts = ((sign, group) for sign, group in (("+", gained), ("−", lost)) if group)
-        changes.append("; ".join(f"{sign} {_as_many_as_fit(group, 80)}" for sign, group in parts))
+        changes.append("; ".join(f"{sign} {as_many_as_fit(group, 80)}" for sign, group in parts))
     return changes
 
 
@@ -201,7 +156,7 @@ def subsets_plot(report: Report) -> Plot:
     subsets = report.subsets or []
     sizes = [len(subset.inputs) for subset in subsets]
     series = [Series(sizes, [subset.rmse for subset in subsets], "linked")]
-    if enough := recommended(report):
+    if enough := report.enough:
         series.append(Series([len(enough.inputs)], [enough.rmse], "points", "success", "enough"))
     # The fall comes in the first few inputs, which a long even axis would squeeze.
     stretched = max(sizes, default=0) > 20
@@ -210,7 +165,7 @@ def subsets_plot(report: Report) -> Plot:
 
 def subsets_view(report: Report, look: Look) -> View:
     """How few are enough: held-out error against the best subset of each size."""
-    subsets, enough = report.subsets, recommended(report)
+    subsets, enough = report.subsets, report.enough
     if not subsets:
         nothing = "The verdict found no subset of the inputs that predicts the target."
         return message(nothing if report.conclusion else absence(report, "verdict"), look)
@@ -224,7 +179,7 @@ def subsets_view(report: Report, look: Look) -> View:
             said = (
                 f"{count(size, 'input')} {'is' if size == 1 else 'are'} enough, at an RMSE of {number(enough.rmse)}: "
             )
-            head = wrap(Text.assemble((said, "bold"), _as_many_as_fit(enough.inputs, 2 * width - 60)), width)
+            head = wrap(Text.assemble((said, "bold"), as_many_as_fit(enough.inputs, 2 * width - 60)), width)
         if relevant := relevant_sentence(report, max(width - 45, 20)):
             head += wrap(Text(relevant, look.palette.muted), width)
 

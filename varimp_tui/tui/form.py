@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from rich.text import Text
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
@@ -19,6 +20,7 @@ from varimp_tui.core.settings.base import split_commas
 from varimp_tui.core.settings.shapes import choices_of, is_repeatable, is_switch
 from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import action
+from varimp_tui.tui.dialogs import Choice, pick
 from varimp_tui.tui.session import Session
 from varimp_tui.tui.widgets.field import Field
 from varimp_tui.tui.widgets.rows import Column, Heading, Rows
@@ -118,14 +120,26 @@ class Form(Vertical, Themed):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return not self._editor.display
 
-    def action_edit(self) -> None:
+    def on_key(self, event: events.Key) -> None:
+        """A letter that is no action's key starts the value, so that the letters after it are no keys either."""
+        letter = event.character or ""
+        if letter.isalpha() and self.rows.has_focus and event.key not in self.screen.active_bindings:
+            event.stop()
+            self.action_edit(letter)
+
+    def action_edit(self, typed: str = "") -> None:
         name = self._setting
         value = getattr(self._settings, name)
-        if choices := values_of(name):
-            self._set(choices[(choices.index(value) + 1) % len(choices)])
+        if values := values_of(name) or self._columns_for(name):
+            choices = [Choice(as_text(name, each) or "(default)") for each in values]
+            current = values.index(value) if value in values else 0
+            pick(self.app, flag(name)[2:], choices, lambda index: self._set(values[index]), current, typed)
             return
-        self._editor.value = as_text(name, value)
-        self._editor.select_all()
+        self._editor.value = typed or as_text(name, value)
+        if typed:
+            self._editor.action_end()
+        else:
+            self._editor.select_all()
         self._editor.display = True
         self._place_editor()
         self.screen.set_focus(self._editor, scroll_visible=False)
@@ -161,6 +175,11 @@ class Form(Vertical, Themed):
             self._explain()
             self.post_message(self.Tried(self._settings))
             self.refresh_bindings()
+
+    def _columns_for(self, name: str) -> list[Any]:
+        """Of a setting that names one column, while a table is open."""
+        opened = self._session.opened
+        return [None, *opened.table.kinds] if opened and name in ("target", "weights", "impute_by") else []
 
     @property
     def _setting(self) -> str:

@@ -1,0 +1,83 @@
+"""The one page that answers the question, in the shell and at the top of the reports."""
+
+import re
+
+import pytest
+
+from tests.views.samples import drawn, made_up
+from varimp_tui.core.results.base import Accuracy
+from varimp_tui.core.results.importance import measure
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.reports.markdown import to_markdown
+from varimp_tui.views.result import answer
+from varimp_tui.views.result.answer_page import Screenful
+from varimp_tui.views.result.importance import every_measure_view
+
+LOOK = Look()
+
+
+@pytest.fixture
+def report():
+    report = made_up()
+    report.conclusion.drivers_r2 = 0.964
+    report.warnings = ["Rows repeat. To keep them together, pass --group-by batch."]
+    return report
+
+
+def words(lines):
+    return " ".join(" ".join(lines).split())
+
+
+def test_the_shell_and_the_report_say_the_same_with_one_r2(report):
+    lines, first_page = drawn(Screenful(report, LOOK)), to_markdown(report).partition("# Appendix")[0]
+    assert len(lines) <= 23
+    parts = [answer.lead(report), "How sure", "Stand-ins", "Undecided", "Noise", answer.how_well(report), "yield = "]
+    for page in (words(lines), first_page):
+        places = [page.index(part) for part in [*parts, "Beware"]]
+        assert places == sorted(places)
+        assert page.count("R²") == 1 and "A model of the 6 drivers explains 96%" in page
+    assert "--group-by" in words(lines) and "--group-by" not in first_page
+
+
+def test_the_drivers_that_are_enough_come_first(report):
+    report.subsets[3].inputs = ["x1", "x2", "x3", "x6"]
+    assert answer.lead(report) == "x1, x2, x3, x6, x4 and x5 drive yield. The first 4 predict nearly as well."
+
+
+def test_a_twin_and_an_unstable_driver_are_not_passed_off_as_certain(report):
+    report.verdict["x1"].interchangeable, report.verdict["x2"].stability = ["x7"], 0.5
+    assert answer.lead(report).startswith("x1 (or x7), x2")
+    assert any(re.match(r"x2 +less sure", line) for line in drawn(Screenful(report, LOOK)))
+
+
+def test_the_one_figure_names_its_model_and_its_rows(report):
+    report.holdout = {"forest": Accuracy(rmse=9, r2=0.99), "verdict": Accuracy(rmse=20, r2=0.9)}
+    assert answer.how_well(report).startswith("A model of the 6 drivers explains 90% of the variation on the holdout")
+    report.holdout, report.outcome = None, "diffuse"
+    assert answer.how_well(report).startswith("A model of all 25 inputs explains 98%")
+    report.conclusion = None
+    assert answer.how_well(report).startswith("A forest of all 25 inputs explains 97%")
+    report.forest.r2, report.symbolic = -0.2, None
+    assert "no better than the average" in answer.how_well(report)
+
+
+def test_a_formula_owns_up_to_other_inputs_and_to_rounding(report):
+    assert "Rounded." in words(drawn(Screenful(report, LOOK), screen=50))
+    report.symbolic.chosen.formula, report.symbolic.chosen.variables = "6.674e-11*x1/x20**2", ["x1", "x20"]
+    page = words(drawn(Screenful(report, LOOK)))
+    assert "yield = 6.674e-11*x1/x20**2 An approximation" in page and "x20, which is not a driver" in page
+
+
+def test_a_crowded_page_still_fits_and_loses_no_warning():
+    report = made_up([f"expected_years_of_schooling_{at}" for at in range(5000)])
+    report.warnings = [f"Rows are alike ({at}). " + "There is more to say. " * 6 for at in "abc"]
+    lines = drawn(Screenful(report, LOOK))
+    assert len(lines) <= 23 and "Cut short." in words(lines) and "--full" in lines[-1]
+    assert all(f"Rows are alike ({at})." in words(lines) for at in "abc")
+    assert all(warning.strip() in words(drawn(Screenful(report, LOOK), screen=70)) for warning in report.warnings)
+
+
+def test_every_measure_comes_with_its_meaning():
+    report = made_up(all_methods=True)
+    page = words(drawn(every_measure_view(report, LOOK)))
+    assert [name for name in report.importance if ": ".join(measure(name)) not in page] == []

@@ -1,0 +1,98 @@
+"""The keys that act on a page's notes and warnings: they take the advice, or show the line that is named."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
+
+from textual.binding import BindingType
+
+from varimp_tui.core.errors import UsageError
+from varimp_tui.core.settings.all import Settings
+from varimp_tui.core.settings.data import ColumnRule
+from varimp_tui.core.settings.mentions import Mention, mentions
+from varimp_tui.core.text import listing
+from varimp_tui.data.names import quoted
+from varimp_tui.data.table import Table
+from varimp_tui.tui.actions import action
+from varimp_tui.tui.advice import REMEDIES, is_remedy
+from varimp_tui.tui.dialogs import Choice, Prompt, pick
+from varimp_tui.tui.workbench import WorkbenchPage
+
+_PLACES = re.compile(r"\b(?:[Ll]ine|[Rr]ow)s? (\d+(?:(?:, | and )\d+(?![\d,]* more|\d))*)")
+REMEDY_KEYS: list[BindingType] = [
+    *(
+        action(each.key, f"remedy({name!r})", each.label, f"Where it is advised: {each.help}.")
+        for name, each in REMEDIES.items()
+    ),
+    action("L", "go_to_line", "Line", "Show a line of the file, such as one that a warning names."),
+]
+
+
+def named_lines(messages: Iterable[str]) -> list[int]:
+    found = (re.findall(r"\d+", places) for message in messages for places in _PLACES.findall(message))
+    return list(dict.fromkeys(int(line) for lines in found for line in lines))
+
+
+def remedied(settings: Settings, name: str, values: Sequence[Any]) -> dict[str, Any]:
+    """The changes that give a setting these values; a list keeps what it had."""
+    if not isinstance(before := getattr(settings, name), tuple):
+        return {name: values[0]}
+    changes = {name: tuple(dict.fromkeys([*before, *values]))}
+    if name == "column" and settings.inputs:
+        changes["inputs"] = (*settings.inputs, *(ColumnRule.parse(rule).name for rule in values))
+    return changes
+
+
+class AdvisedPage(WorkbenchPage):
+    """A subclass adds `REMEDY_KEYS` to its own, and says what its messages and its table are."""
+
+    _last_line = 0
+
+    def messages(self) -> Sequence[str]:
+        raise NotImplementedError
+
+    async def table(self) -> Table:
+        """It is then the open one."""
+        raise NotImplementedError
+
+    async def take(self, name: str, values: Sequence[Any]) -> None:
+        raise NotImplementedError
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool(self._advised(str(parameters[0]))) if action == "remedy" else True
+
+    def action_remedy(self, name: str) -> None:
+        async def ask_column() -> None:
+            names = list((await self.table()).kinds)
+            use = partial(self.attempt, self.take, name)
+            pick(self.app, "Keep together the rows that share", [*map(Choice, names)], lambda at: use([names[at]]))
+
+        if values := [mention.value for mention in self._advised(name) if mention.is_concrete]:
+            self.attempt(self.take, name, values)
+        else:
+            self.app.hold_keys(self.attempt(ask_column))
+
+    def action_go_to_line(self) -> None:
+        named = named_lines(self.messages())
+        following = named[(named.index(self._last_line) + 1) % len(named) if self._last_line in named else 0 :][:1]
+
+        async def find(typed: str) -> None:
+            table, digits = await self.table(), typed.replace(",", "").strip()
+            origins, noun = table.origins, "row" if table.lines is None else "line"
+            if not (digits.isdecimal() and len(digits) < 18 and int(digits) in origins):
+                raise UsageError(
+                    f"The table has no {noun} {quoted(typed)}. It runs from {origins[0]} to {origins[-1]}."
+                )
+            self.session.line = self._last_line = int(digits)
+
+        def found(typed: str | None) -> None:
+            if typed is not None and self.SECTION != "data":
+                self.app.hold_keys(self.attempt(self.app.go, "data"))
+
+        hint = f"The notes and warnings name {listing([*map(str, named)], 12)}." if named else "As in the file."
+        self.app.push_screen(Prompt("Go to line", "".join(map(str, following)), find, hint, select=True), found)
+
+    def _advised(self, name: str) -> list[Mention]:
+        found = (mention for message in self.messages() for mention in mentions(message))
+        return [mention for mention in found if mention.name == name and is_remedy(mention)]

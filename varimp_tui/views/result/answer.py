@@ -1,0 +1,173 @@
+"""What the answer says, in words that need no manual. The shell, the app and the reports each lay it out.
+
+It names one list of inputs, and gives one R² with its model. All other figures belong to the pages behind it.
+"""
+
+import math
+from typing import NamedTuple
+
+from varimp_tui.core.results.base import Accuracy
+from varimp_tui.core.results.report import Report
+from varimp_tui.core.results.verdict import SHORTFALL, Judgement
+from varimp_tui.core.text import count, listing
+from varimp_tui.views.layout.figures import fixed, percent
+from varimp_tui.views.result.effects import amount
+from varimp_tui.views.result.formula import kind_sentence
+from varimp_tui.views.result.roles import by_role
+
+SURENESS = (
+    "Very sure: chance would give such evidence less than once in 1,000 times, and it is chosen whichever part of the "
+    "rows is left out. Sure: it passes the test against chance, and is mostly chosen again. Less sure: it passes that "
+    "test, but is often not chosen again."
+)
+_OTHERS = {
+    "stand-in": ("Stand-ins", "a driver says the same"),
+    "undecided": ("Undecided", "these rows cannot tell"),
+    "noise": ("Noise", "no effect to speak of"),
+}
+# A formula's error deserves a word of its own once it is this many times that of the page's model.
+_WORSE = 1.1
+
+
+class Others(NamedTuple):
+    """The inputs of one role, and what is said of them."""
+
+    role: str
+    title: str
+    names: list[str]
+    said: str
+
+
+def drivers_in_order(report: Report) -> list[str]:
+    """Those that are enough come first."""
+    enough = report.enough
+    return sorted(report.drivers, key=lambda name: bool(enough and name not in enough.inputs))
+
+
+def lead(report: Report) -> str:
+    if not report.conclusion:
+        is_asked = "verdict" in report.settings.get("methods", ["verdict"])
+        why = "There is no verdict yet" if is_asked else "No verdict was asked for"
+        return f"{why}, so the inputs are only ranked." * bool(report.importance)
+    target, verdict = report.data.target, report.verdict or {}
+    named = [_hedged(name, verdict[name]) for name in drivers_in_order(report)]
+    if report.outcome == "diffuse":
+        said = f"{target} is predictable, but no small set of inputs suffices."
+        return said + f" The clearest {'is' if len(named) == 1 else 'are'} {listing(named, 4)}." * bool(named)
+    if not named:
+        return report.conclusion.summary
+    said = f"{listing(named)} {'drives' if len(named) == 1 else 'drive'} {target}"
+    if (r2 := report.conclusion.drivers_r2) is not None and r2 < 0.005:
+        return f"{said}, but new rows are predicted no better for that."
+    if (enough := report.conclusion.recommended) and enough < len(named):
+        return f"{said}. The first {'predicts' if enough == 1 else f'{enough} predict'} nearly as well."
+    return f"{said}."
+
+
+def _hedged(name: str, judgement: Judgement) -> str:
+    """The name leads, so that the eye finds its row in the table."""
+    if judgement.absence == "only":
+        return f"{name} (only whether it is missing)"
+    twins = judgement.interchangeable
+    return f"{name} (or {twins[0] if len(twins) == 1 else f'one of {len(twins)} like it'})" if twins else name
+
+
+def sureness(judgement: Judgement) -> str:
+    stability = 1.0 if judgement.stability is None else judgement.stability
+    return "very sure" if judgement.p < 0.001 and stability == 1 else "sure" if stability > 0.5 else "less sure"
+
+
+def added(judgement: Judgement) -> str:
+    share = 100 * judgement.effect
+    return "<0.1%" if share < 0.1 else ">99%" if share > 99 else percent(share, int(share < 9.95))
+
+
+def adds_meaning(report: Report) -> str:
+    of_what = "the variation" + " (on a log scale)" * bool(report.conclusion and report.conclusion.logarithmic)
+    return f"Adds: how much less of {of_what} is explained without it."
+
+
+def other_inputs(report: Report) -> list[Others]:
+    if report.outcome == "too-few-rows":
+        return []
+    return [
+        Others(role, _OTHERS[role][0], names, _OTHERS[role][1])
+        for role, names in by_role(report).items()
+        if role in _OTHERS
+    ]
+
+
+def how_well(report: Report) -> str:
+    """The one figure of accuracy. Empty if no model has been scored."""
+    if not (found := _scored(report)):
+        return ""
+    model, rows, accuracy = found
+    if accuracy.accuracy is not None:
+        right, majority = (percent(100 * (share or 0), 0) for share in (accuracy.accuracy, accuracy.majority))
+        auc = fixed(accuracy.auc or math.nan, 2)
+        return f"{model} gets {right} of {rows} right (AUC {auc}); always naming the majority class gets {majority}."
+    r2, decimals = accuracy.r2, 2 + (accuracy.r2 > 0.99) + (0.9995 <= accuracy.r2 < 0.99995)
+    if r2 < 0.005:
+        return f"{model} predicts {rows} no better than the average does (R² {fixed(max(r2, -99), 2)})."
+    said = f"{model} explains {100 * r2:.{(decimals - 2) * (r2 < 0.99995)}f}% of the variation on {rows}"
+    said += f" (R² {fixed(r2, decimals)})"
+    if math.isfinite(accuracy.rmse) and not report.data.classes:
+        said += f", and is typically off by {amount(accuracy.rmse)}"
+    conclusion = report.conclusion
+    is_short = conclusion and report.outcome == "drivers" and conclusion.r2 > (conclusion.drivers_r2 or 1) + SHORTFALL
+    return f"{said}." + " All inputs together may do better." * bool(is_short)
+
+
+def _scored(report: Report) -> tuple[str, str, Accuracy] | None:
+    """The model that the answer speaks of, the rows that it is scored on, and its score there."""
+    conclusion, drivers, inputs = report.conclusion, report.drivers, len(report.data.inputs)
+    everything = "the one input" if inputs == 1 else f"all {inputs:,} inputs"
+    engines = [("forest", f"A forest of {everything}", report.forest), ("symbolic", "The formula", report.symbolic)]
+    models: list[tuple[str, str, Accuracy | None]] = [*engines]
+    if not report.data.classes and report.forest and report.symbolic and report.symbolic.r2 > report.forest.r2:
+        models.reverse()
+    if conclusion:
+        own = "", f"A model of {everything}", Accuracy(rmse=conclusion.rmse, r2=conclusion.r2)
+        if report.outcome == "drivers" and conclusion.drivers_r2 is not None:
+            rmse = next((each.rmse for each in report.subsets or () if len(each.inputs) == len(drivers)), math.nan)
+            name = f"A model of the {'driver' if len(drivers) == 1 else count(len(drivers), 'driver')}"
+            own = "verdict", name, Accuracy(rmse=rmse, r2=conclusion.drivers_r2)
+        # The verdict scores classes by R² alone, which says less than the share that is right.
+        models.insert(len(models) if report.data.classes else 0, own)
+    holdout = report.holdout or {}
+    scored = [(name, "the holdout rows", holdout[method]) for method, name, _ in models if method in holdout]
+    scored += [(name, "unseen rows", accuracy) for _, name, accuracy in models if accuracy]
+    return next((each for each in scored if math.isfinite(each[2].r2)), None)
+
+
+def has_formula(report: Report) -> bool:
+    """A constant is no answer where the verdict has said that there is none."""
+    return bool(report.symbolic and (report.symbolic.variables or not report.conclusion))
+
+
+def formula_remarks(report: Report) -> str:
+    """How far to trust the formula, and how its inputs stand to the drivers."""
+    if not (search := report.symbolic):
+        return ""
+    said = ["Your formula."] * (search.chosen_by == "user")
+    found = _scored(report)
+    is_headline = found is not None and found[0] == "The formula"
+    if search.accuracy is not None:
+        right = f"{percent(100 * search.accuracy, 0)} of unseen rows right"
+        said += [] if is_headline else [f"Together they get {right}." if search.by_class else f"It gets {right}."]
+    elif is_headline or not math.isfinite(search.rmse) or search.chosen.kind == "exact":
+        said.append(kind_sentence(search.chosen, search.loss))
+    elif search.r2 < 0.005:
+        said.append("On unseen rows, formulas like it do no better than the average.")
+    elif search.chosen.kind != "within-noise":
+        said.append(f"An approximation, typically off by {amount(search.rmse)} on unseen rows.")
+    else:
+        said.append(kind_sentence(search.chosen, search.loss))
+        if found and search.rmse > _WORSE * found[2].rmse:
+            said.append(f"On unseen rows it is off by about {amount(search.rmse)}.")
+    if report.outcome == "too-few-rows":
+        said.append("So few rows cannot confirm it.")
+    elif report.verdict and (extra := [name for name in search.variables if name not in report.drivers]):
+        which = "is not a driver" if len(extra) == 1 else "are not drivers"
+        said.append(f"{'They use' if search.by_class else 'It uses'} {listing(extra, 3)}, which {which}.")
+    return " ".join(filter(None, said))
