@@ -1,30 +1,34 @@
 """Which columns drive a target, how sure that is, how few are enough, and by what formula.
 
-The names in `__all__` are the public interface. Every module below this one is internal.
+    import varimp_tui as varimp
+
+    result = varimp.analyze(X, y)       # or analyze("table.csv", "column")
+    print(result)
+
+The names in `__all__`, and those of `varimp_tui.sklearn`, are the public interface. Every other module is internal.
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 __version__ = "0.2.0"
+__all__ = ["Result", "VarimpError", "analyze", "load"]
 
 # Imported on first use, so that `varimp --help` does not pay for NumPy, Polars or numba.
-_HOMES = {
-    "analyze": "varimp_tui.api.analysis",
-    "Result": "varimp_tui.api.result",
-    "VarimpError": "varimp_tui.core.errors",
-}
-__all__ = list(_HOMES)
+_HOMES = {"analyze": "api.analysis", "load": "api.result", "Result": "api.result", "VarimpError": "core.errors"}
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    if name != "VarimpError":
-        from varimp_tui.core.polars_runtime import prepare_polars
-
-        prepare_polars()
-    return getattr(import_module(_HOMES[name]), name)
+if TYPE_CHECKING:
+    from varimp_tui.api.analysis import analyze
+    from varimp_tui.api.result import Result, load
+    from varimp_tui.core.errors import VarimpError
+else:
+    # Hidden from type checkers, which would otherwise let any misspelt name pass.
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name != "VarimpError":
+            import_module("varimp_tui.core.polars_runtime").prepare_polars()
+        return getattr(import_module(f"varimp_tui.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

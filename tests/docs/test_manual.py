@@ -37,9 +37,10 @@ def test_the_commands_run(name, tmp_path):
         assert done.returncode == 0, f"{command}\n{done.stderr}"
 
 
-def test_the_readme_in_python():
-    script = "\n".join(blocks(ROOT / "README.md", "python")) + "assert sorted(result.drivers) == ['m1', 'm2', 'r']"
-    subprocess.run([sys.executable, "-c", script], check=True)
+@pytest.mark.parametrize(("name", "driver"), [("README.md", "m1"), ("docs/python.md", "bmi")])
+def test_the_python_runs(name, driver, tmp_path):
+    script = "\n".join([*blocks(ROOT / name, "python"), f"assert {driver!r} in result.drivers"])
+    subprocess.run([sys.executable, "-W", "error::RuntimeWarning", "-c", script], check=True, cwd=tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -10,7 +10,7 @@ from varimp_tui.core.results.importance import Importance
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.results.symbolic import Choice, Choices, SymbolicReport
 from varimp_tui.core.scoring import pooled
-from varimp_tui.core.settings.all import Settings
+from varimp_tui.core.settings.all import Settings, stored_settings
 from varimp_tui.core.text import count
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.names import find_class, quoted
@@ -20,6 +20,7 @@ from varimp_tui.expression.assessment import Yardstick, loss_of
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.precision import Precision
 from varimp_tui.expression.refit import UNCONVERGED, constants_of, free_constants, plain_signs, refit
+from varimp_tui.pipeline.store import Analysis, Stored
 from varimp_tui.runs.atomic import write_record, writing
 from varimp_tui.runs.data import StoredRun
 from varimp_tui.runs.folder import CHOICES, RunFolder
@@ -31,14 +32,40 @@ from varimp_tui.views.result.status import absence
 
 def choose(folder: RunFolder, wanted: int | str, label: str | None = None) -> list[str]:
     """`wanted` is a place on the front, from 1, or a formula to refit; `label` says for which class. Returns notes."""
-    report, settings, stored = folder.report(), folder.settings(), StoredRun(folder)
+    report = folder.report()
     if report.status == "running":
         raise UsageError(f"Run {folder.id} is still running. Wait for it with: varimp watch {folder.id}")
-    label = formula_class(report, label)
+    choice, notes = _choice(Analysis(report, StoredRun(folder)), wanted, formula_class(report, label))
+    write_record(folder.path / CHOICES, Choices(history=[*folder.choices().history, choice]))
+    return notes
+
+
+def with_formula(result: Analysis, place: int, is_assessed: bool = True) -> Analysis:
+    """As if this member of the front had been chosen. Unless it `is_assessed`, it is only fit to predict with."""
+    report = result.report
+    search = search_of(report, None, place)
+    if search.by_class:
+        raise UsageError("model: each class has a front of its own, so one number does not say which formulas to use.")
+    if search.front[place - 1].formula == search.chosen.formula:
+        return result
+    if is_assessed:
+        return Analysis(report.with_choice(_choice(result, place, report.data.positive)[0]), result.stored)
+    search = search.model_copy(update={"chosen": search.front[place - 1], "chosen_by": "user"})
+    return Analysis(report.model_copy(update={"symbolic": search}), result.stored)
+
+
+def search_of(report: Report, label: str | None, place: int | None = None) -> SymbolicReport:
+    """The search for this class, whose front must reach to `place`."""
     if (search := report.for_class(label).symbolic) is None:
-        raise UsageError(f"There is no formula to replace. {absence(report, 'symbolic')}")
-    if isinstance(wanted, int) and not 1 <= wanted <= len(search.front):
-        raise UsageError(f"There is no formula {wanted}: the front has {len(search.front)}, numbered from 1.")
+        raise UsageError(f"There is no formula. {absence(report, 'symbolic')}")
+    if place is not None and not 1 <= place <= len(search.front):
+        raise UsageError(f"There is no formula {place}: the front has {len(search.front)}, numbered from 1.")
+    return search
+
+
+def _choice(result: Analysis, wanted: int | str, label: str | None) -> tuple[Choice, list[str]]:
+    report, stored, settings = result.report, result.stored, stored_settings(result.report.settings)
+    search = search_of(report, label, wanted if isinstance(wanted, int) else None)
     data, loss, notes = stored.data.against_rest(label), loss_of(search, settings.loss), []
     if isinstance(wanted, int):
         member = search.front[wanted - 1]
@@ -64,8 +91,7 @@ def choose(folder: RunFolder, wanted: int | str, label: str | None = None) -> li
             choice.intervals = Intervals(data, predicted, settings.seed, is_signed=False).widths()
     if holdout := stored.prepared.holdout:
         choice.holdout = holdout.response.accuracy(predictions(revised, holdout.x, holdout))
-    write_record(folder.path / CHOICES, Choices(history=[*folder.choices().history, choice]))
-    return notes
+    return choice, notes
 
 
 def formula_class(report: Report, wanted: str | None) -> str | None:
@@ -82,7 +108,7 @@ def formula_class(report: Report, wanted: str | None) -> str | None:
 
 
 def _of_all_classes(
-    report: SymbolicReport, stored: StoredRun, settings: Settings
+    report: SymbolicReport, stored: Stored, settings: Settings
 ) -> tuple[Accuracy, dict[str, Importance]]:
     """The held-out error of the formulas together, since each changes the probabilities of all; and their measures."""
     arrays, response, log_odds, measures = stored.arrays("symbolic"), stored.data.response, [], []

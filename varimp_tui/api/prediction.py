@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from varimp_tui.api.arguments import described
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.errors import DataError, UsageError, did_you_mean
 from varimp_tui.core.resources import free_memory
@@ -92,7 +93,7 @@ def intervals_of(result: Analysis, model: str, usable: Collection[str] | None = 
 
 def _check_level(result: Analysis, level: float) -> None:
     if isinstance(level, bool) or not isinstance(level, Real) or not 0 < float(level) < 1:
-        raise UsageError(f"An interval of {level!r} will not do. Give the share of rows to cover, such as 0.9.")
+        raise UsageError(f"--interval: {described(level)} will not do. Give the share of rows to cover, such as 0.9.")
     if result.report.data.classes:
         raise UsageError("Classes have no interval. The p_ columns say how sure each prediction is.")
 

@@ -1,0 +1,45 @@
+"""A warning's key takes its advice, and its line can be seen."""
+
+import numpy as np
+import pytest
+
+import varimp_tui as varimp
+from tests.runs.support import table, write_csv
+from tests.tui.driving import press, screen_text, sees, until
+from varimp_tui.runs.catalog import list_runs
+from varimp_tui.tui.app import VarimpApp
+from varimp_tui.tui.remedies import named_lines
+
+
+@pytest.fixture
+def leaky(working_folder):
+    """A result from Python, saved outside the user's runs."""
+    columns = table(60, 2)
+    columns |= {"batch": np.arange(60) // 6, "twice y": 2 * columns["y"]}
+    result = varimp.analyze(write_csv("leaky.csv", columns), "y", methods="forest", trees=5, workers=1)
+    result.report.warnings.append("Line 31 is odd. If the rows come in batches, pass --group-by COLUMN.")
+    return str(result.save("saved"))
+
+
+async def test_one_key_runs_again_without_the_leak(leaky):
+    async with (app := VarimpApp(leaky)).run_test():
+        await sees(app, "[Answer]", "press X", "X Exclude")
+        assert "--" not in screen_text(app)
+        press(app, "X")
+        await until(app, list_runs)
+    assert list_runs()[0].settings().exclude == ("twice y",)
+
+
+async def test_the_named_line_is_shown_and_the_group_is_asked_for(leaky):
+    async with (app := VarimpApp(leaky)).run_test():
+        await sees(app, "[Answer]", "press B")
+        press(app, "L", "enter")
+        await sees(app, "[Rows]", "›   31 ")
+        press(app, "4", "B", *"bat", "enter")
+        await until(app, list_runs)
+    assert list_runs()[0].settings().group_by == "batch"
+
+
+def test_a_count_is_not_taken_for_a_line():
+    said = ["Lines 18, 110, 127 and 1,031 more lie far.", "It leaves out rows 5 and 7, of 30 rows.", "On line 9."]
+    assert named_lines(said) == [18, 110, 127, 5, 7, 9]
