@@ -39,7 +39,7 @@ ROUND = [
     ("1", "change page", "[Columns]"),
     ("k", "move the cursor", "› ● input   x25"),
     ("j", "move the cursor", "› ◆ target"),
-    ("3", "change page", "Importance so far"),
+    ("3", "change page", "Provisional ranking"),
 ]
 
 

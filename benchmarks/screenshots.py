@@ -14,13 +14,13 @@ from pathlib import Path
 
 from varimp_tui.tui.app import VarimpApp
 
-SIZE = (112, 34)
+SIZE = (112, 38)
 # For each table: its pictures, the keys that lead to each from the one before, and text that shows when it is there.
 TOURS = {
-    "newton-proxies": [("verdict", ["r"], "[Verdict]"), ("importance", ["tab"] * 4, "[Compare]")],
-    "diabetes": [
-        ("data", ["g", "j", "j"], "Press r to run."),
-        (None, ["r"], "[Verdict]"),
+    "newton-proxies": [(None, ["r"], "[Answer]"), ("measures", ["m"], "[Measures]")],
+    "penguins": [
+        ("data", ["g", "j", "j", "j", "j"], "Press r to run."),
+        ("answer", ["r"], "[Answer]"),
         ("front", ["tab"] * 5, "[Formulas]"),
     ],
 }

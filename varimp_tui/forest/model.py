@@ -39,7 +39,7 @@ class Forest:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Forest:
-        """The forest in a stage's arrays; docs/methods/forest.md describes them."""
+        """The forest in a stage's arrays; docs/run-folder.md describes them."""
         try:
             aspects, coding = np.array(arrays.get("aspects", NO_ASPECTS)), stored_coding(arrays)
             levels = np.pad(np.array(arrays["levels"], np.int64), (0, len(aspects)))

@@ -57,4 +57,4 @@ def _cell(standing: Standing | None, look: Look) -> Text:
         return Text()
     if standing.role is None:
         return Text(percent(standing.share).rjust(6))
-    return role_text(standing.role, look, fixed(standing.effect or 0.0, 3) if standing.role == "driver" else "")
+    return role_text(standing.role, look, percent(100 * (standing.effect or 0.0)) if standing.role == "driver" else "")
