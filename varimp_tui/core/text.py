@@ -26,3 +26,8 @@ def listing(names: list[str] | tuple[str, ...], most: int = 6) -> str:
 def places(noun: str, numbers: Sequence[int]) -> str:
     """`line 7`, `rows 2, 5, 6 and 9 more`."""
     return f"{noun}{'s' if len(numbers) > 1 else ''} {listing([str(number) for number in numbers], 4)}"
+
+
+def first_line(error: Exception) -> str:
+    """Of a library's complaint, to stand within a sentence of ours."""
+    return visible(str(error).partition("\n")[0].rstrip(".")[:200]) or type(error).__name__

@@ -61,6 +61,13 @@ def find_class(wanted: str, classes: Collection[str], target: str, flag: str) ->
     return found[0]
 
 
+def find_sheet(wanted: str, names: Collection[str], noun: str, holder: str) -> str:
+    """One of a file's tables, by its name or else its number from 1."""
+    if found := nearly(wanted, names) or [name for at, name in enumerate(names, 1) if str(at) == wanted]:
+        return found[0]
+    raise UsageError(f"--sheet: there is no {noun} {quoted(wanted)}. The {holder} has {quoted_list(names, 12)}.")
+
+
 def match_columns(items: Collection[str], names: Collection[str], flag: str) -> dict[str, bool]:
     """The columns that the items mean, each with whether it was named outright, as against caught by a glob.
 

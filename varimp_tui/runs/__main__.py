@@ -3,6 +3,7 @@
 import gc
 import threading
 from contextlib import suppress
+from functools import partial
 
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.parallel.backends import open_executor
@@ -23,7 +24,7 @@ def get_ready(settings: Settings, until: threading.Event) -> None:
                 compile_ahead([module], settings)
 
 
-def main(claim: Claim, stop: threading.Event) -> None:
+def main(loader: threading.Thread, has_work: threading.Event, claim: Claim, stop: threading.Event) -> None:
     folder = RunFolder(claim.path.parents[1])
     try:
         has_work.set()
@@ -44,4 +45,4 @@ if __name__ == "__main__":
     has_work = threading.Event()
     loader = threading.Thread(target=get_ready, args=(Settings(), has_work), daemon=True)
     loader.start()
-    serve(main)
+    serve(partial(main, loader, has_work))

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from varimp_tui.core.errors import DataError
 from varimp_tui.core.resources import granted_cpus
-from varimp_tui.core.text import visible
+from varimp_tui.core.text import first_line, visible
 from varimp_tui.data.names import quoted, quoted_list
 from varimp_tui.data.read.cells import Cells
 from varimp_tui.data.read.file import OpenFile
@@ -66,8 +66,7 @@ def _explaining(lead: str) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError) as error:
-        cause = visible(str(error).partition("\n")[0].rstrip("."))
-        raise DataError(f"{lead} cannot be read: {cause}. If it was cut short, copy it again.") from None
+        raise DataError(f"{lead} cannot be read: {first_line(error)}. If it was cut short, copy it again.") from None
 
 
 def _cells_of(table: Any) -> Cells:
@@ -83,8 +82,7 @@ def _cells_of(table: Any) -> Cells:
                 values = _as_category(values, (categories[field.name]["metadata"] or {}).get("ordered", False))
             columns.append((field.name, _series(field, values)))
         except (pa.ArrowException, pl.exceptions.PolarsError, ValueError) as error:
-            cause = visible(str(error).partition("\n")[0].rstrip("."))
-            notes.append(f"Skipped {quoted(field.name)}, of the type {visible(str(field.type))}: {cause}.")
+            notes.append(f"Skipped {quoted(field.name)}, of the type {visible(str(field.type))}: {first_line(error)}.")
     cells = from_columns(columns)
     cells.aside = [name for name in pandas.get("index_columns", ()) if isinstance(name, str) and name in cells.columns]
     if cells.aside:

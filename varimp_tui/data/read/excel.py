@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 import python_calamine as calamine
 
-from varimp_tui.core.errors import DataError, UsageError
+from varimp_tui.core.errors import DataError
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import visible
-from varimp_tui.data.names import nearly, quoted, quoted_list
+from varimp_tui.data.names import find_sheet, quoted, quoted_list
 from varimp_tui.data.read.cells import Cells, trimmed
 from varimp_tui.data.read.file import OpenFile
 from varimp_tui.data.read.header import Layout, Row, find_layout, trim
@@ -61,9 +61,7 @@ def read_workbook(file: OpenFile, settings: ReadingSettings) -> Cells:
 def _choose_sheet(book: Any, wanted: str | None) -> tuple[Any, list[str]]:
     names = book.sheet_names
     if wanted:
-        if found := nearly(wanted, names) or [name for at, name in enumerate(names, 1) if str(at) == wanted]:
-            return book.get_sheet_by_name(found[0]), []
-        raise UsageError(f"--sheet: there is no sheet {quoted(wanted)}. The workbook has {quoted_list(names, 12)}.")
+        return book.get_sheet_by_name(find_sheet(wanted, names, "sheet", "workbook")), []
     if len(names) == 1:
         return book.get_sheet_by_index(0), []
     shown = (each.name for each in book.sheets_metadata if each.visible == calamine.SheetVisibleEnum.Visible)

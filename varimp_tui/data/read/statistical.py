@@ -11,8 +11,8 @@ import polars as pl
 
 from varimp_tui.core.errors import DataError, UsageError
 from varimp_tui.core.settings.data import ReadingSettings
-from varimp_tui.core.text import listing, visible
-from varimp_tui.data.names import nearly, quoted, quoted_list
+from varimp_tui.core.text import first_line, listing
+from varimp_tui.data.names import find_sheet, quoted, quoted_list
 from varimp_tui.data.read.cells import Cells
 from varimp_tui.data.read.file import OpenFile
 from varimp_tui.data.read.frames import from_columns, from_memory
@@ -45,7 +45,7 @@ def read_statistical(file: OpenFile, form: tuple[str, str], settings: ReadingSet
     except (DataError, UsageError, MemoryError):
         raise
     except Exception as error:  # Each of these parsers has its own ways to fail.
-        cause = visible(str(error).partition("\n")[0].rstrip(".")[:200]) or type(error).__name__
+        cause = first_line(error)
         raise DataError(
             f"it starts as a file of {program} does, but cannot be read: {cause}. If it is whole, try --encoding."
         ) from None
@@ -108,14 +108,7 @@ def _read_r(content: io.BytesIO, function: str, settings: ReadingSettings, file:
         raise DataError("it holds no data frame. Save the table with saveRDS(as.data.frame(x), ...).")
     names = list(frames)
     wanted = settings.sheet or names[0]
-    chosen = (
-        [wanted]
-        if wanted in names
-        else nearly(wanted, names) or [n for at, n in enumerate(names, 1) if str(at) == wanted]
-    )
-    if not chosen:
-        raise UsageError(f"--sheet: there is no data frame {quoted(wanted)}. The file has {quoted_list(names, 12)}.")
-    cells = from_memory(frames[chosen[0]])
+    cells = from_memory(frames[find_sheet(wanted, names, "data frame", "file")])
     if len(names) > 1 and not settings.sheet:
         cells.notes.append(f"Read the data frame {quoted(wanted)}, not {quoted_list(names[1:])} (--sheet).")
     return cells
