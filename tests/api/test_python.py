@@ -45,6 +45,11 @@ def test_values_beside_the_table_give_what_a_named_column_does(x, y):
     assert varimp.analyze(x, y, **FOREST).predict(X.to_numpy()).tolist() == expected.tolist()
 
 
+def test_a_list_as_long_as_the_table_is_values_even_if_they_name_columns():
+    wide = pd.DataFrame(np.random.default_rng(0).random((12, 30)))
+    assert varimp.analyze(wide, [0, 1] * 6, group_by=[2, 3], **FOREST).report.data.inputs[:3] == ["0", "1", "4"]
+
+
 def test_weights_and_groups_take_values_and_are_not_needed_to_predict():
     beside = {"weights": X["E"].to_numpy(), "group_by": np.arange(120) // 4}
     given = varimp.analyze(X, Y, **beside, **FOREST)

@@ -1,7 +1,7 @@
 """`analyze(X, y)`: values that are given beside a table become columns of it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import replace
 from typing import Any
 
@@ -52,10 +52,12 @@ def prepared_from(table: Any, given: Mapping[str, Any]) -> tuple[Prepared, Setti
 def _holds_values(value: Any, table: Any) -> bool:
     """As against the name of a column, or a list of such names."""
     if isinstance(value, list | tuple):
-        if isinstance(table, str | os.PathLike):
-            return not all(isinstance(item, str) for item in value)
-        names = [*table] if isinstance(table, Mapping) else [*getattr(table, "columns", ())]
-        return len(value) > len(names) or not all(isinstance(item, str | int) and item in names for item in value)
+        numbered = [name for name in getattr(table, "columns", ()) if not isinstance(name, str)]
+        may_be_names = all(isinstance(item, str) or (type(item) is int and item in numbered) for item in value)
+        first = next(iter(table.values()), ()) if isinstance(table, Mapping) else table
+        return not may_be_names or (
+            isinstance(first, Sized) and not isinstance(first, str) and len(first) == len(value)
+        )
     return hasattr(value, "__array__") and not np.isscalar(value)
 
 

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from varimp_tui.core.results.study import Standing, StudyReport
 from varimp_tui.core.results.verdict import ROLES
-from varimp_tui.views.layout.figures import fixed, percent, r_squared_column
+from varimp_tui.views.layout.figures import percent, r_squared_column
 from varimp_tui.views.layout.lines import Lines, flow, remainder, shorten_all
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import GAP, names, numbers, table, words
@@ -42,7 +42,7 @@ def targets_blocks(report: StudyReport, width: int, look: Look) -> list[Lines]:
 
     roles = {standing.role for by_target in standings.values() for standing in by_target.values()}
     meaning = (
-        "A figure is the held-out R² that a driver adds." if any(roles) else "Each input's share of the importance."
+        "A figure is the variation that is lost without it." if any(roles) else "Each input's share of the importance."
     )
     key = flow([*(role_text(role, look) for role in ROLES if role in roles), Text(meaning, look.palette.muted)], width)
     return [runs, *grids, key, [Text("See one run with: varimp show RUN", look.palette.muted)]]
