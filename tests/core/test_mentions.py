@@ -24,7 +24,7 @@ from varimp_tui.tui.advice import in_app, with_keys
         ),
         ("Pass --skip-lines 3 to read on.", "Pass skip_lines=3 to read on.", "Set skip-lines to 3 to read on. Press 2"),
         ("--leaf-size: 0 is out of range.", "leaf_size: 0 is", "leaf-size: 0 is"),
-        ("As 7 units (--no-auto-groups).", "(auto_groups=False).", "(the setting auto-groups)."),
+        ("As 7 units (--no-auto-groups).", "(auto_groups=False).", "(see Setup: auto-groups)."),
         ("--loss does nothing here.", "`loss` does nothing", "the setting loss does nothing"),
         (
             "--impute group-mean needs --impute-by COLUMN, the one",

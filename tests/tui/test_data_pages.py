@@ -172,15 +172,15 @@ async def test_rows_are_sorted_searched_filtered_and_found_by_line(plant):
     async with (app := VarimpApp(plant, make_settings(target="output"))).run_test():
         await sees(app, "Press r to run.")
         press(app, "tab", "tab", "s", *"flow", "enter", "v")
-        await sees(app, "flow ↓", "›   15  B13")
+        await sees(app, "flow ↓", "›   15 ", "B13")
         press(app, "/", *"NIGHT", "enter")
-        await sees(app, "20 of 60 rows", "›   38  B36")
+        await sees(app, "20 of 60 rows", "›   38 ")
         press(app, "escape", "f", *"flow < 1", "enter")
         await sees(app, "6 of 60 rows, filtered")
         press(app, "L", *"99", "enter")
         await sees(app, 'no line "99"')
         press(app, "ctrl+u", *"15", "enter")
-        await sees(app, "›   15  B13")
+        await sees(app, "›   15 ")
 
 
 async def test_a_choice_is_typed_into_a_list_and_an_ordinal_asks_for_its_order(plant):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import varimp_tui.tui
 from varimp_tui.tui.actions import MOVING, declared, key_name, keys_of
-from varimp_tui.tui.remedies import REMEDY_KEYS
+from varimp_tui.tui.remedies import remedy_keys
 
 PAGE = Path(__file__).parents[2] / "docs" / "keys.md"
 START = "## Keys\n"
@@ -22,6 +22,7 @@ PLACES = {
     "Setup, and the forms of Data": ["Form", "SetupScreen"],
     "Progress": ["ProgressScreen"],
     "Results": ["ResultsScreen"],
+    "Results: Answer": ["AnswerPane"],
     "Results: Effects": ["EffectsPane"],
     "Results: Explain": ["RowPane"],
     "Results: Measures": ["MeasuresPane"],
@@ -58,7 +59,8 @@ def tables():
     classes, lines = classes_with_keys(), [START]
     for place, names in PLACES.items():
         bindings = dict.fromkeys(binding for name in names for binding in declared(classes[name]))
-        bindings = [binding for binding in bindings if binding not in REMEDY_KEYS] if names else REMEDY_KEYS
+        advice = remedy_keys(reruns=False)
+        bindings = [each for each in bindings if each not in (*advice, *remedy_keys(reruns=True))] if names else advice
         lines += [f"### {place}\n", "| Keys | Action |", "|---|---|"]
         for binding in bindings:
             lines.append(f"| {' '.join(f'`{key_name(key)}`' for key in keys_of(binding))} | {binding.tooltip} |")

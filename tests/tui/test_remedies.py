@@ -23,7 +23,7 @@ def leaky(working_folder):
 
 async def test_one_key_runs_again_without_the_leak(leaky):
     async with (app := VarimpApp(leaky)).run_test():
-        await sees(app, "[Answer]", "press X", "X Exclude")
+        await sees(app, "[Answer]", "press X", "X Rerun: exclude")
         assert "--" not in screen_text(app)
         press(app, "X")
         await until(app, list_runs)

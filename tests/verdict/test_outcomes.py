@@ -152,7 +152,7 @@ def test_a_cell_off_the_scale_of_the_target_is_named_and_changes_no_role(slip):
     found = verdict_on(table(y, a=a, b=b, c=c))
     assert roles(found) == {"a": "driver", "b": "driver", "c": "noise"}
     assert found.conclusion.r2 > 0.99
-    assert found.warnings == ["The verdict leaves out row 6, where y is off the scale of all other rows."]
+    assert found.warnings == ["The tests leave out row 6, where y is off the scale of all other rows."]
 
 
 def test_a_few_events_rule_nothing_out():

@@ -59,14 +59,17 @@ def in_app(message: str, with_remedies: bool = False) -> str:
             return f"{press} c on it among the Data page's columns"
         if message[mention.end :].startswith(":") and not mention.start:
             return name
-        is_aside = message[: mention.start].rfind("(") > message[: mention.start].rfind(")")
-        in_setup.append(not is_aside)
+        if mention.name == "where" and value:
+            return f"the filter {value}"
+        if (opening := message.rfind("(", 0, mention.start)) > message.rfind(")", 0, mention.start):
+            return f"see Setup: {name}" if opening + 1 == mention.start else name
+        in_setup.append(name)
         shown = ("yes" if value else "no") if isinstance(value, bool) else value
         if mention.verb:
             return f"{set_} {name}" + f" to {shown}" * (value is not None)
-        return f"the setting {name}" if value is None or is_aside else f"{name} set to {shown}"
+        return f"the setting {name}" if value is None else f"{name} set to {shown}"
 
-    return respelt(message, spell) + " Press 2 for the settings." * any(in_setup)
+    return respelt(message, spell) + " Press 2 for the settings." * bool(in_setup)
 
 
 def with_keys(message: str) -> str:

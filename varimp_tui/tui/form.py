@@ -17,6 +17,7 @@ from textual.widgets import Static
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import SettingError, Settings, flag, valid_range
 from varimp_tui.core.settings.base import split_commas
+from varimp_tui.core.settings.choices import MEANINGS
 from varimp_tui.core.settings.shapes import choices_of, is_repeatable, is_switch
 from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import action
@@ -131,9 +132,11 @@ class Form(Vertical, Themed):
         name = self._setting
         value = getattr(self._settings, name)
         if values := values_of(name) or self._columns_for(name):
-            choices = [Choice(as_text(name, each) or "(default)") for each in values]
+            choices = [
+                Choice(as_text(name, each) or "(default)", MEANINGS.get(name, {}).get(each, "")) for each in values
+            ]
             current = values.index(value) if value in values else 0
-            pick(self.app, flag(name)[2:], choices, lambda index: self._set(values[index]), current, typed)
+            pick(self.app, flag(name)[2:], choices, lambda index: self._choose(values[index]), current, typed)
             return
         self._editor.value = typed or as_text(name, value)
         if typed:
@@ -175,6 +178,19 @@ class Form(Vertical, Themed):
             self._explain()
             self.post_message(self.Tried(self._settings))
             self.refresh_bindings()
+
+    def _choose(self, value: Any) -> None:
+        """Group means need a column, which is asked for at once."""
+        columns = self._columns_for("impute_by")[1:]
+        if (self._setting, value) != ("impute", "group-mean") or not columns:
+            self._set(value)
+            return
+
+        def use(index: int) -> None:
+            self._session.change({"impute_by": columns[index]})
+            self._set(value)
+
+        pick(self.app, "The means within each group of", [*map(Choice, columns)], use)
 
     def _columns_for(self, name: str) -> list[Any]:
         """Of a setting that names one column, while a table is open."""

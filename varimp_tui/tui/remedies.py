@@ -20,13 +20,15 @@ from varimp_tui.tui.dialogs import Choice, Prompt, pick
 from varimp_tui.tui.workbench import WorkbenchPage
 
 _PLACES = re.compile(r"\b(?:[Ll]ine|[Rr]ow)s? (\d+(?:(?:, | and )\d+(?![\d,]* more|\d))*)")
-REMEDY_KEYS: list[BindingType] = [
-    *(
-        action(each.key, f"remedy({name!r})", each.label, f"Where it is advised: {each.help}.")
+
+
+def remedy_keys(reruns: bool) -> list[BindingType]:
+    lead, tail = ("Rerun: ", ", and run again") if reruns else ("", "")
+    remedies = (
+        action(each.key, f"remedy({name!r})", f"{lead}{each.label}".capitalize(), f"As advised, {each.help}{tail}.")
         for name, each in REMEDIES.items()
-    ),
-    action("L", "go_to_line", "Line", "Show a line of the file, such as one that a warning names."),
-]
+    )
+    return [*remedies, action("L", "go_to_line", "Line", "Show a line of the file, such as one that a warning names.")]
 
 
 def named_lines(messages: Iterable[str]) -> list[int]:
@@ -45,12 +47,17 @@ def remedied(settings: Settings, name: str, values: Sequence[Any]) -> dict[str, 
 
 
 class AdvisedPage(WorkbenchPage):
-    """A subclass adds `REMEDY_KEYS` to its own, and says what its messages and its table are."""
-
-    _last_line = 0
+    """A subclass adds `remedy_keys` to its own, and says what its messages and its table are."""
 
     def messages(self) -> Sequence[str]:
         raise NotImplementedError
+
+    def lines(self) -> list[int]:
+        """Those that its messages name, and then those of the run in view, with all that lie far from its formula."""
+        seen = self.app.watcher.runs.get(self.session.run.id) if self.session.run else None
+        noise = seen.report.symbolic.chosen.noise if seen and seen.report.symbolic else None
+        named = named_lines([*self.messages(), *(seen.report.warnings if seen else ())])
+        return list(dict.fromkeys([*named, *(noise.far_lines if noise else ())]))
 
     async def table(self) -> Table:
         """It is then the open one."""
@@ -68,14 +75,26 @@ class AdvisedPage(WorkbenchPage):
             use = partial(self.attempt, self.take, name)
             pick(self.app, "Keep together the rows that share", [*map(Choice, names)], lambda at: use([names[at]]))
 
-        if values := [mention.value for mention in self._advised(name) if mention.is_concrete]:
+        values = list(dict.fromkeys(mention.value for mention in self._advised(name) if mention.is_concrete))
+        if not values:
+            self.app.hold_keys(self.attempt(ask_column))
+        elif len(values) == 1:
             self.attempt(self.take, name, values)
         else:
-            self.app.hold_keys(self.attempt(ask_column))
+            options = {str(value): [value] for value in values} | (
+                {} if name == "group_by" else {"All of these": values}
+            )
+            chosen = list(options.values())
+            pick(
+                self.app,
+                REMEDIES[name].label,
+                [*map(Choice, options)],
+                lambda at: self.attempt(self.take, name, chosen[at]),
+            )
 
     def action_go_to_line(self) -> None:
-        named = named_lines(self.messages())
-        following = named[(named.index(self._last_line) + 1) % len(named) if self._last_line in named else 0 :][:1]
+        named, last = self.lines(), self.session.last_line
+        following = named[(named.index(last) + 1) % len(named) if last in named else 0 :][:1]
 
         async def find(typed: str) -> None:
             table, digits = await self.table(), typed.replace(",", "").strip()
@@ -84,13 +103,17 @@ class AdvisedPage(WorkbenchPage):
                 raise UsageError(
                     f"The table has no {noun} {quoted(typed)}. It runs from {origins[0]} to {origins[-1]}."
                 )
-            self.session.line = self._last_line = int(digits)
+            self.session.line = self.session.last_line = int(digits)
 
         def found(typed: str | None) -> None:
             if typed is not None and self.SECTION != "data":
                 self.app.hold_keys(self.attempt(self.app.go, "data"))
 
-        hint = f"The notes and warnings name {listing([*map(str, named)], 12)}." if named else "As in the file."
+        hint = (
+            f"The notes and warnings name {listing([*map(str, named)], 30)}. L offers each in turn."
+            if named
+            else "As in the file."
+        )
         self.app.push_screen(Prompt("Go to line", "".join(map(str, following)), find, hint, select=True), found)
 
     def _advised(self, name: str) -> list[Mention]:

@@ -21,6 +21,8 @@ class Session:
     run: RunFolder | None = None
     # A line of the file that the Data page is about to show.
     line: int | None = None
+    # The one that it showed last.
+    last_line: int = 0
 
     def settings(self, changes: Mapping[str, Any] | None = None) -> Settings:
         """The settings as they are, or as they would be after `changes`."""

@@ -52,12 +52,12 @@ def _called(name: str, judgement: Judgement) -> str:
 def row_warnings(data: Dataset, rows: Rows) -> Iterator[str]:
     kept = count(len(rows.kept), "row")
     if rows.repeats:
-        yield f"The verdict counts repeated rows once, which leaves {kept}."
+        yield f"Rows that repeat another in all columns used count once, which leaves {kept}."
     if len(rows.slips):
         slips = places("line" if data.has_lines else "row", data.origins_of(rows.slips).tolist())
-        yield f"The verdict leaves out {slips}, where {data.target} is off the scale of all other rows."
+        yield f"The tests leave out {slips}, where {data.target} is off the scale of all other rows."
     if len(rows.kept) + rows.repeats + len(rows.slips) < data.rows:
-        yield f"The verdict rests on a sample of {kept}, and may miss a very small effect."
+        yield f"The tests rest on a sample of {kept}, and may miss a very small effect."
 
 
 def error_warnings(sample: Sample, errors: Array, outliers: int) -> Iterator[str]:
@@ -74,7 +74,7 @@ def error_warnings(sample: Sample, errors: Array, outliers: int) -> Iterator[str
         is_sorted = data.classes and np.count_nonzero(np.diff(data.y)) < 10 + len(data.classes)
         if not is_sorted and (_carry(errors) > max(0.3, chance) or _carry(data.y) > max(0.8, chance)):
             yield (
-                f"Neighbouring rows resemble each other in {data.target}, so the verdict may be too sure of itself. "
+                f"Neighbouring rows resemble each other in {data.target}, so the tests may be too sure of themselves. "
                 "If they follow in time, pass --ordered; if they come in batches, pass --group-by COLUMN."
             )
 

@@ -44,10 +44,15 @@ def test_the_drivers_that_are_enough_come_first(report):
     assert answer.lead(report) == "x1, x2, x3, x6, x4 and x5 drive yield. The first 4 predict nearly as well."
 
 
+def test_a_filter_comes_before_everything(report):
+    report.settings["where"] = ["age > 30"]
+    assert answer.lead(report).startswith("Only the rows where age > 30 were used. x1")
+
+
 def test_a_twin_and_an_unstable_driver_are_not_passed_off_as_certain(report):
     report.verdict["x1"].interchangeable, report.verdict["x2"].stability = ["x7"], 0.5
     assert answer.lead(report).startswith("x1 (or x7), x2")
-    assert any(re.match(r"x2 +less sure", line) for line in drawn(Screenful(report, LOOK)))
+    assert re.search("x1 or a twin .* x2 less sure", words(drawn(Screenful(report, LOOK))))
 
 
 def test_the_one_figure_names_its_model_and_its_rows(report):
@@ -62,7 +67,7 @@ def test_the_one_figure_names_its_model_and_its_rows(report):
 
 
 def test_a_formula_owns_up_to_other_inputs_and_to_rounding(report):
-    assert "Rounded." in words(drawn(Screenful(report, LOOK), screen=50))
+    assert "Rounded here." in words(drawn(Screenful(report, LOOK), screen=50))
     report.symbolic.chosen.formula, report.symbolic.chosen.variables = "6.674e-11*x1/x20**2", ["x1", "x20"]
     page = words(drawn(Screenful(report, LOOK)))
     assert "yield = 6.674e-11*x1/x20**2 An approximation" in page and "x20, which is not a driver" in page
@@ -72,7 +77,7 @@ def test_a_crowded_page_still_fits_and_loses_no_warning():
     report = made_up([f"expected_years_of_schooling_{at}" for at in range(5000)])
     report.warnings = [f"Rows are alike ({at}). " + "There is more to say. " * 6 for at in "abc"]
     lines = drawn(Screenful(report, LOOK))
-    assert len(lines) <= 23 and "Cut short." in words(lines) and "--full" in lines[-1]
+    assert len(lines) <= 23 and "… An approximation" in words(lines) and "--full" in lines[-1]
     assert all(f"Rows are alike ({at})." in words(lines) for at in "abc")
     assert all(warning.strip() in words(drawn(Screenful(report, LOOK), screen=70)) for warning in report.warnings)
 

@@ -78,7 +78,7 @@ def _blaming(flag: str, text: str) -> Iterator[None]:
         yield
     except FormulaError as error:
         reason = str(error).replace("there is no input", "there is no column")
-        if flag == "--where" and "no column" in reason and "Did you mean" not in reason:
+        if flag == "--where" and "no column" in reason and ("Did you mean" not in reason or "=" in text):
             reason += ' A label stands in quotes, as in sex == "M", within single quotes for the shell.'
         raise UsageError(f"{flag} '{visible(text)}': {reason}") from None
 

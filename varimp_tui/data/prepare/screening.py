@@ -35,8 +35,8 @@ def aside_warnings(table: Table, names: list[str], training: Array, data: Datase
         share = max((_explained(groups, scores, weights) for groups in _groupings(rows, name)), default=0.0)
         if share >= _LEAST_SHARE:
             yield (
-                f"{quoted(name)} was set aside, but predicts {quoted(data.target)}: it accounts for about {share:.0%} "
-                f"of its variation. {_advice(table, name)}"
+                f"{quoted(name)} was set aside, but predicts {quoted(data.target)}: about {share:.0%} of its "
+                f"variation, which other inputs may explain too. {_advice(table, name)}"
             )
 
 

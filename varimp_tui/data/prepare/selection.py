@@ -58,7 +58,7 @@ def select(table: Table, settings: Settings) -> Selection:
     for condition in settings.where:
         truth = truth_of(table, condition)
         chosen.drop_rows(truth == 0, f"not meeting --where '{visible(condition)}'")
-        chosen.drop_rows(np.isnan(truth), f"where a missing value leaves '{visible(condition)}' open")
+        chosen.drop_rows(np.isnan(truth), f"lacking a value that '{visible(condition)}' needs")
     unlabelled = np.isnan(target.values)
     if weights := settings.weights or table.weights:
         chosen.weighted_by, chosen.weights = row_weights(table, weights, target.name, chosen.training & ~unlabelled)

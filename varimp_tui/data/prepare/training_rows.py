@@ -82,6 +82,8 @@ def filling_note(table: Table, chosen: Selection, settings: Settings) -> str:
     ):
         total = count(sum(gaps[name] for name in names), "missing cell")
         said += [f"{verb} {total} in {quoted_list(names)} {way}."] * bool(names)
+    if not is_auto and any(table.kinds[name] == "category" for name in gaps):
+        said.append("A category gets a label in place of a number: the commonest.")
     return " ".join(said) or "No missing cell is left to fill."
 
 

@@ -17,7 +17,7 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import VarimpError
 from varimp_tui.core.text import count
 from varimp_tui.data.infer.derived import truth_of
-from varimp_tui.data.table import Table
+from varimp_tui.data.table import Table, as_labels
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import explained, in_thread
 from varimp_tui.tui.dialogs import Choice, pick
@@ -25,6 +25,9 @@ from varimp_tui.tui.panes.table import WINDOW, TablePane
 from varimp_tui.tui.session import Session
 from varimp_tui.tui.widgets.rows import Column, Rows, widths_of
 from varimp_tui.tui.widgets.search import SearchField
+
+# The rows that decide how wide a column of numbers is.
+_MEASURED_ROWS = 10_000
 
 
 class Listing(NamedTuple):
@@ -105,9 +108,6 @@ class RowsPane(TablePane):
 
         def use(index: int) -> None:
             self._listing = self._listing._replace(sort=names[index - 1] if index else None, descending=False)
-            if index and not self._first < index <= self._first + self._columns_in_view():
-                self._earlier.append(self._first)
-                self._first = index - 1
             self.update()
 
         pick(self.app, "Sort by", [Choice("(as in the file)"), *map(Choice, names)], use)
@@ -118,7 +118,7 @@ class RowsPane(TablePane):
 
     def action_shift(self, direction: int) -> None:
         onward = self._first + self._columns_in_view()
-        if direction > 0 and onward < len(self.opened.table.kinds):
+        if direction > 0 and onward < len(self._paged()):
             self._earlier.append(self._first)
             self._first = onward
         elif direction < 0 and self._earlier:
@@ -126,16 +126,28 @@ class RowsPane(TablePane):
         self.update()
 
     def _columns_in_view(self) -> int:
-        return max(1, len(widths_of(self._rows.columns, self._rows.room)) - 1)
+        return max(1, len(widths_of(self._rows.columns, self._rows.room)) - 1 - len(self._pinned()))
+
+    def _pinned(self) -> list[str]:
+        """The columns that stay in view: the target, and the one that is sorted by."""
+        return [
+            name
+            for name in dict.fromkeys([self.target, self._listing.sort])
+            if name and name in self.opened.table.kinds
+        ]
+
+    def _paged(self) -> list[str]:
+        pinned = self._pinned()
+        return [name for name in self.opened.table.kinds if name not in pinned]
 
     def _show_columns(self) -> None:
         table, listing = self.opened.table, self._listing
-        self._first = min(self._first, len(table.kinds) - 1)
+        self._first = max(0, min(self._first, len(self._paged()) - 1))
         origins, title = table.origins, "Row" if table.lines is None else "Line"
         width = max(len(title), len(str(origins[-1])))
         number: Column[int] = Column(title, lambda row: str(origins[row]), width, align="right", muted=True)
         mark = " ↓" if listing.descending else " ↑"
-        names = list(table.kinds)[self._first : self._first + WINDOW]
+        names = [*self._pinned(), *self._paged()[self._first : self._first + WINDOW]]
         if self._listed and self._listed[0] is not table:
             self._rows.fill([])
         self._rows.columns = [number, *(_cells(table, name, mark * (name == listing.sort)) for name in names)]
@@ -168,13 +180,13 @@ def _cells(table: Table, name: str, mark: str) -> Column[int]:
     def cell(row: int) -> str:
         value = values[row]
         # Cut early, since a cell may hold a whole document.
-        return "·" if value is None else f"{value:.7g}" if isinstance(value, float) else str(value)[:60]
+        return "·" if value is None else repr(value).removesuffix(".0") if isinstance(value, float) else str(value)[:80]
 
     title = min(cell_len(name), 24) + len(mark)
     if values.dtype.is_numeric():
         # Sorting brings the extremes into view, and a number is never cut.
-        ends = [row for row in (values.arg_min(), values.arg_max()) if row is not None]
-        width = max(title, *(len(cell(row)) for row in (*range(min(table.rows, 200)), *ends)))
-        return Column(name + mark, cell, width, max(width, 10), "right")
-    width = max(title, *(cell_len(cell(row)) for row in range(min(table.rows, 20))))
-    return Column(name + mark, cell, min(max(width, 6), 26), 26)
+        ends = [len(cell(row)) for row in (values.arg_min(), values.arg_max()) if row is not None]
+        width = max(title, *ends, *as_labels(values.head(_MEASURED_ROWS)).str.len_chars().drop_nulls().unique(), 1)
+        return Column(name + mark, cell, width, align="right")
+    width = max(title, *(cell_len(cell(row)) for row in range(min(table.rows, 200))))
+    return Column(name + mark, cell, min(max(width, 6), 26), min(width, 60))

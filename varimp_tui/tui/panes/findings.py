@@ -32,9 +32,9 @@ from varimp_tui.views.result.verdict import subsets_view, verdict_view
 _ROOM_FOR_CURVES = 10
 
 
-def _answer_with_curves(report: Report, look: Look) -> layout.View:
+def _answer_with_curves(report: Report, is_whole: bool, look: Look) -> layout.View:
     def draw(width: int, height: int | None) -> layout.Lines:
-        lines = answer_view(report, look, with_keys, title=False).lines(width, height)
+        lines = answer_view(report, look, with_keys, title=False).lines(width, None if is_whole else height)
         spare = (height or 0) - len(lines) - 1
         return layout.stack(lines, small_curves(report, look, width, spare) if spare >= _ROOM_FOR_CURVES else [])
 
@@ -42,12 +42,25 @@ def _answer_with_curves(report: Report, look: Look) -> layout.View:
 
 
 class AnswerPane(ResultPane):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("enter,down,j,pagedown", "whole", "Show all", "Show what was cut to fit the screen.", priority=True)
+    ]
+    _is_whole = False
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not self._is_whole
+
+    def action_whole(self) -> None:
+        self._is_whole = True
+        self.update()
+        self.refresh_bindings()
+
     def compose(self) -> ComposeResult:
         self._view = View(fit=True, id="answer")
         yield self._view
 
     def update(self) -> None:
-        self._view.show(partial(_answer_with_curves, self.report))
+        self._view.show(partial(_answer_with_curves, self.report, self._is_whole))
 
 
 class VerdictPane(ResultPane):
@@ -144,7 +157,7 @@ class RunNotesPane(ResultPane):
 def _notes(report: Report, look: Look) -> RenderableType:
     command = Text(visible(report.command), look.palette.secondary, overflow="fold")
     parts: dict[str, RenderableType | None] = {
-        "Warnings": bullets([*map(with_keys, all_warnings(report))], look) if all_warnings(report) else None,
+        "Beware": bullets([*map(with_keys, all_warnings(report))], look) if all_warnings(report) else None,
         "Held-out error": accuracy_view(report, look),
         "Which classes each driver separates": separations_view(report, look) if separations(report) else None,
         "The data": bullets([*map(with_keys, report.data.notes)], look) if report.data.notes else None,

@@ -18,7 +18,7 @@ from varimp_tui.tui.opened import Opened
 from varimp_tui.tui.panes.cells import RowsPane
 from varimp_tui.tui.panes.columns import ColumnsPane
 from varimp_tui.tui.panes.table import CorrelationsPane, MissingPane, NotesPane, PlotPane, ReadingPane
-from varimp_tui.tui.remedies import REMEDY_KEYS, AdvisedPage, remedied
+from varimp_tui.tui.remedies import AdvisedPage, remedied, remedy_keys
 from varimp_tui.tui.widgets.tabs import Tabs
 from varimp_tui.views.result.status import source_name
 
@@ -43,7 +43,7 @@ class DataScreen(AdvisedPage):
         action("t", "find_target", "Find target", "Choose the target by typing its name."),
         action("plus,equals_sign", "add_column", "Derive", "Add a column that is a formula of others.", show=False),
         action("f", "filter", "Filter", "Use only the rows that meet a condition.", show=False),
-        *REMEDY_KEYS,
+        *remedy_keys(reruns=False),
     ]
 
     def __init__(self) -> None:

@@ -17,6 +17,7 @@ from textual.worker import Worker
 from varimp_tui.core.errors import FormulaError
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.settings.base import SamplingSettings
+from varimp_tui.core.settings.choices import MEANINGS
 from varimp_tui.core.settings.shapes import choices_of
 from varimp_tui.core.text import count
 from varimp_tui.data.dataset import Dataset, Input
@@ -132,7 +133,7 @@ class InspectorScreen(Page):
         self._stop_sympy.set()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if self._label and action == "choose_loss":
+        if (self._label and action == "choose_loss") or (action == "edit" and self.focused is self._field):
             return False
         predicts = self._data is not None and not self._is_derivative
         return predicts or action not in ("refit", "choose_error", "choose_loss", "evolve", "adopt")
@@ -306,7 +307,13 @@ class InspectorScreen(Page):
             self._loss = names[index]
             self._show()
 
-        pick(self.app, "Refit under the loss", [*map(Choice, names)], use, names.index(self._loss))
+        pick(
+            self.app,
+            "Refit under the loss",
+            [Choice(name, MEANINGS["loss"][name]) for name in names],
+            use,
+            names.index(self._loss),
+        )
 
     def action_adopt(self) -> None:
         def adopt() -> None:

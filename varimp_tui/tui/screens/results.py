@@ -24,12 +24,11 @@ from varimp_tui.tui.panes.measures import MeasuresPane
 from varimp_tui.tui.panes.models import FitPane, TreePane
 from varimp_tui.tui.panes.row import RowPane
 from varimp_tui.tui.panes.shown import Rerun, Shown
-from varimp_tui.tui.remedies import REMEDY_KEYS, AdvisedPage, named_lines, remedied
+from varimp_tui.tui.remedies import AdvisedPage, remedied, remedy_keys
 from varimp_tui.tui.screens.saving import ask_to_save
 from varimp_tui.tui.widgets.tabs import Tabs
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import Inspect
-from varimp_tui.views.layout.figures import duration
 from varimp_tui.views.reports.formats import FORMATS, export
 from varimp_tui.views.result.status import table_facts, unfinished
 
@@ -60,9 +59,9 @@ class ResultsScreen(AdvisedPage):
     BINDINGS: ClassVar[list[BindingType]] = [
         action("e", "export", "Export", "Write a report, a table or the formula to a file."),
         action("m", "measures", "Measures", "Show the importance measures, each with what it means."),
-        *REMEDY_KEYS,
+        *remedy_keys(reruns=True),
         action("i", "inspect", "Inspect", "Open the chosen formula in the inspector."),
-        action("d", "drivers_only", "Drivers only", "Run again with only the drivers as inputs."),
+        action("d", "drivers_only", "Rerun on drivers", "Run again with only the drivers as inputs."),
     ]
 
     def __init__(self) -> None:
@@ -82,7 +81,7 @@ class ResultsScreen(AdvisedPage):
             "export": report,
             "inspect": report and report.symbolic,
         }
-        needs |= {"measures": report, "go_to_line": named_lines(self.messages())}
+        needs |= {"measures": report, "go_to_line": self.lines()}
         return bool(needs[action]) if action in needs else super().check_action(action, parameters)
 
     def messages(self) -> Sequence[str]:
@@ -155,7 +154,7 @@ class ResultsScreen(AdvisedPage):
             last.result = Result(report, StoredRun(folder))
             for tabs in self.query(Tabs):
                 tabs.update()
-        facts = [report.data.target, *table_facts(report), f"run {folder.id}", duration(sum(report.seconds.values()))]
+        facts = [report.data.target, *table_facts(report), f"run {folder.id}"]
         self.status.describe(" · ".join(facts), "" if report.status == "finished" else f"Partial: {report.status}.")
         if report.error:
             self.status.complain(in_app(unfinished(report)[0]))

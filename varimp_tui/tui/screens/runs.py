@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.settings.all import flag
 from varimp_tui.core.settings.mentions import without_advice
 from varimp_tui.core.text import count
 from varimp_tui.runs.catalog import list_runs, remove_run
@@ -16,6 +17,7 @@ from varimp_tui.runs.resume import resume
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import in_thread
 from varimp_tui.tui.dialogs import Choice, Prompt, Question, pick
+from varimp_tui.tui.form import as_text
 from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import WorkbenchPage
@@ -34,6 +36,16 @@ class Stored(NamedTuple):
     @property
     def about(self) -> str:
         return f"{self.summary.target} in {source_name(self.summary.source)}, {self.summary.created:%Y-%m-%d %H:%M}"
+
+    def beside(self, other: "Stored") -> str:
+        """What tells it from the other: on one table, its settings."""
+        if self.summary.source != other.summary.source or "unreadable" in (self.summary.status, other.summary.status):
+            return self.about
+        own, theirs = self.folder.settings(), other.folder.settings()
+        differing = (
+            f"{flag(name)[2:]} {as_text(name, value) or '-'}" for name, value in own if value != getattr(theirs, name)
+        )
+        return f"{self.summary.created:%d %b %H:%M}, {'; '.join(differing) or 'the same settings'}"
 
 
 class ComparisonScreen(WorkbenchPage):
@@ -90,7 +102,8 @@ class RunsScreen(WorkbenchPage):
         self.set_interval(_SECONDS_BETWEEN_LOOKS, self._look_again)
 
     def on_screen_resume(self) -> None:
-        self.attempt(self._list, group="list")
+        # The next key must not act on a list that is out of date.
+        self.app.hold_keys(self.attempt(self._list, group="list"))
 
     def on_rows_moved(self) -> None:
         run = self._rows.current
@@ -122,7 +135,11 @@ class RunsScreen(WorkbenchPage):
         def compare(index: int) -> None:
             self.app.push_screen(ComparisonScreen(first.folder, others[index].folder))
 
-        pick(self.app, f"Compare {first.folder.id} with", [Choice(run.folder.id, run.about) for run in others], compare)
+        async def ask() -> None:
+            choices = await in_thread(lambda: [Choice(run.folder.id, run.beside(first)) for run in others])
+            pick(self.app, f"Compare {first.folder.id} with", choices, compare)
+
+        self.app.hold_keys(self.attempt(ask))
 
     def action_delete(self) -> None:
         run = self._run
@@ -150,8 +167,10 @@ class RunsScreen(WorkbenchPage):
     async def _list(self) -> None:
         runs = await in_thread(lambda: [Stored(folder, folder.summary()) for folder in list_runs()])
         if runs != self._runs:
-            self._runs, last = runs, self._rows.current
-            self._rows.fill(runs, next((at for at, run in enumerate(runs) if last and run.folder == last.folder), None))
+            is_new = len(runs) > len(self._runs or ()) and self.session.run
+            wanted = self.session.run if is_new else self._rows.current and self._rows.current.folder
+            self._runs = runs
+            self._rows.fill(runs, next((at for at, run in enumerate(runs) if run.folder == wanted), None))
         going = sum(run.summary.status == "running" for run in runs)
         self.status.describe(count(len(runs), "run") + f", {going} running" * bool(going))
 

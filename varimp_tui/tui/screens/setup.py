@@ -34,7 +34,7 @@ class SetupScreen(WorkbenchPage):
     SECTION = "setup"
     BINDINGS: ClassVar[list[BindingType]] = [
         action("r", "app.start", "Run", "Start a run on the open table."),
-        action("slash", "find", "Find", "Find a setting by its name or what it does, and change it."),
+        action("slash", "find", "Search", "Find a setting by its name or what it does, and change it."),
         action("p", "preset", "Preset", "Choose how much work a run does."),
         action("s", "save", "Save", "Save the settings as a TOML file."),
         action("l", "load", "Load", "Load the settings from a TOML file."),

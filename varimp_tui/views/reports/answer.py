@@ -6,6 +6,7 @@ from varimp_tui.core.results.effects import LEVEL
 from varimp_tui.core.results.report import Report, headline_measures
 from varimp_tui.core.text import count, listing
 from varimp_tui.views.reports.blocks import Block, Bullets, Cell, Equation, Labelled, Row, Sheet
+from varimp_tui.views.reports.mathml import fits_typeset
 from varimp_tui.views.reports.rankings import ranking_figure
 from varimp_tui.views.result import answer
 from varimp_tui.views.result import effects as words
@@ -14,7 +15,7 @@ from varimp_tui.views.result.formula import estimate_text
 _MOST_DRIVERS, _MOST_NAMED, _MOST_CONSTANTS = 10, 8, 6
 
 
-def answer_blocks(report: Report, spell: Callable[[str], str]) -> list[Block]:
+def answer_blocks(report: Report, spell: Callable[[str], str], has_appendix: bool = True) -> list[Block]:
     """`spell` puts the advice in a warning in the reader's words, or leaves it out."""
     warnings = [*map(spell, report.warnings), *[words.NOT_CAUSE] * bool(report.drivers)]
     pairs = [words.pair_title(pair) for pair in report.interactions or ()]
@@ -23,7 +24,7 @@ def answer_blocks(report: Report, spell: Callable[[str], str]) -> list[Block]:
         "Pairs": [together] if pairs else [],
         **{each.title: [f"{listing(each.names, _MOST_NAMED)}: {each.said}."] for each in answer.other_inputs(report)},
         "How well": [*filter(None, [answer.how_well(report)])],
-        "Formula": _formula(report),
+        "Formula": _formula(report, has_appendix),
         "Beware": [Bullets(warnings)] if len(warnings) > 1 else [*warnings],
     }
     rankings = [] if report.conclusion else [ranking_figure(report, name, 15) for name in headline_measures(report)]
@@ -50,11 +51,12 @@ def _drivers(report: Report) -> list[Block]:
         f"And {count(len(rest), 'more driver')}: {listing(rest, 30)}." * bool(rest),
         (
             "An arrow follows the driver from a low value to a high one, or from one label to another, while the other "
-            f"drivers stay as they are. The range in brackets is {LEVEL:.0%} sure."
+            f"drivers stay as they are. Likely means {LEVEL:.0%} sure."
         )
         * bool(report.effects),
         answer.adds_meaning(report),
         answer.SURENESS,
+        answer.TWINS * any(verdict[name].interchangeable for name in shown),
     ]
     return [Sheet(heads, rows, " ".join(filter(None, notes)))]
 
@@ -65,17 +67,19 @@ def _acting(report: Report, name: str) -> list[Cell]:
     if not (effect := report.effects.get(name)):
         return [Cell(""), Cell("")]
     aspect, shown = words.leading(effect)
-    said = words.measured_phrase(report, shown) if shown.legs else words.short_phrase(report, name)
+    said = words.measured_phrase(report, shown) if shown.legs else words.phrases(report, name)[0]
     curve = Cell(words.sparkline(shown), curve=words.outline(shown, 24))
     return [curve, Cell(f"({aspect}) {said}" if aspect else said)]
 
 
-def _formula(report: Report) -> list[Block]:
+def _formula(report: Report, has_appendix: bool) -> list[Block]:
     if not report.symbolic or not answer.has_formula(report):
         return []
     searches, chosen = report.symbolic.searches, report.symbolic.chosen
     blocks: list[Block] = [Equation(report.for_class(one.label).formula_target, one.chosen.formula) for one in searches]
     said = [answer.formula_remarks(report)]
+    if has_appendix and not all(fits_typeset(search.chosen.formula) for search in searches):
+        return [f"{said[0]} It is too long to take in, and stands in the appendix.".strip()]
     if len(searches) == 1 and chosen.kind == "within-noise" and 0 < len(chosen.constants or ()) <= _MOST_CONSTANTS:
         said.append(f"Its constants, with standard errors: {'; '.join(map(estimate_text, chosen.constants or ()))}.")
     if report.data.classes:

@@ -181,7 +181,7 @@ def _accuracy(report: Report, fits: Sequence[Figure]) -> list[Block]:
         for at, model in enumerate(models)
     ]
     blocks: list[Block] = [
-        "The models behind the measures and the formula, each scored on rows that it did not train on.",
+        "These are different models. Each is scored on rows that it did not train on.",
         Sheet(["Model", "Scored on", *errors, "R²"], rows, "R² is of the probabilities." * bool(report.data.classes)),
         *filter(None, [interval_sentence(report)]),
         Row(fits),

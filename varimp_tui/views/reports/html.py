@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -43,7 +44,7 @@ def to_html(result: Analysis) -> str:
 
 def to_notebook(report: Report, spell: Callable[[str], str]) -> str:
     """The answer with its charts, in styles that reach nothing outside it. `spell` is as for `answer_blocks`."""
-    blocks = answer_blocks(report, spell)
+    blocks = answer_blocks(report, spell, has_appendix=False)
     if report.effects:
         blocks.append(curve_figures(report))
     if report.conclusion and (measures := headline_measures(report)):
@@ -66,7 +67,7 @@ def _rendered(template: str, report: Report, answer: list[Block], **more: Any) -
         keep_trailing_newline=True,
     )
     templates.globals.update(svg=to_svg, mathml=to_mathml, fits_typeset=fits_typeset, role=role)
-    templates.globals.update(kind=lambda block: type(block).__name__)
+    templates.globals.update(unbroken=_unbroken, kind=lambda block: type(block).__name__)
     return templates.get_template(template).render(
         target=report.data.target,
         facts=table_facts(report),
@@ -76,6 +77,14 @@ def _rendered(template: str, report: Report, answer: list[Block], **more: Any) -
         light=asdict(themes["light"].palette),
         dark=asdict(themes["dark"].palette),
         **more,
+    )
+
+
+def _unbroken(text: str) -> Markup:
+    """A browser would break 2e-10 at its hyphen."""
+    parts = enumerate(re.split(r"(\d[\d.]*e-\d+)", visible(text)))
+    return Markup("").join(
+        Markup('<span class="whole">{}</span>').format(part) if at % 2 else part for at, part in parts
     )
 
 

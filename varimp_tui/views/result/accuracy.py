@@ -37,8 +37,20 @@ def method_color(name: str) -> str:
     return {"forest": "primary", "symbolic": "secondary", "formula": "secondary"}.get(name.partition(".")[0], "accent")
 
 
+def drivers_accuracy(findings: Findings) -> Accuracy | None:
+    if not findings.conclusion or (r2 := findings.conclusion.drivers_r2) is None:
+        return None
+    size = len(findings.drivers)
+    return Accuracy(rmse=next((one.rmse for one in findings.subsets or () if len(one.inputs) == size), math.nan), r2=r2)
+
+
 def scored_models(findings: Findings) -> list[Scored]:
-    engines = [("forest", "out of bag", findings.forest), ("symbolic", "held-out folds", findings.symbolic)]
+    engines: list[tuple[str, str, Accuracy | None]] = [
+        ("forest", "out of bag", findings.forest),
+        ("symbolic", "held-out folds", findings.symbolic),
+    ]
+    if all(accuracy is None or accuracy.auc is None for *_, accuracy in engines):
+        engines.insert(0, ("verdict", "held-out folds", drivers_accuracy(findings)))
     return [
         *(Scored(method, rows, accuracy) for method, rows, accuracy in engines if accuracy),
         *(Scored(method, "holdout", accuracy) for method, accuracy in (findings.holdout or {}).items()),

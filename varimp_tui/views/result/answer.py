@@ -11,6 +11,7 @@ from varimp_tui.core.results.report import Report
 from varimp_tui.core.results.verdict import SHORTFALL, Judgement
 from varimp_tui.core.text import count, listing
 from varimp_tui.views.layout.figures import fixed, percent
+from varimp_tui.views.result.accuracy import drivers_accuracy
 from varimp_tui.views.result.effects import amount
 from varimp_tui.views.result.formula import kind_sentence
 from varimp_tui.views.result.roles import by_role
@@ -20,8 +21,9 @@ SURENESS = (
     "rows is left out. Sure: it passes the test against chance, and is mostly chosen again. Less sure: it passes that "
     "test, but is often not chosen again."
 )
+TWINS = "Or a twin: the rows cannot tell it from another input, and one of them is a driver."
 _OTHERS = {
-    "stand-in": ("Stand-ins", "a driver says the same"),
+    "stand-in": ("Stand-ins", "nothing new"),
     "undecided": ("Undecided", "these rows cannot tell"),
     "noise": ("Noise", "no effect to speak of"),
 }
@@ -45,6 +47,13 @@ def drivers_in_order(report: Report) -> list[str]:
 
 
 def lead(report: Report) -> str:
+    """A filter comes first, since nothing after it holds for other rows."""
+    conditions = report.settings.get("where") or ()
+    joined = " and ".join(f"({each})" if len(conditions) > 1 else each for each in conditions)
+    return (f"Only the rows where {joined} were used. " * bool(joined) + _finding(report)).strip()
+
+
+def _finding(report: Report) -> str:
     if not report.conclusion:
         is_asked = "verdict" in report.settings.get("methods", ["verdict"])
         why = "There is no verdict yet" if is_asked else "No verdict was asked for"
@@ -69,12 +78,16 @@ def _hedged(name: str, judgement: Judgement) -> str:
     if judgement.absence == "only":
         return f"{name} (only whether it is missing)"
     twins = judgement.interchangeable
-    return f"{name} (or {twins[0] if len(twins) == 1 else f'one of {len(twins)} like it'})" if twins else name
+    return f"{name} (or {' or '.join(twins) if len(twins) < 3 else f'one of {len(twins)} twins'})" if twins else name
 
 
 def sureness(judgement: Judgement) -> str:
     stability = 1.0 if judgement.stability is None else judgement.stability
-    return "very sure" if judgement.p < 0.001 and stability == 1 else "sure" if stability > 0.5 else "less sure"
+    if stability <= 0.5:
+        return "less sure"
+    return (
+        "or a twin" if judgement.interchangeable else "very sure" if judgement.p < 0.001 and stability == 1 else "sure"
+    )
 
 
 def added(judgement: Judgement) -> str:
@@ -87,11 +100,19 @@ def adds_meaning(report: Report) -> str:
     return f"Adds: how much less of {of_what} is explained without it."
 
 
+def short_key(report: Report) -> str:
+    """What must be said under the drivers, in one line of a small screen."""
+    is_logarithmic = report.conclusion and report.conclusion.logarithmic
+    lost = "variation lost without it (log scale)" if is_logarithmic else "explained variation lost without it"
+    return f"Adds: {lost}. A driver need not be a cause."
+
+
 def other_inputs(report: Report) -> list[Others]:
     if report.outcome == "too-few-rows":
         return []
+    leaders = {name: f"{name} (for {each.follows})" for name, each in (report.verdict or {}).items() if each.follows}
     return [
-        Others(role, _OTHERS[role][0], names, _OTHERS[role][1])
+        Others(role, _OTHERS[role][0], [leaders.get(name, name) for name in names], _OTHERS[role][1])
         for role, names in by_role(report).items()
         if role in _OTHERS
     ]
@@ -128,10 +149,9 @@ def _scored(report: Report) -> tuple[str, str, Accuracy] | None:
         models.reverse()
     if conclusion:
         own = "", f"A model of {everything}", Accuracy(rmse=conclusion.rmse, r2=conclusion.r2)
-        if report.outcome == "drivers" and conclusion.drivers_r2 is not None:
-            rmse = next((each.rmse for each in report.subsets or () if len(each.inputs) == len(drivers)), math.nan)
+        if report.outcome == "drivers" and (by_drivers := drivers_accuracy(report)):
             name = f"A model of the {'driver' if len(drivers) == 1 else count(len(drivers), 'driver')}"
-            own = "verdict", name, Accuracy(rmse=rmse, r2=conclusion.drivers_r2)
+            own = "verdict", name, by_drivers
         # The verdict scores classes by R² alone, which says less than the share that is right.
         models.insert(len(models) if report.data.classes else 0, own)
     holdout = report.holdout or {}
@@ -167,7 +187,11 @@ def formula_remarks(report: Report) -> str:
             said.append(f"On unseen rows it is off by about {amount(search.rmse)}.")
     if report.outcome == "too-few-rows":
         said.append("So few rows cannot confirm it.")
-    elif report.verdict and (extra := [name for name in search.variables if name not in report.drivers]):
+    elif report.verdict and (extra := [name for name in search.variables if not _may_drive(report.verdict.get(name))]):
         which = "is not a driver" if len(extra) == 1 else "are not drivers"
         said.append(f"{'They use' if search.by_class else 'It uses'} {listing(extra, 3)}, which {which}.")
     return " ".join(filter(None, said))
+
+
+def _may_drive(judgement: Judgement | None) -> bool:
+    return bool(judgement and (judgement.role == "driver" or judgement.interchangeable))

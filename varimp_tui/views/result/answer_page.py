@@ -34,6 +34,9 @@ from varimp_tui.views.result.status import table_facts, unfinished
 
 # Past this, lines of text are too long to take in.
 _WIDEST = 120
+_MOST_DRIVERS = 40
+# The cells that how sure a driver is, and what it adds, want.
+_FIGURES = 28
 _LABEL = len("Stand-ins  ")
 
 
@@ -58,11 +61,12 @@ def _rooms() -> Iterator[_Room]:
         ("formula_lines", (3,)),
         ("inputs", (9, 8, 7)),
         ("formula_lines", (2,)),
-        ("key", (False,)),
         ("remark_lines", (1,)),
         ("formula_lines", (1,)),
+        ("inputs", (6,)),
+        ("key", (False,)),
         ("whole_warnings", (False,)),
-        ("inputs", (6, 5, 4)),
+        ("inputs", (5, 4)),
     )
     room = _Room()
     for part, values in steps:
@@ -77,7 +81,9 @@ def answer_view(
 
     def draw(width: int, height: int | None) -> Lines:
         page = _Page(report, look, spell, min(width, _WIDEST), title, with_notes)
-        fitting = (lines for lines in map(page.lines, _rooms()) if height is None or len(lines) <= height)
+        if height is None:
+            return page.lines(_Room(inputs=_MOST_DRIVERS))
+        fitting = (lines for lines in map(page.lines, _rooms()) if len(lines) <= height)
         return next(fitting, None) or page.lines(_Room(gaps=2, inputs=10))
 
     return View(look, draw, may_overflow=True)
@@ -146,9 +152,10 @@ class _Page:
         judged = [verdict[name] for name in shown]
         sureness = [answer.sureness(each) for each in judged]
         adds = bars("Adds", [each.effect for each in judged], [*map(answer.added, judged)], palette.primary, most=24)
+        named = names("Driver", shown, least=14)
         columns = [
-            names("Driver", shown, least=14),
-            *acting_column(report, shown, self.look),
+            named,
+            *acting_column(report, shown, self.look, self.width - named.most - _FIGURES),
             words("How sure", [Text(word, palette.warning if word == "less sure" else "") for word in sureness]),
             replace(adds, least=len("<0.1%"), style=""),
         ]
@@ -156,9 +163,7 @@ class _Page:
         if rest := drivers[len(shown) :]:
             start = f"and {len(rest)} more: "
             lines.append(Text(start + as_many_as_fit(rest, self.width - len(start), is_counted=False), palette.muted))
-        key = [answer.adds_meaning(report), "A driver predicts; it need not cause."]
-        fitting = " ".join(key) if room.gaps > 4 or len(" ".join(key)) <= self.width else key[0]
-        return lines + (wrap(Text(fitting, palette.muted), self.width) if room.key else [])
+        return lines + wrap(Text(answer.short_key(report), palette.muted), self.width) * room.key
 
     def _rankings(self, room: _Room) -> Lines:
         if not (measures := headline_measures(self.report)):
@@ -173,7 +178,7 @@ class _Page:
 
     def _others(self) -> Iterator[Text]:
         for others in answer.other_inputs(self.report):
-            listed = as_many_as_fit(others.names, self.width - _LABEL - len(others.said) - 3)
+            listed = as_many_as_fit(others.names, self.width - _LABEL - len(others.said) - 3, 48)
             color = getattr(self.look.palette, role(others.role).color)
             yield from self._labelled(others.title, self._wrapped(f"{listed}: {others.said}."), color)
 
@@ -187,10 +192,10 @@ class _Page:
         is_whole = all("".join(each.chosen.formula.split()) in shown for each in search.searches)
         if search.chosen.kind == "within-noise" and not search.by_class and room.key:
             lines += constant_lines(search.chosen, width, self.look, most=width // 20)
-        change = "" if is_whole else "Cut short. " if lines[-1].plain.endswith("…") else "Rounded. "
-        remarks = sentences(f"{change}{answer.formula_remarks(report)}".strip())
+        change = "" if is_whole else " Cut short here." if lines[-1].plain.endswith("…") else " Rounded here."
+        remarks = sentences(f"{answer.formula_remarks(report)}{change}".strip())
         shorter = (self._wrapped(" ".join(remarks[:kept])) for kept in range(len(remarks), 0, -1))
-        return lines + next((each for each in shorter if len(each) <= room.remark_lines), [])
+        return lines + next((each for each in shorter if len(each) <= room.remark_lines), self._wrapped(remarks[0]))
 
     def _warnings(self, room: _Room) -> Lines:
         whole = self.report.warnings

@@ -19,8 +19,8 @@ from varimp_tui.views.result.status import absence
 
 NOT_CAUSE = "This describes prediction, not cause: changing an input may not do the same."
 _HEIGHTS, _SPARK = "▁▂▃▄▅▆▇█", 6
-# Of a phrase in a table.
-_LONGEST = 33
+# A phrase of this length keeps its room in a table, however long the names are.
+_USUAL_PHRASE = 33
 
 
 def subject(report: Report, label: str | None) -> str:
@@ -56,12 +56,10 @@ def amount(value: float) -> str:
 
 
 def phrase(effect: Effect, what: str = "", is_brief: bool = False) -> str:
-    """`150 → 195: strength falls by 10`. A brief one leaves out a leg that is much the smaller of two."""
+    """`150 → 195: strength falls by 10`. A brief one calls two legs a peak or a valley."""
     legs, what = effect.legs, f"{what} " * bool(what)
     if not legs:
         return "no clear trend alone"
-    if is_brief and len(legs) == 2 and min(abs(leg.change) for leg in legs) < effect.span / 2:
-        legs = [max(legs, key=lambda leg: abs(leg.change))]
     places = place_texts([legs[0].start, *(leg.end for leg in legs)])
     moves = [_move(leg.change) for leg in legs]
     if len(legs) > 2:
@@ -91,14 +89,14 @@ def _partners(report: Report, name: str) -> list[str]:
 
 
 def measured_phrase(report: Report, effect: Effect, with_level: bool = False) -> str:
-    """`150 → 195: strength falls by 10 (8 to 12)`."""
+    """`150 → 195: strength falls by 10 (likely by 8 to 12)`."""
     said = phrase(effect, subject(report, effect.label))
     if effect.legs:
         longest = max(effect.legs, key=lambda leg: abs(leg.change))
         ends = sorted(max(end if longest.change > 0 else -end, 0) for end in (longest.low, longest.high))
-        which = f"the {'rise' if longest.change > 0 else 'fall'} is " if len(effect.legs) == 2 else ""
+        which = f"{'up' if longest.change > 0 else 'down'} by " if len(effect.legs) == 2 else "by "
         ends = [effect.size_low, effect.size_high] if len(effect.legs) > 2 else ends
-        said += f" ({which}{_band(*ends)}{f', {LEVEL:.0%} sure' * with_level})"
+        said += f" ({which}{_band(*ends)}, {LEVEL:.0%} sure)" if with_level else f" (likely {which}{_band(*ends)})"
     return said
 
 
@@ -129,22 +127,20 @@ def sparkline(effect: Effect) -> str:
     return "".join(_HEIGHTS[round(7 * height)] for height in outline(effect, _SPARK))
 
 
-def short_phrase(report: Report, name: str) -> str:
-    """Of a driver with an effect, for a row of a table whose title names the target."""
+def phrases(report: Report, name: str) -> list[str]:
+    """Of a driver with an effect, for a row of a table whose title names the target: the fullest first."""
     shown = leading(effect := (report.effects or {})[name])[1]
-    if not shown.legs and (partners := _partners(report, name)):
-        return f"only together with {shorten(partners[0], 14)}"
-    if not (effect.by_class and shown.legs):
-        said = phrase(shown, is_brief=True)
-        # The size matters more than where it starts and ends. But levels have no direction of their own.
-        shorter = [said.rpartition(": ")[2]]
-        if shown.direction == "levels":
-            shorter = [said.replace(": rises by ", ": +"), f"differs by up to {amount(shown.span)}"]
-        return next((each for each in (said, *shorter) if cell_len(each) <= _LONGEST), shorter[-1])
-    what = f"P({shorten(effect.label or '', 10)})"
-    if shown.direction == "levels":
-        return f"{shorten(str(shown.legs[0].end), 10)}: {what} +{amount(shown.span)}"
-    return phrase(shown, what, is_brief=True).split(": ", 1)[-1]
+    if not shown.legs:
+        partners = _partners(report, name)
+        return [f"only together with {partners[0]}", "only in a pair"] if partners else [phrase(shown)]
+    what = f"P({shorten(effect.label or '', 10)})" if effect.by_class else ""
+    whole, short = phrase(shown, what), phrase(shown, what, is_brief=True)
+    # The size matters more than where it starts and ends. But levels have no direction of their own.
+    if shown.direction != "levels":
+        return [whole, short, short.rpartition(": ")[2]]
+    if effect.by_class:
+        return [whole, f"{shorten(str(shown.legs[0].end), 10)}: {what} +{amount(shown.span)}"]
+    return [whole, whole.replace(": rises by ", ": +"), f"differs by up to {amount(shown.span)}"]
 
 
 def acting_title(report: Report) -> str:
@@ -152,16 +148,16 @@ def acting_title(report: Report) -> str:
     return f"How {shorten(subject(report, label), 26)} responds"
 
 
-def acting_column(report: Report, rows: Sequence[str], look: Look) -> list[Column]:
-    """One column or, without effects, none."""
-    effects = report.effects or {}
-    cells = [
-        Text.assemble((sparkline(leading(effect)[1]), look.palette.success), " ", visible(short_phrase(report, name)))
-        if (effect := effects.get(name))
-        else Text()
-        for name in rows
-    ]
-    return [words(acting_title(report), cells, least=_SPARK + 1 + _LONGEST)] if effects else []
+def acting_column(report: Report, rows: Sequence[str], look: Look, room: int) -> list[Column]:
+    """One column or, without effects, none. Each phrase is the fullest that fits in `room`, beside its curve."""
+    effects, longest = report.effects or {}, max(_USUAL_PHRASE, room - _SPARK - 1)
+
+    def cell(name: str) -> Text:
+        *fuller, shortest = map(visible, phrases(report, name))
+        said = next((each for each in fuller if cell_len(each) <= longest), shortest)
+        return Text.assemble((sparkline(leading(effects[name])[1]), look.palette.success), " ", said)
+
+    return [words(acting_title(report), [cell(name) if name in effects else "" for name in rows])] if effects else []
 
 
 def pair_title(pair: Interaction) -> str:

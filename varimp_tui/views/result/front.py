@@ -9,7 +9,18 @@ from varimp_tui.core.results.symbolic import Model, SymbolicReport
 from varimp_tui.views.charts.plots import Axis, Plot, Series
 from varimp_tui.views.charts.terminal import chart, chart_with_table
 from varimp_tui.views.layout.figures import r_squared_column
-from varimp_tui.views.layout.lines import Lines, View, less, message, remainder, stack, titled, warning_lines, window
+from varimp_tui.views.layout.lines import (
+    Lines,
+    View,
+    less,
+    message,
+    remainder,
+    stack,
+    titled,
+    warning_lines,
+    window,
+    wrap,
+)
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, names, numbers, table, words
 from varimp_tui.views.result.formula import (
@@ -73,7 +84,7 @@ def _listed(symbolic: SymbolicReport, look: Look, at: int | None, digits: int = 
         columns = [
             numbers("N", [str(place + 1) for place in shown]),
             numbers("Complexity", [f"{model.complexity:,}" for model in models], optional=True),
-            numbers("R²", fits[shown.start : shown.stop]),
+            numbers("Rel. R²" if symbolic.loss == "relative" else "R²", fits[shown.start : shown.stop]),
             numbers("Held out", held_out[shown.start : shown.stop]),
             words("Formula", formulas, least=18, optional=True),
         ]
@@ -93,7 +104,7 @@ def choice_view(report: Report, look: Look, with_front: bool = False) -> View:
 
     def draw(width: int, height: int | None) -> Lines:
         title = titled(formula_title(symbolic), model_facts(chosen, symbolic.loss), look)
-        formula = [title, *formula_lines(report.formula_target, chosen, width, look)]
+        formula = [*wrap(title, width), *formula_lines(report.formula_target, chosen, width, look)]
         formula += assessment_lines(chosen, symbolic.loss, width, look)
         formula += warning_lines([chosen.noise.warning] if chosen.noise and chosen.noise.warning else [], width, look)
         return stack(listed.lines(width) if with_front else [], formula)
@@ -118,8 +129,9 @@ def front_view(report: Report, look: Look, cursor: int | None = None) -> View:
             f"Formula {at + 1} of {len(front)}{', chosen' * is_chosen}", model_facts(front[at], symbolic.loss), look
         )
         both = chart_with_table(front_chart(report, look, at), _listed(symbolic, look, at), look)
-        above = both.lines(width, less(height, room or 1, 2))
-        return [*above, Text(), title, *formula]
+        titles = wrap(title, width)
+        above = both.lines(width, less(height, room or 1, 2 + (symbolic.loss == "relative" and width < 110)))
+        return [*above, Text(), *titles, *formula]
 
     return View(look, draw)
 

@@ -15,7 +15,7 @@ from varimp_tui.views.layout.lines import Lines, View, flow, less, message, rema
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, bars, least_width, names, table, words
 from varimp_tui.views.result.accuracy import method_color
-from varimp_tui.views.result.roles import role_cells
+from varimp_tui.views.result.roles import by_role, role_cells, role_text
 
 NO_RANKING = "No method has ranked the inputs yet."
 SHARES = "Each input's share of a measure. A ranking can favour a stand-in, and does not say where to cut."
@@ -121,7 +121,8 @@ def every_measure_view(findings: Findings, look: Look) -> View:
                 rows = leaders(findings, measures, _LEADERS)
                 lines = table(ranking_columns(findings, measures, rows, look, role_words=False), width, look)
                 blocks.append([*lines, *meaning_lines(measures, width, look)])
-        return stack(wrap(Text(SHARES), width), *blocks)
+        marks = flow([role_text(name, look) for name in by_role(findings)], width)
+        return stack([*wrap(Text(SHARES), width), *marks], *blocks)
 
     return View(look, draw) if methods else message(NO_RANKING, look)
 
