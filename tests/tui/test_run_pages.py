@@ -144,6 +144,8 @@ async def test_runs_go_on_without_the_app_and_can_be_watched_stopped_and_resumed
         press(app, "s")
         await sees(app, "Partial: stopped.")
         press(app, "6")
+        await sees(app, f"› {first.id}  stopped")
+        press(app, "k")
         await sees(app, f"› {second.id}  stopped")
         press(app, "r")
         await sees(app, f"run {second.id}", "running")

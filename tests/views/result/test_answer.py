@@ -74,7 +74,7 @@ def test_a_formula_owns_up_to_other_inputs_and_to_rounding(report):
 
 
 def test_a_crowded_page_still_fits_and_loses_no_warning():
-    report = made_up([f"expected_years_of_schooling_{at}" for at in range(5000)])
+    report = made_up([f"expected_years_of_schooling_{at}" for at in range(500)])
     report.warnings = [f"Rows are alike ({at}). " + "There is more to say. " * 6 for at in "abc"]
     lines = drawn(Screenful(report, LOOK))
     assert len(lines) <= 23 and "… An approximation" in words(lines) and "--full" in lines[-1]

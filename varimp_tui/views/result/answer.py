@@ -56,7 +56,7 @@ def lead(report: Report) -> str:
 def _finding(report: Report) -> str:
     if not report.conclusion:
         is_asked = "verdict" in report.settings.get("methods", ["verdict"])
-        why = "There is no verdict yet" if is_asked else "No verdict was asked for"
+        why = f"There is no verdict{' yet' * (report.status == 'running')}" if is_asked else "No verdict was asked for"
         return f"{why}, so the inputs are only ranked." * bool(report.importance)
     target, verdict = report.data.target, report.verdict or {}
     named = [_hedged(name, verdict[name]) for name in drivers_in_order(report)]

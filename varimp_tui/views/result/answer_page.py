@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from rich.console import Console, ConsoleOptions, RenderResult
@@ -122,27 +123,34 @@ class _Page:
     has_notes: bool
 
     def lines(self, room: _Room) -> Lines:
-        report, width, look = self.report, self.width, self.look
-        said = wrap(Text(visible(answer.lead(report)), "bold"), width) if answer.lead(report) else []
-        top = [*self._title(), *said, *warning_lines(map(self.spell, unfinished(report)), width, look)]
-        others = [*self._pairs(), *self._others(), *group_lines(report, width, look)]
         blocks = [
-            top,
-            self._drivers(room) if report.conclusion else self._rankings(room),
-            others,
-            self._labelled("How well", self._wrapped(answer.how_well(report))),
+            self._top,
+            self._drivers(room) if self.report.conclusion else self._rankings(room),
+            self._others,
+            self._how_well,
             self._labelled("Formula", self._formula(room)),
-            self._labelled("Beware", self._warnings(room), look.palette.warning),
-            self._labelled("Notes", self._wrapped(*map(self.spell, report.data.notes * self.has_notes))),
+            self._labelled("Beware", self._warnings(room), self.look.palette.warning),
+            self._labelled("Notes", self._wrapped(*map(self.spell, self.report.data.notes * self.has_notes))),
         ]
         parted = ([Text()] * (0 < at <= room.gaps) + block for at, block in enumerate(filter(None, blocks)))
         return [line for block in parted for line in block]
 
-    def _title(self) -> Lines:
-        report, look = self.report, self.look
-        title = titled(shorten(report.data.target, self.width // 2), " · ".join(table_facts(report)), look)
+    @cached_property
+    def _top(self) -> Lines:
+        report, width, look = self.report, self.width, self.look
+        title = titled(shorten(report.data.target, width // 2), " · ".join(table_facts(report)), look)
         run = Text(visible(f"run {report.id}") if report.id else "", look.palette.muted)
-        return [spread(title, run, self.width)] * self.has_title
+        said = wrap(Text(visible(lead), "bold"), width) if (lead := answer.lead(report)) else []
+        partial = warning_lines(map(self.spell, unfinished(report)), width, look)
+        return [*[spread(title, run, width)] * self.has_title, *said, *partial]
+
+    @cached_property
+    def _others(self) -> Lines:
+        return [*self._pairs(), *self._roles(), *group_lines(self.report, self.width, self.look)]
+
+    @cached_property
+    def _how_well(self) -> Lines:
+        return self._labelled("How well", self._wrapped(answer.how_well(self.report)))
 
     def _drivers(self, room: _Room) -> Lines:
         report, palette, verdict = self.report, self.look.palette, self.report.verdict or {}
@@ -176,7 +184,7 @@ class _Page:
         listed = as_many_as_fit(titles, self.width - _LABEL - len(said), longest=self.width // 2)
         return self._labelled("Pairs", [Text(listed + said)] * bool(titles))
 
-    def _others(self) -> Iterator[Text]:
+    def _roles(self) -> Iterator[Text]:
         for others in answer.other_inputs(self.report):
             listed = as_many_as_fit(others.names, self.width - _LABEL - len(others.said) - 3, 48)
             color = getattr(self.look.palette, role(others.role).color)
