@@ -105,7 +105,7 @@ def true_curve(drawn: Table, column: int, places: np.ndarray) -> np.ndarray:
     """Centred on the table's own rows."""
     known, x = drawn.data.x[:, column], drawn.fresh
     known = known if drawn.data.gaps is None else known[~drawn.data.gaps[:, column]]
-    edges = np.unique(np.concatenate([places, known[:: len(known) // 100], [known.min(), known.max()]]))
+    edges = np.unique(np.concatenate([places, known[:: max(1, len(known) // 100)], [known.min(), known.max()]]))
     x = x[(edges[0] <= x[:, column]) & (x[:, column] <= edges[-1])]
     totals, counts = np.zeros((2, len(edges) - 1))
     for side in "left", "right":
