@@ -192,9 +192,11 @@ async def test_a_choice_is_typed_into_a_list_and_an_ordinal_asks_for_its_order(p
         await until(app, lambda: app.session.opened.table.orders == {"shift": ("night", "day")})
         press(app, *["tab"] * 4, "j", "j", *"prox", "enter")
         await sees(app, "* proximity", 'Fills 30 missing cells in "gappy"')
+        press(app, *"drop", "enter")
+        await sees(app, "* drop", "No missing cell is left")
         press(app, "enter", *"nonsense", "enter")
         await sees(app, "Nothing matches.")
-        assert (app.session.given["impute"], app.session.run) == ("proximity", None)
+        assert (app.session.given["impute"], app.session.run) == ("drop", None)
 
 
 async def test_tab_completes_a_path_and_no_match_opens_nothing(plant, working_folder):

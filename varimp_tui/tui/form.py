@@ -122,9 +122,15 @@ class Form(Vertical, Themed):
         return not self._editor.display
 
     def on_key(self, event: events.Key) -> None:
-        """A letter that is no action's key starts the value, so that the letters after it are no keys either."""
+        """A letter starts the value if it begins a choice or is no key, so that those after it are no keys either."""
         letter = event.character or ""
-        if letter.isalpha() and self.rows.has_focus and event.key not in self.screen.active_bindings:
+        if not (letter.isalpha() and self.rows.has_focus):
+            return
+        # r is what follows a change, and always runs.
+        begins = letter != "r" and any(
+            as_text(self._setting, one).startswith(letter) for one in values_of(self._setting)
+        )
+        if begins or event.key not in self.screen.active_bindings:
             event.stop()
             self.action_edit(letter)
 

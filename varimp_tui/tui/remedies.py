@@ -81,16 +81,10 @@ class AdvisedPage(WorkbenchPage):
         elif len(values) == 1:
             self.attempt(self.take, name, values)
         else:
-            options = {str(value): [value] for value in values} | (
-                {} if name == "group_by" else {"All of these": values}
-            )
-            chosen = list(options.values())
-            pick(
-                self.app,
-                REMEDIES[name].label,
-                [*map(Choice, options)],
-                lambda at: self.attempt(self.take, name, chosen[at]),
-            )
+            # Only a list can take them all.
+            options = [[value] for value in values] + [values] * (name != "group_by")
+            choices = [Choice(str(each[0]) if len(each) == 1 else "All of these") for each in options]
+            pick(self.app, REMEDIES[name].label, choices, lambda at: self.attempt(self.take, name, options[at]))
 
     def action_go_to_line(self) -> None:
         named, last = self.lines(), self.session.last_line
@@ -109,11 +103,8 @@ class AdvisedPage(WorkbenchPage):
             if typed is not None and self.SECTION != "data":
                 self.app.hold_keys(self.attempt(self.app.go, "data"))
 
-        hint = (
-            f"The notes and warnings name {listing([*map(str, named)], 30)}. L offers each in turn."
-            if named
-            else "As in the file."
-        )
+        offer = f"The notes and warnings name {listing([*map(str, named)], 30)}. L offers each in turn."
+        hint = offer if named else "As in the file."
         self.app.push_screen(Prompt("Go to line", "".join(map(str, following)), find, hint, select=True), found)
 
     def _advised(self, name: str) -> list[Mention]:

@@ -153,9 +153,10 @@ def acting_column(report: Report, rows: Sequence[str], look: Look, room: int) ->
     effects, longest = report.effects or {}, max(_USUAL_PHRASE, room - _SPARK - 1)
 
     def cell(name: str) -> Text:
-        *fuller, shortest = map(visible, phrases(report, name))
+        aspect, shown = leading(effects[name])
+        *fuller, shortest = (visible(f"({aspect}) " * bool(aspect) + each) for each in phrases(report, name))
         said = next((each for each in fuller if cell_len(each) <= longest), shortest)
-        return Text.assemble((sparkline(leading(effects[name])[1]), look.palette.success), " ", said)
+        return Text.assemble((sparkline(shown), look.palette.success), " ", said)
 
     return [words(acting_title(report), [cell(name) if name in effects else "" for name in rows])] if effects else []
 
