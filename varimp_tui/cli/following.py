@@ -4,6 +4,7 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from varimp_tui.cli.output import console, print_json, show, tell, tell_notes
@@ -129,7 +130,9 @@ def follow_run(folder: "RunFolder", as_json: bool, start: Callable[[], object] |
     return watcher.exit_status or int(report.status in ("failed", "interrupted"))
 
 
-def print_report(report: "Report", as_json: bool, full: bool = False, measures: bool = False) -> None:
+def print_report(
+    report: "Report", as_json: bool, full: bool = False, measures: bool = False, reference: str = ""
+) -> None:
     if as_json:
         print_json(report.to_json())
     else:
@@ -138,7 +141,7 @@ def print_report(report: "Report", as_json: bool, full: bool = False, measures: 
         from varimp_tui.views.result.details import details
         from varimp_tui.views.result.importance import every_measure_view
 
-        page = details if full else every_measure_view if measures else Screenful
+        page = details if full else every_measure_view if measures else partial(Screenful, reference=reference)
         # The cause of a failure belongs on stderr, and is said once.
         show(page(report.model_copy(update={"error": None}), current_look()))
     if report.error:

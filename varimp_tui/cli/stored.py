@@ -58,10 +58,11 @@ def runs(as_json: bool) -> None:
 @click.option("--measures", is_flag=True, help="The importance measures instead, each with what it means.")
 def show(reference: str, as_json: bool, full: bool, measures: bool) -> None:
     """Show what RUN has found. RUN is an id, the start of one, a folder, or last."""
-    report = find_run(reference).report()
+    folder = find_run(reference)
+    report = folder.report()
     if not as_json:
         tell_notes(report.data.notes)
-    print_report(report, as_json, full, measures)
+    print_report(report, as_json, full, measures, "" if folder.path.parent == runs_folder().resolve() else reference)
 
 
 @click.command(short_help="Follow a run until it ends.")

@@ -29,6 +29,8 @@ _OTHERS = {
 }
 # A formula's error deserves a word of its own once it is this many times that of the page's model.
 _WORSE = 1.1
+# Above this R², the error is that of rounding.
+_EXACT = 1 - 1e-10
 
 
 class Others(NamedTuple):
@@ -132,7 +134,7 @@ def how_well(report: Report) -> str:
         return f"{model} predicts {rows} no better than the average does (R² {fixed(max(r2, -99), 2)})."
     said = f"{model} explains {100 * r2:.{(decimals - 2) * (r2 < 0.99995)}f}% of the variation on {rows}"
     said += f" (R² {fixed(r2, decimals)})"
-    if math.isfinite(accuracy.rmse) and not report.data.classes:
+    if math.isfinite(accuracy.rmse) and not report.data.classes and r2 < _EXACT:
         said += f", and is typically off by {amount(accuracy.rmse)}"
     conclusion = report.conclusion
     is_short = conclusion and report.outcome == "drivers" and conclusion.r2 > (conclusion.drivers_r2 or 1) + SHORTFALL

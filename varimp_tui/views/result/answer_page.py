@@ -1,5 +1,6 @@
 """The answer in a terminal: one page, which gives up what matters least until it fits the screen."""
 
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -96,14 +97,16 @@ class Screenful:
 
     report: Report
     look: Look
+    # How commands find the run, if not by its id.
+    reference: str = ""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         report, look, screen = self.report, self.look, options.height or options.max_height - 1
 
         def draw(width: int, height: int | None) -> Lines:
-            more = f"More: varimp show {report.id} --full or --measures; varimp export {report.id} -o report.html"
-            if len(more) > width:
-                more = f"More: varimp show {report.id} --full or --measures"
+            run = shlex.quote(self.reference or report.id)
+            more, export = f"More: varimp show {run} --full or --measures", f"; varimp export {run} -o report.html"
+            more += export * (len(more + export) <= width)
             footer = [Text(visible(more), look.palette.muted)] * bool(report.id)
             lines = answer_view(report, look).lines(width, screen - len(footer))
             methods = methods_view(report, look).lines(width) if len(compared_measures(report)) > 2 else []

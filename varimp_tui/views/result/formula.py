@@ -58,7 +58,7 @@ def formula_text(formula: str, look: Look) -> Text:
 def formula_lines(target: str, model: Model, width: int, look: Look, most: int | None = None) -> Lines:
     """`target = formula`, broken before a + or − where it can be, and with fewer digits if that saves a line."""
     lead = Text(f"{shorten(target, width // 3)} = ")
-    lines = min((_broken(rounded(model.formula, digits), lead, width, look) for digits in (5, 4)), key=len)
+    lines = min((_broken(rounded(model.formula, digits), lead, width, look) for digits in (7, 5, 4)), key=len)
     if most is not None and len(lines) > most:
         # The last line takes as much of the rest as fits, or a long first term would leave only `y = …`.
         last, *rest = lines[most - 1 :]
