@@ -89,4 +89,9 @@ def _column(setting: str, values: Any) -> tuple[str, pl.Series]:
     except DataError:
         what = f"an array of shape {shape}" if shape else described(values)
         raise UsageError(f"{setting}: {what} will not do. Give a column's name, or one value for each row.") from None
-    return (name if isinstance(name := getattr(values, "name", None), str) else ""), column
+    return name_of(values), column
+
+
+def name_of(values: Any) -> str:
+    """That of a series; empty for an array, and for a pandas name that is no text."""
+    return name if isinstance(name := getattr(values, "name", None), str) else ""

@@ -70,11 +70,8 @@ def front_table(report: Report) -> pl.DataFrame:
 
 
 def subsets_table(report: Report) -> pl.DataFrame:
-    enough = report.conclusion and report.conclusion.recommended
-    rows = (
-        {**dict(subset), "size": len(subset.inputs), "enough": len(subset.inputs) == enough}
-        for subset in report.subsets or ()
-    )
+    enough = report.enough
+    rows = ({**dict(subset), "size": len(subset.inputs), "enough": subset is enough} for subset in report.subsets or ())
     return _table(rows, size=_COUNT, rmse=_NUMBER, enough=_FLAG, inputs=_NAMES)
 
 

@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from varimp_tui.api.analysis import analyze
 from varimp_tui.api.arguments import public
 from varimp_tui.api.choice import with_formula
+from varimp_tui.api.matrix import name_of
 from varimp_tui.api.prediction import predict_table
 from varimp_tui.api.result import Result
 from varimp_tui.core.arrays import Array
@@ -111,7 +112,7 @@ def checked_target(estimator: Estimator, y: Any) -> Array:
 
 
 def as_numbers(y: Array, original: Any) -> pl.Series:
-    return pl.Series(_name_of(original), check_array(y, ensure_2d=False, dtype=np.float64, input_name="y"))
+    return pl.Series(name_of(original), check_array(y, ensure_2d=False, dtype=np.float64, input_name="y"))
 
 
 def as_classes(y: Array, original: Any) -> tuple[pl.Series, Array, list[str]]:
@@ -121,11 +122,7 @@ def as_classes(y: Array, original: Any) -> tuple[pl.Series, Array, list[str]]:
     if len(classes) < 2:
         raise ValueError("y has only one class, and at least two are needed.")
     labels = unique_names([str(each) for each in classes], [])
-    return pl.Series(_name_of(original), labels, pl.Enum(labels)).gather(codes), classes, labels
-
-
-def _name_of(y: Any) -> str:
-    return name if isinstance(name := getattr(y, "name", None), str) else ""
+    return pl.Series(name_of(original), labels, pl.Enum(labels)).gather(codes), classes, labels
 
 
 def _weights(sample_weight: Any) -> Array | None:

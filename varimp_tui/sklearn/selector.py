@@ -84,7 +84,7 @@ class DriverSelector(SelectorMixin, Estimator):
         report = self.result_.report
         assert report.conclusion is not None
         kept = {*report.needed, *(report.conclusion.relevant or () if self.select == "all-relevant" else ())}
-        if report.outcome in ("diffuse", "too-few-rows"):
+        if report.is_open:
             warnings.warn(f"{report.conclusion.summary} The undecided inputs are kept.", stacklevel=2)
         self.support_ = np.array([name in kept for name in self._names()])
         return self

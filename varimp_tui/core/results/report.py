@@ -64,11 +64,15 @@ class Findings(Record):
         return next((subset for subset in self.subsets or [] if len(subset.inputs) == size), None)
 
     @property
+    def is_open(self) -> bool:
+        """Whether the verdict could not say that the drivers suffice."""
+        return self.outcome in ("diffuse", "too-few-rows")
+
+    @property
     def needed(self) -> list[str]:
         """The inputs to keep: the drivers and, unless those are known to suffice, the undecided."""
-        is_open = self.outcome in ("diffuse", "too-few-rows")
         undecided = (name for name, judgement in (self.verdict or {}).items() if judgement.role == "undecided")
-        return [*self.drivers, *(undecided if is_open else ())]
+        return [*self.drivers, *(undecided if self.is_open else ())]
 
 
 def headline_measures(findings: Findings) -> list[str]:

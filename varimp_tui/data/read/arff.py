@@ -57,11 +57,11 @@ def read_arff(text: TextFile, settings: ReadingSettings) -> Cells:
     *names, weight = unique_names([*(each.name for each in attributes), "weight"], notes if weights.count() else [])
     cells = Cells({}, [*text.notes, *notes], numbers.to_numpy())
     for name, (_, kind), column in zip(names, attributes, columns, strict=True):
-        date = _DATE.match(kind)
-        cells.columns[name] = _dates(name, column, _unquoted(date[1]) or _ISO_DATE, cells) if date else column
         if kind.startswith("{"):
             cells.declared[name] = ()
-        if not date:
+        if date := _DATE.match(kind):
+            cells.columns[name] = _dates(name, column, _unquoted(date[1]) or _ISO_DATE, cells)
+        else:
             cells.columns[name] = _as_numbers(column, is_nominal=name in cells.declared)
     cells.literal = list(cells.declared)
     cells.spellings = dict.fromkeys("?" * any(column.has_nulls() for column in columns))

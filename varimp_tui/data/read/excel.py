@@ -119,10 +119,6 @@ def _text(cell: Any) -> str:
         cell = cell / timedelta(hours=1)
     if isinstance(cell, time):
         return cell.isoformat()
-    return (
-        str(cell).lower()
-        if isinstance(cell, bool)
-        else repr(cell).removesuffix(".0")
-        if type(cell) is float
-        else str(cell)
-    )
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    return repr(cell).removesuffix(".0") if type(cell) is float else str(cell)

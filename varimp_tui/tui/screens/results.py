@@ -80,8 +80,10 @@ class ResultsScreen(AdvisedPage):
             "drivers_only": report and report.drivers,
             "export": report,
             "inspect": report and report.symbolic,
+            "measures": report,
         }
-        needs |= {"measures": report, "go_to_line": self.lines()}
+        if action == "go_to_line":
+            return bool(self.lines())
         return bool(needs[action]) if action in needs else super().check_action(action, parameters)
 
     def messages(self) -> Sequence[str]:

@@ -56,10 +56,10 @@ class Tabs(Vertical):
         action("shift+tab,left,h", "step(-1)", "Previous view", "Show the previous view of this page.", show=False),
     ]
 
-    def __init__(self, makers: Mapping[str, Callable[[], Widget]], first: str | None = None) -> None:
+    def __init__(self, makers: Mapping[str, Callable[[], Widget]]) -> None:
         super().__init__()
         self.makers = makers
-        self.current = first or next(iter(makers))
+        self.current = next(iter(makers))
         self.panes: dict[str, Widget] = {}
         self._bar = TabBar(self)
         self._showing = asyncio.Lock()

@@ -10,7 +10,7 @@ from varimp_tui.views.reports.mathml import fits_typeset
 from varimp_tui.views.reports.rankings import ranking_figure
 from varimp_tui.views.result import answer
 from varimp_tui.views.result import effects as words
-from varimp_tui.views.result.formula import estimate_text
+from varimp_tui.views.result.formula import constants_sentence
 
 _MOST_DRIVERS, _MOST_NAMED, _MOST_CONSTANTS = 10, 8, 6
 
@@ -81,7 +81,7 @@ def _formula(report: Report, has_appendix: bool) -> list[Block]:
     if has_appendix and not all(fits_typeset(search.chosen.formula) for search in searches):
         return [f"{said[0]} It is too long to take in, and stands in the appendix.".strip()]
     if len(searches) == 1 and chosen.kind == "within-noise" and 0 < len(chosen.constants or ()) <= _MOST_CONSTANTS:
-        said.append(f"Its constants, with standard errors: {'; '.join(map(estimate_text, chosen.constants or ()))}.")
+        said.append(constants_sentence(chosen))
     if report.data.classes:
         said.append("Log-odds of 0 are an even chance, 1 is about 73%, and −1 about 27%.")
     return [*blocks, *filter(None, [" ".join(said).strip()])]

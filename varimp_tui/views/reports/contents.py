@@ -33,7 +33,7 @@ from varimp_tui.views.result.classes import confusion_rows, report_calibration, 
 from varimp_tui.views.result.effects import interval_sentence
 from varimp_tui.views.result.fit import curve_plot
 from varimp_tui.views.result.formula import (
-    estimate_text,
+    constants_sentence,
     formula_variables,
     four_measures,
     kind_sentence,
@@ -146,7 +146,7 @@ def _formula(report: Report, symbolic: SymbolicReport) -> list[Block]:
         *filter(None, [kind_sentence(chosen, symbolic.loss)]),
     ]
     if chosen.constants and chosen.kind != "exact":
-        blocks.append(f"Its constants, with standard errors: {'; '.join(map(estimate_text, chosen.constants))}.")
+        blocks.append(constants_sentence(chosen))
     blocks.append(Row([Figure("The Pareto front", front_plot(symbolic), "The best formula found at each complexity.")]))
     if four and (variables := formula_variables(report)):
         rows = share_rows(report, four, variables)

@@ -27,7 +27,7 @@ def comparison_view(first: Report, second: Report, look: Look) -> View:
     """The settings that differ, each run's errors and formula, and the rankings of the measures that they share."""
     differing = [name for name in {**first.settings, **second.settings} if name != "target"]
     differing = [name for name in differing if first.settings.get(name) != second.settings.get(name)]
-    facts = [_facts(report, differing, look) for report in (first, second)]
+    facts = [_facts(report, differing) for report in (first, second)]
     labels = list({**facts[0], **facts[1]})
     overview = [
         words("", [Text(label, look.palette.muted) for label in labels]),
@@ -49,8 +49,8 @@ def comparison_view(first: Report, second: Report, look: Look) -> View:
     return View(look, draw)
 
 
-def _facts(report: Report, settings: list[str], look: Look) -> dict[str, str | Text]:
-    facts: dict[str, str | Text] = {"Target": report.data.target, "Table": source_name(report.data.source)}
+def _facts(report: Report, settings: list[str]) -> dict[str, str]:
+    facts = {"Target": report.data.target, "Table": source_name(report.data.source)}
     facts["Size"] = " · ".join(table_facts(report)[bool(report.data.source) :])
     facts |= {visible(name.replace("_", "-")): _setting(report.settings.get(name)) for name in settings}
     if report.status != "finished":

@@ -120,6 +120,10 @@ def estimate_text(estimate: Estimate) -> str:
     return f"{number_text(value, digits)} ± {brief(error, 2)}"
 
 
+def constants_sentence(model: Model) -> str:
+    return f"Its constants, with standard errors: {'; '.join(map(estimate_text, model.constants or ()))}."
+
+
 def assessment_lines(model: Model, loss: str, width: int, look: Look) -> Lines:
     """The kind of result, and the constants with their standard errors."""
     lines = wrap(Text(sentence), width) if (sentence := kind_sentence(model, loss)) else []

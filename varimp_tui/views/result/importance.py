@@ -84,18 +84,14 @@ def group_lines(findings: Findings, width: int, look: Look) -> Lines:
     return flow([Text("Rise in error, shuffled together", "bold"), *scores], width) if scores else []
 
 
-def ranking_columns(
-    findings: Findings, measures: Sequence[str], rows: list[str], look: Look, role_words: bool = True
-) -> list[Column]:
-    """Names, roles and each measure's bars, all on one scale."""
+def ranking_columns(findings: Findings, measures: Sequence[str], rows: list[str], look: Look) -> list[Column]:
+    """Names, the roles' marks and each measure's bars, all on one scale."""
     rankings = [findings.importance[name] for name in measures]
     top = max((score.share for scores in rankings for score in scores.values()), default=0.0)
     one_method = len(measures) > 1 and len({name.partition(".")[0] for name in measures}) == 1
     columns = [names("Input", rows, least=16)]
     if findings.verdict:
-        columns.append(
-            words("Role" if role_words else "", role_cells(findings, rows, look, None if role_words else ""))
-        )
+        columns.append(words("", role_cells(findings, rows, look, "")))
     for name, scores in zip(measures, rankings, strict=True):
         shares = [share_of(scores, row) for row in rows]
         style = getattr(look.palette, method_color(name))
@@ -119,7 +115,7 @@ def every_measure_view(findings: Findings, look: Look) -> View:
             for part in range(parts):
                 measures = own[len(own) * part // parts : len(own) * (part + 1) // parts]
                 rows = leaders(findings, measures, _LEADERS)
-                lines = table(ranking_columns(findings, measures, rows, look, role_words=False), width, look)
+                lines = table(ranking_columns(findings, measures, rows, look), width, look)
                 blocks.append([*lines, *meaning_lines(measures, width, look)])
         marks = flow([role_text(name, look) for name in by_role(findings)], width)
         return stack([*wrap(Text(SHARES), width), *marks], *blocks)
@@ -144,7 +140,7 @@ def side_by_side(findings: Findings, look: Look, measures: Sequence[str] = (), c
         rows = order[shown.start : shown.stop]
         columns = ranking_columns(findings, measures, rows, look)
         if least_width(columns) + 8 > width:
-            columns = ranking_columns(findings, measures, rows, look, role_words=False)
+            columns = ranking_columns(findings, measures, rows, look)
         lines = table(columns, width, look, None if cursor is None else cursor - shown.start)
         return lines + remainder(len(order), shown, look)
 
