@@ -2,9 +2,8 @@
 
     python benchmarks/effects.py
 
-Each table goes through the verdict, so the effects are of the drivers that a user would get; with `--told` they are
-given the true ones, which is quick. The truth is the law's own accumulated local effect on 100,000 fresh rows, between
-the table's percentiles. Takes about 25 CPU minutes.
+Each table goes through the verdict, so the effects are of the drivers that a user would get. The truth is the law's own accumulated local effect on 100,000 fresh rows, between
+the table's percentiles. Takes about 15 CPU minutes.
 """
 
 import argparse
@@ -15,9 +14,8 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 from varimp_tui.core.results.report import Findings
-from varimp_tui.core.results.verdict import Judgement
 from varimp_tui.core.settings.all import make_settings
-from varimp_tui.core.work import SerialWork, StageOutput
+from varimp_tui.core.work import SerialWork
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.effects.stage import run as run_effects
 from varimp_tui.verdict.stage import run as run_verdict
@@ -133,12 +131,9 @@ def true_directions(curve: np.ndarray) -> set[str]:
     return found
 
 
-def effects_of(data: Dataset, told: bool) -> Findings:
+def effects_of(data: Dataset) -> Findings:
     settings, work = make_settings(), SerialWork(data)
-    driver = Judgement(role="driver", p=0, effect=1, reason="")
-    given = StageOutput(Findings(verdict=dict.fromkeys(data.names[:DRIVERS], driver)))
-    verdict = given if told and data.groups is None else run_verdict(data, settings, work, None, None)
-    return run_effects(data, settings, work, verdict, None, None).findings
+    return run_effects(data, settings, work, run_verdict(data, settings, work, None, None), None, None).findings
 
 
 def row(kind: str, draws: range, options: argparse.Namespace) -> str:
@@ -146,7 +141,7 @@ def row(kind: str, draws: range, options: argparse.Namespace) -> str:
     for draw in draws:
         for has_pair in False, True:
             drawn = table(draw, kind, has_pair, options.rows, options.noise)
-            found = effects_of(drawn.data, options.told)
+            found = effects_of(drawn.data)
             pairs = [set(pair.inputs) for pair in found.interactions]
             first += [pairs[:1] == [{"x1", "x2"}]] * has_pair
             listed += [bool(pairs)] * (not has_pair)
@@ -175,7 +170,6 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=500, help="three times as many for classes")
     parser.add_argument("--noise", type=float, default=0.3, help="in deviations of the law")
     parser.add_argument("--only", nargs="+", choices=KINDS, default=KINDS)
-    parser.add_argument("--told", action="store_true")
     parser.add_argument("--with-pairs", action="store_true", help="also judge the curves of tables that have a pair")
     options = parser.parse_args()
     heads = "Drivers | Direction right | Size: median error | Within 10% | Band covers | Size's band covers"

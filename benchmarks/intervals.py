@@ -16,7 +16,7 @@ import polars as pl
 
 import varimp_tui as varimp
 
-MODELS = ("forest", "formula")
+MODELS = ("drivers", "forest", "formula")
 FRESH_ROWS, MOST_SPLITS = 2000, 12
 Split = tuple[pl.DataFrame, pl.DataFrame]
 
@@ -48,8 +48,8 @@ def row(title: str, splits: list[Split], **settings: object) -> str:
     for train, fresh in splits:
         target = train.columns[-1]
         fresh = fresh.filter(pl.col(target).is_not_null())
-        result = varimp.analyze(train, target, methods=["forest", "symbolic"], **settings)
-        for model in MODELS:
+        result = varimp.analyze(train, target, **settings)
+        for model in MODELS[not result.drivers :]:
             found = result.predict_table(fresh, model, interval=0.9)
             covered = ((found["lower"] <= fresh[target]) & (fresh[target] <= found["upper"])).fill_null(False)
             inside[model] += covered.to_list()
@@ -66,7 +66,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=2000)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    print("| Table | Splits | Forest | Formula | Noisiest quarter: forest | Formula |\n|---|--:|--:|--:|--:|--:|")
+    heads = "Drivers | Forest | Formula | Noisiest quarter: drivers | Forest | Formula"
+    print(f"| Table | Splits | {heads} |\n|---|{'--:|' * 7}")
     paths = (
         [path for name in ("real", "regress") for path in sorted(options.data.glob(f"{name}/*.csv"))]
         if options.data

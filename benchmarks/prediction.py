@@ -44,7 +44,9 @@ def loss(observed: np.ndarray, predicted: np.ndarray) -> float:
 
 def by_peer(result, fresh: pl.DataFrame) -> list[np.ndarray]:
     data, new = result.stored.data, apply_recipe(result.stored.recipe, fresh)
-    x, new_x = (cells if gaps is None else np.where(gaps, np.nan, cells) for cells, gaps in [(data.x, data.gaps), new[:2]])
+    x, new_x = (
+        cells if gaps is None else np.where(gaps, np.nan, cells) for cells, gaps in [(data.x, data.gaps), new[:2]]
+    )
     categories = [at for at, column in enumerate(data.inputs) if column.kind == "category"]
     kind = lightgbm.LGBMClassifier if data.classes else lightgbm.LGBMRegressor
     fits = [kind(**each, verbose=-1, n_jobs=1).fit(x, data.y, categorical_feature=categories) for each in PEER_SETTINGS]

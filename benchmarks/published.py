@@ -4,7 +4,7 @@
 
 `doe` is 26 textbook experiments, `designs` is as many generated ones as `--draws` asks for, `hiv` is resistance to
 seven drugs by mutation, and `chamber` is a light tunnel whose wiring is known. `signs` has the directions on concrete,
-under five seeds, and on two mixtures. Takes about 15 minutes; `--methods verdict` leaves the formulas out, and takes two.
+under five seeds, and on two mixtures. Takes about 15 minutes; `--methods verdict` leaves out the formulas: two.
 """
 
 import argparse
@@ -12,7 +12,6 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 from published_designs import designed_experiment
 
 from varimp_tui import analyze
@@ -22,7 +21,9 @@ FIRST_DRAW = 1000
 
 
 def run(table: object, target: str, options: argparse.Namespace, **settings: object):
-    return analyze(table, target, progress=False, **settings, **({"methods": options.methods} if options.methods else {}))
+    return analyze(
+        table, target, progress=False, **settings, **({"methods": options.methods} if options.methods else {})
+    )
 
 
 def truths(options: argparse.Namespace, folder: str) -> Iterator[tuple[Path, dict]]:

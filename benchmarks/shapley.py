@@ -14,7 +14,7 @@ from sklearn.ensemble import RandomForestRegressor
 
 from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.effects.contributions import Explainer
+from varimp_tui.forest.contributions import Explainer
 from varimp_tui.forest.fit import fit_forest
 
 # Rows, inputs, trees, and rows explained.

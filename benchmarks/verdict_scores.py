@@ -15,7 +15,7 @@ from verdict_scenarios import chained, noisy
 
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.verdict.stage import refit
+from varimp_tui.verdict.stage import predict
 
 INPUTS, FRESH_ROWS = 30, 4000
 # Each with the correlation of neighbouring inputs, and the noise as a share of the signal.
@@ -33,7 +33,7 @@ def excess(rng: Generator, rows: int, law: int) -> float | None:
     both = Dataset.of(x.T, noisy(rng, signal(x), noise))
     data, fresh = both.take(np.arange(rows)), both.take(np.arange(rows, both.rows))
     output = default_run(data, make_settings())
-    if (predicted := refit(output, data, fresh)) is None:
+    if (predicted := predict(output, fresh)) is None:
         return None
     return output.findings.conclusion.drivers_r2 - fresh.response.accuracy(predicted).r2
 

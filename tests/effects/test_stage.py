@@ -3,12 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from varimp_tui.core.results.report import Findings
-from varimp_tui.core.results.verdict import Conclusion, Judgement
 from varimp_tui.core.settings.all import make_settings
-from varimp_tui.core.work import SerialWork, StageOutput
+from varimp_tui.core.work import SerialWork
 from varimp_tui.data.dataset import Dataset, Input
 from varimp_tui.effects.stage import run
+from varimp_tui.verdict.stage import run as run_verdict
 
 ROWS = 600
 
@@ -18,11 +17,11 @@ def random():
     return np.random.default_rng(3)
 
 
-def found_in(data, drivers=None, drivers_r2=None):
-    driver = Judgement(role="driver", p=0, effect=1, reason="")
-    conclusion = Conclusion(summary="", rmse=1, r2=1, drivers_r2=drivers_r2)
-    verdict = Findings(verdict=dict.fromkeys(data.names if drivers is None else drivers, driver), conclusion=conclusion)
-    return run(data, make_settings(), SerialWork(data), StageOutput(verdict), None, None).findings
+def found_in(data):
+    verdict = run_verdict(data, make_settings(), SerialWork(data), None, None)
+    found = run(data, make_settings(), SerialWork(data), verdict, None, None).findings
+    found.effects = {name: found.effects[name] for name in data.names if name in found.effects}
+    return found
 
 
 @pytest.mark.parametrize("seed", [3, 6, 8])
@@ -44,7 +43,7 @@ def test_each_shape_gets_its_direction_and_size(seed):
 def test_a_proxy_does_not_dilute_and_a_correlated_driver_does_not_leak(random):
     x = random.normal(size=(ROWS, 3))
     x[:, 1], x[:, 2] = 0.9 * x[:, 0] + 0.44 * x[:, 1], x[:, 0] + 0.1 * x[:, 2]
-    found = found_in(Dataset.of(x, 2 * x[:, 0] - x[:, 1] + 0.2 * random.normal(size=ROWS)), ["x1", "x2"])
+    found = found_in(Dataset.of(x, 2 * x[:, 0] - x[:, 1] + 0.2 * random.normal(size=ROWS)))
     spans = np.ptp(np.quantile(x, [0.05, 0.95], axis=0), axis=0)
     assert list(found.effects) == ["x1", "x2"]
     assert [effect.legs[0].change for effect in found.effects.values()] == pytest.approx([2, -1] * spans[:2], rel=0.06)
@@ -87,11 +86,10 @@ def test_a_pure_interaction_has_no_direction(random):
     assert found.interactions[0].strength > 0.9
 
 
-def test_three_drivers_that_act_only_together_get_a_warning(random):
+def test_three_drivers_that_act_only_together_are_three_pairs(random):
     x = random.choice([-1.0, 1.0], (ROWS, 3)) * random.uniform(1, 2, (ROWS, 3))
-    found = found_in(Dataset.of(x, x.prod(axis=1)), drivers_r2=0.95)
-    assert found.interactions == []
-    assert "miss much of how the drivers act" in found.warnings[0]
+    found = found_in(Dataset.of(x, x.prod(axis=1)))
+    assert sorted(sorted(pair.inputs) for pair in found.interactions) == [["x1", "x2"], ["x1", "x3"], ["x2", "x3"]]
 
 
 def test_a_wild_cell_bends_no_curve(random):
@@ -165,13 +163,13 @@ def test_replicated_settings_do_not_make_waves(random):
 
 
 def test_without_drivers_there_is_nothing_to_say(random):
-    found = found_in(Dataset.of(random.normal(size=(30, 2)), random.normal(size=30)), [])
+    found = found_in(Dataset.of(random.normal(size=(30, 2)), random.normal(size=30)))
     assert (found.effects, found.interactions) == ({}, [])
 
 
 def test_an_effect_that_lies_beyond_the_percentiles_is_told(random):
     x = random.uniform(0, 1, (300, 1))
-    found = found_in(replace(Dataset.of(x, x[:, 0] > np.quantile(x, 0.96)), classes=("ok", "bad")), drivers_r2=0.9)
+    found = found_in(replace(Dataset.of(x, x[:, 0] > np.quantile(x, 0.96)), classes=("ok", "bad")))
     effect = found.effects["x1"]
     assert (effect.direction, effect.size < 0.2, found.warnings) == ("rises", True, [])
     assert 0.7 < effect.legs[0].change <= effect.legs[0].high <= 1

@@ -66,10 +66,9 @@ def test_rows_of_the_wrong_width_are_refused():
         Forest.from_arrays(STORED).predict(np.zeros((3, 1)))
 
 
-def test_rows_beyond_the_training_range_are_flagged_and_predicted_flat():
+def test_rows_beyond_the_training_range_are_predicted_flat():
     forest = Forest.from_arrays(run(linear()).arrays)
     x = np.array([[0.5] * 4, [forest.high[0], 0.5, 0.5, 0.5], [50, 0.5, 0.5, 0.5], [0.5, 0.5, 0.5, -1]])
-    assert forest.outside(x).tolist() == [False, False, True, True]
     assert forest.predict(x)[1] == forest.predict(x)[2]
 
 

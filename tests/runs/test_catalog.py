@@ -76,7 +76,7 @@ def test_only_run_folders_are_removed(tmp_path):
     assert (tmp_path / "work" / "data" / "precious.csv").exists()
 
 
-@pytest.mark.parametrize(("text", "message"), [("{", "damaged.*varimp remove"), ('{"format": 3}', "Upgrade")])
+@pytest.mark.parametrize(("text", "message"), [("{", "damaged.*varimp remove"), ('{"format": 4}', "Upgrade")])
 def test_an_unreadable_run_harms_no_other(text, message):
     good, bad = new_run(), new_run()
     (bad.path / MANIFEST).write_text(text)

@@ -11,8 +11,9 @@ import pytest
 from tests.runs.support import ENDLESS, ended, new_run, table, varimp, while_running
 from varimp_tui.core import polars_runtime, resources
 from varimp_tui.core.errors import StoreError, UsageError, VarimpError
-from varimp_tui.core.settings.all import make_settings, stored_settings
+from varimp_tui.core.settings.all import make_settings
 from varimp_tui.runs.launch import claim_run, start
+from varimp_tui.runs.upgrade import stored_settings
 
 
 def failing(monkeypatch, method, name, number, times):

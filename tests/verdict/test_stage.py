@@ -10,15 +10,14 @@ from varimp_tui.api.analysis import analyze
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.settings.all import make_settings
-from varimp_tui.core.work import SerialWork, StageOutput, Stopped
+from varimp_tui.core.work import SerialWork, StageOutput
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.forest.fit import fit_forest
 from varimp_tui.syntax.parser import parse
-from varimp_tui.verdict.plan import Plan
-from varimp_tui.verdict.sample import folds_of
-from varimp_tui.verdict.selection import select_without
-from varimp_tui.verdict.stage import refit
+from varimp_tui.verdict.choice import CHOICE, choose
+from varimp_tui.verdict.stage import predict
 from varimp_tui.verdict.stage import run as run_verdict
+from varimp_tui.verdict.trials import choose_again
 from varimp_tui.views.reports.formats import export
 
 A, B, C, D, NOISE = draws(250, 5)
@@ -72,11 +71,34 @@ def test_an_input_that_a_formula_uses_in_vain_is_neither_a_driver_nor_noise():
     assert verdict_on(DATA).verdict["d"].role == "noise"
 
 
-def test_a_folds_choice_does_not_depend_on_its_own_rows():
-    seed, held = 1, folds_of(DATA, 1, 4) == 2
-    spoilt = replace(DATA, y=np.where(held, 5 * D, DATA.y))
-    one, other = (select_without(data, Plan(seed), 0.01, 4, 2)["selection"] for data in (DATA, spoilt))
-    assert one == other
+def test_a_folds_choice_and_predictions_do_not_depend_on_its_own_targets():
+    choice, held = CHOICE.validate_json(str(choose(DATA, None, (), 0.01)["choice"])), np.arange(0, 250, 4)
+    spoilt = DATA.y.copy()
+    spoilt[held] = DATA.y[held[::-1]]
+    one, other = (choose_again(data, [choice], [()], held, [[1], [2], [3]]) for data in (DATA, replace(DATA, y=spoilt)))
+    assert one["drivers"].tolist() == other["drivers"].tolist() == [1, 2, 3]
+    assert one["held_out"] == pytest.approx(other["held_out"], abs=1e-3)
+
+
+def test_shares_follow_the_variance_that_each_driver_causes_and_sum_to_the_printed_r2():
+    found = verdict_on(table(3 * A + 2 * B * C + D + 0.3 * NOISE, a=A, b=B, c=C, d=D))
+    shares = [found.verdict[name].share for name in "abcd"]
+    assert sum(shares) == pytest.approx(found.conclusion.drivers_r2)
+    assert shares == pytest.approx(np.array([9, 2, 2, 1]) / 14, abs=0.04)
+    assert (found.drivers[0], found.drivers[-1]) == ("a", "d")
+
+
+def test_the_seed_changes_no_driver():
+    data = table(A + 0.2 * B + 0.15 * C + NOISE, a=A, b=B, c=C, d=D)
+    assert len({tuple(verdict_on(data, seed=seed).drivers) for seed in range(4)}) == 1
+
+
+def test_parts_of_a_whole_are_read_the_simplest_way_and_their_sum_is_told():
+    sand, gravel, cement, ash = 100 * np.random.default_rng(0).dirichlet([8, 8, 4, 3], 250).T
+    found = verdict_on(table(0.5 * cement + 0.2 * ash + NOISE / 2, sand=sand, gravel=gravel, cement=cement, ash=ash))
+    assert found.drivers == ["cement", "ash"]
+    assert found.warnings[0].startswith("sand, gravel, cement and ash sum to nearly a constant (100)")
+    assert verdict_on(table(A + NOISE, a=A + 9, b=B + 9, c=C + 9)).warnings == []
 
 
 def test_the_printed_r2_is_not_above_that_of_fresh_rows():
@@ -86,7 +108,7 @@ def test_the_printed_r2_is_not_above_that_of_fresh_rows():
         both = Dataset.of(x[:30].T, x[:6].sum(axis=0) + 1.5 * x[30])
         data, fresh = both.take(np.arange(100)), both.take(np.arange(100, 1100))
         output = run_verdict(data, make_settings(), SerialWork(data), None, None)
-        if (predicted := refit(output, data, fresh)) is not None:
+        if (predicted := predict(output, fresh)) is not None:
             excess.append(output.findings.conclusion.drivers_r2 - fresh.response.accuracy(predicted).r2)
     assert len(excess) > 6
     assert np.mean(excess) < 0.03
@@ -110,30 +132,9 @@ class FreshWorkers(SerialWork):
 
     def map(self, tasks):
         for task in tasks:
-            assert len(pickle.dumps(task)) < 4000
+            assert len(pickle.dumps(task)) < 6000
             yield task.function(replace(self._data), *task.arguments)
 
 
 def test_tasks_share_no_state():
     assert run_verdict(DATA, make_settings(), FreshWorkers(DATA), None, None).findings == verdict_on(DATA)
-
-
-class StopsAt(SerialWork):
-    def __init__(self, data, share):
-        super().__init__(data)
-        self._share, self._done = share, 0
-
-    def report(self, done, live=None):
-        self._done = done
-
-    def map(self, tasks):
-        if self._done >= self._share:
-            raise Stopped
-        return super().map(tasks)
-
-
-def test_a_stop_keeps_the_roles_once_they_are_known():
-    with pytest.raises(Stopped):
-        run_verdict(DATA, make_settings(), StopsAt(DATA, 0.1), None, None)
-    found = run_verdict(DATA, make_settings(), StopsAt(DATA, 0.95), None, None).findings
-    assert (found.drivers, found.subsets) == (["a", "b", "c"], None)

@@ -10,20 +10,20 @@ from varimp_tui.core.results.importance import Importance
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.results.symbolic import Choice, Choices, SymbolicReport
 from varimp_tui.core.scoring import pooled
-from varimp_tui.core.settings.all import Settings, stored_settings
+from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.text import count
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.names import find_class, quoted
-from varimp_tui.effects.held_out import by_formula
-from varimp_tui.effects.intervals import Intervals
 from varimp_tui.expression.assessment import Yardstick, loss_of
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.precision import Precision
 from varimp_tui.expression.refit import UNCONVERGED, constants_of, free_constants, plain_signs, refit
 from varimp_tui.pipeline.store import Analysis, Stored
+from varimp_tui.prediction.intervals import intervals_of
 from varimp_tui.runs.atomic import write_record, writing
 from varimp_tui.runs.data import StoredRun
 from varimp_tui.runs.folder import CHOICES, RunFolder
+from varimp_tui.runs.upgrade import stored_settings
 from varimp_tui.symbolic.ensemble import predictions
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.tree import Expression
@@ -86,9 +86,8 @@ def _choice(result: Analysis, wanted: int | str, label: str | None) -> tuple[Cho
     if data.classes:
         choice.held_out, choice.importance = _of_all_classes(revised, stored, settings)
     elif report.intervals:
-        predicted = by_formula(data, settings, revised, {})
         with suppress(UsageError):
-            choice.intervals = Intervals(data, predicted, settings.seed, is_signed=False).widths()
+            choice.intervals = intervals_of(data, settings, "formula", {}, revised).widths()
     if holdout := stored.prepared.holdout:
         choice.holdout = holdout.response.accuracy(predictions(revised, holdout.x, holdout))
     return choice, notes

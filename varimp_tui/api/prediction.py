@@ -1,4 +1,4 @@
-"""Predictions for new rows from a run's forest or formula."""
+"""Predictions for new rows from a run's model of the drivers, its forest or its formula."""
 
 from __future__ import annotations
 
@@ -11,23 +11,52 @@ import polars as pl
 
 from varimp_tui.api.arguments import described
 from varimp_tui.core.arrays import Array, Arrays
-from varimp_tui.core.errors import DataError, UsageError, did_you_mean
+from varimp_tui.core.errors import UsageError, did_you_mean
 from varimp_tui.core.resources import free_memory
 from varimp_tui.core.responses import Classes
 from varimp_tui.core.results.symbolic import SymbolicReport
-from varimp_tui.core.settings.all import stored_settings
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import count, listing
+from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.prepare.new_rows import NewRows, apply_recipe
 from varimp_tui.pipeline.store import Analysis
+from varimp_tui.prediction.models import MODELS, Predictor, of_drivers, of_forest, of_formula
+from varimp_tui.runs.upgrade import stored_settings
 
 if TYPE_CHECKING:
-    from varimp_tui.effects.intervals import Intervals
     from varimp_tui.forest.model import Forest
+    from varimp_tui.prediction.intervals import Intervals
 
-# Each model, and the method that makes it.
-MODELS = {"forest": "forest", "formula": "symbolic"}
 _BYTES_FOR_PAIR = 17
+
+
+def predictor_of(result: Analysis, model: str | None = None) -> tuple[Predictor, list[str]]:
+    """By default the one that the answer describes: that of the drivers, or else the forest. And notes."""
+    if model is not None and model not in MODELS:
+        raise UsageError(
+            f'There is no model "{model}": choose drivers, forest or formula.{did_you_mean(model, MODELS)}'
+        )
+    report, stored = result.report, result.stored
+    is_finished = report.status == "finished"
+    if model in (None, "drivers") and "model" in (arrays := stored.arrays("verdict")):
+        return of_drivers(stored.data, arrays), []
+    # A finished run that has lost a file must not fall back on another model in silence.
+    if model is None and is_finished and report.conclusion and report.conclusion.by_drivers:
+        model = "drivers"
+    elif model is None and is_finished and report.forest:
+        model = "forest"
+    wanted = [name for name, stage in MODELS.items() if stage in report.settings.get("methods", ())]
+    if model in (None, "forest") and (arrays := stored.arrays("forest")):
+        is_early = model is None and "drivers" in wanted and not report.conclusion
+        return of_forest(stored.data, arrays), [
+            "Predicted by the forest, since this run has no verdict yet."
+        ] * is_early
+    if model in (None, "formula") and report.symbolic:
+        is_early = model is None and "forest" in wanted
+        return of_formula(stored.data, report.symbolic), [
+            "Predicted by the formula, since this run has no forest stored yet."
+        ] * is_early
+    raise _no_such_model(result, model)
 
 
 def predict_table(
@@ -38,31 +67,41 @@ def predict_table(
     interval: float | None = None,
 ) -> tuple[pl.DataFrame, list[str]]:
     """One row for each row of `source`, and notes on what to distrust."""
-    if model is not None and model not in MODELS:
-        raise UsageError(f'There is no model "{model}": choose forest or formula.{did_you_mean(model, MODELS)}')
     if interval is not None:
         _check_level(result, interval)
-    if (asked := model) is None and result.report.status == "finished" and result.report.forest:
-        model = "forest"
-    if model != "formula" and result.stored.arrays("forest"):
-        model, (columns, new) = "forest", _from_forest(result, source, reading)
-    elif model != "forest" and (search := result.report.symbolic):
-        model, (columns, new) = "formula", _from_formula(result, search, source, reading, interval)
-        if asked is None and "forest" in result.report.settings.get("methods", ()):
-            new.notes.append("Predicted by the formula, since this run has no forest stored yet.")
-    else:
-        raise _no_such_model(result, model)
-    notes = [*new.notes, *outside_notes(columns["outside"])]
-    if interval is not None:
-        intervals = intervals_of(result, model, new.names)
+    (predictor, said), data = predictor_of(result, model), result.stored.data
+    intervals = None if interval is None else intervals_of(result, predictor.name)
+    # What a formula's band or an interval's width follows is read if it is there.
+    search = result.report.symbolic if predictor.name == "formula" and not data.classes else None
+    for_band = {name for each in (search.chosen, *search.ensemble) for name in each.variables} if search else set()
+    for_width = {data.inputs[column].name for column in intervals.inputs} if intervals else set()
+    new = apply_recipe(result.stored.recipe, source, predictor.needed, reading, for_band | for_width)
+    columns = {"prediction": predictor.predict(new.x, new.gaps)}
+    if search:
+        columns |= _band(search, new, for_band, data)
+    columns["outside"] = predictor.outside(new.x)
+    if undefined := int(np.isnan(columns["prediction"].reshape(len(new.x), -1)[:, :1]).sum()) if len(new.x) else 0:
+        said.append(f"The formula is undefined on {count(undefined, 'row')}, whose prediction is left empty.")
+    notes = [*new.notes, *said, *outside_notes(columns["outside"])]
+    if intervals and interval is not None:
+        intervals = intervals if for_width <= new.names else intervals_of(result, predictor.name, new.names)
         columns["lower"], columns["upper"] = intervals.around(columns["prediction"], new.x, new.gaps, interval)
     columns["outside"] |= new.filtered
-    if not isinstance(response := result.stored.data.response, Classes):
+    if not isinstance(response := data.response, Classes):
         return pl.DataFrame(columns, nan_to_null=True), notes
     chances = columns["prediction"]
     labels = pl.Series(response.likeliest(chances).tolist(), dtype=pl.String)
     by_class = {f"p_{label}": chances[:, place] for place, label in enumerate(response.labels)}
     return pl.DataFrame({"prediction": labels, **by_class, "outside": columns["outside"]}, nan_to_null=True), notes
+
+
+def explainable(result: Analysis, model: str | None = None) -> tuple[Predictor, list[str]]:
+    """As `predictor_of`, of the models that have contributions."""
+    if model == "formula":
+        raise UsageError("A formula explains itself: choose drivers or forest, or see it with varimp expr.")
+    has_model = model is None and "model" in result.stored.arrays("verdict")
+    is_lost = model is None and result.report.conclusion and result.report.conclusion.by_drivers
+    return predictor_of(result, model or ("drivers" if has_model or is_lost else "forest"))
 
 
 def outside_notes(outside: Array) -> list[str]:
@@ -73,22 +112,16 @@ def outside_notes(outside: Array) -> list[str]:
 
 
 def intervals_of(result: Analysis, model: str, usable: Collection[str] | None = None) -> Intervals:
-    """Of the "forest" or the "formula", with a width that may follow the `usable` inputs."""
-    from varimp_tui.effects import held_out
-    from varimp_tui.effects.intervals import Intervals
+    """With a width that may follow the `usable` inputs."""
+    from varimp_tui.prediction import intervals
 
-    data, report, arrays = result.stored.data, result.report, result.stored.arrays(MODELS[model])
-    settings = stored_settings(report.settings)
+    report, arrays = result.report, result.stored.arrays(MODELS[model])
     if "held_out" not in arrays:
         way = "Wait for it with: varimp watch" if report.status == "running" else "Get them with: varimp resume"
         raise UsageError(f"An interval needs the {model}'s held-out errors, which are not stored. {way} {report.id}")
-    if model == "formula" and report.symbolic:
-        predicted = held_out.by_formula(data, settings, report.symbolic, arrays)
-    elif np.isnan(predicted := held_out.by_forest(data, settings, arrays)).all():
-        raise UsageError(
-            "An interval needs rows that are out of bag, and there are none. Run again with --in-bag 0.67."
-        )
-    return Intervals(data, predicted, settings.seed, model == "forest", usable)
+    return intervals.intervals_of(
+        result.stored.data, stored_settings(report.settings), model, arrays, report.symbolic, usable
+    )
 
 
 def _check_level(result: Analysis, level: float) -> None:
@@ -115,56 +148,24 @@ def forest_of(result: Analysis) -> Forest:
     return Forest.from_arrays(arrays)
 
 
-def _from_forest(result: Analysis, source: Any, reading: ReadingSettings | None) -> tuple[Arrays, NewRows]:
-    forest = forest_of(result)
-    new = apply_recipe(result.stored.recipe, source, reading=reading)
-    return {"prediction": forest.predict(new.x, new.gaps), "outside": forest.outside(new.x)}, new
-
-
-def _from_formula(
-    result: Analysis, search: SymbolicReport, source: Any, reading: ReadingSettings | None, interval: float | None
-) -> tuple[Arrays, NewRows]:
-    from varimp_tui.symbolic.ensemble import predictions
-
-    data, needed = result.stored.data, search.variables
-    columns: Arrays = {}
-    if data.classes:
-        new = apply_recipe(result.stored.recipe, source, needed, reading)
-    else:
-        new, columns = _with_band(result, search, source, reading, () if interval is None else data.names)
-    predicted = predictions(search, new.x, data)
-    own = [column for column, name in enumerate(data.names) if name in needed]
-    seen, x = data.x[:, own], new.x[:, own]
-    outside = ((x < seen.min(axis=0)) | (x > seen.max(axis=0))).any(axis=1)
-    if undefined := int(np.count_nonzero(np.isnan(predicted[:, 0] if data.classes else predicted))):
-        new.notes.append(f"The formula is undefined on {count(undefined, 'row')}, whose prediction is left empty.")
-    return {"prediction": predicted, **columns, "outside": outside}, new
-
-
-def _with_band(
-    result: Analysis, search: SymbolicReport, source: Any, reading: ReadingSettings | None, welcome: Collection[str]
-) -> tuple[NewRows, Arrays]:
-    """The inputs that are `welcome` are read if they are there."""
+def _band(search: SymbolicReport, new: NewRows, used: set[str], data: Dataset) -> Arrays:
+    """Between which the good formulas disagree, if the rows have all that they use."""
     from varimp_tui.symbolic.ensemble import band
 
-    used = {name for model in (search.chosen, *search.ensemble) for name in model.variables}
-    try:
-        new = apply_recipe(result.stored.recipe, source, used, reading, welcome)
-        low, high = band(search, new.x, result.stored.data.inputs)
-    except DataError:
-        if isinstance(source, str) and source == "-":  # It cannot be read again.
-            raise
-        new = apply_recipe(result.stored.recipe, source, search.variables, reading, welcome)
-        low = high = np.full(len(new.x), np.nan)
-        others = listing(sorted(used.difference(search.variables)))
-        new.notes.append(f"There is no band, since the formulas that it comes from also need {others}.")
-    return new, {"low": low, "high": high}
+    if absent := sorted(used - new.names):
+        new.notes.append(f"There is no band, since the formulas that it comes from also need {listing(absent)}.")
+    low, high = np.full((2, len(new.x)), np.nan) if absent else band(search, new.x, data.inputs)
+    return {"low": low, "high": high}
 
 
 def _no_such_model(result: Analysis, model: str | None) -> UsageError:
     report = result.report
-    methods = [MODELS[model]] if model else list(MODELS.values())
-    lacking = f"{f'Run {report.id}' if report.id else 'This result'} has no {model or 'forest or formula'}"
+    methods = [MODELS[model]] if model else ["forest", "symbolic"]
+    what = "model of the drivers" if model == "drivers" else model or "forest or formula"
+    lacking = f"{f'Run {report.id}' if report.id else 'This result'} has no {what}"
+    if model == "drivers" and report.conclusion and not report.conclusion.by_drivers:
+        why = "Start a new run to get one." if report.drivers else "The verdict names none."
+        return UsageError(f"{lacking}. {why}" + " To use its forest, pass --model forest." * bool(report.forest))
     if not set(methods) & set(report.settings.get("methods", ())):
         return UsageError(f"{lacking}. Run again with {' or '.join(methods)} among the methods.")
     if report.status == "running":

@@ -34,13 +34,13 @@ class Result(Analysis):
 
     The tables are Polars frames; `.to_pandas()` converts one. `report` has all that `varimp run --json` prints.
 
-    Where a method takes a `model`, that is "forest", "formula" or a number from the `model` column of `front`. Where it
-    takes a `label`, that is one of the target's classes, by default the positive one.
+    Where a method takes a `model`, that is "drivers", "forest", "formula" or a number from the `model` column of
+    `front`. Where it takes a `label`, that is one of the target's classes, by default the positive one.
     """
 
     @property
     def drivers(self) -> list[str]:
-        """The inputs that the verdict names as drivers, the one that adds most first; empty if it did not run."""
+        """The inputs that the verdict names as drivers, the largest share first; empty if it did not run."""
         return self.report.drivers
 
     @property
@@ -111,7 +111,8 @@ class Result(Analysis):
     def predict(self, rows: Any, model: str | int | None = None) -> Array:
         """A prediction for each row of a path, frame or array; NaN where a formula is undefined. For classes, labels.
 
-        Columns are found by name; those of an array, by position. The default model is the forest, if there is one.
+        Columns are found by name; those of an array, by position. The default model is that of the drivers, which needs
+        only their columns; without drivers it is the forest.
         """
         predicted = self._predict(rows, model)["prediction"]
         if (classes := self.report.data.classes) and (typed := _typed_labels(classes)):
@@ -127,14 +128,14 @@ class Result(Analysis):
         return self._predict(rows, model, interval)
 
     @public
-    def explain(self, rows: Any, label: Any = None) -> pl.DataFrame:
-        """For each row, `baseline` and each input's Shapley value. They sum to the forest's prediction.
+    def explain(self, rows: Any, label: Any = None, model: str | None = None) -> pl.DataFrame:
+        """For each row, `baseline` and each driver's Shapley value. They sum to what `predict` gives.
 
-        For classes, that is the probability of `label`.
+        For classes, that is the probability of `label`. With `model="forest"`, every input has a value.
         """
         from varimp_tui.api.explanation import explain_table
 
-        table, notes = explain_table(self, rows, None if label is None else str(label))
+        table, notes = explain_table(self, rows, None if label is None else str(label), model=model)
         for note in notes:
             warnings.warn(in_python(note), stacklevel=3)
         return table

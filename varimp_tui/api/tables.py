@@ -46,6 +46,7 @@ def verdict_table(report: Report) -> pl.DataFrame:
         follows=_TEXT,
         interchangeable=_NAMES,
         reason=_TEXT,
+        share=_NUMBER,
     )
 
 

@@ -1,4 +1,4 @@
-"""A training row with some of its cells changed, and what the forest makes of it."""
+"""A training row with some of its cells changed, and what the model makes of it."""
 
 from __future__ import annotations
 
@@ -7,53 +7,54 @@ from contextlib import suppress
 
 import numpy as np
 
-from varimp_tui.api.prediction import forest_of, intervals_of
+from varimp_tui.api.prediction import explainable, intervals_of
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import DataError, UsageError
 from varimp_tui.core.results.effects import LEVEL, ExplainedCell, ExplainedRow
 from varimp_tui.data.prepare.inverse import cell_text
 from varimp_tui.data.prepare.new_rows import apply_recipe
-from varimp_tui.effects.contributions import Explainer
-from varimp_tui.effects.intervals import Intervals
-from varimp_tui.effects.novelty import Neighbours
 from varimp_tui.pipeline.store import Analysis
+from varimp_tui.prediction.intervals import Intervals
+from varimp_tui.prediction.models import Explains
+from varimp_tui.prediction.novelty import Neighbours
 
 
 class WhatIf:
     def __init__(self, result: Analysis) -> None:
-        self._forest, self._data, self._recipe = forest_of(result), result.stored.data, result.stored.recipe
-        self._explainers: dict[int, Explainer] = {}
+        self._model, self._data, self._recipe = explainable(result)[0], result.stored.data, result.stored.recipe
+        self._explainers: dict[int, Explains] = {}
         self._neighbours = Neighbours(self._data, [*map(self._data.names.index, result.report.drivers)])
         self._intervals: Intervals | None = None
         with suppress(UsageError):
-            self._intervals = None if self._data.classes else intervals_of(result, "forest")
+            self._intervals = None if self._data.classes else intervals_of(result, self._model.name)
 
     def explain(self, row: int, edits: Mapping[str, str], label: int | None = None) -> ExplainedRow:
         """`edits` has cells as they were typed. For classes, `label` is by default the likeliest one, unedited."""
         data, (x, gaps) = self._data, self._edited(row, edits)
         seen = None if data.gaps is None else gaps
-        predicted, before = (self._forest.predict(*cells)[0] for cells in ((x, seen), self._stored(row)))
+        predicted, before = (self._model.predict(*cells)[0] for cells in ((x, seen), self._stored(row)))
         if label is None:
             label = int(np.argmax(before)) if len(data.classes) > 2 else data.positive
         if label not in self._explainers:
-            self._explainers[label] = Explainer(self._forest, data, label)
+            assert self._model.explainer is not None
+            self._explainers[label] = self._model.explainer(label)
         explainer, interval = self._explainers[label], None
         if self._intervals:
             with suppress(UsageError):
                 lower, upper = self._intervals.around(np.array([predicted]), x, seen, LEVEL)
                 interval = (lower[0], upper[0])
-        beyond = ((x < self._forest.low) | (x > self._forest.high))[0]
+        steps, model = self._recipe.inputs, self._model
         cells = [
             ExplainedCell(
-                step.name,
+                steps[at].name,
                 self._text(at, x, gaps),
-                None if step.levels or step.date_format else float(x[0, at]),
+                None if steps[at].levels or steps[at].date_format else float(x[0, at]),
                 share,
-                bool(beyond[at]),
-                step.name in edits,
+                bool(is_beyond),
+                steps[at].name in edits,
             )
-            for at, (step, share) in enumerate(
-                zip(self._recipe.inputs, explainer.contributions(x, seen)[0], strict=True)
+            for at, share, is_beyond in zip(
+                model.columns, explainer.contributions(x, seen)[0], model.beyond(x)[0], strict=True
             )
         ]
         return ExplainedRow(

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
     from varimp_tui.api.result import Result
 
+_DEFAULT_MODEL = "By default that of the drivers; without drivers, the forest."
 file_argument = click.argument("file", type=click.Path(allow_dash=True))
 reading_flags = given_flags(*(name for name in fields_of(ReadingSettings) if name not in ("kind", "column")))
 
@@ -28,7 +29,7 @@ reading_flags = given_flags(*(name for name in fields_of(ReadingSettings) if nam
 @click.command(cls=GroupedHelp, short_help="Predict the target for new rows.")
 @run_argument
 @file_argument
-@click.option("--model", type=click.Choice(["forest", "formula"]), help="By default the forest, if there is one.")
+@click.option("--model", type=click.Choice(["drivers", "forest", "formula"]), help=_DEFAULT_MODEL)
 @click.option("--interval", type=float, metavar="SHARE", help="Add lower and upper, which hold this share of new rows.")
 @output_flag
 @json_flag
@@ -44,8 +45,8 @@ def predict(
 ) -> None:
     """Predict the target of RUN for each row of FILE, as CSV.
 
-    After the prediction come low and high, between which good formulas disagree, and whether the row is outside the
-    training range. For classes, the prediction is a label, and each p_LABEL its probability.
+    After the prediction comes whether the row is outside the training range and, for a formula, low and high, between
+    which good formulas disagree. For classes, the prediction is a label, and each p_LABEL its probability.
     """
     from varimp_tui.api.prediction import predict_table
 
@@ -56,20 +57,27 @@ def predict(
 @click.command(cls=GroupedHelp, short_help="Say what each input adds to a row's prediction.")
 @run_argument
 @file_argument
+@click.option("--model", type=click.Choice(["drivers", "forest"]), help=_DEFAULT_MODEL)
 @click.option("--class", "label", metavar="LABEL", help="The class whose probability is explained.")
 @output_flag
 @json_flag
 @reading_flags
 def explain(
-    reference: str, file: str, label: str | None, output: Path | None, as_json: bool, given: dict[str, Any]
+    reference: str,
+    file: str,
+    model: str | None,
+    label: str | None,
+    output: Path | None,
+    as_json: bool,
+    given: dict[str, Any],
 ) -> None:
-    """Explain what the forest of RUN predicts for each row of FILE, as CSV.
+    """Explain what RUN predicts for each row of FILE, as CSV.
 
-    The baseline is the mean prediction, and each input's column its Shapley value. A row sums to its prediction.
+    The baseline is the mean prediction, and each driver's column its Shapley value. A row sums to its prediction.
     """
     from varimp_tui.api.explanation import explain_table
 
-    table, notes = explain_table(_opened(reference, output, file), file, label, make_settings(given))
+    table, notes = explain_table(_opened(reference, output, file), file, label, make_settings(given), model)
     found = None
     if as_json:
         (_, baseline), *contributions = table.to_dict(as_series=False).items()

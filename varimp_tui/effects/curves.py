@@ -5,14 +5,16 @@ from __future__ import annotations
 from itertools import pairwise
 
 import numpy as np
+from scipy.special import ndtri
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.losses import mean_of
 from varimp_tui.core.results.effects import LEVEL, CurvePoint, Effect, Leg
-from varimp_tui.effects.model import Model
-from varimp_tui.effects.terms import common_levels
-from varimp_tui.effects.variables import Variable
+from varimp_tui.effects.responses import Responses
+from varimp_tui.effects.variables import MISSING, Variable, common_levels
+from varimp_tui.model.terms import inputs_of
 
-RESAMPLES = 200
+DRAWS = 400
 # The curve is drawn without its first and last bin, where a long tail would squeeze the rest.
 _EDGES = np.array([0, 0.02, *np.linspace(0.05, 0.95, 19), 0.98, 1])
 _RUG = np.linspace(0.02, 0.98, 49)
@@ -20,35 +22,36 @@ _RUG = np.linspace(0.02, 0.98, 49)
 _RARE, _RARE_ERRORS = 0.2, 4
 # A curve is flat between the percentiles if it has less than this share of its whole range there.
 _FLAT = 0.05
-_MOST_ROWS, _MOST_CELLS = 1500, 4000
+_MOST_ROWS, _MOST_CELLS = 700, 2000
 # A leg must be this share of the curve's size and this many standard errors.
-_LEAST_LEG, _LEG_ERRORS = 0.1, 2.5
+_LEAST_LEG, _LEG_ERRORS = 0.17, 2.5
 # In a pair, each bin's slope depends on the rows that it happens to hold, and their sum wanders further by chance.
 _PAIRED_ERRORS = 3.5
+# Standard errors from which the chance of a wrong direction is under one in a thousand.
+_VERY_SURE = 3.1
 _DIRECTIONS = {(1,): "rises", (-1,): "falls", (1, -1): "peak", (-1, 1): "valley"}
 
 
 class Curves:
-    """Arrays of effects have the fit in their first line, and a resample in each further one."""
+    """Arrays of effects have the model's in their first line, and a draw from its posterior in each further one."""
 
-    def __init__(self, model: Model, seed: int, mean: float) -> None:
-        rows, self._random = model.rows, np.random.default_rng(seed)
-        self._model, self._mean, count = model, mean, len(rows.folds)
-        units = np.arange(count) if rows.units is None else rows.units
-        # The fit is resampled by the signs of its residuals, and the rows under a curve by Bayesian bootstrap.
-        draws = self._random.standard_exponential((RESAMPLES, units.max() + 1))[:, units]
-        signs = self._random.choice([-1.0, 1.0], (RESAMPLES, units.max() + 1))[:, units]
-        self._coefficients = np.vstack([model.coefficients, model.resampled(signs, self._random)])
-        self._weights = np.vstack([np.ones(count), draws]) * rows.weights
-        self._fitted = self._coefficients @ model.design
-        self._factor = mean_factor(model)
+    def __init__(self, responses: Responses) -> None:
+        self._responses, self._weights, self._random = responses, responses.weights, np.random.default_rng(0)
+        data, root = responses.data, responses.terms.root
+        self._mean = mean_of(data.y if responses.label is None else 1.0 * (data.y == responses.label), data.weights)
+        self._shifts = self._normal(len(root)) @ root
 
-    def effect(self, at: int, variable: Variable) -> Effect:
+    def _normal(self, count: int) -> Array:
+        """Draws × `count`, after a line of zeros. They come in opposite pairs, so that a band is centred."""
+        half = self._random.standard_normal((DRAWS // 2, count))
+        return np.vstack([np.zeros(count), half, -half])
+
+    def effect(self, variable: Variable) -> Effect:
         seen = np.flatnonzero(variable.seen)
-        known, weights = variable.values[seen], self._model.rows.weights[seen]
+        known, weights = variable.values[seen], self._weights[seen]
         if variable.is_category:
             grid = common_levels(variable)
-            lines = self._by_level(at, grid, seen)
+            lines = self._by_level(variable, grid, seen)
             shares = (known == grid[:, None]) @ weights
             lines -= (lines @ shares / shares.sum())[:, None]
             return self._described(variable, grid, lines, _telling_levels(lines, shares), None, np.empty(0))
@@ -59,53 +62,58 @@ class Curves:
         grid = np.unique(known)
         is_fine = len(grid) > len(_EDGES)
         grid = np.unique(quantiles(_EDGES)) if is_fine else grid
-        lines = self._accumulated(at, grid, seen)
-        lines -= self._level_of_rows(at, grid, lines, seen)[:, None]
+        lines = self._accumulated(variable, grid, seen, is_fine)
+        lines -= self._level_of_rows(variable, grid, lines, seen)[:, None]
         first, low, high, last = quantiles(_EDGES[[1, 2, -3, -2]])
         if low == high:
             first, last = low, high = grid[0], grid[-1]
         shown = (first <= grid) & (grid <= last) if is_fine else np.ones(len(grid), bool)
         inner = (low <= grid) & (grid <= high)
-        is_paired = any(len(term.uses) > 1 and at in term.uses for term in self._model.terms)
-        errors = _PAIRED_ERRORS if is_paired else _LEG_ERRORS
-        turns = np.flatnonzero(inner)[turning_points(lines[:, inner], errors)]
+        is_paired = any({variable.column} < inputs_of(term) for term in self._responses.terms.form.terms)
+        errors = _PAIRED_ERRORS if is_paired and is_fine else _LEG_ERRORS
+        # One value that stands apart from both its neighbours, as one laboratory's recipe may, is no turn.
+        steady = _without_spikes(lines) if is_fine else lines
+        turns = np.flatnonzero(inner)[turning_points(steady[:, inner], errors)]
         is_flat = not len(turns) or np.ptp(lines[0, inner]) < _FLAT * np.ptp(lines[0])
         if is_flat and np.ptp(lines[0, inner]) < np.ptp(lines[0]) / 2 and (beyond := turning_points(lines, errors)):
             turns, shown = np.array(beyond), np.ones(len(grid), bool)
         turns = np.searchsorted(grid[shown], grid[turns]).tolist()
         return self._described(variable, grid[shown], lines[:, shown], inner[shown], turns, quantiles(_RUG))
 
-    def _moved(self, at: int, rows: Array, places: Array | float) -> Array:
-        """The predictions for these rows, with one variable put elsewhere."""
-        model, values = self._model, self._model.rows.values[:, rows]
-        terms = [term for term in model.terms if at in term.uses]
-        values[at], part = places, model.part(terms)
-        change = np.vstack([term.columns(values) for term in terms]) - model.design[np.ix_(part, rows)]
-        return self._factor * model.family.mean(self._fitted[:, rows] + self._coefficients[:, part] @ change)
+    def _by_level(self, variable: Variable, grid: Array, seen: Array) -> Array:
+        """Levels have no neighbours, so the same rows are given each in turn. Gaps are judged where they are."""
+        rows = self._some(
+            np.flatnonzero(variable.values) if variable.aspect == MISSING else seen, _MOST_CELLS // len(grid)
+        )
+        cells = self._responses.cells(np.tile(rows, len(grid)), (variable, np.repeat(grid, len(rows))))
+        shares = self._weights[rows] / self._weights[rows].sum()
+        values, slopes = (each.reshape(-1, len(grid), len(rows)) @ shares for each in self._responses.predicted(cells))
+        return values + self._shifts @ slopes
 
-    def _by_level(self, at: int, grid: Array, seen: Array) -> Array:
-        """Levels have no neighbours, so the same rows are given each in turn."""
-        rows = self._some(seen, _MOST_CELLS // len(grid))
-        return np.transpose([np.average(self._moved(at, rows, level), 1, self._weights[:, rows]) for level in grid])
-
-    def _accumulated(self, at: int, grid: Array, seen: Array) -> Array:
+    def _accumulated(self, variable: Variable, grid: Array, seen: Array, is_fine: bool) -> Array:
         """A row on an edge counts for half in the bins on both sides, as all rows of a coarse input are."""
-        rows = self._some(seen, _MOST_ROWS)
-        known = self._model.rows.values[at]
+        rows, known = self._some(seen, _MOST_ROWS), variable.values
         # Every bin keeps the rows on its edges, however few are taken.
         rows = np.union1d(rows, seen[np.argmax(known[seen] == grid[:, None], axis=1)])
-        inside = (grid[:-1, None] <= known[rows]) & (known[rows] <= grid[1:, None])
-        bins, members = np.nonzero(inside)
+        bins, members = np.nonzero((grid[:-1, None] <= known[rows]) & (known[rows] <= grid[1:, None]))
         rows = rows[members]
-        weights = self._weights[:, rows] / np.bincount(members)[members]
-        local = (self._moved(at, rows, grid[bins + 1]) - self._moved(at, rows, grid[bins])) * weights
-        belongs = 1.0 * (bins[:, None] == np.arange(len(grid) - 1))
-        return np.pad(np.cumsum((local @ belongs) / (weights @ belongs), axis=1), [(0, 0), (1, 0)])
+        shares = (bins[:, None] == np.arange(len(grid) - 1)) * (self._weights[rows] / np.bincount(members)[members])[
+            :, None
+        ]
+        shares /= shares.sum(axis=0)
+        cells = self._responses.cells(np.tile(rows, 2), (variable, grid[np.append(bins, bins + 1)]))
+        local, slopes = (each[..., len(rows) :] - each[..., : len(rows)] for each in self._responses.predicted(cells))
+        rises, unit = local @ shares, np.abs(local).max(initial=0) or 1.0
+        # Other rows in a narrow bin would give another mean, where the driver acts together with others.
+        chance = is_fine * unit * np.sqrt(((local - rises[bins]) / unit) ** 2 @ shares**2)
+        rises = rises + self._shifts @ (slopes @ shares) + self._normal(len(rises)) * chance
+        return np.pad(np.cumsum(rises, axis=1), [(0, 0), (1, 0)])
 
-    def _level_of_rows(self, at: int, grid: Array, lines: Array, seen: Array) -> Array:
-        known = self._model.rows.values[at, seen]
-        shares = [np.average(np.interp(known, grid, hat), weights=self._weights[0, seen]) for hat in np.eye(len(grid))]
-        return lines @ np.array(shares)
+    def _level_of_rows(self, variable: Variable, grid: Array, lines: Array, seen: Array) -> Array:
+        known = variable.values[seen]
+        return lines @ [
+            np.average(np.interp(known, grid, hat), weights=self._weights[seen]) for hat in np.eye(len(grid))
+        ]
 
     def _some(self, rows: Array, most: int) -> Array:
         return rows if len(rows) <= most else np.sort(self._random.choice(rows, most, replace=False))
@@ -114,7 +122,7 @@ class Curves:
         self, variable: Variable, grid: Array, lines: Array, inner: Array, turns: list[int] | None, rug: Array
     ) -> Effect:
         """`inner` masks the part of the grid that gives the size. A category has no `turns`."""
-        tails, most = [(1 - LEVEL) / 2, (1 + LEVEL) / 2], 1.0 if self._model.family.is_scaled else np.inf
+        tails, most = [(1 - LEVEL) / 2, (1 + LEVEL) / 2], np.inf if self._responses.label is None else 1.0
 
         def leg(start: int, end: int) -> Leg:
             change, *others = np.clip(lines[:, end] - lines[:, start], -most, most)
@@ -139,15 +147,16 @@ class Curves:
             axis=variable.axis,
             rug=rug.tolist(),
             mean=self._mean,
+            direction_holds=all(
+                2 * ndtri(tails[1]) * abs(each.change) >= _VERY_SURE * (each.high - each.low) for each in legs
+            ),
         )
 
 
-def mean_factor(model: Model) -> float:
-    """What makes a multiplicative model's predictions add up to the target (the ratio estimator)."""
-    if not model.family.is_logarithm:
-        return 1.0
-    actual, predicted = (model.family.mean(each) @ model.rows.weights for each in (model.working, model.fitted))
-    return float(actual / predicted)
+def _without_spikes(lines: Array) -> Array:
+    """The running median of three."""
+    padded = np.pad(lines, [(0, 0), (1, 1)], "edge")
+    return np.median([padded[:, :-2], lines, padded[:, 2:]], axis=0)
 
 
 def _telling_levels(lines: Array, shares: Array) -> Array:
@@ -160,11 +169,11 @@ def _telling_levels(lines: Array, shares: Array) -> Array:
 def turning_points(lines: Array, errors: float) -> list[int]:
     """Where the legs of the curve start and end. A move too small or too unsure to count joins its neighbours."""
     curve = lines[0] / (np.ptp(lines[0]) or 1.0)
-    resamples = lines[1:] / (np.ptp(lines[0]) or 1.0)
+    draws = lines[1:] / (np.ptp(lines[0]) or 1.0)
 
     def sureness(start: int, end: int) -> float:
         """At 1 and above, a leg counts."""
-        error = np.std(resamples[:, end] - resamples[:, start])
+        error = np.std(draws[:, end] - draws[:, start])
         return abs(curve[end] - curve[start]) / max(_LEAST_LEG, errors * error)
 
     turns = [0]

@@ -1,110 +1,140 @@
-"""Which pairs hold on held-out rows, what they look like, and whether a ratio or product accounts for one."""
+"""Which drivers act together, what that looks like, and whether a ratio or product accounts for it."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from statistics import NormalDist
+from collections.abc import Collection, Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.effects import Interaction, Slice
-from varimp_tui.effects.curves import mean_factor
-from varimp_tui.effects.families import Logistic
-from varimp_tui.effects.model import Model
-from varimp_tui.effects.selection import Grown
-from varimp_tui.effects.terms import Term, Terms, common_levels
-from varimp_tui.effects.variables import Variable
+from varimp_tui.effects.responses import Predicted, Responses
+from varimp_tui.effects.variables import Variable, common_levels
+from varimp_tui.model.axes import Axis
+from varimp_tui.model.terms import cosines, inputs_of
 from varimp_tui.syntax.printing import name_text
-from varimp_tui.verdict.dependence import sums_by
 
-# A pair must be so many times as likely as none, having paid for its choice, and pass a held-out test at this level.
-_ODDS, _ALPHA = 10, 0.02
+MOST_PAIRS = 8
+# On a scale such as the logarithm all drivers act together. Pairs are then sought among so many, the first.
+_LEADING = 4
 # Below this R², a pair may be no more than what the curves lack in detail.
 _LEAST_STRENGTH = 0.002
-# A ratio or product must keep this share of what the pair adds to the evidence.
+# A pair's squared z-score must exceed this, and twice the logarithm of the number of pairs.
+_SURE = 14.0
+# A ratio or product must draw this share of a pair.
 _ACCOUNTS = 0.9
-# The degrees of freedom of the loss.
-_TAILS = 8
-_SLICES, _POINTS, _ROWS = 4, 13, 200
+_ROWS, _SLICES, _POINTS, _SLICE_ROWS = 500, 4, 13, 30
 
 
-def listed_pairs(grown: Grown, terms: Terms, taken: Collection[str]) -> list[Interaction]:
-    """A pair that fails is dropped before the next is tested, or two that cover for each other would both fail.
-
-    `taken` has the names that a new column may not have.
-    """
-    model, found = grown.model, []
-    held_out = model.held_out()
-    for pair, own in reversed(grown.pairs.items()):
-        without = Model(model.rows, model.family, [term for term in model.terms if term not in own], model)
-        reduced = without.held_out()
-        strength = _strength(model, held_out, reduced)
-        is_likelier = model.evidence - without.evidence > np.log(grown.candidates * _ODDS)
-        if strength < _LEAST_STRENGTH or not is_likelier or not _is_better(model, held_out, reduced, grown.candidates):
-            model, held_out = without, reduced
-            continue
-        first, second = sorted(pair, key=lambda at: _coarseness(terms.variables[at]))
-        listed = Interaction(
-            inputs=[terms.variables[at].name for at in (first, second)],
-            strength=min(strength, 1.0),
-            axis=terms.variables[first].axis,
-            slices=_slices(model, terms, first, second),
+def listed_pairs(responses: Responses, variables: Sequence[Variable], taken: Collection[str]) -> list[Interaction]:
+    """`variables` has the drivers, the largest share first, and `taken` the names that a new column may not have."""
+    found = sorted(_sure_pairs(responses, variables), key=lambda each: -each[0])[:MOST_PAIRS]
+    pairs = []
+    for strength, pair, combined in found:
+        first, second = sorted(pair, key=_coarseness)
+        slices = _slices(responses, first, second)
+        pairs.append(
+            Interaction(inputs=[first.name, second.name], strength=min(strength, 1.0), axis=first.axis, slices=slices)
         )
-        if combined := _combination(model, without, terms, pair):
+        if combined:
             left, operator, right = combined
             name = f"{left}_{'per' if operator == '/' else 'times'}_{right}"
             while name in taken:
                 name += "_"
-            listed.formula = f"{name_text(left)}{operator}{name_text(right)}"
-            listed.column = f"{name_text(name)}={listed.formula}"
-        found.append(listed)
-    return found
+            pairs[-1].formula = f"{name_text(left)}{operator}{name_text(right)}"
+            pairs[-1].column = f"{name_text(name)}={pairs[-1].formula}"
+    return pairs
 
 
-def held_out_r2(model: Model, held_out: Array, limit: float = np.inf) -> float:
-    """With errors clipped at `limit`; for a class, of its probability."""
-    actual, weights = model.family.y if model.family.is_scaled else model.working, model.rows.weights
-    variance = (actual - np.average(actual, weights=weights)) ** 2 @ weights
-    return float(1 - np.minimum(_misses(model, held_out), limit) ** 2 @ weights / (variance or 1.0))
+def _sure_pairs(
+    responses: Responses, variables: Sequence[Variable]
+) -> Iterator[tuple[float, tuple[Variable, Variable], tuple[str, str, str] | None]]:
+    """A pair's part is the second difference of the prediction from a typical row, less what two curves can draw of it.
 
-
-def _misses(model: Model, held_out: Array) -> Array:
-    family = model.family
-    return np.abs(family.y - family.mean(held_out) if family.is_scaled else model.working - held_out)
-
-
-def _strength(model: Model, held_out: Array, reduced: Array) -> float:
-    """Errors are clipped, or a row that lies alone would decide it."""
-    limit = np.inf if model.family.is_scaled else 2 * np.quantile(_misses(model, reduced), 0.95)
-    return held_out_r2(model, held_out, limit) - held_out_r2(model, reduced, limit)
-
-
-def _is_better(model: Model, held_out: Array, reduced: Array, candidates: int) -> bool:
-    """A paired test of held-out losses over whole units, with Bonferroni's bound.
-
-    A term with a z-score of z gains z² with a standard error of 2z, so half the usual quantile is the bar. For numbers
-    the loss is Student's, so that one far row neither makes nor breaks a pair.
+    It is in the target's own units, where a product is an interaction, or for classes in log-odds.
     """
-    both = np.array([reduced, held_out])
-    if isinstance(model.family, Logistic):
-        losses = -model.family.log_likelihoods(both) * model.rows.weights
-    else:
-        losses = np.log1p(model.weighed(model.working - both) ** 2 / (_TAILS * model.noise))
-    gains = sums_by(model.rows.units, losses[0] - losses[1])
-    bar = -NormalDist().inv_cdf(_ALPHA / 2 / candidates) / 2
-    return bool(gains.mean() > bar * gains.std(ddof=1) / np.sqrt(len(gains)))
+    data, terms = responses.data, responses.terms
+    rows, in_units = (
+        np.arange(data.rows)[:: -(-data.rows // _ROWS)],
+        responses.label is None and terms.form.link.scale != "linear",
+    )
+    in_units = in_units and len(np.unique(data.y)) > 2
+    together = {inputs_of(term) for term in terms.form.terms}
+    pairs = [
+        pair
+        for pair in combinations(variables, 2)
+        if any({pair[0].column, pair[1].column} <= inputs for inputs in together)
+        or (in_units and pair[1] in variables[:_LEADING])
+    ]
+
+    usual = responses.cells(rows)
+
+    def held(*typical: Variable) -> Predicted:
+        cells = responses.cells(rows, *((variable, variable.typical) for variable in typical)) if typical else usual
+        cells.borrow(usual, [variable.column for variable in typical])
+        return (
+            responses.predicted(cells)
+            if in_units
+            else Predicted(terms.coefficients @ (design := terms.design(cells)), design)
+        )
+
+    whole, alone = held(), {variable: held(variable) for variable in {one for pair in pairs for one in pair}}
+    target = data.y if responses.label is None else 1.0 * (data.y == responses.label)
+    unit = (target / (size := np.abs(target).max())).std() * size
+    # From the scale of the sum to deviations of the target.
+    stretch = (1.0 if in_units else responses.predicted(usual).slopes[0]) / unit
+    for pair in pairs:
+        corners = whole, held(*pair), alone[pair[0]], alone[pair[1]]
+        values, slopes = (one + other - first - second for one, other, first, second in zip(*corners, strict=True))
+        roots = np.sqrt(responses.weights[rows] * (pair[0].seen & pair[1].seen)[rows]) * stretch
+        curves = np.vstack(
+            [np.ones(len(rows)), *(_curves(variable.values[rows], variable.is_category, 8) for variable in pair)]
+        )
+        own = _left(values, curves, roots)
+        strength, error = (
+            own @ own / responses.weights[rows].sum(),
+            np.linalg.norm(terms.root @ (slopes @ (own * roots))),
+        )
+        if strength >= _LEAST_STRENGTH and (own @ own) ** 2 > (_SURE + 4 * np.log(len(variables))) * error**2:
+            combined = {
+                name: _left(values, np.vstack([curves, lines]), roots) for name, lines in _combinations(pair, rows)
+            }
+            best = min(combined, key=lambda name: np.linalg.norm(combined[name]), default=None)
+            yield (
+                float(strength),
+                pair,
+                best if best and combined[best] @ combined[best] < (1 - _ACCOUNTS) * own @ own else None,
+            )
 
 
-def _combination(model: Model, without: Model, terms: Terms, pair: tuple[int, int]) -> tuple[str, str, str] | None:
-    if any(terms.variables[at].axis != "number" or _coarseness(terms.variables[at]) > 1 for at in pair):
-        return None
-    best, least = None, without.evidence + _ACCOUNTS * (model.evidence - without.evidence)
-    for first, second, operator in (*pair, "*"), (*pair, "/"), (*pair[::-1], "/"):
-        added: list[Term] = terms.combination(first, second, operator)
-        if added and (evidence := Model(model.rows, model.family, [*without.terms, *added], model).evidence) > least:
-            best, least = (terms.variables[first].name, operator, terms.variables[second].name), evidence
-    return best
+def _curves(values: Array, is_category: bool, waves: int) -> Array:
+    """No more of them than a few rows could tell from a pair."""
+    known = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+    if is_category:
+        return 1.0 * (values == np.c_[list(Axis.of_category(known).levels)])
+    axis = Axis.of_number(known)
+    values = np.where(np.isfinite(values), values, axis.middle)
+    return np.vstack(
+        [axis.line(values), *cosines(axis.places(values), waves)[: min(axis.distinct - 2, len(values) // 10 + 1)]]
+    )
+
+
+def _left(values: Array, lines: Array, roots: Array) -> Array:
+    return (values - np.linalg.lstsq((lines * roots).T, values * roots)[0] @ lines) * roots
+
+
+def _combinations(pair: tuple[Variable, Variable], rows: Array) -> Iterator[tuple[tuple[str, str, str], Array]]:
+    """Their product, and each ratio whose divisor cannot be zero; with a curve of it."""
+    if all(variable.axis == "number" and _coarseness(variable) <= 1 for variable in pair):
+        one, other = sorted(pair, key=lambda variable: variable.column)
+        for left, operator, right in (one, "*", other), (one, "/", other), (other, "/", one):
+            above, below = (each.values[rows] / np.nanmax(np.abs(each.values)) for each in (left, right))
+            if operator == "*" or not np.nanmin(right.values) <= 0 <= np.nanmax(right.values):
+                yield (
+                    (left.name, operator, right.name),
+                    _curves(above * below if operator == "*" else above / below, False, 3),
+                )
 
 
 def _coarseness(variable: Variable) -> int:
@@ -113,9 +143,8 @@ def _coarseness(variable: Variable) -> int:
     return 3 if distinct == 2 else 2 if variable.is_category else 1 if distinct <= _SLICES else 0
 
 
-def _slices(model: Model, terms: Terms, first: int, second: int) -> list[Slice]:
+def _slices(responses: Responses, across: Variable, other: Variable) -> list[Slice]:
     """Each spans only the values that the first input has in the rows near it."""
-    across, other = terms.variables[first], terms.variables[second]
     both = np.flatnonzero(across.seen & other.seen)
     x, z = across.values[both], other.values[both]
     if _coarseness(other):
@@ -125,15 +154,15 @@ def _slices(model: Model, terms: Terms, first: int, second: int) -> list[Slice]:
         givens = np.unique(np.quantile(z, [0.1, 0.5, 0.9], method="nearest"))
         givens = givens if len(givens) > 1 else np.array([z.min(), z.max()])
         near = [*(np.abs(z[:, None] / 2 - givens / 2).argmin(axis=1) == np.arange(len(givens))[:, None])]
-    some, slices = both[:: -(-len(both) // _ROWS)], []
-    for given, rows in zip(givens, near, strict=True):
-        if across.is_category:
-            grid = np.intersect1d(common_levels(across, _POINTS), x[rows])
-        else:
-            grid = np.unique(np.quantile(x[rows], np.linspace(0.03, 0.97, _POINTS), method="nearest"))
-        values = np.tile(terms.values[:, some], len(grid))
-        values[first], values[second] = np.repeat(grid, len(some)), given
-        predicted = mean_factor(model) * model.family.mean(model.at(values)).reshape(len(grid), len(some))
-        means = np.average(predicted, axis=1, weights=model.rows.weights[some])
-        slices.append(Slice(given=other.place(given), at=[*map(across.place, grid)], values=means.tolist()))
-    return slices
+    some, grids = both[:: -(-len(both) // _SLICE_ROWS)], []
+    for rows in near:
+        spread = np.unique(np.quantile(x[rows], np.linspace(0.03, 0.97, _POINTS), method="nearest"))
+        grids.append(np.intersect1d(common_levels(across, _POINTS), x[rows]) if across.is_category else spread)
+    counts = [*map(len, grids)]
+    places = (np.repeat(each, len(some)) for each in (np.concatenate(grids), np.repeat(givens, counts)))
+    cells = responses.cells(np.tile(some, sum(counts)), *zip((across, other), places, strict=True))
+    means = np.average(responses.values(cells).reshape(-1, len(some)), axis=1, weights=responses.weights[some])
+    return [
+        Slice(given=other.place(given), at=[*map(across.place, grid)], values=values.tolist())
+        for given, grid, values in zip(givens, grids, np.split(means, np.cumsum(counts)[:-1]), strict=True)
+    ]

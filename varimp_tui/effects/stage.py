@@ -8,22 +8,27 @@ import numpy as np
 
 from varimp_tui.core.arrays import Arrays
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.responses import Classes
 from varimp_tui.core.results.effects import Effect, Interaction, IntervalWidths
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.settings.all import Settings
+from varimp_tui.core.statistics import ranks_of_lines
 from varimp_tui.core.work import StageOutput, Task, Work
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.effects import held_out
-from varimp_tui.effects.drivers import Description, describe
-from varimp_tui.effects.intervals import Intervals
-from varimp_tui.verdict.plan import Plan
-from varimp_tui.verdict.sample import sample_of
-from varimp_tui.verdict.selection import Selection
+from varimp_tui.effects.curves import Curves
+from varimp_tui.effects.pairs import listed_pairs
+from varimp_tui.effects.responses import Responses
+from varimp_tui.effects.variables import variables_of
+from varimp_tui.model.fitted import Model
+from varimp_tui.model.sample import sample_of
+from varimp_tui.prediction.intervals import intervals_of
 
 MOST_CLASSES = 12
-# A model that predicts less than this share of what the verdict's does has missed how the drivers act.
-_FAITHFUL = 0.75
+# Curves are placed on so many rows.
+_MOST_ROWS = 4000
+# A driver of which the others explain this share seldom changes alone.
+_TIED = 0.95
 
 
 def run(
@@ -34,56 +39,103 @@ def run(
     forest: StageOutput | None,
     symbolic: StageOutput | None,
 ) -> StageOutput:
-    sample = sample_of(data, settings.seed)
-    drivers = [sample.positions[name] for name in verdict.findings.drivers]
-    known = Selection.from_arrays(verdict.arrays).plan if "selection" in verdict.arrays else Plan(settings.seed)
-    labels = [data.positive] if len(data.classes) == 2 else sample.labels[:MOST_CLASSES]
-    plans = [
-        Plan(settings.seed, label, intraclass=known.intraclass, autoregression=known.autoregression)
-        for label in (labels if drivers else ())
+    drivers, response = [*map(data.names.index, verdict.findings.drivers)], data.response
+    labels: list[int | None] = [None]
+    if isinstance(response, Classes):
+        labels = [data.positive] if len(data.classes) == 2 else response.order[:MOST_CLASSES].tolist()
+    model = {name: array for name, array in verdict.arrays.items() if name != "held_out"}
+    described = [
+        Task(part, (model, label, drivers), "reading the model")
+        for label in labels
+        if drivers
+        for part in (curves_of, pairs_of)
     ]
-    models = {} if data.classes else _models(forest, symbolic)
-    tasks = [Task(describe, (plan, drivers), "modelling the drivers") for plan in plans]
-    tasks += [Task(interval_widths, (settings, *given), f"intervals of the {name}") for name, given in models.items()]
-    results = []
-    for result in work.map(tasks):
+    models = {} if data.classes else _models(verdict, forest, symbolic)
+    widths = [
+        Task(interval_widths, (settings, name, *given), f"intervals of the {name}") for name, given in models.items()
+    ]
+    results: list[Arrays] = []
+    for result in work.map(tasks := [*described, *widths]):
         results.append(result)
         work.report(len(results) / len(tasks))
 
-    found = [Description.model_validate_json(result["description"].item()) for result in results[: len(plans)]]
-    widths = zip(models, results[len(plans) :], strict=True)
-    findings = Findings(
-        effects={name: _of_all_classes([each.effects[name] for each in found]) for name in verdict.findings.drivers},
-        interactions=_strongest([pair for each in found for pair in each.interactions]),
-        intervals={name: IntervalWidths.model_validate_json(one["widths"].item()) for name, one in widths if one},
-        warnings=_unfaithful(verdict.findings, found),
+    found = [Findings.model_validate_json(result["findings"].item()) for result in results[: len(described)]]
+    by_model = zip(models, results[len(described) :], strict=True)
+    effects = [each.effects for each in found if each.effects]
+    return StageOutput(
+        Findings(
+            effects={name: _of_all_classes([each[name] for each in effects]) for name in verdict.findings.drivers},
+            interactions=_strongest([pair for each in found for pair in each.interactions or ()]),
+            intervals={name: IntervalWidths.model_validate_json(one["widths"].item()) for name, one in by_model if one},
+        )
     )
-    return StageOutput(findings)
 
 
-def interval_widths(data: Dataset, settings: Settings, arrays: Arrays, search: str | None) -> Arrays:
-    """A task, for the forest or for the formula of a `search`. It gives nothing if there are too few errors."""
-    if search is None:
-        predicted = held_out.by_forest(data, settings, arrays)
-    else:
-        predicted = held_out.by_formula(data, settings, SymbolicReport.model_validate_json(search), arrays)
-    with suppress(UsageError):
-        return {
-            "widths": np.array(
-                Intervals(data, predicted, settings.seed, is_signed=search is None).widths().model_dump_json()
+def curves_of(data: Dataset, model: Arrays, label: int | None, drivers: list[int]) -> Arrays:
+    """A task."""
+    responses, effects = _responses(data, model, label), dict[str, Effect]()
+    curves, ties, name = (
+        Curves(responses),
+        _ties(responses.data, drivers),
+        None if label is None else data.classes[label],
+    )
+    shapes = {(term[0].inputs[0], term[0].kind) for term in responses.terms.form.terms}
+    for variable in (variable for column in drivers for variable in variables_of(responses.data, column)):
+        if variable.aspect is None:
+            effects[variable.name] = curves.effect(variable).model_copy(
+                update={"label": name, "tied_to": ties.get(variable.name)}
             )
-        }
+        elif (variable.column, variable.aspect) in shapes:
+            effect, own = curves.effect(variable).model_copy(update={"label": name}), effects[variable.name]
+            if effect.legs and effect.size_low > effect.size / 2:
+                own.aspects = {**(own.aspects or {}), variable.aspect: effect}
+    return {"findings": np.array(Findings(effects=effects).model_dump_json())}
+
+
+def pairs_of(data: Dataset, model: Arrays, label: int | None, drivers: list[int]) -> Arrays:
+    """A task. `drivers` come with the largest share first."""
+    responses = _responses(data, model, label)
+    variables = [next(variables_of(responses.data, column)) for column in drivers]
+    pairs = listed_pairs(responses, variables, [*data.names, data.target])
+    for pair in pairs:
+        pair.label = None if label is None else data.classes[label]
+    return {"findings": np.array(Findings(interactions=pairs).model_dump_json())}
+
+
+def _responses(data: Dataset, model: Arrays, label: int | None) -> Responses:
+    return Responses(Model.from_arrays(model, data.inputs), sample_of(data, _MOST_ROWS), label)
+
+
+def _ties(data: Dataset, drivers: list[int]) -> dict[str, str]:
+    """For each driver that the others leave next to no room, the one that is closest to it."""
+    numbers = [column for column in drivers if data.inputs[column].kind != "category" and np.ptp(data.x[:, column])]
+    if len(numbers) < 2:
+        return {}
+    ties, alone = np.corrcoef(ranks_of_lines(data.x.T[numbers])), np.eye(len(numbers))
+    rooms, closest = 1 / np.linalg.inv(ties + 1e-9 * alone).diagonal(), np.argmax(np.abs(ties) * (1 - alone), axis=1)
+    return {data.names[numbers[at]]: data.names[numbers[closest[at]]] for at in np.flatnonzero(rooms <= 1 - _TIED)}
+
+
+def interval_widths(data: Dataset, settings: Settings, model: str, arrays: Arrays, search: str | None) -> Arrays:
+    """A task. It gives nothing if there are too few errors."""
+    report = None if search is None else SymbolicReport.model_validate_json(search)
+    with suppress(UsageError):
+        return {"widths": np.array(intervals_of(data, settings, model, arrays, report).widths().model_dump_json())}
     return {}
 
 
-def _models(forest: StageOutput | None, symbolic: StageOutput | None) -> dict[str, tuple[Arrays, str | None]]:
+def _models(
+    verdict: StageOutput, forest: StageOutput | None, symbolic: StageOutput | None
+) -> dict[str, tuple[Arrays, str | None]]:
     """What `interval_widths` needs of each."""
     models: dict[str, tuple[Arrays, str | None]] = {}
+    if verdict.arrays:
+        models["drivers"] = {"held_out": verdict.arrays["held_out"]}, None
     if forest:
         models["forest"] = {name: forest.arrays[name] for name in ("held_out", "sizes")}, None
     if symbolic and (search := symbolic.findings.symbolic):
-        names = symbolic.arrays.keys() & {"held_out", "fold_formulas", "formula_folds"}
-        models["formula"] = {name: symbolic.arrays[name] for name in sorted(names)}, search.model_dump_json()
+        names = ("held_out", "fold_formulas", "formula_folds")
+        models["formula"] = {name: symbolic.arrays[name] for name in names}, search.model_dump_json()
     return models
 
 
@@ -100,11 +152,3 @@ def _strongest(pairs: list[Interaction]) -> list[Interaction]:
     for pair in sorted(pairs, key=lambda pair: -pair.strength):
         kept.setdefault(frozenset(pair.inputs), pair)
     return list(kept.values())
-
-
-def _unfaithful(verdict: Findings, found: list[Description]) -> list[str]:
-    expected = verdict.conclusion.drivers_r2 if verdict.conclusion else None
-    if not found or expected is None or max(each.r2 for each in found) >= min(_FAITHFUL * expected, expected - 0.1):
-        return []
-    further = " Three or more may act together." * (len(verdict.drivers) > 2)
-    return [f"Curves and pairs miss much of how the drivers act.{further}"]

@@ -1,4 +1,4 @@
-"""What a model of the drivers may use of each: its values, whether it is missing, and a date's cycles."""
+"""What is told of each driver: its values, whether it is missing, and a date's cycles."""
 
 from __future__ import annotations
 
@@ -11,8 +11,9 @@ from varimp_tui.core import calendar
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.effects import Place
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.model.axes import MOST_LEVELS
 
-MISSING, IMPUTED = "missing", "imputed"
+MISSING = "missing"
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
@@ -20,6 +21,8 @@ _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 @dataclass(frozen=True, eq=False)
 class Variable:
     name: str
+    # The position of its input.
+    column: int
     # For each row; NaN where it has none.
     values: Array
     # With labels, the values are positions in them.
@@ -37,26 +40,33 @@ class Variable:
     def axis(self) -> str:
         return "level" if self.labels else "date" if self.is_date else "number"
 
+    @property
+    def typical(self) -> float:
+        return float(common_levels(self, 1)[0] if self.is_category else np.nanmedian(self.values))
+
     def place(self, value: float) -> Place:
         if self.is_date:
             return str(np.datetime64(round(value * 86_400), "s")).removesuffix("T00:00:00")
         return self.labels[round(value)] if self.labels else float(value)
 
 
+def common_levels(variable: Variable, most: int = MOST_LEVELS) -> Array:
+    levels, counts = np.unique(variable.values[variable.seen], return_counts=True)
+    return np.sort(levels[np.argsort(-counts, kind="stable")[:most]])
+
+
 def variables_of(data: Dataset, column: int) -> Iterator[Variable]:
-    """The input comes first. Its filled cells are a variable of their own, so that only real ones shape its curve."""
+    """The input comes first. Its filled cells are left out, so that only real ones place its curve."""
     source, cells = data.inputs[column], np.array(data.x[:, column])
     gaps = np.zeros(data.rows, bool) if data.gaps is None or data.gaps[:, column].all() else data.gaps[:, column]
     name, values = source.name, np.where(gaps, np.nan, cells)
-    yield Variable(name, values, source.levels, source.kind == "category", bool(source.cycles))
+    yield Variable(name, column, values, source.levels, source.kind == "category", bool(source.cycles))
     if gaps.any():
-        yield Variable(name, 1.0 * gaps, ("present", MISSING), is_category=True, aspect=MISSING)
-        if source.kind != "category" and np.ptp(cells[gaps]):
-            yield Variable(name, np.where(gaps, cells, np.nan), aspect=IMPUTED)
+        yield Variable(name, column, 1.0 * gaps, ("present", MISSING), is_category=True, aspect=MISSING)
     if "season" in source.cycles:
         months = np.minimum(calendar.season(values) // (np.pi / 6), 11)
-        yield Variable(name, months, _MONTHS, aspect="season")
+        yield Variable(name, column, months, _MONTHS, aspect="season")
     if "weekday" in source.cycles:
-        yield Variable(name, calendar.weekday(values) - 1, _WEEKDAYS, is_category=True, aspect="weekday")
+        yield Variable(name, column, calendar.weekday(values) - 1, _WEEKDAYS, is_category=True, aspect="weekday")
     if "hour" in source.cycles:
-        yield Variable(name, calendar.hour(values), aspect="hour")
+        yield Variable(name, column, calendar.hour(values), aspect="hour")

@@ -47,6 +47,10 @@ class Forest:
         except (KeyError, IndexError, ValueError) as error:
             raise StoreError("The stored forest is damaged. Run the analysis again.") from error
 
+    def to_arrays(self) -> Arrays:
+        inputs = {"levels": self.levels[: len(self.low)], "low": self.low, "high": self.high, "aspects": self.aspects}
+        return pack(self.trees, self.levels) | inputs | self.coding.arrays()
+
     @property
     def tree_count(self) -> int:
         return len(self.trees.roots) - 1
@@ -64,10 +68,6 @@ class Forest:
                 total[rows].ravel(),
             )
         return self.coding.predictions(total.ravel(), len(trees.roots) - 1)
-
-    def outside(self, x: Array) -> Array:
-        """For each row, whether a value lies beyond the training range, where a forest is flat (§3.4.2)."""
-        return np.asarray(((x < self.low) | (x > self.high)).any(axis=1))
 
     def partial_dependence(self, data: Dataset, column: int) -> tuple[Array, Array]:
         """Values of one input, and the mean prediction when a sample of the rows is given each in turn."""

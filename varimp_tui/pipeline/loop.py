@@ -154,11 +154,8 @@ class Pipeline:
         for stage in self._store.stages:
             if not holdout or stage.name not in results:
                 continue
-            output, predicted = results[stage.name].output, None
-            if predict := stage.part("predict"):
-                predicted = predict(output, holdout)
-            elif refit := stage.part("refit"):
-                predicted = refit(output, self._store.data, holdout)
+            predict = stage.part("predict")
+            predicted = predict(results[stage.name].output, holdout) if predict else None
             if predicted is not None:
                 findings.holdout = {**(findings.holdout or {}), stage.name: holdout.response.accuracy(predicted)}
                 if undefined := int(np.count_nonzero(~np.isfinite(predicted.reshape(holdout.rows, -1)[:, 0]))):

@@ -4,8 +4,7 @@ A stage is a package. Its module `stage` has `run(data, settings, work, *needs)`
 
     warm_up(settings)           loads or compiles every kernel, and imports whatever the tasks will
     seconds(data, settings, workers)   says roughly how long it will take
-    predict(output, data)       gives its model's predictions, which are scored on the holdout
-    refit(output, data, fresh)  does so for `fresh` if it keeps no model, and may give None
+    predict(output, data)       gives its model's predictions, which are scored on the holdout; None if it has no model
 
 A module `checks`, which imports no kernels, may have `check(data, settings)` to refuse a run before it starts.
 """

@@ -19,6 +19,7 @@ from varimp_tui.pipeline.stages import STAGES
 from varimp_tui.runs.arrays import read_archived_arrays, read_archived_record, write_archive
 from varimp_tui.runs.atomic import make_folder, read_record, reading, replacing, write_record
 from varimp_tui.runs.folder import DATA, RunFolder
+from varimp_tui.runs.upgrade import stored_arrays, stored_input
 
 _INPUTS = "x.npy"
 _REST = "rest.npz"
@@ -102,8 +103,8 @@ class StoredRun:
             raise StoreError(f"{self._place} no longer holds the data that the run began with. {self._start_over}")
         layout = read_archived_record(self._place / _REST, Layout)
         inputs = tuple(
-            Input(each["name"], each["kind"], tuple(each["levels"]), tuple(each.get("cycles", ())))
-            for each in layout.inputs
+            Input(each["name"], each["kind"], tuple(each["levels"]), tuple(each["cycles"]))
+            for each in map(stored_input, layout.inputs)
         )
         data = Dataset(x, rest["y"], inputs, layout.target, rest.get("groups"), layout.ordered, rest.get("missing"))
         data, holdout = replace(data, classes=layout.classes, positive=layout.positive), None
@@ -144,7 +145,7 @@ class StoredRun:
             if not self.folder.stage_file(stage).exists():
                 return {}
             way_out = f"Rebuild it with: varimp resume {self.folder.id}"
-            self._stages[stage] = read_archived_arrays(self.folder.stage_file(stage), way_out)
+            self._stages[stage] = stored_arrays(stage, read_archived_arrays(self.folder.stage_file(stage), way_out))
         return self._stages[stage]
 
     @cached_property

@@ -14,9 +14,10 @@ from varimp_tui.core.results.base import Record
 from varimp_tui.core.results.progress import Progress
 from varimp_tui.core.results.report import FORMAT, Report
 from varimp_tui.core.results.symbolic import Choices
-from varimp_tui.core.settings.all import Settings, stored_settings
+from varimp_tui.core.settings.all import Settings
 from varimp_tui.runs.atomic import read_record, reading, regular_file, writing
 from varimp_tui.runs.lock import RUNNERS, Runner, living_runner
+from varimp_tui.runs.upgrade import stored_settings
 
 STATE = "state.json"
 REPORT = "report.json"

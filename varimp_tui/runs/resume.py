@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from varimp_tui.core.errors import StoreError, UsageError
+from varimp_tui.core.results.report import FORMAT
 from varimp_tui.core.settings.all import SettingError, Settings, flag, make_settings
 from varimp_tui.core.settings.running import PLACEMENT
 from varimp_tui.core.settings.sources import command_line
@@ -31,6 +32,7 @@ def resume(folder: RunFolder, more: Mapping[str, Any] | None = None, detached: b
     claim = claim_run(folder)
     with claim.released_on_error():
         manifest.settings |= settings.model_dump(mode="json")
+        manifest.format = FORMAT
         manifest.command = command_line(manifest.source, settings)
         write_record(folder.path / MANIFEST, manifest)
         _mend_report(folder, settings)

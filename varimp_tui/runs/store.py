@@ -5,6 +5,7 @@ from pathlib import Path
 
 from varimp_tui import __version__
 from varimp_tui.core.errors import StoreError
+from varimp_tui.core.results.report import Report
 from varimp_tui.core.settings.running import PLACEMENT
 from varimp_tui.pipeline.stages import Stage
 from varimp_tui.pipeline.store import StageRecord, StageResult, Store
@@ -14,6 +15,7 @@ from varimp_tui.runs.checkpoints import Checkpoints
 from varimp_tui.runs.data import StoredRun
 from varimp_tui.runs.folder import CHECKPOINTS, RunFolder
 from varimp_tui.runs.lock import Claim
+from varimp_tui.runs.upgrade import resumed_results, stored_arrays
 
 
 class FolderStore(Store):
@@ -28,9 +30,11 @@ class FolderStore(Store):
         if (began := self._manifest.versions.get("varimp")) != __version__:
             self.blank.warnings.append(f"This run was begun by varimp {began} and resumed by {__version__}.")
         self.results = {each.name: kept for each in self.stages if (kept := _read(folder.stage_file(each.name)))}
+        report = _stored_report(folder)
+        resumed_results(self.results, (report and report.holdout) or {}, self.settings.effects)
         whole = [each for each in self.stages if each.name in self.results and self.results[each.name].record.whole]
         self.is_improving = not all(map(self.is_done, whole))
-        self.report_stands = self.is_improving and _reports_a_search(folder)
+        self.report_stands = self.is_improving and bool(report and report.symbolic)
         self._held: set[Stage] = set()
         for stage in self.stages:
             held = None if self.is_done(stage) else _read(self._held_back(stage))
@@ -82,13 +86,15 @@ class FolderStore(Store):
 def _read(path: Path) -> StageResult | None:
     """None if the file is missing or damaged: either way, the stage runs again."""
     try:
-        return StageResult(read_archived_record(path, StageRecord), read_archived_arrays(path))
+        return StageResult(
+            read_archived_record(path, StageRecord), stored_arrays(path.stem, read_archived_arrays(path))
+        )
     except StoreError:
         return None
 
 
-def _reports_a_search(folder: RunFolder) -> bool:
+def _stored_report(folder: RunFolder) -> Report | None:
     try:
-        return folder.report().symbolic is not None
+        return folder.report()
     except StoreError:
-        return False
+        return None

@@ -2,25 +2,32 @@
 
 from collections.abc import Collection, Sequence
 
-import numpy as np
-
 from varimp_tui.core.results.verdict import Judgement, in_formula
 from varimp_tui.core.text import listing
-from varimp_tui.verdict.sample import Sample
-from varimp_tui.verdict.selection import Selection
-from varimp_tui.verdict.significance import SMALLEST_P
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.model.odds import NEGLIGIBLE, p_of
+from varimp_tui.verdict.standings import Standing
 from varimp_tui.verdict.validation import Validation
 
-# An input is dismissed only if it could add no more R² than this, and its corrected p is at least this.
-NEGLIGIBLE, P_TO_DISMISS = 0.02, 0.5
+# An input is dismissed only if it could add next to nothing, and its p is at least this.
+P_TO_DISMISS = 0.5
 # And only if its own effect, which the drivers may mask, could be no larger a share of the variance than this.
 MASKED = 0.1
 
 
 class Roles:
-    def __init__(self, sample: Sample, selection: Selection, validation: Validation, diffuse: bool) -> None:
-        self._sample, self._validation, self._diffuse = sample, validation, diffuse
-        self._names, self._drivers, self._standings = sample.data.names, selection.drivers, selection.standings
+    """`shares` has the drivers."""
+
+    def __init__(
+        self,
+        data: Dataset,
+        shares: dict[int, float],
+        standings: Sequence[Standing],
+        validation: Validation,
+        diffuse: bool,
+    ) -> None:
+        self._classes, self._validation, self._diffuse = data.classes, validation, diffuse
+        self._names, self._drivers, self._standings = data.names, shares, standings
 
     def judgements(self, used: Collection[str], forest_ranking: Sequence[int]) -> dict[str, Judgement]:
         """`used` are the inputs of the chosen formula."""
@@ -35,11 +42,13 @@ class Roles:
         standing = self._standings[column]
         return Judgement(
             role=role,
-            p=float(np.clip(np.exp(standing.log_p), SMALLEST_P, 1)),
+            p=p_of(standing.log_odds),
             effect=0.0,
             reason=reason,
             interchangeable=[self._names[twin] for twin in twins],
-            stability=self._validation.stability([column, *twins]),
+            stability=self._validation.stability(
+                [column, *twins], max(self._standings[one].log_odds for one in (column, *twins))
+            ),
             bound=None if role == "driver" else standing.bound,
         )
 
@@ -47,14 +56,15 @@ class Roles:
         standing = self._standings[column]
         judgement = self._judgement(column, "driver", "", standing.twins)
         judgement.effect, by_label = self._validation.effect(column)
+        judgement.share = self._drivers[column]
         errors = _growth(self._validation.growth(column))
         said = [f"{'With none of them' if standing.twins else 'Without it'}, errors on unseen rows are {errors}."]
         if standing.twins:
             said.insert(0, f"{listing(judgement.interchangeable, 4)} might do as well.")
         if standing.separates:
-            effects = {label: float(by_label[self._sample.labels.index(label)]) for label in standing.separates}
+            effects = {label: float(by_label[label]) for label in standing.separates}
             ordered = sorted(effects, key=lambda label: -effects[label])
-            judgement.separates = {self._sample.data.classes[label]: effects[label] for label in ordered}
+            judgement.separates = {self._classes[label]: effects[label] for label in ordered}
             said.insert(0, f"It tells {listing(list(judgement.separates))} from the rest.")
         if len(self._drivers) > 1 and not standing.is_related:
             said.append("It shows only beside the other drivers.")
@@ -78,7 +88,7 @@ class Roles:
             )
 
         leader = None if standing.leader is None else self._names[standing.leader]
-        if standing.log_p < np.log(P_TO_DISMISS):
+        if p_of(standing.log_odds) < P_TO_DISMISS:
             said = "It may help, but the evidence is weak or depends on which rows are used."
         elif standing.bound > min(NEGLIGIBLE, MASKED * max(standing.tolerance, 0.001)):
             said = (

@@ -1,66 +1,80 @@
-"""The verdict as a stage of a run."""
+"""The verdict as a stage of a run. It stores the model of the drivers."""
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Sequence
 
 import numpy as np
 
-from varimp_tui.core.arrays import Array
+from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.results.importance import ranking
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.verdict import Conclusion, Judgement
 from varimp_tui.core.settings.verdict import VerdictSettings
-from varimp_tui.core.work import StageOutput, Stopped, Task, Work
+from varimp_tui.core.work import StageOutput, Task, Work
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.model.fitted import Model
+from varimp_tui.model.formulas import formulas_of
+from varimp_tui.model.sample import CHOOSING_ROWS, MOST_CELLS, rows_of, sample_of, stretches_ahead
 from varimp_tui.verdict import wording
-from varimp_tui.verdict.models import term_model
-from varimp_tui.verdict.plan import Plan, joined
-from varimp_tui.verdict.prediction import predict_fresh
-from varimp_tui.verdict.refits import Refits
+from varimp_tui.verdict.choice import CHOICE, Choice, choose
 from varimp_tui.verdict.roles import Roles
-from varimp_tui.verdict.sample import MOST_CELLS, MOST_ROWS, Sample, folds_of, rows_of, sample_of
-from varimp_tui.verdict.scales import Scale
-from varimp_tui.verdict.selection import Selection, merged, select, select_without
-from varimp_tui.verdict.suggestions import formulas_of
-from varimp_tui.verdict.validation import Validation
+from varimp_tui.verdict.standings import Standing, merged
+from varimp_tui.verdict.trials import choose_again, named_by, predict_ahead, predict_by_all, train
+from varimp_tui.verdict.validation import HeldOut, Validation
 
-# With fewer rows than the first nothing is tested, and with fewer than the second finding nothing says nothing.
-FEWEST_ROWS, ROWS_TO_RULE_OUT = 10, 30
+# With fewer rows than the smallest useful design nothing is tested. With fewer than the second, finding nothing says
+# nothing.
+FEWEST_ROWS, ROWS_TO_RULE_OUT = 8, 30
+# The folds choose again if a refit would flatter the model by more R² than this.
+MOST_OPTIMISM = 0.015
+# A fold then lacks no more than this many rows' worth of a small table, since every row that it lacks costs it dearly.
+_SMALL_TABLE, _MOST_FOLDS = 300, 16
 
 
 def run(
     data: Dataset, settings: VerdictSettings, work: Work, forest: StageOutput | None, symbolic: StageOutput | None
 ) -> StageOutput:
-    """The verdict refits its own models, so either engine may be missing."""
-    sample, folds = sample_of(data, settings.seed), folds_of(data, settings.seed, settings.folds)
-    if sample.rows < FEWEST_ROWS or np.ptp(sample.data.y) == 0 or np.ptp(folds) == 0:
+    """The verdict fits its own model, so either engine may be missing."""
+    sample = sample_of(data)
+    folds = sample.folds(settings.folds, settings.seed)
+    if sample.rows < FEWEST_ROWS or np.ptp(sample.y) == 0 or np.ptp(folds) == 0:
         return _untested(sample)
-    whole, refits = _selections(data, settings, work, symbolic)
-    validation = Validation(sample, whole, refits)
-    work.report(0.95)
+    choices, by_all = _choices(data, settings, work, symbolic)
+    drivers, variances = named_by(choices), np.var(sample.y[:, None] == np.arange(len(choices)), axis=0)
+    standings = merged([one.standings for one in choices], [one.drivers for one in choices], variances)
+    arrays, held_out = dict[str, Array](), HeldOut(by_all[0], [], [], by_all[0])
+    if drivers:
+        arrays, held_out = _trained(data, settings, work, symbolic, choices, standings)
+    is_logarithmic = choices[0].reading == ("log", "Normal") and bool(sample.y.min() > 0)
+    validation = Validation(sample, drivers, held_out, by_all, folds, is_logarithmic)
     diffuse, scores = validation.is_diffuse(settings.alpha), validation.scores
-    outcome = "diffuse" if diffuse else "drivers" if whole.drivers else "nothing"
-    groups = sample.rows if sample.data.groups is None else sample.data.groups.max() + 1
-    if outcome == "nothing" and min(sample.rows, 5 * groups, 3 * sample.unusual_rows) < ROWS_TO_RULE_OUT:
+    outcome = "diffuse" if diffuse else "drivers" if drivers else "nothing"
+    groups = sample.rows if sample.groups is None else sample.groups.max() + 1
+    if outcome == "nothing" and min(sample.rows, 5 * groups, 3 * wording.unusual_rows(sample)) < ROWS_TO_RULE_OUT:
         return _untested(sample)
 
+    by_drivers, by_stack = scores.accuracy(validation.by_drivers), scores.accuracy(validation.stack)
+    shares = dict(zip(drivers, (arrays["shares"] * by_drivers.r2).tolist(), strict=True)) if drivers else {}
     search = symbolic.findings.symbolic if symbolic else None
-    used = search.variables if search else []
     shuffle = forest.findings.importance.get("forest.shuffle", {}) if forest else {}
-    ranked = [sample.positions[name] for name in ranking(shuffle) if name in sample.positions]
-    verdict = Roles(sample, whole, validation, diffuse).judgements(used, ranked)
+    positions = {name: column for column, name in enumerate(data.names)}
+    ranked = [positions[name] for name in ranking(shuffle) if name in positions]
+    verdict = Roles(sample, shares, standings, validation, diffuse).judgements(
+        search.variables if search else [], ranked
+    )
     conclusion = Conclusion(
         summary="",
         recommended=validation.enough() if outcome == "drivers" else None,
-        rmse=scores.rmse(validation.stack),
-        r2=scores.r2(validation.stack),
-        drivers_r2=scores.r2(validation.by_drivers) if whole.drivers else None,
-        rows=sample.rows,
-        logarithmic=whole.plan.scale == "log",
+        rmse=by_stack.rmse,
+        r2=by_stack.r2,
+        drivers_r2=by_drivers.r2 if drivers else None,
+        by_drivers=by_drivers if drivers else None,
+        rows=len(rows_of(data, CHOOSING_ROWS).kept),
+        logarithmic=is_logarithmic,
         relevant=[
             name
-            for name, standing in zip(data.names, whole.standings, strict=True)
+            for name, standing in zip(data.names, standings, strict=True)
             if standing.is_related or verdict[name].role == "driver" or verdict[name].follows
         ],
     )
@@ -68,75 +82,98 @@ def run(
         outcome=outcome,
         conclusion=conclusion,
         verdict=verdict,
+        subsets=[],
         warnings=[
-            *wording.row_warnings(data, rows_of(data, settings.seed)),
-            *wording.error_warnings(
-                sample, scores.residual(validation.by_drivers), scores.outliers * bool(whole.drivers)
-            ),
+            *wording.row_warnings(data, rows_of(data, CHOOSING_ROWS)),
+            *wording.error_warnings(sample, scores.errors(validation.by_drivers)[0], scores.outliers * bool(drivers)),
+            *wording.sum_warnings(sample, drivers),
         ],
     )
-    with suppress(Stopped):
-        findings.subsets = [] if outcome == "nothing" else validation.subsets(diffuse)
-    conclusion.summary = wording.summary(data.target, findings, conclusion, whole.plan.intraclass)
-    return StageOutput(findings, whole.to_arrays() if whole.drivers else {})
+    if outcome != "nothing":
+        findings.subsets = validation.subsets(
+            arrays["path"].tolist() if drivers else [], float(arrays.get("forest_share", 0))
+        )
+    conclusion.summary = wording.summary(data.target, findings, conclusion, choices[0].intraclass)
+    return StageOutput(findings, {name: array for name, array in arrays.items() if name not in _NOT_STORED})
 
 
-def refit(output: StageOutput, data: Dataset, fresh: Dataset) -> Array | None:
-    if not output.arrays:
-        return None
-    selection = Selection.from_arrays(output.arrays)
-    return predict_fresh(data, selection.plan, joined(selection.drivers), fresh)
+_NOT_STORED = ("sizes", "without", "whole", "path", "shares", "forest_share")
+
+
+def predict(output: StageOutput, data: Dataset) -> Array | None:
+    return (
+        Model.from_arrays(output.arrays, data.inputs).predict(data.x, data.gaps) if "model" in output.arrays else None
+    )
 
 
 def seconds(data: Dataset, settings: VerdictSettings, workers: int) -> float:
     """It depends most on the number of drivers, which is yet unknown."""
     searches = len(data.classes) if len(data.classes) > 2 else 1
-    each = 2e-5 * min(data.rows, MOST_ROWS) * min(len(data.inputs), 40) ** 1.2 + 1e-6 * min(data.x.size, MOST_CELLS)
-    return each * (searches * (settings.folds + 3) / min(workers, 3 * searches))
+    each = 0.3 + 3e-5 * min(data.rows, CHOOSING_ROWS) * min(len(data.inputs), 40) + 1e-6 * min(data.x.size, MOST_CELLS)
+    return each * (1 + searches / min(workers, searches)) / 2
 
 
-def warm_up(settings: VerdictSettings) -> None:
-    """Compile or load the kernels."""
-    x = np.linspace(0, 1, 24)
-    sample, plan = Sample(Dataset.of(x[:, None], (x > 0.5) + np.cos(99 * x) / 9)), Plan(settings.seed)
-    term_model(sample, plan, Scale(sample, plan), (0,))
-
-
-def _selections(
+def _choices(
     data: Dataset, settings: VerdictSettings, work: Work, symbolic: StageOutput | None
-) -> tuple[Selection, Refits]:
-    """On all rows, and without each fold. Each of many classes is tested at the level divided by their number."""
-    sample, folds = sample_of(data, settings.seed), np.unique(folds_of(data, settings.seed, settings.folds)).tolist()
-    labels, alpha = sample.labels, settings.alpha / len(sample.labels)
+) -> tuple[list[Choice], Array]:
+    """And what all inputs predict. Each of many classes is told from the rest, at the level divided by their number."""
+    labels = [None] if not data.classes else [1] if len(data.classes) == 2 else range(len(data.classes))
+    alpha = settings.alpha / len(labels)
+    tasks = [Task(choose, (label, formulas_of(symbolic, label, None), alpha), "choosing drivers") for label in labels]
+    tasks.append(Task(predict_by_all, (settings.folds, settings.seed), "all inputs"))
+    *chosen, by_all = _done(work, tasks, 0.0, 0.6)
+    return [CHOICE.validate_json(str(one["choice"])) for one in chosen], by_all["predicted"]
 
-    def plan(label: int | None, fold: int | None) -> Plan:
-        return Plan(settings.seed, label, formulas_of(symbolic, label, fold))
 
-    tasks = [
-        Task(select_without, (plan(label, fold), alpha, settings.folds, fold), f"choosing drivers, fold {fold + 1}")
-        for fold in folds
-        for label in labels
-    ]
-    found = []
+def _trained(
+    data: Dataset,
+    settings: VerdictSettings,
+    work: Work,
+    symbolic: StageOutput | None,
+    choices: list[Choice],
+    standings: list[Standing],
+) -> tuple[Arrays, HeldOut]:
+    """The model's arrays, with a held-out prediction for each row of `data` that intervals can rest on."""
+    sample, kept, choices = sample_of(data), rows_of(data).kept, [choice.without_standings() for choice in choices]
+    tests = _tests(data, settings, choices) if max(choice.optimism for choice in choices) > MOST_OPTIMISM else {}
+    kin = [[driver, *standings[driver].twins] for driver in named_by(choices)]
+    tasks = [Task(train, (choices, not tests), "fitting the drivers")]
+    for fold, test in tests.items():
+        formulas = [formulas_of(symbolic, one.label, fold) if one.has_formula else () for one in choices]
+        tasks.append(Task(choose_again, (choices, formulas, test, kin), f"choosing again, fold {fold + 1}"))
+    ahead = stretches_ahead(sample.folds(settings.folds, settings.seed)) if data.ordered and not data.classes else []
+    tasks += [Task(predict_ahead, (choices, *ends), "predicting ahead") for ends in ahead]
+    arrays, *results = _done(work, tasks, 0.6, 1.0)
+    held_out = HeldOut.of_folds(results[: len(tests)], list(tests.values())) if tests else HeldOut.of(arrays)
+    by_row = np.full((data.rows, *held_out.by_drivers.shape[1:]), np.nan)
+    if not ahead:
+        by_row[kept] = held_out.by_drivers
+    for (past, end), result in zip(ahead, results[len(tests) :], strict=True):
+        by_row[kept[past:end]] = result["held_out"]
+    return arrays | {"held_out": by_row}, held_out
+
+
+def _tests(data: Dataset, settings: VerdictSettings, choices: list[Choice]) -> dict[int, Array]:
+    """The rows of each fold. A formula comes from the search's own folds, so those are kept."""
+    sample, count = sample_of(data), settings.folds
+    if any(choice.has_formula for choice in choices):
+        folds = data.folds(count, settings.seed)[rows_of(data).kept]
+    else:
+        more = _MOST_FOLDS if sample.rows <= 2 * _MOST_FOLDS else 2 * count if sample.rows <= _SMALL_TABLE else count
+        folds = sample.folds(max(count, min(more, _MOST_FOLDS)), settings.seed)
+    return {fold: np.flatnonzero(folds == fold) for fold in np.unique(folds).tolist()}
+
+
+def _done(work: Work, tasks: Sequence[Task], start: float, end: float) -> list[Arrays]:
+    results = []
     for result in work.map(tasks):
-        found.append(Selection.from_arrays(result))
-        work.report(0.65 * len(found) / len(tasks))
-    tasks = [
-        Task(select, (plan(label, None), alpha, found[at :: len(labels)]), "choosing drivers")
-        for at, label in enumerate(labels)
-    ]
-    variances = [float(sample.target(label).var()) for label in labels]
-    others = [merged(found[at : at + len(labels)], variances) for at in range(0, len(found), len(labels))]
-    refits = Refits(
-        work, folds_of(data, settings.seed, settings.folds), settings.folds, dict(zip(folds, others, strict=True))
-    )
-    whole = merged([*map(Selection.from_arrays, refits.beside(tasks))], variances)
-    work.report(0.9)
-    return whole, refits
+        results.append(result)
+        work.report(start + (end - start) * len(results) / len(tasks))
+    return results
 
 
-def _untested(sample: Sample) -> StageOutput:
+def _untested(sample: Dataset) -> StageOutput:
     unknown = Judgement(role="undecided", p=1.0, effect=0.0, reason="There are too few rows to tell.", stability=0.0)
     conclusion = Conclusion(summary=wording.too_few_rows(sample), rmse=np.nan, r2=np.nan, rows=sample.rows)
-    verdict = dict.fromkeys(sample.data.names, unknown)
+    verdict = dict.fromkeys(sample.names, unknown)
     return StageOutput(Findings(outcome="too-few-rows", conclusion=conclusion, verdict=verdict, subsets=[]))

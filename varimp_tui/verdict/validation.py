@@ -1,93 +1,125 @@
-"""Nested cross-validation: every figure comes from rows that a fold's own choice of inputs, and its fit, never saw."""
+"""What held-out predictions say: how well the drivers do, what each adds, how few are enough, and if they suffice."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from varimp_tui.core.arrays import Array
+from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.results.verdict import SHORTFALL, Subset
-from varimp_tui.verdict.plan import without
-from varimp_tui.verdict.refits import Choice, Refits
-from varimp_tui.verdict.sample import Sample
+from varimp_tui.data.dataset import Dataset
 from varimp_tui.verdict.scores import Scores
-from varimp_tui.verdict.selection import Selection
 
-# The curve has every size up to this one, and then the whole table. Past the drivers, only `SIZES` are refitted.
-MOST_SIZES, SIZES = 30, (1, 2, 3, 5, 8, 12, 20, 30)
+# About the nats that an input's name and its first term cost. Rows that are left out take none of that away.
+_PRICE = 4.0
+
+
+@dataclass
+class HeldOut:
+    """Predictions for every row."""
+
+    by_drivers: Array
+    # By the best one driver, the best two, and so on; and by all but each. They compare with `whole`.
+    sizes: Sequence[Array]
+    without: Sequence[Array]
+    whole: Array
+    # The drivers of each fold, if the folds chose again.
+    named: list[set[int]] | None = None
+
+    @classmethod
+    def of(cls, arrays: Arrays) -> HeldOut:
+        return cls(arrays["held_out"], list(arrays["sizes"]), list(arrays["without"]), arrays["whole"])
+
+    @classmethod
+    def of_folds(cls, results: Sequence[Arrays], tests: Sequence[Array]) -> HeldOut:
+        order = np.argsort(np.concatenate(tests))
+        axes = {"held_out": 0, "whole": 0, "sizes": 1, "without": 1}
+        found = cls.of(
+            {
+                name: np.concatenate([one[name] for one in results], axis).take(order, axis)
+                for name, axis in axes.items()
+            }
+        )
+        found.named = [set(one["drivers"].tolist()) for one in results]
+        return found
 
 
 class Validation:
-    def __init__(self, sample: Sample, whole: Selection, refits: Refits) -> None:
-        self._sample, self._whole, self._refits, self._size = sample, whole, refits, len(whole.drivers)
-        self._chosen = refits.first(self._size)
-        dropping = [self._without(column) for column in whole.drivers]
-        refits.refit([self._chosen, *map(refits.first, range(1, self._size)), *dropping])
-        self.by_drivers = refits.pooled(self._chosen)
-        self.scores = Scores(sample, whole.plan, self.by_drivers)
-        self.stack, weights = self.scores.stacked(np.array([self.by_drivers, *refits.by_all]), refits.folds)
-        self._stack_model = (refits.model(self._chosen), "forest", "ridge")[int(weights[[0, 2, 3]].argmax())]
+    """`by_all` has the predictions of the mean, and of a forest and ridge on all inputs."""
+
+    def __init__(
+        self, data: Dataset, drivers: list[int], held_out: HeldOut, by_all: Array, folds: Array, is_logarithmic: bool
+    ) -> None:
+        self._data, self._drivers, self._held_out, self._folds = data, drivers, held_out, folds
+        self.by_drivers = held_out.by_drivers
+        self.scores = Scores(data, self.by_drivers, is_logarithmic)
+        self.stack, self._weights = self.scores.stacked(np.array([self.by_drivers, *by_all]), folds)
 
     def is_diffuse(self, alpha: float) -> bool:
         """Whether all inputs together predict what the drivers do not, in the rows that have the drivers."""
-        scores, seen = self.scores, self._sample.seen(self._whole.drivers)
-        if self._size == self._sample.width or scores.log_p_of_gain(self.by_drivers, self.stack, seen) > np.log(alpha):
+        data, scores, seen = self._data, self.scores, np.ones(self._data.rows, bool)
+        if data.gaps is not None and 3 * (whole := ~data.gaps[:, self._drivers].any(axis=1)).sum() > data.rows:
+            seen = np.asarray(whole)
+        if len(self._drivers) == len(data.inputs) or scores.p_of_gain(self.by_drivers, self.stack, seen) > alpha:
             return False
-        if not self._size:
-            return self._sample.mean(scores.losses(self.stack)) < 1
-        gains = (scores.losses(self.by_drivers) - scores.losses(self.stack)) * seen
-        return self._sample.mean(gains) > SHORTFALL * self._sample.mean(seen)
+        if not self._drivers:
+            return scores.mean(scores.losses(self.stack)) < 1
+        return scores.mean(
+            (scores.losses(self.by_drivers) - scores.losses(self.stack)) * seen
+        ) > SHORTFALL * scores.mean(seen)
 
     def effect(self, driver: int) -> tuple[float, Array]:
-        """The R² lost without it, in all and for each label. A fold that chose neither it nor a twin loses nothing."""
-        reduced = self._refits.pooled(self._without(driver))
-        by_label = self.scores.gains_by_label(reduced, self.by_drivers)
-        return float(np.clip(self.scores.gain(reduced, self.by_drivers), 0, 1)), np.clip(by_label, 0, 1)
+        """The R² lost without it, in all and for each class."""
+        by_class = self.scores.gains_by_class(self._without(driver), self._held_out.whole)
+        return float(np.clip(self.scores.mean(self._gains(driver)), 0, 1)), np.clip(by_class, 0, 1)
 
     def growth(self, driver: int) -> float:
         """How many times as large the errors are without it."""
-        reduced = self._refits.pooled(self._without(driver))
-        worse, better = (self._sample.mean(self.scores.losses(each)) for each in (reduced, self.by_drivers))
+        worse, better = (
+            self.scores.mean(self.scores.losses(each)) for each in (self._without(driver), self._held_out.whole)
+        )
         return (worse / max(better, 1e-100)) ** 0.5
 
-    def stability(self, columns: Sequence[int]) -> float:
-        """The share of the folds that name one of these inputs as a driver."""
-        return float(
-            np.mean([any(column in one.strengths for column in columns) for one in self._refits.by_fold.values()])
-        )
+    def stability(self, columns: Sequence[int], log_odds: float) -> float:
+        """The share of the folds without which one of these inputs is chosen.
+
+        Where the folds did not choose again, a driver loses the part of its evidence that a fold's rows hold.
+        """
+        if (named := self._held_out.named) is not None:
+            return float(np.mean([bool(some.intersection(columns)) for some in named]))
+        if (driver := next((column for column in columns if column in self._drivers), None)) is None:
+            return 0.0
+        gains = np.bincount(self._folds, self._gains(driver))
+        kept = 1 - (gains / gains.sum() if gains.sum() > 0 else np.full(len(gains), 1 / len(gains)))
+        return float(np.mean((log_odds + _PRICE) * np.clip(kept, 0.5, 1) > _PRICE))
 
     def enough(self) -> int:
         """The fewest drivers that come within a standard error of them all, or keep 99% of R² and 90% of the fit."""
-        losses = self.scores.losses(self.by_drivers)
-        least = self._sample.mean(losses)
-        for size in range(1, self._size):
-            lost = self.scores.losses(self._refits.pooled(self._refits.first(size))) - losses
-            if self._sample.mean(lost) <= max(self.scores.standard_error(lost), min(0.1 * least, 0.01 * (1 - least))):
+        losses = self.scores.losses(self._held_out.whole)
+        least = self.scores.mean(losses)
+        for size, predicted in enumerate(self._held_out.sizes[:-1], 1):
+            lost = self.scores.losses(predicted) - losses
+            if self.scores.mean(lost) <= max(self.scores.standard_error(lost), min(0.1 * least, 0.01 * (1 - least))):
                 return size
-        return self._size
+        return len(self._drivers)
 
-    def subsets(self, diffuse: bool) -> list[Subset]:
-        """A size that was not refitted has the error of the one before it: a model may ignore an input."""
-        width = self._sample.width
-        refitted = [*range(1, self._size + 1), *(size for size in SIZES if diffuse and self._size < size < width)]
-        if refitted:
-            self._refits.refit([self._refits.first(size) for size in reversed(refitted)])
-        found: list[Subset] = []
-        for size in range(1, max(min(MOST_SIZES, width - 1), self._size) + 1):
-            if size in refitted:
-                rmse, model = (
-                    self.scores.rmse(self._refits.pooled(self._refits.first(size))),
-                    self._refits.model(self._refits.first(size)),
-                )
-            found.append(Subset(inputs=self._names(size), rmse=rmse, model=model))
-        everything = Subset(inputs=self._names(width), rmse=self.scores.rmse(self.stack), model=self._stack_model)
-        return found if self._size == width else [*found, everything]
+    def subsets(self, path: list[int], forest_share: float) -> list[Subset]:
+        """Of each size up to the drivers', and then of all inputs."""
+        names, model = [self._data.names[column] for column in path], "forest" if forest_share > 0.5 else "terms"
+        found = [
+            Subset(inputs=names[:size], rmse=self.scores.accuracy(predicted).rmse, model=model)
+            for size, predicted in enumerate([*self._held_out.sizes[:-1], self.by_drivers][: len(path)], 1)
+        ]
+        if len(path) < len(self._data.inputs):
+            model = (model, "forest", "ridge")[int(self._weights[[0, 2, 3]].argmax())]
+            every = list(dict.fromkeys([*names, *self._data.names]))
+            found.append(Subset(inputs=every, rmse=self.scores.accuracy(self.stack).rmse, model=model))
+        return found
 
-    def _names(self, size: int) -> list[str]:
-        return [self._sample.data.names[column] for column in self._whole.path[:size]]
+    def _without(self, driver: int) -> Array:
+        return self._held_out.without[self._drivers.index(driver)]
 
-    def _without(self, driver: int) -> Choice:
-        twins = self._whole.standings[driver].twins
-        stands_for_it = (
-            [driver] if driver in chosen else [one for one in twins if one in chosen][:1] for chosen in self._chosen
-        )
-        return [without(chosen, *own) for chosen, own in zip(self._chosen, stands_for_it, strict=True)]
+    def _gains(self, driver: int) -> Array:
+        return self.scores.losses(self._without(driver)) - self.scores.losses(self._held_out.whole)

@@ -9,16 +9,21 @@ from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.verdict import SHORTFALL, Conclusion, Judgement
 from varimp_tui.core.text import count, listing, places
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.verdict.sample import Rows, Sample
-from varimp_tui.verdict.shapes import standardised
+from varimp_tui.model.sample import Rows
+from varimp_tui.verdict.shares import fixed_sums
 
 
-def too_few_rows(sample: Sample) -> str:
-    groups = sample.data.groups
+def unusual_rows(sample: Dataset) -> int:
+    """How many lack the target's commonest value."""
+    return sample.rows - int(np.unique(sample.y, return_counts=True)[1].max())
+
+
+def too_few_rows(sample: Dataset) -> str:
+    groups = sample.groups
     rows = count(sample.rows, "row") + ("" if groups is None else f" in {count(int(groups.max()) + 1, 'group')}")
-    if 0 < sample.unusual_rows < sample.rows / 2:
-        rows += f", all but {sample.unusual_rows} with the same value"
-    return f"Too few rows to tell what drives {sample.data.target}: only {rows}."
+    if 0 < (unusual := unusual_rows(sample)) < sample.rows / 2:
+        rows += f", all but {unusual} with the same value"
+    return f"Too few rows to tell what drives {sample.target}: only {rows}."
 
 
 def summary(target: str, findings: Findings, conclusion: Conclusion, intraclass: float) -> str:
@@ -60,16 +65,28 @@ def row_warnings(data: Dataset, rows: Rows) -> Iterator[str]:
         yield f"The tests rest on a sample of {kept}, and may miss a very small effect."
 
 
-def error_warnings(sample: Sample, errors: Array, outliers: int) -> Iterator[str]:
+def sum_warnings(sample: Dataset, drivers: list[int]) -> Iterator[str]:
+    for parts, total in fixed_sums(sample, drivers):
+        others = [sample.names[part] for part in parts if part not in drivers]
+        named, total = listing([sample.names[part] for part in parts], 8), float(f"{total:.3g}")
+        said = f"{named} sum to nearly a constant ({total:,g})"
+        meant = (
+            f"Each effect is that of taking the place of {listing(others, 3)}."
+            if others
+            else "Compare their effects with each other."
+        )
+        yield f"{said}, so more of one is less of another. {meant}"
+
+
+def error_warnings(data: Dataset, errors: Array, outliers: int) -> Iterator[str]:
     """`errors` are those of the drivers' model, and `outliers` counts the rows that lie far from it."""
-    data = sample.data
     if outliers:
         yield (
             f"{data.target} lies far from what the drivers predict in {count(outliers, 'row')}. "
             "The tests limit the weight of such rows; RMSE and R² count them in full."
         )
-    if data.units() is None and errors.std() > 1e-4 * sample.target(sample.labels[0]).std():
-        chance = 4 / np.sqrt(sample.rows)
+    if data.units() is None and errors.std() > 1e-4 * (data.y / np.abs(data.y).max()).std():
+        chance = 4 / np.sqrt(data.rows)
         # Files are often sorted by class, which makes neighbours alike and does no harm.
         is_sorted = data.classes and np.count_nonzero(np.diff(data.y)) < 10 + len(data.classes)
         if not is_sorted and (_carry(errors) > max(0.3, chance) or _carry(data.y) > max(0.8, chance)):
@@ -81,8 +98,8 @@ def error_warnings(sample: Sample, errors: Array, outliers: int) -> Iterator[str
 
 def _carry(values: Array) -> float:
     """The correlation of each row with the next."""
-    values = standardised(values)
-    return float(np.mean(values[1:] * values[:-1]))
+    values = (values := values / np.abs(values).max()) - values.mean()
+    return float(values[1:] @ values[:-1] / (values @ values))
 
 
 def _r2(r2: float) -> str:

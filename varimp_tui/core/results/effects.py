@@ -52,6 +52,8 @@ class Effect(Record):
     # The mean of the target, or the share of `label`, that the curve is centred on.
     mean: Number
     label: str | None = sometimes()
+    # Whether the chance that any leg goes the other way is under one in a thousand.
+    direction_holds: bool | None = sometimes()
     # A driver that it seldom changes without. The rows then say little of either curve alone.
     tied_to: str | None = sometimes()
     # What else of the input acts: whether it is `missing`, and a date's `season`, `weekday` and `hour`.
@@ -80,7 +82,7 @@ class Slice(Record):
 
 class Interaction(Record):
     inputs: list[str]
-    # The held-out R² that is lost if the two may only add up.
+    # The R² that is lost if the two may only add up.
     strength: Number
     # A ratio or product that accounts for the pair, and the value of --column that adds it to the table.
     formula: str | None = None

@@ -13,7 +13,7 @@ from varimp_tui.core.results.importance import Importance, ranking
 from varimp_tui.core.results.symbolic import Choice, SymbolicReport
 from varimp_tui.core.results.verdict import Conclusion, Judgement, Subset, in_formula
 
-FORMAT = 2
+FORMAT = 3
 _HEADLINES = ("forest.shuffle", "symbolic.fitness")
 
 # While a run on more inputs than the first goes on, its report has so many of each measure.
@@ -31,7 +31,7 @@ class Findings(Record):
     effects: dict[str, Effect] | None = None
     # Strongest first.
     interactions: list[Interaction] | None = None
-    # Of the "forest" and the "formula".
+    # Of the "drivers", the "forest" and the "formula".
     intervals: dict[str, IntervalWidths] | None = None
     importance: dict[str, Importance] = Field(default_factory=dict)
     forest: ForestReport | None = None
@@ -47,15 +47,16 @@ class Findings(Record):
         """These findings with a later stage's added."""
         update = {name: value for name in Findings.model_fields if (value := getattr(later, name)) is not None}
         update["importance"] = {**self.importance, **later.importance}
+        update["holdout"] = {**(self.holdout or {}), **(later.holdout or {})} or None
         update["warnings"] = list(dict.fromkeys([*self.warnings, *later.warnings]))
         return self.model_copy(update=update)
 
     @property
     def drivers(self) -> list[str]:
-        """The one that adds most comes first."""
+        """The one with the largest share comes first."""
         verdict = self.verdict or {}
         named = [name for name, judgement in verdict.items() if judgement.role == "driver"]
-        return sorted(named, key=lambda name: -verdict[name].effect)
+        return sorted(named, key=lambda name: -verdict[name].weight)
 
     @property
     def enough(self) -> Subset | None:
@@ -158,7 +159,7 @@ class Report(Findings):
                 symbolic=search,
                 verdict=self.verdict and in_formula(self.verdict, search.variables),
                 importance=choice.importance,
-                holdout={**(self.holdout or {}), "symbolic": choice.holdout} if choice.holdout else None,
+                holdout={"symbolic": choice.holdout} if choice.holdout else None,
                 warnings=[new] if new else [],
             )
         )

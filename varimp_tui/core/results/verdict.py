@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from pydantic import Field
 
-from varimp_tui.core.results.base import Number, Record, sometimes
+from varimp_tui.core.results.base import Accuracy, Number, Record, sometimes
 
 ROLES = ("driver", "stand-in", "undecided", "noise")
 OUTCOMES = ("drivers", "diffuse", "nothing", "too-few-rows")
@@ -20,6 +20,8 @@ class Judgement(Record):
     p: Number
     # Of a driver: the held-out R² that it adds to the others. Otherwise 0.
     effect: Number
+    # Of a driver: its part of `Conclusion.drivers_r2`.
+    share: Number | None = sometimes()
     reason: str
     # Of a stand-in: the driver that it is most closely tied to.
     follows: str | None = None
@@ -33,6 +35,11 @@ class Judgement(Record):
     absence: str | None = sometimes()
     # Of a driver of more than two classes: those that it tells from the rest, with its effect on each.
     separates: dict[str, Number] | None = sometimes()
+
+    @property
+    def weight(self) -> float:
+        """What drivers are listed by."""
+        return self.effect if self.share is None else abs(self.share)
 
 
 def in_formula(verdict: dict[str, Judgement], used: Collection[str]) -> dict[str, Judgement]:
@@ -65,8 +72,10 @@ class Conclusion(Record):
     # Held-out error of the drivers' model, stacked with a forest and ridge on all inputs.
     rmse: Number
     r2: Number
-    # Held-out R² of a refit on the drivers alone.
+    # Held-out R² of the model of the drivers, which `predict` uses.
     drivers_r2: Number | None = None
+    # All of that model's scores, such as those for classes.
+    by_drivers: Accuracy | None = sometimes()
     # How many rows the verdict rests on: a sample, when the table is large.
     rows: int = 0
     # Whether tests and effects are of the target's logarithm, which the inputs explain more simply.

@@ -37,10 +37,6 @@ GROUPS: tuple[type[SettingGroup], ...] = (
     RunningSettings,
 )
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
-# What a run means that was stored before a setting existed, where that is not the default.
-_WHEN_NOT_STORED = {"loss": "squared", "impute": "mean", "auto_groups": False, "splits": "exact"}
-# Format 1 let these be of any size. Past their limit, all values mean the same.
-_LIMITED_LATER = ("cascades", "time", "leaf_size", "skip_lines", "skip_footer")
 
 
 class SettingError(UsageError):
@@ -81,15 +77,6 @@ def make_settings(given: Mapping[str, Any] | None = None, /, **more: Any) -> Set
         return Settings.model_validate(preset_values(str(values.get("preset"))) | values)
     except ValidationError as error:
         raise _explained(error) from None
-
-
-def stored_settings(stored: Mapping[str, Any]) -> Settings:
-    """Those of a run of this or any other release."""
-    values = {**_WHEN_NOT_STORED, **stored}
-    for name in _LIMITED_LATER:
-        if isinstance(values.get(name), int | float):
-            values[name] = min(values[name], 10**9)
-    return Settings.model_validate({name: values[name] for name in Settings.model_fields if name in values})
 
 
 def changed(settings: Settings) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from textual.binding import BindingType
 from varimp_tui.api.result import Result
 from varimp_tui.core.errors import DataError, UsageError
 from varimp_tui.core.results.effects import ExplainedRow
-from varimp_tui.core.results.report import headline_measures
+from varimp_tui.core.results.report import Report, headline_measures
 from varimp_tui.data.names import quoted
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import import_alone, in_thread
@@ -67,13 +67,11 @@ class RowPane(ResultPane):
 
     def update(self) -> None:
         result, report = self.shown.result, self.report
-        self._order = order = list(
-            dict.fromkeys([*joint_ranking(report, headline_measures(report)), *report.data.inputs])
-        )
+        self._order = order = _explained_inputs(report)
         wanted = (result, self._row, self._edits, self._label)
 
         def drawn(look: Look, cursor: int) -> RenderableType:
-            if not result.stored.arrays("forest"):
+            if not (result.stored.arrays("verdict") or result.stored.arrays("forest")):
                 return message(absence(report, "forest"), look)
             self._latest = _explained(*wanted)
             return row_view(report, self._latest, order, cursor, look)
@@ -84,7 +82,7 @@ class RowPane(ResultPane):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         needs = {"undo": bool(self._edits), "choose_class": len(self.report.data.classes or ()) > 2}
-        return bool(self.report.forest) and needs.get(action, True)
+        return bool(self.report.forest or _has_model(self.report)) and needs.get(action, True)
 
     def action_turn(self, direction: int) -> None:
         self._row, self._edits = self._row + direction, ()
@@ -133,6 +131,16 @@ class RowPane(ResultPane):
             pick(self.app, name, [*map(Choice, levels)], lambda at: take(levels[at]), current)
         else:
             self.app.push_screen(Prompt(name, text, try_out, "Leave it empty for a missing value.", select=True))
+
+
+def _has_model(report: Report) -> bool:
+    return bool(report.conclusion and report.conclusion.by_drivers)
+
+
+def _explained_inputs(report: Report) -> list[str]:
+    """The drivers' model explains a row. Without one, the forest does, by all inputs."""
+    ranked = [*joint_ranking(report, headline_measures(report)), *report.data.inputs]
+    return report.drivers if _has_model(report) else list(dict.fromkeys(ranked))
 
 
 def _row_at(result: Result, typed: str) -> int:

@@ -32,20 +32,21 @@ def answer_blocks(report: Report, spell: Callable[[str], str], has_appendix: boo
 
 
 def _drivers(report: Report) -> list[Block]:
-    if not (drivers := answer.drivers_in_order(report)):
+    if not (drivers := report.drivers):
         return []
     verdict, shown = report.verdict or {}, drivers if len(drivers) <= _MOST_DRIVERS + 2 else drivers[:_MOST_DRIVERS]
-    top = max(verdict[name].effect for name in drivers) or 1.0
+    title, weights = answer.weights(report)
+    top = max(weights.values()) or 1.0
     rows = [
         [
             Cell(name, "name"),
             *_acting(report, name),
-            Cell(answer.sureness(verdict[name]), "word"),
-            Cell(answer.added(verdict[name]), "number", bar=verdict[name].effect / top),
+            Cell(answer.sureness(report, name), "word"),
+            Cell(answer.small_percent(weights[name]), "number", bar=weights[name] / top),
         ]
         for name in shown
     ]
-    heads = ["Driver", *["", words.acting_title(report)] * bool(report.effects), "How sure", "Adds"]
+    heads = ["Driver", *["", words.acting_title(report)] * bool(report.effects), "How sure", title]
     rest = drivers[len(shown) :]
     notes = [
         f"And {count(len(rest), 'more driver')}: {listing(rest, 30)}." * bool(rest),
@@ -54,7 +55,7 @@ def _drivers(report: Report) -> list[Block]:
             f"drivers stay as they are. Likely means {LEVEL:.0%} sure."
         )
         * bool(report.effects),
-        answer.adds_meaning(report),
+        answer.weight_meaning(report),
         answer.SURENESS,
         answer.TWINS * any(verdict[name].interchangeable for name in shown),
     ]

@@ -40,6 +40,8 @@ def method_color(name: str) -> str:
 def drivers_accuracy(findings: Findings) -> Accuracy | None:
     if not findings.conclusion or (r2 := findings.conclusion.drivers_r2) is None:
         return None
+    if findings.conclusion.by_drivers:
+        return findings.conclusion.by_drivers
     size = len(findings.drivers)
     return Accuracy(rmse=next((one.rmse for one in findings.subsets or () if len(one.inputs) == size), math.nan), r2=r2)
 
@@ -49,8 +51,11 @@ def scored_models(findings: Findings) -> list[Scored]:
         ("forest", "out of bag", findings.forest),
         ("symbolic", "held-out folds", findings.symbolic),
     ]
-    if all(accuracy is None or accuracy.auc is None for *_, accuracy in engines):
-        engines.insert(0, ("verdict", "held-out folds", drivers_accuracy(findings)))
+    by_drivers = drivers_accuracy(findings)
+    if (by_drivers and by_drivers.auc is not None) or all(
+        not accuracy or accuracy.auc is None for *_, accuracy in engines
+    ):
+        engines.insert(0, ("verdict", "held-out rows", by_drivers))
     return [
         *(Scored(method, rows, accuracy) for method, rows, accuracy in engines if accuracy),
         *(Scored(method, "holdout", accuracy) for method, accuracy in (findings.holdout or {}).items()),

@@ -12,16 +12,17 @@ from varimp_tui.core.results.verdict import SHORTFALL, Judgement
 from varimp_tui.core.text import count, listing
 from varimp_tui.views.layout.figures import fixed, percent
 from varimp_tui.views.result.accuracy import drivers_accuracy
-from varimp_tui.views.result.effects import amount
+from varimp_tui.views.result.effects import amount, leading
 from varimp_tui.views.result.formula import kind_sentence
 from varimp_tui.views.result.roles import by_role
 
 SURENESS = (
-    "Very sure: chance would give such evidence less than once in 1,000 times, and it is chosen whichever part of the "
-    "rows is left out. Sure: it passes the test against chance, and is mostly chosen again. Less sure: it passes that "
-    "test, but is often not chosen again."
+    "Very sure: chance would give such evidence, or the wrong direction, less than once in 1,000 times, and it is "
+    "chosen whichever part of the rows is left out. Sure: it passes the test against chance, and is mostly chosen "
+    "again. Less sure: it passes that test, but is often not chosen again."
 )
 TWINS = "Or a twin: the rows cannot tell it from another input, and one of them is a driver."
+_SHARE = "Share: its part of the variation explained."
 _OTHERS = {
     "stand-in": ("Stand-ins", "nothing new"),
     "undecided": ("Undecided", "these rows cannot tell"),
@@ -42,12 +43,6 @@ class Others(NamedTuple):
     said: str
 
 
-def drivers_in_order(report: Report) -> list[str]:
-    """Those that are enough come first."""
-    enough = report.enough
-    return sorted(report.drivers, key=lambda name: bool(enough and name not in enough.inputs))
-
-
 def lead(report: Report) -> str:
     """A filter comes first, since nothing after it holds for other rows."""
     conditions = report.settings.get("where") or ()
@@ -61,7 +56,7 @@ def _finding(report: Report) -> str:
         why = f"There is no verdict{' yet' * (report.status == 'running')}" if is_asked else "No verdict was asked for"
         return f"{why}, so the inputs are only ranked." * bool(report.importance)
     target, verdict = report.data.target, report.verdict or {}
-    named = [_hedged(name, verdict[name]) for name in drivers_in_order(report)]
+    named = [_hedged(name, verdict[name]) for name in report.drivers]
     if report.outcome == "diffuse":
         said = f"{target} is predictable, but no small set of inputs suffices."
         return said + f" The clearest {'is' if len(named) == 1 else 'are'} {listing(named, 4)}." * bool(named)
@@ -70,8 +65,10 @@ def _finding(report: Report) -> str:
     said = f"{listing(named)} {'drives' if len(named) == 1 else 'drive'} {target}"
     if (r2 := report.conclusion.drivers_r2) is not None and r2 < 0.005:
         return f"{said}, but new rows are predicted no better for that."
-    if (enough := report.conclusion.recommended) and enough < len(named):
-        return f"{said}. The first {'predicts' if enough == 1 else f'{enough} predict'} nearly as well."
+    if (enough := report.enough) and (size := len(enough.inputs)) < len(named):
+        if set(enough.inputs) != set(report.drivers[:size]):
+            return f"{said}. {size} of them {'predicts' if size == 1 else 'predict'} nearly as well."
+        return f"{said}. The first {'predicts' if size == 1 else f'{size} predict'} nearly as well."
     return f"{said}."
 
 
@@ -83,18 +80,28 @@ def _hedged(name: str, judgement: Judgement) -> str:
     return f"{name} (or {' or '.join(twins) if len(twins) < 3 else f'one of {len(twins)} twins'})" if twins else name
 
 
-def sureness(judgement: Judgement) -> str:
+def sureness(report: Report, name: str) -> str:
+    judgement, effect = (report.verdict or {})[name], (report.effects or {}).get(name)
     stability = 1.0 if judgement.stability is None else judgement.stability
     if stability <= 0.5:
         return "less sure"
-    return (
-        "or a twin" if judgement.interchangeable else "very sure" if judgement.p < 0.001 and stability == 1 else "sure"
-    )
+    if judgement.interchangeable:
+        return "or a twin"
+    holds = not effect or leading(effect)[1].direction_holds is not False
+    return "very sure" if judgement.p < 0.001 and stability == 1 and holds else "sure"
 
 
-def added(judgement: Judgement) -> str:
-    share = 100 * judgement.effect
+def small_percent(fraction: float) -> str:
+    share = 100 * fraction
     return "<0.1%" if share < 0.1 else ">99%" if share > 99 else percent(share, int(share < 9.95))
+
+
+def weights(report: Report) -> tuple[str, dict[str, float]]:
+    """The figure that the answer gives each driver, and its title: its share or, if the run has none, what it adds."""
+    judged = {name: (report.verdict or {})[name] for name in report.drivers}
+    if any(each.share is None for each in judged.values()):
+        return "Adds", {name: each.effect for name, each in judged.items()}
+    return "Share", {name: max(each.share or 0.0, 0.0) for name, each in judged.items()}
 
 
 def adds_meaning(report: Report) -> str:
@@ -102,11 +109,15 @@ def adds_meaning(report: Report) -> str:
     return f"Adds: how much less of {of_what} is explained without it."
 
 
+def weight_meaning(report: Report) -> str:
+    return _SHARE if weights(report)[0] == "Share" else adds_meaning(report)
+
+
 def short_key(report: Report) -> str:
     """What must be said under the drivers, in one line of a small screen."""
     is_logarithmic = report.conclusion and report.conclusion.logarithmic
     lost = "variation lost without it (log scale)" if is_logarithmic else "explained variation lost without it"
-    return f"Adds: {lost}. A driver need not be a cause."
+    return f"{_SHARE if weights(report)[0] == 'Share' else f'Adds: {lost}.'} A driver need not be a cause."
 
 
 def other_inputs(report: Report) -> list[Others]:
@@ -137,8 +148,12 @@ def how_well(report: Report) -> str:
     if math.isfinite(accuracy.rmse) and not report.data.classes and r2 < _EXACT:
         said += f", and is typically off by {amount(accuracy.rmse)}"
     conclusion = report.conclusion
-    is_short = conclusion and report.outcome == "drivers" and conclusion.r2 > (conclusion.drivers_r2 or 1) + SHORTFALL
-    return f"{said}." + " All inputs together may do better." * bool(is_short)
+    is_of_drivers = (
+        conclusion and conclusion.drivers_r2 is not None and (report.outcome == "drivers" or conclusion.by_drivers)
+    )
+    if conclusion and is_of_drivers and conclusion.r2 > (conclusion.drivers_r2 or 0) + SHORTFALL:
+        return f"{said}. All inputs together {'do better' if report.outcome == 'diffuse' else 'may do better'}."
+    return f"{said}."
 
 
 def _scored(report: Report) -> tuple[str, str, Accuracy] | None:
@@ -151,11 +166,11 @@ def _scored(report: Report) -> tuple[str, str, Accuracy] | None:
         models.reverse()
     if conclusion:
         own = "", f"A model of {everything}", Accuracy(rmse=conclusion.rmse, r2=conclusion.r2)
-        if report.outcome == "drivers" and (by_drivers := drivers_accuracy(report)):
+        if (report.outcome == "drivers" or conclusion.by_drivers) and (by_drivers := drivers_accuracy(report)):
             name = f"A model of the {'driver' if len(drivers) == 1 else count(len(drivers), 'driver')}"
             own = "verdict", name, by_drivers
-        # The verdict scores classes by R² alone, which says less than the share that is right.
-        models.insert(len(models) if report.data.classes else 0, own)
+        # Of classes, R² alone says less than the share that is right.
+        models.insert(len(models) if report.data.classes and own[2].accuracy is None else 0, own)
     holdout = report.holdout or {}
     scored = [(name, "the holdout rows", holdout[method]) for method, name, _ in models if method in holdout]
     scored += [(name, "unseen rows", accuracy) for _, name, accuracy in models if accuracy]

@@ -37,7 +37,7 @@ from varimp_tui.views.result.status import table_facts, unfinished
 # Past this, lines of text are too long to take in.
 _WIDEST = 120
 _MOST_DRIVERS = 40
-# The cells that how sure a driver is, and what it adds, want.
+# The cells that how sure a driver is, and its share, want.
 _FIGURES = 28
 _LABEL = len("Stand-ins  ")
 
@@ -156,19 +156,19 @@ class _Page:
         return self._labelled("How well", self._wrapped(answer.how_well(self.report)))
 
     def _drivers(self, room: _Room) -> Lines:
-        report, palette, verdict = self.report, self.look.palette, self.report.verdict or {}
-        if not (drivers := answer.drivers_in_order(report)):
+        report, palette = self.report, self.look.palette
+        if not (drivers := report.drivers):
             return []
         shown = drivers if len(drivers) <= room.inputs else drivers[: room.inputs - 1]
-        judged = [verdict[name] for name in shown]
-        sureness = [answer.sureness(each) for each in judged]
-        adds = bars("Adds", [each.effect for each in judged], [*map(answer.added, judged)], palette.primary, most=24)
+        (title, weights), sureness = answer.weights(report), [answer.sureness(report, name) for name in shown]
+        figures = [weights[name] for name in shown]
+        shares = bars(title, figures, [*map(answer.small_percent, figures)], palette.primary, most=24)
         named = names("Driver", shown, least=14)
         columns = [
             named,
             *acting_column(report, shown, self.look, self.width - named.most - _FIGURES),
             words("How sure", [Text(word, palette.warning if word == "less sure" else "") for word in sureness]),
-            replace(adds, least=len("<0.1%"), style=""),
+            replace(shares, least=len("<0.1%"), style=""),
         ]
         lines = table(columns, self.width, self.look)
         if rest := drivers[len(shown) :]:

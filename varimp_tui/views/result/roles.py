@@ -44,7 +44,7 @@ def role_count(name: str, members: int) -> str:
 
 
 def by_role(findings: Findings) -> dict[str, list[str]]:
-    """The inputs of each role that has any. Drivers go by effect, the rest as the first measure ranks them."""
+    """The inputs of each role that has any. Drivers go by share, the rest as the first measure ranks them."""
     verdict = findings.verdict or {}
     groups: dict[str, list[str]] = {name: [] for name in ROLES}
     ranked = (name for name in ranking(next(iter(findings.importance.values()), {})) if name in verdict)

@@ -54,7 +54,7 @@ def _figures(report: Report, row: ExplainedRow, width: int, look: Look) -> Lines
 
 def _doubts(row: ExplainedRow) -> list[str]:
     if outside := [shorten(cell.name, 16) for cell in row.cells if cell.is_outside]:
-        return [f"Outside the data in {listing(outside, 2)}: the forest is flat out there."]
+        return [f"Outside the data in {listing(outside, 2)}: the model may be far off out there."]
     return ["Outside the data: no row has these values together."] * row.is_unusual
 
 

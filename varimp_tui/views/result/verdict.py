@@ -24,7 +24,7 @@ from varimp_tui.views.layout.lines import (
 )
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, bars, names, numbers, table, words
-from varimp_tui.views.result.answer import added, lead
+from varimp_tui.views.result.answer import lead, small_percent
 from varimp_tui.views.result.effects import leading, sentence
 from varimp_tui.views.result.roles import by_role, role_cells, role_count, role_text
 from varimp_tui.views.result.status import absence
@@ -49,7 +49,7 @@ def verdict_order(report: Report) -> list[str]:
 
 def verdict_figures(judgement: Judgement) -> tuple[str, str]:
     """What a driver adds, or the most that another input could; and its stability."""
-    adds = added(judgement) if judgement.role == "driver" else ""
+    adds = small_percent(judgement.effect) if judgement.role == "driver" else ""
     if judgement.bound is not None:
         adds = f"<{percent(max(100 * judgement.bound, 0.1), int(judgement.bound < 0.0995))}"
     return adds, "" if judgement.stability is None else f"{judgement.stability:.0%}"

@@ -1,0 +1,79 @@
+"""What the terms predict for rows with a driver put elsewhere, and how that would change with their coefficients.
+
+A forest's share of a prediction has no posterior, and its detail is that of single rows. It is left out of the effects.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.calendar import YEAR
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.effects.variables import MISSING, Variable
+from varimp_tui.model.fitted import Model
+from varimp_tui.model.terms import Cells
+
+# A step in a sum of terms that is small beside its curves, and wide enough to ride over a floor's corners.
+_NUDGE = 0.05
+# A day that has each month, weekday or hour. The fifth of January 1970 was a Monday.
+_DAYS = {
+    "season": lambda month: (month + 0.5) * YEAR / 12,
+    "weekday": lambda day: day + 4.0,
+    "hour": lambda hour: hour / 24,
+}
+
+
+class Predicted(NamedTuple):
+    values: Array
+    # Coefficients × rows.
+    slopes: Array
+
+
+class Responses:
+    """Of the target, or of the probability of the class at `label`. `data` has only the rows to look at."""
+
+    def __init__(self, model: Model, data: Dataset, label: int | None) -> None:
+        self.model, self.data, self.label = model, data, label
+        self._place = label if label is not None and len(model.sums) > 1 else 0
+        self.terms = model.sums[self._place]
+        self.weights = np.ones(data.rows) if data.weights is None else data.weights
+
+    def cells(self, rows: Array, *moves: tuple[Variable, Array | float]) -> Cells:
+        """These rows, with each variable put at those places."""
+        data = self.data
+        cells = self.model.cells(data.x.T[:, rows].T, None if data.gaps is None else data.gaps[rows])
+        for variable, places in moves:
+            column, places = variable.column, np.broadcast_to(places, len(rows))
+            if variable.aspect in _DAYS:
+                cells.cycle_days[column, variable.aspect] = _DAYS[variable.aspect](places)
+                continue
+            if cells.gaps is not None:
+                cells.gaps[:, column] = places if variable.aspect == MISSING else False
+            if variable.aspect is None:
+                # A date's trend is told apart from its cycles.
+                cells.cycle_days |= {(column, cycle): data.x[rows, column] for cycle in data.inputs[column].cycles}
+                cells.x[:, column] = places
+            elif data.gaps is not None and np.ptp((values := data.x[:, column])[gaps := data.gaps[:, column]]) == 0:
+                # Where all gaps got one fill, a cell that is present is any of those that are.
+                cells.x[:, column] = np.where(places, values[gaps][0], np.resize(values[~gaps], data.rows)[rows])
+        return cells
+
+    def predicted(self, cells: Cells) -> Predicted:
+        design = self.terms.design(cells)
+        sums = [
+            self.terms.coefficients @ design if each is self.terms else each.sums(cells) for each in self.model.sums
+        ]
+
+        def at(shift: float) -> Array:
+            return self._own(self.model.expected([each + shift * (at == self._place) for at, each in enumerate(sums)]))
+
+        return Predicted(at(0), design * ((at(_NUDGE) - at(-_NUDGE)) / (2 * _NUDGE)))
+
+    def values(self, cells: Cells) -> Array:
+        return self._own(self.model.expected([each.sums(cells) for each in self.model.sums]))
+
+    def _own(self, predicted: Array) -> Array:
+        return predicted if self.label is None else predicted[:, self.label]

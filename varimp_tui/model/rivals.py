@@ -1,0 +1,242 @@
+"""The evidence for each input: the odds of the best model with it against the best without it.
+
+The model without it is given every help, since an input may only be standing in for others, or mending their misfit.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.model.evidence import Pool
+from varimp_tui.model.families import Normal
+from varimp_tui.model.fit import Fit
+from varimp_tui.model.formulas import with_input_held
+from varimp_tui.model.guesses import FEW_CELLS, Guesser
+from varimp_tui.model.noise import sums_by
+from varimp_tui.model.odds import NEGLIGIBLE, Support
+from varimp_tui.model.proposals import Screen, highest
+from varimp_tui.model.search import MOST_ROUNDS, climbed, improved, likeliest
+from varimp_tui.model.spread import with_noise
+from varimp_tui.model.terms import Shape, Term, inputs_in, inputs_of, product
+
+# One input stands in for another only if it explains this share of it.
+TIED = 0.25
+# A twin does as well as a driver within so many nats, beyond those that a driver needs.
+TWIN_MARGIN, MOST_TWINS = 2.5, 8
+# Odds beyond so many nats are not worked out again when another input leaves.
+BEYOND_DOUBT = 20.0
+_FEW_COLUMNS, _FEW_INPUTS = 50, 12
+
+
+class Rivals:
+    """`enough` is the log odds that an input needs."""
+
+    def __init__(self, fit: Fit, enough: float, is_shared: bool, groups: Array | None) -> None:
+        self.fit, self._enough, self._basis, self._sharing = fit, enough, fit.problem.basis, (is_shared, groups)
+        self._alone: dict[int, Fit] = {}
+        self._allowed = np.ones(self._basis.width, bool)
+        self._guesser, self._is_normal = Guesser(), isinstance(fit.problem.reading.family, Normal)
+
+    def settle(self) -> dict[int, Support]:
+        """Challenge every input of `fit`, and put out those that fail, until all stand."""
+        standing: dict[int, Support] = {}
+        takeovers = 2 * len(self.fit.inputs) + 4
+        while True:
+            if waiting := self.fit.inputs - standing.keys():
+                now, before = Pool(self.fit).subset(self.fit.variances), self.fit.inputs
+                column = min(sorted(waiting), key=now.missed)
+                alone, rival = self._rivals(column)
+                self._heed(rival if takeovers > 0 else alone)
+                if joined := self.fit.inputs - before:
+                    standing, takeovers = self._untouched(standing, joined), takeovers - 1
+                elif column in self.fit.inputs:
+                    standing[column] = self._support(column, alone, rival)
+                    self._alone[column] = alone
+            elif failing := [column for column in self.fit.inputs if standing[column].log_odds < self._enough]:
+                # Only the weakest goes, since it may be all that hid another. Those that passed beside it stay passed.
+                weakest = min(failing, key=lambda column: standing[column].log_odds)
+                self._allowed[weakest], alone = False, self._alone[weakest]
+                rest = self.fit.only(term for term in self.fit.variances if weakest not in inputs_of(term))
+                self.fit = improved(rest, [term for term in alone.variances if inputs_of(term) <= self.fit.inputs])
+                passed = {column: one for column, one in standing.items() if one.log_odds >= self._enough}
+                standing = self._untouched(standing, {weakest}) | passed
+            else:
+                return {column: standing[column] for column in sorted(self.fit.inputs)}
+
+    def _untouched(self, standing: dict[int, Support], changed: Iterable[int]) -> dict[int, Support]:
+        """Of many inputs, those need no new challenge that are not tied to one that has come or gone."""
+        if len(self.fit.inputs) <= _FEW_INPUTS:
+            return {}
+        ties = np.max([self._basis.ties(column) for column in changed], axis=0)
+        return {column: support for column, support in standing.items() if ties[column] < TIED}
+
+    def _heed(self, rival: Fit) -> None:
+        """What a rival has found may serve beside the input too, or in its place."""
+        if rival.variances.keys() - self.fit.variances.keys():
+            both, before = improved(rival, list(self.fit.variances)), self.fit.inputs
+            self.fit = likeliest([self.fit, both]) if both.inputs <= before else self._worthiest(self.fit, rival, both)
+            if self.fit.inputs - before:
+                self.fit = climbed(self.fit, self._basis.mask(self.fit.inputs), 2)
+
+    def _rivals(self, column: int) -> tuple[Fit, Fit]:
+        """The best without this input: of the fit's other inputs alone, and of any."""
+        fit, allowed = self.fit, self._allowed.copy()
+        allowed[column] = False
+        rest = fit.only(term for term in fit.variances if column not in inputs_of(term))
+        inside = self._basis.mask(fit.inputs - {column})
+        tied = [other for other in self._tied(column) if allowed[other]][:MOST_TWINS]
+        helps = self._replacements(column, allowed)
+        if inputs_in(helps) - fit.inputs and (fit.score - rest.score < BEYOND_DOUBT or self._basis.x.size <= FEW_CELLS):
+            helps += self._replacements(column, inside)
+        own = [term for term in helps if inputs_of(term) <= fit.inputs]
+        alone = improved(rest, own)
+        # In a large table, the others can make up for an input only as far as they explain it.
+        if (
+            self._basis.x.size <= FEW_CELLS
+            or len(fit.design) < _FEW_COLUMNS
+            or alone.variances.keys() - rest.variances.keys()
+        ):
+            alone = self._chasing(alone, rest, inside)
+        further = [term for other in tied[:3] for term in self._swapped(column, other)]
+        further += [*helps, *Screen(rest, allowed).lines(2), *((self._basis.plain(other),) for other in tied)]
+        if not (outside := inputs_in(further) - fit.inputs):
+            return alone, alone
+        rival = improved(rest, [*further, *alone.variances])
+        inside[list(outside & (rival.inputs | inputs_in(helps)))] = True
+        return alone, self._worthiest(
+            alone, self._chasing(rival, alone, inside) if rival.inputs - fit.inputs else rival
+        )
+
+    def _chasing(self, rival: Fit, before: Fit, allowed: Array) -> Fit:
+        """Climbed further, for as long as its pace could bring it near the fit."""
+        for step in range(MOST_ROUNDS if allowed.any() else 0):
+            pace, lag = max(rival.score - before.score, 0), self.fit.score - rival.score
+            if (step and pace < 1) or not -BEYOND_DOUBT < lag < BEYOND_DOUBT + pace:
+                break
+            rival, before = climbed(rival, allowed, 1), rival
+        return rival
+
+    def _worthiest(self, *fits: Fit) -> Fit:
+        """Each input that is named must bring the odds of a driver."""
+        return max(fits, key=lambda fit: round(fit.score - self._enough * len(fit.inputs), 4))
+
+    def _support(self, column: int, alone: Fit, rival: Fit) -> Support:
+        fit, tied, margin = self.fit, self._tied(column), self._enough + TWIN_MARGIN
+        twins = [other for other in tied if other in rival.inputs] if fit.score - rival.score < margin else []
+        rest = [term for term in fit.variances if column not in inputs_of(term)]
+        pool = Pool(fit, [term for other in tied[:MOST_TWINS] for term in self._swapped(column, other)])
+        bar, without = pool.subset(fit.variances).score - margin, {term: fit.variances[term] for term in rest}
+        for other in tied[:MOST_TWINS]:
+            swapped = dict(
+                zip(self._swapped(column, other), (fit.variances[term] for term in self._own(column)), strict=True)
+            )
+            if other not in twins and (found := pool.subset(without | swapped)).score > bar - 5:
+                twins += [other] * (other in (found := found.tidied()).inputs and found.score > bar)
+        log_odds = fit.score - alone.score
+        if (
+            alone.variance - fit.variance < NEGLIGIBLE
+            and self._is_normal
+            and self._guesser.only_mends(fit, alone, column)
+        ):
+            return Support(0.0)
+        if log_odds < BEYOND_DOUBT and (len(fit.design) < _FEW_COLUMNS or fit.problem.noise.is_shared):
+            # Tails, or what a unit shares, may take its place as well.
+            log_odds = min(log_odds, fit.score - with_noise(alone, *self._sharing).score)
+        if 0 < log_odds + 2 < 4 * self._enough and len(fit.design) < _FEW_COLUMNS:
+            log_odds += _company(fit) - _company(alone)
+        return Support(log_odds - max(_luck(fit, alone) - 1, 0), tuple(sorted(twins, key=tied.index)))
+
+    def _tied(self, column: int) -> list[int]:
+        """The inputs outside the fit that follow this one, the closest first."""
+        ties = self._basis.ties(column).copy()
+        ties[list(self.fit.inputs)] = 0
+        return highest(ties, len(ties), TIED)
+
+    def _own(self, column: int) -> list[Term]:
+        return [term for term in self.fit.variances if column in inputs_of(term)]
+
+    def _swapped(self, column: int, other: int) -> list[Term]:
+        """The input's terms, with another in its place."""
+        basis = self._basis
+
+        def swap(shape: Shape) -> Shape:
+            if shape.inputs != (column,) and shape.kind not in ("formula", "guess"):
+                return shape
+            axis, is_plain = basis.axis(other), basis.is_category[[column, other]].any() or shape.kind not in _SWAPS
+            if is_plain or axis.distinct <= 2 or (shape.kind == "log" and axis.low <= 0):
+                return basis.plain(other)
+            if shape.kind not in ("step", "above", "below", "bend"):
+                return shape._replace(inputs=(other,))
+            share = np.mean(basis.x[:, column] <= shape.at)
+            is_reversed = basis.outlines[0, column] @ basis.outlines[0, other] < 0
+            kind = {"above": "below", "below": "above"}.get(shape.kind, shape.kind) if is_reversed else shape.kind
+            return Shape((other,), kind, float(np.quantile(basis.x[:, other], 1 - share if is_reversed else share)))
+
+        return [product(*map(swap, term)) for term in self._own(column)]
+
+    def _replacements(self, column: int, sources: Array) -> list[Term]:
+        """What the `sources` can put in the place of the input's terms."""
+        found = self._guesser.terms(self.fit, column, own := self._own(column), sources)
+        for term in own:
+            if term[0].kind == "formula":
+                found += with_input_held(self._basis, term, column)
+            elif term[0].kind == "guess":
+                found += self._guesser.without(self.fit, term, sources)
+        return found
+
+
+_SWAPS = (
+    "line",
+    "square",
+    "log",
+    "rank",
+    "wave",
+    "curve",
+    "wiggle",
+    "gentle",
+    "ripple",
+    "step",
+    "above",
+    "below",
+    "bend",
+)
+
+
+def _company(fit: Fit) -> float:
+    """Evidence is a sum over models. A set of inputs with many good models is likelier than its best one says."""
+    offered = Screen(fit, fit.problem.basis.mask(fit.inputs)).terms() if fit.inputs else []
+    return Pool(fit, offered).subset(fit.variances).company()
+
+
+def _luck(fit: Fit, rival: Fit) -> float:
+    """The nats of a fit's lead that noise may owe it, where the family has missed how that is spread.
+
+    It compares the sandwich variance of the difference with the family's own, which in a balanced design are equal.
+    And however exact a fit is, a term that singles out one row meets the odd row by luck.
+    """
+    problem, family = fit.problem, fit.problem.reading.family
+    gains = (
+        np.subtract(*(family.log_likelihoods(problem.y, each.sums, each.spread) for each in (fit, rival)))
+        * problem.weights
+    )
+    change = fit.sums - rival.sums
+    loads = sums_by(problem.units, fit.curvatures * change**2)
+    if loads.sum() <= 0:
+        return 0.0
+    scores = sums_by(problem.units, fit.slopes * change / np.sqrt(1 - np.minimum(fit.leverages, 0.9)))
+    carriers = loads.sum() ** 2 / (loads @ loads)
+    # Less its own standard error: a few rows must not veto what a small design shows.
+    ratio = (
+        scores
+        @ scores
+        / (fit.variance * loads.sum())
+        / (1 + min(np.sqrt(2 / carriers), 2 / np.sqrt(problem.basis.rows) + 0.2))
+    )
+    second, first = np.partition(gains, -2)[-2:]
+    odd = max(first - 3 * max(second, 0), 0)
+    lead, half = max(gains.sum() - odd, 0), problem.weights.sum() / 2
+    # A likelihood ratio is a logarithm of the F ratio, and it is F that the sandwich divides.
+    return float(odd + lead - half * np.log1p(np.expm1(lead / half) / max(ratio, 1)))

@@ -1,0 +1,102 @@
+"""The choice of a target's scale, its noise, its terms and so its drivers, on one set of rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.statistics import effective_rows
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.model.basis import basis_of
+from varimp_tui.model.fit import Fit, Problem
+from varimp_tui.model.formulas import formula_terms
+from varimp_tui.model.links import Reading, readings
+from varimp_tui.model.odds import Support, enough_for
+from varimp_tui.model.prior import Prior
+from varimp_tui.model.proposals import Screen
+from varimp_tui.model.rivals import Rivals
+from varimp_tui.model.rough import Elimination
+from varimp_tui.model.search import climbed, improved, is_full, likeliest, unmasked
+from varimp_tui.model.spread import with_noise
+
+# Scales within so many nats of the best get one more round before the choice.
+_CLOSE = 30.0
+
+
+def target_of(data: Dataset, label: int | None) -> Array:
+    return data.y if label is None else 1.0 * (data.y == label)
+
+
+def row_weights(data: Dataset, train: Array | None = None) -> Array:
+    """They sum to the number of equal rows that would tell as much."""
+    weights = (np.ones(data.rows) if data.weights is None else data.weights) * (1 if train is None else train)
+    return weights * effective_rows(weights) / weights.sum()
+
+
+def renoised(data: Dataset, fit: Fit, may_be_uneven: bool = False) -> Fit:
+    return with_noise(fit, data.units() is not None, data.groups, may_be_uneven)
+
+
+def first_fit(data: Dataset, label: int | None, weights: Array) -> Fit:
+    """A few rounds on every scale that the target allows, and the likeliest of those."""
+    basis, every = basis_of(data), np.ones(len(data.inputs), bool)
+
+    def tried(reading: Reading) -> Fit:
+        empty = Fit(Problem(Prior(basis), reading, weights, data.units()), {})
+        # Noise that is shared is first given all that it could explain. Few units may then hide a true effect.
+        starts = [renoised(data, empty), *[empty] * bool(data.groups is not None and data.groups.max() < data.rows / 2)]
+        fits = (renoised(data, improved(fit, [*Screen(fit, every).singles()])) for fit in starts)
+        return unmasked(likeliest(climbed(fit, every, 1) for fit in fits), every)
+
+    fits = [tried(reading) for reading in readings(target_of(data, label))]
+    close = [fit for fit in fits if fit.score > likeliest(fits).score - _CLOSE]
+    return renoised(data, close[0] if len(close) == 1 else likeliest(climbed(fit, every, 1) for fit in close))
+
+
+def searched(data: Dataset, fit: Fit) -> Fit:
+    every = np.ones(len(data.inputs), bool)
+    fit = climbed(fit, every, scans=True)
+    if (other := renoised(data, fit, may_be_uneven=True)).score > fit.score + 1 and not is_full(fit):
+        other = climbed(improved(other), every, 3, scans=True)
+    return other
+
+
+def against_formulas(data: Dataset, label: int | None, fit: Fit, formulas: Sequence[str]) -> Fit:
+    """The fit, unless a formula describes the rows in fewer nats than its whole sum of terms."""
+    basis, found = fit.problem.basis, [fit]
+    for reading in readings(target_of(data, label)) if formulas else ():
+        is_log = reading.link.scale == "log"
+        terms = [*formula_terms(basis, formulas, is_log)]
+        problem = Problem(fit.problem.prior, reading, fit.problem.weights, fit.problem.units)
+        empty = Fit(problem, {})
+        found += [
+            renoised(data, one)
+            for one in [likeliest([empty, *(improved(empty, [term]) for term in terms)])]
+            if one.inputs
+        ]
+    best = likeliest(found)
+    return fit if best is fit else climbed(best, np.ones(basis.width, bool), 3)
+
+
+class Selection(NamedTuple):
+    fit: Fit
+    # Of each driver. On a rough table, the one that a forest would drop last comes first.
+    supports: dict[int, Support]
+    # Of a rough table: as `Elimination.predictions`, for the drivers.
+    by_forest: tuple[Array, Array] | None = None
+
+
+def selected(data: Dataset, label: int | None, weights: Array, formulas: Sequence[str], alpha: float) -> Selection:
+    fit, enough = (
+        against_formulas(data, label, searched(data, first_fit(data, label, weights)), formulas),
+        enough_for(alpha),
+    )
+    elimination = Elimination(data, fit)
+    if elimination.beats_terms() and (supports := elimination.drivers(enough)):
+        return Selection(fit, supports, elimination.predictions(supports))
+    rivals = Rivals(fit, enough, data.units() is not None, data.groups)
+    supports = rivals.settle()
+    return Selection(rivals.fit, supports)

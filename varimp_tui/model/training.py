@@ -1,0 +1,165 @@
+"""From the chosen terms to the model that predicts, and what that says of rows that it has not seen."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.forest.fit import FittedForest
+from varimp_tui.model.evidence import Pool
+from varimp_tui.model.families import Bernoulli, Normal
+from varimp_tui.model.fit import Fit
+from varimp_tui.model.fitted import Layout, Model, TermSum, expected
+from varimp_tui.model.links import Link, Reading, pulled_in
+from varimp_tui.model.prior import FEW_LEVELS, USUAL_VARIANCE, Prior
+from varimp_tui.model.search import climbed, improved
+from varimp_tui.model.terms import Term, inputs_of, shape
+from varimp_tui.model.trees import small_forest, unseen
+
+# With more drivers than this, the curve that each is given is a gentle one.
+_FEW_DRIVERS = 10
+# Forests take part in a prediction if they lower its loss by this share.
+_FORESTS_HELP = 0.01
+# Rows in units are held out in so many folds.
+_FOLDS = 10
+
+
+def finished(data: Dataset, fit: Fit, drivers: Sequence[int], rounds: int) -> Fit:
+    """With a line and a curve for every driver, whatever the evidence, and with the further terms that help.
+
+    Without those, a band would take a shape for certain that was only the likeliest.
+    """
+    basis, kept = fit.problem.basis, list[Term]()
+    for column in drivers:
+        distinct = 0 if basis.is_category[column] else basis.axis(column).distinct
+        curve = "square" if distinct <= FEW_LEVELS else "curve" if len(drivers) <= _FEW_DRIVERS else "gentle"
+        kept += [(basis.plain(column),), *[(shape(column, curve),)] * (distinct > 2)]
+    variances = dict.fromkeys(kept, USUAL_VARIANCE - 4) | fit.variances
+    fit = improved(Fit(fit.problem.under(Prior(basis, frozenset(kept))), variances, fit))
+    return climbed(fit, basis.mask(drivers), rounds, scans=data.rows < 1000)
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """`fits` are `finished`, one for each class that is modelled, on the rows of the mask `train`."""
+
+    data: Dataset
+    fits: Sequence[Fit]
+    drivers: list[int]
+    train: Array | None = None
+
+    @cached_property
+    def model(self) -> Model:
+        basis, (weights, _) = self.fits[0].problem.basis, self._blend
+        sums = tuple(TermSum.of(fit, self._link(fit)) for fit in self.fits)
+        helping = [(weight, fitted.forest) for weight, fitted in zip(weights[1:], self._forests, strict=True) if weight]
+        axes = {column: basis.axis(column) for column in self.drivers}
+        shares = (float(weights[0]), *(float(weight) for weight, _ in helping))
+        layout = Layout(tuple(self.drivers), axes, tuple(each.form for each in sums), shares, bool(self.data.classes))
+        return Model(self.data.inputs, layout, sums, tuple(forest for _, forest in helping))
+
+    @property
+    def held_out(self) -> Array:
+        """For every row, the prediction of the model as it would be without that row."""
+        return self._blend[1]
+
+    @property
+    def forest_share(self) -> float:
+        """The weight of the forest that takes the place of the terms."""
+        return float(self._blend[0][1])
+
+    def by_subset(self, columns: Sequence[int], with_forest: bool) -> Array:
+        """As `held_out`, refitted on some of the drivers, and with less work. Compare these only with each other."""
+        fits = [fit.only(term for term in fit.variances if inputs_of(term) <= set(columns)) for fit in self.fits]
+        # What the other drivers' terms drew is now for these to draw.
+        by_terms = self._by_terms([improved(fit) if len(fit.design) < 60 or len(columns) < 3 else fit for fit in fits])
+        if not (with_forest and columns):
+            return by_terms
+        forest = small_forest(self.data, columns, None if self.data.classes else self._clean, self.train)
+        return self._blended(by_terms, [unseen(self.data, columns, forest)], [0.0])[1]
+
+    def path(self) -> list[int]:
+        """The drivers, in the order that puts the best few first: the reverse of backward elimination."""
+        subsets, gone = [Pool(fit).subset(fit.variances) for fit in self.fits], list[int]()
+        while len(rest := [column for column in self.drivers if column not in gone]) > 1:
+            gone.append(min(rest, key=lambda column: sum(subset.missed(column) for subset in subsets)))
+            subsets = [subset.without(frozenset(gone[-1:])) for subset in subsets]
+        return [*rest, *reversed(gone)]
+
+    @cached_property
+    def _clean(self) -> Array:
+        """A target of numbers, with wild cells pulled in."""
+        fit = self.fits[0]
+        if not isinstance((reading := fit.problem.reading).family, Normal):
+            return self.data.y
+        clean = pulled_in(reading.y, _inside(reading, fit.coefficients @ fit.plain_design, fit.problem.weights > 0))
+        return np.where(clean == reading.y, self.data.y, reading.link.value(clean))
+
+    def _link(self, fit: Fit) -> Link:
+        reading, seen = fit.problem.reading, fit.problem.weights > 0
+        sums = (fit.coefficients @ fit.plain_design)[seen]
+        if isinstance(reading.family, Bernoulli):
+            # The mean chance over the posterior is nearer to even than the chance at its mode (MacKay).
+            doubt = np.median(
+                fit.variance * ((fit.root @ fit.design[:, seen][:, :: 1 + len(sums) // 200]) ** 2).sum(axis=0)
+            )
+            centre, stretch = reading.family.start(reading.y[seen])[0], float((1 + np.pi * doubt / 8) ** -0.5)
+            return replace(reading.link.within(sums, 0.0), origin=float(centre * (1 - stretch)), stretch=stretch)
+        if not isinstance(reading.family, Normal):
+            return reading.link.within(np.minimum(sums, np.log(reading.y.max())), 1.0)
+        link = reading.link.within(_inside(reading, sums, seen), fit.variance)
+        return link.calibrated(self._clean[seen], sums, fit.problem.weights[seen], fit.variance)
+
+    def _by_terms(self, fits: Sequence[Fit]) -> Array:
+        folds = self.data.folds(_FOLDS, 0)
+        return expected([*map(self._link, fits)], [fit.held_out(folds) for fit in fits], bool(self.data.classes))
+
+    @cached_property
+    def _forests(self) -> list[FittedForest]:
+        """One of the target and, for a number, one of what the terms leave of it."""
+        if self.data.classes:
+            return [small_forest(self.data, self.drivers, None, self.train, is_kept=True)]
+        fit = self.fits[0]
+        left = self._clean - self._link(fit).mean(fit.coefficients @ fit.plain_design)
+        return [small_forest(self.data, self.drivers, each, self.train, is_kept=True) for each in (self._clean, left)]
+
+    @cached_property
+    def _blend(self) -> tuple[Array, Array]:
+        by_forests = [unseen(self.data, self.drivers, fitted) for fitted in self._forests]
+        return self._blended(self._by_terms(self.fits), by_forests, [0.0, 1.0][: len(by_forests)])
+
+    def _blended(self, by_terms: Array, by_forests: list[Array], with_terms: list[float]) -> tuple[Array, Array]:
+        """The weights of the terms and the forests that predict the training rows best, and that prediction.
+
+        `with_terms` has 1 for a forest that adds to the terms, and 0 for one that takes their place.
+        """
+        data, seen = self.data, self.fits[0].problem.weights
+        steps = np.linspace(0, 1, 11)
+        mixes = np.array(np.meshgrid(*[steps] * len(by_forests))).reshape(len(by_forests), -1).T
+        mixes = np.column_stack([1 - mixes @ (1 - np.array(with_terms)), mixes])
+        mixes = mixes[mixes[:, -1] * with_terms[-1] <= mixes[:, 0] + 1e-9]
+        parts = np.array([by_terms, *by_forests])
+        if data.classes:
+            losses = -np.log(np.maximum(mixes @ parts[:, np.arange(data.rows), data.y.astype(int)], 1e-15)) @ seen
+        else:
+            lines = np.vstack(
+                [parts[0], *(part - parts[0] * (1 - own) for part, own in zip(parts[1:], with_terms, strict=True))]
+            )
+            # A row is wild only if the forest finds it so too: it may be the terms that are far out.
+            lines[0] -= pulled_in(data.y, parts[1])
+            lines *= np.sqrt(seen) / (np.abs(lines).max() or 1.0)
+            own = np.column_stack([np.ones(len(mixes)), mixes[:, 1:]])
+            losses = np.einsum("ij,jk,ik->i", own, lines @ lines.T, own)
+        best = mixes[losses.argmin() if losses.min() < (1 - _FORESTS_HELP) * losses[0] else 0]
+        return best, np.tensordot(best, parts, 1)
+
+
+def _inside(reading: Reading, sums: Array, seen: Array) -> Array:
+    """Within the target's own range. Past a floor or cap there is no end to that."""
+    floor, cap = reading.link.floor, reading.link.cap
+    return np.clip(sums, -np.inf if floor else reading.y[seen].min(), np.inf if cap else reading.y[seen].max())

@@ -1,0 +1,73 @@
+"""A run's three models behind one face: which inputs each needs, what it predicts, and what is outside its range."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.core.results.symbolic import SymbolicReport
+from varimp_tui.data.dataset import Dataset
+
+# Each model, the default first, and the stage that makes it.
+MODELS = {"drivers": "verdict", "forest": "forest", "formula": "symbolic"}
+
+
+class Explains(Protocol):
+    baseline: float
+
+    def contributions(self, x: Array, gaps: Array | None = None) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """`x` has a column for each input of the run, as `gaps` has."""
+
+    name: str
+    data: Dataset
+    # The positions of the inputs that it reads, in the order of its contributions.
+    columns: list[int]
+    predict: Callable[[Array, Array | None], Array]
+    # By the position of a class. A formula explains itself.
+    explainer: Callable[[int | None], Explains] | None = None
+
+    @property
+    def needed(self) -> list[str]:
+        return [self.data.inputs[column].name for column in self.columns]
+
+    def beyond(self, x: Array) -> Array:
+        """Rows × `columns`: whether a value lies beyond the training range."""
+        ranges = [(values.min(), values.max()) for values in (self.data.x[:, column] for column in self.columns)]
+        low, high = np.reshape(ranges, (-1, 2)).T
+        return (x[:, self.columns] < low) | (x[:, self.columns] > high)
+
+    def outside(self, x: Array) -> Array:
+        return np.asarray(self.beyond(x).any(axis=1))
+
+
+def of_drivers(data: Dataset, arrays: Arrays) -> Predictor:
+    from varimp_tui.model.fitted import Model
+    from varimp_tui.prediction.contributions import DriverExplainer
+
+    model = Model.from_arrays(arrays, data.inputs)
+    return Predictor("drivers", data, model.drivers, model.predict, lambda label: DriverExplainer(model, data, label))
+
+
+def of_forest(data: Dataset, arrays: Arrays) -> Predictor:
+    from varimp_tui.forest.contributions import Explainer
+    from varimp_tui.forest.model import Forest
+
+    forest = Forest.from_arrays(arrays)
+    return Predictor(
+        "forest", data, list(range(len(data.inputs))), forest.predict, lambda label: Explainer(forest, data, label)
+    )
+
+
+def of_formula(data: Dataset, search: SymbolicReport) -> Predictor:
+    from varimp_tui.symbolic.ensemble import predictions
+
+    columns = [column for column, name in enumerate(data.names) if name in search.variables]
+    return Predictor("formula", data, columns, lambda x, gaps: predictions(search, x, data))

@@ -1,0 +1,61 @@
+"""What runs of formats 1 and 2 mean today. No other module knows them.
+
+Their files are never rewritten for that: each part is brought up to date as it is read. What they merely lack, such as
+a driver's `share`, stays absent.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from varimp_tui.core.settings.all import Settings
+
+if TYPE_CHECKING:
+    from varimp_tui.core.arrays import Arrays
+    from varimp_tui.core.results.base import Accuracy
+    from varimp_tui.pipeline.store import StageResult
+
+# What format 1 meant before a setting existed, where that is not the default.
+_WHEN_NOT_STORED = {"loss": "squared", "impute": "mean", "auto_groups": False, "splits": "exact"}
+# It let these be of any size. Past their limit, all values mean the same.
+_LIMITED_LATER = ("cascades", "time", "leaf_size", "skip_lines", "skip_footer")
+
+
+def stored_settings(stored: Mapping[str, Any]) -> Settings:
+    """Those of a run of this or any other release."""
+    values = {**_WHEN_NOT_STORED, **stored}
+    for name in _LIMITED_LATER:
+        if isinstance(values.get(name), int | float):
+            values[name] = min(values[name], 10**9)
+    return Settings.model_validate({name: values[name] for name in Settings.model_fields if name in values})
+
+
+def stored_input(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Format 1 has no dates."""
+    return {"cycles": (), **stored}
+
+
+def stored_arrays(stage: str, arrays: Arrays) -> Arrays:
+    import numpy as np
+
+    if stage == "verdict" and "selection" in arrays:
+        # Format 2 kept a recipe for refitting, and no model. Such a run predicts with its forest.
+        return {}
+    if stage == "symbolic" and not any(name.startswith("fold_formulas") for name in arrays):
+        # Format 1 did not keep what each fold found.
+        return arrays | {"fold_formulas": np.array([], str), "formula_folds": np.array([], int)}
+    return arrays
+
+
+def resumed_results(results: dict[str, StageResult], holdout: Mapping[str, Accuracy], wants_effects: bool) -> None:
+    """Before format 3 a verdict has no model, which effects are read off and the `holdout` is scored with.
+
+    So it is found again if the effects are still to come. Otherwise it stands, with the score that it had.
+    """
+    if not (verdict := results.get("verdict")) or "model" in verdict.arrays or not verdict.record.findings.drivers:
+        return
+    if wants_effects and not ("effects" in results and results["effects"].record.whole):
+        del results["verdict"]
+    elif "verdict" in holdout:
+        verdict.record.findings.holdout = {"verdict": holdout["verdict"]}
