@@ -2,8 +2,9 @@
 
     python benchmarks/effects.py
 
-Each table goes through the verdict, so the effects are of the drivers that a user would get. The truth is the law's own accumulated local effect on 100,000 fresh rows, between
-the table's percentiles. Takes about 15 CPU minutes.
+Each table goes through the verdict, so the effects are of the drivers that a user would get. The truth is the
+law's own accumulated local effect on 100,000 fresh rows, between the table's percentiles. Takes about
+15 CPU minutes.
 """
 
 import argparse

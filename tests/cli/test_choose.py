@@ -52,7 +52,7 @@ def test_a_choice_reaches_predictions_and_exports_and_can_be_undone(varimp, plan
 
 
 def test_a_run_of_format_1_keeps_its_loss_and_takes_a_choice(varimp, tmp_path):
-    old = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "format-1" / "run", tmp_path / "old")
+    old = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "format-1" / "numbers" / "run", tmp_path / "old")
     assert find_run(str(old)).settings().loss == "squared"
     report = varimp("choose", old, 4, "--json").json
     assert report["symbolic"]["chosen"]["formula"] == "2*`flow rate`*heat + 1"

@@ -16,7 +16,7 @@ from varimp_tui.views.reports.formats import FORMATS
 def test_the_main_job_and_what_is_done_with_it(varimp, plant, tmp_path):
     done = varimp("run", plant, "--target", "Yield", "--json")
     report = done.json
-    assert (done.status, report["format"], report["status"], report["outcome"]) == (0, 2, "finished", "drivers")
+    assert (done.status, report["format"], report["status"], report["outcome"]) == (0, 3, "finished", "drivers")
     assert report["data"]["inputs"] == ["flow rate", "[bold]T", "idle"]
     assert [each["role"] for each in report["verdict"].values()] == ["driver", "driver", "noise"]
     assert set(report["symbolic"]["chosen"]["formula"].split(" + ")) == {"3*`flow rate`", "`[bold]T`"}

@@ -21,7 +21,7 @@ def test_effects_intervals_and_contributions_of_a_run(varimp, plant):
         "[bold]T": "rises",
     }
     assert found["effects"]["flow rate"]["size"] == pytest.approx(2.7, rel=0.05)
-    assert (found["interactions"], list(found["intervals"])) == ([], ["forest", "formula"])
+    assert (found["interactions"], list(found["intervals"])) == ([], ["drivers", "forest", "formula"])
     assert "rises by 2.8" in varimp("show", "last").out
     assert "Change in yield" in varimp("show", "last", "--full").out
     assert "yield rises by 2.8" in varimp("export", "last", "--format", "markdown").out
@@ -32,9 +32,11 @@ def test_effects_intervals_and_contributions_of_a_run(varimp, plant):
     assert (wide["lower"] < narrow["lower"]).all() and (narrow["upper"] < wide["upper"]).all()
     assert ((narrow["lower"] <= narrow["prediction"]) & (narrow["prediction"] <= narrow["upper"])).all()
     explained = table(varimp("explain", "last", plant))
-    assert explained.columns == ["baseline", "flow rate", "[bold]T", "idle"]
+    assert explained.columns == ["baseline", "flow rate", "[bold]T"]
     assert explained.sum_horizontal().to_numpy() == pytest.approx(wide["prediction"].to_numpy())
-    assert varimp("explain", "last", plant, "--json").json["contributions"]["idle"] == explained["idle"].to_list()
+    explained = table(varimp("explain", "last", plant, "--model", "forest"))
+    as_json = varimp("explain", "last", plant, "--model", "forest", "--json").json
+    assert as_json["contributions"]["idle"] == explained["idle"].to_list()
 
     assert 0.5 < varimp("choose", "last", "3*`flow rate`", "--json").json["intervals"]["formula"]["width"] < 3
     needed = plant.with_name("needed.csv")
@@ -48,8 +50,8 @@ def test_effects_intervals_and_contributions_of_a_run(varimp, plant):
         refused = varimp("predict", "last", plant, "--interval", level)
         assert (refused.status, "such as 0.9" in refused.err) == (2, True)
 
-    find_run("last").stage_file("forest").unlink()
-    assert "varimp resume" in varimp("explain", "last", plant).err
+    find_run("last").stage_file("verdict").unlink()
+    assert all("varimp resume" in varimp(command, "last", plant).err for command in ("predict", "explain"))
 
 
 def test_a_forest_without_rows_out_of_bag_says_how_to_get_an_interval(varimp, plant):
@@ -67,7 +69,7 @@ def test_a_forest_without_rows_out_of_bag_says_how_to_get_an_interval(varimp, pl
         "--json",
     )
     assert "effects" not in found.json
-    refused = varimp("predict", "last", plant, "--interval", 0.9)
+    refused = varimp("predict", "last", plant, "--model", "forest", "--interval", 0.9)
     assert (refused.status, "--in-bag 0.67" in refused.err) == (2, True)
 
 

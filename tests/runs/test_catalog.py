@@ -37,7 +37,7 @@ def test_a_folder_is_private_and_complete():
         os.umask(mask)
     assert {path.stat().st_mode & 0o077 for path in [runs_folder(), *runs_folder().rglob("*")]} == {0}
     manifest = folder.manifest()
-    assert (manifest.format, folder.settings().seed, len(manifest.fingerprint)) == (2, 5, 64)
+    assert (manifest.format, folder.settings().seed, len(manifest.fingerprint)) == (3, 5, 64)
     assert "--seed 5" in manifest.command
     assert {"varimp", "python", "numpy", "numba"} <= manifest.versions.keys()
     np.testing.assert_array_equal(result_of(folder).stored.data.x[:, 1], columns["x2"])

@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 from pathlib import Path
 
 import polars as pl
@@ -9,31 +10,44 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from varimp_tui.cli.main import main
+from varimp_tui.core.results.report import FORMAT
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+NUMBERS = [f"format-{number}/numbers" for number in range(1, FORMAT + 1)]
 
 
-@pytest.fixture(params=["format-1", "format-2"])
-def stored(request):
-    return Path(__file__).parents[1] / "fixtures" / request.param
+@pytest.fixture(params=[*NUMBERS, *(f"format-{number}/classes" for number in range(2, FORMAT + 1))])
+def stored(request, tmp_path):
+    return shutil.copytree(FIXTURES / request.param, tmp_path / "stored")
 
 
 @pytest.fixture
 def varimp(stored, capsys):
-    def command(name, *words):
+    def command(name, *words, status=0):
         with pytest.raises(SystemExit) as exited:
             main([name, str(stored / "run"), *map(str, words)])
         output, errors = capsys.readouterr()
-        assert exited.value.code == 0, errors
-        return output
+        assert exited.value.code == status, errors
+        return errors if status else output
 
     return command
 
 
-def test_it_is_shown(varimp, stored):
-    report, shown = json.loads((stored / "run" / "report.json").read_text()), json.loads(varimp("show", "--json"))
-    assert shown["status"] == "finished"
-    assert shown["importance"] == report["importance"]
-    assert shown["symbolic"]["chosen"]["formula"] == report["symbolic"]["chosen"]["formula"]
-    assert "flow rate" in varimp("show")
+def holds(shown, expected):
+    """Whether it has all that was expected, and perhaps further keys."""
+    if isinstance(expected, dict):
+        return all(holds(shown.get(key), value) for key, value in expected.items())
+    if isinstance(expected, list):
+        return len(shown) == len(expected) and all(map(holds, shown, expected))
+    return shown == expected
+
+
+def test_it_is_shown_as_it_was(varimp, stored):
+    expected = json.loads((stored / "shown.json").read_text())
+    assert holds(json.loads(varimp("show", "--json")), expected)
+    answer = varimp("show")
+    assert "flow rate" in answer
+    assert ("Share" if expected["format"] >= 3 else "Adds") in answer
 
 
 @pytest.mark.parametrize("form", ["html", "markdown", "csv", "json", "python", "latex"])
@@ -41,25 +55,38 @@ def test_it_is_exported(varimp, form):
     assert "heat" in varimp("export", "--format", form)
 
 
-@pytest.mark.parametrize("model", ["forest", "formula"])
+@pytest.mark.parametrize("model", ["default", "forest", "formula"])
 def test_it_predicts_as_it_did(varimp, stored, model):
-    expected = pl.read_csv(stored / f"{model}.csv")
-    predicted = pl.read_csv(io.StringIO(varimp("predict", stored / "table.csv", "--model", model)))
+    expected, flags = pl.read_csv(stored / f"{model}.csv"), ["--model", model] * (model != "default")
+    predicted = pl.read_csv(io.StringIO(varimp("predict", stored / "table.csv", *flags)))
     assert_frame_equal(predicted.select(expected.columns), expected, rel_tol=1e-9)
 
 
 def test_its_rows_are_explained(varimp, stored):
-    expected, explained = (
-        pl.read_csv(stored / "forest.csv"),
-        pl.read_csv(io.StringIO(varimp("explain", stored / "table.csv"))),
-    )
-    assert explained.sum_horizontal().to_numpy() == pytest.approx(
-        expected[:, 0 if stored.name == "format-1" else 1].to_numpy()
-    )
+    positive = json.loads((stored / "shown.json").read_text())["data"].get("positive")
+    expected = pl.read_csv(stored / "default.csv")[f"p_{positive}" if positive else "prediction"]
+    explained = pl.read_csv(io.StringIO(varimp("explain", stored / "table.csv")))
+    assert explained.sum_horizontal().to_numpy() == pytest.approx(expected.to_numpy(), abs=1e-7)
 
 
-@pytest.mark.parametrize("stored", ["format-1"], indirect=True)
-@pytest.mark.parametrize("model", ["forest", "formula"])
-def test_it_has_intervals(varimp, stored, model):
-    found = pl.read_csv(io.StringIO(varimp("predict", stored / "table.csv", "--model", model, "--interval", 0.9)))
-    assert ((found["lower"] <= found["prediction"]) & (found["prediction"] <= found["upper"])).all()
+@pytest.mark.parametrize("stored", NUMBERS, indirect=True)
+@pytest.mark.parametrize("flags", [[], ["--model", "formula"]])
+def test_it_has_intervals(varimp, stored, flags):
+    found = pl.read_csv(io.StringIO(varimp("predict", stored / "table.csv", *flags, "--interval", 0.9)))
+    observed = pl.read_csv(stored / "table.csv")["output"]
+    assert observed.is_between(found["lower"], found["upper"]).mean() > 0.85
+
+
+@pytest.mark.parametrize("stored", ["format-2/numbers"], indirect=True)
+def test_a_run_without_a_model_of_the_drivers_says_so_and_is_not_changed_by_resuming(varimp, stored):
+    assert "--model forest" in varimp("predict", stored / "table.csv", "--model", "drivers", status=2)
+    expected, resumed = json.loads((stored / "shown.json").read_text()), json.loads(varimp("resume", "--json"))
+    assert all(holds(resumed[key], expected[key]) for key in ("verdict", "effects", "conclusion", "holdout"))
+    assert varimp("predict", stored / "table.csv") == varimp("predict", stored / "table.csv", "--model", "forest")
+
+
+@pytest.mark.parametrize("stored", ["format-1/numbers"], indirect=True)
+def test_resuming_a_run_without_effects_adds_them_and_a_model(varimp, stored):
+    resumed = json.loads(varimp("resume", "--json"))
+    assert (resumed["format"], set(resumed["effects"])) == (FORMAT, {"flow rate", "heat", "line"})
+    assert varimp("explain", stored / "table.csv").startswith("baseline,") and "drivers" in resumed["intervals"]

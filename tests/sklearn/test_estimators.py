@@ -58,7 +58,7 @@ def test_the_selector_keeps_the_drivers_with_their_names_and_types(mixed, frame,
 
 def test_the_selector_drops_nothing_that_it_cannot_judge(mixed):
     with pytest.warns(UserWarning, match="Too few rows"):
-        assert DriverSelector(formulas=False).fit(mixed[0][:8], mixed[1][:8]).get_support().all()
+        assert DriverSelector(formulas=False).fit(mixed[0][:7], mixed[1][:7]).get_support().all()
 
 
 def test_a_forest_is_that_of_analyze_whatever_the_number_of_jobs(mixed):

@@ -31,8 +31,7 @@ def test_many_small_effects_are_diffuse_and_none_is_called_noise():
     assert found.outcome == "diffuse"
     assert "noise" not in roles(found).values()
     assert found.conclusion.recommended is None
-    # Choosing a few of 80 inputs on the rows that score them would seem to explain a third.
-    assert min(subset.rmse for subset in found.subsets[:-1]) > 0.9 * x.sum(axis=0).std()
+    assert [(len(subset.inputs), subset.model) for subset in found.subsets] == [(80, "ridge")]
 
 
 @pytest.mark.parametrize("rows", [2, 9, 20])

@@ -14,7 +14,7 @@ from varimp_tui.core.work import SerialWork, StageOutput
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.forest.fit import fit_forest
 from varimp_tui.syntax.parser import parse
-from varimp_tui.verdict.choice import CHOICE, choose
+from varimp_tui.verdict.choice import CHOICES, choose
 from varimp_tui.verdict.stage import predict
 from varimp_tui.verdict.stage import run as run_verdict
 from varimp_tui.verdict.trials import choose_again
@@ -72,7 +72,7 @@ def test_an_input_that_a_formula_uses_in_vain_is_neither_a_driver_nor_noise():
 
 
 def test_a_folds_choice_and_predictions_do_not_depend_on_its_own_targets():
-    choice, held = CHOICE.validate_json(str(choose(DATA, None, (), 0.01)["choice"])), np.arange(0, 250, 4)
+    choice, held = CHOICES.validate_json(str(choose(DATA, None, (), 0.01)["choices"]))[0], np.arange(0, 250, 4)
     spoilt = DATA.y.copy()
     spoilt[held] = DATA.y[held[::-1]]
     one, other = (choose_again(data, [choice], [()], held, [[1], [2], [3]]) for data in (DATA, replace(DATA, y=spoilt)))

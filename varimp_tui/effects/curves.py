@@ -37,7 +37,7 @@ class Curves:
 
     def __init__(self, responses: Responses) -> None:
         self._responses, self._weights, self._random = responses, responses.weights, np.random.default_rng(0)
-        data, root = responses.data, responses.terms.root
+        data, root = responses.data, responses.root
         self._mean = mean_of(data.y if responses.label is None else 1.0 * (data.y == responses.label), data.weights)
         self._shifts = self._normal(len(root)) @ root
 
@@ -69,7 +69,7 @@ class Curves:
             first, last = low, high = grid[0], grid[-1]
         shown = (first <= grid) & (grid <= last) if is_fine else np.ones(len(grid), bool)
         inner = (low <= grid) & (grid <= high)
-        is_paired = any({variable.column} < inputs_of(term) for term in self._responses.terms.form.terms)
+        is_paired = any({variable.column} < inputs_of(term) for term in self._responses.terms)
         errors = _PAIRED_ERRORS if is_paired and is_fine else _LEG_ERRORS
         # One value that stands apart from both its neighbours, as one laboratory's recipe may, is no turn.
         steady = _without_spikes(lines) if is_fine else lines

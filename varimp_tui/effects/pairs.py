@@ -32,7 +32,7 @@ def listed_pairs(responses: Responses, variables: Sequence[Variable], taken: Col
     found = sorted(_sure_pairs(responses, variables), key=lambda each: -each[0])[:MOST_PAIRS]
     pairs = []
     for strength, pair, combined in found:
-        first, second = sorted(pair, key=_coarseness)
+        first, second = sorted(pair, key=lambda variable: (_coarseness(variable), variable.column))
         slices = _slices(responses, first, second)
         pairs.append(
             Interaction(inputs=[first.name, second.name], strength=min(strength, 1.0), axis=first.axis, slices=slices)
@@ -54,13 +54,13 @@ def _sure_pairs(
 
     It is in the target's own units, where a product is an interaction, or for classes in log-odds.
     """
-    data, terms = responses.data, responses.terms
+    data, terms = responses.data, responses.sums[0]
     rows, in_units = (
         np.arange(data.rows)[:: -(-data.rows // _ROWS)],
         responses.label is None and terms.form.link.scale != "linear",
     )
     in_units = in_units and len(np.unique(data.y)) > 2
-    together = {inputs_of(term) for term in terms.form.terms}
+    together = {inputs_of(term) for term in responses.terms if all(each.kind != "missing" for each in term)}
     pairs = [
         pair
         for pair in combinations(variables, 2)
@@ -94,7 +94,7 @@ def _sure_pairs(
         own = _left(values, curves, roots)
         strength, error = (
             own @ own / responses.weights[rows].sum(),
-            np.linalg.norm(terms.root @ (slopes @ (own * roots))),
+            np.linalg.norm(responses.root @ (slopes @ (own * roots))),
         )
         if strength >= _LEAST_STRENGTH and (own @ own) ** 2 > (_SURE + 4 * np.log(len(variables))) * error**2:
             combined = {

@@ -8,12 +8,13 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.calendar import YEAR
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.effects.variables import MISSING, Variable
-from varimp_tui.model.fitted import Model
+from varimp_tui.model.fitted import Model, TermSum
 from varimp_tui.model.terms import Cells
 
 # A step in a sum of terms that is small beside its curves, and wide enough to ride over a floor's corners.
@@ -37,8 +38,12 @@ class Responses:
 
     def __init__(self, model: Model, data: Dataset, label: int | None) -> None:
         self.model, self.data, self.label = model, data, label
-        self._place = label if label is not None and len(model.sums) > 1 else 0
-        self.terms = model.sums[self._place]
+        # The sums that move it: of many classes, only its own.
+        self.sums = model.sums[label : label + 1] if label is not None and len(model.sums) > 1 else model.sums
+        self.terms, self.root = (
+            [term for each in self.sums for term in each.form.terms],
+            block_diag(*(each.root for each in self.sums)),
+        )
         self.weights = np.ones(data.rows) if data.weights is None else data.weights
 
     def cells(self, rows: Array, *moves: tuple[Variable, Array | float]) -> Cells:
@@ -62,15 +67,16 @@ class Responses:
         return cells
 
     def predicted(self, cells: Cells) -> Predicted:
-        design = self.terms.design(cells)
-        sums = [
-            self.terms.coefficients @ design if each is self.terms else each.sums(cells) for each in self.model.sums
-        ]
+        designs = {each: each.design(cells) for each in self.sums}
+        sums = {
+            each: each.coefficients @ designs[each] if each in designs else each.sums(cells) for each in self.model.sums
+        }
 
-        def at(shift: float) -> Array:
-            return self._own(self.model.expected([each + shift * (at == self._place) for at, each in enumerate(sums)]))
+        def at(moved: TermSum | None, shift: float) -> Array:
+            return self._own(self.model.expected([values + shift * (each is moved) for each, values in sums.items()]))
 
-        return Predicted(at(0), design * ((at(_NUDGE) - at(-_NUDGE)) / (2 * _NUDGE)))
+        slopes = [design * ((at(each, _NUDGE) - at(each, -_NUDGE)) / (2 * _NUDGE)) for each, design in designs.items()]
+        return Predicted(at(None, 0), np.concatenate(slopes))
 
     def values(self, cells: Cells) -> Array:
         return self._own(self.model.expected([each.sums(cells) for each in self.model.sums]))

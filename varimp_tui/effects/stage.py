@@ -79,7 +79,7 @@ def curves_of(data: Dataset, model: Arrays, label: int | None, drivers: list[int
         _ties(responses.data, drivers),
         None if label is None else data.classes[label],
     )
-    shapes = {(term[0].inputs[0], term[0].kind) for term in responses.terms.form.terms}
+    shapes = {(term[0].inputs[0], term[0].kind) for term in responses.terms if len(term) == 1}
     for variable in (variable for column in drivers for variable in variables_of(responses.data, column)):
         if variable.aspect is None:
             effects[variable.name] = curves.effect(variable).model_copy(

@@ -29,6 +29,8 @@ class Axis:
     deviation: float = 1.0
     knots: tuple[float, ...] = ()
     ranks: tuple[float, ...] = ()
+    # Whether all its gaps got one fill, which then says nothing. A shape is 0 there.
+    is_blank_in_gaps: bool = False
     # Of a category: its commonest levels, the commonest first, with their shares of the rows.
     levels: tuple[float, ...] = ()
     shares: tuple[float, ...] = ()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 
 import numpy as np
@@ -39,7 +40,12 @@ class Basis(Cells):
         self.ties, self.columns = cache(self._ties), lru_cache(terms_kept(self.rows))(self._columns)
 
     def _learnt(self, column: int) -> Axis:
-        return (Axis.of_category if self.is_category[column] else Axis.of_number)(self.x[:, column])
+        values, gaps = self.x[:, column], None if self.gaps is None else self.gaps[:, column]
+        if self.is_category[column]:
+            return replace(Axis.of_category(values), is_blank_in_gaps=True)
+        if gaps is not None and 1 < gaps.sum() < self.rows and np.ptp(values[gaps]) == 0:
+            return replace(Axis.of_number(values[~gaps]), is_blank_in_gaps=True)
+        return Axis.of_number(values)
 
     def scaling(self, block: Array) -> tuple[Array, float]:
         """The means of its columns, and the factor that makes their variances sum to 1."""

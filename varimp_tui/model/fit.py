@@ -160,7 +160,7 @@ class Fit:
     @cached_property
     def root(self) -> Array:
         """The coefficients' covariance is `variance × rootᵀ root`."""
-        return lapack.dtrtri(cholesky(self.gram, self.penalties), lower=1)[0]
+        return root_of(self.gram, self.penalties)
 
     @cached_property
     def parts(self) -> dict[Term, Array]:
@@ -211,6 +211,11 @@ class Fit:
 def weighted_gram(lines: Array, weights: Array) -> Array:
     upper = blas.dsyrk(1.0, (lines * np.sqrt(weights)).T, trans=1)
     return upper + np.triu(upper, 1).T
+
+
+def root_of(gram: Array, penalties: Array) -> Array:
+    """The inverse of their sum is `rootᵀ root`."""
+    return lapack.dtrtri(cholesky(gram, penalties), lower=1)[0]
 
 
 def cholesky(gram: Array, penalties: Array) -> Array:

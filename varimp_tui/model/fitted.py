@@ -42,13 +42,13 @@ class TermSum:
     root: Array
 
     @classmethod
-    def of(cls, fit: Fit, link: Link) -> TermSum:
+    def of(cls, fit: Fit, link: Link, root: Array) -> TermSum:
         basis, plain = fit.problem.basis, np.eye(len(fit.design))
         for term, part in fit.parts.items():
             means, factor = basis.scaling(basis.block(term))
             plain[part, part], plain[part, 0] = factor, -factor * means
         form = Form(tuple(fit.variances), tuple(fit.widths), link)
-        return cls(form, fit.coefficients @ plain, np.sqrt(fit.variance) * fit.root @ plain)
+        return cls(form, fit.coefficients @ plain, np.sqrt(fit.variance) * root @ plain)
 
     @cached_property
     def parts(self) -> dict[Term, slice]:
@@ -91,7 +91,7 @@ class Model:
 
     inputs: tuple[Input, ...]
     layout: Layout
-    # One for a number. Of two classes, that of the second; of more, one for each.
+    # One for a number, or two for a hurdle. Of two classes, that of the second; of more, one for each.
     sums: tuple[TermSum, ...]
     forests: tuple[Forest, ...]
 
@@ -153,6 +153,9 @@ _LAYOUT = TypeAdapter(Layout)
 
 def expected(links: Sequence[Link], sums: Sequence[Array], is_of_classes: bool) -> Array:
     means = np.transpose([link.mean(each) for link, each in zip(links, sums, strict=True)])
+    if not is_of_classes and len(links) == 2:
+        # The first is the floor plus the chance of being above it.
+        return links[0].base + (means[:, 0] - links[0].base) / links[0].unit * (means[:, 1] - links[0].base)
     if not is_of_classes:
         return means[:, 0]
     return np.column_stack([1 - means, means]) if len(links) == 1 else means / means.sum(axis=1, keepdims=True)

@@ -9,6 +9,7 @@ import numpy as np
 from varimp_tui.core.work import StageOutput
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.model.basis import Basis
+from varimp_tui.model.parts import Part
 from varimp_tui.model.terms import Shape, Term
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import to_text
@@ -17,7 +18,7 @@ from varimp_tui.syntax.tree import Constant, Expression, Level, Variable, apply,
 MOST_FORMULAS = 6
 
 
-def formulas_of(symbolic: StageOutput | None, label: int | None, fold: int | None) -> tuple[str, ...]:
+def formulas_of(symbolic: StageOutput | None, part: Part, fold: int | None) -> tuple[str, ...]:
     """The formula that the search chose without this fold's rows, or on all, and a few simpler ones from its front.
 
     A search can bend a formula around a few rows with an idle input, for less than its nodes cost. So on all rows, a
@@ -25,8 +26,8 @@ def formulas_of(symbolic: StageOutput | None, label: int | None, fold: int | Non
     """
     if symbolic is None or (report := symbolic.findings.symbolic) is None:
         return ()
-    place = (label or 0) if report.by_class else 0
-    suffix = "" if label is None else f"_{place}"
+    place = part if report.by_class and isinstance(part, int) else 0
+    suffix = "" if part is None else f"_{place}"
     fronts, folds = (symbolic.arrays[name + suffix] for name in ("fold_formulas", "formula_folds"))
     if fold is None:
         chosen = [variables(parse(text)) for text in fronts[np.unique(folds, return_index=True)[1]].tolist()]

@@ -128,7 +128,9 @@ def readings(y: Array) -> Iterator[Reading]:
 def _normal(y: Array, sides: Array, step: float, scale: Literal["linear", "log", "logit"], unit: float) -> Reading:
     """A row on a floor or cap is only known to lie beyond all the others."""
     inside = sides == 0
-    z = np.clip(y, y[inside].min(), y[inside].max()) / unit
+    low, high = y[inside].min(), y[inside].max()
+    # A rounded value stands for half a step on either side of it.
+    z = np.clip(y, low - min(step, abs(low)) / 2, high + min(step, abs(unit - high)) / 2) / unit
     slopes = 1 / z if scale == "log" else 1 / (z * (1 - z)) if scale == "logit" else np.ones(len(z))
     z = np.log(z) if scale == "log" else logit(z) if scale == "logit" else z
     origin, stretch = float(np.median(z)), float(z.std())

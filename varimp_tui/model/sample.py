@@ -16,7 +16,7 @@ CHOOSING_ROWS, MOST_ROWS = 8000, 25_000
 # A wide table has fewer, but however wide it is, it keeps the last number.
 MOST_CELLS, ENOUGH_ROWS = 5_000_000, 1000
 # A row may recur by chance if independent columns would give it in this share of tables. Real ones are not independent.
-_BY_CHANCE = 1e-7
+_BY_CHANCE, _FEWEST_PASTED = 1e-7, 8
 # The share of a series that is only learnt from.
 _PAST = 0.35
 
@@ -64,19 +64,16 @@ def _copies(data: Dataset) -> Array:
     columns = [data.y, *data.x.T]
     if data.weights is not None or not len(repeats := repeated_rows(columns, data.rows)):
         return np.empty(0, int)
-    _, which, counts = np.unique(np.transpose(columns), axis=0, return_inverse=True, return_counts=True)
-    log_expected = np.log(data.rows) + sum(_log_shares(values)[repeats] for values in columns)
-    times = (
-        np.gcd.reduce(counts)
-        if np.sum([np.log(len(np.unique(each))) for each in columns]) > 2 * np.log(data.rows)
-        else 1
-    )
+    distinct, which, counts = np.unique(np.transpose(columns), axis=0, return_inverse=True, return_counts=True)
+    expected = data.rows * np.prod([_shares_of_others(values) for values in distinct.T], axis=0)
+    times = np.gcd.reduce(counts) if len(counts) >= _FEWEST_PASTED else 1
     order = np.argsort(which, kind="stable")
     turns = np.empty(data.rows, int)
     turns[order] = np.arange(data.rows) - np.repeat(np.cumsum(counts) - counts, counts)
-    return repeats[(log_expected < np.log(_BY_CHANCE)) | (turns[repeats] % times > 0)]
+    return repeats[(expected[which[repeats]] < _BY_CHANCE) | (turns[repeats] % times > 0)]
 
 
-def _log_shares(values: Array) -> Array:
+def _shares_of_others(values: Array) -> Array:
+    """For each value, the share of the others that equal it."""
     _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.log(counts / len(values))[which]
+    return (counts[which] - 1) / len(values)

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.statistics import effective_rows
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.model.basis import basis_of
 from varimp_tui.model.fit import Fit, Problem
 from varimp_tui.model.formulas import formula_terms
-from varimp_tui.model.links import Reading, readings
+from varimp_tui.model.links import SCALE_COST, Reading
 from varimp_tui.model.odds import Support, enough_for
+from varimp_tui.model.parts import HURDLE, Part, may_be_hurdle, readings_of, row_weights
 from varimp_tui.model.prior import Prior
 from varimp_tui.model.proposals import Screen
 from varimp_tui.model.rivals import Rivals
@@ -26,23 +26,13 @@ from varimp_tui.model.spread import with_noise
 _CLOSE = 30.0
 
 
-def target_of(data: Dataset, label: int | None) -> Array:
-    return data.y if label is None else 1.0 * (data.y == label)
-
-
-def row_weights(data: Dataset, train: Array | None = None) -> Array:
-    """They sum to the number of equal rows that would tell as much."""
-    weights = (np.ones(data.rows) if data.weights is None else data.weights) * (1 if train is None else train)
-    return weights * effective_rows(weights) / weights.sum()
-
-
 def renoised(data: Dataset, fit: Fit, may_be_uneven: bool = False) -> Fit:
     return with_noise(fit, data.units() is not None, data.groups, may_be_uneven)
 
 
-def first_fit(data: Dataset, label: int | None, weights: Array) -> Fit:
+def first_fit(data: Dataset, part: Part) -> Fit:
     """A few rounds on every scale that the target allows, and the likeliest of those."""
-    basis, every = basis_of(data), np.ones(len(data.inputs), bool)
+    basis, every, weights = basis_of(data), np.ones(len(data.inputs), bool), row_weights(data, part)
 
     def tried(reading: Reading) -> Fit:
         empty = Fit(Problem(Prior(basis), reading, weights, data.units()), {})
@@ -51,7 +41,7 @@ def first_fit(data: Dataset, label: int | None, weights: Array) -> Fit:
         fits = (renoised(data, improved(fit, [*Screen(fit, every).singles()])) for fit in starts)
         return unmasked(likeliest(climbed(fit, every, 1) for fit in fits), every)
 
-    fits = [tried(reading) for reading in readings(target_of(data, label))]
+    fits = [tried(reading) for reading in readings_of(data, part)]
     close = [fit for fit in fits if fit.score > likeliest(fits).score - _CLOSE]
     return renoised(data, close[0] if len(close) == 1 else likeliest(climbed(fit, every, 1) for fit in close))
 
@@ -64,10 +54,10 @@ def searched(data: Dataset, fit: Fit) -> Fit:
     return other
 
 
-def against_formulas(data: Dataset, label: int | None, fit: Fit, formulas: Sequence[str]) -> Fit:
+def against_formulas(data: Dataset, part: Part, fit: Fit, formulas: Sequence[str]) -> Fit:
     """The fit, unless a formula describes the rows in fewer nats than its whole sum of terms."""
     basis, found = fit.problem.basis, [fit]
-    for reading in readings(target_of(data, label)) if formulas else ():
+    for reading in readings_of(data, part) if formulas else ():
         is_log = reading.link.scale == "log"
         terms = [*formula_terms(basis, formulas, is_log)]
         problem = Problem(fit.problem.prior, reading, fit.problem.weights, fit.problem.units)
@@ -89,14 +79,20 @@ class Selection(NamedTuple):
     by_forest: tuple[Array, Array] | None = None
 
 
-def selected(data: Dataset, label: int | None, weights: Array, formulas: Sequence[str], alpha: float) -> Selection:
-    fit, enough = (
-        against_formulas(data, label, searched(data, first_fit(data, label, weights)), formulas),
-        enough_for(alpha),
-    )
+def selected(data: Dataset, part: Part, formulas: Sequence[str], alpha: float) -> dict[Part, Selection]:
+    """Of this part of the target or, where a hurdle describes a number better, of its two parts."""
+    fit = against_formulas(data, part, searched(data, first_fit(data, part)), formulas)
     elimination = Elimination(data, fit)
-    if elimination.beats_terms() and (supports := elimination.drivers(enough)):
-        return Selection(fit, supports, elimination.predictions(supports))
+    if elimination.beats_terms() and (supports := elimination.drivers(enough_for(alpha))):
+        return {part: Selection(fit, supports, elimination.predictions(supports))}
+    fits = {part: fit}
+    if may_be_hurdle(data, fit.problem.reading):
+        hurdle = {each: searched(data, first_fit(data, each)) for each in HURDLE}
+        fits = hurdle if sum(each.score for each in hurdle.values()) > fit.score + SCALE_COST else fits
+    return {each: _challenged(data, fit, enough_for(alpha / len(fits))) for each, fit in fits.items()}
+
+
+def _challenged(data: Dataset, fit: Fit, enough: float) -> Selection:
     rivals = Rivals(fit, enough, data.units() is not None, data.groups)
     supports = rivals.settle()
     return Selection(rivals.fit, supports)

@@ -25,7 +25,9 @@ FEWEST_FOR_SPREAD = 30
 _MOST_UNEVEN = 3.0
 # Heavy tails cost so many nats, and a larger error than so many times the 90th percentile says no more of the spread.
 TAILS_COST, _WILD = 3.0, 3.0
+# Noise that settings share costs so many nats, as there were several ways to form them.
 _SETTINGS_COST = 8.0
+_FOLDS = 10
 
 
 def with_prediction(x: Array, gaps: Array | None, predicted: Array) -> tuple[Array, Array | None]:
@@ -56,7 +58,13 @@ def with_noise(fit: Fit, is_shared: bool, groups: Array | None, may_be_uneven: b
     sums = fit.coefficients @ fit.plain_design
     errors, is_plain = reading.y - sums, family.sides is None
     if is_shared and is_plain:
-        fit = moved(fit, noise=problem.noise.shared_as(errors, problem.weights, groups))
+        # A fit follows what its groups share, so their own errors would understate that.
+        fresh = (
+            errors
+            if groups is None
+            else reading.y - np.clip(fit.held_out(groups % _FOLDS), reading.y.min(), reading.y.max())
+        )
+        fit = moved(fit, noise=problem.noise.shared_as(fresh, problem.weights, groups))
     elif is_plain and fit.inputs and (settings := problem.basis.settings):
         # What the terms miss about a setting is the same in all its rows. Taken as fresh, it would bend the curves.
         noises = [problem.noise.shared_as(errors, problem.weights, each) for each in settings]
@@ -66,7 +74,7 @@ def with_noise(fit: Fit, is_shared: bool, groups: Array | None, may_be_uneven: b
         if noise.intraclass:
             other = moved(fit, noise=noise)
             fit = other if other.score > fit.score + _SETTINGS_COST * (not problem.noise.intraclass) else fit
-    inside = reading.y if is_plain else reading.y[family.sides == 0]
+    inside = reading.y[(problem.weights > 0) & (is_plain or family.sides == 0)]
     if family.has_tails or np.unique(inside, return_counts=True)[1].max() < POINT_MASS * len(inside):
         cost = reading.cost + (-TAILS_COST if family.has_tails else TAILS_COST)
         toggled = reading._replace(family=replace(family, has_tails=not family.has_tails), cost=cost)

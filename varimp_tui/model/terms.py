@@ -104,12 +104,14 @@ class Cells:
         if wanted.kind in calendar.CYCLES:
             return _of_date(wanted.kind, self.cycle_days.get((column, wanted.kind), values)) * ~gaps
         if axis.levels:
-            return _of_category(wanted, axis, values) * ~gaps
-        if wanted.kind != "wave" and wanted.kind not in COSINES:
-            return _of_number(wanted, axis, values)
-        if column not in self._places:
-            self._places[column] = axis.places(values)
-        return _of_places(wanted, axis.distinct, self._places[column])
+            found = _of_category(wanted, axis, values)
+        elif wanted.kind == "wave" or wanted.kind in COSINES:
+            if column not in self._places:
+                self._places[column] = axis.places(values)
+            found = _of_places(wanted, axis.distinct, self._places[column])
+        else:
+            found = _of_number(wanted, axis, values)
+        return found * ~gaps if axis.is_blank_in_gaps else found
 
 
 def _of_number(wanted: Shape, axis: Axis, values: Array) -> Array:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,16 +13,20 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.forest.fit import FittedForest
 from varimp_tui.model.evidence import Pool
 from varimp_tui.model.families import Bernoulli, Normal
-from varimp_tui.model.fit import Fit
+from varimp_tui.model.fit import Fit, root_of
 from varimp_tui.model.fitted import Layout, Model, TermSum, expected
 from varimp_tui.model.links import Link, Reading, pulled_in
 from varimp_tui.model.prior import FEW_LEVELS, USUAL_VARIANCE, Prior
 from varimp_tui.model.search import climbed, improved
-from varimp_tui.model.terms import Term, inputs_of, shape
+from varimp_tui.model.terms import Term, inputs_of, is_block, product, shape
 from varimp_tui.model.trees import small_forest, unseen
 
 # With more drivers than this, the curve that each is given is a gentle one.
 _FEW_DRIVERS = 10
+# So many drivers, each of which explains this share of another, may stand in for its gaps.
+_MOST_STANDING_IN, _STANDS_IN = 3, 0.05
+# However straight a driver seems, its band allows for a curve of so many times the noise's variance over the rows.
+_DOUBTED_CURVE = 200.0
 # Forests take part in a prediction if they lower its loss by this share.
 _FORESTS_HELP = 0.01
 # Rows in units are held out in so many folds.
@@ -39,6 +43,12 @@ def finished(data: Dataset, fit: Fit, drivers: Sequence[int], rounds: int) -> Fi
         distinct = 0 if basis.is_category[column] else basis.axis(column).distinct
         curve = "square" if distinct <= FEW_LEVELS else "curve" if len(drivers) <= _FEW_DRIVERS else "gentle"
         kept += [(basis.plain(column),), *[(shape(column, curve),)] * (distinct > 2)]
+    for column in (column for column in drivers if basis.gaps is not None and basis.gaps[:, column].any()):
+        # Where its cell is filled, the other drivers stand in for it. That must not bend their own curves.
+        others = [other for other in drivers if other != column and basis.ties(column)[other] > _STANDS_IN][
+            :_MOST_STANDING_IN
+        ]
+        kept += [(gap := shape(column, "missing"),), *(product(gap, basis.plain(other)) for other in others)]
     variances = dict.fromkeys(kept, USUAL_VARIANCE - 4) | fit.variances
     fit = improved(Fit(fit.problem.under(Prior(basis, frozenset(kept))), variances, fit))
     return climbed(fit, basis.mask(drivers), rounds, scans=data.rows < 1000)
@@ -46,7 +56,7 @@ def finished(data: Dataset, fit: Fit, drivers: Sequence[int], rounds: int) -> Fi
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """`fits` are `finished`, one for each class that is modelled, on the rows of the mask `train`."""
+    """`fits` are `finished`, one for each part of the target, on the rows of the mask `train`."""
 
     data: Dataset
     fits: Sequence[Fit]
@@ -56,7 +66,7 @@ class Training:
     @cached_property
     def model(self) -> Model:
         basis, (weights, _) = self.fits[0].problem.basis, self._blend
-        sums = tuple(TermSum.of(fit, self._link(fit)) for fit in self.fits)
+        sums = tuple(TermSum.of(fit, self._link(fit), _doubting(fit)) for fit in self.fits)
         helping = [(weight, fitted.forest) for weight, fitted in zip(weights[1:], self._forests, strict=True) if weight]
         axes = {column: basis.axis(column) for column in self.drivers}
         shares = (float(weights[0]), *(float(weight) for weight, _ in helping))
@@ -94,22 +104,20 @@ class Training:
     @cached_property
     def _clean(self) -> Array:
         """A target of numbers, with wild cells pulled in."""
-        fit = self.fits[0]
+        fit = self.fits[-1]
         if not isinstance((reading := fit.problem.reading).family, Normal):
             return self.data.y
-        clean = pulled_in(reading.y, _inside(reading, fit.coefficients @ fit.plain_design, fit.problem.weights > 0))
-        return np.where(clean == reading.y, self.data.y, reading.link.value(clean))
+        seen = fit.problem.weights > 0
+        clean = pulled_in(reading.y[seen], _inside(reading, fit.coefficients @ fit.plain_design, seen)[seen])
+        found = np.array(self.data.y)
+        found[seen] = np.where(clean == reading.y[seen], found[seen], reading.link.value(clean))
+        return found
 
     def _link(self, fit: Fit) -> Link:
         reading, seen = fit.problem.reading, fit.problem.weights > 0
         sums = (fit.coefficients @ fit.plain_design)[seen]
         if isinstance(reading.family, Bernoulli):
-            # The mean chance over the posterior is nearer to even than the chance at its mode (MacKay).
-            doubt = np.median(
-                fit.variance * ((fit.root @ fit.design[:, seen][:, :: 1 + len(sums) // 200]) ** 2).sum(axis=0)
-            )
-            centre, stretch = reading.family.start(reading.y[seen])[0], float((1 + np.pi * doubt / 8) ** -0.5)
-            return replace(reading.link.within(sums, 0.0), origin=float(centre * (1 - stretch)), stretch=stretch)
+            return reading.link.within(sums, 0.0)
         if not isinstance(reading.family, Normal):
             return reading.link.within(np.minimum(sums, np.log(reading.y.max())), 1.0)
         link = reading.link.within(_inside(reading, sums, seen), fit.variance)
@@ -124,8 +132,9 @@ class Training:
         """One of the target and, for a number, one of what the terms leave of it."""
         if self.data.classes:
             return [small_forest(self.data, self.drivers, None, self.train, is_kept=True)]
-        fit = self.fits[0]
-        left = self._clean - self._link(fit).mean(fit.coefficients @ fit.plain_design)
+        left = self._clean - expected(
+            [*map(self._link, self.fits)], [fit.coefficients @ fit.plain_design for fit in self.fits], False
+        )
         return [small_forest(self.data, self.drivers, each, self.train, is_kept=True) for each in (self._clean, left)]
 
     @cached_property
@@ -163,3 +172,12 @@ def _inside(reading: Reading, sums: Array, seen: Array) -> Array:
     """Within the target's own range. Past a floor or cap there is no end to that."""
     floor, cap = reading.link.floor, reading.link.cap
     return np.clip(sums, -np.inf if floor else reading.y[seen].min(), np.inf if cap else reading.y[seen].max())
+
+
+def _doubting(fit: Fit) -> Array:
+    """As `Fit.root`, with the kept curves less firmly held at 0 than the evidence holds them."""
+    penalties = fit.penalties.copy()
+    for term, part in fit.parts.items():
+        if term in fit.problem.prior.kept and is_block(term):
+            penalties[part] = np.minimum(penalties[part], fit.problem.weights.sum() / _DOUBTED_CURVE)
+    return root_of(fit.gram, penalties)

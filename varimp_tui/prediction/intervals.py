@@ -19,9 +19,9 @@ from varimp_tui.expression.residuals import design_effect
 from varimp_tui.model.basis import basis_of
 from varimp_tui.model.fitted import TermSum
 from varimp_tui.model.links import Link
+from varimp_tui.model.parts import row_weights
 from varimp_tui.model.proposals import highest
 from varimp_tui.model.sample import CHOOSING_ROWS, rows_of, sample_of
-from varimp_tui.model.selection import row_weights
 from varimp_tui.model.spread import FEWEST_FOR_SPREAD, spread_of, with_prediction
 from varimp_tui.model.terms import Cells
 from varimp_tui.prediction.held_out import by_forest, by_formula
@@ -88,7 +88,7 @@ class Intervals:
         if self._spread:
             basis = self._spread.problem.basis
             cells = Cells(*self._cells(x, gaps, np.nan_to_num(self._tamed(predicted))), basis.inputs, basis.axis)
-            sizes = self._link.mean(TermSum.of(self._spread, self._link).sums(cells))
+            sizes = self._link.mean(TermSum.of(self._spread, self._link, self._spread.root).sums(cells))
         return self._ends(predicted, sizes, level)
 
     @property

@@ -12,19 +12,18 @@ from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.model.basis import basis_of
 from varimp_tui.model.fit import Fit, Problem
-from varimp_tui.model.links import readings
+from varimp_tui.model.parts import Part, readings_of, row_weights
 from varimp_tui.model.prior import Prior
 from varimp_tui.model.sample import CHOOSING_ROWS, sample_of
-from varimp_tui.model.selection import renoised, row_weights, selected, target_of
+from varimp_tui.model.selection import Selection, renoised, selected
 from varimp_tui.model.terms import Term, inputs_of
 from varimp_tui.verdict.standings import Standing, standings_of
 
 
 @dataclass
 class Choice:
-    # None for a target of numbers.
-    label: int | None
-    # The place of the target's reading among those that it allows, by its scale and family.
+    part: Part
+    # As `Reading.name`.
     reading: tuple[str, str]
     # With the places of their variances.
     terms: list[tuple[Term, int]]
@@ -43,25 +42,29 @@ class Choice:
 
     def refitted(self, data: Dataset, train: Array | None = None) -> Fit:
         """Its terms on the rows of a mask."""
-        allowed = [*readings(target_of(data, self.label))]
+        allowed = [*readings_of(data, self.part)]
         reading = next((one for one in allowed if one.name == self.reading), allowed[0])
-        problem = Problem(Prior(basis_of(data)), reading, row_weights(data, train), data.units())
+        problem = Problem(Prior(basis_of(data)), reading, row_weights(data, self.part, train), data.units())
         return renoised(data, Fit(problem, dict(self.terms)), may_be_uneven=True)
 
     def without_standings(self) -> Choice:
         return replace(self, standings=[])
 
 
-CHOICE = TypeAdapter(Choice)
+CHOICES = TypeAdapter(list[Choice])
 
 
-def choose(data: Dataset, label: int | None, formulas: Sequence[str], alpha: float) -> Arrays:
+def choose(data: Dataset, part: Part, formulas: Sequence[str], alpha: float) -> Arrays:
     """A task."""
-    sample = sample_of(data, CHOOSING_ROWS)
-    selection = selected(sample, label, row_weights(sample), formulas, alpha)
+    selections = selected(sample_of(data, CHOOSING_ROWS), part, formulas, alpha)
+    choices = [_choice(each, selection, alpha / len(selections)) for each, selection in selections.items()]
+    return {"choices": np.array(CHOICES.dump_json(choices).decode())}
+
+
+def _choice(part: Part, selection: Selection, alpha: float) -> Choice:
     fit, drivers = selection.fit, list(selection.supports)
-    choice = Choice(
-        label=label,
+    return Choice(
+        part=part,
         reading=fit.problem.reading.name,
         terms=[
             pair
@@ -70,8 +73,7 @@ def choose(data: Dataset, label: int | None, formulas: Sequence[str], alpha: flo
         ],
         drivers=drivers,
         is_rough=selection.by_forest is not None,
-        optimism=2 * fit.price / sample.rows * fit.unexplained,
+        optimism=2 * fit.price / fit.problem.weights.sum() * fit.unexplained,
         intraclass=fit.problem.noise.intraclass,
         standings=standings_of(selection, alpha),
     )
-    return {"choice": np.array(CHOICE.dump_json(choice).decode())}

@@ -61,7 +61,7 @@ class Roles:
         said = [f"{'With none of them' if standing.twins else 'Without it'}, errors on unseen rows are {errors}."]
         if standing.twins:
             said.insert(0, f"{listing(judgement.interchangeable, 4)} might do as well.")
-        if standing.separates:
+        if standing.separates and self._classes:
             effects = {label: float(by_label[label]) for label in standing.separates}
             ordered = sorted(effects, key=lambda label: -effects[label])
             judgement.separates = {self._classes[label]: effects[label] for label in ordered}

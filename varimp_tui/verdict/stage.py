@@ -15,9 +15,10 @@ from varimp_tui.core.work import StageOutput, Task, Work
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.model.fitted import Model
 from varimp_tui.model.formulas import formulas_of
+from varimp_tui.model.parts import parts_of
 from varimp_tui.model.sample import CHOOSING_ROWS, MOST_CELLS, rows_of, sample_of, stretches_ahead
 from varimp_tui.verdict import wording
-from varimp_tui.verdict.choice import CHOICE, Choice, choose
+from varimp_tui.verdict.choice import CHOICES, Choice, choose
 from varimp_tui.verdict.roles import Roles
 from varimp_tui.verdict.standings import Standing, merged
 from varimp_tui.verdict.trials import choose_again, named_by, predict_ahead, predict_by_all, train
@@ -41,7 +42,9 @@ def run(
     if sample.rows < FEWEST_ROWS or np.ptp(sample.y) == 0 or np.ptp(folds) == 0:
         return _untested(sample)
     choices, by_all = _choices(data, settings, work, symbolic)
-    drivers, variances = named_by(choices), np.var(sample.y[:, None] == np.arange(len(choices)), axis=0)
+    drivers, variances = named_by(choices), np.ones(len(choices))
+    if data.classes:
+        variances = np.var(sample.y[:, None] == [choice.part for choice in choices], axis=0)
     standings = merged([one.standings for one in choices], [one.drivers for one in choices], variances)
     arrays, held_out = dict[str, Array](), HeldOut(by_all[0], [], [], by_all[0])
     if drivers:
@@ -117,12 +120,12 @@ def _choices(
     data: Dataset, settings: VerdictSettings, work: Work, symbolic: StageOutput | None
 ) -> tuple[list[Choice], Array]:
     """And what all inputs predict. Each of many classes is told from the rest, at the level divided by their number."""
-    labels = [None] if not data.classes else [1] if len(data.classes) == 2 else range(len(data.classes))
-    alpha = settings.alpha / len(labels)
-    tasks = [Task(choose, (label, formulas_of(symbolic, label, None), alpha), "choosing drivers") for label in labels]
+    parts = parts_of(data)
+    alpha = settings.alpha / len(parts)
+    tasks = [Task(choose, (part, formulas_of(symbolic, part, None), alpha), "choosing drivers") for part in parts]
     tasks.append(Task(predict_by_all, (settings.folds, settings.seed), "all inputs"))
     *chosen, by_all = _done(work, tasks, 0.0, 0.6)
-    return [CHOICE.validate_json(str(one["choice"])) for one in chosen], by_all["predicted"]
+    return [choice for one in chosen for choice in CHOICES.validate_json(str(one["choices"]))], by_all["predicted"]
 
 
 def _trained(
@@ -139,7 +142,7 @@ def _trained(
     kin = [[driver, *standings[driver].twins] for driver in named_by(choices)]
     tasks = [Task(train, (choices, not tests), "fitting the drivers")]
     for fold, test in tests.items():
-        formulas = [formulas_of(symbolic, one.label, fold) if one.has_formula else () for one in choices]
+        formulas = [formulas_of(symbolic, one.part, fold) if one.has_formula else () for one in choices]
         tasks.append(Task(choose_again, (choices, formulas, test, kin), f"choosing again, fold {fold + 1}"))
     ahead = stretches_ahead(sample.folds(settings.folds, settings.seed)) if data.ordered and not data.classes else []
     tasks += [Task(predict_ahead, (choices, *ends), "predicting ahead") for ends in ahead]

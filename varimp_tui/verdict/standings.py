@@ -48,6 +48,9 @@ def standings_of(selection: Selection, alpha: float) -> list[Standing]:
     # On a rough table, a forest's elimination has asked more of each input.
     least = LEAST_SHARE if selection.by_forest is None else np.log(TOLERANCE)
     (log_odds, bounds, tolerances), alone = _further(fit, least), _further(empty, LEAST_SHARE)[0] >= enough
+    if basis.gaps is not None:
+        # The rows that lack an input say nothing of what it could add to them.
+        bounds = np.minimum(bounds / np.maximum(1 - basis.gaps.mean(axis=0), 1e-3), 1)
     # A full search has found each of them wanting, which counts for more than this look at its outlines.
     found = [
         Standing(*each)
@@ -122,7 +125,10 @@ def _absence(fit: Fit, column: int) -> str | None:
         return "only"
     gaps, contrast = fit.problem.basis.gaps[:, column], np.zeros(len(fit.design))
     for term in own:
-        if len(term) == 1 and term[0].kind not in ("line", "log", "rank"):
+        # A value that follows from other inputs may well differ from the rest along a line.
+        if len(term) == 1 and (
+            fit.problem.basis.axis(column).is_blank_in_gaps or term[0].kind not in ("line", "log", "rank")
+        ):
             contrast[fit.parts[term]] = (lines := fit.plain_design[fit.parts[term]])[:, gaps].mean(axis=1) - lines[
                 :, ~gaps
             ].mean(axis=1)
@@ -131,7 +137,7 @@ def _absence(fit: Fit, column: int) -> str | None:
 
 
 def merged(each: Sequence[Sequence[Standing]], drivers: Sequence[Sequence[int]], shares: Array) -> list[Standing]:
-    """Of the standings for each class against the rest. A class weighs by its share of the variance, as in R²."""
+    """Of the standings for each part of the target. A class weighs by its share of the variance, as in R²."""
     if len(each) == 1:
         return list(each[0])
     named = {column for some in drivers for column in some}

@@ -97,7 +97,7 @@ def _chosen_again(sample: Dataset, choice: Choice, rest: Array, formulas: Sequen
     # A formula has seen every row, so the fold has its own.
     fit = improved(fit.only(term for term in fit.variances if term[0].kind != "formula"))
     fit = climbed(fit, np.ones(len(sample.inputs), bool), 3 if choice.has_formula else 1)
-    return against_formulas(sample, choice.label, fit, formulas)
+    return against_formulas(sample, choice.part, fit, formulas)
 
 
 def _subsets(training: Training, path: list[int], kin: Sequence[Sequence[int]]) -> Arrays:

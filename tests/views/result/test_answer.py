@@ -39,9 +39,9 @@ def test_the_shell_and_the_report_say_the_same_with_one_r2(report):
     assert "--group-by" in words(lines) and "--group-by" not in first_page
 
 
-def test_the_drivers_that_are_enough_come_first(report):
+def test_the_drivers_that_are_enough_are_called_the_first_only_if_they_are(report):
     report.subsets[3].inputs = ["x1", "x2", "x3", "x6"]
-    assert answer.lead(report) == "x1, x2, x3, x6, x4 and x5 drive yield. The first 4 predict nearly as well."
+    assert answer.lead(report) == "x1, x2, x3, x4, x5 and x6 drive yield. 4 of them predict nearly as well."
 
 
 def test_a_filter_comes_before_everything(report):

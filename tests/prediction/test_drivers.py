@@ -1,0 +1,76 @@
+"""The model of the drivers, as `predict` and `explain` use it."""
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.special import expit
+
+import varimp_tui as varimp
+from tests.verdict.tables import draws
+from varimp_tui.core.errors import VarimpError
+
+A, B, C, IDLE, NOISE, JITTER = draws(2400, 6)
+PATCH = np.sin(9 * np.round(2 * A)) * np.cos(7 * np.round(2 * B))
+# Each target, and its mean given the inputs.
+LAWS = {
+    "sum": (3 * A + B * C + NOISE, 3 * A + B * C),
+    "skewed": (np.exp((A + B) / 2 + NOISE / 4), np.exp((A + B) / 2 + 1 / 32)),
+    "hurdle": ((expit(2 * A) > expit(JITTER * 1.7)) * np.exp(2 + B / 3 + NOISE / 9), expit(2 * A) * np.exp(2 + B / 3)),
+    "rough": (PATCH + NOISE / 10, PATCH),
+}
+INPUTS = pl.DataFrame({"a": A, "b": B, "c": C, "idle": IDLE})
+KNOWN, FRESH = INPUTS[:600], INPUTS[600:]
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*outside the range", "ignore:Each row sums")
+
+
+def analyzed(y):
+    return varimp.analyze(KNOWN, y[:600], methods="verdict", workers=1)
+
+
+@pytest.mark.parametrize("law", LAWS)
+def test_the_printed_r2_is_that_of_predict_which_needs_only_the_drivers(law, tmp_path):
+    (y, mean), result = LAWS[law], analyzed(LAWS[law][0])
+    predicted, fresh = result.predict(FRESH[result.drivers]), y[600:]
+    assert "idle" not in result.drivers
+    assert 1 - np.mean((fresh - predicted) ** 2) / fresh.var() == pytest.approx(
+        result.report.conclusion.drivers_r2, abs=0.1 if law == "rough" else 0.05
+    )
+    assert np.mean((predicted - mean[600:]) ** 2) < (0.2 if law == "rough" else 0.03) * fresh.var()
+    assert varimp.load(result.save(tmp_path / "run")).predict(FRESH).tolist() == predicted.tolist()
+
+    ends = result.predict_table(FRESH[result.drivers], interval=0.9)
+    assert pl.Series(fresh).is_between(ends["lower"], ends["upper"]).mean() == pytest.approx(0.9, abs=0.04)
+    explained = result.explain(FRESH[result.drivers][:50])
+    assert explained.columns == ["baseline", *result.drivers]
+    assert explained.sum_horizontal().to_numpy() == pytest.approx(predicted[:50])
+    assert explained["baseline"][0] == pytest.approx(y[:600].mean(), abs=0.03 * y.std())
+
+
+def test_a_line_is_its_drivers_own_and_a_product_is_split_evenly():
+    explained = analyzed(3 * A + B * C + NOISE / 20).explain({"a": [1.0], "b": [2.0], "c": [1.0]})
+    assert explained["a"][0] == pytest.approx(3 * (1 - A[:600].mean()), abs=0.1)
+    assert explained["b", "c"].row(0) == pytest.approx((1, 1), abs=0.3)
+
+
+def test_each_of_many_classes_is_explained_in_its_probability():
+    result = analyzed(np.array(["low", "mid", "top"])[np.digitize(A + B + NOISE / 2, [-0.6, 0.6])])
+    chances = result.predict_table(FRESH["a", "b"][:40])
+    assert chances.select("^p_.*$").sum_horizontal().to_numpy() == pytest.approx(1)
+    for label in "low", "mid":
+        explained = result.explain(FRESH[:40], label)
+        assert explained.sum_horizontal().to_numpy() == pytest.approx(chances[f"p_{label}"].to_numpy())
+
+
+def test_a_cap_is_not_passed_and_only_a_drivers_range_makes_a_row_outside():
+    result = analyzed(np.minimum(10 + 4 * A + NOISE / 2, 13))
+    found = result.predict_table({"a": [0.0, 2.5, 30.0], "idle": [99.0] * 3})
+    assert found["prediction"].to_list() == pytest.approx([10, 13, 13], abs=0.1)
+    assert found["outside"].to_list() == [False, False, True]
+
+
+def test_without_drivers_the_forest_predicts():
+    result = varimp.analyze(KNOWN, NOISE[:600], methods="forest,verdict", trees=20, workers=1)
+    assert result.predict(KNOWN).tolist() == result.predict(KNOWN, "forest").tolist()
+    with pytest.raises(VarimpError, match="The verdict names none"):
+        result.predict(KNOWN, "drivers")
