@@ -110,11 +110,15 @@ def _predicted(fit: Fit, column: int, sources: Array) -> Fit:
     prior = Prior(basis, most_inputs=MOST_SOURCES + 1, most_columns=_COLUMNS)
     guess = Fit(Problem(prior, reading, np.ones(basis.rows)), {})
     guess = improved(guess, [*Screen(guess, sources).lines()])
+    largest = _largest(fit, column)
+    # An input that itself takes a curve is no cheap way to draw anything.
+    is_dear = any(each.kind in ("curve", "wiggle") for each in largest)
     # A step in an input can be a reading's, even if lines of another reading explain nearly all of it.
-    is_stepped = is_small and all(each.kind in ("step", "formula") for each in _largest(fit, column))
-    if not is_stepped and Screen(guess, sources).curved_share(with_products=is_small) < _CURVED:
+    is_stepped = is_small and all(each.kind in ("step", "formula") for each in largest)
+    if not is_stepped and (is_dear or Screen(guess, sources).curved_share(with_products=is_small) < _CURVED):
         return guess
-    known = [term for term in fit.variances if term not in fit.problem.guesses and sources[list(inputs_of(term))].all()]
+    known = [term for term in fit.variances if term not in fit.problem.guesses and not is_block(term)]
+    known = [term for term in known if sources[list(inputs_of(term))].all()]
     # From nothing again, since lines of other readings may have taken the room of the true sources.
     screen = Screen(guess := guess.only([]), sources)
     offered = [*known, *screen.singles(), *(screen.scan() if is_small else ())]

@@ -57,11 +57,8 @@ class Link:
 
     def within(self, sums: Array, variance: float) -> Link:
         """For a fit with these sums and this noise. The closer it is, the further beyond them it is believed."""
-        reach = np.ptp(sums) * (
-            np.clip(0.01 / max(variance, 1e-9), 0.25, 100)
-            if self.scale == "linear"
-            else np.clip(0.01 / max(variance, 1e-9), 0.05, 1)
-        )
+        least, most = (0.25, 100) if self.scale == "linear" else (0.05, 1)
+        reach = np.ptp(sums) * np.clip(least / (25 * max(variance, EXACT)), least, most)
         return replace(self, limits=(float(sums.min() - reach), float(sums.max() + reach)))
 
     def calibrated(self, y: Array, sums: Array, weights: Array, variance: float) -> Link:

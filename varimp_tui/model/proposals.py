@@ -187,12 +187,14 @@ class Screen:
     def _triples(self, columns: Array) -> Iterator[Term]:
         if len(columns) ** 3 * self._basis.rows > 3 * SCAN_BUDGET:
             return
-        lines, found = self._basis.outlines[0, columns], []
-        for third in range(2, len(columns)):
-            gains = np.triu(((lines[:third] * (lines[third] * self._pulls)) @ lines[:third].T) ** 2, 1)
-            found.append((gains.max(), *divmod(int(gains.argmax()), third), third))
-        for _, *places in sorted(found, reverse=True)[:3]:
-            yield product(*(self._basis.outline(int(columns[place]), 0) for place in places))
+        found = []
+        # By lines, and by the first waves, which skew does not throw off.
+        for order, lines in enumerate(self._basis.outlines[:2, columns]):
+            for third in range(2, len(columns)):
+                gains = np.triu(((lines[:third] * (lines[third] * self._pulls)) @ lines[:third].T) ** 2, 1)
+                found.append((gains.max(), order, *divmod(int(gains.argmax()), third), third))
+        for _, order, *places in sorted(found, reverse=True)[:4]:
+            yield product(*(self._basis.outline(int(columns[place]), order) for place in places))
 
     def _from_parents(self) -> Iterator[Term]:
         """As in MARS: a term that is in, or a part of one, times an outline or a step of a further input."""

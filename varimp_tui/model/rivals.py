@@ -24,6 +24,8 @@ from varimp_tui.model.terms import Shape, Term, inputs_in, inputs_of, product
 
 # One input stands in for another only if it explains this share of it.
 TIED = 0.25
+# An input that explains this share of another is the same quantity, so it does not matter which is named.
+_SAME = 0.99
 # A twin does as well as a driver within so many nats, beyond those that a driver needs.
 TWIN_MARGIN, MOST_TWINS = 2.5, 8
 # Odds beyond so many nats are not worked out again when another input leaves.
@@ -60,7 +62,9 @@ class Rivals:
                 weakest = min(failing, key=lambda column: standing[column].log_odds)
                 self._allowed[weakest], alone = False, self._alone[weakest]
                 rest = self.fit.only(term for term in self.fit.variances if weakest not in inputs_of(term))
-                self.fit = improved(rest, [term for term in alone.variances if inputs_of(term) <= self.fit.inputs])
+                self.fit = improved(
+                    rest, [term for term in alone.variances if inputs_of(term) <= self.fit.inputs - {weakest}]
+                )
                 passed = {column: one for column, one in standing.items() if one.log_odds >= self._enough}
                 standing = self._untouched(standing, {weakest}) | passed
             else:
@@ -125,19 +129,14 @@ class Rivals:
 
     def _support(self, column: int, alone: Fit, rival: Fit) -> Support:
         fit, tied, margin = self.fit, self._tied(column), self._enough + TWIN_MARGIN
-        twins = [other for other in tied if other in rival.inputs] if fit.score - rival.score < margin else []
-        rest = [term for term in fit.variances if column not in inputs_of(term)]
-        pool = Pool(fit, [term for other in tied[:MOST_TWINS] for term in self._swapped(column, other)])
-        bar, without = pool.subset(fit.variances).score - margin, {term: fit.variances[term] for term in rest}
-        for other in tied[:MOST_TWINS]:
-            swapped = dict(
-                zip(self._swapped(column, other), (fit.variances[term] for term in self._own(column)), strict=True)
-            )
-            if other not in twins and (found := pool.subset(without | swapped)).score > bar - 5:
-                twins += [other] * (other in (found := found.tidied()).inputs and found.score > bar)
+        leads = self._leads(column, tied[:MOST_TWINS], margin)
+        leads |= {
+            other: min(leads.get(other, np.inf), fit.score - rival.score) for other in tied if other in rival.inputs
+        }
+        twins = tuple(other for other in tied if leads.get(other, np.inf) < margin)
         log_odds = fit.score - alone.score
         if (
-            alone.variance - fit.variance < NEGLIGIBLE
+            alone.unexplained - fit.unexplained < NEGLIGIBLE
             and self._is_normal
             and self._guesser.only_mends(fit, alone, column)
         ):
@@ -147,7 +146,27 @@ class Rivals:
             log_odds = min(log_odds, fit.score - with_noise(alone, *self._sharing).score)
         if 0 < log_odds + 2 < 4 * self._enough and len(fit.design) < _FEW_COLUMNS:
             log_odds += _company(fit) - _company(alone)
-        return Support(log_odds - max(_luck(fit, alone) - 1, 0), tuple(sorted(twins, key=tied.index)))
+        log_odds -= max(_luck(fit, alone) - 1, 0)
+        ties = self._basis.ties(column)
+        is_toss_up = any(lead < self._enough and ties[other] < _SAME for other, lead in leads.items())
+        if is_toss_up and log_odds < BEYOND_DOUBT / 2 and alone.unexplained - fit.unexplained < 2 * NEGLIGIBLE:
+            # Which of them acts is a toss-up, and too little is lost by naming none.
+            return Support(min(log_odds, 0.0))
+        return Support(log_odds, twins)
+
+    def _leads(self, column: int, others: list[int], margin: float) -> dict[int, float]:
+        """The nats that are lost with each of these inputs in this one's place, where they are few."""
+        fit, own, found = self.fit, self._own(column), {}
+        pool = Pool(fit, [term for other in others for term in self._swapped(column, other)])
+        score = pool.subset(fit.variances).score
+        rest = {term: variance for term, variance in fit.variances.items() if term not in own}
+        for other in others:
+            swapped = pool.subset(
+                rest | dict(zip(self._swapped(column, other), map(fit.variances.__getitem__, own), strict=True))
+            )
+            if score - swapped.score < 2 * margin and other in (swapped := swapped.tidied()).inputs:
+                found[other] = score - swapped.score
+        return found
 
     def _tied(self, column: int) -> list[int]:
         """The inputs outside the fit that follow this one, the closest first."""
@@ -185,7 +204,7 @@ class Rivals:
                 found += with_input_held(self._basis, term, column)
             elif term[0].kind == "guess":
                 found += self._guesser.without(self.fit, term, sources)
-        return found
+        return [term for term in found if sources[list(inputs_of(term))].all()]
 
 
 _SWAPS = (

@@ -67,6 +67,7 @@ def with_noise(fit: Fit, is_shared: bool, groups: Array | None, may_be_uneven: b
         fit = moved(fit, noise=problem.noise.shared_as(fresh, problem.weights, groups))
     elif is_plain and fit.inputs and (settings := problem.basis.settings):
         # What the terms miss about a setting is the same in all its rows. Taken as fresh, it would bend the curves.
+        settings = settings if problem.noise.groups is None else [problem.noise.groups]
         noises = [problem.noise.shared_as(errors, problem.weights, each) for each in settings]
         noise = min(
             noises, key=lambda noise: np.var(noise.whiten(errors)) / np.exp(2 * noise.log_slopes(len(errors)).mean())

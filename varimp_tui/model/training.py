@@ -28,7 +28,7 @@ _MOST_STANDING_IN, _STANDS_IN = 3, 0.05
 # However straight a driver seems, its band allows for a curve of so many times the noise's variance over the rows.
 _DOUBTED_CURVE = 200.0
 # Forests take part in a prediction if they lower its loss by this share.
-_FORESTS_HELP = 0.01
+_FORESTS_HELP, _MOST_FLATTERY = 0.01, 0.5
 # Rows in units are held out in so many folds.
 _FOLDS = 10
 
@@ -164,6 +164,8 @@ class Training:
             lines *= np.sqrt(seen) / (np.abs(lines).max() or 1.0)
             own = np.column_stack([np.ones(len(mixes)), mixes[:, 1:]])
             losses = np.einsum("ij,jk,ik->i", own, lines @ lines.T, own)
+        # The rows that chose the terms flatter them, held out or not.
+        losses *= 1 + mixes[:, 0] ** 2 * min(sum(fit.price for fit in self.fits) / seen.sum(), _MOST_FLATTERY)
         best = mixes[losses.argmin() if losses.min() < (1 - _FORESTS_HELP) * losses[0] else 0]
         return best, np.tensordot(best, parts, 1)
 

@@ -11,7 +11,7 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.model.basis import basis_of
 from varimp_tui.model.fit import Fit
 from varimp_tui.model.sample import sample_of
-from varimp_tui.model.search import climbed, improved
+from varimp_tui.model.search import climbed, improved, likeliest
 from varimp_tui.model.selection import against_formulas
 from varimp_tui.model.training import Training, finished
 from varimp_tui.model.trees import small_forest, unseen
@@ -55,7 +55,7 @@ def choose_again(
 ) -> Arrays:
     """A task: as `train`, for the rows `test`, by what the other rows choose. `kin` has each driver with its twins.
 
-    The search starts from the terms of all rows. One of those stays only if these rows pay its full price.
+    The search is a short one, but it is offered the terms of all rows too, at their full price.
     """
     sample, rest = sample_of(data), np.ones(sample_of(data).rows, bool)
     rest[test] = False
@@ -95,8 +95,9 @@ def _chosen_again(sample: Dataset, choice: Choice, rest: Array, formulas: Sequen
     if choice.is_rough:
         return fit
     # A formula has seen every row, so the fold has its own.
-    fit = improved(fit.only(term for term in fit.variances if term[0].kind != "formula"))
-    fit = climbed(fit, np.ones(len(sample.inputs), bool), 3 if choice.has_formula else 1)
+    known = improved(fit.only(term for term in fit.variances if term[0].kind != "formula"))
+    fresh = climbed(fit.only([]), np.ones(len(sample.inputs), bool), 3 if choice.has_formula else 2)
+    fit = likeliest([fresh, known, improved(fresh, list(known.variances))])
     return against_formulas(sample, choice.part, fit, formulas)
 
 

@@ -114,13 +114,14 @@ def outline(effect: Effect, points: int) -> list[float]:
     values = np.array([point.value for point in effect.curve])
     if not effect.legs or not np.ptp(values):
         return [0.15] * points
+    values = (values - values.min()) / np.ptp(values)
     if effect.direction == "levels" or len(values) < _SPARK:
         values = np.sort(values) if effect.direction == "levels" else values
         heights = values[np.rint(np.linspace(0, len(values) - 1, points)).astype(int)]
     else:
         along = positions([point.at for point in effect.curve], effect.axis)
         heights = np.interp(np.linspace(along[0], along[-1], points), along, values)
-    return ((heights - values.min()) / np.ptp(values)).tolist()
+    return heights.tolist()
 
 
 def sparkline(effect: Effect) -> str:
