@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from varimp_tui.prediction.intervals import Intervals
 
 _BYTES_FOR_PAIR = 17
+_EARLY = "Predicted by the {}, since this run has no {} yet."
 
 
 def predictor_of(result: Analysis, model: str | None = None) -> tuple[Predictor, list[str]]:
@@ -48,14 +49,10 @@ def predictor_of(result: Analysis, model: str | None = None) -> tuple[Predictor,
     wanted = [name for name, stage in MODELS.items() if stage in report.settings.get("methods", ())]
     if model in (None, "forest") and (arrays := stored.arrays("forest")):
         is_early = model is None and "drivers" in wanted and not report.conclusion
-        return of_forest(stored.data, arrays), [
-            "Predicted by the forest, since this run has no verdict yet."
-        ] * is_early
+        return of_forest(stored.data, arrays), [_EARLY.format("forest", "verdict")] * is_early
     if model in (None, "formula") and report.symbolic:
         is_early = model is None and "forest" in wanted
-        return of_formula(stored.data, report.symbolic), [
-            "Predicted by the formula, since this run has no forest stored yet."
-        ] * is_early
+        return of_formula(stored.data, report.symbolic), [_EARLY.format("formula", "forest stored")] * is_early
     raise _no_such_model(result, model)
 
 

@@ -5,7 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.data.dataset import Dataset
 
+# A row may recur by chance if independent columns would give it in this share of tables, since real ones are not
+# independent. Fewer distinct rows than the second number may all recur equally often by chance.
+_BY_CHANCE, _FEWEST_PASTED = 1e-7, 8
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -29,3 +33,26 @@ def repeated_rows(columns: Iterable[Array], rows: int) -> Array:
 def log_combinations(x: Array) -> float:
     """Of how many different rows the columns' values could make. With few, rows also repeat by chance."""
     return float(np.sum([np.log(len(np.unique(column))) for column in x.T]))
+
+
+def copies_in(data: Dataset) -> Array:
+    """The rows that repeat an earlier one as copies. Those of common values may be different cases, and all count.
+
+    If every row comes so many times, the table was pasted in that often.
+    """
+    columns = [data.y, *data.x.T]
+    if data.weights is not None or not len(repeats := repeated_rows(columns, data.rows)):
+        return np.empty(0, int)
+    distinct, which, counts = np.unique(np.transpose(columns), axis=0, return_inverse=True, return_counts=True)
+    expected = data.rows * np.prod([_shares_of_others(values) for values in distinct.T], axis=0)
+    times = np.gcd.reduce(counts) if len(counts) >= _FEWEST_PASTED else 1
+    order = np.argsort(which, kind="stable")
+    turns = np.empty(data.rows, int)
+    turns[order] = np.arange(data.rows) - np.repeat(np.cumsum(counts) - counts, counts)
+    return repeats[(expected[which[repeats]] < _BY_CHANCE) | (turns[repeats] % times > 0)]
+
+
+def _shares_of_others(values: Array) -> Array:
+    """For each value, the share of the others that equal it."""
+    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (counts[which] - 1) / len(values)

@@ -1,7 +1,5 @@
 """Accumulated local effects (Apley and Zhu): a row moves only across the bin that it is in, so it stays on the data."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import numpy as np
@@ -82,9 +80,8 @@ class Curves:
 
     def _by_level(self, variable: Variable, grid: Array, seen: Array) -> Array:
         """Levels have no neighbours, so the same rows are given each in turn. Gaps are judged where they are."""
-        rows = self._some(
-            np.flatnonzero(variable.values) if variable.aspect == MISSING else seen, _MOST_CELLS // len(grid)
-        )
+        seen = np.flatnonzero(variable.values) if variable.aspect == MISSING else seen
+        rows = self._some(seen, _MOST_CELLS // len(grid))
         cells = self._responses.cells(np.tile(rows, len(grid)), (variable, np.repeat(grid, len(rows))))
         shares = self._weights[rows] / self._weights[rows].sum()
         values, slopes = (each.reshape(-1, len(grid), len(rows)) @ shares for each in self._responses.predicted(cells))
@@ -97,9 +94,8 @@ class Curves:
         rows = np.union1d(rows, seen[np.argmax(known[seen] == grid[:, None], axis=1)])
         bins, members = np.nonzero((grid[:-1, None] <= known[rows]) & (known[rows] <= grid[1:, None]))
         rows = rows[members]
-        shares = (bins[:, None] == np.arange(len(grid) - 1)) * (self._weights[rows] / np.bincount(members)[members])[
-            :, None
-        ]
+        weights = self._weights[rows] / np.bincount(members)[members]
+        shares = (bins[:, None] == np.arange(len(grid) - 1)) * weights[:, None]
         shares /= shares.sum(axis=0)
         cells = self._responses.cells(np.tile(rows, 2), (variable, grid[np.append(bins, bins + 1)]))
         local, slopes = (each[..., len(rows) :] - each[..., : len(rows)] for each in self._responses.predicted(cells))
@@ -111,9 +107,8 @@ class Curves:
 
     def _level_of_rows(self, variable: Variable, grid: Array, lines: Array, seen: Array) -> Array:
         known = variable.values[seen]
-        return lines @ [
-            np.average(np.interp(known, grid, hat), weights=self._weights[seen]) for hat in np.eye(len(grid))
-        ]
+        hats = np.array([np.interp(known, grid, hat) for hat in np.eye(len(grid))])
+        return lines @ np.average(hats, axis=1, weights=self._weights[seen])
 
     def _some(self, rows: Array, most: int) -> Array:
         return rows if len(rows) <= most else np.sort(self._random.choice(rows, most, replace=False))

@@ -1,7 +1,5 @@
 """Which drivers act together, what that looks like, and whether a ratio or product accounts for it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 
@@ -34,9 +32,7 @@ def listed_pairs(responses: Responses, variables: Sequence[Variable], taken: Col
     for strength, pair, combined in found:
         first, second = sorted(pair, key=lambda variable: (_coarseness(variable), variable.column))
         slices = _slices(responses, first, second)
-        pairs.append(
-            Interaction(inputs=[first.name, second.name], strength=min(strength, 1.0), axis=first.axis, slices=slices)
-        )
+        pairs.append(Interaction(inputs=[first.name, second.name], strength=strength, axis=first.axis, slices=slices))
         if combined:
             left, operator, right = combined
             name = f"{left}_{'per' if operator == '/' else 'times'}_{right}"
@@ -55,10 +51,8 @@ def _sure_pairs(
     It is in the target's own units, where a product is an interaction, or for classes in log-odds.
     """
     data, terms = responses.data, responses.sums[0]
-    rows, in_units = (
-        np.arange(data.rows)[:: -(-data.rows // _ROWS)],
-        responses.label is None and terms.form.link.scale != "linear",
-    )
+    rows = np.arange(data.rows)[:: -(-data.rows // _ROWS)]
+    in_units = responses.label is None and terms.form.link.scale != "linear"
     in_units = in_units and len(np.unique(data.y)) > 2
     together = {inputs_of(term) for term in responses.terms if all(each.kind != "missing" for each in term)}
     pairs = [
@@ -73,11 +67,9 @@ def _sure_pairs(
     def held(*typical: Variable) -> Predicted:
         cells = responses.cells(rows, *((variable, variable.typical) for variable in typical)) if typical else usual
         cells.borrow(usual, [variable.column for variable in typical])
-        return (
-            responses.predicted(cells)
-            if in_units
-            else Predicted(terms.coefficients @ (design := terms.design(cells)), design)
-        )
+        if in_units:
+            return responses.predicted(cells)
+        return Predicted(terms.coefficients @ (design := terms.design(cells)), design)
 
     whole, alone = held(), {variable: held(variable) for variable in {one for pair in pairs for one in pair}}
     target = data.y if responses.label is None else 1.0 * (data.y == responses.label)
@@ -88,24 +80,14 @@ def _sure_pairs(
         corners = whole, held(*pair), alone[pair[0]], alone[pair[1]]
         values, slopes = (one + other - first - second for one, other, first, second in zip(*corners, strict=True))
         roots = np.sqrt(responses.weights[rows] * (pair[0].seen & pair[1].seen)[rows]) * stretch
-        curves = np.vstack(
-            [np.ones(len(rows)), *(_curves(variable.values[rows], variable.is_category, 8) for variable in pair)]
-        )
+        curves = np.vstack([np.ones(len(rows)), *(_curves(each.values[rows], each.is_category, 8) for each in pair)])
         own = _left(values, curves, roots)
-        strength, error = (
-            own @ own / responses.weights[rows].sum(),
-            np.linalg.norm(responses.root @ (slopes @ (own * roots))),
-        )
+        strength = min(float(own @ own / responses.weights[rows].sum()), 1.0)
+        error = np.linalg.norm(responses.root @ (slopes @ (own * roots)))
         if strength >= _LEAST_STRENGTH and (own @ own) ** 2 > (_SURE + 4 * np.log(len(variables))) * error**2:
-            combined = {
-                name: _left(values, np.vstack([curves, lines]), roots) for name, lines in _combinations(pair, rows)
-            }
-            best = min(combined, key=lambda name: np.linalg.norm(combined[name]), default=None)
-            yield (
-                float(strength),
-                pair,
-                best if best and combined[best] @ combined[best] < (1 - _ACCOUNTS) * own @ own else None,
-            )
+            left = {name: _left(values, np.vstack([curves, lines]), roots) for name, lines in _combinations(pair, rows)}
+            best = min(left, key=lambda name: np.linalg.norm(left[name]), default=None)
+            yield strength, pair, best if best and left[best] @ left[best] < (1 - _ACCOUNTS) * own @ own else None
 
 
 def _curves(values: Array, is_category: bool, waves: int) -> Array:
@@ -115,9 +97,8 @@ def _curves(values: Array, is_category: bool, waves: int) -> Array:
         return 1.0 * (values == np.c_[list(Axis.of_category(known).levels)])
     axis = Axis.of_number(known)
     values = np.where(np.isfinite(values), values, axis.middle)
-    return np.vstack(
-        [axis.line(values), *cosines(axis.places(values), waves)[: min(axis.distinct - 2, len(values) // 10 + 1)]]
-    )
+    count = min(axis.distinct - 2, len(values) // 10 + 1)
+    return np.vstack([axis.line(values), *cosines(axis.places(values), waves)[:count]])
 
 
 def _left(values: Array, lines: Array, roots: Array) -> Array:
@@ -131,10 +112,8 @@ def _combinations(pair: tuple[Variable, Variable], rows: Array) -> Iterator[tupl
         for left, operator, right in (one, "*", other), (one, "/", other), (other, "/", one):
             above, below = (each.values[rows] / np.nanmax(np.abs(each.values)) for each in (left, right))
             if operator == "*" or not np.nanmin(right.values) <= 0 <= np.nanmax(right.values):
-                yield (
-                    (left.name, operator, right.name),
-                    _curves(above * below if operator == "*" else above / below, False, 3),
-                )
+                combined = above * below if operator == "*" else above / below
+                yield (left.name, operator, right.name), _curves(combined, False, 3)
 
 
 def _coarseness(variable: Variable) -> int:

@@ -20,11 +20,7 @@ from varimp_tui.model.terms import Cells
 # A step in a sum of terms that is small beside its curves, and wide enough to ride over a floor's corners.
 _NUDGE = 0.05
 # A day that has each month, weekday or hour. The fifth of January 1970 was a Monday.
-_DAYS = {
-    "season": lambda month: (month + 0.5) * YEAR / 12,
-    "weekday": lambda day: day + 4.0,
-    "hour": lambda hour: hour / 24,
-}
+_DAYS = {"season": lambda at: (at + 0.5) * YEAR / 12, "weekday": lambda at: at + 4.0, "hour": lambda at: at / 24}
 
 
 class Predicted(NamedTuple):
@@ -40,10 +36,8 @@ class Responses:
         self.model, self.data, self.label = model, data, label
         # The sums that move it: of many classes, only its own.
         self.sums = model.sums[label : label + 1] if label is not None and len(model.sums) > 1 else model.sums
-        self.terms, self.root = (
-            [term for each in self.sums for term in each.form.terms],
-            block_diag(*(each.root for each in self.sums)),
-        )
+        self.terms = [term for each in self.sums for term in each.form.terms]
+        self.root = block_diag(*(each.root for each in self.sums))
         self.weights = np.ones(data.rows) if data.weights is None else data.weights
 
     def cells(self, rows: Array, *moves: tuple[Variable, Array | float]) -> Cells:
@@ -68,9 +62,7 @@ class Responses:
 
     def predicted(self, cells: Cells) -> Predicted:
         designs = {each: each.design(cells) for each in self.sums}
-        sums = {
-            each: each.coefficients @ designs[each] if each in designs else each.sums(cells) for each in self.model.sums
-        }
+        sums = {one: one.coefficients @ designs[one] if one in designs else one.sums(cells) for one in self.model.sums}
 
         def at(moved: TermSum | None, shift: float) -> Array:
             return self._own(self.model.expected([values + shift * (each is moved) for each, values in sums.items()]))

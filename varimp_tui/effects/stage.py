@@ -1,7 +1,5 @@
 """The effects as a stage of a run."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 import numpy as np
@@ -44,16 +42,10 @@ def run(
     if isinstance(response, Classes):
         labels = [data.positive] if len(data.classes) == 2 else response.order[:MOST_CLASSES].tolist()
     model = {name: array for name, array in verdict.arrays.items() if name != "held_out"}
-    described = [
-        Task(part, (model, label, drivers), "reading the model")
-        for label in labels
-        if drivers
-        for part in (curves_of, pairs_of)
-    ]
+    parts = (curves_of, pairs_of) if drivers else ()
+    described = [Task(part, (model, label, drivers), "reading the model") for label in labels for part in parts]
     models = {} if data.classes else _models(verdict, forest, symbolic)
-    widths = [
-        Task(interval_widths, (settings, name, *given), f"intervals of the {name}") for name, given in models.items()
-    ]
+    widths = [Task(interval_widths, (settings, name, *one), f"intervals of the {name}") for name, one in models.items()]
     results: list[Arrays] = []
     for result in work.map(tasks := [*described, *widths]):
         results.append(result)
@@ -74,17 +66,13 @@ def run(
 def curves_of(data: Dataset, model: Arrays, label: int | None, drivers: list[int]) -> Arrays:
     """A task."""
     responses, effects = _responses(data, model, label), dict[str, Effect]()
-    curves, ties, name = (
-        Curves(responses),
-        _ties(responses.data, drivers),
-        None if label is None else data.classes[label],
-    )
+    curves, ties = Curves(responses), _ties(responses.data, drivers)
+    name = None if label is None else data.classes[label]
     shapes = {(term[0].inputs[0], term[0].kind) for term in responses.terms if len(term) == 1}
     for variable in (variable for column in drivers for variable in variables_of(responses.data, column)):
         if variable.aspect is None:
-            effects[variable.name] = curves.effect(variable).model_copy(
-                update={"label": name, "tied_to": ties.get(variable.name)}
-            )
+            effects[variable.name] = effect = curves.effect(variable)
+            effect.label, effect.tied_to = name, ties.get(variable.name)
         elif (variable.column, variable.aspect) in shapes:
             effect, own = curves.effect(variable).model_copy(update={"label": name}), effects[variable.name]
             if effect.legs and effect.size_low > effect.size / 2:

@@ -1,7 +1,5 @@
 """What is told of each driver: its values, whether it is missing, and a date's cycles."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

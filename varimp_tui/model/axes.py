@@ -39,9 +39,8 @@ class Axis:
     def of_category(cls, codes: Array) -> Axis:
         levels, counts = np.unique(codes, return_counts=True)
         common = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
-        return cls(
-            len(levels), levels=tuple(levels[common].tolist()), shares=tuple((counts[common] / len(codes)).tolist())
-        )
+        shares = counts[common] / len(codes)
+        return cls(len(levels), levels=tuple(levels[common].tolist()), shares=tuple(shares.tolist()))
 
     @classmethod
     def of_number(cls, values: Array) -> Axis:

@@ -114,9 +114,8 @@ class Subset:
             spreads, means = _diagonalised(covariance, mean, at)
             spreads = np.maximum(spreads, 1e-300)
             information = 1 / spreads - 1 / VARIANCES[self.variances[self.members[mask]], None]
-            found[mask] = self.pool.gains(
-                information, means / spreads, self.left + (means**2 / spreads).sum(1)[:, None]
-            )
+            left = self.left + (means**2 / spreads).sum(axis=1, keepdims=True)
+            found[mask] = self.pool.gains(information, means / spreads, left)
         return found - self._variance_costs
 
     def _with(self, terms: Array, variances: Array | int) -> Subset:
@@ -137,11 +136,8 @@ class Subset:
     def _neighbours(self) -> Iterator[Subset]:
         """Those that promise a better score, the boldest first."""
         pool, members, gains = self.pool, self.members, self._own_gains
-        now, wanted, most = (
-            gains[np.arange(len(members)), self.variances[members]],
-            gains.argmax(axis=1),
-            gains.max(axis=1),
-        )
+        now = gains[np.arange(len(members)), self.variances[members]]
+        wanted, most = gains.argmax(axis=1), gains.max(axis=1)
         if (most - now).max() > _WORTH_A_STEP:
             yield self._with(members, wanted)
             yield self._with(members[(first := (most - now).argmax())], wanted[first])
@@ -170,22 +166,20 @@ class Subset:
         """The rise in the sum of squares without this input, in units of the noise."""
         own = [column in inputs_of(self.pool.terms[member]) for member in self.members]
         (covariance, mean), at = self._posterior, np.flatnonzero(np.repeat(own, self.pool.widths[self.members]))
-        pulls = (
-            lapack.dtrtrs(cholesky(covariance[at][:, at], np.full(len(at), 1e-300)), mean[at], lower=1)[0]
-            if len(at)
-            else mean[:0]
-        )
+        if not len(at):
+            return 0.0
+        pulls = lapack.dtrtrs(cholesky(covariance[at][:, at], np.full(len(at), 1e-300)), mean[at], lower=1)[0]
         return float(pulls @ pulls * self.pool.rows / self.left)
 
-    def additions(self, terms: Array) -> tuple[Array, Array]:
-        """For each of these other terms alone: the score that it would gain, and that before its price."""
+    def additions(self, terms: Array) -> Array:
+        """For each of these other terms alone, the score that it would gain."""
         gains = self._gains(terms, *self._left_for(terms), self.left).max(axis=1)
-        return gains + self._price - self.pool.prior.price(self._tally + self.pool.tallies[terms]), gains
+        return gains + self._price - self.pool.prior.price(self._tally + self.pool.tallies[terms])
 
     def company(self) -> float:
         """The nats that the models a term away, of the same inputs, add to this one's evidence."""
         pool, members, others = self.pool, self.members, np.flatnonzero(self.variances == OUT)
-        more = np.logaddexp.reduce(np.minimum(self.additions(others)[0], 0), initial=0) if len(others) else 0.0
+        more = np.logaddexp.reduce(np.minimum(self.additions(others), 0), initial=0) if len(others) else 0.0
         if not len(members):
             return float(more)
         rest, half = self._tally - pool.tallies[members], (len(self._tally) + 3) // 2

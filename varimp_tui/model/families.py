@@ -18,9 +18,8 @@ TAIL = 2.0
 # The least variance of the noise in a standardised target. Below it, sums of squares lose their digits.
 EXACT = 1e-9
 _LOG_NORMAL = math.log(math.tau) / 2
-_LOG_TAILED = math.log(
-    math.sqrt(math.tau) * math.erf(TAIL / math.sqrt(2)) + 2 * math.exp(-(TAIL**2) / 2) * TAIL / (TAIL**2 - 1)
-)
+_CORE = math.sqrt(math.tau) * math.erf(TAIL / math.sqrt(2))
+_LOG_TAILED = math.log(_CORE + 2 * math.exp(-(TAIL**2) / 2) * TAIL / (TAIL**2 - 1))
 
 
 class Family:
@@ -87,10 +86,8 @@ class Normal(Family):
         inside = weights if self.sides is None else weights * (self.sides == 0)
         squares, rows = (y - sums) ** 2, max(inside.sum() - 1, 1)
         for _ in range(1 if self.sides is None and not self.has_tails else 4):
-            total, count = (
-                penalty + inside @ (np.minimum(squares, TAIL**2 * before) if self.has_tails else squares),
-                rows,
-            )
+            counted = np.minimum(squares, TAIL**2 * before) if self.has_tails else squares
+            total, count = penalty + inside @ counted, rows
             if self.sides is not None:
                 pulls = np.prod(self._beyond(y, sums, before), axis=0) * weights[self.sides != 0]
                 total, count = total - before * pulls[pulls < 0].sum(), count + pulls[pulls > 0].sum()

@@ -140,12 +140,9 @@ class Fit:
 
     def _objective(self, coefficients: Array, sums: Array | None = None) -> tuple[float, Array]:
         sums = coefficients @ self.design if sums is None else sums
-        likelihood = self.problem.weights @ self.problem.reading.family.log_likelihoods(
-            self.problem.y, sums, self.spread
-        )
-        return float(
-            likelihood - coefficients**2 @ self.penalties / (2 * self.variance) + np.log(self.variance) / 2
-        ), sums
+        problem, penalty = self.problem, coefficients**2 @ self.penalties / (2 * self.variance)
+        likelihood = problem.weights @ problem.reading.family.log_likelihoods(problem.y, sums, self.spread)
+        return float(likelihood - penalty + np.log(self.variance) / 2), sums
 
     @property
     def variance(self) -> float:
@@ -166,10 +163,7 @@ class Fit:
     def parts(self) -> dict[Term, Array]:
         """The positions of each term's coefficients."""
         ends = 1 + np.cumsum(self.widths, dtype=int)
-        return {
-            term: np.arange(end - width, end)
-            for term, end, width in zip(self.variances, ends, self.widths, strict=True)
-        }
+        return dict(zip(self.variances, map(np.arange, ends - np.array(self.widths, int), ends), strict=True))
 
     @cached_property
     def plain_design(self) -> Array:
@@ -179,8 +173,17 @@ class Fit:
         return np.concatenate([_plain_columns(problem.basis, problem.guesses, term) for term in ((), *self.variances)])
 
     @cached_property
+    def plain_sums(self) -> Array:
+        """As `sums`, not whitened."""
+        return self.coefficients @ self.plain_design
+
+    @cached_property
     def leverages(self) -> Array:
-        return np.minimum(self.curvatures * ((self.root @ self.design) ** 2).sum(axis=0), 0.999)
+        return np.minimum(self.curvatures * np.einsum("ij,ij->j", self._spheres, self._spheres), 0.999)
+
+    @cached_property
+    def _spheres(self) -> Array:
+        return self.root @ self.design
 
     def only(self, terms: Iterable[Term]) -> Fit:
         """Refitted with some of its terms."""
@@ -190,20 +193,14 @@ class Fit:
 
     def held_out(self, folds: Array) -> Array:
         """Each row's sum of terms without that row or, if rows come in units, without its fold. By one Newton step."""
-        sums = self.coefficients @ self.plain_design
+        sums = self.plain_sums.copy()
         if self.problem.units is None:
-            own = self.root @ self.design
-            reach = np.einsum(
-                "ij,ij->j", own, own if self.plain_design is self.design else self.root @ self.plain_design
-            )
-            return sums - self.slopes * reach / (
-                1 - np.minimum(self.curvatures * np.einsum("ij,ij->j", own, own), 0.999)
-            )
+            plain = self._spheres if self.problem.noise.is_white else self.root @ self.plain_design
+            return sums - self.slopes * np.einsum("ij,ij->j", self._spheres, plain) / (1 - self.leverages)
         for fold in np.unique(folds[self.problem.weights > 0]):
             part = self.design[:, (own := folds == fold)]
-            lower = cholesky(
-                self.gram - weighted_gram(part, self.curvatures[own]), self.penalties + _JITTER * self.gram.diagonal()
-            )
+            rest = self.gram - weighted_gram(part, self.curvatures[own])
+            lower = cholesky(rest, self.penalties + _JITTER * self.gram.diagonal())
             sums[own] -= lapack.dpotrs(lower, part @ self.slopes[own], lower=1)[0] @ self.plain_design[:, own]
         return sums
 

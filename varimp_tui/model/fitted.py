@@ -53,10 +53,7 @@ class TermSum:
     @cached_property
     def parts(self) -> dict[Term, slice]:
         ends = (1 + np.cumsum(self.form.widths)).tolist()
-        return {
-            term: slice(end - width, end)
-            for term, end, width in zip(self.form.terms, ends, self.form.widths, strict=True)
-        }
+        return dict(zip(self.form.terms, map(slice, [1, *ends], ends), strict=True))
 
     def design(self, cells: Cells) -> Array:
         return np.concatenate([np.ones((1, len(cells.x))), *map(cells.block, self.form.terms)])
@@ -108,9 +105,8 @@ class Model:
             return np.concatenate([self.predict(x[rows], None if gaps is None else gaps[rows]) for rows in parts])
         weight, *weights = self.layout.weights
         own = x[:, self.drivers], None if gaps is None else gaps[:, self.drivers]
-        return weight * self.by_terms(x, gaps) + sum(
-            one * forest.predict(*own) for one, forest in zip(weights, self.forests, strict=True)
-        )
+        by_forests = sum(one * forest.predict(*own) for one, forest in zip(weights, self.forests, strict=True))
+        return weight * self.by_terms(x, gaps) + by_forests
 
     def by_terms(self, x: Array, gaps: Array | None) -> Array:
         cells = self.cells(x, gaps)
@@ -123,7 +119,7 @@ class Model:
     def to_arrays(self) -> Arrays:
         arrays = {"model": np.array(_LAYOUT.dump_json(self.layout).decode())}
         for place, each in enumerate(self.sums):
-            arrays |= {f"coefficients_{place}": each.coefficients, f"root_{place}": each.root}
+            arrays |= {f"sum_{place}_coefficients": each.coefficients, f"sum_{place}_root": each.root}
         for place, forest in enumerate(self.forests):
             arrays |= {f"forest_{place}_{name}": array for name, array in forest.to_arrays().items()}
         return arrays
@@ -133,22 +129,18 @@ class Model:
         """docs/run-folder.md describes them."""
         try:
             layout = _LAYOUT.validate_json(str(arrays["model"]))
-            sums = (
-                TermSum(form, arrays[f"coefficients_{at}"], arrays[f"root_{at}"])
-                for at, form in enumerate(layout.forms)
-            )
-            forests = (
-                Forest.from_arrays(
-                    {name.removeprefix(start): array for name, array in arrays.items() if name.startswith(start)}
-                )
-                for start in (f"forest_{place}_" for place in range(len(layout.weights) - 1))
-            )
+            sums = (TermSum(form, **_under(arrays, f"sum_{at}_")) for at, form in enumerate(layout.forms))
+            forests = (Forest.from_arrays(_under(arrays, f"forest_{n}_")) for n in range(len(layout.weights) - 1))
             return cls(inputs, layout, tuple(sums), tuple(forests))
-        except (KeyError, ValidationError) as error:
+        except (KeyError, TypeError, ValidationError) as error:
             raise StoreError("The stored model of the drivers is damaged. Run the analysis again.") from error
 
 
 _LAYOUT = TypeAdapter(Layout)
+
+
+def _under(arrays: Arrays, prefix: str) -> Arrays:
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
 
 def expected(links: Sequence[Link], sums: Sequence[Array], is_of_classes: bool) -> Array:

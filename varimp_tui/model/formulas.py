@@ -1,7 +1,5 @@
 """The symbolic search's formulas as terms. One is a rival of the whole sum of terms, in the same nats."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import numpy as np

@@ -4,8 +4,6 @@ A noisy reading of a sharp shape is a cheap way to draw that shape, so it can be
 from them is as cheap, since the target has no part in it, and it lacks the noise.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -49,9 +47,7 @@ class Guesser:
             if _is_derived(guess, column):
                 return [*found, *self._in_place(fit.problem, guess, column, own)]
             # Two readings of one thing explain each other, and hide what both follow.
-            siblings = [
-                source for source in guess.inputs - fit.inputs if guess.problem.basis.ties(column)[source] > 1 - _VAGUE
-            ]
+            siblings = [one for one in guess.inputs - fit.inputs if fit.problem.basis.ties(column)[one] > 1 - _VAGUE]
             if not siblings or fit.problem.basis.x.size > FEW_CELLS or all(term[0].kind == "line" for term in own):
                 break
             sources[siblings] = False
@@ -71,7 +67,7 @@ class Guesser:
         guess = self._guess(fit, column, basis.mask(rival.inputs)) if basis.x.size <= FEW_CELLS else None
         if guess is None or not _is_derived(guess, column):
             return False
-        with_it, without = (each.coefficients @ each.plain_design for each in (fit, rival))
+        with_it, without = (each.plain_sums for each in (fit, rival))
         slope = np.cov(without, guess.sums)[0, 1] / guess.sums.var()
         return bool(np.var(with_it - without) < slope**2 * guess.variance / 4)
 
@@ -134,6 +130,5 @@ def _largest(fit: Fit, column: int) -> Term:
 
 
 def _left_by_lines(guess: Fit) -> float:
-    return Fit(
-        guess.problem, {(guess.problem.basis.plain(source),): USUAL_VARIANCE for source in guess.inputs}
-    ).variance
+    lines = [(guess.problem.basis.plain(source),) for source in guess.inputs]
+    return Fit(guess.problem, dict.fromkeys(lines, USUAL_VARIANCE)).variance

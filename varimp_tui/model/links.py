@@ -105,9 +105,7 @@ def readings(y: Array) -> Iterator[Reading]:
         yield Reading(link, Bernoulli(), 1.0 * (y > values[0]), np.zeros(len(y)))
         return
     is_pile = counts[[0, -1]] >= max(PILE_SHARE * len(y), PILE_TIMES * np.median(counts))
-    sides = (
-        is_pile[1] * (y == values[-1]) * 1.0 - is_pile[0] * (y == values[0]) if len(values) > 5 else np.zeros(len(y))
-    )
+    sides = (1.0 * is_pile[1] * (y == values[-1]) - is_pile[0] * (y == values[0])) * (len(values) > 5)
     inner = y[sides == 0]
     # Rounding shows in ties.
     step = float(np.diff(values).min()) if len(np.unique(inner)) < len(inner) else 0.0
@@ -132,9 +130,7 @@ def _normal(y: Array, sides: Array, step: float, scale: Literal["linear", "log",
     z = np.log(z) if scale == "log" else logit(z) if scale == "logit" else z
     origin, stretch = float(np.median(z)), float(z.std())
     z, log_slopes = (z - origin) / stretch, (np.log(slopes) - np.log(stretch) - np.log(unit)) * inside
-    floor, cap = (
-        (float(z[sides == side][0]), float(y[sides == side][0])) if side in sides else None for side in (-1, 1)
-    )
+    floor, cap = ((float(z[sides == end][0]), float(y[sides == end][0])) if end in sides else None for end in (-1, 1))
     rounding = (step / unit * np.median(slopes[inside]) / stretch) ** 2 / 12
     family = Normal(sides=None if inside.all() else sides, least=max(float(rounding), EXACT))
     link = Link(scale, origin, stretch, unit=unit, floor=floor, cap=cap)

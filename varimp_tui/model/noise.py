@@ -82,9 +82,8 @@ class Noise:
         if not self.intraclass or self.groups is None:
             return lines
         order, starts, shared = self._grouping
-        return lines - (np.add.reduceat(lines.take(order, axis=-1), starts, axis=-1) * shared).take(
-            self.groups, axis=-1
-        )
+        sums = np.add.reduceat(lines.take(order, axis=-1), starts, axis=-1)
+        return lines - (sums * shared).take(self.groups, axis=-1)
 
     @cached_property
     def _grouping(self) -> tuple[Array, Array, Array]:

@@ -41,11 +41,8 @@ def readings_of(data: Dataset, part: Part) -> Iterator[Reading]:
         for reading in readings(data.y[above]):
             if isinstance(family := reading.family, Normal):
                 y, log_slopes, sides = np.zeros((3, data.rows))
-                y[above], log_slopes[above], sides[above] = (
-                    reading.y,
-                    reading.log_slopes,
-                    0 if family.sides is None else family.sides,
-                )
+                y[above], log_slopes[above] = reading.y, reading.log_slopes
+                sides[above] = 0 if family.sides is None else family.sides
                 # With `sides` its noise is not filtered, which would draw on the rows of the floor.
                 yield reading._replace(family=replace(family, sides=sides), y=y, log_slopes=log_slopes)
 

@@ -1,7 +1,5 @@
 """What a set of terms costs before the target is seen, in nats. Every price of the model is here."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -94,9 +92,8 @@ class Prior:
         if distinct <= FEW_LEVELS and shape.kind == "square":
             return 0.5
         places = {"step": 40, "above": 40, "below": 40, "bend": 8, "level": distinct}.get(shape.kind, 1)
-        return SHAPE_COSTS[shape.kind] + math.log(
-            min(places, distinct) * (shape.at**1.5 if shape.kind == "wave" else 1)
-        )
+        choices = shape.at**1.5 if shape.kind == "wave" else min(places, distinct)
+        return SHAPE_COSTS[shape.kind] + math.log(choices)
 
     def tallies(self, terms: Sequence[Term], widths: Sequence[int]) -> Array:
         """A line for each term. The sum of a model's lines is all that `price` needs.

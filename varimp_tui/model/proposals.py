@@ -19,7 +19,8 @@ _SUMMING = 1500
 # A term is offered if its rough gain in nats comes within this of half its price. The rough gain leaves out that the
 # other terms will make room, so it errs low.
 _BENEFIT = 1.0
-_PRICES = {"one": 3.0, "pair": 6.0}
+# About what a product costs beyond its inputs.
+_PAIR_PRICE = 6.0
 
 
 def highest(values: Array, count: int, least: float = -np.inf) -> list[int]:
@@ -55,9 +56,8 @@ class Screen:
         if len(columns) > affordable:
             # An input that takes part in an interaction changes the size of the errors.
             sizes = np.abs(self._pulls) - np.abs(self._pulls).mean()
-            columns = columns[
-                np.sort(highest(((self._basis.outlines[:3] @ sizes) ** 2).sum(axis=0)[columns], affordable))
-            ]
+            hints = ((self._basis.outlines[:3] @ sizes) ** 2).sum(axis=0)
+            columns = columns[np.sort(highest(hints[columns], affordable))]
         return [*self._pairs(columns.tolist(), SCAN_BUDGET, columns), *self._triples(columns)]
 
     def line_scores(self) -> tuple[Array, Array]:
@@ -68,15 +68,13 @@ class Screen:
         sizes = np.maximum(np.einsum("ij,ij->i", lines, weighted), 1e-9)
         seen = fit.root @ (fit.design.astype(np.float32) @ weighted.T)
         left = np.maximum(sizes - np.einsum("ij,ij->j", seen, seen), 1e-4 * sizes)
-        return lines @ (fit.slopes / np.sqrt(fit.variance)).astype(np.float32) / np.sqrt(
-            left
-        ), left / self._weights.sum()
+        pulls = lines @ (fit.slopes / np.sqrt(fit.variance)).astype(np.float32)
+        return pulls / np.sqrt(left), left / self._weights.sum()
 
     def wave_gains(self) -> Array:
         """Orders × inputs."""
-        return (self._basis.outlines @ self._pulls) ** 2 / np.maximum(
-            self._basis.squares @ self._weights, self._least_size
-        )
+        sizes = np.maximum(self._basis.squares @ self._weights, self._least_size)
+        return (self._basis.outlines @ self._pulls) ** 2 / sizes
 
     def extra_gains(self) -> Array:
         columns, starts = self._basis.extra_columns
@@ -89,9 +87,7 @@ class Screen:
         found = [self.wave_gains()[1:, columns].sum(axis=0).max() - len(basis.outlines)]
         if with_products and len(columns) > 1:
             sides = [each[:5, columns].reshape(-1, basis.rows) for each in (basis.outlines, basis.squares)]
-            gains = self._product_gains(sides[0], *sides).reshape(
-                -1, len(columns), len(sides[0]) // len(columns), len(columns)
-            )
+            gains = self._product_gains(sides[0], *sides).reshape((len(sides[0]) // len(columns), len(columns)) * 2)
             found += [np.triu(gains.sum(axis=(0, 2)), 1).max() - len(gains) ** 2]
             found += [(basis.columns(term)[0] @ self._pulls) ** 2 / basis.rows for term in self._triples(columns)]
         return 2 * float(max(found)) / basis.rows
@@ -139,9 +135,8 @@ class Screen:
                 yield (self._cut(column, kind, place),)
 
     def _cut(self, column: int, kind: str, place: int) -> Shape:
-        before, after = self._basis.axis(column).tame(
-            self._basis.x[self._basis.orders[column, place : place + 2], column]
-        )
+        rows = self._basis.orders[column, place : place + 2]
+        before, after = self._basis.axis(column).tame(self._basis.x[rows, column])
         return shape(column, kind, before / 2 + after / 2)
 
     def _product_gains(self, first: Array, second: Array, squares: Array) -> Array:
@@ -153,13 +148,12 @@ class Screen:
         basis, seconds = self._basis, np.flatnonzero(self._allowed) if seconds is None else seconds
         if not firsts or len(seconds) < 2:
             return
-        count = int(
-            np.clip(np.sqrt(budget / (len(firsts) * len(seconds) * basis.rows)), 1, min(7, len(basis.outlines)))
-        )
+        affordable = np.sqrt(budget / (len(firsts) * len(seconds) * basis.rows))
+        count = int(np.clip(affordable, 1, min(7, len(basis.outlines))))
         sides = [each[:count, seconds].reshape(-1, basis.rows) for each in (basis.outlines, basis.squares)]
         gains = self._product_gains(basis.outlines[:count, firsts].reshape(-1, basis.rows), *sides)
         gains = gains.reshape(count, len(firsts), count, len(seconds)).transpose(1, 3, 0, 2)
-        entry = self._entry[firsts][:, None] + self._entry[seconds] + _PRICES["pair"] / 2
+        entry = self._entry[firsts][:, None] + self._entry[seconds] + _PAIR_PRICE / 2
         # Each pair once.
         entry[np.isin(seconds, firsts) & (np.c_[firsts] >= seconds)] = np.inf
 
@@ -202,9 +196,8 @@ class Screen:
         sizes = np.add.reduceat(fit.coefficients**2, np.cumsum([0, 1, *fit.widths])[:-1])[1:]
         for at in np.argsort(-sizes, kind="stable").tolist():
             term = list(fit.variances)[at]
-            for parent in (
-                (term, *combinations(term, len(term) - 1)) if term[0].kind not in ("guess", "formula") else ()
-            ):
+            is_whole = term[0].kind in ("guess", "formula")
+            for parent in () if is_whole else (term, *combinations(term, len(term) - 1)):
                 if len(parent) == 1 and parent[0].kind == "step":
                     found |= dict.fromkeys((parent[0]._replace(kind=kind),) for kind in ("step", "above", "below"))
                 elif 0 < len(parent) < 3 and all(self._is_parent(each) for each in parent):
@@ -217,7 +210,7 @@ class Screen:
         values /= np.maximum(np.sqrt((values**2).mean(axis=1, keepdims=True)), 1e-9)
         sides = [each[:count, columns].reshape(-1, basis.rows) for each in (basis.outlines, basis.squares)]
         is_own = np.array([np.isin(columns, [each.inputs[0] for each in parent]) for parent in parents])
-        entry = np.where(is_own, np.inf, self._entry[columns] + _PRICES["pair"] / 2)
+        entry = np.where(is_own, np.inf, self._entry[columns] + _PAIR_PRICE / 2)
         gains = self._product_gains(values, *sides).reshape(len(parents), count, -1) - np.c_[:count] / 2
         for at in highest(gains.max(axis=1) - entry, 8, self._least):
             parent, place = divmod(at, len(columns))
@@ -243,9 +236,8 @@ class Screen:
                 side, order = basis.side(cuts[held])[0], basis.orders[column]
                 pulled = (pulls - pulls.mean()) * (side - side.mean())
                 sums = np.abs(np.cumsum(pulled[order] - pulled.mean()))[:-1]
-                cuts[column] = self._cut(
-                    column, "step", int((sums * (np.diff(basis.outlines[0, column, order]) > 0)).argmax())
-                )
+                rises = np.diff(basis.outlines[0, column, order]) > 0
+                cuts[column] = self._cut(column, "step", int((sums * rises).argmax()))
             yield from (product(*cuts.values()), *((cut,) for cut in cuts.values()))
 
     def _is_parent(self, part: Shape) -> bool:
@@ -263,6 +255,6 @@ class Screen:
         masses += (spare := 3 * self._weights.mean())
         total, mass = sums[:, -1:], masses[:, -1:] + spare
         gains = ((sums - total * masses / mass) ** 2 / (masses * (1 - masses / mass) + 1e-9))[:, :-1] * rises
-        for at in highest(gains.max(axis=1) + total[:, 0] ** 2 / mass[:, 0] - _PRICES["pair"], 4, self._least):
+        for at in highest(gains.max(axis=1) + total[:, 0] ** 2 / mass[:, 0] - _PAIR_PRICE, 4, self._least):
             for kind in "step", "above", "below":
                 yield product(*parents[at], self._cut(int(columns[at]), kind, int(gains[at].argmax())))

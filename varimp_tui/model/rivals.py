@@ -10,6 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.calendar import CYCLES
 from varimp_tui.model.evidence import Pool
 from varimp_tui.model.families import Normal
 from varimp_tui.model.fit import Fit
@@ -30,7 +31,9 @@ _SAME = 0.99
 TWIN_MARGIN, MOST_TWINS = 2.5, 8
 # Odds beyond so many nats are not worked out again when another input leaves.
 BEYOND_DOUBT = 20.0
+# In a model with more columns or inputs than these, only the checks that can change much are made.
 _FEW_COLUMNS, _FEW_INPUTS = 50, 12
+_ONLY_ITS_OWN = ("formula", "guess", "missing", *CYCLES)
 
 
 class Rivals:
@@ -62,9 +65,8 @@ class Rivals:
                 weakest = min(failing, key=lambda column: standing[column].log_odds)
                 self._allowed[weakest], alone = False, self._alone[weakest]
                 rest = self.fit.only(term for term in self.fit.variances if weakest not in inputs_of(term))
-                self.fit = improved(
-                    rest, [term for term in alone.variances if inputs_of(term) <= self.fit.inputs - {weakest}]
-                )
+                helps = [term for term in alone.variances if inputs_of(term) <= self.fit.inputs - {weakest}]
+                self.fit = improved(rest, helps)
                 passed = {column: one for column, one in standing.items() if one.log_odds >= self._enough}
                 standing = self._untouched(standing, {weakest}) | passed
             else:
@@ -87,22 +89,18 @@ class Rivals:
 
     def _rivals(self, column: int) -> tuple[Fit, Fit]:
         """The best without this input: of the fit's other inputs alone, and of any."""
-        fit, allowed = self.fit, self._allowed.copy()
+        fit, allowed, is_small = self.fit, self._allowed.copy(), self._basis.x.size <= FEW_CELLS
         allowed[column] = False
         rest = fit.only(term for term in fit.variances if column not in inputs_of(term))
         inside = self._basis.mask(fit.inputs - {column})
         tied = [other for other in self._tied(column) if allowed[other]][:MOST_TWINS]
         helps = self._replacements(column, allowed)
-        if inputs_in(helps) - fit.inputs and (fit.score - rest.score < BEYOND_DOUBT or self._basis.x.size <= FEW_CELLS):
+        if inputs_in(helps) - fit.inputs and (fit.score - rest.score < BEYOND_DOUBT or is_small):
             helps += self._replacements(column, inside)
         own = [term for term in helps if inputs_of(term) <= fit.inputs]
         alone = improved(rest, own)
         # In a large table, the others can make up for an input only as far as they explain it.
-        if (
-            self._basis.x.size <= FEW_CELLS
-            or len(fit.design) < _FEW_COLUMNS
-            or alone.variances.keys() - rest.variances.keys()
-        ):
+        if is_small or len(fit.design) < _FEW_COLUMNS or alone.variances.keys() - rest.variances.keys():
             alone = self._chasing(alone, rest, inside)
         further = [term for other in tied[:3] for term in self._swapped(column, other)]
         further += [*helps, *Screen(rest, allowed).lines(2), *((self._basis.plain(other),) for other in tied)]
@@ -110,9 +108,8 @@ class Rivals:
             return alone, alone
         rival = improved(rest, [*further, *alone.variances])
         inside[list(outside & (rival.inputs | inputs_in(helps)))] = True
-        return alone, self._worthiest(
-            alone, self._chasing(rival, alone, inside) if rival.inputs - fit.inputs else rival
-        )
+        rival = self._chasing(rival, alone, inside) if rival.inputs - fit.inputs else rival
+        return alone, self._worthiest(alone, rival)
 
     def _chasing(self, rival: Fit, before: Fit, allowed: Array) -> Fit:
         """Climbed further, for as long as its pace could bring it near the fit."""
@@ -130,16 +127,10 @@ class Rivals:
     def _support(self, column: int, alone: Fit, rival: Fit) -> Support:
         fit, tied, margin = self.fit, self._tied(column), self._enough + TWIN_MARGIN
         leads = self._leads(column, tied[:MOST_TWINS], margin)
-        leads |= {
-            other: min(leads.get(other, np.inf), fit.score - rival.score) for other in tied if other in rival.inputs
-        }
+        leads |= {one: min(leads.get(one, np.inf), fit.score - rival.score) for one in tied if one in rival.inputs}
         twins = tuple(other for other in tied if leads.get(other, np.inf) < margin)
-        log_odds = fit.score - alone.score
-        if (
-            alone.unexplained - fit.unexplained < NEGLIGIBLE
-            and self._is_normal
-            and self._guesser.only_mends(fit, alone, column)
-        ):
+        log_odds, adds = fit.score - alone.score, alone.unexplained - fit.unexplained
+        if adds < NEGLIGIBLE and self._is_normal and self._guesser.only_mends(fit, alone, column):
             return Support(0.0)
         if log_odds < BEYOND_DOUBT and (len(fit.design) < _FEW_COLUMNS or fit.problem.noise.is_shared):
             # Tails, or what a unit shares, may take its place as well.
@@ -149,7 +140,7 @@ class Rivals:
         log_odds -= max(_luck(fit, alone) - 1, 0)
         ties = self._basis.ties(column)
         is_toss_up = any(lead < self._enough and ties[other] < _SAME for other, lead in leads.items())
-        if is_toss_up and log_odds < BEYOND_DOUBT / 2 and alone.unexplained - fit.unexplained < 2 * NEGLIGIBLE:
+        if is_toss_up and log_odds < BEYOND_DOUBT / 2 and adds < 2 * NEGLIGIBLE:
             # Which of them acts is a toss-up, and too little is lost by naming none.
             return Support(min(log_odds, 0.0))
         return Support(log_odds, twins)
@@ -158,12 +149,10 @@ class Rivals:
         """The nats that are lost with each of these inputs in this one's place, where they are few."""
         fit, own, found = self.fit, self._own(column), {}
         pool = Pool(fit, [term for other in others for term in self._swapped(column, other)])
-        score = pool.subset(fit.variances).score
+        score, variances = pool.subset(fit.variances).score, [fit.variances[term] for term in own]
         rest = {term: variance for term, variance in fit.variances.items() if term not in own}
         for other in others:
-            swapped = pool.subset(
-                rest | dict(zip(self._swapped(column, other), map(fit.variances.__getitem__, own), strict=True))
-            )
+            swapped = pool.subset(rest | dict(zip(self._swapped(column, other), variances, strict=True)))
             if score - swapped.score < 2 * margin and other in (swapped := swapped.tidied()).inputs:
                 found[other] = score - swapped.score
         return found
@@ -184,7 +173,7 @@ class Rivals:
         def swap(shape: Shape) -> Shape:
             if shape.inputs != (column,) and shape.kind not in ("formula", "guess"):
                 return shape
-            axis, is_plain = basis.axis(other), basis.is_category[[column, other]].any() or shape.kind not in _SWAPS
+            axis, is_plain = basis.axis(other), basis.is_category[[column, other]].any() or shape.kind in _ONLY_ITS_OWN
             if is_plain or axis.distinct <= 2 or (shape.kind == "log" and axis.low <= 0):
                 return basis.plain(other)
             if shape.kind not in ("step", "above", "below", "bend"):
@@ -207,23 +196,6 @@ class Rivals:
         return [term for term in found if sources[list(inputs_of(term))].all()]
 
 
-_SWAPS = (
-    "line",
-    "square",
-    "log",
-    "rank",
-    "wave",
-    "curve",
-    "wiggle",
-    "gentle",
-    "ripple",
-    "step",
-    "above",
-    "below",
-    "bend",
-)
-
-
 def _company(fit: Fit) -> float:
     """Evidence is a sum over models. A set of inputs with many good models is likelier than its best one says."""
     offered = Screen(fit, fit.problem.basis.mask(fit.inputs)).terms() if fit.inputs else []
@@ -237,10 +209,8 @@ def _luck(fit: Fit, rival: Fit) -> float:
     And however exact a fit is, a term that singles out one row meets the odd row by luck.
     """
     problem, family = fit.problem, fit.problem.reading.family
-    gains = (
-        np.subtract(*(family.log_likelihoods(problem.y, each.sums, each.spread) for each in (fit, rival)))
-        * problem.weights
-    )
+    gains = np.subtract(*(family.log_likelihoods(problem.y, one.sums, one.spread) for one in (fit, rival)))
+    gains *= problem.weights
     change = fit.sums - rival.sums
     loads = sums_by(problem.units, fit.curvatures * change**2)
     if loads.sum() <= 0:
@@ -248,12 +218,8 @@ def _luck(fit: Fit, rival: Fit) -> float:
     scores = sums_by(problem.units, fit.slopes * change / np.sqrt(1 - np.minimum(fit.leverages, 0.9)))
     carriers = loads.sum() ** 2 / (loads @ loads)
     # Less its own standard error: a few rows must not veto what a small design shows.
-    ratio = (
-        scores
-        @ scores
-        / (fit.variance * loads.sum())
-        / (1 + min(np.sqrt(2 / carriers), 2 / np.sqrt(problem.basis.rows) + 0.2))
-    )
+    doubt = min(np.sqrt(2 / carriers), 2 / np.sqrt(problem.basis.rows) + 0.2)
+    ratio = scores @ scores / (fit.variance * loads.sum()) / (1 + doubt)
     second, first = np.partition(gains, -2)[-2:]
     odd = max(first - 3 * max(second, 0), 0)
     lead, half = max(gains.sum() - odd, 0), problem.weights.sum() / 2

@@ -3,8 +3,6 @@
 Terms never stop paying there, and which ones are in says little. A forest finishes the choice by backward elimination.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cache, cached_property
 
@@ -42,13 +40,13 @@ class Elimination:
 
     @cached_property
     def _target(self) -> Array:
-        return _comparable(self._fit, self._fit.coefficients @ self._fit.plain_design)[0]
+        return _comparable(self._fit, self._fit.plain_sums)[0]
 
     def _grown(self, columns: frozenset[int]) -> tuple[Array, list[int]]:
         """Each row's error, and the inputs from the most useful to the least."""
         if not (listed := sorted(columns)):
             return self._target - self._target.mean(), []
-        fitted = small_forest(self._data, listed, self._target, shuffle=True)
+        fitted = small_forest(self._data, listed, self._target, use="rank")
         ranked = np.argsort(-np.nan_to_num(np.asarray(fitted.shuffle)), kind="stable")
         return self._target - unseen(self._data, listed, fitted), [listed[at] for at in ranked]
 
@@ -81,18 +79,12 @@ class Elimination:
             sets.append(kept)
             kept = self._ranked(kept[: max(int(len(kept) * (1 - _DROPPED)), _FEW)])
         best = min([*sets, kept], key=self._loss)
-        drivers, odds = (
-            next(one for one in [kept, *reversed(sets)] if self._loss(one) <= TOLERANCE**2 * self._loss(best)),
-            {},
-        )
+        drivers = next(one for one in [kept, *reversed(sets)] if self._loss(one) <= TOLERANCE**2 * self._loss(best))
+        odds = {}
         for column in reversed(drivers):
             rest = [one for one in drivers if one != column]
             odds[column] = max(self._log_odds(rest, better, len(drivers)) for better in (drivers, best))
-            if (
-                odds[column] < enough
-                or self._loss(rest) < TOLERANCE * self._loss(best)
-                or self._loss(rest) < self._loss(drivers)
-            ):
+            if odds[column] < enough or self._loss(rest) < max(TOLERANCE * self._loss(best), self._loss(drivers)):
                 drivers, best = rest, min(best, rest, key=self._loss)
         return {column: Support(odds[column], self._twins(drivers, column)) for column in drivers}
 

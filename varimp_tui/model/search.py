@@ -1,7 +1,5 @@
 """The search for the likeliest set of terms: offer some, take those that pay, tidy, and look again."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations, compress
@@ -54,11 +52,8 @@ def climbed(fit: Fit, allowed: Array, rounds: int = MOST_ROUNDS, scans: bool = F
         fit, resting = improved(fit, fresh), {term for term in fresh if is_block(term)}
         if scans and fit.score < before.score + 5 * least and not is_full(fit):
             ordinary = fit
-            fit = improved(
-                fit,
-                [*offered, *Screen(fit, allowed).scan()],
-                anew=not fit.problem.prior.kept and len(fit.design) < _room(fit) / 2,
-            )
+            anew = not fit.problem.prior.kept and len(fit.design) < _room(fit) / 2
+            fit = improved(fit, [*offered, *Screen(fit, allowed).scan()], anew)
             scans = fit.score > ordinary.score + 2 * least or fit.problem.basis.rows < _MANY_ROWS
         if fit.score < before.score + least:
             break
@@ -67,10 +62,8 @@ def climbed(fit: Fit, allowed: Array, rounds: int = MOST_ROUNDS, scans: bool = F
 
 def _room(fit: Fit) -> int:
     """Lines and levels take none of it."""
-    is_free = (
-        term in fit.problem.prior.kept or term == (fit.problem.basis.plain(term[0].inputs[0]),)
-        for term in fit.variances
-    )
+    kept, plain = fit.problem.prior.kept, fit.problem.basis.plain
+    is_free = (term in kept or term == (plain(term[0].inputs[0]),) for term in fit.variances)
     return fit.problem.prior.most_columns + sum(compress(fit.widths, is_free))
 
 
@@ -93,16 +86,9 @@ def unmasked(fit: Fit, allowed: Array) -> Fit:
     if len(lines) > MOST_INPUTS or basis.rows > 20 * len(lines) + 100:
         return fit
     pairs = [product(*one, *other) for one, other in combinations(lines, 2)]
-    squares: list[Term] = [
-        (shape(one.inputs[0], "square"),)
-        for (one,) in lines
-        if one.kind == "line" and basis.axis(one.inputs[0]).distinct > 2
-    ]
+    bending = [one for one in np.flatnonzero(allowed & ~basis.is_category).tolist() if basis.axis(one).distinct > 2]
+    squares: list[Term] = [(shape(column, "square"),) for column in bending]
     starts = [lines, *[lines + pairs + squares] * (len(pairs) <= 2 * basis.rows < 100)]
     found = [Pool(fit, terms).subset(dict.fromkeys(terms, USUAL_VARIANCE)).tidied().fitted() for terms in starts]
-    others = [
-        climbed(one, allowed, 2)
-        for one in found
-        if one.variances.keys() != fit.variances.keys() and one.score > fit.score - 10
-    ]
-    return likeliest([fit, *others])
+    close = [one for one in found if one.variances.keys() != fit.variances.keys() and one.score > fit.score - 10]
+    return likeliest([fit, *(climbed(one, allowed, 2) for one in close)])

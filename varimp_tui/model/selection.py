@@ -1,7 +1,5 @@
 """The choice of a target's scale, its noise, its terms and so its drivers, on one set of rows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -62,11 +60,8 @@ def against_formulas(data: Dataset, part: Part, fit: Fit, formulas: Sequence[str
         terms = [*formula_terms(basis, formulas, is_log)]
         problem = Problem(fit.problem.prior, reading, fit.problem.weights, fit.problem.units)
         empty = Fit(problem, {})
-        found += [
-            renoised(data, one)
-            for one in [likeliest([empty, *(improved(empty, [term]) for term in terms)])]
-            if one.inputs
-        ]
+        if (best := likeliest([empty, *(improved(empty, [term]) for term in terms)])).inputs:
+            found.append(renoised(data, best))
     best = likeliest(found)
     return fit if best is fit else climbed(best, np.ones(basis.width, bool), 3)
 

@@ -44,9 +44,8 @@ def spread_of(errors: Array, x: Array, gaps: Array | None, inputs: Sequence[Inpu
     basis = Basis(Dataset(np.asfortranarray(x), sizes, (*inputs, Input("")), gaps=gaps))
     offered = [(basis.plain(column),) for column in range(basis.width)] + basis.extras
     offered += [(shape(column, "gentle"),) for column in np.flatnonzero(~basis.is_category).tolist()]
-    problem = Problem(
-        Prior(basis), Reading(Link("log", unit=float(most)), Sizes(), sizes, np.zeros(len(sizes))), weights
-    )
+    reading = Reading(Link("log", unit=float(most)), Sizes(), sizes, np.zeros(len(sizes)))
+    problem = Problem(Prior(basis), reading, weights)
     return improved(improved(Fit(problem, {}), offered), offered)
 
 
@@ -55,23 +54,17 @@ def with_noise(fit: Fit, is_shared: bool, groups: Array | None, may_be_uneven: b
     problem, reading = fit.problem, fit.problem.reading
     if not isinstance(family := reading.family, Normal):
         return fit
-    sums = fit.coefficients @ fit.plain_design
+    sums = fit.plain_sums
     errors, is_plain = reading.y - sums, family.sides is None
     if is_shared and is_plain:
         # A fit follows what its groups share, so their own errors would understate that.
-        fresh = (
-            errors
-            if groups is None
-            else reading.y - np.clip(fit.held_out(groups % _FOLDS), reading.y.min(), reading.y.max())
-        )
-        fit = moved(fit, noise=problem.noise.shared_as(fresh, problem.weights, groups))
+        unseen = sums if groups is None else np.clip(fit.held_out(groups % _FOLDS), reading.y.min(), reading.y.max())
+        fit = moved(fit, noise=problem.noise.shared_as(reading.y - unseen, problem.weights, groups))
     elif is_plain and fit.inputs and (settings := problem.basis.settings):
         # What the terms miss about a setting is the same in all its rows. Taken as fresh, it would bend the curves.
         settings = settings if problem.noise.groups is None else [problem.noise.groups]
         noises = [problem.noise.shared_as(errors, problem.weights, each) for each in settings]
-        noise = min(
-            noises, key=lambda noise: np.var(noise.whiten(errors)) / np.exp(2 * noise.log_slopes(len(errors)).mean())
-        )
+        noise = min(noises, key=lambda one: np.log(np.std(one.whiten(errors))) - one.log_slopes(len(errors)).mean())
         if noise.intraclass:
             other = moved(fit, noise=noise)
             fit = other if other.score > fit.score + _SETTINGS_COST * (not problem.noise.intraclass) else fit

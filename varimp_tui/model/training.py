@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -45,10 +46,10 @@ def finished(data: Dataset, fit: Fit, drivers: Sequence[int], rounds: int) -> Fi
         kept += [(basis.plain(column),), *[(shape(column, curve),)] * (distinct > 2)]
     for column in (column for column in drivers if basis.gaps is not None and basis.gaps[:, column].any()):
         # Where its cell is filled, the other drivers stand in for it. That must not bend their own curves.
-        others = [other for other in drivers if other != column and basis.ties(column)[other] > _STANDS_IN][
-            :_MOST_STANDING_IN
-        ]
-        kept += [(gap := shape(column, "missing"),), *(product(gap, basis.plain(other)) for other in others)]
+        tied = (other for other in drivers if other != column and basis.ties(column)[other] > _STANDS_IN)
+        others = islice(tied, _MOST_STANDING_IN)
+        gap = shape(column, "missing")
+        kept += [(gap,), *(product(gap, basis.plain(other)) for other in others)]
     variances = dict.fromkeys(kept, USUAL_VARIANCE - 4) | fit.variances
     fit = improved(Fit(fit.problem.under(Prior(basis, frozenset(kept))), variances, fit))
     return climbed(fit, basis.mask(drivers), rounds, scans=data.rows < 1000)
@@ -108,14 +109,14 @@ class Training:
         if not isinstance((reading := fit.problem.reading).family, Normal):
             return self.data.y
         seen = fit.problem.weights > 0
-        clean = pulled_in(reading.y[seen], _inside(reading, fit.coefficients @ fit.plain_design, seen)[seen])
+        clean = pulled_in(reading.y[seen], _inside(reading, fit.plain_sums, seen)[seen])
         found = np.array(self.data.y)
         found[seen] = np.where(clean == reading.y[seen], found[seen], reading.link.value(clean))
         return found
 
     def _link(self, fit: Fit) -> Link:
         reading, seen = fit.problem.reading, fit.problem.weights > 0
-        sums = (fit.coefficients @ fit.plain_design)[seen]
+        sums = fit.plain_sums[seen]
         if isinstance(reading.family, Bernoulli):
             return reading.link.within(sums, 0.0)
         if not isinstance(reading.family, Normal):
@@ -131,11 +132,9 @@ class Training:
     def _forests(self) -> list[FittedForest]:
         """One of the target and, for a number, one of what the terms leave of it."""
         if self.data.classes:
-            return [small_forest(self.data, self.drivers, None, self.train, is_kept=True)]
-        left = self._clean - expected(
-            [*map(self._link, self.fits)], [fit.coefficients @ fit.plain_design for fit in self.fits], False
-        )
-        return [small_forest(self.data, self.drivers, each, self.train, is_kept=True) for each in (self._clean, left)]
+            return [small_forest(self.data, self.drivers, None, self.train, "keep")]
+        left = self._clean - expected([*map(self._link, self.fits)], [fit.plain_sums for fit in self.fits], False)
+        return [small_forest(self.data, self.drivers, each, self.train, "keep") for each in (self._clean, left)]
 
     @cached_property
     def _blend(self) -> tuple[Array, Array]:
@@ -156,9 +155,8 @@ class Training:
         if data.classes:
             losses = -np.log(np.maximum(mixes @ parts[:, np.arange(data.rows), data.y.astype(int)], 1e-15)) @ seen
         else:
-            lines = np.vstack(
-                [parts[0], *(part - parts[0] * (1 - own) for part, own in zip(parts[1:], with_terms, strict=True))]
-            )
+            changes = (part - by_terms * (1 - own) for part, own in zip(by_forests, with_terms, strict=True))
+            lines = np.vstack([by_terms, *changes])
             # A row is wild only if the forest finds it so too: it may be the terms that are far out.
             lines[0] -= pulled_in(data.y, parts[1])
             lines *= np.sqrt(seen) / (np.abs(lines).max() or 1.0)

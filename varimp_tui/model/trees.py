@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -15,20 +16,18 @@ from varimp_tui.forest.fit import FittedForest, fit_forest
 _TREE_ROWS, _FEWEST_TREES, _MOST_TREES = 30_000, 20, 64
 # One that predicts has so many times as many.
 KEPT_TREES = 5
+Use = Literal["compare", "rank", "keep"]
 
 
 def small_forest(
-    data: Dataset, columns: Sequence[int], response: Array | None, train: Array | None = None, **more: bool
+    data: Dataset, columns: Sequence[int], response: Array | None, train: Array | None = None, use: Use = "compare"
 ) -> FittedForest:
-    """Of `response`, or of the target's classes. `more` may ask for a `shuffle`, or for one that `is_kept`."""
+    """Of `response`, or of the target's classes."""
     # With a third of so few inputs as candidates, one idle input would spoil most splits.
     settings = ForestSettings(candidates=min(len(columns) // 2 + 1, max(8, len(columns) // 3)), leaf_size=4)
-    trees = int(np.clip(_TREE_ROWS // data.rows, _FEWEST_TREES, _MOST_TREES)) * (
-        KEPT_TREES if more.get("is_kept") else 1
-    )
-    return fit_forest(
-        data, settings, trees=trees, rows=train, columns=columns, response=response, shuffle=more.get("shuffle", False)
-    )
+    trees = int(np.clip(_TREE_ROWS // data.rows, _FEWEST_TREES, _MOST_TREES)) * (KEPT_TREES if use == "keep" else 1)
+    shuffle = use == "rank"
+    return fit_forest(data, settings, trees=trees, rows=train, columns=columns, response=response, shuffle=shuffle)
 
 
 def unseen(data: Dataset, columns: Sequence[int], fitted: FittedForest) -> Array:

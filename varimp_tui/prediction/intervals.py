@@ -66,10 +66,8 @@ class Intervals:
         self._spread, self._columns = None, list[int]()
         if np.count_nonzero(errors) >= FEWEST_FOR_SPREAD:
             self._columns = _hinted(sample, known, errors, usable)
-            cells, inputs = (
-                self._cells(self._data.x, self._data.gaps, self._blurred()),
-                [data.inputs[at] for at in self._columns],
-            )
+            cells = self._cells(self._data.x, self._data.gaps, self._blurred())
+            inputs = [data.inputs[column] for column in self._columns]
             # Errors that go together say less of their size.
             ranks = ranks_of(np.abs(errors)) - 0.5
             weights = row_weights(self._data) / design_effect(ranks, self._data.units())

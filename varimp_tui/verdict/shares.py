@@ -1,8 +1,4 @@
-"""Each driver's share of what the model explains, and the inputs whose sum is nearly fixed."""
-
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
+"""Each driver's share of what the model explains."""
 
 import numpy as np
 
@@ -11,9 +7,6 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.model.fitted import Model
 
 _PAIRS = 500
-# Parts of a whole: their sum has less than this share of their own variances, and varies by less than this of itself.
-_FIXED, _STEADY = 0.2, 0.05
-_MOST_PARTS = 60
 
 
 def shares_of(model: Model, data: Dataset) -> Array:
@@ -42,26 +35,3 @@ def shares_of(model: Model, data: Dataset) -> Array:
     changes = np.array(found) / (np.abs(found).max() or 1.0)
     effects = (changes.sum(axis=1) ** 2).sum(axis=1)
     return effects / effects.sum() if effects.any() else np.full(len(effects), 1 / len(effects))
-
-
-def fixed_sums(data: Dataset, drivers: Sequence[int]) -> Iterator[tuple[list[int], float]]:
-    """Sets of inputs that hold a driver and sum to nearly a constant, each with that sum."""
-    columns = [at for at, each in enumerate(data.inputs) if each.kind == "number" and not each.cycles]
-    columns = [
-        at
-        for at in dict.fromkeys([*(one for one in drivers if one in columns), *columns[:_MOST_PARTS]])
-        if data.x[:, at].min() >= 0
-    ]
-    x = data.x[:, columns] if data.gaps is None else data.x[~data.gaps[:, columns].any(axis=1)][:, columns]
-    if len(columns) < 2 or len(x) < len(columns) + 5 or not (unit := x.max()) > 0:
-        return
-    products, told = np.cov(x.T / unit), set[int]()
-    sizes = np.sqrt(products.diagonal()) + 1e-150
-    inverse = np.linalg.inv(products / sizes / sizes[:, None] + 1e-9 * np.eye(len(columns))) / sizes / sizes[:, None]
-    for at in (at for at, column in enumerate(columns) if column in drivers and at not in told):
-        # A part's regression on the other parts has slopes near −1.
-        parts = np.flatnonzero(np.abs(np.log(np.maximum(inverse[at] / inverse[at, at], 1e-9))) < np.log(4))
-        variance, total = products[np.ix_(parts, parts)].sum(), x[:, parts].sum(axis=1).mean()
-        if variance < min(_FIXED * products.diagonal()[parts].sum(), (_STEADY * total / unit) ** 2):
-            told.update(parts.tolist())
-            yield sorted(columns[part] for part in parts), float(total)

@@ -63,9 +63,8 @@ def run(
     shuffle = forest.findings.importance.get("forest.shuffle", {}) if forest else {}
     positions = {name: column for column, name in enumerate(data.names)}
     ranked = [positions[name] for name in ranking(shuffle) if name in positions]
-    verdict = Roles(sample, shares, standings, validation, diffuse).judgements(
-        search.variables if search else [], ranked
-    )
+    roles = Roles(sample, shares, standings, validation, diffuse)
+    verdict = roles.judgements(search.variables if search else [], ranked)
     conclusion = Conclusion(
         summary="",
         recommended=validation.enough() if outcome == "drivers" else None,
@@ -93,9 +92,8 @@ def run(
         ],
     )
     if outcome != "nothing":
-        findings.subsets = validation.subsets(
-            arrays["path"].tolist() if drivers else [], float(arrays.get("forest_share", 0))
-        )
+        path = arrays["path"].tolist() if drivers else []
+        findings.subsets = validation.subsets(path, float(arrays.get("forest_share", 0)))
     conclusion.summary = wording.summary(data.target, findings, conclusion, choices[0].intraclass)
     return StageOutput(findings, {name: array for name, array in arrays.items() if name not in _NOT_STORED})
 
@@ -104,9 +102,7 @@ _NOT_STORED = ("sizes", "without", "whole", "path", "shares", "forest_share")
 
 
 def predict(output: StageOutput, data: Dataset) -> Array | None:
-    return (
-        Model.from_arrays(output.arrays, data.inputs).predict(data.x, data.gaps) if "model" in output.arrays else None
-    )
+    return Model.from_arrays(output.arrays, data.inputs).predict(data.x, data.gaps) if output.arrays else None
 
 
 def seconds(data: Dataset, settings: VerdictSettings, workers: int) -> float:

@@ -1,7 +1,5 @@
 """What the model says of each input beside the drivers: its odds, the most that it could add, and whom it follows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -52,16 +50,8 @@ def standings_of(selection: Selection, alpha: float) -> list[Standing]:
         # The rows that lack an input say nothing of what it could add to them.
         bounds = np.minimum(bounds / np.maximum(1 - basis.gaps.mean(axis=0), 1e-3), 1)
     # A full search has found each of them wanting, which counts for more than this look at its outlines.
-    found = [
-        Standing(*each)
-        for each in zip(
-            np.minimum(log_odds, enough - 0.1).tolist(),
-            bounds.tolist(),
-            alone.tolist(),
-            tolerances.tolist(),
-            strict=True,
-        )
-    ]
+    figures = np.minimum(log_odds, enough - 0.1), bounds, alone, tolerances
+    found = [Standing(*each) for each in zip(*(values.tolist() for values in figures), strict=True)]
     if not drivers:
         return found
     ties, units = np.array([basis.ties(driver) for driver in drivers]), fit.problem.units
@@ -84,9 +74,8 @@ def _as_fit(selection: Selection) -> Fit:
     term, spread = (Shape(tuple(sorted(selection.supports)), "guess"),), target.std()
     reading = Reading(Link(), Normal(), (target - target.mean()) / spread, np.zeros(len(target)))
     guesses: dict[Term, Array] = {term: (predicted - predicted.mean())[None] / spread}
-    return Fit(
-        Problem(problem.prior, reading, problem.weights, problem.units, guesses=guesses), {term: USUAL_VARIANCE + 6}
-    )
+    given = Problem(problem.prior, reading, problem.weights, problem.units, guesses=guesses)
+    return Fit(given, {term: USUAL_VARIANCE + 6})
 
 
 def _further(fit: Fit, least_share: float) -> tuple[Array, Array, Array]:
@@ -98,10 +87,8 @@ def _further(fit: Fit, least_share: float) -> tuple[Array, Array, Array]:
     screen = Screen(fit, np.ones(basis.width, bool))
     (scores, tolerances), waves = screen.line_scores(), screen.wave_gains()[1:]
     bent = waves.max(axis=0) - SHAPE_COSTS["wave"] - np.log(len(waves)) > scores**2 / 2
-    gains, costs = (
-        np.where(bent, waves.max(axis=0), scores**2 / 2).astype(float),
-        bent * (SHAPE_COSTS["wave"] + np.log(len(waves))),
-    )
+    gains = np.where(bent, waves.max(axis=0), scores**2 / 2).astype(float)
+    costs = bent * (SHAPE_COSTS["wave"] + np.log(len(waves)))
     for term, gain in zip(basis.extras, screen.extra_gains().tolist() if basis.extras else (), strict=True):
         column, cost = term[0].inputs[0], SHAPE_COSTS[term[0].kind] + len(basis.block(term)) ** 0.5 - 1
         if gain - cost > gains[column] - costs[column] or term[0].kind == "levels":
@@ -109,11 +96,8 @@ def _further(fit: Fit, least_share: float) -> tuple[Array, Array, Array]:
     if not fit.problem.reading.family.is_free(fit.spread) and fit.unexplained < 1e-6:
         gains[:] = 0
     log_p = log_ndtr(-np.sqrt(np.maximum(2 * gains - least_share * rows, 0))) + np.log(4 * basis.width) + costs
-    return (
-        enough_for(1.0) - np.minimum(log_p, 0),
-        np.minimum((np.sqrt(2 * gains) + CONFIDENCE) ** 2 / rows, 1) * fit.unexplained,
-        tolerances.astype(float),
-    )
+    bounds = np.minimum((np.sqrt(2 * gains) + CONFIDENCE) ** 2 / rows, 1) * fit.unexplained
+    return enough_for(1.0) - np.minimum(log_p, 0), bounds, tolerances.astype(float)
 
 
 def _absence(fit: Fit, column: int) -> str | None:
@@ -124,14 +108,12 @@ def _absence(fit: Fit, column: int) -> str | None:
     if len(own) == 1:
         return "only"
     gaps, contrast = fit.problem.basis.gaps[:, column], np.zeros(len(fit.design))
+    is_blank = fit.problem.basis.axis(column).is_blank_in_gaps
     for term in own:
         # A value that follows from other inputs may well differ from the rest along a line.
-        if len(term) == 1 and (
-            fit.problem.basis.axis(column).is_blank_in_gaps or term[0].kind not in ("line", "log", "rank")
-        ):
-            contrast[fit.parts[term]] = (lines := fit.plain_design[fit.parts[term]])[:, gaps].mean(axis=1) - lines[
-                :, ~gaps
-            ].mean(axis=1)
+        if len(term) == 1 and (is_blank or term[0].kind not in ("line", "log", "rank")):
+            lines = fit.plain_design[fit.parts[term]]
+            contrast[fit.parts[term]] = lines[:, gaps].mean(axis=1) - lines[:, ~gaps].mean(axis=1)
     error = np.sqrt(fit.variance) * np.linalg.norm(fit.root @ contrast)
     return "also" if abs(contrast @ fit.coefficients) > _SURE * error else None
 
@@ -143,10 +125,8 @@ def merged(each: Sequence[Sequence[Standing]], drivers: Sequence[Sequence[int]],
     named = {column for some in drivers for column in some}
 
     def of(column: int) -> Standing:
-        own, driven = (
-            [standings[column] for standings in each],
-            [at for at, some in enumerate(drivers) if column in some],
-        )
+        own = [standings[column] for standings in each]
+        driven = [at for at, some in enumerate(drivers) if column in some]
         first = max([own[at] for at in driven] or own, key=lambda standing: standing.log_odds)
         return replace(
             first,

@@ -1,7 +1,5 @@
 """The tasks that train the model, and that predict rows which had no part in a fit or, where it matters, a choice."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,6 +21,9 @@ LEAST_WEIGHT = 0.35
 # The rounds in which a finished model takes further terms: on all rows, and in a fold or on a rough table.
 _ROUNDS, _FEW_ROUNDS = 2, 1
 _PENALTIES, _LARGEST_SIDE = np.geomspace(1e-4, 1e3, 15), 1000
+Texts = tuple[str, ...]
+# Each driver, with its twins.
+Kin = list[list[int]]
 
 
 def named_by(choices: Sequence[Choice]) -> list[int]:
@@ -32,50 +33,30 @@ def named_by(choices: Sequence[Choice]) -> list[int]:
 def train(data: Dataset, choices: Sequence[Choice], with_subsets: bool) -> Arrays:
     """A task: the model of all rows, its held-out predictions, and each driver's share."""
     sample, drivers = sample_of(data), named_by(choices)
-    fits = [
-        finished(sample, one.refitted(sample), drivers, _FEW_ROUNDS if one.is_rough else _ROUNDS) for one in choices
-    ]
+    rounds = [_FEW_ROUNDS if one.is_rough else _ROUNDS for one in choices]
+    fits = [finished(sample, one.refitted(sample), drivers, most) for one, most in zip(choices, rounds, strict=True)]
     training = Training(sample, fits, drivers)
     path = drivers if all(one.is_rough for one in choices) else training.path()
     found = {"held_out": training.held_out, "path": np.array(path), "forest_share": np.array(training.forest_share)}
     found["shares"] = shares_of(training.model, sample)
-    return (
-        training.model.to_arrays()
-        | found
-        | (_subsets(training, path, [[column] for column in drivers]) if with_subsets else {})
-    )
+    found |= _subsets(training, path, [[column] for column in drivers]) if with_subsets else {}
+    return training.model.to_arrays() | found
 
 
-def choose_again(
-    data: Dataset,
-    choices: Sequence[Choice],
-    formulas: Sequence[Sequence[str]],
-    test: Array,
-    kin: Sequence[Sequence[int]],
-) -> Arrays:
-    """A task: as `train`, for the rows `test`, by what the other rows choose. `kin` has each driver with its twins.
+def choose_again(data: Dataset, choices: list[Choice], formulas: list[Texts], test: Array, kin: Kin) -> Arrays:
+    """A task: as `train`, for the rows `test`, by what the other rows choose.
 
     The search is a short one, but it is offered the terms of all rows too, at their full price.
     """
     sample, rest = sample_of(data), np.ones(sample_of(data).rows, bool)
     rest[test] = False
     fits = [_chosen_again(sample, choice, rest, own) for choice, own in zip(choices, formulas, strict=True)]
-    drivers = sorted(
-        {
-            column
-            for fit, one in zip(fits, choices, strict=True)
-            for column in (one.drivers if one.is_rough else fit.inputs)
-        }
-    )
+    named = (one.drivers if one.is_rough else fit.inputs for fit, one in zip(fits, choices, strict=True))
+    drivers = sorted(set[int]().union(*named))
     if not drivers:
         mean = _mean(sample, rest)[test]
-        return {
-            "held_out": mean,
-            "sizes": np.array([mean] * len(kin)),
-            "without": np.array([mean] * len(kin)),
-            "whole": mean,
-            "drivers": np.array([]),
-        }
+        by_sets = dict.fromkeys(("sizes", "without"), np.array([mean] * len(kin)))
+        return by_sets | {"held_out": mean, "whole": mean, "drivers": np.array([])}
     training = Training(sample, [finished(sample, fit, drivers, _FEW_ROUNDS) for fit in fits], drivers, rest)
     found = _subsets(training, training.path(), kin)
     rows = {name: found[name][:, test] for name in ("sizes", "without")}
@@ -101,7 +82,7 @@ def _chosen_again(sample: Dataset, choice: Choice, rest: Array, formulas: Sequen
     return against_formulas(sample, choice.part, fit, formulas)
 
 
-def _subsets(training: Training, path: list[int], kin: Sequence[Sequence[int]]) -> Arrays:
+def _subsets(training: Training, path: list[int], kin: Kin) -> Arrays:
     """By the first so many of `path`, by all but each kin, and by all."""
     with_forest, found = training.forest_share >= LEAST_WEIGHT, dict[frozenset[int], Array]()
 
@@ -149,11 +130,8 @@ def _ridge(lines: Array, centred: Array, weights: Array) -> Array:
     rows = rows[:: -(-len(rows) // _LARGEST_SIDE)] if len(lines) > _LARGEST_SIDE else rows
     roots = np.sqrt(weights[rows]).astype(np.float32)
     lines = lines - (lines[:, rows] @ roots**2 / (roots @ roots))[:, None]
-    known, wanted, is_wide = (
-        lines[:, rows] * roots,
-        centred[rows].reshape(len(rows), -1) * roots[:, None],
-        len(lines) > len(rows),
-    )
+    known, wanted = lines[:, rows] * roots, centred[rows].reshape(len(rows), -1) * roots[:, None]
+    is_wide = len(lines) > len(rows)
     strengths, mixes = np.linalg.eigh((known.T @ known if is_wide else known @ known.T).astype(float))
     strengths = np.maximum(strengths, 0)
     pulls = mixes.T @ (wanted if is_wide else known @ wanted)

@@ -36,12 +36,8 @@ class HeldOut:
     def of_folds(cls, results: Sequence[Arrays], tests: Sequence[Array]) -> HeldOut:
         order = np.argsort(np.concatenate(tests))
         axes = {"held_out": 0, "whole": 0, "sizes": 1, "without": 1}
-        found = cls.of(
-            {
-                name: np.concatenate([one[name] for one in results], axis).take(order, axis)
-                for name, axis in axes.items()
-            }
-        )
+        joined = {key: np.concatenate([one[key] for one in results], at).take(order, at) for key, at in axes.items()}
+        found = cls.of(joined)
         found.named = [set(one["drivers"].tolist()) for one in results]
         return found
 
@@ -66,9 +62,8 @@ class Validation:
             return False
         if not self._drivers:
             return scores.mean(scores.losses(self.stack)) < 1
-        return scores.mean(
-            (scores.losses(self.by_drivers) - scores.losses(self.stack)) * seen
-        ) > SHORTFALL * scores.mean(seen)
+        gains = scores.losses(self.by_drivers) - scores.losses(self.stack)
+        return scores.mean(gains * seen) > SHORTFALL * scores.mean(seen)
 
     def effect(self, driver: int) -> tuple[float, Array]:
         """The R² lost without it, in all and for each class."""
@@ -77,10 +72,9 @@ class Validation:
 
     def growth(self, driver: int) -> float:
         """How many times as large the errors are without it."""
-        worse, better = (
-            self.scores.mean(self.scores.losses(each)) for each in (self._without(driver), self._held_out.whole)
-        )
-        return (worse / max(better, 1e-100)) ** 0.5
+        better = self.scores.mean(self.scores.losses(self._held_out.whole))
+        worse = better + self.scores.mean(self._gains(driver))
+        return (max(worse, 0) / max(better, 1e-100)) ** 0.5
 
     def stability(self, columns: Sequence[int], log_odds: float) -> float:
         """The share of the folds without which one of these inputs is chosen.

@@ -9,8 +9,10 @@ from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.verdict import SHORTFALL, Conclusion, Judgement
 from varimp_tui.core.text import count, listing, places
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.data.mixtures import fixed_sums
 from varimp_tui.model.sample import Rows
-from varimp_tui.verdict.shares import fixed_sums
+
+_ALL_PARTS = "Compare their effects with each other."
 
 
 def unusual_rows(sample: Dataset) -> int:
@@ -70,11 +72,7 @@ def sum_warnings(sample: Dataset, drivers: list[int]) -> Iterator[str]:
         others = [sample.names[part] for part in parts if part not in drivers]
         named, total = listing([sample.names[part] for part in parts], 8), float(f"{total:.3g}")
         said = f"{named} sum to nearly a constant ({total:,g})"
-        meant = (
-            f"Each effect is that of taking the place of {listing(others, 3)}."
-            if others
-            else "Compare their effects with each other."
-        )
+        meant = f"Each effect is that of taking the place of {listing(others, 3)}." if others else _ALL_PARTS
         yield f"{said}, so more of one is less of another. {meant}"
 
 
