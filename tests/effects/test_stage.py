@@ -173,3 +173,10 @@ def test_an_effect_that_lies_beyond_the_percentiles_is_told(random):
     effect = found.effects["x1"]
     assert (effect.direction, effect.size < 0.2, found.warnings) == ("rises", True, [])
     assert 0.7 < effect.legs[0].change <= effect.legs[0].high <= 1
+
+
+def test_a_pair_that_is_the_column_of_another_factor_is_not_listed(random):
+    x = np.array([(a, b, a * b) for a in (-1.0, 1.0) for b in (-1.0, 1.0)] * 4)
+    found = found_in(Dataset.of(x, 11 * x[:, 0] + 6 * x[:, 1] + x[:, 2] + 0.7 * random.normal(size=len(x))))
+    assert {"x1", "x2"} <= set(found.effects)
+    assert found.interactions == []

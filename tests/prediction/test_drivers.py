@@ -36,7 +36,8 @@ def test_the_printed_r2_is_that_of_predict_which_needs_only_the_drivers(law, tmp
     assert 1 - np.mean((fresh - predicted) ** 2) / fresh.var() == pytest.approx(
         result.report.conclusion.drivers_r2, abs=0.1 if law == "rough" else 0.05
     )
-    assert np.mean((predicted - mean[600:]) ** 2) < (0.2 if law == "rough" else 0.03) * fresh.var()
+    # Of the patches, scikit-learn's forest of the two drivers leaves 0.30, and terms alone 0.43.
+    assert np.mean((predicted - mean[600:]) ** 2) < (0.32 if law == "rough" else 0.03) * fresh.var()
     assert varimp.load(result.save(tmp_path / "run")).predict(FRESH).tolist() == predicted.tolist()
 
     ends = result.predict_table(FRESH[result.drivers], interval=0.9)
@@ -74,3 +75,15 @@ def test_without_drivers_the_forest_predicts():
     assert result.predict(KNOWN).tolist() == result.predict(KNOWN, "forest").tolist()
     with pytest.raises(VarimpError, match="The verdict names none"):
         result.predict(KNOWN, "drivers")
+
+
+@pytest.mark.filterwarnings("ignore:Filled")
+def test_an_interval_allows_for_a_driver_that_is_missing_only_in_new_rows():
+    y = LAWS["sum"][0]
+    ends = analyzed(y).predict_table(FRESH.with_columns(a=pl.lit(None, pl.Float64)), interval=0.9)
+    assert pl.Series(y[600:]).is_between(ends["lower"], ends["upper"]).mean() == pytest.approx(0.9, abs=0.07)
+
+
+@pytest.mark.parametrize(("y", "cap"), [(np.minimum(95 + 4 * A + NOISE, 100), 100), (expit(3 * A + NOISE), 1)])
+def test_an_interval_ends_at_the_targets_cap(y, cap):
+    assert cap * 0.99 < analyzed(y).predict_table(FRESH, interval=0.9)["upper"].max() <= cap

@@ -82,7 +82,8 @@ def predict_table(
     notes = [*new.notes, *said, *outside_notes(columns["outside"])]
     if intervals and interval is not None:
         intervals = intervals if for_width <= new.names else intervals_of(result, predictor.name, new.names)
-        columns["lower"], columns["upper"] = intervals.around(columns["prediction"], new.x, new.gaps, interval)
+        sway = predictor.sway(new.x, new.gaps, interval)
+        columns["lower"], columns["upper"] = intervals.around(columns["prediction"], new.x, new.gaps, interval, sway)
     columns["outside"] |= new.filtered
     if not isinstance(response := data.response, Classes):
         return pl.DataFrame(columns, nan_to_null=True), notes

@@ -1,5 +1,7 @@
 """Small statistics that preparation and several stages share."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from varimp_tui.core.arrays import Array
@@ -26,3 +28,19 @@ def ranks_of_lines(lines: Array) -> Array:
 def effective_rows(weights: Array) -> float:
     """How many rows of equal weight would tell as much (Kish)."""
     return float(weights.sum() ** 2 / (weights @ weights))
+
+
+def sums_by(units: Array | None, values: Array) -> Array:
+    """The sum over each unit, along the last axis; the values themselves if rows stand alone."""
+    if units is None:
+        return values
+    order = np.argsort(units, kind="stable")
+    return np.add.reduceat(values[..., order], np.flatnonzero(np.diff(units[order], prepend=-1)), axis=-1)
+
+
+def highest(values: Array, count: int, least: float = -np.inf) -> list[int]:
+    """Their places, highest first. Of equal ones, the first."""
+    values = values.ravel()
+    bar = max(np.partition(values, -count)[-count], least) if len(values) > count else least
+    places = np.flatnonzero((values >= bar) & (values > -np.inf))
+    return places[np.argsort(-values[places], kind="stable")[:count]].tolist()

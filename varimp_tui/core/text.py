@@ -31,3 +31,11 @@ def places(noun: str, numbers: Sequence[int]) -> str:
 def first_line(error: Exception) -> str:
     """Of a library's complaint, to stand within a sentence of ours."""
     return visible(str(error).partition("\n")[0].rstrip(".")[:200]) or type(error).__name__
+
+
+def ordinal(place: int) -> str:
+    """Of a place that counts from 0."""
+    number = place + 1
+    return f"{number:,}" + (
+        "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    )

@@ -25,6 +25,8 @@ _MOST_ROWS, _MOST_CELLS = 700, 2000
 _LEAST_LEG, _LEG_ERRORS = 0.17, 2.5
 # In a pair, each bin's slope depends on the rows that it happens to hold, and their sum wanders further by chance.
 _PAIRED_ERRORS = 3.5
+# The two ends of a curve were not picked for being far apart, so they need this many fewer.
+_ENDS_LEEWAY = 0.8
 # Standard errors from which the chance of a wrong direction is under one in a thousand.
 _VERY_SURE = 3.1
 _DIRECTIONS = {(1,): "rises", (-1,): "falls", (1, -1): "peak", (-1, 1): "valley"}
@@ -63,6 +65,8 @@ class Curves:
         lines = self._accumulated(variable, grid, seen, is_fine)
         lines -= self._level_of_rows(variable, grid, lines, seen)[:, None]
         first, low, high, last = quantiles(_EDGES[[1, 2, -3, -2]])
+        # Both ends alike, so that a symmetric design keeps its two outer levels.
+        high = high if is_fine else -np.quantile(-known, _EDGES[2], method="inverted_cdf", weights=weights)
         if low == high:
             first, last = low, high = grid[0], grid[-1]
         shown = (first <= grid) & (grid <= last) if is_fine else np.ones(len(grid), bool)
@@ -186,4 +190,5 @@ def turning_points(lines: Array, errors: float) -> list[int]:
             del turns[-1]
         else:
             del turns[at : at + 2]
-    return []
+    least = max(0.5, (errors - _ENDS_LEEWAY) * np.std(draws[:, -1] - draws[:, 0]))
+    return [0, len(curve) - 1] * bool(abs(curve[-1] - curve[0]) > least)

@@ -84,10 +84,19 @@ def _sure_pairs(
         own = _left(values, curves, roots)
         strength = min(float(own @ own / responses.weights[rows].sum()), 1.0)
         error = np.linalg.norm(responses.root @ (slopes @ (own * roots)))
+        if _is_aliased(own, data.x[rows].T, roots):
+            continue
         if strength >= _LEAST_STRENGTH and (own @ own) ** 2 > (_SURE + 4 * np.log(len(variables))) * error**2:
             left = {name: _left(values, np.vstack([curves, lines]), roots) for name, lines in _combinations(pair, rows)}
             best = min(left, key=lambda name: np.linalg.norm(left[name]), default=None)
             yield strength, pair, best if best and left[best] @ left[best] < (1 - _ACCOUNTS) * own @ own else None
+
+
+def _is_aliased(own: Array, inputs: Array, roots: Array) -> bool:
+    """In a fractional design, a product of two factors may be the very column of a third."""
+    lines = inputs / np.abs(inputs).max(axis=1, keepdims=True, initial=1e-300)
+    lines = (lines - lines.mean(axis=1, keepdims=True)) * roots
+    return bool(((lines @ own) ** 2 > 0.999 * (lines**2).sum(axis=1) * (own @ own)).any())
 
 
 def _curves(values: Array, is_category: bool, waves: int) -> Array:

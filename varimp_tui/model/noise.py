@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.statistics import sums_by
 
 HIGHEST_ORDER = 16
 
@@ -91,14 +92,6 @@ class Noise:
         assert self.groups is not None
         sizes = np.bincount(self.groups)
         return np.argsort(self.groups, kind="stable"), np.cumsum(sizes) - sizes, (1 - self._kept_of_mean()) / sizes
-
-
-def sums_by(units: Array | None, values: Array) -> Array:
-    """The sum over each unit, along the last axis; the values themselves if rows stand alone."""
-    if units is None:
-        return values
-    order = np.argsort(units, kind="stable")
-    return np.add.reduceat(values[..., order], np.flatnonzero(np.diff(units[order], prepend=-1)), axis=-1)
 
 
 def _intraclass(groups: Array, errors: Array) -> float:

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import fdtrc
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.statistics import sums_by
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.model.noise import sums_by
 
 # On pure noise, some input reaches odds of n in at most about this share of tables, over n. Small designs come closest.
 FALSE_AT_EVEN_ODDS = 0.09

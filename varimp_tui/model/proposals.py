@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.statistics import highest
 from varimp_tui.model.fit import Fit
 from varimp_tui.model.prior import FEW_LEVELS
 from varimp_tui.model.terms import Shape, Term, inputs_of, product, shape
@@ -21,14 +22,6 @@ _SUMMING = 1500
 _BENEFIT = 1.0
 # About what a product costs beyond its inputs.
 _PAIR_PRICE = 6.0
-
-
-def highest(values: Array, count: int, least: float = -np.inf) -> list[int]:
-    """Their places, highest first. Of equal ones, the first."""
-    values = values.ravel()
-    bar = max(np.partition(values, -count)[-count], least) if len(values) > count else least
-    places = np.flatnonzero((values >= bar) & (values > -np.inf))
-    return places[np.argsort(-values[places], kind="stable")[:count]].tolist()
 
 
 class Screen:

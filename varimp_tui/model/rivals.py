@@ -11,14 +11,14 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.calendar import CYCLES
+from varimp_tui.core.statistics import highest, sums_by
 from varimp_tui.model.evidence import Pool
 from varimp_tui.model.families import Normal
 from varimp_tui.model.fit import Fit
 from varimp_tui.model.formulas import with_input_held
 from varimp_tui.model.guesses import FEW_CELLS, Guesser
-from varimp_tui.model.noise import sums_by
 from varimp_tui.model.odds import NEGLIGIBLE, Support
-from varimp_tui.model.proposals import Screen, highest
+from varimp_tui.model.proposals import Screen
 from varimp_tui.model.search import MOST_ROUNDS, climbed, improved, likeliest
 from varimp_tui.model.spread import with_noise
 from varimp_tui.model.terms import Shape, Term, inputs_in, inputs_of, product

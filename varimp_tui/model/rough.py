@@ -10,12 +10,12 @@ import numpy as np
 from scipy.special import expit
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.statistics import highest
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.model.families import Bernoulli, Normal
 from varimp_tui.model.fit import Fit
 from varimp_tui.model.links import pulled_in
 from varimp_tui.model.odds import Support, enough_for, p_of_gain
-from varimp_tui.model.proposals import highest
 from varimp_tui.model.search import is_full
 from varimp_tui.model.trees import small_forest, unseen
 

@@ -12,15 +12,14 @@ from varimp_tui.core.errors import UsageError
 from varimp_tui.core.results.effects import LEVEL, IntervalWidths
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.settings.all import Settings
-from varimp_tui.core.statistics import ranks_of
+from varimp_tui.core.statistics import highest, ranks_of
 from varimp_tui.core.text import count
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.residuals import design_effect
 from varimp_tui.model.basis import basis_of
 from varimp_tui.model.fitted import TermSum
-from varimp_tui.model.links import Link
+from varimp_tui.model.links import Link, readings
 from varimp_tui.model.parts import row_weights
-from varimp_tui.model.proposals import highest
 from varimp_tui.model.sample import CHOOSING_ROWS, rows_of, sample_of
 from varimp_tui.model.spread import FEWEST_FOR_SPREAD, spread_of, with_prediction
 from varimp_tui.model.terms import Cells
@@ -61,7 +60,7 @@ class Intervals:
         known = np.isfinite(held_out[kept])
         self._data, self._predicted = sample.take(known), held_out[kept][known]
         self._is_signed = is_signed and not data.ordered
-        self._is_never_negative = bool(data.y.min() >= 0)
+        self._floor, self._cap = _bounds(sample.y)
         errors, self._sizes = self._data.y - self._predicted, np.ones(known.sum())
         self._spread, self._columns = None, list[int]()
         if np.count_nonzero(errors) >= FEWEST_FOR_SPREAD:
@@ -80,14 +79,16 @@ class Intervals:
         """Positions of the inputs that the width follows, beside the prediction. They need not be drivers."""
         return [column for at, column in enumerate(self._columns) if self._spread and at in self._spread.inputs]
 
-    def around(self, predicted: Array, x: Array, gaps: Array | None, level: float) -> tuple[Array, Array]:
-        """The lower and upper ends for new rows."""
+    def around(
+        self, predicted: Array, x: Array, gaps: Array | None, level: float, sway: Array | None = None
+    ) -> tuple[Array, Array]:
+        """The lower and upper ends for new rows. `sway` is as `Predictor.sway`."""
         sizes = np.ones(len(x))
         if self._spread:
             basis = self._spread.problem.basis
             cells = Cells(*self._cells(x, gaps, np.nan_to_num(self._tamed(predicted))), basis.inputs, basis.axis)
             sizes = self._link.mean(TermSum.of(self._spread, self._link, self._spread.root).sums(cells))
-        return self._ends(predicted, sizes, level)
+        return self._ends(predicted, sizes, level, np.zeros(2) if sway is None else sway)
 
     @property
     def _link(self) -> Link:
@@ -98,15 +99,16 @@ class Intervals:
         return with_prediction(x[:, self._columns], None if gaps is None else gaps[:, self._columns], predicted)
 
     def widths(self) -> IntervalWidths:
-        lower, upper = self._ends(self._predicted, self._sizes, LEVEL)
+        lower, upper = self._ends(self._predicted, self._sizes, LEVEL, np.zeros(2))
         narrow, width, wide = np.quantile(upper - lower, [0.1, 0.5, 0.9])
         return IntervalWidths(width=width, narrow=narrow, wide=wide)
 
-    def _ends(self, predicted: Array, sizes: Array, level: float) -> tuple[Array, Array]:
+    def _ends(self, predicted: Array, sizes: Array, level: float, sway: Array) -> tuple[Array, Array]:
         below, above = self._quantiles(level)
-        lower = predicted + below * sizes
-        floor = np.minimum(predicted, 0) if self._is_never_negative else -np.inf
-        return np.maximum(lower, floor), predicted + above * sizes
+        lower, upper = predicted - np.hypot(below * sizes, sway[0]), predicted + np.hypot(above * sizes, sway[1])
+        return np.maximum(lower, np.minimum(predicted, self._floor)), np.minimum(
+            upper, np.maximum(predicted, self._cap)
+        )
 
     def _quantiles(self, level: float) -> tuple[float, float]:
         """A new error is as likely to fall in any of the n + 1 gaps that n errors leave.
@@ -147,6 +149,14 @@ class Intervals:
         misses = np.abs(self._tamed(self._data.y) - predicted)
         blur = _BLUR * np.median(misses[misses > 0]) if misses.any() else 0.0
         return predicted + blur * np.random.default_rng(len(misses)).standard_normal(len(misses))
+
+
+def _bounds(y: Array) -> tuple[float, float]:
+    """The target's floor and cap: 0, the whole of a share, or where its values pile up."""
+    links = [reading.link for reading in readings(y)] if np.ptp(y) else []
+    floors = [0.0 if y.min() >= 0 else -np.inf, *(link.floor[1] for link in links if link.floor)]
+    wholes = [link.base + link.unit for link in links if link.scale == "logit"]
+    return max(floors), min([np.inf, *wholes, *(link.cap[1] for link in links if link.cap)])
 
 
 def _hinted(sample: Dataset, known: Array, errors: Array, usable: Collection[str] | None) -> list[int]:

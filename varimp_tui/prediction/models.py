@@ -14,6 +14,8 @@ from varimp_tui.data.dataset import Dataset
 
 # Each model, the default first, and the stage that makes it.
 MODELS = {"drivers": "verdict", "forest": "forest", "formula": "symbolic"}
+# A missing cell is given so many of its column's values. With the second number of gaps, errors show their cost.
+_TRIED_VALUES, _GAPS_TO_LEARN = 40, 10
 
 
 class Explains(Protocol):
@@ -46,6 +48,22 @@ class Predictor:
 
     def outside(self, x: Array) -> Array:
         return np.asarray(self.beyond(x).any(axis=1))
+
+    def sway(self, x: Array, gaps: Array | None, level: float) -> Array:
+        """2 × rows: how far down and up a prediction may move with missing cells that training rows seldom lacked."""
+        found, data = np.zeros((2, len(x))), self.data
+        if gaps is None:
+            return found
+        unknown = np.zeros_like(gaps)
+        unknown[:, self.columns] = gaps[:, self.columns]
+        unknown &= True if data.gaps is None else data.gaps.sum(axis=0) < _GAPS_TO_LEARN
+        if (rows := unknown.any(axis=1)).any():
+            x, gaps, unknown = x[rows], gaps[rows], unknown[rows]
+            donors = data.x[np.random.default_rng(0).choice(data.rows, _TRIED_VALUES)]
+            tried = [self.predict(np.where(unknown, donor, x), gaps & ~unknown) for donor in donors]
+            low, high = np.quantile(tried, [(1 - level) / 2, (1 + level) / 2], axis=0) - self.predict(x, gaps)
+            found[:, rows] = np.nan_to_num(np.maximum([-low, high], 0))
+        return found
 
 
 def of_drivers(data: Dataset, arrays: Arrays) -> Predictor:

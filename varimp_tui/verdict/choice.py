@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -47,9 +47,6 @@ class Choice:
         problem = Problem(Prior(basis_of(data)), reading, row_weights(data, self.part, train), data.units())
         return renoised(data, Fit(problem, dict(self.terms)), may_be_uneven=True)
 
-    def without_standings(self) -> Choice:
-        return replace(self, standings=[])
-
 
 CHOICES = TypeAdapter(list[Choice])
 
@@ -63,14 +60,11 @@ def choose(data: Dataset, part: Part, formulas: Sequence[str], alpha: float) -> 
 
 def _choice(part: Part, selection: Selection, alpha: float) -> Choice:
     fit, drivers = selection.fit, list(selection.supports)
+    terms = [(term, variance) for term, variance in fit.variances.items() if term not in fit.problem.guesses]
     return Choice(
         part=part,
         reading=fit.problem.reading.name,
-        terms=[
-            pair
-            for pair in fit.variances.items()
-            if pair[0] not in fit.problem.guesses and inputs_of(pair[0]) <= set(drivers)
-        ],
+        terms=[pair for pair in terms if inputs_of(pair[0]) <= set(drivers)],
         drivers=drivers,
         is_rough=selection.by_forest is not None,
         optimism=2 * fit.price / fit.problem.weights.sum() * fit.unexplained,

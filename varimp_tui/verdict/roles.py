@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from varimp_tui.core.results.verdict import Judgement, in_formula
-from varimp_tui.core.text import listing
+from varimp_tui.core.text import listing, ordinal
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.model.odds import NEGLIGIBLE, p_of
 from varimp_tui.verdict.standings import Standing
@@ -83,19 +83,14 @@ class Roles:
             driver = standing.leader if standing.leader is not None and standing.leader in twin_of else twin_of[0]
             reason = f"These rows cannot tell it from {self._names[driver]}."
             twins = [driver, *(twin for twin in self._standings[driver].twins if twin != column)]
-            return self._judgement(column, "stand-in", reason, twins).model_copy(
-                update={"follows": self._names[driver]}
-            )
+            follows = {"follows": self._names[driver]}
+            return self._judgement(column, "stand-in", reason, twins).model_copy(update=follows)
 
         leader = None if standing.leader is None else self._names[standing.leader]
         if p_of(standing.log_odds) < P_TO_DISMISS:
             said = "It may help, but the evidence is weak or depends on which rows are used."
         elif standing.bound > min(NEGLIGIBLE, MASKED * max(standing.tolerance, 0.001)):
-            said = (
-                f"It follows {leader}, but these rows cannot rule it out."
-                if leader
-                else "These rows cannot rule it out."
-            )
+            said = f"{f'It follows {leader}, but these' if leader else 'These'} rows cannot rule it out."
         elif self._diffuse:
             said = "It may be one of many small effects."
         elif leader:
@@ -104,9 +99,8 @@ class Roles:
         elif standing.is_related:
             said = "It is related to the target, but adds nothing that is sure."
         else:
-            return self._judgement(
-                column, "noise", "It shows no effect, and these rows would have shown all but a tiny one."
-            )
+            reason = "It shows no effect, and these rows would have shown all but a tiny one."
+            return self._judgement(column, "noise", reason)
         return self._judgement(column, "undecided", said)
 
     def _explain_ranking(self, judged: list[Judgement], ranking: Sequence[int]) -> None:
@@ -116,15 +110,15 @@ class Roles:
         for column in others[: len(self._drivers) + 5]:
             if any(places[column] < places[driver] for driver in self._drivers):
                 if leader := judged[column].follows:
-                    judged[column].reason += f" The forest ranks it {_ordinal(places[column])} on {leader}'s credit."
+                    judged[column].reason += f" The forest ranks it {ordinal(places[column])} on {leader}'s credit."
                 elif judged[column].role == "noise":
-                    judged[column].reason += f" The forest ranks it {_ordinal(places[column])} by chance."
+                    judged[column].reason += f" The forest ranks it {ordinal(places[column])} by chance."
         for driver in self._drivers:
             if others and places[others[0]] < places[driver]:
                 why = ": stronger inputs drown a small effect" if judged[driver].effect < 0.05 else ""
                 if any(judged[column].follows == self._names[driver] for column in others):
                     why = ": its stand-ins share the credit"
-                judged[driver].reason += f" The forest ranks it only {_ordinal(places[driver])}{why}."
+                judged[driver].reason += f" The forest ranks it only {ordinal(places[driver])}{why}."
 
 
 def _growth(factor: float) -> str:
@@ -133,10 +127,3 @@ def _growth(factor: float) -> str:
     if factor < 1.95:
         return f"{factor - 1:.0%} larger"
     return f"{factor:.2g} times as large" if factor < 99 else "over 100 times as large"
-
-
-def _ordinal(place: int) -> str:
-    number = place + 1
-    return f"{number:,}" + (
-        "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
-    )

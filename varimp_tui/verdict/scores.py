@@ -4,9 +4,10 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.base import Accuracy
+from varimp_tui.core.statistics import sums_by
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.model.links import pulled_in
-from varimp_tui.model.noise import Noise, sums_by
+from varimp_tui.model.noise import Noise
 from varimp_tui.model.odds import p_of_gain
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,11 +16,12 @@ from varimp_tui.core.work import StageOutput, Task, Work
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.model.fitted import Model
 from varimp_tui.model.formulas import formulas_of
+from varimp_tui.model.odds import p_of
 from varimp_tui.model.parts import parts_of
 from varimp_tui.model.sample import CHOOSING_ROWS, MOST_CELLS, rows_of, sample_of, stretches_ahead
 from varimp_tui.verdict import wording
 from varimp_tui.verdict.choice import CHOICES, Choice, choose
-from varimp_tui.verdict.roles import Roles
+from varimp_tui.verdict.roles import P_TO_DISMISS, Roles
 from varimp_tui.verdict.standings import Standing, merged
 from varimp_tui.verdict.trials import choose_again, named_by, predict_ahead, predict_by_all, train
 from varimp_tui.verdict.validation import HeldOut, Validation
@@ -31,6 +33,7 @@ FEWEST_ROWS, ROWS_TO_RULE_OUT = 8, 30
 MOST_OPTIMISM = 0.015
 # A fold then lacks no more than this many rows' worth of a small table, since every row that it lacks costs it dearly.
 _SMALL_TABLE, _MOST_FOLDS = 300, 16
+_NOT_STORED = ("sizes", "without", "whole", "path", "shares", "forest_share")
 
 
 def run(
@@ -40,7 +43,7 @@ def run(
     sample = sample_of(data)
     folds = sample.folds(settings.folds, settings.seed)
     if sample.rows < FEWEST_ROWS or np.ptp(sample.y) == 0 or np.ptp(folds) == 0:
-        return _untested(sample)
+        return _untested(sample, [1.0] * len(sample.inputs))
     choices, by_all = _choices(data, settings, work, symbolic)
     drivers, variances = named_by(choices), np.ones(len(choices))
     if data.classes:
@@ -55,7 +58,7 @@ def run(
     outcome = "diffuse" if diffuse else "drivers" if drivers else "nothing"
     groups = sample.rows if sample.groups is None else sample.groups.max() + 1
     if outcome == "nothing" and min(sample.rows, 5 * groups, 3 * wording.unusual_rows(sample)) < ROWS_TO_RULE_OUT:
-        return _untested(sample)
+        return _untested(sample, [p_of(standing.log_odds) for standing in standings])
 
     by_drivers, by_stack = scores.accuracy(validation.by_drivers), scores.accuracy(validation.stack)
     shares = dict(zip(drivers, (arrays["shares"] * by_drivers.r2).tolist(), strict=True)) if drivers else {}
@@ -98,9 +101,6 @@ def run(
     return StageOutput(findings, {name: array for name, array in arrays.items() if name not in _NOT_STORED})
 
 
-_NOT_STORED = ("sizes", "without", "whole", "path", "shares", "forest_share")
-
-
 def predict(output: StageOutput, data: Dataset) -> Array | None:
     return Model.from_arrays(output.arrays, data.inputs).predict(data.x, data.gaps) if output.arrays else None
 
@@ -133,7 +133,7 @@ def _trained(
     standings: list[Standing],
 ) -> tuple[Arrays, HeldOut]:
     """The model's arrays, with a held-out prediction for each row of `data` that intervals can rest on."""
-    sample, kept, choices = sample_of(data), rows_of(data).kept, [choice.without_standings() for choice in choices]
+    sample, kept, choices = sample_of(data), rows_of(data).kept, [replace(one, standings=[]) for one in choices]
     tests = _tests(data, settings, choices) if max(choice.optimism for choice in choices) > MOST_OPTIMISM else {}
     kin = [[driver, *standings[driver].twins] for driver in named_by(choices)]
     tasks = [Task(train, (choices, not tests), "fitting the drivers")]
@@ -171,8 +171,9 @@ def _done(work: Work, tasks: Sequence[Task], start: float, end: float) -> list[A
     return results
 
 
-def _untested(sample: Dataset) -> StageOutput:
+def _untested(sample: Dataset, ps: list[float]) -> StageOutput:
     unknown = Judgement(role="undecided", p=1.0, effect=0.0, reason="There are too few rows to tell.", stability=0.0)
-    conclusion = Conclusion(summary=wording.too_few_rows(sample), rmse=np.nan, r2=np.nan, rows=sample.rows)
-    verdict = dict.fromkeys(sample.names, unknown)
+    verdict = {name: unknown.model_copy(update={"p": p}) for name, p in zip(sample.names, ps, strict=True)}
+    closest = f" {sample.names[int(np.argmin(ps))]} comes closest, but could be chance." * (min(ps) < P_TO_DISMISS)
+    conclusion = Conclusion(summary=wording.too_few_rows(sample) + closest, rmse=np.nan, r2=np.nan, rows=sample.rows)
     return StageOutput(Findings(outcome="too-few-rows", conclusion=conclusion, verdict=verdict, subsets=[]))

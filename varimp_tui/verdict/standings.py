@@ -27,7 +27,7 @@ class Standing:
     log_odds: float
     # Upper confidence limit of the R² that it adds.
     bound: float
-    # Whether it has the odds of a driver with nothing else in the model.
+    # Whether it has the odds of a driver with nothing else in the model; of a driver, whether it shows there at all.
     is_related: bool
     # The share of its variance that the drivers leave. With little, even a large effect of its own would add little.
     tolerance: float
@@ -45,7 +45,8 @@ def standings_of(selection: Selection, alpha: float) -> list[Standing]:
     basis, empty = fit.problem.basis, fit.only([])
     # On a rough table, a forest's elimination has asked more of each input.
     least = LEAST_SHARE if selection.by_forest is None else np.log(TOLERANCE)
-    (log_odds, bounds, tolerances), alone = _further(fit, least), _further(empty, LEAST_SHARE)[0] >= enough
+    log_odds, bounds, tolerances = _further(fit, least)
+    alone = _further(empty, LEAST_SHARE)[0] >= np.where(basis.mask(drivers), enough_for(0.9), enough)
     if basis.gaps is not None:
         # The rows that lack an input say nothing of what it could add to them.
         bounds = np.minimum(bounds / np.maximum(1 - basis.gaps.mean(axis=0), 1e-3), 1)

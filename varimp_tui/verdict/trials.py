@@ -48,8 +48,7 @@ def choose_again(data: Dataset, choices: list[Choice], formulas: list[Texts], te
 
     The search is a short one, but it is offered the terms of all rows too, at their full price.
     """
-    sample, rest = sample_of(data), np.ones(sample_of(data).rows, bool)
-    rest[test] = False
+    sample, rest = sample_of(data), ~np.isin(np.arange(sample_of(data).rows), test)
     fits = [_chosen_again(sample, choice, rest, own) for choice, own in zip(choices, formulas, strict=True)]
     named = (one.drivers if one.is_rough else fit.inputs for fit, one in zip(fits, choices, strict=True))
     drivers = sorted(set[int]().union(*named))

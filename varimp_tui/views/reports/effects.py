@@ -19,7 +19,7 @@ def effect_blocks(report: Report) -> list[Block]:
     if not (curves := list(every_curve(report))):
         return []
     blocks: list[Block] = [
-        "Each driver from its 5th to its 95th percentile, with the other drivers held as they are.",
+        "Each driver from its 5th to its 95th percentile, step by step among the rows that lie there.",
         Bullets([words.sentence(report, name, effect, aspect) for name, aspect, effect in curves]),
         curve_figures(report),
     ]

@@ -101,7 +101,11 @@ def weights(report: Report) -> tuple[str, dict[str, float]]:
     judged = {name: (report.verdict or {})[name] for name in report.drivers}
     if any(each.share is None for each in judged.values()):
         return "Adds", {name: each.effect for name, each in judged.items()}
-    return "Share", {name: max(each.share or 0.0, 0.0) for name, each in judged.items()}
+    shares = {name: max(each.share or 0.0, 0.0) for name, each in judged.items()}
+    # They sum to the R² on the page, also where that is of the holdout rows.
+    tested, total = (report.holdout or {}).get("verdict"), sum(shares.values())
+    scale = max(tested.r2, 0) / total if tested and total and math.isfinite(tested.r2) else 1.0
+    return "Share", {name: share * scale for name, share in shares.items()}
 
 
 def adds_meaning(report: Report) -> str:
@@ -137,7 +141,8 @@ def how_well(report: Report) -> str:
         return ""
     model, rows, accuracy = found
     if accuracy.accuracy is not None:
-        right, majority = (percent(100 * (share or 0), 0) for share in (accuracy.accuracy, accuracy.majority))
+        shares = 100 * accuracy.accuracy, 100 * (accuracy.majority or 0)
+        right, majority = (percent(share, int(share > 99)) for share in shares)
         auc = fixed(accuracy.auc or math.nan, 2)
         return f"{model} gets {right} of {rows} right (AUC {auc}); always naming the majority class gets {majority}."
     r2, decimals = accuracy.r2, 2 + (accuracy.r2 > 0.99) + (0.9995 <= accuracy.r2 < 0.99995)

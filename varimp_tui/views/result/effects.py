@@ -56,7 +56,7 @@ def amount(value: float) -> str:
 
 
 def phrase(effect: Effect, what: str = "", is_brief: bool = False) -> str:
-    """`150 → 195: strength falls by 10`. A brief one calls two legs a peak or a valley."""
+    """`150 → 195: strength falls by 10`. A brief one calls two legs a peak or a dip."""
     legs, what = effect.legs, f"{what} " * bool(what)
     if not legs:
         return "no clear trend alone"
@@ -67,7 +67,7 @@ def phrase(effect: Effect, what: str = "", is_brief: bool = False) -> str:
         how = f"{_move(net)} in waves" if abs(net) > effect.span / 2 else f"swings by {amount(effect.span)}"
         return f"{places[0]} → {places[-1]}: {what}{how}"
     if len(legs) == 2 and is_brief:
-        return f"{what}{effect.direction} of {amount(effect.span)} at {places[1]}"
+        return f"{what}{'peaks' if legs[0].change > 0 else 'dips'} at {places[1]}, by {amount(effect.span)}"
     return f"{' → '.join(places)}: {what}{', then '.join(moves)}"
 
 
@@ -169,7 +169,7 @@ def pair_title(pair: Interaction) -> str:
 def pair_sentence(report: Report, pair: Interaction) -> str:
     first, second = pair.inputs
     said = f"What {first} does to {subject(report, pair.label)} depends on {second}."
-    said += f" The pair explains another {percent(100 * pair.strength)} of the variation."
+    said += f" That accounts for {percent(100 * pair.strength)} of the variation."
     return said + f" A curve of {pair.formula} does as well." * bool(pair.formula)
 
 
