@@ -59,9 +59,14 @@ class Predictor:
         unknown &= True if data.gaps is None else data.gaps.sum(axis=0) < _GAPS_TO_LEARN
         if (rows := unknown.any(axis=1)).any():
             x, gaps, unknown = x[rows], gaps[rows], unknown[rows]
-            donors = data.x[np.random.default_rng(0).choice(data.rows, _TRIED_VALUES)]
+            # Even steps through each column's values, each column in an order of its own.
+            donors, steps = np.zeros((_TRIED_VALUES, x.shape[1])), (np.arange(_TRIED_VALUES) + 0.5) / _TRIED_VALUES
+            for column in np.flatnonzero(unknown.any(axis=0)):
+                order = np.random.default_rng(column).permutation(steps)
+                donors[:, column] = np.quantile(data.x[:, column], order, method="inverted_cdf")
             tried = [self.predict(np.where(unknown, donor, x), gaps & ~unknown) for donor in donors]
-            low, high = np.quantile(tried, [(1 - level) / 2, (1 + level) / 2], axis=0) - self.predict(x, gaps)
+            ends = np.quantile(tried, [(1 - level) / 2, (1 + level) / 2], axis=0, method="hazen")
+            low, high = ends - self.predict(x, gaps)
             found[:, rows] = np.nan_to_num(np.maximum([-low, high], 0))
         return found
 

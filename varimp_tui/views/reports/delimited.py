@@ -54,6 +54,8 @@ def inputs_csv(report: Report) -> str:
     if report.effects:
         for field in ("direction", "size"):
             columns[field] = [getattr(report.effects.get(name), field, None) for name in inputs]
+    if report.verdict:
+        columns["share"] = [getattr(judgement, "share", None) for judgement in judged]
     return _written([list(columns), *zip(*columns.values(), strict=True)])
 
 
