@@ -29,7 +29,7 @@ BLOCK_COST = 0.7
 SHAPE_COSTS = {
     **{"line": 0.0, "levels": 0.0, "curve": 1.5, "gentle": 1.0, "square": 1.5, "log": 2.0, "rank": 2.0, "wave": 2.5},
     **{"wiggle": 4.0, "ripple": 2.0, "step": 2.5, "above": 2.5, "below": 2.5, "bend": 3.0, "level": 1.0},
-    **{"missing": 2.0, "season": 1.0, "weekday": 1.0, "hour": 1.0},
+    **{"missing": 2.0, "season": 1.0, "weekday": 1.0, "hour": 1.0, "guess": 2.5},
 }
 # An input of so few values has hardly another way to bend than a square, which is then cheap.
 FEW_LEVELS = 5
@@ -85,7 +85,7 @@ class Prior:
         if shape.kind == "formula":
             return NODE_COST * size(self.basis.tree(shape.formula))
         if shape.kind == "guess":
-            return 0.0
+            return SHAPE_COSTS["guess"]
         distinct = self.basis.axis(shape.inputs[0]).distinct
         if distinct <= 2 and shape.kind != "missing":
             return 0.0

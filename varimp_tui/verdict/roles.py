@@ -29,13 +29,11 @@ class Roles:
         self._classes, self._validation, self._diffuse = data.classes, validation, diffuse
         self._names, self._drivers, self._standings = data.names, shares, standings
 
-    def judgements(self, used: Collection[str], forest_ranking: Sequence[int]) -> dict[str, Judgement]:
+    def judgements(self, used: Collection[str], forest_ranking: Sequence[str]) -> dict[str, Judgement]:
         """`used` are the inputs of the chosen formula."""
-        judged = [
-            self._driver(column) if column in self._drivers else self._other(column)
-            for column in range(len(self._names))
-        ]
-        self._explain_ranking(judged, forest_ranking)
+        columns = {name: column for column, name in enumerate(self._names)}
+        judged = [self._driver(at) if at in self._drivers else self._other(at) for at in columns.values()]
+        self._explain_ranking(judged, [columns[name] for name in forest_ranking if name in columns])
         return in_formula(dict(zip(self._names, judged, strict=True)), used)
 
     def _judgement(self, column: int, role: str, reason: str, twins: Sequence[int] = ()) -> Judgement:

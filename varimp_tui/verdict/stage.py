@@ -64,10 +64,8 @@ def run(
     shares = dict(zip(drivers, (arrays["shares"] * by_drivers.r2).tolist(), strict=True)) if drivers else {}
     search = symbolic.findings.symbolic if symbolic else None
     shuffle = forest.findings.importance.get("forest.shuffle", {}) if forest else {}
-    positions = {name: column for column, name in enumerate(data.names)}
-    ranked = [positions[name] for name in ranking(shuffle) if name in positions]
     roles = Roles(sample, shares, standings, validation, diffuse)
-    verdict = roles.judgements(search.variables if search else [], ranked)
+    verdict = roles.judgements(search.variables if search else [], ranking(shuffle))
     conclusion = Conclusion(
         summary="",
         recommended=validation.enough() if outcome == "drivers" else None,
