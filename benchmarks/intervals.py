@@ -1,4 +1,4 @@
-"""How many fresh rows the 90% prediction intervals cover, for the forest and the formula.
+"""How many fresh rows the 90% prediction intervals cover, for the drivers, the forest and the formula.
 
     python benchmarks/intervals.py --data DATA
 

@@ -87,3 +87,12 @@ def test_an_interval_allows_for_a_driver_that_is_missing_only_in_new_rows():
 @pytest.mark.parametrize(("y", "cap"), [(np.minimum(95 + 4 * A + NOISE, 100), 100), (expit(3 * A + NOISE), 1)])
 def test_an_interval_ends_at_the_targets_cap(y, cap):
     assert cap * 0.99 < analyzed(y).predict_table(FRESH, interval=0.9)["upper"].max() <= cap
+
+
+def test_a_category_of_many_levels_gets_its_whole_share():
+    random = np.random.default_rng(0)
+    towns = random.integers(150, size=1500)
+    own = random.normal(size=150)[towns]
+    table = pl.DataFrame({"a": A[:1500], "town": [f"t{town}" for town in towns]})
+    verdict = varimp.analyze(table, A[:1500] + own + NOISE[:1500] / 2, methods="verdict", workers=1).report.verdict
+    assert verdict["town"].share == pytest.approx(verdict["a"].share * own.var(), rel=0.2)

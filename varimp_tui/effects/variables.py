@@ -9,9 +9,9 @@ from varimp_tui.core import calendar
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.effects import Place
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.model.axes import MOST_LEVELS
 
 MISSING = "missing"
+MOST_LEVELS = 60
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 

@@ -10,7 +10,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 
 # Rarer levels share the mean. A forest can still tell them apart.
-MOST_LEVELS = 60
+MOST_LEVELS = 300
 # A cell is wild if it lies this many times as far out as all the others.
 FENCE = 5
 _KNOTS = 17
