@@ -29,7 +29,7 @@ TIED = 0.25
 _SAME = 0.99
 # A twin does as well as a driver within so many nats, beyond those that a driver needs.
 TWIN_MARGIN, MOST_TWINS = 2.5, 8
-# A slight effect of an input that follows another may only be mending that one's shape, and needs so many nats more.
+# A slight effect of an input that follows another may only be mending a bent shape, and needs so many nats more.
 _TIED_DOUBT = 3.0
 # Odds beyond so many nats are not worked out again when another input leaves.
 BEYOND_DOUBT = 20.0
@@ -141,7 +141,8 @@ class Rivals:
             log_odds += _company(fit) - _company(alone)
         log_odds -= max(_luck(fit, alone) - 1, 0)
         ties, is_slight = self._basis.ties(column), adds < 2 * NEGLIGIBLE
-        log_odds -= _TIED_DOUBT * (is_slight and np.delete(ties, column).max(initial=0) > 2 * TIED)
+        is_bent = any(len(term) > 1 or term[0].kind not in ("line", "levels") for term in alone.variances)
+        log_odds -= _TIED_DOUBT * (is_slight and is_bent and np.delete(ties, column).max(initial=0) > 2 * TIED)
         is_toss_up = any(lead < self._enough and ties[other] < _SAME for other, lead in leads.items())
         if is_toss_up and log_odds < BEYOND_DOUBT / 2 and is_slight:
             # Which of them acts is a toss-up, and too little is lost by naming none.
