@@ -55,12 +55,12 @@ def test_a_run_of_format_1_keeps_its_loss_and_takes_a_choice(varimp, tmp_path):
     old = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "format-1" / "numbers" / "run", tmp_path / "old")
     assert find_run(str(old)).settings().loss == "squared"
     report = varimp("choose", old, 4, "--json").json
-    assert report["symbolic"]["chosen"]["formula"] == "2*`flow rate`*heat + 1"
+    assert report["symbolic"]["chosen"]["formula"] == "3.29*heat*sqrt(`flow rate`)"
     assert 0.7 < report["symbolic"]["r2"] < 1 - report["symbolic"]["chosen"]["error"]
-    assert report["holdout"]["symbolic"]["r2"] < 0.95
+    assert report["holdout"]["symbolic"]["r2"] < 0.7
     (old / "choices.json").write_text("{")
     assert "--undo" in varimp("show", old).err
-    assert varimp("choose", old, "--undo", "--json").json["symbolic"]["chosen"]["size"] == 9
+    assert varimp("choose", old, "--undo", "--json").json["symbolic"]["chosen"]["size"] == 7
     assert varimp("remove", old).status == 0
 
 

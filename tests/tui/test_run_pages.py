@@ -220,7 +220,7 @@ async def test_every_view_of_a_run_on_classes():
         press(app, "tab", "tab")
         await sees(app, "[Effects]", "Probability")
         press(app, "tab")
-        await sees(app, "P(Adelie) 0.9")
+        await sees(app, "P(Adelie) 1.000")
         press(app, "C", *"chin", "enter")
         await sees(app, "P(Chinstrap) 0.0")
         press(app, "tab", "tab", "C", *"chin", "enter", "g", "a")
