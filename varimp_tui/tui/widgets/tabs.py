@@ -76,6 +76,9 @@ class Tabs(Vertical):
                 if name not in self.panes:
                     pane = self.makers[name]()
                     await self.mount(pane)
+                    if not pane.is_mounted:
+                        # The app is closing, or the page has given way to another.
+                        return
                     self.panes[name] = pane
                 self.current = name
                 for other, pane in self.panes.items():

@@ -7,7 +7,7 @@ from rich.text import Text
 from varimp_tui.core.results.effects import LEVEL, ExplainedCell, ExplainedRow
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.text import listing
-from varimp_tui.views.layout.figures import aligned, brief
+from varimp_tui.views.layout.figures import aligned, brief, fixed
 from varimp_tui.views.layout.lines import Lines, View, cut, flow, less, remainder, shorten, warning_lines, window
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, bar, names, numbers, table
@@ -43,7 +43,8 @@ def row_view(report: Report, row: ExplainedRow, order: Sequence[str], cursor: in
 
 
 def _figures(report: Report, row: ExplainedRow, width: int, look: Look) -> Lines:
-    prediction, unedited, baseline, *ends = aligned([row.prediction, row.unedited, row.baseline, *(row.interval or ())])
+    figures = [row.prediction, row.unedited, row.baseline, *(row.interval or ())]
+    prediction, unedited, baseline, *ends = aligned(figures) if row.label is None else [fixed(p, 3) for p in figures]
     observed = row.observed if isinstance(row.observed, str) else aligned([row.observed])[0]
     first = [Text(f"{shorten(subject(report, row.label), 24)} {prediction}", f"bold {look.palette.primary}")]
     first += [Text(f"{LEVEL:.0%} interval {ends[0]} to {ends[1]}")] if ends else []
