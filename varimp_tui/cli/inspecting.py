@@ -241,7 +241,8 @@ def _on_table(text: str, source: str, settings: Settings, label: str | None) -> 
     if label is not None:
         target = find_target(table, settings)
         label = find_class(label, target.classes, target.name, "--class")
-    prepared = prepare(table, settings.model_copy(update={"inputs": ("*", *variables(tree)), "positive": label}))
+    named = {"inputs": ("*", *variables(tree)), "formula": (text,), "positive": label}
+    prepared = prepare(table, settings.model_copy(update=named))
     tell_notes(note.replace("(--positive)", "(--class)") for note in prepared.notes)
     if prepared.data.target in variables(tree):
         raise FormulaError(f"{quoted(prepared.data.target)} is the target, so the formula cannot use it.")

@@ -10,6 +10,7 @@ import polars as pl
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import places
+from varimp_tui.data.remarks import Remark, worded
 
 # The kinds that are inputs unless excluded. The others are date, text, identifier, constant and empty.
 USABLE = ("number", "category", "ordinal", "flag")
@@ -25,7 +26,7 @@ class Table:
     source: str
     frame: pl.DataFrame
     kinds: dict[str, str]
-    notes: list[str]
+    remarks: list[Remark]
     # A built-in table's own target.
     target: str | None = None
     # For each ordinal of words, its levels from low to high.
@@ -44,6 +45,14 @@ class Table:
     scaled: frozenset[str] = frozenset()
     has_decimal_commas: bool = False
     separator: str | None = None
+    # For each column, the numbers that were read as missing, or would be in new rows.
+    missing_codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    # For each column of numbers that was written with leading zeros, its digits.
+    padded: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def notes(self) -> list[str]:
+        return worded(self.remarks)
 
     @property
     def rows(self) -> int:

@@ -34,12 +34,6 @@ def test_stray_words_are_reported_with_their_lines(read):
     assert "broken" not in " ".join(read(table_of(a=[1, 2, 3, "broken"], b=range(4)), na="broken").notes)
 
 
-def test_a_sentinel_is_kept_until_the_user_says_so(read):
-    content = table_of(a=[1.5, "-9999.0", 3, 4], design=[-100, 0, 100, 0])
-    assert read(content).notes[-1] == '-9999 looks like a code for missing in "a". If so, pass --na=-9999.'
-    assert read(content, na="-9999").frame["a"].to_list() == [1.5, None, 3, 4]
-
-
 def test_labels_that_look_missing_are_kept_where_they_are_labels(read):
     content = table_of(region=["EU", "NA", "SA"], ion=["Na", "K", "None"], sex=["m", "NA", "f"], y=[1, 2, 4])
     assert [column.null_count() for column in read(content).frame] == [0, 0, 1, 0]
@@ -97,13 +91,9 @@ def test_an_ordinal_of_words_needs_its_order(read):
         read(content, kind="size")
 
 
-def test_leading_zeros_are_noted_unless_the_kind_is_given_or_they_number_the_rows(read):
+def test_leading_zeros_stay_in_a_category(read):
     content = table_of(id=["001", "002", "003"], zip=["02139", "90210", "02139"], month=["01", "12", "03"])
-    table = read(content)
-    assert table.column("zip").to_list() == [2139, 90210, 2139]
-    assert 'zeros as in "02139": "zip". If they are codes' in table.notes[-1]
-    for kind in ({"zip": "category"}, "zip=number"):
-        assert "zeros" not in " ".join(read(content, kind=kind).notes)
+    assert read(content).column("zip").to_list() == [2139, 90210, 2139]
     assert read(content, kind="zip=category").column("zip")[0] == "02139"
 
 

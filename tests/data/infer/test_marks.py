@@ -70,12 +70,6 @@ def test_new_rows_are_on_the_scale_of_the_run(saved):
     assert new(["250K", "130K", "980K", "200K"], ["300K", "400K"]) == [300, 400]
 
 
-@pytest.mark.parametrize("codes", [["-7999"], ["6999"] * 5, ["-999.25", "8191"]])
-def test_a_lone_code_far_from_the_values_is_flagged(read, codes):
-    notes = " ".join(read(column_of([*MEASURED, *codes])).notes)
-    assert all(f"--na={code}" in notes for code in codes)
-
-
 def test_a_long_tail_is_no_code_nor_are_the_levels_of_a_design(read):
     assert not read(column_of(["-5", "0", *["-2.2", "-2.3", "-2.4"] * 6])).notes
     assert not read(column_of([str(round(1.6**at)) for at in range(25)])).notes

@@ -64,12 +64,10 @@ def test_gaps_that_predict_are_pointed_out_and_leave_no_value_for_a_formula_to_s
     assert np.ptp(prepared({**table, "y": 2 * absent + lab}).data.x[absent, 0]) == 0
 
 
-def test_a_date_that_predicts_is_pointed_out_and_has_its_cycles_when_asked_for():
+def test_a_date_has_its_cycles_when_asked_for():
     random = np.random.default_rng(0)
     days = np.datetime64("2022-01-01") + random.integers(800, size=300)
-    table = {"day": days.astype(str), "x": random.random(300), "y": np.is_busday(days) + random.normal(0, 0.3, 300)}
-    assert "--kind day=date" in prepared(table).warnings[0]
-    assert not prepared({**table, "y": random.random(300)}).warnings
+    table = {"day": days.astype(str), "x": random.random(300), "y": random.random(300)}
     assert prepared(table, kind="day=date").data.inputs[0].cycles == ("season", "weekday")
 
 

@@ -21,12 +21,27 @@ def prepared(y, more=None, **settings):
         (["sound", "sound", "cracked"], {}, ("cracked", "sound"), "cracked"),
         (["sound", "sound", "cracked"], {"positive": "Sound"}, ("cracked", "sound"), "sound"),
         ([10, 2, 1, 2], {"task": "classification"}, ("1", "2", "10"), "2"),
+        ([0, 1, 1], {}, ("0", "1"), "1"),
+        ([2.0, 1.0, None], {"positive": 1}, ("1", "2"), "1"),
         (["x", None, None], {}, ("(blank)", "x"), "x"),
     ],
 )
 def test_labels_are_classes(labels, settings, classes, positive):
     data = prepared(labels * 12, **settings).data
     assert (data.classes, data.classes[data.positive]) == (classes, positive)
+
+
+@pytest.mark.parametrize(
+    ("y", "settings"),
+    [
+        ([0, 1] * 12, {"task": "regression"}),
+        ([0, 1] * 12, {"kind": "y=number"}),
+        ([2, 5] * 12, {}),
+        ([0] * 20 + [1], {}),
+    ],
+)
+def test_two_numbers_that_are_no_yes_or_no_stay_a_quantity(y, settings):
+    assert not prepared(y, **settings).data.classes
 
 
 def test_codes_stay_a_quantity_with_a_note():
@@ -42,7 +57,7 @@ def test_codes_stay_a_quantity_with_a_note():
         ([f"remark {row}" for row in range(40)], {}, "free text"),
         (np.linspace(0, 1, 40), {"task": "classification"}, "quantities, not classes"),
         (["yes", "no"] * 12, {"positive": "yess"}, 'Did you mean "yes"'),
-        ([0, 1] * 12, {"positive": "1"}, "--task classification"),
+        ([0, 5] * 12, {"positive": "1"}, "--task classification"),
     ],
 )
 def test_a_target_that_will_not_do_is_explained(y, settings, message):

@@ -164,3 +164,13 @@ def test_the_thesis_rule_on_the_human_development_data(shared_data):
 def test_a_column_may_be_named_by_a_number():
     table = {0: [1, 2, 4, 3], 1: [2, 5, 7, 1]}
     assert load(table, make_settings(target=1)).data.target == "1"
+
+
+@pytest.mark.parametrize("settings", [{"exclude": "pay"}, {"inputs": "a,b"}])
+def test_nothing_of_a_column_that_is_left_out_is_kept_but_its_name(settings):
+    pay = [*map(str, range(7001, 7057)), "secret", "<1234", "-99999", "55555555"]
+    table = {**random_table(), "pay": pay}
+    assert all(cell in " ".join(prepared(table).notes) for cell in pay[-4:])
+    found = prepared(table, **settings)
+    kept = " ".join([*found.notes, *found.warnings, found.recipe.model_dump_json()])
+    assert not any(cell in kept for cell in pay)

@@ -87,7 +87,7 @@ def test_any_text_gives_a_table_or_a_message(read, content):
         ("x,y\n1.5,2\n# paused, then resumed\n3,4\n5,7\n", "comment on line 3"),
         ("x,y\n1.5,2\n3,4\nx,y\n5,7\n", "repeated on line 4"),
         ("x,y\n1.5,2\n,\n3,4\n5,7\n,\n", "empty row"),
-        ("x,y\n1.5,2\n3,4\n5,7\nTotal,13\n", '"Total"'),
+        ("x,y\n1.5,2\n3,4\n5,7\nTotal,13\n", "line 5 below the table"),
         ("x,y\n1.5,2\n3,4\n5,7\n\nSource: one, two, three\n", "line 6 below"),
         ("| x | y |\n|---|---|\n| 1.5 | 2 |\n| 3 | 4 |\n| 5 | 7 |\n", "bars"),
         ("  x     y\n1.5\t2\n  3     4\n  5     7\n\x1a", "blanks"),

@@ -3,8 +3,6 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,18 +16,17 @@ from varimp_tui.data.infer.numbers import read_numbers
 from varimp_tui.data.names import folded, quoted, quoted_list
 from varimp_tui.data.read.cells import Cells
 from varimp_tui.data.read.notation import MISSING_LABELS, MISSING_NUMBERS, ZERO_PADDED, is_number
+from varimp_tui.data.remarks import Remark
 
-_MOST_STRAY_NOTES = 5
 _MOST_LEVELS_COMPARED = 1000
 _WORDS_MIXED = "Numbers and words are mixed in {}: read as labels (--kind, --na)."
 _STYLES_MIXED = "Numbers differ in decimal mark or unit in {}: read as labels. Write them all in one way (--kind)."
-# A value is far from the rest if it lies so many times their range beyond them.
-_FAR = 10
-_SENTINEL = re.compile(r"-?99+(\.9+)?|-[1-9]00+|-(888+|777+|32768|32767)|65535|-?(1e\+[23]\d|9\.969\d*e\+36)")
+_MORE_MARKS = "Marks beside numbers were also left out in {}."
+_MORE_STRAYS = "Stray words were also read as missing in {}."
 
 
 class ColumnReader:
-    """Reads the columns of one source. `notes` then tells of them all at once, so that a wide table says little."""
+    """Reads the columns of one source. `remarks` then tells of them all."""
 
     def __init__(self, cells: Cells, settings: ReadingSettings) -> None:
         self.cells, self.settings = cells, settings
@@ -37,16 +34,13 @@ class ColumnReader:
         given = pl.Series(self._na, dtype=pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
         self._na_numbers = given.drop_nulls().to_list()
         self._spellings = dict(cells.spellings)
-        # For each column of numbers that may be codes, one that has a leading zero.
-        self.padded: dict[str, str] = {}
+        # For each column of numbers that has leading zeros, its digits.
+        self.padded: dict[str, int] = {}
         # The columns in which K and M were multiplied out.
         self.scaled: list[str] = []
-        self._marks: dict[str, str] = {}
-        self._strays: dict[str, str] = {}
         # The words on each row that holds one of a column's first strays.
         self._early_strays: dict[int, set[str]] = defaultdict(set)
-        # The columns that each note is about; "{}" in it stands for their names.
-        self._remarks: dict[str, list[str]] = defaultdict(list)
+        self._remarks: list[Remark] = []
 
     def typed(self, name: str) -> pl.Series:
         """Numbers if the column holds numbers and at most some stray words; otherwise labels."""
@@ -76,8 +70,6 @@ class ColumnReader:
         are_codes = len(levels) > 2 and levels.str.contains("^[A-Z]{2}$").all()
         spelt = [word for word in levels.filter(levels.is_in(MISSING_LABELS)) if word not in keep and not are_codes]
         self._spellings |= dict.fromkeys(spelt)
-        if levels.str.contains("^(?i)(sub-?|grand )?totals?$").any():
-            self._remarks['Rows are labelled "total" in {}. If they sum other rows, remove them.'].append(name)
         labels = _without(column, column.is_in([*spelt, *self._na])) if spelt or self._na else column
         if (levels != levels.str.normalize("NFC")).any():
             labels = labels.str.normalize("NFC")
@@ -87,7 +79,7 @@ class ColumnReader:
 
     @property
     def has_strays(self) -> bool:
-        return bool(self._strays)
+        return any(remark.briefly == _MORE_STRAYS for remark in self._remarks)
 
     def check_one_table(self) -> None:
         """Refuse a new header, or the old one in another order: its rows would pass for more of the same table."""
@@ -117,20 +109,14 @@ class ColumnReader:
             if len(gist) > 2 and not re.search("[a-z][A-Z]", " ".join([usual, *others]))
         }
         if merged:
-            self._remarks["Merged labels that differ only in case or spacing, in {} (--kind)."].append(name)
+            self._remarks.append(Remark("Merged labels that differ only in case or spacing, in {} (--kind).", name))
         return labels.replace(merged) if merged else labels
 
-    def notes(self) -> list[str]:
+    def remarks(self) -> list[Remark]:
+        """With those of the source itself."""
         spellings = [word for word in self._spellings if word not in self._na]
-        notes = [f"Read {quoted_list(spellings, 6)} as missing."] if spellings else []
-        notes += [remark.replace("{}", quoted_list(names), 1) for remark, names in self._remarks.items()]
-        notes += list(self._marks.values())[:_MOST_STRAY_NOTES]
-        if others := list(self._marks)[_MOST_STRAY_NOTES:]:
-            notes.append(f"Marks beside numbers were also left out in {quoted_list(others)}.")
-        notes += list(self._strays.values())[:_MOST_STRAY_NOTES]
-        if others := list(self._strays)[_MOST_STRAY_NOTES:]:
-            notes.append(f"Stray words were also read as missing in {quoted_list(others)}.")
-        return [note for note in notes if note not in self.cells.notes]
+        notes = [*self.cells.notes, *[f"Read {quoted_list(spellings, 6)} as missing."] * bool(spellings)]
+        return [*map(Remark, notes), *self.cells.remarks, *sorted(self._remarks, key=lambda remark: remark.briefly)]
 
     def _parsed(self, name: str, insist: bool, scaled: bool | None = None) -> pl.Series | None:
         column = self.cells.columns[name]
@@ -156,27 +142,31 @@ class ColumnReader:
         words = text.gather(strays).unique(maintain_order=True)
         if not read.values.count() or not (insist or _mostly_numbers(read.values, len(strays), len(words))):
             if read.values.count() >= len(strays):
-                self._remarks[_STYLES_MIXED if all(map(is_number, words.head(20))) else _WORDS_MIXED].append(name)
+                self._remarks.append(
+                    Remark(_STYLES_MIXED if all(map(is_number, words.head(20))) else _WORDS_MIXED, name)
+                )
             return None
         if len(padded := known.filter(known.str.contains(ZERO_PADDED))):
-            self.padded[name] = padded[0]
+            self.padded[name] = len(padded[0])
         for remark in read.styles:
-            self._remarks[remark].append(name)
+            self._remarks.append(Remark(remark, name))
         if read.is_scaled:
             self.scaled.append(name)
         if len(marked := marked.filter(read.values.gather(marked).is_not_null())):
-            self._marks[name] = (
+            said = (
                 f"{quoted(name)} has marks beside {count(len(marked), 'number')}, as in {quoted(text[marked[0]])} on "
                 f"{self.cells.place([marked[0]])}: read the number alone (--na, --kind)."
             )
+            self._remarks.append(Remark(said, name, _MORE_MARKS))
         for row in strays.head(20):
             self._early_strays[row].add(text[row])
         if len(strays):
             shown, place = quoted_list(words.head(3).to_list()), self.cells.place(strays.to_numpy())
-            self._strays[name] = (
+            said = (
                 f"{quoted(name)} holds {shown} on {place}, among numbers: read {count(len(strays), 'cell')} as "
                 "missing. Fix the file, or pass --na or --kind."
             )
+            self._remarks.append(Remark(said, name, _MORE_STRAYS))
         return self._accept(name, read.values, spelt)
 
     def _accept(self, name: str, numbers: pl.Series, spelt: pl.Series) -> pl.Series:
@@ -189,12 +179,10 @@ class ColumnReader:
             return _without(numbers, numbers.cast(pl.Float64).is_in(self._na_numbers))
         if not math.isfinite(numbers.sum()):
             if numbers.is_infinite().any():
-                self._remarks["Read infinities as missing, in {}."].append(name)
+                self._remarks.append(Remark("Read infinities as missing, in {}.", name))
             numbers = _without(numbers, ~numbers.is_finite())
         if self._na_numbers:
             numbers = _without(numbers, numbers.is_in(self._na_numbers))
-        for code in _sentinels(numbers):
-            self._remarks[f"{code} looks like a code for missing in {{}}. If so, pass --na={code}."].append(name)
         return numbers
 
 
@@ -210,27 +198,3 @@ def _mostly_numbers(values: pl.Series, strays: int, distinct_strays: int) -> boo
     # Whole numbers among many different words are codes, as tickets and part numbers are.
     are_codes = distinct_strays > 12 and not (values % 1).cast(pl.Boolean).any()
     return values.n_unique() > 12 and not are_codes and (distinct_strays <= 3 or strays <= numbers / 2)
-
-
-def _sentinels(numbers: pl.Series) -> Iterator[str]:
-    """The lowest and the highest value, if they are round and lie far from the rest; less far, if like -9999."""
-    extremes: list[Any] = [numbers.min(), numbers.max()] if len(numbers) - numbers.null_count() > 3 else []
-    written = {extreme: f"{extreme:.15g}" for extreme in extremes}
-    if not (suspects := [one for one in written if _SENTINEL.fullmatch(written[one]) or (4 * one) % 1 == 0]):
-        return
-    values = numbers.to_numpy()
-    inner = values[(values > extremes[0]) & (values < extremes[1])]
-    for extreme in suspects:
-        # Where both are codes, each would hide the other.
-        rest = inner if len(inner) >= 10 and np.ptp(inner) else values[(values != extreme) & ~np.isnan(values)]
-        if not len(rest) or not (span := rest.max() - rest.min()):
-            continue
-        gap = max(rest.min() - extreme, extreme - rest.max())
-        if not _SENTINEL.fullmatch(written[extreme]):
-            is_code = gap > _FAR * span and len(rest) >= 10 and 2 * len(rest) > len(values)
-            # The levels of a design lie as far apart as they like.
-            is_code = is_code and (abs(extreme) > _FAR * np.abs(rest).max() or len(np.unique(rest)) > 10)
-        elif not (is_code := gap > span) and extreme < 0 <= rest.min() and len(rest := np.unique(rest)) > 10:
-            is_code = gap > 5 * np.median(np.diff(rest))
-        if is_code:
-            yield written[extreme]

@@ -29,6 +29,7 @@ _FORMATS = [
     *(f"%Y-%m-%dT{time}" for time in _TIME_FORMATS),
     *(f"{day} {time}" for day in _DAY_FORMATS for time in _TIME_FORMATS),
     "%H.%M.%S",
+    "%Y%m%d",
 ]
 
 

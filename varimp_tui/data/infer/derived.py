@@ -17,6 +17,7 @@ from varimp_tui.core.settings.data import ColumnRule
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.infer.dates import date_numbers, days_of, find_format
 from varimp_tui.data.names import nearly, quoted, quoted_list
+from varimp_tui.data.remarks import Remark
 from varimp_tui.data.table import Table, levels_of
 from varimp_tui.syntax.conditions import COMPARISONS, CONNECTIVES, parse_condition
 from varimp_tui.syntax.operators import OPERATORS
@@ -39,10 +40,10 @@ def with_derived(table: Table, rules: Iterable[str], kinds: Mapping[str, str], s
                 raise FormulaError(f"The table has a column {quoted(name)} already. Give the new one another name.")
             tree = parse_condition(formula, table.kinds)
             column = pl.Series(name, _Evaluation(table, strict).values(tree), nan_to_null=True)
-        used, notes = columns_in(tree), list(table.notes)
+        used, remarks = columns_in(tree), list(table.remarks)
         blank = np.any([np.zeros(table.rows, dtype=bool), *map(table.missing, used)], axis=0)
         if undefined := int(np.count_nonzero(column.is_null().to_numpy() & ~blank)):
-            notes.append(f"{quoted(name)} is undefined on {count(undefined, 'row')}, and so missing there.")
+            remarks.append(Remark(f"{quoted(name)} is undefined on {count(undefined, 'row')}, and so missing there."))
         if is_condition(tree):
             column = (column == 1).cast(pl.String)
         kind = kinds.get(name) or ("category" if is_condition(tree) else "number")
@@ -52,7 +53,7 @@ def with_derived(table: Table, rules: Iterable[str], kinds: Mapping[str, str], s
             frame=table.frame.hstack([column]),
             kinds={**table.kinds, name: "empty" if column.is_null().all() else kind},
             sources={**table.sources, name: tuple(sources)},
-            notes=notes,
+            remarks=remarks,
         )
     return table
 

@@ -66,6 +66,10 @@ def is_named_like_a_unit(name: str) -> bool:
     return bool(_ID_NAME.search(name) or _UNIT_NAME.fullmatch(name))
 
 
+def is_named_like_a_step(name: str) -> bool:
+    return bool(_STEP_NAME.search(name))
+
+
 def _has_fractions(numbers: pl.Series) -> bool:
     return bool((numbers.to_numpy() % 1 > 0).any()) and numbers.min() != numbers.max()
 
@@ -99,7 +103,7 @@ def _numbers_identify(name: str, numbers: pl.Series, width: int) -> bool:
         dense = np.ptp(values) < 2 * len(values) and numbers.n_unique() == len(values)
         return bool(dense or ((steps > 0).all() and len(values) >= 20 and np.median(steps) <= 2))
     counts_rows = values[0] in (0, 1) and len(values) >= 10 and bool((steps == 1).all())
-    return counts_rows and width > 2 and not _STEP_NAME.search(name)
+    return counts_rows and width > 2 and not is_named_like_a_step(name)
 
 
 def ordinal_order(name: str, column: pl.Series, rule: KindRule) -> tuple[str, ...]:

@@ -1,11 +1,7 @@
 """From any source to a typed table."""
 
-import math
-from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from varimp_tui.core.errors import DataError
@@ -15,7 +11,9 @@ from varimp_tui.data.infer.columns import ColumnReader
 from varimp_tui.data.infer.dates import looks_like_dates
 from varimp_tui.data.infer.derived import with_derived
 from varimp_tui.data.infer.kinds import guess_kind, ordinal_order
-from varimp_tui.data.names import kind_rules, quoted, quoted_list
+from varimp_tui.data.infer.missing_codes import blanked, code_remarks, missing_codes
+from varimp_tui.data.infer.totals import skip_totals, total_remarks
+from varimp_tui.data.names import kind_rules
 from varimp_tui.data.read.cells import Cells
 from varimp_tui.data.read.notation import MISSING_LABELS
 from varimp_tui.data.read.source import builtin_of, naming, read_cells, source_name
@@ -36,21 +34,27 @@ def read_table(source: Any, settings: ReadingSettings) -> Table:
         for name in cells.columns:
             # In place, so that a column's text is let go as soon as it has been read.
             cells.columns[name] = _ruled(reader, name, rules[name]) if name in rules else reader.typed(name)
-        if settings.skip_footer is None and cells.lines is not None:
+        if settings.skip_footer is None:
             reader.check_one_table()
-            _drop_unlabelled_total(cells)
+            skip_totals(cells)
     columns, width = cells.columns, len(cells.columns)
+    remarks = [*reader.remarks(), *total_remarks(cells)]
+    guessed = (name for name in columns if name not in rules or rules[name][1:] == ("ordinal", ()))
+    numbers = [name for name in guessed if columns[name].dtype.is_numeric()]
+    codes = missing_codes(columns, numbers)
+    for name in numbers:
+        remarks += code_remarks(name, columns[name], codes.get(name, ()))
+        columns[name] = blanked(columns[name], codes.get(name, ()))
     kinds = {name: rules[name].kind if name in rules else guess_kind(name, columns[name], width) for name in columns}
     kinds |= {name: "identifier" for name in cells.aside if name not in rules and kinds[name] != "date"}
     ordinals = [name for name in columns if kinds[name] == "ordinal"]
     orders = {name: ordinal_order(name, columns[name], rules[name]) for name in ordinals}
-    codes = {name: code for name, code in reader.padded.items() if kinds[name] == "number" and name not in rules}
     builtin = builtin_of(source)
     table = Table(
         source=source_name(source),
         frame=pl.DataFrame([column.alias(name) for name, column in columns.items()]),
         kinds=kinds,
-        notes=[*cells.notes, *reader.notes(), *_code_notes(codes)],
+        remarks=remarks,
         target=builtin[0].target if builtin else None,
         orders={name: order for name, order in orders.items() if order},
         has_header=cells.has_header,
@@ -61,16 +65,10 @@ def read_table(source: Any, settings: ReadingSettings) -> Table:
         separator=cells.separator,
         scaled=frozenset(reader.scaled),
         has_decimal_commas=cells.decimal == "comma",
+        missing_codes=codes,
+        padded=reader.padded,
     )
     return with_derived(table, settings.column, {name: rule.kind for name, rule in rules.items()})
-
-
-def _code_notes(codes: dict[str, str]) -> Iterator[str]:
-    if codes:
-        yield (
-            f"Read as numbers, though they have leading zeros as in {quoted(next(iter(codes.values())))}: "
-            f"{quoted_list(codes)}. If they are codes, such as postcodes, pass --kind COLUMN=category."
-        )
 
 
 def _drop_empty_rows(cells: Cells) -> None:
@@ -98,20 +96,3 @@ def _ruled(reader: ColumnReader, name: str, rule: KindRule) -> pl.Series:
     labels = column.cast(pl.String).drop_nulls()
     of_words = labels.filter(~labels.is_in(MISSING_LABELS)).cast(pl.Float64, strict=False).has_nulls()
     return reader.labels(name, keep=MISSING_LABELS if of_words and name not in reader.cells.declared else ())
-
-
-def _drop_unlabelled_total(cells: Cells) -> None:
-    """A last row that sums the others is a total, whatever it is called. One sum in a short table may be chance."""
-    ends = (column for column in cells.columns.values() if column.dtype == pl.Float64 and column[-1])
-    sums = [_ends_in_its_sum(column) for column in islice(ends, 20)]
-    if cells.rows > 4 and sum(sums) >= (1 if cells.rows > 12 else 2) and 3 * sum(sums) >= len(sums):
-        cells.notes.append(f"Skipped {cells.place([cells.rows - 1])}, which sums the rows above it (--skip-footer).")
-        cells.keep(np.arange(cells.rows) < cells.rows - 1)
-
-
-def _ends_in_its_sum(column: pl.Series) -> bool:
-    last, above = column[-1], column.head(-1)
-    if not above.count() or not math.isclose(last, above.sum(), rel_tol=1e-3):
-        return False
-    # A series that doubles ends in its sum too.
-    return last > above.max() and not math.isclose(last, 2 * (above[-1] or 0), rel_tol=1e-3)

@@ -73,7 +73,10 @@ def _coding(table: Table, name: str, training: Array, keeps_gaps: bool) -> Input
     kind = table.kinds[name]
     if table.is_numeric(name) and name not in table.wanted_dates:
         return InputRecipe(
-            name=name, kind="ordinal" if kind == "ordinal" else "number", levels=table.orders.get(name, ())
+            name=name,
+            kind="ordinal" if kind == "ordinal" else "number",
+            levels=table.orders.get(name, ()),
+            missing_codes=table.missing_codes.get(name, ()),
         )
     labels = table.labels(name)
     if _holds_dates(table, name):
@@ -101,7 +104,7 @@ def _reading(table: Table, name: str) -> InputRecipe:
     if name in table.orders:
         return InputRecipe(name=name, kind="ordinal", levels=table.orders[name])
     if table.column(name).dtype.is_numeric():
-        return InputRecipe(name=name)
+        return InputRecipe(name=name, missing_codes=table.missing_codes.get(name, ()))
     if _holds_dates(table, name):
         return InputRecipe(name=name, date_format=find_format(name, table.labels(name), table.settings.date_format))
     return InputRecipe(name=name, kind="category")

@@ -1,7 +1,8 @@
 """Inputs that only restate the target: a copy of it, its logarithm, or its ratio to another input."""
 
+import re
 import shlex
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,18 +10,29 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.core.text import visible
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.names import folded, quoted
+from varimp_tui.data.prepare.glance import Glance, harmonics, stretches
 
 # The share of the variance that rounding to three or four digits may leave.
 _ROUNDING = 2e-4
 _FEWEST_ROWS, _MOST_ROWS = 12, 2000
-_MOST_PAIRED = 1000
+_MOST_PAIRED, _MOST_CAUSES = 1000, 6
+# A normal deviate with a tail of 1 in 500.
+_CLEAR = 2.9
 
 
-def leak_warnings(data: Dataset) -> Iterator[str]:
-    rows = slice(None, None, -(-data.rows // _MOST_ROWS))
-    x, y = np.array(data.x[rows].T), data.y[rows]
+class Leak(NamedTuple):
+    column: int
+    # What it is of the target.
+    words: str
+    # Whether it restates the target alone, and not together with another input.
+    is_copy: bool
+
+
+def restatements(glance: Glance) -> list[Leak]:
+    data, rows = glance.data, glance.rows[:: -(-len(glance.rows) // _MOST_ROWS)]
+    x, y = data.x.T[:, rows], data.y[rows]
     if len(y) < _FEWEST_ROWS or len(x) < 2:
-        return
+        return []
     if data.gaps is not None:
         x[data.gaps[rows].T] = np.nan
     is_category = np.array([column.kind == "category" for column in data.inputs])
@@ -32,13 +44,46 @@ def leak_warnings(data: Dataset) -> Iterator[str]:
             lines += [("its logarithm", _unexplained(x, logs) * _width(logs)) for logs in (np.log(y), np.log1p(y))]
             for words, left in lines:
                 found = dict.fromkeys(np.flatnonzero(left < _ROUNDING).tolist(), words) | found
-            found = found or _ratio(data, np.log(np.abs(x[:_MOST_PAIRED])), np.log(np.abs(y)))
-    for at, words in found.items():
-        yield (
-            f"{quoted(data.names[at])} restates {quoted(data.target)}: it is {words}, up to units. If it was worked "
-            f"out from the target, it hides the real drivers. "
-            f"To leave it out, pass --exclude {shlex.quote(visible(data.names[at]))}."
-        )
+            if not found:
+                ratio = _ratio(data, np.log(np.abs(x[:_MOST_PAIRED])), np.log(np.abs(y)))
+                return [Leak(at, words, False) for at, words in ratio.items()]
+    return [Leak(at, words, True) for at, words in found.items()]
+
+
+def is_explained_without(glance: Glance, copies: list[int]) -> bool:
+    """Whether other inputs explain the target, and are no mere proxies of its `copies`.
+
+    Among rows with the same target, more of one cause means less of another. Proxies show no such trade. Failing that,
+    a copy gives itself away by bearing the target's name, or by being other labels for its classes.
+    """
+    glance, effects = glance.without(copies), []
+    for column in glance.leaders[:_MOST_CAUSES]:
+        values, is_category = glance.x[column], glance.data.inputs[column].kind == "category"
+        if any(
+            glance.explained(each, glance.scores, _CLEAR) for each in ([values] if is_category else stretches(values))
+        ):
+            effects.append((glance.scores - glance.left_by([glance.curves(column)], glance.scores))[0])
+    if not effects:
+        return False
+    target = _words(glance.data.target)
+    if glance.data.classes or all(target < _words(glance.data.inputs[at].name) for at in copies):
+        return True
+    if len(effects) < 2:
+        return False
+    own = glance.left_by([harmonics(glance.scores[0], min(8, len(glance.rows) // 10))], np.array(effects))
+    return bool(np.corrcoef(own + 1e-12 * np.eye(*own.shape)).min() * len(glance.rows) ** 0.5 < -_CLEAR)
+
+
+def leak_warning(data: Dataset, leak: Leak) -> str:
+    name = data.inputs[leak.column].name
+    return (
+        f"{quoted(name)} restates {quoted(data.target)}: it is {leak.words}, up to units. If it was worked out from "
+        f"the target, it hides the real drivers. To leave it out, pass --exclude {shlex.quote(visible(name))}."
+    )
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
 def _width(logs: Array) -> float:

@@ -16,11 +16,13 @@ from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.infer.columns import ColumnReader
 from varimp_tui.data.infer.derived import columns_in, truth_of, with_derived
+from varimp_tui.data.infer.missing_codes import blanked, code_remarks
 from varimp_tui.data.names import nearly, quoted, quoted_list
 from varimp_tui.data.prepare.recipe import InputRecipe, Recipe
 from varimp_tui.data.prepare.transform import transform
 from varimp_tui.data.read.cells import Cells
 from varimp_tui.data.read.source import naming, read_cells, source_name
+from varimp_tui.data.remarks import Remark, worded
 from varimp_tui.data.table import Table
 from varimp_tui.syntax.conditions import parse_condition
 
@@ -118,7 +120,7 @@ def _apply(
                 filtered |= failed
                 rows = count(int(failed.sum()), "row")
                 notes.append(f"Marked as outside: {rows} not meeting the run's --where '{visible(condition)}'.")
-    notes[:0] = [*cells.notes, *reader.notes(), *table.notes]
+    notes[:0] = worded([*reader.remarks(), *table.remarks])
     # A file that parts its cells by commas, as the run's did not, hardly has its decimal commas either.
     is_other_style = settings.decimal == "comma" and cells.separator == "," and recipe.separator not in (None, ",")
     is_clean = not (reader.has_strays or is_other_style or any(unseen[step.name] for step in steps))
@@ -136,6 +138,11 @@ def _typed_table(reader: ColumnReader, recipe: Recipe, names: set[str], source: 
     if recipe.impute_by in given and recipe.impute_by not in (*columns, *made):
         columns[recipe.impute_by] = reader.labels(recipe.impute_by, keep=recipe.groups)
     columns |= {name: reader.typed(name) for name in derived if name in given and name not in (*columns, *made)}
+    remarks: list[Remark] = []
+    for step in {step.name: step for step in steps if step.name in columns}.values():
+        if (column := columns[step.name]).dtype.is_numeric():
+            remarks += code_remarks(step.name, column, step.missing_codes)
+            columns[step.name] = blanked(column, step.missing_codes)
     frame = pl.DataFrame([column.alias(name) for name, column in columns.items()])
     dates = {step.name: step.date_format for step in recipe.sources if step.date_format}
     form = reader.settings.date_format or next(iter(dates.values()), None)
@@ -143,7 +150,7 @@ def _typed_table(reader: ColumnReader, recipe: Recipe, names: set[str], source: 
         source,
         frame,
         {name: "date" if name in dates else "" for name in columns},
-        [],
+        remarks,
         orders={step.name: step.levels for step in recipe.sources if step.levels},
         settings=reader.settings.model_copy(update={"date_format": form}),
     )

@@ -49,6 +49,8 @@ class InputRecipe(Record):
     # Whether that fill is the level BLANK, which stands for nothing else.
     has_blank: bool = False
     imputer: Imputer | None = None
+    # The numbers that stand for a missing cell.
+    missing_codes: tuple[float, ...] = ()
 
     def as_input(self) -> Input:
         return Input(self.name, self.kind, self.levels, self.cycles)

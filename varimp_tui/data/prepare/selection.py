@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -35,6 +36,9 @@ class Selection:
     weighted_by: str | None = None
     weights: Array | None = None
 
+    def notes_in(self, table: Table) -> list[str]:
+        return [*aside_notes({name: table.kinds[name] for name in self.aside}), *self.notes]
+
     def drop_inputs(self, names: list[str], reason: str) -> None:
         if names:
             self.notes.append(f"Dropped {count(len(names), 'column')} {reason}: {quoted_list(names)}.")
@@ -48,15 +52,17 @@ class Selection:
 
 
 def select(table: Table, settings: Settings) -> Selection:
-    target = find_target(table, settings)
+    everything, nothing = np.ones(table.rows, dtype=bool), np.zeros(table.rows, dtype=bool)
+    conditions = {condition: truth_of(table, condition) for condition in settings.where}
+    target = find_target(
+        table, settings, reduce(np.logical_and, (each == 1 for each in conditions.values()), everything)
+    )
     group_by = _group_columns(table, settings)
     groups = label_groups(table, group_by) if group_by else None
     inputs, aside, notes = candidates(table, settings, target.name)
-    everything, nothing = np.ones(table.rows, dtype=bool), np.zeros(table.rows, dtype=bool)
     impute_by = _impute_by(table, settings, target.name)
     chosen = Selection(target, inputs, aside, everything, nothing, groups, impute_by, notes)
-    for condition in settings.where:
-        truth = truth_of(table, condition)
+    for condition, truth in conditions.items():
         chosen.drop_rows(truth == 0, f"not meeting --where '{visible(condition)}'")
         chosen.drop_rows(np.isnan(truth), f"lacking a value that '{visible(condition)}' needs")
     unlabelled = np.isnan(target.values)
@@ -84,6 +90,17 @@ def taken_columns(table: Table, settings: Settings, target: str | None) -> set[s
     return {*filter(None, [target]), *_group_columns(table, settings), *weights}
 
 
+def named_inputs(table: Table, settings: Settings) -> list[str]:
+    return [name for name, is_named in match_columns(settings.inputs, table.kinds, "--inputs").items() if is_named]
+
+
+def left_out(table: Table, settings: Settings, target: str) -> set[str]:
+    """The columns that the user wants no part of."""
+    wanted = match_columns(settings.inputs, table.kinds, "--inputs") or table.kinds
+    unwanted = table.kinds.keys() - wanted | match_columns(settings.exclude, table.kinds, "--exclude").keys()
+    return unwanted - {target}
+
+
 def candidates(table: Table, settings: Settings, target: str | None) -> tuple[list[str], list[str], list[str]]:
     """The inputs asked for, in the table's order; those set aside, which return when named; and notes."""
     wanted = match_columns(settings.inputs, table.kinds, "--inputs") or dict.fromkeys(table.kinds, False)
@@ -98,7 +115,7 @@ def candidates(table: Table, settings: Settings, target: str | None) -> tuple[li
         if not wanted[name]
         and (not table.is_usable(name) or (table.kinds[name] == "flag" and settings.impute != "auto"))
     }
-    notes = aside_notes(aside)
+    notes = []
     if tied:
         notes.append(
             f"Set aside as tied to the target by --column: {quoted_list(tied)}. To use one, name it in --inputs."
@@ -132,12 +149,10 @@ def _fold_by_units(table: Table, chosen: Selection, settings: Settings, used: Ar
     labels = [name for name in (*chosen.aside, *chosen.inputs) if name not in named and chosen.inputs != [name]]
     if units := find_units(table, labels, chosen.inputs, used):
         chosen.groups = units.groups
-        outdated = aside_notes({name: table.kinds[name] for name in chosen.aside})
         chosen.inputs, chosen.aside = (
             [name for name in names if name != units.label] for names in (chosen.inputs, chosen.aside)
         )
-        others = [note for note in chosen.notes if note not in outdated]
-        chosen.notes = [*aside_notes({name: table.kinds[name] for name in chosen.aside}), *others, units.note]
+        chosen.notes.append(units.note)
 
 
 def _held_out(labelled: Array, groups: Array | None, target: Target, settings: Settings) -> Array:

@@ -14,7 +14,7 @@ from varimp_tui.core.errors import DataError, UsageError
 from varimp_tui.core.responses import Classes
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.text import count, listing, visible
-from varimp_tui.data.names import find_class, find_column, find_columns, folded, quoted, quoted_list
+from varimp_tui.data.names import find_class, find_column, find_columns, folded, kind_rules, quoted, quoted_list
 from varimp_tui.data.prepare.recipe import BLANK
 from varimp_tui.data.table import Table, level_codes, levels_of
 
@@ -41,7 +41,8 @@ class Target(NamedTuple):
         return Target(self.name, codes, tuple(self.classes[int(code)] for code in seen))
 
 
-def find_target(table: Table, settings: Settings) -> Target:
+def find_target(table: Table, settings: Settings, rows: Array | slice = slice(None)) -> Target:
+    """`rows` are those that may be used."""
     wanted = settings.target or table.target
     if not wanted:
         numeric = [name for name, kind in table.kinds.items() if kind == "number"] or table.kinds
@@ -52,7 +53,7 @@ def find_target(table: Table, settings: Settings) -> Target:
     place, kind = f"{visible(table.source)}: the target {quoted(name)}", table.kinds[name]
     if kind == "empty":
         raise DataError(f"{place} has no values.")
-    if table.is_numeric(name) and settings.task != "classification":
+    if table.is_numeric(name) and settings.task != "classification" and not _is_yes_or_no(table, name, rows, settings):
         if settings.positive is not None:
             find_class(settings.positive, (), name, "--positive")
         return Target(name, table.numbers(name))
@@ -72,6 +73,18 @@ def find_target(table: Table, settings: Settings) -> Target:
         )
     classes = table.orders.get(name) or tuple(sorted(classes, key=_natural))
     return Target(name, level_codes(labels, classes), classes)
+
+
+def _is_yes_or_no(table: Table, name: str, rows: Array | slice, settings: Settings) -> bool:
+    """Only 0 and 1, or 1 and 2, and enough of each to learn from. Any other two numbers may be amounts."""
+    column = table.column(name)
+    if settings.task != "auto" or table.kinds[name] != "number" or not column.dtype.is_numeric():
+        return False
+    if (column.min(), column.max()) not in ((0, 1), (1, 2)) or column.drop_nulls().n_unique() > 2:
+        return False
+    values = table.numbers(name)[rows]
+    fewest = min(np.count_nonzero(values == end) for end in (column.min(), column.max()))
+    return bool(fewest * (1 - settings.holdout) >= FEWEST_IN_CLASS) and name not in kind_rules(settings, table.kinds)
 
 
 def _natural(label: str) -> tuple[float, list[str], str]:
@@ -115,8 +128,10 @@ def check_classes(table: Table, target: Target, rows: Array, methods: tuple[str,
 def target_notes(table: Table, target: Target, rows: Array, positive: int, settings: Settings) -> Iterator[str]:
     name, values = quoted(target.name), target.values[rows]
     if len(target.classes) == 2:
-        blanks = " Its blanks are taken as a class." * (table.kinds[target.name] == "flag")
-        yield f"{name} has two classes, and formulas speak of {quoted(target.classes[positive])} (--positive).{blanks}"
+        more = " Its blanks are taken as a class." * (table.kinds[target.name] == "flag")
+        if settings.task == "auto" and table.is_numeric(target.name):
+            more = " To fit it as a quantity, pass --task regression."
+        yield f"{name} has two classes, and formulas speak of {quoted(target.classes[positive])} (--positive).{more}"
     if target.classes and settings.loss != "auto" and settings.preset != "thesis":
         yield "--loss does nothing here: classes are fitted under the log loss."
     if (

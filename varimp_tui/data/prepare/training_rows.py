@@ -17,12 +17,14 @@ from varimp_tui.data.dataset import Dataset, relative_weights
 from varimp_tui.data.infer.table import read_table
 from varimp_tui.data.names import quoted, quoted_list
 from varimp_tui.data.prepare.fit import fit_recipe
-from varimp_tui.data.prepare.leaks import leak_warnings
+from varimp_tui.data.prepare.gaps import with_telling_gaps
+from varimp_tui.data.prepare.glance import Glance
 from varimp_tui.data.prepare.recipe import BLANK, Prepared, Recipe
-from varimp_tui.data.prepare.screening import aside_warnings, with_telling_gaps
-from varimp_tui.data.prepare.selection import Selection, select
+from varimp_tui.data.prepare.second_look import second_look
+from varimp_tui.data.prepare.selection import Selection, left_out, select
 from varimp_tui.data.prepare.target import check_classes, positive_class, target_notes
 from varimp_tui.data.prepare.transform import coded, transform
+from varimp_tui.data.remarks import worded
 from varimp_tui.data.repeats import log_combinations, repeated_rows
 from varimp_tui.data.table import Table, level_codes, levels_of
 
@@ -54,11 +56,17 @@ def prepare(table: Table, settings: Settings) -> Prepared:
         positive = positive_class(target, chosen.training, settings.positive)
     recipe = fit_recipe(table, chosen, settings)
     data, gaps = _dataset(table, chosen, recipe, chosen.training, settings.ordered, positive)
-    notes = [*table.notes, *chosen.notes, *target_notes(table, target, chosen.training, positive, settings)]
+    looked, doubts = second_look(table, chosen, glance := Glance(data), settings)
+    if looked is not table:
+        table, recipe = looked, fit_recipe(looked, chosen, settings)
+        data, gaps = _dataset(table, chosen, recipe, chosen.training, settings.ordered, positive)
+        glance = Glance(data)
+    private = left_out(table, settings, target.name)
+    notes = worded(remark for remark in table.remarks if remark.column not in private)
+    notes += [*chosen.notes_in(table), *target_notes(table, target, chosen.training, positive, settings)]
     notes += [*_weight_notes(data, recipe), *_input_notes(recipe, gaps, settings)]
-    data, about_gaps = with_telling_gaps(data)
-    warnings += [*aside_warnings(table, chosen.aside, chosen.training, data), *about_gaps]
-    warnings += [*_repeat_warnings(data), *leak_warnings(data)]
+    data, about_gaps = with_telling_gaps(glance)
+    warnings += [*doubts, *about_gaps, *_repeat_warnings(data)]
     holdout = None
     if chosen.held.any():
         holdout, _ = _dataset(table, chosen, recipe, chosen.held, settings.ordered, positive)
@@ -108,7 +116,7 @@ def _varies(table: Table, name: str, chosen: Selection, settings: Settings) -> b
 def _check_enough(table: Table, chosen: Selection, settings: Settings) -> None:
     target = chosen.target.name
     place, rows = visible(table.source), int(chosen.training.sum())
-    why = "".join(f" {note}" for note in chosen.notes if note.startswith(("Dropped", "Set aside")))
+    why = "".join(f" {note}" for note in chosen.notes_in(table) if note.startswith(("Dropped", "Set aside")))
     if rows < FEWEST_ROWS:
         had = f"has only {count(rows, 'row')}" if rows == table.rows else f"has {count(rows, 'row')} left to learn from"
         raise DataError(f"{place} {had}, and at least {FEWEST_ROWS} are needed.{why if rows < table.rows else ''}")

@@ -12,6 +12,7 @@ import polars as pl
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.text import count, places
 from varimp_tui.data.names import quoted_list
+from varimp_tui.data.remarks import Remark
 
 
 @dataclass
@@ -40,6 +41,8 @@ class Cells:
     weights: str | None = None
     # The spellings of missing that were met in columns which are numbers already, as an ordered set.
     spellings: dict[str, None] = field(default_factory=dict)
+    # What tells of a column's cells, as `notes` may not.
+    remarks: list[Remark] = field(default_factory=list)
 
     @property
     def rows(self) -> int:

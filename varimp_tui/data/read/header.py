@@ -11,7 +11,6 @@ import numpy as np
 from varimp_tui.core.errors import DataError
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import count, places
-from varimp_tui.data.names import quoted, quoted_list
 from varimp_tui.data.read.cells import Cells, unique_names
 from varimp_tui.data.read.notation import is_number, is_word
 
@@ -147,9 +146,8 @@ def find_layout(sample: list[Row], settings: ReadingSettings) -> Layout:
         return Layout([f"x{at + 1}" for at in range(width)], first.line - 1, [], notes, numeric=body.numeric)
     units = below[: header_rows - 1]
     if units:
-        shown = quoted_list(dict.fromkeys(cell for row in units for cell in row.filled))
         lines = places("line", [row.line for row in units])
-        notes.append(f"Skipped {lines}, taken for units: {shown} (--header-rows).")
+        notes.append(f"Skipped {lines}, taken for units (--header-rows).")
     if body.is_data(first) and settings.header_rows is None:
         notes.append(f"Took line {first.line} for the header, though it holds numbers (--header-rows).")
     header = _aligned_header(first, body, notes)
@@ -302,8 +300,9 @@ def trim(cells: Cells, layout: Layout, settings: ReadingSettings, ragged: Collec
     kept = filled[: max(0, len(filled) - footer)]
     end = kept[-1] + 1 if len(kept) else 0
     if footer and len(kept) and settings.skip_footer is None:
-        start = quoted(next(filter(None, _text_row(cells, filled[-footer]))))
-        cells.notes.append(f"Skipped {cells.place(filled[-footer:])} below the table, from {start} (--skip-footer).")
+        cells.notes.append(
+            f"Skipped {cells.place(filled[-footer:])} below the table, as totals or remarks (--skip-footer)."
+        )
     if trailing := int(empty[end:].sum()):
         cells.notes.append(f"Skipped {count(trailing, 'empty row')} below the table.")
     if end < cells.rows:

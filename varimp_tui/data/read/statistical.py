@@ -11,11 +11,12 @@ import polars as pl
 
 from varimp_tui.core.errors import DataError, UsageError
 from varimp_tui.core.settings.data import ReadingSettings
-from varimp_tui.core.text import first_line, listing
+from varimp_tui.core.text import first_line
 from varimp_tui.data.names import find_sheet, quoted, quoted_list
 from varimp_tui.data.read.cells import Cells
 from varimp_tui.data.read.file import OpenFile
 from varimp_tui.data.read.frames import from_columns, from_memory
+from varimp_tui.data.remarks import Remark
 
 # How each kind of file starts: its program, and the function that reads it.
 _STARTS = {
@@ -71,16 +72,16 @@ def _read_labelled(content: io.BytesIO, function: str, settings: ReadingSettings
             column = _with_labels(column, codes, labels, about.variable_measure.get(column.name) == "ordinal")
             labelled.append(column.name)
         elif named:
-            partly.append(f"{quoted(column.name)} ({named[-1]:g} is {quoted(labels[named[-1]])})")
+            said = (
+                f"Read {quoted(column.name)} as numbers, since only some values have labels ({named[-1]:g} is "
+                f"{quoted(labels[named[-1]])}). If one stands for missing, pass it to --na."
+            )
+            partly.append(Remark(said, column.name, "Only some values have labels in {} too."))
         columns.append((column.name, column))
     cells = from_columns(columns)
     if labelled:
         cells.notes.append(f"Read the value labels of {quoted_list(labelled)}.")
-    if partly:
-        cells.notes.append(
-            f"Read as numbers, since only some values have labels: {listing(partly, 4)}. "
-            "If one stands for missing, pass it to --na."
-        )
+    cells.remarks += partly
     return cells
 
 

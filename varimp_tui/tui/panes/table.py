@@ -149,7 +149,7 @@ class MissingPane(TablePane):
             (rows, inputs), chosen = kept(table, settings), select(table, settings)
             asked = len(self.opened.inputs(settings))
             counts = f"{rows:,} of {count(table.rows, 'row')} and {inputs:,} of {count(asked, 'input')}"
-            notes = [filling_note(table, chosen, settings), *map(with_keys, chosen.notes)]
+            notes = [filling_note(table, chosen, settings), *map(with_keys, chosen.notes_in(table))]
             return Group(Text(counts, f"bold {look.palette.accent}"), bullets(notes, look))
 
         if self.target:
