@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from varimp_tui.api.prediction import explainable, outside_notes
+from varimp_tui.api.prediction import explainable, outside, outside_notes
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.data.names import find_class, quoted
 from varimp_tui.data.prepare.new_rows import apply_recipe
@@ -27,7 +27,7 @@ def explain_table(
         data.positive if label is None else data.classes.index(find_class(label, data.classes, data.target, "--class"))
     )
     new = apply_recipe(result.stored.recipe, source, predictor.needed, reading)
-    explainer, notes = predictor.explainer(place), [*new.notes, *outside_notes(predictor.outside(new.x))]
+    explainer, notes = predictor.explainer(place), [*new.notes, *outside_notes(outside(result, predictor, new))]
     if len(data.classes) > 2 and label is None:
         notes.append(f"Each row sums to the probability of {quoted(data.classes[place])}. --class chooses another.")
     first = "baseline"

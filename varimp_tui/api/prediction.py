@@ -21,7 +21,7 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.prepare.new_rows import NewRows, apply_recipe
 from varimp_tui.pipeline.store import Analysis
 from varimp_tui.prediction.models import MODELS, Predictor, of_drivers, of_forest, of_formula
-from varimp_tui.runs.upgrade import stored_settings
+from varimp_tui.runs.upgrade import marks_unusual_rows, stored_settings
 
 if TYPE_CHECKING:
     from varimp_tui.forest.model import Forest
@@ -76,7 +76,7 @@ def predict_table(
     columns = {"prediction": predictor.predict(new.x, new.gaps)}
     if search:
         columns |= _band(search, new, for_band, data)
-    columns["outside"] = predictor.outside(new.x)
+    columns["outside"] = outside(result, predictor, new)
     if undefined := int(np.isnan(columns["prediction"].reshape(len(new.x), -1)[:, :1]).sum()) if len(new.x) else 0:
         said.append(f"The formula is undefined on {count(undefined, 'row')}, whose prediction is left empty.")
     notes = [*new.notes, *said, *outside_notes(columns["outside"])]
@@ -102,11 +102,20 @@ def explainable(result: Analysis, model: str | None = None) -> tuple[Predictor, 
     return predictor_of(result, model or ("drivers" if has_model or is_lost else "forest"))
 
 
-def outside_notes(outside: Array) -> list[str]:
-    if not (total := int(outside.sum())):
+def outside(result: Analysis, predictor: Predictor, new: NewRows) -> Array:
+    """A mask of the rows beyond an input's range, with a level that was never seen, or unlike every training row."""
+    found = np.asarray(predictor.beyond(new.x).any(axis=1))
+    if marks_unusual_rows(result.report):
+        found |= new.unseen
+        found[~found] = predictor.neighbours.are_unusual(new.x[~found])
+    return found
+
+
+def outside_notes(rows_outside: Array) -> list[str]:
+    if not (total := int(rows_outside.sum())):
         return []
     rows = f"{count(total, 'row')} {'lies' if total == 1 else 'lie'}"
-    return [f"{rows} outside the range of the training data, where a prediction is less to be trusted."]
+    return [f"{rows} outside the training data, where a prediction is less to be trusted."]
 
 
 def intervals_of(result: Analysis, model: str, usable: Collection[str] | None = None) -> Intervals:

@@ -16,14 +16,12 @@ from varimp_tui.data.prepare.new_rows import apply_recipe
 from varimp_tui.pipeline.store import Analysis
 from varimp_tui.prediction.intervals import Intervals
 from varimp_tui.prediction.models import Explains
-from varimp_tui.prediction.novelty import Neighbours
 
 
 class WhatIf:
     def __init__(self, result: Analysis) -> None:
         self._model, self._data, self._recipe = explainable(result)[0], result.stored.data, result.stored.recipe
         self._explainers: dict[int, Explains] = {}
-        self._neighbours = Neighbours(self._data, [*map(self._data.names.index, result.report.drivers)])
         self._intervals: Intervals | None = None
         with suppress(UsageError):
             self._intervals = None if self._data.classes else intervals_of(result, self._model.name)
@@ -66,7 +64,7 @@ class WhatIf:
             unedited=float(before[label] if data.classes else before),
             interval=interval,
             cells=cells,
-            is_unusual=bool(edits) and self._neighbours.is_unusual(x[0]),
+            is_unusual=bool(edits and model.neighbours.are_unusual(x)[0]),
         )
 
     def _stored(self, row: int) -> tuple[Array, Array | None]:

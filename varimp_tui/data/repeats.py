@@ -10,6 +10,8 @@ from varimp_tui.data.dataset import Dataset
 # A row may recur by chance if independent columns would give it in this share of tables, since real ones are not
 # independent. Fewer distinct rows than the second number may all recur equally often by chance.
 _BY_CHANCE, _FEWEST_PASTED = 1e-7, 8
+# If fewer of the rare rows recur, they are a family or a stock answer, and no stretch of the file that came twice.
+_LEAST_COPIED = 0.05
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -49,7 +51,9 @@ def copies_in(data: Dataset) -> Array:
     order = np.argsort(which, kind="stable")
     turns = np.empty(data.rows, int)
     turns[order] = np.arange(data.rows) - np.repeat(np.cumsum(counts) - counts, counts)
-    return repeats[(expected[which[repeats]] < _BY_CHANCE) | (turns[repeats] % times > 0)]
+    is_rare = expected < _BY_CHANCE
+    is_rare &= np.count_nonzero(counts[is_rare] > times) > _LEAST_COPIED * len(counts)
+    return repeats[is_rare[which[repeats]] | (turns[repeats] % times > 0)]
 
 
 def _shares_of_others(values: Array) -> Array:

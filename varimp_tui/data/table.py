@@ -45,7 +45,7 @@ class Table:
     scaled: frozenset[str] = frozenset()
     has_decimal_commas: bool = False
     separator: str | None = None
-    # For each column, the numbers that were read as missing, or would be in new rows.
+    # For each column, the numbers that were read as missing.
     missing_codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
     # For each column of numbers that was written with leading zeros, its digits.
     padded: dict[str, int] = field(default_factory=dict)

@@ -7,8 +7,8 @@ from scipy.special import ndtri
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.losses import mean_of
-from varimp_tui.core.results.effects import LEVEL, CurvePoint, Effect, Leg
-from varimp_tui.effects.responses import Responses
+from varimp_tui.core.results.effects import LEVEL, CurvePoint, Effect, Leg, OddsRatio
+from varimp_tui.effects.responses import LogOdds, Responses
 from varimp_tui.effects.variables import MISSING, Variable, common_levels
 from varimp_tui.model.terms import inputs_of
 
@@ -40,6 +40,7 @@ class Curves:
         data, root = responses.data, responses.root
         self._mean = mean_of(data.y if responses.label is None else 1.0 * (data.y == responses.label), data.weights)
         self._shifts = self._normal(len(root)) @ root
+        self._odds = LogOdds(responses.model, data, responses.label) if len(data.classes) == 2 else None
 
     def _normal(self, count: int) -> Array:
         """Draws × `count`, after a line of zeros. They come in opposite pairs, so that a band is centred."""
@@ -51,7 +52,7 @@ class Curves:
         known, weights = variable.values[seen], self._weights[seen]
         if variable.is_category:
             grid = common_levels(variable)
-            lines = self._by_level(variable, grid, seen)
+            lines = self._by_level(self._responses, variable, grid, seen)
             shares = (known == grid[:, None]) @ weights
             lines -= (lines @ shares / shares.sum())[:, None]
             return self._described(variable, grid, lines, _telling_levels(lines, shares), None, np.empty(0))
@@ -62,7 +63,7 @@ class Curves:
         grid = np.unique(known)
         is_fine = len(grid) > len(_EDGES)
         grid = np.unique(quantiles(_EDGES)) if is_fine else grid
-        lines = self._accumulated(variable, grid, seen, is_fine)
+        lines = self._accumulated(self._responses, variable, grid, seen, is_fine)
         lines -= self._level_of_rows(variable, grid, lines, seen)[:, None]
         first, low, high, last = quantiles(_EDGES[[1, 2, -3, -2]])
         # Both ends alike, so that a symmetric design keeps its two outer levels.
@@ -82,16 +83,16 @@ class Curves:
         turns = np.searchsorted(grid[shown], grid[turns]).tolist()
         return self._described(variable, grid[shown], lines[:, shown], inner[shown], turns, quantiles(_RUG))
 
-    def _by_level(self, variable: Variable, grid: Array, seen: Array) -> Array:
+    def _by_level(self, responses: Responses, variable: Variable, grid: Array, seen: Array) -> Array:
         """Levels have no neighbours, so the same rows are given each in turn. Gaps are judged where they are."""
         seen = np.flatnonzero(variable.values) if variable.aspect == MISSING else seen
         rows = self._some(seen, _MOST_CELLS // len(grid))
-        cells = self._responses.cells(np.tile(rows, len(grid)), (variable, np.repeat(grid, len(rows))))
+        cells = responses.cells(np.tile(rows, len(grid)), (variable, np.repeat(grid, len(rows))))
         shares = self._weights[rows] / self._weights[rows].sum()
-        values, slopes = (each.reshape(-1, len(grid), len(rows)) @ shares for each in self._responses.predicted(cells))
+        values, slopes = (each.reshape(-1, len(grid), len(rows)) @ shares for each in responses.predicted(cells))
         return values + self._shifts @ slopes
 
-    def _accumulated(self, variable: Variable, grid: Array, seen: Array, is_fine: bool) -> Array:
+    def _accumulated(self, responses: Responses, variable: Variable, grid: Array, seen: Array, is_fine: bool) -> Array:
         """A row on an edge counts for half in the bins on both sides, as all rows of a coarse input are."""
         rows, known = self._some(seen, _MOST_ROWS), variable.values
         # Every bin keeps the rows on its edges, however few are taken.
@@ -101,13 +102,26 @@ class Curves:
         weights = self._weights[rows] / np.bincount(members)[members]
         shares = (bins[:, None] == np.arange(len(grid) - 1)) * weights[:, None]
         shares /= shares.sum(axis=0)
-        cells = self._responses.cells(np.tile(rows, 2), (variable, grid[np.append(bins, bins + 1)]))
-        local, slopes = (each[..., len(rows) :] - each[..., : len(rows)] for each in self._responses.predicted(cells))
+        cells = responses.cells(np.tile(rows, 2), (variable, grid[np.append(bins, bins + 1)]))
+        local, slopes = (each[..., len(rows) :] - each[..., : len(rows)] for each in responses.predicted(cells))
         rises, unit = local @ shares, np.abs(local).max(initial=0) or 1.0
         # Other rows in a narrow bin would give another mean, where the driver acts together with others.
         chance = is_fine * unit * np.sqrt(((local - rises[bins]) / unit) ** 2 @ shares**2)
         rises = rises + self._shifts @ (slopes @ shares) + self._normal(len(rises)) * chance
         return np.pad(np.cumsum(rises, axis=1), [(0, 0), (1, 0)])
+
+    def _odds_ratio(self, variable: Variable, grid: Array, stretch: Array) -> OddsRatio | None:
+        """`stretch` has the places on the grid of the lowest and the highest chance."""
+        if not self._odds:
+            return None
+        seen = np.flatnonzero(variable.seen)
+        if variable.is_category:
+            lines = self._by_level(self._odds, variable, grid[stretch], seen)
+        else:
+            lines = self._accumulated(self._odds, variable, grid, seen, False)[:, np.sort(stretch)]
+        value, *draws = np.exp(np.clip(lines[:, 1] - lines[:, 0], -50, 50))
+        low, high = np.quantile(draws, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+        return OddsRatio(value=value, low=low, high=high)
 
     def _level_of_rows(self, variable: Variable, grid: Array, lines: Array, seen: Array) -> Array:
         known = variable.values[seen]
@@ -129,7 +143,7 @@ class Curves:
             places = variable.place(grid[start]), variable.place(grid[end])
             return Leg(start=places[0], end=places[1], change=change, low=min(low, change), high=max(high, change))
 
-        whole = leg(*np.flatnonzero(inner)[[lines[0, inner].argmin(), lines[0, inner].argmax()]])
+        whole = leg(*(stretch := np.flatnonzero(inner)[[lines[0, inner].argmin(), lines[0, inner].argmax()]]))
         legs = [whole] * (whole.low > 0) if turns is None else [leg(*ends) for ends in pairwise(turns)]
         signs = tuple(1 if each.change > 0 else -1 for each in legs)
         lows, highs = np.quantile(lines[1:], tails, axis=0)
@@ -146,6 +160,7 @@ class Curves:
             axis=variable.axis,
             rug=rug.tolist(),
             mean=self._mean,
+            odds_ratio=self._odds_ratio(variable, grid, stretch),
             direction_holds=all(
                 2 * ndtri(tails[1]) * abs(each.change) >= _VERY_SURE * (each.high - each.low) for each in legs
             ),

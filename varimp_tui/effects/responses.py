@@ -75,3 +75,11 @@ class Responses:
 
     def _own(self, predicted: Array) -> Array:
         return predicted if self.label is None else predicted[:, self.label]
+
+
+class LogOdds(Responses):
+    """Of the class at `label`, which is one of two."""
+
+    def predicted(self, cells: Cells) -> Predicted:
+        slopes = self.sums[0].design(cells) * (1 if self.label else -1)
+        return Predicted(self.sums[0].coefficients @ slopes, slopes)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.prediction.novelty import Neighbours
 
 # Each model, the default first, and the stage that makes it.
 MODELS = {"drivers": "verdict", "forest": "forest", "formula": "symbolic"}
@@ -46,8 +48,9 @@ class Predictor:
         low, high = np.reshape(ranges, (-1, 2)).T
         return (x[:, self.columns] < low) | (x[:, self.columns] > high)
 
-    def outside(self, x: Array) -> Array:
-        return np.asarray(self.beyond(x).any(axis=1))
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return Neighbours(self.data, self.columns)
 
     def sway(self, x: Array, gaps: Array | None, level: float) -> Array:
         """2 × rows: how far down and up a prediction may move with missing cells that training rows seldom lacked."""

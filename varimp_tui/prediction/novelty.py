@@ -7,28 +7,63 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.data.dataset import Dataset
 
-_MOST_ROWS, _PROBES = 20_000, 300
-# A row is unusual if it lies further from its nearest neighbour than this share of the training rows do from theirs.
-_USUAL = 0.99
+_MOST_CELLS, _PROBES, _BLOCK = 2_000_000, 1000, 1000
+# A row is unusual if it lies this much further from its nearest neighbour than this share of the training rows do.
+_MARGIN, _USUAL = 1.1, 0.99
+# No direction counts as thinner than this share of a column's variance. Of more numbers, each is taken alone.
+_THINNEST, _MOST_TURNED = 0.01, 100
 
 
 class Neighbours:
-    """Distance is over these columns: in deviations of a number, and 1 between two levels of a category."""
+    """Distance is over these columns: Mahalanobis's among numbers, and 1 between two levels of a category.
+
+    So a row that breaks a tie between inputs, such as the sum of a mixture, is far from all others.
+    """
 
     def __init__(self, data: Dataset, columns: list[int]) -> None:
-        self._columns, self._limit = columns, np.inf
-        x = data.x[:: -(-data.rows // _MOST_ROWS)][:, columns]
-        self._is_category = np.array([data.inputs[column].kind == "category" for column in columns], bool)
-        sizes = np.abs(x).max(axis=0, initial=1e-300)
-        self._units = np.where(self._is_category, 1, sizes * np.maximum((x / sizes).std(axis=0), 1e-15))
-        self._known = np.unique(x / self._units, axis=0)
-        if len(columns) > 1 and len(self._known) > 1:
-            probes = self._known[:: -(-len(self._known) // _PROBES)]
-            self._limit = np.quantile([np.partition(self._distances(row), 1)[1] for row in probes], _USUAL)
+        self._levels = [column for column in columns if data.inputs[column].kind == "category"]
+        self._numbers = [column for column in columns if data.inputs[column].kind != "category"]
+        self._limit = np.inf
+        if len(columns) < 2:
+            return
+        x = data.x[:: -(-data.rows // max(_MOST_CELLS // len(columns), _PROBES))]
+        x = x[np.unique(x[:, columns], axis=0, return_index=True)[1]]
+        x = x[np.random.default_rng(0).permutation(len(x))]
+        self._sizes = np.abs(x[:, self._numbers]).max(axis=0, initial=1e-300)
+        numbers = x[:, self._numbers] / self._sizes
+        self._means, self._deviations = numbers.mean(axis=0), np.maximum(numbers.std(axis=0), 1e-15)
+        self._turn = None
+        if 1 < len(self._numbers) <= min(_MOST_TURNED, len(x) / 5):
+            variances, axes = np.linalg.eigh(np.cov(self._places(x)[0].T))
+            self._turn = axes / np.sqrt(variances + _THINNEST)
+        self._known = self._places(x)
+        if len(x) > 1:
+            self._limit = _MARGIN**2 * np.quantile(self._nearest(self._places(x[:_PROBES]), -1, own=True), _USUAL)
 
-    def is_unusual(self, row: Array) -> bool:
+    def are_unusual(self, x: Array) -> Array:
+        found = np.zeros(len(x), bool)
+        for start in range(0, len(x) if self._limit < np.inf else 0, _BLOCK):
+            rows = slice(start, start + _BLOCK)
+            found[rows] = self._nearest(self._places(x[rows]), self._limit) > self._limit + 1e-9
+        return found
+
+    def _places(self, x: Array) -> tuple[Array, Array]:
         with np.errstate(over="ignore"):
-            return bool(self._limit < np.inf and self._distances(row[self._columns] / self._units).min() > self._limit)
+            numbers = np.clip((x[:, self._numbers] / self._sizes - self._means) / self._deviations, -1e9, 1e9)
+        return numbers if self._turn is None else numbers @ self._turn, x[:, self._levels]
 
-    def _distances(self, point: Array) -> Array:
-        return np.where(self._is_category, self._known != point, (self._known - point) ** 2).sum(axis=1)
+    def _nearest(self, places: tuple[Array, Array], enough: float, own: bool = False) -> Array:
+        """Squared distances. A search ends once it has `enough`. With `own`, these are the first known rows."""
+        nearest, open_ = np.full(len(places[0]), np.inf), np.arange(len(places[0]))
+        for start in range(0, len(self._known[0]), _BLOCK):
+            numbers, levels = (each[open_] for each in places)
+            others, their_levels = (each[start : start + _BLOCK] for each in self._known)
+            squares = np.sum(numbers**2, axis=1)[:, None] + np.sum(others**2, axis=1) - 2 * numbers @ others.T
+            for mine, theirs in zip(levels.T, their_levels.T, strict=True):
+                squares += mine[:, None] != theirs
+            if own and not start:
+                np.fill_diagonal(squares, np.inf)
+            nearest[open_] = np.minimum(nearest[open_], squares.min(axis=1))
+            if not len(open_ := open_[nearest[open_] > enough]):
+                break
+        return nearest

@@ -14,6 +14,7 @@ from varimp_tui.core.settings.all import Settings
 if TYPE_CHECKING:
     from varimp_tui.core.arrays import Arrays
     from varimp_tui.core.results.base import Accuracy
+    from varimp_tui.core.results.report import Report
     from varimp_tui.pipeline.store import StageResult
 
 # What format 1 meant before a setting existed, where that is not the default.
@@ -46,6 +47,11 @@ def stored_arrays(stage: str, arrays: Arrays) -> Arrays:
         # Format 1 did not keep what each fold found.
         return arrays | {"fold_formulas": np.array([], str), "formula_folds": np.array([], int)}
     return arrays
+
+
+def marks_unusual_rows(report: Report) -> bool:
+    """Before format 3, `outside` meant beyond some input's range, and nothing else."""
+    return report.format >= 3
 
 
 def resumed_results(results: dict[str, StageResult], holdout: Mapping[str, Accuracy], wants_effects: bool) -> None:

@@ -33,6 +33,16 @@ class Leg(Record):
     high: Number
 
 
+class OddsRatio(Record):
+    """Over the stretch that gives an effect's size: from the input's lower value to its higher one, or from the level
+    with the least chance to that with the greatest. With its band.
+    """
+
+    value: Number
+    low: Number
+    high: Number
+
+
 class Effect(Record):
     """A driver's accumulated local effect, in the target's units or in the probability of `label`."""
 
@@ -52,6 +62,8 @@ class Effect(Record):
     # The mean of the target, or the share of `label`, that the curve is centred on.
     mean: Number
     label: str | None = sometimes()
+    # Of two classes, with the other drivers held.
+    odds_ratio: OddsRatio | None = sometimes()
     # Whether the chance that any leg goes the other way is under one in a thousand.
     direction_holds: bool | None = sometimes()
     # A driver that it seldom changes without. The rows then say little of either curve alone.

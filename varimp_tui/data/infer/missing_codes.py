@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -36,17 +37,22 @@ def missing_codes(columns: dict[str, pl.Series], names: Collection[str]) -> dict
         values, own = _floats(columns[name]), _floats(blanked(columns[name], far))
         rest = [column for other, column in witnesses.items() if other != name]
         found[name] = tuple(code for code in far if not _fits(own, values == code, code, rest))
-    # What is a code in one column is one in the same rows of any other, and wherever it would be as far out.
+    # What is a code in some columns is one in the same rows of any other, even within its range.
     coded = {code: pl.Series([False]) for codes in found.values() for code in codes}
     for name, codes in found.items():
         coded |= {code: coded[code] | _holds(columns[name], code) for code in codes}
-    for name in names if coded else ():
-        ends = np.array(_ends(usual)) if (usual := blanked(columns[name], coded)).count() else np.zeros(2)
-        for code in sorted(coded.keys() - found.get(name, ())):
-            held = _holds(columns[name], code)
-            if 2 * (held & coded[code]).sum() > held.sum() if held.any() else _is_beyond(code, ends, False):
-                found[name] = (*found.get(name, ()), code)
+    for name, code in product(names, coded):
+        if (
+            code not in found.get(name, ())
+            and 2 * ((held := _holds(columns[name], code)) & coded[code]).sum() > held.sum()
+        ):
+            found[name] = (*found.get(name, ()), code)
     return {name: codes for name, codes in found.items() if codes}
+
+
+def codes_beyond(column: pl.Series, codes: Collection[float]) -> list[float]:
+    """Those of other columns that would be codes in this one too."""
+    return [code for code in codes if column.count() and _is_beyond(code, np.array(_ends(column)), False)]
 
 
 def blanked(column: pl.Series, codes: Collection[float]) -> pl.Series:

@@ -11,6 +11,8 @@ from varimp_tui.core.settings.data import ReadingSettings, is_time_of_day
 from varimp_tui.data.dataset import relative_weights
 from varimp_tui.data.infer.dates import find_format, looks_like_dates
 from varimp_tui.data.infer.derived import columns_in
+from varimp_tui.data.infer.missing_codes import codes_beyond
+from varimp_tui.data.names import kind_rules
 from varimp_tui.data.prepare.imputers import fit_imputers, sampled_rows
 from varimp_tui.data.prepare.recipe import BLANK, InputRecipe, Recipe
 from varimp_tui.data.prepare.selection import Selection
@@ -39,6 +41,7 @@ def fit_recipe(table: Table, chosen: Selection, settings: Settings) -> Recipe:
         has_decimal_commas=table.has_decimal_commas,
         sources=tuple(_reading(table, name) for name in _sources(table, settings.where)),
     )
+    _learn_codes([*recipe.inputs, *recipe.sources], table, target.name)
     rows = slice(None) if chosen.training.all() else np.flatnonzero(chosen.training)
     weights = None if chosen.weights is None else relative_weights(chosen.weights[rows])
     groups = fill_groups(recipe, table)
@@ -73,10 +76,7 @@ def _coding(table: Table, name: str, training: Array, keeps_gaps: bool) -> Input
     kind = table.kinds[name]
     if table.is_numeric(name) and name not in table.wanted_dates:
         return InputRecipe(
-            name=name,
-            kind="ordinal" if kind == "ordinal" else "number",
-            levels=table.orders.get(name, ()),
-            missing_codes=table.missing_codes.get(name, ()),
+            name=name, kind="ordinal" if kind == "ordinal" else "number", levels=table.orders.get(name, ())
         )
     labels = table.labels(name)
     if _holds_dates(table, name):
@@ -85,6 +85,16 @@ def _coding(table: Table, name: str, training: Array, keeps_gaps: bool) -> Input
     if has_blank := keeps_gaps and bool(levels) and used.has_nulls():
         levels = (*(level for level in levels if level != BLANK), BLANK)
     return InputRecipe(name=name, kind="category" if levels else "number", levels=levels, has_blank=has_blank)
+
+
+def _learn_codes(steps: list[InputRecipe], table: Table, target: str) -> None:
+    """New rows may have a code for missing in a column that has had none so far."""
+    known = {code for name in (target, *(step.name for step in steps)) for code in table.missing_codes.get(name, ())}
+    ruled = kind_rules(table.settings, table.kinds)
+    for step in steps if known else ():
+        column, own = table.column(step.name), table.missing_codes.get(step.name, ())
+        is_open = column.dtype.is_numeric() and step.name not in ruled and step.name not in table.sources
+        step.missing_codes = tuple(sorted({*own, *(codes_beyond(column, known) if is_open else ())}))
 
 
 def _holds_dates(table: Table, name: str) -> bool:
@@ -104,7 +114,7 @@ def _reading(table: Table, name: str) -> InputRecipe:
     if name in table.orders:
         return InputRecipe(name=name, kind="ordinal", levels=table.orders[name])
     if table.column(name).dtype.is_numeric():
-        return InputRecipe(name=name, missing_codes=table.missing_codes.get(name, ()))
+        return InputRecipe(name=name)
     if _holds_dates(table, name):
         return InputRecipe(name=name, date_format=find_format(name, table.labels(name), table.settings.date_format))
     return InputRecipe(name=name, kind="category")

@@ -34,6 +34,8 @@ class NewRows(NamedTuple):
     gaps: Array | None
     # A mask of the rows that the run's --where would have left out.
     filtered: Array
+    # A mask of the rows in which a needed input has a label that the run never saw.
+    unseen: Array
     # The inputs that were read.
     names: set[str]
     notes: list[str]
@@ -101,6 +103,9 @@ def _apply(
         for step in steps
         if unseen[step.name]
     ]
+    has_unseen = np.zeros(cells.rows, dtype=bool)
+    for name in (step.name for step in steps if unseen[step.name]):
+        has_unseen |= table.labels(name).is_in(unseen[name]).fill_null(False).to_numpy()
     wanted = {step.name for step in steps}
     filled = {
         step.name: total
@@ -124,7 +129,7 @@ def _apply(
     # A file that parts its cells by commas, as the run's did not, hardly has its decimal commas either.
     is_other_style = settings.decimal == "comma" and cells.separator == "," and recipe.separator not in (None, ",")
     is_clean = not (reader.has_strays or is_other_style or any(unseen[step.name] for step in steps))
-    return NewRows(x, gaps if recipe.keeps_gaps else None, filtered, names, notes), is_clean
+    return NewRows(x, gaps if recipe.keeps_gaps else None, filtered, has_unseen, names, notes), is_clean
 
 
 def _typed_table(reader: ColumnReader, recipe: Recipe, names: set[str], source: str) -> Table:

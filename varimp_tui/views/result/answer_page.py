@@ -28,7 +28,7 @@ from varimp_tui.views.layout.tables import bars, names, table, words
 from varimp_tui.views.result import answer
 from varimp_tui.views.result.accuracy import accuracy_view
 from varimp_tui.views.result.agreement import compared_measures, methods_view
-from varimp_tui.views.result.effects import acting_column, pair_title
+from varimp_tui.views.result.effects import acting_column, odds_ratios, pair_title
 from varimp_tui.views.result.formula import chosen_lines, constant_lines
 from varimp_tui.views.result.importance import group_lines, meaning_lines, side_by_side
 from varimp_tui.views.result.roles import role
@@ -149,7 +149,7 @@ class _Page:
 
     @cached_property
     def _others(self) -> Lines:
-        return [*self._pairs(), *self._roles(), *group_lines(self.report, self.width, self.look)]
+        return [*self._odds(), *self._pairs(), *self._roles(), *group_lines(self.report, self.width, self.look)]
 
     @cached_property
     def _how_well(self) -> Lines:
@@ -181,6 +181,10 @@ class _Page:
             return []
         key = meaning_lines(measures, self.width, self.look) * room.key
         return [*side_by_side(self.report, self.look).lines(self.width, room.inputs + 1), *key]
+
+    def _odds(self) -> Lines:
+        ratios = odds_ratios(self.report)
+        return self._labelled("Odds ratio", [Text(as_many_as_fit(ratios, self.width - _LABEL, 32))] * bool(ratios))
 
     def _pairs(self) -> Lines:
         titles, said = [pair_title(pair) for pair in self.report.interactions or ()], ": these act together."

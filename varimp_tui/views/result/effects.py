@@ -18,6 +18,7 @@ from varimp_tui.views.layout.tables import Column, words
 from varimp_tui.views.result.status import absence
 
 NOT_CAUSE = "This describes prediction, not cause: changing an input may not do the same."
+_POINTS = "percentage points"
 _HEIGHTS, _SPARK = "▁▂▃▄▅▆▇█", 6
 # A phrase of this length keeps its room in a table, however long the names are.
 _USUAL_PHRASE = 33
@@ -55,32 +56,61 @@ def amount(value: float) -> str:
     return number(float(f"{abs(value):.2g}"), 2)
 
 
-def phrase(effect: Effect, what: str = "", is_brief: bool = False) -> str:
+def change_text(effect: Effect, change: float) -> str:
+    """A bare size: of a probability, in percentage points."""
+    return amount(change) if effect.label is None else brief(float(f"{100 * abs(change):.2g}"), 2)
+
+
+def phrase(effect: Effect, what: str = "", is_brief: bool = False, points: str = _POINTS) -> str:
     """`150 → 195: strength falls by 10`. A brief one calls two legs a peak or a dip."""
-    legs, what = effect.legs, f"{what} " * bool(what)
+    legs, what, unit = effect.legs, f"{what} " * bool(what), f" {points}" * (effect.label is not None)
     if not legs:
         return "no clear trend alone"
-    places = place_texts([legs[0].start, *(leg.end for leg in legs)])
-    moves = [_move(leg.change) for leg in legs]
+
+    def move(change: float) -> str:
+        return f"{'rises' if change > 0 else 'falls'} by {change_text(effect, change)}"
+
+    places, span = place_texts([legs[0].start, *(leg.end for leg in legs)]), change_text(effect, effect.span) + unit
     if len(legs) > 2:
         net = sum(leg.change for leg in legs)
-        how = f"{_move(net)} in waves" if abs(net) > effect.span / 2 else f"swings by {amount(effect.span)}"
+        how = f"{move(net)}{unit} in waves" if abs(net) > effect.span / 2 else f"swings by {span}"
         return f"{places[0]} → {places[-1]}: {what}{how}"
     if len(legs) == 2 and is_brief:
-        return f"{what}{'peaks' if legs[0].change > 0 else 'dips'} at {places[1]}, by {amount(effect.span)}"
-    return f"{' → '.join(places)}: {what}{', then '.join(moves)}"
-
-
-def _move(change: float) -> str:
-    return f"{'rises' if change > 0 else 'falls'} by {amount(change)}"
+        return f"{what}{'peaks' if legs[0].change > 0 else 'dips'} at {places[1]}, by {span}"
+    return f"{' → '.join(places)}: {what}{', then '.join(move(leg.change) for leg in legs)}{unit}"
 
 
 def sentence(report: Report, name: str, effect: Effect, aspect: str | None = None) -> str:
     """With the band of its size, and the inputs that change it."""
     partners = _partners(report, name) if aspect is None else []
-    said = f"{aspect_title(name, aspect)}{' ' if effect.legs else ' has '}{measured_phrase(report, effect, True)}"
-    tied = f" It seldom changes without {effect.tied_to}, so trust neither curve alone." * bool(effect.tied_to)
-    return f"{said}.{tied}" + f" Its effect depends on {listing(partners)}." * bool(partners)
+    said = [f"{aspect_title(name, aspect)}{' ' if effect.legs else ' has '}{measured_phrase(report, effect, True)}."]
+    if effect.legs and (odds := effect.odds_ratio):
+        said.append(f"The odds ratio is {_ratio(odds.value)} ({_ratio(odds.low)} to {_ratio(odds.high)}).")
+    said += differing_levels(effect)
+    said += [f"It seldom changes without {effect.tied_to}, so trust neither curve alone."] * bool(effect.tied_to)
+    return " ".join(said + [f"Its effect depends on {listing(partners)}."] * bool(partners))
+
+
+def differing_levels(effect: Effect) -> list[str]:
+    """Of a category with more than two: a sentence for those clearly above the average, and one for those below."""
+    if effect.direction != "levels" or len(effect.curve) < 3 or not effect.legs:
+        return []
+    ranked = sorted(effect.curve, key=lambda point: -abs(point.value))
+    sides = {
+        "Above": [point.at for point in ranked if point.low > 0],
+        "Below": [point.at for point in ranked if point.high < 0],
+    }
+    return [f"{side} the average: {listing(place_texts(levels))}." for side, levels in sides.items() if levels]
+
+
+def odds_ratios(report: Report) -> list[str]:
+    """`sex 13`, for each driver of two classes."""
+    shown = ((name, leading(effect)[1]) for name, effect in (report.effects or {}).items())
+    return [f"{name} ×{_ratio(effect.odds_ratio.value)}" for name, effect in shown if effect.odds_ratio and effect.legs]
+
+
+def _ratio(value: float) -> str:
+    return brief(float(f"{value:.{2 + (0.9 < value < 1.1)}g}"))
 
 
 def _partners(report: Report, name: str) -> list[str]:
@@ -96,13 +126,17 @@ def measured_phrase(report: Report, effect: Effect, with_level: bool = False) ->
         ends = sorted(max(end if longest.change > 0 else -end, 0) for end in (longest.low, longest.high))
         which = f"{'up' if longest.change > 0 else 'down'} by " if len(effect.legs) == 2 else "by "
         ends = [effect.size_low, effect.size_high] if len(effect.legs) > 2 else ends
-        said += f" ({which}{_band(*ends)}, {LEVEL:.0%} sure)" if with_level else f" (likely {which}{_band(*ends)})"
+        said += (
+            f" ({which}{_band(effect, *ends)}, {LEVEL:.0%} sure)"
+            if with_level
+            else f" (likely {which}{_band(effect, *ends)})"
+        )
     return said
 
 
-def _band(low: float, high: float) -> str:
-    texts = [amount(low), amount(high)]
-    return " to ".join(texts if texts[0] != texts[1] else [number(low, 4), number(high, 4)])
+def _band(effect: Effect, low: float, high: float) -> str:
+    texts, scale = [change_text(effect, low), change_text(effect, high)], 1 if effect.label is None else 100
+    return " to ".join(texts if texts[0] != texts[1] else [number(scale * low, 4), number(scale * high, 4)])
 
 
 def aspect_title(name: str, aspect: str | None) -> str:
@@ -135,13 +169,15 @@ def phrases(report: Report, name: str) -> list[str]:
         partners = _partners(report, name)
         return [f"only together with {partners[0]}", "only in a pair"] if partners else [phrase(shown)]
     what = f"P({shorten(effect.label or '', 10)})" if effect.by_class else ""
-    whole, short = phrase(shown, what), phrase(shown, what, is_brief=True)
+    whole, terse = phrase(shown, what), phrase(shown, what, points="points")
     # The size matters more than where it starts and ends. But levels have no direction of their own.
     if shown.direction != "levels":
-        return [whole, short, short.rpartition(": ")[2]]
-    if effect.by_class:
-        return [whole, f"{shorten(str(shown.legs[0].end), 10)}: {what} +{amount(shown.span)}"]
-    return [whole, whole.replace(": rises by ", ": +"), f"differs by up to {amount(shown.span)}"]
+        short = phrase(shown, what, is_brief=True, points="points")
+        return [whole, terse, short, short.rpartition(": ")[2]]
+    size = f"{what} +{change_text(shown, shown.span)}{' points' * (shown.label is not None)}".strip()
+    low, high = (shorten(str(level), 10) for level in (shown.legs[0].start, shown.legs[0].end))
+    plus = [each.replace("rises by ", "+") for each in (whole, terse)]
+    return [whole, *plus, f"{low} → {high}: {size}", f"{high}: {size}"]
 
 
 def acting_title(report: Report) -> str:
