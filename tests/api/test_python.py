@@ -18,7 +18,7 @@ import varimp_tui as varimp
 from tests.runs.support import BRIEF, ENDLESS, findings, table
 from varimp_tui.runs.catalog import list_runs
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:.*outside the range")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:.*outside the training")
 FOREST = {"methods": "forest", "trees": 5}
 FRAME = pd.DataFrame(table()).rename(columns={"x2": "flow rate", "x3": "E"})
 X, Y = FRAME.drop(columns="y"), FRAME["y"].rename("yield")

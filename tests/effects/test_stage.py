@@ -180,3 +180,14 @@ def test_a_pair_that_is_the_column_of_another_factor_is_not_listed(random):
     found = found_in(Dataset.of(x, 11 * x[:, 0] + 6 * x[:, 1] + x[:, 2] + 0.7 * random.normal(size=len(x))))
     assert {"x1", "x2"} <= set(found.effects)
     assert found.interactions == []
+
+
+def test_two_classes_get_the_odds_ratios_of_their_law(random):
+    a, b, level = *random.uniform(-1, 1, (2, 4000)), random.integers(3, size=4000)
+    y = 1.0 * (random.logistic(size=4000) < 1.5 * a - b + (level == 1))
+    inputs = Input("a"), Input("b"), Input("c", "category", ("p", "q", "r"))
+    data = Dataset(np.asfortranarray(np.c_[a, b, level]), y, inputs, classes=("no", "yes"))
+    for positive, sign in (1, 1), (0, -1):
+        odds = [effect.odds_ratio for effect in found_in(replace(data, positive=positive)).effects.values()]
+        assert np.log([each.value for each in odds]) == pytest.approx([2.7 * sign, -1.8 * sign, 1], abs=0.25)
+        assert all(each.value / 1.5 < each.low < each.value < each.high < each.value * 1.5 for each in odds)

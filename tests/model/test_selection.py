@@ -77,3 +77,11 @@ def test_cases_that_look_alike_all_count_and_a_table_pasted_twice_counts_once():
     crowded = Dataset.of(x.T, NOISE > 1)
     twice = Dataset.of(np.tile(x, 2).T, np.tile(NOISE > 1, 2))
     assert [len(rows_of(data).kept) for data in (crowded, twice)] == [400, 400]
+
+
+def test_a_family_with_rare_values_counts_in_full_but_a_stretch_that_came_twice_does_not():
+    def kept(rows):
+        return len(rows_of(Dataset.of(np.c_[A, B][rows], NOISE[rows])).kept)
+
+    assert kept([*range(400), *[7] * 6, *[9] * 4]) == 410
+    assert kept([*range(400), *range(100)]) == 400

@@ -21,7 +21,7 @@ LAWS = {
 INPUTS = pl.DataFrame({"a": A, "b": B, "c": C, "idle": IDLE})
 KNOWN, FRESH = INPUTS[:600], INPUTS[600:]
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*outside the range", "ignore:Each row sums")
+pytestmark = pytest.mark.filterwarnings("ignore:.*outside the training", "ignore:Each row sums")
 
 
 def analyzed(y):
@@ -96,3 +96,21 @@ def test_a_category_of_many_levels_gets_its_whole_share():
     table = pl.DataFrame({"a": A[:1500], "town": [f"t{town}" for town in towns]})
     verdict = varimp.analyze(table, A[:1500] + own + NOISE[:1500] / 2, methods="verdict", workers=1).report.verdict
     assert verdict["town"].share == pytest.approx(verdict["a"].share * own.var(), rel=0.2)
+
+
+@pytest.mark.filterwarnings("ignore:.*never saw", "ignore:Filled")
+def test_a_new_level_and_a_combination_unlike_any_row_are_outside():
+    table = pl.DataFrame({"a": A, "b": A + 0.4 * B, "kind": np.where(C > 0, "p", "q")})
+    result = varimp.analyze(
+        table[:600], (A - 2 * table["b"] + (C > 0) + NOISE / 20)[:600], methods="verdict", workers=1
+    )
+    new = {"a": [1.0, 1.5, 1.0], "b": [1.0, -1.5, 1.0], "kind": ["p", "p", "z"]}
+    assert result.predict_table(new)["outside"].to_list() == [False, True, True]
+    assert not result.predict_table(table[:600])["outside"].any()
+    assert result.predict_table(table[600:])["outside"].mean() < 0.03
+
+
+def test_intervals_and_predictions_stay_within_a_share_and_under_a_cap():
+    for y, most in (np.round(50 * expit(3 * A + NOISE / 3)) / 50, 1), (np.minimum(80 + 30 * A + NOISE, 100), 100):
+        ends = analyzed(y).predict_table(FRESH, interval=0.9)
+        assert ends["prediction"].max() <= ends["upper"].max() <= most + 1e-9
