@@ -12,11 +12,15 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.delay import AT_ONCE, Delay
 from varimp_tui.core.responses import Classes, Numbers, Response
 
 Derived = TypeVar("Derived")
 # Beside the heaviest row. Squares and ratios of lighter weights would lose their digits.
 _LIGHTEST = 1e-12
+_STRETCHES = 24
+# Of a category, so many levels have terms of their own. Rarer ones share the mean; a forest can still tell them apart.
+MOST_LEVELS = 300
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,13 @@ class Input:
     levels: tuple[str, ...] = ()
     # Of a date, which is a number of days: the names of the cycles that lie behind it.
     cycles: tuple[str, ...] = ()
+    # Its values are those of so long before. `delay_cost` is the nats that it took to find that among the others tried.
+    delay: Delay = AT_ONCE
+    delay_cost: float = 0.0
+    # Whether it is a log's time, whether it names units that each have a level, and whether it is always in the model.
+    is_time: bool = False
+    is_unit: bool = False
+    is_adjusted: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +72,11 @@ class Dataset:
     gaps: Array | None = None
     # Of a class against the rest: each row's rank among all classes, which the folds still follow.
     strata: Array | None = None
+    # Of a log, whose rows stand unit by unit in order of time: each row's time, and its unbroken segment from 0 up.
+    times: Array | None = None
+    segments: Array | None = None
+    # Whether neighbouring rows resemble each other, though they are not known to follow in time.
+    serial: bool = False
     _derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -107,6 +123,8 @@ class Dataset:
             origins=self.origins_of(rows),
             weights=None if self.weights is None else relative_weights(self.weights[rows]),
             strata=None if self.strata is None else self.strata[rows],
+            times=None if self.times is None else self.times[rows],
+            segments=None if self.segments is None else self.segments[rows],
         )
 
     def against_rest(self, label: int | str | None = None) -> Dataset:
@@ -132,16 +150,27 @@ class Dataset:
     def units(self) -> Array | None:
         """For each row, the unit (from 0 up) that a bag or split takes whole; None if rows stand alone.
 
-        A unit is a group or, when rows follow in time, one of at most 24 stretches of neighbours.
+        A unit is a group or, when rows follow in time, a stretch of neighbours.
         """
         if self.groups is None and self.ordered:
-            return np.arange(self.rows) * min(24, self.rows) // self.rows
+            return self.stretches(_STRETCHES)
         return self.groups
+
+    def alike(self) -> Array | None:
+        """As `units`, for what counts as one piece of evidence: also neighbours that merely resemble each other."""
+        return self.stretches(_STRETCHES) if self.serial else self.units()
+
+    def stretches(self, count: int) -> Array:
+        """For each row, its stretch of time. Rows of one time stay together."""
+        places = np.arange(self.rows) if self.times is None else np.searchsorted(np.sort(self.times), self.times)
+        return np.unique(places * min(count, self.rows) // self.rows, return_inverse=True)[1]
 
     def folds(self, count: int, seed: int) -> Array:
         """For each row, the fold that leaves it out. Every stage of a run gets the same folds."""
         units = np.arange(self.rows) if self.groups is None else self.groups
         sizes = np.bincount(units)
+        if self.ordered and self.groups is None:
+            return self.stretches(count)
         if self.ordered:
             return (np.arange(len(sizes)) * min(count, len(sizes)) // len(sizes))[units]
         order = np.random.default_rng([seed, count]).permutation(len(sizes))

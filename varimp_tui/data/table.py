@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,6 +11,7 @@ import polars as pl
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import places
+from varimp_tui.data.lags import Lags
 from varimp_tui.data.remarks import Remark, worded
 
 # The kinds that are inputs unless excluded. The others are date, text, identifier, constant and empty.
@@ -49,6 +51,8 @@ class Table:
     missing_codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
     # For each column of numbers that was written with leading zeros, its digits.
     padded: dict[str, int] = field(default_factory=dict)
+    # What `lag` in a derived column has looked back with.
+    lags: Lags | None = None
 
     @property
     def notes(self) -> list[str]:
@@ -60,6 +64,20 @@ class Table:
 
     def take(self, rows: Array) -> Table:
         return replace(self, frame=self.frame[rows], lines=None if self.lines is None else self.lines[rows])
+
+    def with_columns(self, columns: Mapping[str, pl.Series]) -> Table:
+        """In place of those of the same names."""
+        own = (columns[column.name].alias(column.name) if column.name in columns else column for column in self.frame)
+        return replace(self, frame=pl.DataFrame(list(own))) if columns else self
+
+    def with_kinds(self, kinds: Mapping[str, str]) -> Table:
+        """Numbers that become labels get their leading zeros back."""
+        padded = [name for name in kinds if kinds[name] == "category" and name in self.padded]
+        return replace(
+            self.with_columns({name: self.labels(name).str.zfill(self.padded[name]) for name in padded}),
+            kinds={**self.kinds, **kinds},
+            wanted_dates=self.wanted_dates | {name for name in kinds if kinds[name] == "date"},
+        )
 
     def column(self, name: str) -> pl.Series:
         return self.frame.get_column(name).alias("")
@@ -108,3 +126,17 @@ def levels_of(labels: pl.Series) -> tuple[str, ...]:
 def level_codes(labels: pl.Series, levels: tuple[str, ...]) -> Array:
     """Each label's position in `levels`; NaN for one that is missing or not among them."""
     return labels.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Float64).to_numpy()
+
+
+def group_numbers(columns: Iterable[Array]) -> Array:
+    """For the rows that agree in all these columns, from 0 up in order of first appearance."""
+    groups: Array = np.zeros(1)
+    for column in columns:
+        _, first_rows, groups = np.unique(groups + 1j * column, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first_rows))[groups]
+
+
+def label_groups(table: Table, names: list[str]) -> Array:
+    """A row with a gap stands alone."""
+    codes = (level_codes(labels, levels_of(labels)) for labels in map(table.labels, names))
+    return group_numbers(np.where(np.isnan(column), -1.0 - np.arange(table.rows), column) for column in codes)

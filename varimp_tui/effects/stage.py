@@ -73,6 +73,9 @@ def curves_of(data: Dataset, model: Arrays, label: int | None, drivers: list[int
         if variable.aspect is None:
             effects[variable.name] = effect = curves.effect(variable)
             effect.label, effect.tied_to = name, ties.get(variable.name)
+            if data.ordered:
+                delay = data.inputs[variable.column].delay
+                effect.delay, effect.settling = delay.steps, delay.settling or None
         elif (variable.column, variable.aspect) in shapes:
             effect, own = curves.effect(variable).model_copy(update={"label": name}), effects[variable.name]
             if effect.legs and effect.size_low > effect.size / 2:

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.data.dataset import MOST_LEVELS
 
-# Rarer levels share the mean. A forest can still tell them apart.
-MOST_LEVELS = 300
 # A cell is wild if it lies this many times as far out as all the others.
 FENCE = 5
 _KNOTS = 17
@@ -34,6 +33,9 @@ class Axis:
     # Of a category: its commonest levels, the commonest first, with their shares of the rows.
     levels: tuple[float, ...] = ()
     shares: tuple[float, ...] = ()
+    # Of units: for some inputs, each level's mean, standardised. Their levels may follow those freely, so an input's
+    # own effect is the one within units (Mundlak).
+    profiles: tuple[tuple[float, ...], ...] = ()
 
     @classmethod
     def of_category(cls, codes: Array) -> Axis:

@@ -10,7 +10,8 @@ from functools import cache, cached_property, lru_cache
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.statistics import ranks_of_lines
+from varimp_tui.core.calendar import CYCLES
+from varimp_tui.core.statistics import highest, ranks_of_lines
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.model.axes import Axis, fences_of
 from varimp_tui.model.terms import Cells, Shape, Term, cosines, shape
@@ -19,6 +20,8 @@ from varimp_tui.model.terms import Cells, Shape, Term, cosines, shape
 _MOST_WAVES, _FEWEST_WAVES, _OUTLINE_CELLS = 8, 3, 4_000_000
 # Fewer settings could not show how far they differ, and more inputs are seldom set.
 _FEWEST_SETTINGS, _MOST_SET = 20, 30
+_MOST_PROFILES = 10
+_DRIFTS = ("line", "step", "gentle", "curve", "wiggle", "missing")
 
 
 def terms_kept(rows: int) -> int:
@@ -42,10 +45,43 @@ class Basis(Cells):
     def _learnt(self, column: int) -> Axis:
         values, gaps = self.x[:, column], None if self.gaps is None else self.gaps[:, column]
         if self.is_category[column]:
-            return replace(Axis.of_category(values), is_blank_in_gaps=True)
+            axis = replace(Axis.of_category(values), is_blank_in_gaps=True)
+            return replace(axis, profiles=self._profiles(values, axis)) if self.inputs[column].is_unit else axis
         if gaps is not None and 1 < gaps.sum() < self.rows and np.ptp(values[gaps]) == 0:
             return replace(Axis.of_number(values[~gaps]), is_blank_in_gaps=True)
         return Axis.of_number(values)
+
+    def _profiles(self, units: Array, axis: Axis) -> tuple[tuple[float, ...], ...]:
+        """Of the inputs that vary both within units and between them, most between first: each unit's mean."""
+        members = (units == np.array(axis.levels)[:, None]) / (self.rows * np.array(axis.shares)[:, None])
+        lines = self.x.T[~self.is_category]
+        lines = lines / np.maximum(np.abs(lines).max(axis=1, keepdims=True), 1e-300)
+        lines = lines - lines.mean(axis=1, keepdims=True)
+        means = lines / np.maximum(lines.std(axis=1, keepdims=True), 1e-300) @ members.T
+        between = means**2 @ axis.shares
+        # By chance alone, the means take up about one row's share for each unit.
+        telling = np.where(between < 1 - 1e-4, between, 0) - 3 * len(axis.levels) / self.rows / 2
+        kept = highest(telling, min(_MOST_PROFILES, max(len(axis.levels) // 2, 1)), 0.01)
+        return tuple(tuple((means[at] / between[at] ** 0.5).tolist()) for at in kept)
+
+    @cached_property
+    def unit_levels(self) -> list[Term]:
+        return [(self.plain(column),) for column, each in enumerate(self.inputs) if each.is_unit]
+
+    @cached_property
+    def adjustments(self) -> list[Term]:
+        """The terms that every model has."""
+        return [(self.plain(column),) for column, each in enumerate(self.inputs) if each.is_adjusted]
+
+    def allows(self, term: Term) -> bool:
+        """A log's time has only shapes that can be carried on past its end. A date's waves are its cycles."""
+        for each in (each for each in term if each.kind not in ("formula", "guess", *CYCLES)):
+            source = self.inputs[each.inputs[0]]
+            if source.is_time and (len(term) > 1 or each.kind not in _DRIFTS):
+                return False
+            if source.cycles and each.kind in ("wave", "ripple"):
+                return False
+        return True
 
     def scaling(self, block: Array) -> tuple[Array, float]:
         """The means of its columns, and the factor that makes their variances sum to 1."""

@@ -32,7 +32,7 @@ class Pool:
 
     def __init__(self, fit: Fit, offered: Sequence[Term] = ()) -> None:
         self.fit, problem, family = fit, fit.problem, fit.problem.reading.family
-        offered = [term for term in dict.fromkeys(offered) if term not in fit.variances]
+        offered = [term for term in dict.fromkeys(offered) if term not in fit.variances and problem.basis.allows(term)]
         self.terms, blocks = [*fit.variances, *offered], [problem.columns(term) for term in offered]
         self.widths = np.array([*fit.widths, *map(len, blocks)], dtype=int)
         self.starts = 1 + np.cumsum(self.widths) - self.widths
@@ -47,7 +47,9 @@ class Pool:
         explained = fit.root @ self.pull[: len(fit.design)]
         self.total, self.least = self.rows * fit.variance + explained @ explained, 1e-4 * self.rows * fit.variance
         self.prior, self.tallies = problem.prior, problem.prior.tallies(self.terms, self.widths.tolist())
-        self.is_kept = np.array([term in problem.prior.kept for term in self.terms], bool)
+        self.is_kept = np.array(
+            [term in problem.prior.kept or term in problem.basis.adjustments for term in self.terms], bool
+        )
         self.barred = np.where(family.largest_variance >= VARIANCES, 0, np.inf)
 
     def subset(self, variances: dict[Term, int]) -> Subset:
@@ -152,7 +154,7 @@ class Subset:
         if savings.max() > 0:
             yield self._with(members[savings.argmax()], OUT)
         # An input whose terms each pay, given that it is in, may still not pay for itself.
-        uses = pool.tallies[members, 3 : (pool.tallies.shape[1] + 3) // 2].T > 0
+        uses = pool.tallies[members, pool.prior.uses(pool.tallies)].T > 0
         uses = uses[(uses.sum(axis=1) > 1) & ~(uses & pool.is_kept[members]).any(axis=1)]
         savings = self._price - pool.prior.price(self._tally - uses @ pool.tallies[members])
         savings -= np.maximum(uses @ np.minimum(most, 0), 0) + np.where(uses, most, 0).max(axis=1, initial=0)
@@ -182,9 +184,9 @@ class Subset:
         more = np.logaddexp.reduce(np.minimum(self.additions(others), 0), initial=0) if len(others) else 0.0
         if not len(members):
             return float(more)
-        rest, half = self._tally - pool.tallies[members], (len(self._tally) + 3) // 2
+        rest, uses = self._tally - pool.tallies[members], pool.prior.uses(self._tally)
         savings = self._price - pool.prior.price(rest) - self._own_gains.max(axis=1)
-        keeps_inputs = (rest[:, 3:half] > 0).sum(axis=1) == np.count_nonzero(self._tally[3:half])
+        keeps_inputs = (rest[:, uses] > 0).sum(axis=1) == np.count_nonzero(self._tally[uses])
         return float(more + np.logaddexp(0, np.minimum(savings[keeps_inputs], 0)).sum())
 
     def _left_for(self, terms: Array) -> tuple[Array, Array]:

@@ -13,7 +13,7 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.model.basis import Basis, terms_kept
 from varimp_tui.model.links import Reading
 from varimp_tui.model.noise import Noise
-from varimp_tui.model.prior import VARIANCES, Prior, variance_costs
+from varimp_tui.model.prior import USUAL_VARIANCE, VARIANCES, Prior, variance_costs
 from varimp_tui.model.terms import Term, inputs_in
 
 # Newton's steps end when one gains fewer nats than this.
@@ -80,6 +80,8 @@ class Fit:
     def __init__(
         self, problem: Problem, variances: Mapping[Term, int], earlier: Fit | None = None, gram: Array | None = None
     ) -> None:
+        if absent := [term for term in problem.basis.adjustments if term not in variances]:
+            variances, gram = {**variances, **dict.fromkeys(absent, USUAL_VARIANCE)}, None
         self.problem, self.variances, self.inputs = problem, dict(variances), inputs_in(variances)
         blocks = [problem.columns(term) for term in ((), *variances)]
         self.design, self.widths = np.concatenate(blocks), [len(block) for block in blocks[1:]]

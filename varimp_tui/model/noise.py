@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.autoregression import Autoregression, depths_in
 from varimp_tui.core.statistics import sums_by
-
-HIGHEST_ORDER = 16
+from varimp_tui.data.dataset import Dataset
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +22,7 @@ class Noise:
     groups: Array | None = None
     # The correlation of errors within a group.
     intraclass: float = 0.0
-    # The weights by which an error follows from those before it, the nearest first.
-    autoregression: tuple[float, ...] = ()
-    # The first rows have none before them. This is the size of a fresh error over the size of theirs.
-    opening: float = 1.0
+    autoregression: Autoregression | None = None
 
     @property
     def is_shared(self) -> bool:
@@ -38,42 +35,47 @@ class Noise:
     def whiten(self, lines: Array) -> Array:
         """Along the last axis."""
         lines = lines if self.roots is None else lines * self.roots
-        if not (order := len(self.autoregression)):
-            return self._within_groups(lines)
-        fresh = lines.copy()
-        for lag, weight in enumerate(self.autoregression, 1):
-            fresh[..., order:] -= weight * lines[..., order - lag : -lag]
-        fresh[..., :order] *= self.opening
-        return fresh
+        return self.autoregression.whiten(lines) if self.autoregression else self._within_groups(lines)
 
     def transposed(self, values: Array) -> Array:
         """Its product with any line is that of `values` with the whitened line."""
-        found = self._within_groups(values).copy()
-        found[: (order := len(self.autoregression))] *= self.opening
-        for lag, weight in enumerate(self.autoregression, 1):
-            found[order - lag : -lag] -= weight * values[order:]
+        found = self.autoregression.transposed(values) if self.autoregression else self._within_groups(values)
         return found if self.roots is None else found * self.roots
 
     def log_slopes(self, rows: int) -> Array:
         """Each row's part of the logarithm of the filter's determinant."""
         found = np.zeros(rows) if self.roots is None else np.log(self.roots)
-        found[: len(self.autoregression)] += np.log(self.opening)
+        if self.autoregression:
+            found += np.log(self.autoregression.bands[0])
         if self.intraclass and self.groups is not None:
             found += (np.log(self._kept_of_mean()) / np.bincount(self.groups))[self.groups]
         return found
 
-    def shared_as(self, errors: Array, weights: Array, groups: Array | None) -> Noise:
-        """With what these errors share within `groups` or, without any, in time. Rows of no weight are not heeded."""
-        errors, known = errors if self.roots is None else errors * self.roots, weights > 0
+    def in_groups(self, errors: Array, weights: Array, groups: Array) -> Noise:
+        """With what these errors share within `groups`. Rows of no weight are not heeded."""
+        intraclass = _intraclass(groups[weights > 0], self._standardised(errors, weights > 0)[weights > 0])
+        return replace(self, groups=groups, intraclass=intraclass, autoregression=None)
+
+    def in_time(self, errors: Array, weights: Array, depths: Array) -> Noise:
+        """With what they carry from row to row."""
+        found = Autoregression.of(self._standardised(errors, weights > 0), depths, weights > 0)
+        return replace(self, groups=None, intraclass=0.0, autoregression=found if len(found.weights) else None)
+
+    def shared_as(self, errors: Array, weights: Array, data: Dataset) -> Noise:
+        """In time or within groups, as the rows of `data` belong together."""
+        if data.groups is not None and data.segments is None:
+            return self.in_groups(errors, weights, data.groups)
+        return self.in_time(
+            errors, weights, np.arange(data.rows) if data.segments is None else depths_in(data.segments)
+        )
+
+    def _standardised(self, errors: Array, known: Array) -> Array:
+        errors = errors if self.roots is None else errors * self.roots
         errors = errors - np.median(errors[known])
         # Wide, since clipping a drift would make it look like rest.
         limit = 5 * np.quantile(np.abs(errors[known]), 0.8) or np.inf
         errors = np.clip(errors, -limit, limit)
-        errors = (errors - errors[known].mean()) / (errors[known].std() or 1.0)
-        if groups is not None:
-            return replace(self, groups=groups, intraclass=_intraclass(groups[known], errors[known]))
-        autoregression, fresh = _autoregression(errors[known])
-        return replace(self, autoregression=autoregression, opening=float(np.clip(fresh, 1e-3, 1)))
+        return np.asarray((errors - errors[known].mean()) / (errors[known].std() or 1.0))
 
     def _kept_of_mean(self) -> Array:
         assert self.groups is not None
@@ -101,20 +103,3 @@ def _intraclass(groups: Array, errors: Array) -> float:
         return 0.0
     within = errors @ errors - (sums_by(groups, errors) ** 2 / sizes).sum()
     return float(np.clip(1 - within / (len(errors) - len(sizes)), 0, 0.9999))
-
-
-def _autoregression(errors: Array) -> tuple[tuple[float, ...], float]:
-    """Of the order that Akaike's criterion picks, and the size of what it leaves."""
-    longest = min(HIGHEST_ORDER, max(len(errors) // 20, 1))
-    past = np.column_stack([errors[longest - lag : -lag] for lag in range(1, longest + 1)])
-    now = errors[longest:]
-
-    def left(weights: Array) -> float:
-        return float(np.mean((now - past[:, : len(weights)] @ weights) ** 2)) + 1e-12
-
-    fits = (np.linalg.lstsq(past[:, :order], now)[0] for order in range(longest + 1))
-    weights = min(fits, key=lambda weights: len(now) * np.log(left(weights)) + 2 * len(weights))
-    if weights.sum() > 0.5:
-        # A short series understates how far it can drift, so the slowest changes are trusted half as much.
-        weights = weights + (1 - weights.sum()) / 2 / len(weights)
-    return tuple(weights.tolist()), left(weights) ** 0.5

@@ -33,9 +33,9 @@ def p_of(log_odds: float) -> float:
     return float(np.clip(FALSE_AT_EVEN_ODDS * math.exp(-max(log_odds, -10)), SMALLEST_P, 1))
 
 
-def p_of_gain(data: Dataset, gains: Array) -> float:
+def p_of_gain(data: Dataset, gains: Array, units: Array | None) -> float:
     """That one prediction beats another only by chance: a paired t test of each row's gain, with a unit's as one."""
-    gains = sums_by(data.units(), gains if data.weights is None else gains * data.weights)
+    gains = sums_by(units, gains if data.weights is None else gains * data.weights)
     if gains.mean() <= 0 or len(gains) < 2:
         return 1.0
     ratio = len(gains) * gains.mean() ** 2 / max(gains.var(ddof=1), 1e-200)

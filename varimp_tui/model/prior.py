@@ -98,27 +98,45 @@ class Prior:
     def tallies(self, terms: Sequence[Term], widths: Sequence[int]) -> Array:
         """A line for each term. The sum of a model's lines is all that `price` needs.
 
-        It has the own cost, whether the term is a pair or a triple, and for each input whether it is used, and alone.
+        It has the own cost, whether the term is a pair or a triple, and for each input whether it is used, whether
+        alone, and what its delay cost.
         """
         places = {column: at for at, column in enumerate({column for term in terms for column in inputs_of(term)})}
-        found = np.zeros((len(terms), 3 + 2 * len(places)))
+        found = np.zeros((len(terms), 3 + 3 * len(places)))
         for line, term, width in zip(found, terms, widths, strict=True):
             line[0] = self.strictness * self.cost(term) + BLOCK_COST * (width > 1)
             for column in inputs_of(term):
-                line[3 + places[column]], line[3 + len(places) + places[column]] = 1, len(term) == 1
+                line[3 + places[column] :: len(places)] = 1, len(term) == 1, self.basis.inputs[column].delay_cost
             if len(term) > 1:
                 line[min(len(term) - 1, 2)] = 1
         return found
 
+    @staticmethod
+    def uses(tallies: Array) -> slice:
+        """Where tallies count the terms of each input."""
+        return slice(3, 2 + tallies.shape[-1] // 3)
+
+    @cached_property
+    def _has_delays(self) -> bool:
+        return not self.kept and any(each.delay_cost for each in self.basis.inputs)
+
     def price(self, tallies: Array) -> Array:
         """Of models, by their summed tallies along the last axis."""
-        half = (tallies.shape[-1] + 3) // 2
-        inputs, alone = (tallies[..., 3:half] > 0).sum(axis=-1), (tallies[..., half:] > 0).sum(axis=-1)
+        uses = self.uses(tallies)
+        used, lone, delays = (
+            tallies[..., uses],
+            tallies[..., uses.stop : 2 * uses.stop - 3],
+            tallies[..., 2 * uses.stop - 3 :],
+        )
+        inputs, alone = (used > 0).sum(axis=-1), (lone > 0).sum(axis=-1)
+        naming = self.input_costs[inputs]
+        if self._has_delays:
+            naming = naming + (delays / np.maximum(used, 1)).sum(axis=-1)
         pairs, triples = tallies[..., 1], tallies[..., 2]
         slots = np.maximum(inputs * (inputs - 1) / 2, 1)
         products = _placings(slots, pairs) + _placings(np.maximum(slots * (inputs - 2) / 3, 1), triples)
         products += PAIR_COST * pairs + TRIPLE_COST * triples + ORPHAN_COST * (inputs - alone)
-        return tallies[..., 0] + self.input_costs[inputs] + self.strictness * products
+        return tallies[..., 0] + naming + self.strictness * products
 
 
 def variance_costs(variances: Array) -> tuple[float, Array]:

@@ -12,6 +12,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.calendar import CYCLES
 from varimp_tui.core.statistics import highest, sums_by
+from varimp_tui.data.dataset import Dataset
 from varimp_tui.model.evidence import Pool
 from varimp_tui.model.families import Normal
 from varimp_tui.model.fit import Fit
@@ -41,8 +42,8 @@ _ONLY_ITS_OWN = ("formula", "guess", "missing", *CYCLES)
 class Rivals:
     """`enough` is the log odds that an input needs."""
 
-    def __init__(self, fit: Fit, enough: float, is_shared: bool, groups: Array | None) -> None:
-        self.fit, self._enough, self._basis, self._sharing = fit, enough, fit.problem.basis, (is_shared, groups)
+    def __init__(self, fit: Fit, enough: float, data: Dataset) -> None:
+        self.fit, self._enough, self._basis, self._data = fit, enough, fit.problem.basis, data
         self._alone: dict[int, Fit] = {}
         self._allowed = np.ones(self._basis.width, bool)
         self._guesser, self._is_normal = Guesser(), isinstance(fit.problem.reading.family, Normal)
@@ -50,8 +51,10 @@ class Rivals:
     def settle(self) -> dict[int, Support]:
         """Challenge every input of `fit`, and put out those that fail, until all stand."""
         standing: dict[int, Support] = {}
+        adjusted = dict.fromkeys(inputs_in(self._basis.adjustments), Support(np.inf))
         takeovers = 2 * len(self.fit.inputs) + 4
         while True:
+            standing |= adjusted
             if waiting := self.fit.inputs - standing.keys():
                 now, before = Pool(self.fit).subset(self.fit.variances), self.fit.inputs
                 column = min(sorted(waiting), key=now.missed)
@@ -99,6 +102,7 @@ class Rivals:
         helps = self._replacements(column, allowed)
         if inputs_in(helps) - fit.inputs and (fit.score - rest.score < BEYOND_DOUBT or is_small):
             helps += self._replacements(column, inside)
+        helps += [term for term in self._basis.unit_levels if allowed[term[0].inputs[0]]]
         own = [term for term in helps if inputs_of(term) <= fit.inputs]
         alone = improved(rest, own)
         # In a large table, the others can make up for an input only as far as they explain it.
@@ -136,7 +140,7 @@ class Rivals:
             return Support(0.0)
         if log_odds < BEYOND_DOUBT and (len(fit.design) < _FEW_COLUMNS or fit.problem.noise.is_shared):
             # Tails, or what a unit shares, may take its place as well.
-            log_odds = min(log_odds, fit.score - with_noise(alone, *self._sharing).score)
+            log_odds = min(log_odds, fit.score - with_noise(alone, self._data).score)
         if 0 < log_odds + 2 < 4 * self._enough and len(fit.design) < _FEW_COLUMNS:
             log_odds += _company(fit) - _company(alone)
         log_odds -= max(_luck(fit, alone) - 1, 0)

@@ -17,6 +17,7 @@ from varimp_tui.model.fit import Fit
 from varimp_tui.model.links import pulled_in
 from varimp_tui.model.odds import Support, enough_for, p_of_gain
 from varimp_tui.model.search import is_full
+from varimp_tui.model.terms import inputs_in
 from varimp_tui.model.trees import small_forest, unseen
 
 # A table is rough if a forest's squared error is below this share of the terms'. Fewer rows could not show that.
@@ -53,28 +54,42 @@ class Elimination:
     def _ranked(self, columns: Iterable[int]) -> list[int]:
         return self._tried(frozenset(columns))[1]
 
+    def _pool(self, favourites: int) -> frozenset[int]:
+        """Where neighbours are alike, a forest favours whatever marks them, so only the fit's inputs count."""
+        return self._fit.inputs.union(
+            () if self._data.serial else self._ranked(range(len(self._data.inputs)))[:favourites]
+        )
+
     def _loss(self, columns: Iterable[int]) -> float:
         return float(np.average(self._tried(frozenset(columns))[0] ** 2, weights=self._data.weights))
 
     def beats_terms(self) -> bool:
         """Whether a forest's error is clearly below the fit's or, where terms never stop paying, about as low."""
-        data, fit, noise, width = self._data, self._fit, self._fit.problem.noise, len(self._data.inputs)
+        data, fit, noise = self._data, self._fit, self._fit.problem.noise
         # A forest would learn what a unit or a stretch of time shares, and credit it to any input that marks them.
-        if data.rows < FEWEST_ROWS or noise.intraclass > _SHARED * (data.groups is not None) or noise.autoregression:
+        if noise.intraclass > _SHARED * (data.groups is not None) or (noise.autoregression and not data.serial):
+            return False
+        basis = fit.problem.basis
+        if (
+            data.rows < FEWEST_ROWS
+            or basis.adjustments
+            or inputs_in(basis.unit_levels) & fit.inputs
+            or (data.serial and not fit.inputs)
+        ):
             return False
         misses = (self._target - _comparable(fit, fit.held_out(data.folds(10, 0)))[1]) ** 2
         if (left := np.average(misses, weights=data.weights)) < _NEARLY_EXACT * self._target.var():
             return False
-        given = fit.inputs.union(self._ranked(range(width))[:FAVOURITES])
+        given = self._pool(FAVOURITES)
         errors = self._tried(given)[0] ** 2
         if is_full(fit):
             return bool(self._loss(given) < TOLERANCE * left)
-        return bool(self._loss(given) < ROUGH * left) and p_of_gain(data, misses - errors) < _SURELY
+        return bool(self._loss(given) < ROUGH * left) and p_of_gain(data, misses - errors, data.units()) < _SURELY
 
     def drivers(self, enough: float) -> dict[int, Support]:
         """The last to go comes first."""
-        fit, basis, sets = self._fit, self._fit.problem.basis, list[list[int]]()
-        kept = self._ranked(fit.inputs.union(self._ranked(range(basis.width))[:POOL]))
+        sets = list[list[int]]()
+        kept = self._ranked(self._pool(POOL))
         while len(kept) > _FEW and (not sets or self._loss(kept) < TOLERANCE**2 * min(map(self._loss, sets))):
             sets.append(kept)
             kept = self._ranked(kept[: max(int(len(kept) * (1 - _DROPPED)), _FEW)])
@@ -95,7 +110,7 @@ class Elimination:
     def _log_odds(self, fewer: list[int], more: list[int], tried: int) -> float:
         """That more inputs predict better. By the sizes of the errors, since a few rows would decide their squares."""
         worse, better = (np.abs(self._tried(frozenset(columns))[0]) for columns in (fewer, more))
-        return enough_for(min(p_of_gain(self._data, worse - better) * tried, 1))
+        return enough_for(min(p_of_gain(self._data, worse - better, self._data.units()) * tried, 1))
 
     def _twins(self, drivers: list[int], column: int) -> tuple[int, ...]:
         basis, bar = self._fit.problem.basis, TOLERANCE * self._loss(drivers)

@@ -1,6 +1,5 @@
 """The rows that a model is chosen on. They do not depend on the seed, so neither do the drivers."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +33,7 @@ def rows_of(data: Dataset, most: int = MOST_ROWS) -> Rows:
 
     def choose() -> Rows:
         rows = np.arange(count) * data.rows // count
-        if not data.ordered:
+        if not (data.ordered or data.serial):
             rows = np.sort(np.random.default_rng(0).choice(data.rows, count, replace=False))
         slipped = np.zeros(count, bool) if data.classes else off_scale(data.y[rows])
         repeats = copies_in(data.take(rows[~slipped]))
@@ -48,7 +47,7 @@ def sample_of(data: Dataset, most: int = MOST_ROWS) -> Dataset:
     return data.derived(("model sample", len(kept)), lambda: data.take(kept))
 
 
-def stretches_ahead(folds: Array) -> list[tuple[int, int]]:
-    """Of rows in time: where each later fold starts and ends. New rows come later, so only the past may predict it."""
-    ends = [*(np.flatnonzero(np.diff(folds)) + 1).tolist(), len(folds)]
-    return [(start, end) for start, end in pairwise(ends) if start >= _PAST * len(folds)]
+def folds_ahead(folds: Array) -> list[int]:
+    """Of rows in time: the later folds. New rows come later still, so only the past may predict these."""
+    before = np.cumsum(sizes := np.bincount(folds)) - sizes
+    return np.flatnonzero((before >= min(_PAST * len(folds), before.max())) & (sizes > 0) & (before > 0)).tolist()

@@ -24,30 +24,31 @@ from varimp_tui.model.spread import with_noise
 _CLOSE = 30.0
 
 
-def renoised(data: Dataset, fit: Fit, may_be_uneven: bool = False) -> Fit:
-    return with_noise(fit, data.units() is not None, data.groups, may_be_uneven)
-
-
 def first_fit(data: Dataset, part: Part) -> Fit:
     """A few rounds on every scale that the target allows, and the likeliest of those."""
     basis, every, weights = basis_of(data), np.ones(len(data.inputs), bool), row_weights(data, part)
 
     def tried(reading: Reading) -> Fit:
-        empty = Fit(Problem(Prior(basis), reading, weights, data.units()), {})
+        empty = Fit(Problem(Prior(basis), reading, weights, data.alike()), {})
+        # A unit's level is there first, or its traits would be bent to draw it.
+        empty = improved(empty, basis.unit_levels)
         # Noise that is shared is first given all that it could explain. Few units may then hide a true effect.
-        starts = [renoised(data, empty), *[empty] * bool(data.groups is not None and data.groups.max() < data.rows / 2)]
-        fits = (renoised(data, improved(fit, [*Screen(fit, every).singles()])) for fit in starts)
+        starts = [
+            with_noise(empty, data),
+            *[empty] * bool(data.groups is not None and data.groups.max() < data.rows / 2),
+        ]
+        fits = (with_noise(improved(fit, [*Screen(fit, every).singles()]), data) for fit in starts)
         return unmasked(likeliest(climbed(fit, every, 1) for fit in fits), every)
 
     fits = [tried(reading) for reading in readings_of(data, part)]
     close = [fit for fit in fits if fit.score > likeliest(fits).score - _CLOSE]
-    return renoised(data, close[0] if len(close) == 1 else likeliest(climbed(fit, every, 1) for fit in close))
+    return with_noise(close[0] if len(close) == 1 else likeliest(climbed(fit, every, 1) for fit in close), data)
 
 
 def searched(data: Dataset, fit: Fit) -> Fit:
     every = np.ones(len(data.inputs), bool)
     fit = climbed(fit, every, scans=True)
-    if (other := renoised(data, fit, may_be_uneven=True)).score > fit.score + 1 and not is_full(fit):
+    if (other := with_noise(fit, data, may_be_uneven=True)).score > fit.score + 1 and not is_full(fit):
         other = climbed(improved(other), every, 3, scans=True)
     return other
 
@@ -61,7 +62,7 @@ def against_formulas(data: Dataset, part: Part, fit: Fit, formulas: Sequence[str
         problem = Problem(fit.problem.prior, reading, fit.problem.weights, fit.problem.units)
         empty = Fit(problem, {})
         if (best := likeliest([empty, *(improved(empty, [term]) for term in terms)])).inputs:
-            found.append(renoised(data, best))
+            found.append(with_noise(best, data))
     best = likeliest(found)
     return fit if best is fit else climbed(best, np.ones(basis.width, bool), 3)
 
@@ -88,6 +89,6 @@ def selected(data: Dataset, part: Part, formulas: Sequence[str], alpha: float) -
 
 
 def _challenged(data: Dataset, fit: Fit, enough: float) -> Selection:
-    rivals = Rivals(fit, enough, data.units() is not None, data.groups)
+    rivals = Rivals(fit, enough, data)
     supports = rivals.settle()
     return Selection(rivals.fit, supports)

@@ -49,21 +49,22 @@ def spread_of(errors: Array, x: Array, gaps: Array | None, inputs: Sequence[Inpu
     return improved(improved(Fit(problem, {}), offered), offered)
 
 
-def with_noise(fit: Fit, is_shared: bool, groups: Array | None, may_be_uneven: bool = False) -> Fit:
-    """Refitted to the noise that its errors show: shared by `groups` or in time, heavy-tailed, or uneven."""
+def with_noise(fit: Fit, data: Dataset, may_be_uneven: bool = False) -> Fit:
+    """Refitted to the noise that its errors show: shared by groups or neighbours, heavy-tailed, or uneven."""
     problem, reading = fit.problem, fit.problem.reading
     if not isinstance(family := reading.family, Normal):
         return fit
     sums = fit.plain_sums
     errors, is_plain = reading.y - sums, family.sides is None
-    if is_shared and is_plain:
+    if problem.units is not None and is_plain:
+        groups = data.groups
         # A fit follows what its groups share, so their own errors would understate that.
         unseen = sums if groups is None else np.clip(fit.held_out(groups % _FOLDS), reading.y.min(), reading.y.max())
-        fit = moved(fit, noise=problem.noise.shared_as(reading.y - unseen, problem.weights, groups))
+        fit = moved(fit, noise=problem.noise.shared_as(reading.y - unseen, problem.weights, data))
     elif is_plain and fit.inputs and (settings := problem.basis.settings):
         # What the terms miss about a setting is the same in all its rows. Taken as fresh, it would bend the curves.
         settings = settings if problem.noise.groups is None else [problem.noise.groups]
-        noises = [problem.noise.shared_as(errors, problem.weights, each) for each in settings]
+        noises = [problem.noise.in_groups(errors, problem.weights, each) for each in settings]
         noise = min(noises, key=lambda one: np.log(np.std(one.whiten(errors))) - one.log_slopes(len(errors)).mean())
         if noise.intraclass:
             other = moved(fit, noise=noise)

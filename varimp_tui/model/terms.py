@@ -21,6 +21,8 @@ from varimp_tui.syntax.tree import Expression
 COSINES = {"curve": (10, 2.0), "wiggle": (28, 1.0), "gentle": (4, 1.5), "ripple": (6, 0.5)}
 # The levels of a category on the side of a surface.
 _SIDE_LEVELS = 8
+# How far the levels of units may follow the mean of an input, beside how far they differ otherwise.
+_PROFILE = 3.0
 
 
 class Shape(NamedTuple):
@@ -154,6 +156,8 @@ def _of_category(wanted: Shape, axis: Axis, codes: Array) -> Array:
         return 1.0 * (codes == wanted.at)
     count = 1 if axis.distinct <= 2 else None if wanted.kind == "levels" else _SIDE_LEVELS
     found = (codes == np.array(axis.levels[:count])[:, None]) - np.array(axis.shares[:count])[:, None]
+    if count is None and axis.profiles:
+        found = np.vstack([found, _PROFILE * np.array(axis.profiles) @ found])
     return found / np.sqrt(axis.shares[0] * (1 - axis.shares[0]) or 1.0)
 
 

@@ -130,6 +130,11 @@ def blank_report(prepared: Prepared, settings: Settings) -> Report:
         weights=prepared.recipe.weights,
         notes=list(prepared.notes),
     )
+    if history := prepared.recipe.history:
+        described.order, (described.step, described.step_unit) = (
+            history.timeline.column or "file",
+            history.timeline.pace,
+        )
     if isinstance(response, Classes):
         described.task, described.positive = "classification", data.classes[data.positive]
         described.classes, described.class_shares = list(data.classes), response.shares.tolist()

@@ -15,7 +15,7 @@ from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import Yardstick, loss_of
-from varimp_tui.model.sample import stretches_ahead
+from varimp_tui.model.sample import folds_ahead
 from varimp_tui.syntax.parser import parse
 
 # The most rows and trees that a forest of the past takes.
@@ -54,5 +54,5 @@ def by_formula(data: Dataset, settings: Settings, search: SymbolicReport, arrays
 def _forward(data: Dataset, settings: Settings) -> Iterator[tuple[int, Array, Array]]:
     """Each later fold, with masks of the rows before it and in it."""
     folds = data.folds(settings.folds, settings.seed)
-    for start, _ in stretches_ahead(folds):
-        yield int(folds[start]), folds < folds[start], folds == folds[start]
+    for fold in folds_ahead(folds):
+        yield fold, folds < fold, folds == fold

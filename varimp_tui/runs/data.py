@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.errors import StoreError
@@ -25,6 +26,7 @@ _INPUTS = "x.npy"
 _REST = "rest.npz"
 _RECIPE = "recipe.json"
 _OMITTED = "omitted_"
+_INPUT = TypeAdapter(Input)
 
 
 class Layout(Record):
@@ -37,6 +39,7 @@ class Layout(Record):
     warnings: list[str] = []  # noqa: RUF012
     classes: tuple[str, ...] = ()
     positive: int = 1
+    serial: bool = False
 
 
 def store_data(folder: Path, prepared: Prepared) -> str:
@@ -48,6 +51,7 @@ def store_data(folder: Path, prepared: Prepared) -> str:
         np.lib.format.write_array_header_1_0(file, {"descr": x.dtype.str, "fortran_order": True, "shape": x.shape})
         file.write(x.T.data)
     rest = {"y": data.y, "groups": data.groups, "missing": data.missing, "weights": data.weights, "gaps": data.gaps}
+    rest |= {"times": data.times, "segments": data.segments}
     rest["lines" if data.has_lines else "row_numbers"] = data.origins
     rest |= {_OMITTED + name: array for name, array in prepared.omitted.items()}
     if holdout is not None:
@@ -66,6 +70,7 @@ def store_data(folder: Path, prepared: Prepared) -> str:
         warnings=prepared.warnings,
         classes=data.classes,
         positive=data.positive,
+        serial=data.serial,
     )
     write_archive(place / _REST, layout, {name: array for name, array in rest.items() if array is not None})
     write_record(place / _RECIPE, prepared.recipe)
@@ -102,10 +107,7 @@ class StoredRun:
         if fingerprint(x, rest["y"]) != manifest.fingerprint:
             raise StoreError(f"{self._place} no longer holds the data that the run began with. {self._start_over}")
         layout = read_archived_record(self._place / _REST, Layout)
-        inputs = tuple(
-            Input(each["name"], each["kind"], tuple(each["levels"]), tuple(each["cycles"]))
-            for each in map(stored_input, layout.inputs)
-        )
+        inputs = tuple(_INPUT.validate_python(stored_input(each)) for each in layout.inputs)
         data = Dataset(x, rest["y"], inputs, layout.target, rest.get("groups"), layout.ordered, rest.get("missing"))
         data, holdout = replace(data, classes=layout.classes, positive=layout.positive), None
         if "holdout_x" in rest:
@@ -120,6 +122,7 @@ class StoredRun:
             )
         data = replace(data, origins=rest.get("lines", rest.get("row_numbers")), has_lines="lines" in rest)
         data = replace(data, weights=rest.get("weights"), gaps=rest.get("gaps"))
+        data = replace(data, times=rest.get("times"), segments=rest.get("segments"), serial=layout.serial)
         return Prepared(manifest.source, data, self.recipe, layout.notes, holdout, self.omitted, layout.warnings)
 
     @cached_property

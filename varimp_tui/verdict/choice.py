@@ -15,7 +15,8 @@ from varimp_tui.model.fit import Fit, Problem
 from varimp_tui.model.parts import Part, readings_of, row_weights
 from varimp_tui.model.prior import Prior
 from varimp_tui.model.sample import CHOOSING_ROWS, sample_of
-from varimp_tui.model.selection import Selection, renoised, selected
+from varimp_tui.model.selection import Selection, selected
+from varimp_tui.model.spread import with_noise
 from varimp_tui.model.terms import Term, inputs_of
 from varimp_tui.verdict.standings import Standing, standings_of
 
@@ -45,7 +46,7 @@ class Choice:
         allowed = [*readings_of(data, self.part)]
         reading = next((one for one in allowed if one.name == self.reading), allowed[0])
         problem = Problem(Prior(basis_of(data)), reading, row_weights(data, self.part, train), data.units())
-        return renoised(data, Fit(problem, dict(self.terms)), may_be_uneven=True)
+        return with_noise(Fit(problem, dict(self.terms)), data, may_be_uneven=True)
 
 
 CHOICES = TypeAdapter(list[Choice])

@@ -47,10 +47,10 @@ class Scores:
     def p_of_gain(self, worse: Array, better: Array, rows: Array) -> float:
         """In these rows, and of what the errors do not share within a group or in time."""
         data, noise = self._data, Noise()
-        if data.units() is not None:
-            noise = noise.shared_as(self.errors(worse)[0], np.ones(data.rows), data.groups)
+        if data.alike() is not None:
+            noise = noise.shared_as(self.errors(worse)[0], np.ones(data.rows), data)
         before, after = (noise.whiten(self.errors(each)) ** 2 for each in (worse, better))
-        return p_of_gain(data, (before - after).sum(axis=0) * rows)
+        return p_of_gain(data, (before - after).sum(axis=0) * rows, data.alike())
 
     def standard_error(self, losses: Array) -> float:
         """Of their mean, with rows of one unit counted together."""

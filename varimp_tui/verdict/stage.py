@@ -18,7 +18,7 @@ from varimp_tui.model.fitted import Model
 from varimp_tui.model.formulas import formulas_of
 from varimp_tui.model.odds import p_of
 from varimp_tui.model.parts import parts_of
-from varimp_tui.model.sample import CHOOSING_ROWS, MOST_CELLS, rows_of, sample_of, stretches_ahead
+from varimp_tui.model.sample import CHOOSING_ROWS, MOST_CELLS, folds_ahead, rows_of, sample_of
 from varimp_tui.verdict import wording
 from varimp_tui.verdict.choice import CHOICES, Choice, choose
 from varimp_tui.verdict.roles import P_TO_DISMISS, Roles
@@ -61,6 +61,8 @@ def run(
         return _untested(sample, [p_of(standing.log_odds) for standing in standings])
 
     by_drivers, by_stack = scores.accuracy(validation.by_drivers), scores.accuracy(validation.stack)
+    if drivers and data.ordered:
+        by_drivers, by_stack = validation.ahead(arrays["held_out"][rows_of(data).kept])
     shares = dict(zip(drivers, (arrays["shares"] * by_drivers.r2).tolist(), strict=True)) if drivers else {}
     search = symbolic.findings.symbolic if symbolic else None
     shuffle = forest.findings.importance.get("forest.shuffle", {}) if forest else {}
@@ -88,7 +90,7 @@ def run(
         subsets=[],
         warnings=[
             *wording.row_warnings(data, rows_of(data, CHOOSING_ROWS)),
-            *wording.error_warnings(sample, scores.errors(validation.by_drivers)[0], scores.outliers * bool(drivers)),
+            *wording.error_warnings(sample, scores.outliers * bool(drivers)),
             *wording.sum_warnings(sample, drivers),
         ],
     )
@@ -138,15 +140,16 @@ def _trained(
     for fold, test in tests.items():
         formulas = [formulas_of(symbolic, one.part, fold) if one.has_formula else () for one in choices]
         tasks.append(Task(choose_again, (choices, formulas, test, kin), f"choosing again, fold {fold + 1}"))
-    ahead = stretches_ahead(sample.folds(settings.folds, settings.seed)) if data.ordered and not data.classes else []
-    tasks += [Task(predict_ahead, (choices, *ends), "predicting ahead") for ends in ahead]
+    folds = sample.folds(settings.folds, settings.seed)
+    ahead = folds_ahead(folds) if data.ordered else []
+    tasks += [Task(predict_ahead, (choices, settings.folds, fold), "predicting ahead") for fold in ahead]
     arrays, *results = _done(work, tasks, 0.6, 1.0)
     held_out = HeldOut.of_folds(results[: len(tests)], list(tests.values())) if tests else HeldOut.of(arrays)
     by_row = np.full((data.rows, *held_out.by_drivers.shape[1:]), np.nan)
     if not ahead:
         by_row[kept] = held_out.by_drivers
-    for (past, end), result in zip(ahead, results[len(tests) :], strict=True):
-        by_row[kept[past:end]] = result["held_out"]
+    for fold, result in zip(ahead, results[len(tests) :], strict=True):
+        by_row[kept[folds == fold]] = result["held_out"]
     return arrays | {"held_out": by_row}, held_out
 
 

@@ -1,6 +1,7 @@
 """The tasks that train the model, and that predict rows which had no part in a fit or, where it matters, a choice."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -62,12 +63,12 @@ def choose_again(data: Dataset, choices: list[Choice], formulas: list[Texts], te
     return rows | {"held_out": training.held_out[test], "whole": found["whole"][test], "drivers": np.array(drivers)}
 
 
-def predict_ahead(data: Dataset, choices: Sequence[Choice], past: int, end: int) -> Arrays:
-    """A task: the rows up to `end`, from the first so many."""
-    sample, drivers = sample_of(data), named_by(choices)
-    seen = np.arange(sample.rows) < past
+def predict_ahead(data: Dataset, choices: Sequence[Choice], folds: int, fold: int) -> Arrays:
+    """A task: the rows of a fold, from those before it."""
+    sample, drivers, parts = sample_of(data), named_by(choices), sample_of(data).folds(folds, 0)
+    seen = parts < fold
     fits = [finished(sample, choice.refitted(sample, seen), drivers, 0) for choice in choices]
-    return {"held_out": Training(sample, fits, drivers, seen).held_out[past:end]}
+    return {"held_out": Training(sample, fits, drivers, seen).held_out[parts == fold]}
 
 
 def _chosen_again(sample: Dataset, choice: Choice, rest: Array, formulas: Sequence[str]) -> Fit:
@@ -76,7 +77,9 @@ def _chosen_again(sample: Dataset, choice: Choice, rest: Array, formulas: Sequen
         return fit
     # A formula has seen every row, so the fold has its own.
     known = improved(fit.only(term for term in fit.variances if term[0].kind != "formula"))
-    fresh = climbed(fit.only([]), np.ones(len(sample.inputs), bool), 3 if choice.has_formula else 2)
+    # This fit does not discount neighbours, so it could not judge an input that was not chosen.
+    allowed = fit.problem.basis.mask(choice.drivers if sample.serial else range(len(sample.inputs)))
+    fresh = climbed(fit.only([]), allowed, 3 if choice.has_formula else 2)
     fit = likeliest([fresh, known, improved(fresh, list(known.variances))])
     return against_formulas(sample, choice.part, fit, formulas)
 
@@ -99,11 +102,11 @@ def _subsets(training: Training, path: list[int], kin: Kin) -> Arrays:
 
 def predict_by_all(data: Dataset, folds: int, seed: int) -> Arrays:
     """A task: every row by the mean of the other folds, and by a forest and by ridge regression on all inputs."""
-    sample = sample_of(data)
+    sample = replace(sample_of(data), ordered=True, serial=False) if data.serial else sample_of(data)
     every, parts = range(len(sample.inputs)), sample.folds(folds, seed)
     by_forest = unseen(sample, every, small_forest(sample, every, None))
     by_mean, by_ridge = np.empty((2, *by_forest.shape))
-    basis, target = basis_of(sample), _target(sample)
+    basis, target = basis_of(sample_of(data)), _target(sample)
     lines = np.vstack([basis.outlines[0], *basis.extra_columns[:1]]) if basis.extras else basis.outlines[0]
     for fold in np.unique(parts):
         test = parts == fold

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.verdict import SHORTFALL, Subset
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.verdict.scores import Scores
@@ -64,6 +65,13 @@ class Validation:
             return scores.mean(scores.losses(self.stack)) < 1
         gains = scores.losses(self.by_drivers) - scores.losses(self.stack)
         return scores.mean(gains * seen) > SHORTFALL * scores.mean(seen)
+
+    def ahead(self, predicted: Array) -> tuple[Accuracy, Accuracy]:
+        """How the drivers do on the rows that were `predicted` from their past; and all inputs, in proportion."""
+        rows = np.isfinite(predicted.reshape(len(predicted), -1)[:, 0])
+        found = self._data.response.take(rows).accuracy(predicted[rows])
+        gain = self.scores.accuracy(self.stack).rmse / (self.scores.accuracy(self.by_drivers).rmse or 1.0)
+        return found, Accuracy(rmse=gain * found.rmse, r2=1 - gain**2 * (1 - found.r2))
 
     def effect(self, driver: int) -> tuple[float, Array]:
         """The R² lost without it, in all and for each class."""

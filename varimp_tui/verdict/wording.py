@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.verdict import SHORTFALL, Conclusion, Judgement
 from varimp_tui.core.text import count, listing, places
@@ -76,28 +75,13 @@ def sum_warnings(sample: Dataset, drivers: list[int]) -> Iterator[str]:
         yield f"{said}, so more of one is less of another. {meant}"
 
 
-def error_warnings(data: Dataset, errors: Array, outliers: int) -> Iterator[str]:
-    """`errors` are those of the drivers' model, and `outliers` counts the rows that lie far from it."""
+def error_warnings(data: Dataset, outliers: int) -> Iterator[str]:
+    """`outliers` counts the rows that lie far from the drivers' model."""
     if outliers:
         yield (
             f"{data.target} lies far from what the drivers predict in {count(outliers, 'row')}. "
             "The tests limit the weight of such rows; RMSE and R² count them in full."
         )
-    if data.units() is None and errors.std() > 1e-4 * (data.y / np.abs(data.y).max()).std():
-        chance = 4 / np.sqrt(data.rows)
-        # Files are often sorted by class, which makes neighbours alike and does no harm.
-        is_sorted = data.classes and np.count_nonzero(np.diff(data.y)) < 10 + len(data.classes)
-        if not is_sorted and (_carry(errors) > max(0.3, chance) or _carry(data.y) > max(0.8, chance)):
-            yield (
-                f"Neighbouring rows resemble each other in {data.target}, so the tests may be too sure of themselves. "
-                "If they follow in time, pass --ordered; if they come in batches, pass --group-by COLUMN."
-            )
-
-
-def _carry(values: Array) -> float:
-    """The correlation of each row with the next."""
-    values = (values := values / np.abs(values).max()) - values.mean()
-    return float(values[1:] @ values[:-1] / (values @ values))
 
 
 def _r2(r2: float) -> str:

@@ -62,6 +62,9 @@ class Effect(Record):
     # The mean of the target, or the share of `label`, that the curve is centred on.
     mean: Number
     label: str | None = sometimes()
+    # In a log: the steps before it first acts and, if it then acts slowly, the time constant of that.
+    delay: int | None = None
+    settling: Number | None = sometimes()
     # Of two classes, with the other drivers held.
     odds_ratio: OddsRatio | None = sometimes()
     # Whether the chance that any leg goes the other way is under one in a thousand.

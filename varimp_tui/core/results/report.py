@@ -100,6 +100,10 @@ class DataReport(Record):
     positive: str | None = sometimes()
     # The column of row weights.
     weights: str | None = sometimes()
+    # Of a log: its column of time, or "file"; and how long a step is, in a unit such as "hour".
+    order: str | None = None
+    step: Number | None = sometimes()
+    step_unit: str | None = sometimes()
     notes: list[str] = Field(default_factory=list)
 
     def event(self, label: str) -> str:

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from varimp_tui.core.delay import LONGEST
 from varimp_tui.core.settings.base import Items, SettingGroup
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "blank": " "}
@@ -71,6 +72,7 @@ class ReadingSettings(SettingGroup):
         None, description="A sheet, or an R file's data frame, by name or number; by default the first."
     )
     date_format: str | None = Field(None, description="How dates are written, such as %d/%m/%Y; guessed by default.")
+    order_by: str | None = Field(None, description="The column of time; found by default.")
     column: Items = Field((), description="NAME=FORMULA: add a column, as in bmi=weight/height^2.")
 
     @field_validator("kind", "column", mode="before")
@@ -108,7 +110,7 @@ class PreparingSettings(SettingGroup):
 
     target: str | None = Field(None, description="The column to explain. A comma list makes a run for each.")
     task: Literal["auto", "regression", "classification"] = Field(
-        "auto", description="What the target is; auto takes labels for classes, and numbers for quantities."
+        "auto", description="What the target is; auto takes labels, or 0 and 1, for classes."
     )
     positive: str | None = Field(None, description="The class that formulas speak of; by default yes, or the rarer.")
     weights: str | None = Field(None, description="The column that says how much each row counts.")
@@ -126,7 +128,11 @@ class PreparingSettings(SettingGroup):
     auto_groups: bool = Field(
         True, description="Find replicates and recurring identifiers, and keep their rows together."
     )
-    ordered: bool = Field(False, description="Rows follow in time: keep neighbours together in splits.")
+    ordered: bool | None = Field(None, description="Whether rows follow in time; by default, as the rows show.")
+    max_delay: int | None = Field(
+        None, ge=0, le=LONGEST, description="The longest delay tried in a log, in steps; by default up to 100."
+    )
+    adjust_for: Items = Field((), description="Columns that are always in the model, such as a confounder.")
 
     @field_validator("positive", mode="before")
     @classmethod
@@ -152,4 +158,4 @@ class PreparingSettings(SettingGroup):
         raise ValueError(f'"{limit}" will not do. It must be a count, such as 50, or a share, such as 25%')
 
 
-PRESETS: dict[str, dict[str, object]] = {"thesis": {"impute": "mean", "auto_groups": False}}
+PRESETS: dict[str, dict[str, object]] = {"thesis": {"impute": "mean", "auto_groups": False, "ordered": False}}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,17 +13,20 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.delay import Delay
 from varimp_tui.core.errors import FormulaError, UsageError, did_you_mean
-from varimp_tui.core.settings.data import ColumnRule
+from varimp_tui.core.settings.data import ColumnRule, PreparingSettings
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.infer.dates import date_numbers, days_of, find_format
-from varimp_tui.data.names import nearly, quoted, quoted_list
+from varimp_tui.data.infer.timeline import find_timeline, lags_of
+from varimp_tui.data.names import find_columns, nearly, quoted, quoted_list
 from varimp_tui.data.remarks import Remark
 from varimp_tui.data.table import Table, levels_of
-from varimp_tui.syntax.conditions import COMPARISONS, CONNECTIVES, parse_condition
+from varimp_tui.data.timeline import Timeline
+from varimp_tui.syntax.conditions import COMPARISONS, CONNECTIVES, LAG, parse_condition
 from varimp_tui.syntax.operators import OPERATORS
 from varimp_tui.syntax.printing import name_text, number_text
-from varimp_tui.syntax.tree import Apply, Constant, Expression, Level, Variable, fold, variables
+from varimp_tui.syntax.tree import Apply, Constant, Expression, Level, Variable, fold, subtrees, variables
 
 _COMPARE = dict(
     zip(COMPARISONS, (operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne), strict=True)
@@ -39,9 +43,11 @@ def with_derived(table: Table, rules: Iterable[str], kinds: Mapping[str, str], s
             if name in table.kinds:
                 raise FormulaError(f"The table has a column {quoted(name)} already. Give the new one another name.")
             tree = parse_condition(formula, table.kinds)
-            column = pl.Series(name, _Evaluation(table, strict).values(tree), nan_to_null=True)
+            table = _ready_for(tree, table)
+            column = pl.Series(name, _Evaluation(table, strict, name).values(tree), nan_to_null=True)
         used, remarks = columns_in(tree), list(table.remarks)
         blank = np.any([np.zeros(table.rows, dtype=bool), *map(table.missing, used)], axis=0)
+        blank |= table.lags.lacking if table.lags and has_lag(tree) else False
         if undefined := int(np.count_nonzero(column.is_null().to_numpy() & ~blank)):
             remarks.append(Remark(f"{quoted(name)} is undefined on {count(undefined, 'row')}, and so missing there."))
         if is_condition(tree):
@@ -62,7 +68,7 @@ def truth_of(table: Table, condition: str, strict: bool = True) -> Array:
     """For each row, 1 if it meets the condition, 0 if not, and NaN if a gap leaves that open."""
     with _blaming("--where", condition):
         tree = parse_condition(condition, table.kinds)
-        return _Evaluation(table, strict).truth(tree)
+        return _Evaluation(_ready_for(tree, table), strict, condition).truth(tree)
 
 
 def columns_in(tree: Expression) -> list[str]:
@@ -71,6 +77,19 @@ def columns_in(tree: Expression) -> list[str]:
 
 def is_condition(tree: Expression) -> bool:
     return isinstance(tree, Apply) and tree.operator in (*COMPARISONS, *CONNECTIVES)
+
+
+def has_lag(tree: Expression) -> bool:
+    return any(isinstance(node, Apply) and node.operator == LAG for node in subtrees(tree))
+
+
+def _ready_for(tree: Expression, table: Table) -> Table:
+    """A lag follows the column of time if there is one, and else the rows. It stays within a unit."""
+    if table.lags or not has_lag(tree):
+        return table
+    group_by = table.settings.group_by if isinstance(table.settings, PreparingSettings) else None
+    units: list[str] = find_columns(group_by, table.kinds, "--group-by") if group_by else []
+    return replace(table, lags=lags_of(table, find_timeline(table, units=units) or Timeline(units=tuple(units))))
 
 
 @contextmanager
@@ -85,10 +104,10 @@ def _blaming(flag: str, text: str) -> Iterator[None]:
 
 
 class _Evaluation:
-    """`strict` refuses a label that no row has, which in the run's own table is a slip."""
+    """Of the column `name`. `strict` refuses a label that no row has, which in the run's own table is a slip."""
 
-    def __init__(self, table: Table, strict: bool) -> None:
-        self._table, self._strict = table, strict
+    def __init__(self, table: Table, strict: bool, name: str) -> None:
+        self._table, self._strict, self._lags = table, strict, (f"{name} {at}" for at in itertools.count())
 
     def values(self, tree: Expression) -> Array:
         with np.errstate(all="ignore"):
@@ -102,6 +121,13 @@ class _Evaluation:
         if node.operator in COMPARISONS:
             return self._compared(node.operator, *operands)
         numbers = [self._numbers(operand) for operand in operands]
+        if node.operator == LAG:
+            assert self._table.lags
+            values, delay = (
+                np.broadcast_to(numbers[0], self._table.rows),
+                Delay(int(numbers[1]), *map(float, numbers[2:])),
+            )
+            return self._table.lags.delayed(next(self._lags), values, delay, without_history=np.nan)
         if node.operator not in CONNECTIVES:
             return OPERATORS[node.operator].function(*numbers)
         if node.operator == "not":

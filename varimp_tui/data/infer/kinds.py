@@ -22,7 +22,7 @@ _COUNTER_NAME = re.compile(
     r"|^(row|obs|observation|record|sample|case|serial|subject|patient|run)(s|names?|id|num)?$"
 )
 _UNIT_NAME = re.compile(
-    r"(?i)(subject|subj|patient|participant|respondent|animal|specimen)[\W_]*(id|no|nr|num|number|code)?"
+    r"(?i)(subject|subj|patient|participant|respondent|animal|specimen|batch|plant|machine|site|firm)[\W_]*(id|no|nr|num|number|code)?"
 )
 # What R, pandas and this reader call a first column that has no name.
 _NO_NAME = re.compile(r"column1|Unnamed: 0|\.\.\.1|__index_level_0__")

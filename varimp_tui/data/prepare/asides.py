@@ -34,12 +34,12 @@ class Aside(NamedTuple):
     share: float
 
 
-def telling_asides(table: Table, names: list[str], training: Array, glance: Glance) -> Iterator[Aside]:
-    """Dates come first, since a row number or a label may only repeat them."""
+def telling_asides(table: Table, names: list[str], places: Array, glance: Glance) -> Iterator[Aside]:
+    """Dates come first, since a row number or a label may only repeat them. `places` are those of the data's rows."""
     names = [name for name in names if table.kinds[name] not in ("constant", "empty")][:_MOST_COLUMNS]
     if not names:
         return
-    rows, used, left = table.take(np.flatnonzero(training)[glance.rows]), list[Array](), glance.rest
+    rows, used, left = table.take(places[glance.rows]), list[Array](), glance.rest
     for name in sorted(names, key=lambda name: table.kinds[name] != "date"):
         labels, kind = rows.labels(name), table.kinds[name]
         codes, (values, cycles) = level_codes(labels, levels_of(labels)), _along(rows, name)

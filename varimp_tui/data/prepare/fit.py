@@ -39,7 +39,7 @@ def fit_recipe(table: Table, chosen: Selection, settings: Settings) -> Recipe:
         separator=table.separator,
         scaled=tuple(sorted(table.scaled)),
         has_decimal_commas=table.has_decimal_commas,
-        sources=tuple(_reading(table, name) for name in _sources(table, settings.where)),
+        sources=tuple(_reading(table, name) for name in _sources(table, settings.where, chosen)),
     )
     _learn_codes([*recipe.inputs, *recipe.sources], table, target.name)
     rows = slice(None) if chosen.training.all() else np.flatnonzero(chosen.training)
@@ -64,7 +64,7 @@ def fit_recipe(table: Table, chosen: Selection, settings: Settings) -> Recipe:
     if recipe.keeps_gaps and any(table.column(step.name).has_nulls() for step in recipe.inputs if not step.levels):
         sample = np.flatnonzero(chosen.training)
         sample = sample[:: -(-len(sample) // sampled_rows(len(recipe.inputs)))]
-        x, gaps, _ = transform(recipe, table.take(sample), np.ones(len(sample), dtype=bool))
+        x, gaps, _ = transform(recipe, table.take(sample), np.arange(len(sample)))
         fit_imputers(
             recipe.inputs, x, gaps, None if chosen.weights is None else relative_weights(chosen.weights[sample])
         )
@@ -103,9 +103,11 @@ def _holds_dates(table: Table, name: str) -> bool:
     return name in table.wanted_dates or (not is_label and looks_like_dates(labels, table.settings.date_format))
 
 
-def _sources(table: Table, conditions: tuple[str, ...]) -> list[str]:
+def _sources(table: Table, conditions: tuple[str, ...], chosen: Selection) -> list[str]:
+    timelines = [lags.timeline for lags in (chosen.lags, table.lags) if lags]
+    timing = [name for timeline in timelines for name in (*timeline.formats, *timeline.units)]
     tested = [name for text in conditions for name in columns_in(parse_condition(text, table.kinds))]
-    used = dict.fromkeys([*tested, *(name for sources in table.sources.values() for name in sources)])
+    used = dict.fromkeys([*tested, *(name for sources in table.sources.values() for name in sources), *timing])
     return [name for name in used if name not in table.sources]
 
 

@@ -22,13 +22,16 @@ _ROWS_FOR_COLUMN = 5
 
 
 class Glance:
-    """On some `rows` of the data. `scores` has the target's ranks, or a line for each class."""
+    """On some `rows` of the data: the first, if they must be `in_order`.
 
-    def __init__(self, data: Dataset, ignored: Collection[int] = ()) -> None:
+    `scores` has the target's ranks, or a line for each class.
+    """
+
+    def __init__(self, data: Dataset, ignored: Collection[int] = (), in_order: bool = False) -> None:
         self._ignored = list(ignored)
-        most = min(_MOST_ROWS, max(500, _MOST_CELLS // len(data.inputs)))
+        count = min(data.rows, _MOST_ROWS, max(500, _MOST_CELLS // len(data.inputs)))
         # At random, since even steps may keep time with a cycle in the rows.
-        self.rows = np.sort(np.random.default_rng(0).choice(data.rows, min(data.rows, most), replace=False))
+        self.rows = np.arange(count) if in_order else np.sort(np.random.default_rng(0).choice(data.rows, count, False))
         self.data, response = data, data.response.take(self.rows)
         self.weights = np.ones(len(self.rows)) if response.weights is None else response.weights
         scores = response.indicators.T if isinstance(response, Classes) else ranks_of(response.y)[None]

@@ -11,13 +11,16 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.delay import AT_ONCE
 from varimp_tui.core.errors import DataError, UsageError, did_you_mean
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.infer.columns import ColumnReader
 from varimp_tui.data.infer.derived import columns_in, truth_of, with_derived
 from varimp_tui.data.infer.missing_codes import blanked, code_remarks
+from varimp_tui.data.infer.timeline import lags_of
 from varimp_tui.data.names import nearly, quoted, quoted_list
+from varimp_tui.data.prepare.logs import with_delays
 from varimp_tui.data.prepare.recipe import InputRecipe, Recipe
 from varimp_tui.data.prepare.transform import transform
 from varimp_tui.data.read.cells import Cells
@@ -32,7 +35,7 @@ class NewRows(NamedTuple):
     x: Array
     # As `Dataset.gaps`.
     gaps: Array | None
-    # A mask of the rows that the run's --where would have left out.
+    # A mask of the rows that the run's --where would have left out, or that lack the history which a delay needs.
     filtered: Array
     # A mask of the rows in which a needed input has a label that the run never saw.
     unseen: Array
@@ -76,7 +79,11 @@ def apply_recipe(
 
 def _ways_to_read(learned: dict[str, Any], once: bool) -> list[dict[str, Any]]:
     """The settings to carry over from the run, in the order to try them. A pipe can be read only once."""
-    dialect = {name: value for name, value in learned.items() if name not in ("na", "kind", "column", "skip_footer")}
+    dialect = {
+        name: value
+        for name, value in learned.items()
+        if name not in ("na", "kind", "column", "skip_footer", "order_by")
+    }
     kept = [("sheet", "decimal", "encoding"), ("decimal", "encoding"), ("sheet", "decimal"), ("sheet", "encoding")]
     ways = [*({name: dialect[name] for name in names if name in dialect} for names in (*kept, ["sheet"], [])), dialect]
     return [way for at, way in enumerate(ways) if way not in ways[:at]][: 1 if once else None]
@@ -96,7 +103,8 @@ def _apply(
     }
     reader = ColumnReader(cells, settings)
     table = _typed_table(reader, recipe, names, source_name(source))
-    x, gaps, unseen = transform(recipe, table, np.ones(cells.rows, dtype=bool), names)
+    table, lacking = _lined_up(table, recipe, names, {step.name for step in steps})
+    x, gaps, unseen = transform(recipe, table, np.arange(cells.rows), names)
     notes = [
         f"{quoted(step.name)} holds {quoted_list(unseen[step.name])}, which the run never saw: treated as missing. "
         f"It knows {quoted_list(step.levels, 6)}."
@@ -117,7 +125,12 @@ def _apply(
         ungrouped = f", without groups, as {quoted(recipe.impute_by or '')} is absent" if absent else ""
         how = "as the run did" if recipe.keeps_gaps else f"with the run's typical values{ungrouped}"
         notes.append(f"Filled {count(sum(filled.values()), 'missing cell')} {how}, in {quoted_list(filled)}.")
-    filtered = np.zeros(cells.rows, dtype=bool)
+    filtered = lacking
+    if lacking.any():
+        notes.append(
+            f"Marked as outside: {count(int(lacking.sum()), 'row')} without enough history for a delay "
+            f"({cells.place(np.flatnonzero(lacking))}). Put the rows that came before into the file."
+        )
     for condition in recipe.where:
         # It may ask for a column, such as the target, that new rows need not have.
         with suppress(UsageError):
@@ -130,6 +143,18 @@ def _apply(
     is_other_style = settings.decimal == "comma" and cells.separator == "," and recipe.separator not in (None, ",")
     is_clean = not (reader.has_strays or is_other_style or any(unseen[step.name] for step in steps))
     return NewRows(x, gaps if recipe.keeps_gaps else None, filtered, has_unseen, names, notes), is_clean
+
+
+def _lined_up(table: Table, recipe: Recipe, names: set[str], needed: set[str]) -> tuple[Table, Array]:
+    """With the inputs of these `names` delayed as the run's were; and a mask of the rows that lack the history."""
+    is_lagged = table.lags and any(name in recipe.derived for name in needed)
+    lacking = table.lags.lacking.copy() if table.lags and is_lagged else np.zeros(table.rows, bool)
+    delays = {step.name: step.delay for step in recipe.inputs if step.name in names and step.delay != AT_ONCE}
+    if not (recipe.history and delays):
+        return table, lacking
+    lags = lags_of(table, recipe.history.timeline, recipe.history)
+    steps = max((delay.steps for name, delay in delays.items() if name in needed), default=0)
+    return with_delays(table, lags, delays), lacking | ~lags.clock.has_history(steps)[: table.rows]
 
 
 def _typed_table(reader: ColumnReader, recipe: Recipe, names: set[str], source: str) -> Table:
@@ -159,6 +184,8 @@ def _typed_table(reader: ColumnReader, recipe: Recipe, names: set[str], source: 
         orders={step.name: step.levels for step in recipe.sources if step.levels},
         settings=reader.settings.model_copy(update={"date_format": form}),
     )
+    if recipe.lag_history and made:
+        table = replace(table, lags=lags_of(table, recipe.lag_history.timeline, recipe.lag_history))
     rules = [rule for name, rule in zip(derived, recipe.reading.get("column", ()), strict=True) if name in made]
     return replace(with_derived(table, rules, {}, strict=False), settings=reader.settings)
 

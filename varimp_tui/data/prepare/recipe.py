@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from varimp_tui.core.arrays import Arrays
+from varimp_tui.core.delay import AT_ONCE, Delay
 from varimp_tui.core.results.base import Record
 from varimp_tui.core.settings.data import ColumnRule
 from varimp_tui.data.dataset import Dataset, Input
+from varimp_tui.data.timeline import History
 
 # The level of a category's empty cells, where gaps are kept.
 BLANK = "(blank)"
@@ -51,9 +53,10 @@ class InputRecipe(Record):
     imputer: Imputer | None = None
     # The numbers that stand for a missing cell.
     missing_codes: tuple[float, ...] = ()
+    delay: Delay = AT_ONCE
 
     def as_input(self) -> Input:
-        return Input(self.name, self.kind, self.levels, self.cycles)
+        return Input(self.name, self.kind, self.levels, self.cycles, self.delay)
 
 
 class Recipe(Record):
@@ -73,13 +76,16 @@ class Recipe(Record):
     weights: str | None = None
     # The conditions that the run's rows met.
     where: tuple[str, ...] = ()
-    # How to read each column that a condition or a derived column uses. The rules of the latter are in `reading`.
+    # How to read each column that a condition, a derived column or a timeline uses. Derived columns are in `reading`.
     sources: tuple[InputRecipe, ...] = ()
     # The columns in which K and M were multiplied out.
     scaled: tuple[str, ...] = ()
     # As the run's file was found to be written, whether or not the user said so.
     has_decimal_commas: bool = False
     separator: str | None = None
+    # Of a log: its time, and what the inputs' delays need of its last rows. The same for `lag` in derived columns.
+    history: History | None = None
+    lag_history: History | None = None
 
     @property
     def derived(self) -> dict[str, str]:
@@ -100,6 +106,7 @@ class Prepared:
     # What the table had and `data` does not show. `rows`: the positions of the rows that were dropped or held out.
     # `values`: their inputs and target, with NaN for a gap. `cells`: where `data.x`, column by column, was filled.
     # `levels_N`: the labels of input N that only those rows hold, whose codes follow the input's own.
+    # Of a log, `order`: the position of each row of `data`; and `undelayed_N`: a delayed input N in every row.
     omitted: Arrays = field(default_factory=dict)
     # What casts doubt on any result from this data.
     warnings: list[str] = field(default_factory=list)

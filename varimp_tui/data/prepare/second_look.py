@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import NamedTuple
-
-import polars as pl
 
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.data.names import kind_rules, quoted, quoted_list
@@ -28,7 +25,7 @@ def second_look(table: Table, chosen: Selection, glance: Glance, settings: Setti
     """Changes `chosen` to suit, with a note for each change. `glance` is of the data that it gave."""
     data, warnings, kinds = glance.data, list[str](), dict[str, str]()
     names, leaks = data.names, restatements(glance)
-    theirs = {*named_inputs(table, settings), *table.sources, *_in_formulas(names, settings)}
+    theirs = {*chosen.adjusted, *named_inputs(table, settings), *table.sources, *_in_formulas(names, settings)}
     copies = [leak.column for leak in leaks if leak.is_copy]
     if not (set(copies) and theirs.isdisjoint(names[at] for at in copies) and is_explained_without(glance, copies)):
         copies = []
@@ -44,6 +41,7 @@ def second_look(table: Table, chosen: Selection, glance: Glance, settings: Setti
     fixed = {*kind_rules(settings, table.kinds), *table.sources, *_in_formulas(names, settings)}
     fixed |= {source for sources in table.sources.values() for source in sources}
     numbers = (at for at, name in enumerate(names) if table.kinds[name] == "number" and name not in fixed)
+    fixed |= {each.name for each in data.inputs if each.is_time}
     free = [at for at in numbers if at not in copies and table.column(names[at]).dtype.is_numeric()]
     if levels := [names[at] for at in numbered_levels(glance, free, table.padded)]:
         kinds |= dict.fromkeys(levels, "category")
@@ -52,7 +50,7 @@ def second_look(table: Table, chosen: Selection, glance: Glance, settings: Setti
             "better than any curve (--kind COLUMN=number)."
         )
 
-    for aside in telling_asides(table, chosen.aside, chosen.training, glance):
+    for aside in telling_asides(table, chosen.aside, chosen.rows_of(chosen.training), glance):
         if aside.kind is None:
             warnings.append(aside_warning(table, aside, data.target))
         else:
@@ -63,24 +61,10 @@ def second_look(table: Table, chosen: Selection, glance: Glance, settings: Setti
     wanted = {*chosen.inputs, *kinds}
     chosen.inputs = [name for name in table.kinds if name in wanted]
     chosen.aside = [name for name in chosen.aside if name not in kinds]
-    return Look(_with_kinds(table, kinds), warnings)
+    return Look(table.with_kinds(kinds), warnings)
 
 
 def _in_formulas(names: list[str], settings: Settings) -> set[str]:
     """The inputs that the user's own formulas may need as they are."""
     typed = (name for name in names if any(name_text(name) in formula for formula in settings.formula))
     return {*settings.require, *typed} if settings.formula or settings.require else set()
-
-
-def _with_kinds(table: Table, kinds: dict[str, str]) -> Table:
-    def typed(column: pl.Series) -> pl.Series:
-        if kinds.get(column.name) != "category" or column.name not in table.padded:
-            return column
-        return table.labels(column.name).str.zfill(table.padded[column.name]).alias(column.name)
-
-    return replace(
-        table,
-        frame=pl.DataFrame([typed(column) for column in table.frame]),
-        kinds=table.kinds | kinds,
-        wanted_dates=table.wanted_dates | {name for name in kinds if kinds[name] == "date"},
-    )

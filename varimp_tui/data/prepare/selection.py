@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import shlex
+from dataclasses import dataclass, field
 from functools import reduce
 
 import numpy as np
@@ -10,14 +11,16 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import Settings
-from varimp_tui.core.settings.data import KindRule
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.infer.derived import truth_of
 from varimp_tui.data.infer.kinds import aside_notes
-from varimp_tui.data.names import find_column, find_columns, match_columns, quoted, quoted_list
+from varimp_tui.data.infer.timeline import find_timeline, lags_of
+from varimp_tui.data.lags import Lags
+from varimp_tui.data.names import find_column, find_columns, kind_rules, match_columns, quoted, quoted_list
 from varimp_tui.data.prepare.target import Target, find_target, row_weights
-from varimp_tui.data.prepare.units import find_units, label_groups
-from varimp_tui.data.table import Table
+from varimp_tui.data.prepare.units import Units, can_have_levels, units_by_inputs, units_by_label
+from varimp_tui.data.table import Table, label_groups
+from varimp_tui.data.timeline import Timeline
 
 
 @dataclass
@@ -35,6 +38,22 @@ class Selection:
     notes: list[str]
     weighted_by: str | None = None
     weights: Array | None = None
+    # The inputs that are to be of another kind than the table's.
+    kinds: dict[str, str] = field(default_factory=dict)
+    # The input that names units, and those that are always in the model.
+    unit: str | None = None
+    adjusted: list[str] = field(default_factory=list)
+    # Of a log.
+    lags: Lags | None = None
+
+    def rows_of(self, mask: Array) -> Array:
+        """Their positions, in the order that a dataset has them."""
+        return self.lags.clock.in_order(mask) if self.lags else np.flatnonzero(mask)
+
+    def use(self, table: Table, name: str, kind: str) -> None:
+        wanted = {*self.inputs, name}
+        self.inputs, self.kinds[name] = [each for each in table.kinds if each in wanted], kind
+        self.aside = [each for each in self.aside if each != name]
 
     def notes_in(self, table: Table) -> list[str]:
         return [*aside_notes({name: table.kinds[name] for name in self.aside}), *self.notes]
@@ -51,7 +70,8 @@ class Selection:
             self.training, self.held = self.training & ~rows, self.held & ~rows
 
 
-def select(table: Table, settings: Settings) -> Selection:
+def select(table: Table, settings: Settings, may_be_log: bool = True) -> Selection:
+    """A table with a column of time is taken for a log if it `may_be_log`. Only its rows can tell whether it is one."""
     everything, nothing = np.ones(table.rows, dtype=bool), np.zeros(table.rows, dtype=bool)
     conditions = {condition: truth_of(table, condition) for condition in settings.where}
     target = find_target(
@@ -69,9 +89,9 @@ def select(table: Table, settings: Settings) -> Selection:
     if weights := settings.weights or table.weights:
         chosen.weighted_by, chosen.weights = row_weights(table, weights, target.name, chosen.training & ~unlabelled)
         chosen.drop_rows(chosen.weights == 0, "of weight 0")
-    if settings.auto_groups and not (group_by or settings.ordered):
-        _fold_by_units(table, chosen, settings, chosen.training & ~unlabelled)
-    chosen.held = _held_out(chosen.training & ~unlabelled, chosen.groups, target, settings)
+    _adjust(table, chosen, settings)
+    _find_units_and_time(table, chosen, settings, chosen.training & ~unlabelled, may_be_log)
+    chosen.held = _held_out(chosen.training & ~unlabelled, chosen, settings)
     chosen.training = chosen.training & ~chosen.held
     # As in the thesis, a column is judged on rows without a target too, so that every target keeps the same ones.
     _drop_sparse_columns(table, chosen, settings)
@@ -98,7 +118,7 @@ def left_out(table: Table, settings: Settings, target: str) -> set[str]:
     """The columns that the user wants no part of."""
     wanted = match_columns(settings.inputs, table.kinds, "--inputs") or table.kinds
     unwanted = table.kinds.keys() - wanted | match_columns(settings.exclude, table.kinds, "--exclude").keys()
-    return unwanted - {target}
+    return unwanted - {target, *match_columns(settings.adjust_for, table.kinds, "--adjust-for")}
 
 
 def candidates(table: Table, settings: Settings, target: str | None) -> tuple[list[str], list[str], list[str]]:
@@ -142,21 +162,81 @@ def _group_columns(table: Table, settings: Settings) -> list[str]:
     return find_columns(settings.group_by, table.kinds, "--group-by") if settings.group_by else []
 
 
-def _fold_by_units(table: Table, chosen: Selection, settings: Settings, used: Array) -> None:
-    """A column that the user asked for by name stays an input."""
-    patterns = (*settings.inputs, *(KindRule.parse(rule).columns for rule in settings.kind))
-    named = {name for pattern in patterns for name in (pattern, *map(str.strip, pattern.split(",")))}
-    labels = [name for name in (*chosen.aside, *chosen.inputs) if name not in named and chosen.inputs != [name]]
-    if units := find_units(table, labels, chosen.inputs, used):
+def _adjust(table: Table, chosen: Selection, settings: Settings) -> None:
+    taken = taken_columns(table, settings, chosen.target.name) | set(
+        match_columns(settings.exclude, table.kinds, "--exclude")
+    )
+    for name in match_columns(settings.adjust_for, table.kinds, "--adjust-for"):
+        if name in taken:
+            raise UsageError(f"--adjust-for: {quoted(name)} is the target, the weights or a group, or is excluded.")
+        kind = table.kinds[name]
+        chosen.use(
+            table,
+            name,
+            kind
+            if table.is_usable(name)
+            else "number"
+            if table.is_numeric(name)
+            else "date"
+            if kind == "date"
+            else "category",
+        )
+        chosen.adjusted.append(name)
+
+
+def _find_units_and_time(table: Table, chosen: Selection, settings: Settings, used: Array, may_be_log: bool) -> None:
+    group_by, ruled = _group_columns(table, settings), kind_rules(settings, table.kinds)
+    labels = [name for name in (*chosen.aside, *chosen.inputs) if name not in ruled or ruled[name].kind == "category"]
+    finds_units = settings.auto_groups and not group_by
+    units = units_by_label(table, labels, chosen.inputs, used) if finds_units else None
+    unused = left_out(table, settings, chosen.target.name) | taken_columns(table, settings, chosen.target.name)
+    if settings.order_by and settings.ordered is False:
+        raise UsageError("--order-by needs rows that follow in time. Leave out either it or --no-ordered.")
+    timeline = (
+        None if settings.ordered is False else find_timeline(table, unused, group_by, units.label if units else None)
+    )
+    if timeline and timeline.units and not units and finds_units:
+        units = Units(label_groups(table, list(timeline.units)), "each has its own time", timeline.units[0])
+    if may_be_log and (timeline := timeline or (Timeline(units=tuple(group_by)) if settings.ordered else None)):
+        chosen.lags = lags_of(table, timeline)
+        chosen.drop_rows(np.isnan(chosen.lags.clock.times), "without a time")
+        if (name := timeline.column) and name not in unused:
+            chosen.use(table, name, "date" if timeline.formats[name] else "number")
+    elif finds_units and not units:
+        units = units_by_inputs(table, chosen.inputs, used)
+    if units:
+        _heed_units(table, chosen, units, used, {*named_inputs(table, settings), *ruled, *chosen.adjusted})
+
+
+def _heed_units(table: Table, chosen: Selection, units: Units, used: Array, named: set[str]) -> None:
+    """A unit gets a level of its own where the rows can learn it. Otherwise its rows only stay together."""
+    size, label = count(len(np.unique(units.groups[used])), "unit"), units.label
+    if label is None:
+        chosen.groups = units.groups
+        chosen.notes.append(f"Rows with the same inputs stay together as {size} (--no-auto-groups).")
+    elif label in named or can_have_levels(table, units, chosen.inputs, chosen.target.values, used):
+        chosen.use(table, label, "category")
+        chosen.unit = label
+        chosen.notes.append(
+            f"{quoted(label)} names {size}, each with its own level: {units.reason}. "
+            f"To be scored on units that the run has not seen, pass --group-by {shlex.quote(visible(label))}."
+        )
+    else:
         chosen.groups = units.groups
         chosen.inputs, chosen.aside = (
-            [name for name in names if name != units.label] for names in (chosen.inputs, chosen.aside)
+            [name for name in each if name != label] for each in (chosen.inputs, chosen.aside)
         )
-        chosen.notes.append(units.note)
+        chosen.notes.append(
+            f"Rows that share {quoted(label)} stay together as {size}, and it is no input: {units.reason} "
+            "(--no-auto-groups)."
+        )
 
 
-def _held_out(labelled: Array, groups: Array | None, target: Target, settings: Settings) -> Array:
-    """Whole groups, as near the share asked for as they come: the last ones if rows are ordered, else at random."""
+def _held_out(labelled: Array, chosen: Selection, settings: Settings) -> Array:
+    """Whole groups, as near the share asked for as they come: the last ones of a log, else at random."""
+    groups, target = chosen.groups, chosen.target
+    if chosen.lags and groups is None:
+        groups = chosen.lags.clock.times
     held = np.zeros(len(labelled), dtype=bool)
     if not settings.holdout or labelled.sum() < 2:
         return held
@@ -165,7 +245,7 @@ def _held_out(labelled: Array, groups: Array | None, target: Target, settings: S
     if len(sizes) < 2:
         return held
     order = np.arange(len(sizes))[::-1]
-    if not settings.ordered:
+    if not chosen.lags:
         order = np.random.default_rng([settings.seed, 0]).permutation(len(sizes))
         if target.classes:
             order = _interleaved(order, target.values[labelled][np.unique(units, return_index=True)[1]])

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.delay import AT_ONCE
 from varimp_tui.core.errors import DataError
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.settings.data import is_time_of_day
@@ -16,17 +17,20 @@ from varimp_tui.core.text import count, listing, visible
 from varimp_tui.data.dataset import Dataset, relative_weights
 from varimp_tui.data.infer.table import read_table
 from varimp_tui.data.names import quoted, quoted_list
+from varimp_tui.data.prepare.delays import Found
 from varimp_tui.data.prepare.fit import fit_recipe
 from varimp_tui.data.prepare.gaps import with_telling_gaps
 from varimp_tui.data.prepare.glance import Glance
+from varimp_tui.data.prepare.inverse import omitted_from
+from varimp_tui.data.prepare.logs import find_delays, is_log, is_serial, log_note, with_delays
 from varimp_tui.data.prepare.recipe import BLANK, Prepared, Recipe
 from varimp_tui.data.prepare.second_look import second_look
 from varimp_tui.data.prepare.selection import Selection, left_out, select
 from varimp_tui.data.prepare.target import check_classes, positive_class, target_notes
-from varimp_tui.data.prepare.transform import coded, transform
+from varimp_tui.data.prepare.transform import transform
 from varimp_tui.data.remarks import worded
 from varimp_tui.data.repeats import log_combinations, repeated_rows
-from varimp_tui.data.table import Table, level_codes, levels_of
+from varimp_tui.data.table import Table
 
 FEWEST_ROWS = 3
 _FILLED_WITH = {
@@ -48,32 +52,108 @@ def kept(table: Table, settings: Settings) -> tuple[int, int]:
 
 
 def prepare(table: Table, settings: Settings) -> Prepared:
-    chosen = _select_varying(table, settings)
-    _check_enough(table, chosen, settings)
-    target, positive = chosen.target, 1
-    warnings = check_classes(table, target, chosen.training, settings.methods)
-    if target.classes:
-        positive = positive_class(target, chosen.training, settings.positive)
-    recipe = fit_recipe(table, chosen, settings)
-    data, gaps = _dataset(table, chosen, recipe, chosen.training, settings.ordered, positive)
-    looked, doubts = second_look(table, chosen, glance := Glance(data), settings)
-    if looked is not table:
-        table, recipe = looked, fit_recipe(looked, chosen, settings)
-        data, gaps = _dataset(table, chosen, recipe, chosen.training, settings.ordered, positive)
-        glance = Glance(data)
-    private = left_out(table, settings, target.name)
-    notes = worded(remark for remark in table.remarks if remark.column not in private)
-    notes += [*chosen.notes_in(table), *target_notes(table, target, chosen.training, positive, settings)]
-    notes += [*_weight_notes(data, recipe), *_input_notes(recipe, gaps, settings)]
-    data, about_gaps = with_telling_gaps(glance)
-    warnings += [*doubts, *about_gaps, *_repeat_warnings(data)]
-    holdout = None
-    if chosen.held.any():
-        holdout, _ = _dataset(table, chosen, recipe, chosen.held, settings.ordered, positive)
-        notes.append(f"Held out {'the last ' if settings.ordered else ''}{count(holdout.rows, 'row')} to score on.")
-    if settings.impute == "proximity" and gaps.any():
-        data = replace(data, missing=gaps)
-    return Prepared(table.source, data, recipe, notes, holdout, _omitted(table, chosen, recipe, gaps), warnings)
+    draft = _Draft(table, _select_varying(table, settings), settings)
+    if lags := draft.chosen.lags:
+        delays = find_delays(draft.table, draft.chosen, draft.data, settings.max_delay)
+        if settings.ordered or settings.order_by or is_log(draft.data, delays, lags.timeline.counts_days):
+            draft.delay(delays)
+        else:
+            draft = _Draft(table, _select_varying(table, settings, may_be_log=False), settings)
+    looked, doubts = second_look(draft.table, draft.chosen, glance := Glance(draft.data), settings)
+    if looked is not draft.table:
+        draft.redo(looked)
+        glance = Glance(draft.data)
+    return draft.finished(table, glance, doubts)
+
+
+class _Draft:
+    """The training rows as a dataset, made again whenever they have shown something about the table."""
+
+    def __init__(self, table: Table, chosen: Selection, settings: Settings) -> None:
+        self.chosen, self._settings, self._delays = chosen, settings, dict[str, Found]()
+        self.redo(table.with_kinds(chosen.kinds))
+
+    def redo(self, table: Table) -> None:
+        chosen, settings = self.chosen, self._settings
+        _check_enough(table, chosen, settings)
+        self._warnings = check_classes(table, chosen.target, chosen.training, settings.methods)
+        self._positive = (
+            positive_class(chosen.target, chosen.training, settings.positive) if chosen.target.classes else 1
+        )
+        self.table, self._recipe = table, fit_recipe(table, chosen, settings)
+        for step in self._recipe.inputs:
+            step.delay = self._delays[step.name].delay if step.name in self._delays else AT_ONCE
+        self.data, self._gaps = self._dataset(chosen.training)
+
+    def delay(self, delays: dict[str, Found]) -> None:
+        chosen, self._delays = self.chosen, delays
+        assert chosen.lags
+        chosen.notes.append(log_note(chosen.lags, delays))
+        if delays:
+            table = with_delays(self.table, chosen.lags, {name: found.delay for name, found in delays.items()})
+            chosen.drop_rows(chosen.lags.lacking, "with too little history for a delay")
+            self.redo(table)
+
+    def finished(self, original: Table, glance: Glance, doubts: list[str]) -> Prepared:
+        table, chosen, settings, recipe, gaps = self.table, self.chosen, self._settings, self._recipe, self._gaps
+        private = left_out(table, settings, chosen.target.name)
+        recipe.history = chosen.lags.history() if chosen.lags else None
+        if table.lags:
+            recipe.lag_history = table.lags.history(not private.isdisjoint(step.name for step in recipe.sources))
+        notes = worded(remark for remark in table.remarks if remark.column not in private)
+        notes += [
+            *chosen.notes_in(table),
+            *target_notes(table, chosen.target, chosen.training, self._positive, settings),
+        ]
+        notes += [*_weight_notes(self.data, recipe), *_input_notes(recipe, gaps, settings)]
+        data, about_gaps = with_telling_gaps(glance)
+        if not (data.ordered or data.groups is not None or settings.ordered is False) and is_serial(data):
+            data = replace(data, serial=True)
+            notes.append(
+                "Neighbouring rows resemble each other, so they count as less evidence. "
+                "If they follow in time, pass --ordered."
+            )
+        holdout = self._dataset(chosen.held)[0] if chosen.held.any() else None
+        if holdout:
+            notes.append(f"Held out {'the last ' * data.ordered}{count(holdout.rows, 'row')} to score on.")
+        if settings.impute == "proximity" and gaps.any():
+            data = replace(data, missing=gaps)
+        warnings = [*self._warnings, *doubts, *about_gaps, *_repeat_warnings(data)]
+        omitted = omitted_from(table, original, recipe, chosen.rows_of(chosen.training), chosen.target.values, gaps)
+        return Prepared(table.source, data, recipe, notes, holdout, omitted, warnings)
+
+    def _dataset(self, mask: Array) -> tuple[Dataset, Array]:
+        """And the cells that were filled."""
+        chosen, recipe, rows = self.chosen, self._recipe, self.chosen.rows_of(mask)
+        x, gaps, _ = transform(recipe, self.table, rows)
+        clock, time = (chosen.lags.clock, chosen.lags.timeline.column) if chosen.lags else (None, None)
+        inputs = (
+            replace(
+                step.as_input(),
+                delay_cost=self._delays[step.name].cost if step.name in self._delays else 0.0,
+                is_time=step.name == time,
+                is_unit=step.name == chosen.unit,
+                is_adjusted=step.name in chosen.adjusted,
+            )
+            for step in recipe.inputs
+        )
+        data = Dataset(
+            x,
+            chosen.target.values[rows],
+            tuple(inputs),
+            chosen.target.name,
+            groups=None if chosen.groups is None else np.unique(chosen.groups[rows], return_inverse=True)[1],
+            ordered=clock is not None,
+            origins=self.table.origins[rows],
+            has_lines=self.table.lines is not None,
+            classes=chosen.target.classes,
+            positive=self._positive,
+            weights=None if chosen.weights is None else relative_weights(chosen.weights[rows]),
+            gaps=gaps if recipe.keeps_gaps and gaps.any() else None,
+            times=clock.times[rows] if clock else None,
+            segments=clock.segments[rows] if clock else None,
+        )
+        return data, gaps
 
 
 def filling_note(table: Table, chosen: Selection, settings: Settings) -> str:
@@ -95,9 +175,9 @@ def filling_note(table: Table, chosen: Selection, settings: Settings) -> str:
     return " ".join(said) or "No missing cell is left to fill."
 
 
-def _select_varying(table: Table, settings: Settings) -> Selection:
+def _select_varying(table: Table, settings: Settings, may_be_log: bool = True) -> Selection:
     """The selection, less the inputs that have one value left in its training rows."""
-    chosen = select(table, settings)
+    chosen = select(table, settings, may_be_log)
     if FEWEST_ROWS <= chosen.training.sum() < table.rows:
         varied = (name for name in chosen.inputs if table.kinds[name] not in ("constant", "empty"))
         constant = [name for name in varied if not _varies(table, name, chosen, settings)]
@@ -130,44 +210,6 @@ def _check_enough(table: Table, chosen: Selection, settings: Settings) -> None:
         raise DataError(f"{place} has no usable input beside the target {quoted(target)}.{why}")
     if chosen.groups is not None and np.ptp(chosen.groups[chosen.training]) == 0:
         raise DataError("--group-by: the rows to learn from all fall in one group, so none can be left out to test on.")
-
-
-def _dataset(
-    table: Table, chosen: Selection, recipe: Recipe, rows: Array, ordered: bool, positive: int
-) -> tuple[Dataset, Array]:
-    """The rows of a mask, and the cells that were filled."""
-    x, gaps, _ = transform(recipe, table, rows)
-    data = Dataset(
-        x,
-        chosen.target.values[rows],
-        tuple(step.as_input() for step in recipe.inputs),
-        chosen.target.name,
-        groups=None if chosen.groups is None else np.unique(chosen.groups[rows], return_inverse=True)[1],
-        ordered=ordered,
-        origins=table.origins[rows],
-        has_lines=table.lines is not None,
-        classes=chosen.target.classes,
-        positive=positive,
-        weights=None if chosen.weights is None else relative_weights(chosen.weights[rows]),
-        gaps=gaps if recipe.keeps_gaps and gaps.any() else None,
-    )
-    return data, gaps
-
-
-def _omitted(table: Table, chosen: Selection, recipe: Recipe, gaps: Array) -> Arrays:
-    omitted = {"cells": np.flatnonzero(gaps.T)}
-    rows = np.flatnonzero(~chosen.training)
-    if not len(rows):
-        return omitted
-    rest, columns = table.take(rows), []
-    for at, step in enumerate(recipe.inputs):
-        if step.kind == "category":
-            levels = tuple(dict.fromkeys(step.levels + levels_of(rest.labels(step.name))))
-            omitted[f"levels_{at}"] = np.array(levels[len(step.levels) :], dtype=str)
-            columns.append(level_codes(rest.labels(step.name), levels))
-        else:
-            columns.append(coded(step, rest)[0])
-    return omitted | {"rows": rows, "values": np.array([*columns, chosen.target.values[rows]]).T}
 
 
 def _input_notes(recipe: Recipe, gaps: Array, settings: Settings) -> Iterator[str]:

@@ -27,9 +27,10 @@ class Transformed(NamedTuple):
     unseen: dict[str, list[str]]
 
 
-def transform(recipe: Recipe, table: Table, mask: Array, needed: Collection[str] | None = None) -> Transformed:
-    """The rows of `mask`, with a column for each input. One that is not `needed` is all gaps."""
-    rows, shape = slice(None) if mask.all() else np.flatnonzero(mask), (int(mask.sum()), len(recipe.inputs))
+def transform(recipe: Recipe, table: Table, places: Array, needed: Collection[str] | None = None) -> Transformed:
+    """The rows at these places, with a column for each input. One that is not `needed` is all gaps."""
+    is_whole = len(places) == table.rows and bool(np.all(places[1:] > places[:-1]))
+    rows, shape = slice(None) if is_whole else places, (len(places), len(recipe.inputs))
     x, gaps, unseen = np.empty(shape, order="F"), np.zeros(shape, dtype=bool, order="F"), {}
     groups = fill_groups(recipe, table)
 

@@ -1,53 +1,45 @@
 """Rows that are of one unit, such as a patient's visits or a setting's replicates, and so are no test of each other."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.text import count
+from varimp_tui.data.dataset import MOST_LEVELS
 from varimp_tui.data.infer.kinds import is_named_like_a_unit
-from varimp_tui.data.names import quoted, quoted_list
+from varimp_tui.data.names import quoted_list
 from varimp_tui.data.repeats import repeated_rows
-from varimp_tui.data.table import Table, level_codes, levels_of
+from varimp_tui.data.table import Table, group_numbers, label_groups, level_codes, levels_of
 
 # Fewer units, or one with more of the rows, leave nothing to fold by. Fewer recurring rows flatter no model.
 _FEWEST_UNITS, _LARGEST_SHARE, _LEAST_RECURRING = 6, 1 / 3, 0.05
 _CROWD = 0.1
 # The logarithm of a chance that is small enough to rule out.
 _UNLIKELY = np.log(1e-4)
-_TURN_OFF = "(--no-auto-groups)"
 
 
 class Units(NamedTuple):
     # For each row of the table.
     groups: Array
-    note: str
+    # Why they are taken for units.
+    reason: str
     # The column that names them, if one does.
     label: str | None = None
 
 
-def group_numbers(columns: Iterable[Array]) -> Array:
-    """For the rows that agree in all these columns, from 0 up in order of first appearance."""
-    groups: Array = np.zeros(1)
-    for column in columns:
-        _, first_rows, groups = np.unique(groups + 1j * column, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first_rows))[groups]
+def can_have_levels(table: Table, units: Units, inputs: list[str], target: Array, used: Array) -> bool:
+    """Not if they are too many, or if only the units differ: their names would then explain all, and tell nothing."""
+    _, firsts, own = np.unique(units.groups[used], return_index=True, return_inverse=True)
+
+    def varies(values: Array) -> bool:
+        return bool(np.mean(values[firsts][own] != values) > _LEAST_RECURRING)
+
+    others = (_values(table, name)[used] for name in inputs if name != units.label)
+    return len(firsts) <= MOST_LEVELS and varies(target[used]) and (inputs == [units.label] or any(map(varies, others)))
 
 
-def label_groups(table: Table, names: list[str]) -> Array:
-    """A row with a gap stands alone."""
-    codes = (level_codes(labels, levels_of(labels)) for labels in map(table.labels, names))
-    return group_numbers(np.where(np.isnan(column), -1.0 - np.arange(table.rows), column) for column in codes)
-
-
-def find_units(table: Table, labels: list[str], inputs: list[str], used: Array) -> Units | None:
-    """By one of the columns `labels`, or else by equal inputs, as the rows of the mask `used` show."""
-    return _by_label(table, labels, inputs, used) or _by_inputs(table, inputs, used)
-
-
-def _by_label(table: Table, labels: list[str], inputs: list[str], used: Array) -> Units | None:
+def units_by_label(table: Table, labels: list[str], inputs: list[str], used: Array) -> Units | None:
+    """By one of the columns `labels`, as the rows of the mask `used` show."""
     found = []
     for name in labels:
         column, is_named = table.column(name), is_named_like_a_unit(name)
@@ -62,15 +54,11 @@ def _by_label(table: Table, labels: list[str], inputs: list[str], used: Array) -
         fixed = [other for other in inputs if other != name and _is_fixed(_values(table, other)[used], firsts, own)]
         if is_named or len(fixed) > 1:
             why = f"{quoted_list(fixed)} never vary within it" if len(fixed) > 1 else "it is named like an identifier"
-            note = (
-                f"Rows that share {quoted(name)} stay together as {count(len(firsts), 'unit')}, "
-                f"and it is no input: {why} {_TURN_OFF}."
-            )
-            found.append(((len(fixed), len(firsts)), Units(groups, note, name)))
+            found.append(((len(fixed), len(firsts)), Units(groups, why, name)))
     return max(found, key=lambda pair: pair[0])[1] if found else None
 
 
-def _by_inputs(table: Table, inputs: list[str], used: Array) -> Units | None:
+def units_by_inputs(table: Table, inputs: list[str], used: Array) -> Units | None:
     rows = int(used.sum())
     if (
         not inputs
@@ -88,7 +76,7 @@ def _by_inputs(table: Table, inputs: list[str], used: Array) -> Units | None:
     is_crowd = sizes.max() > max(_CROWD * rows, 3 * sizes.mean())
     if is_crowd or not _can_fold(groups[used]) or not (is_excess or is_designed):
         return None
-    return Units(groups, f"Rows with the same inputs stay together as {count(len(sizes), 'unit')} {_TURN_OFF}.")
+    return Units(groups, "they have the same inputs")
 
 
 def _can_fold(groups: Array) -> bool:
