@@ -3,6 +3,7 @@
 import pytest
 
 from tests.runs.support import new_run
+from varimp_tui import VarimpError, analyze, load
 from varimp_tui.runs.catalog import find_run
 
 
@@ -57,3 +58,21 @@ def test_remove_takes_litter_with_it(varimp):
     for name in (".DS_Store", "._report.json", "data/.x.npy.0123abcd.part", ".nfs000000000012abcd"):
         (folder.path / name).touch()
     assert varimp("remove", folder.id).status == 0 and not folder.path.exists()
+
+
+def test_a_dataset_replaces_only_itself_or_nothing(varimp, tmp_path):
+    (lab := tmp_path / "lab.csv").write_text("my,own\n1,2\n")
+    refused = varimp("datasets", "newton", "-o", lab)
+    assert refused.status == 2 and "remove it first" in refused.err and lab.read_text() == "my,own\n1,2\n"
+    lab.write_text("")
+    assert [varimp("datasets", name, "-o", lab).status for name in ("newton", "newton", "newton@5")] == [0, 0, 2]
+    assert lab.read_text() == varimp("datasets", "newton").out
+
+
+def test_a_result_knows_its_table_from_another_working_folder(plant, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = analyze(plant.name, "yield", methods="forest", trees=5)
+    monkeypatch.chdir(tmp_path.parent)
+    for each in (result, load(result.save())):
+        with pytest.raises(VarimpError, match="would replace"):
+            each.export(plant)

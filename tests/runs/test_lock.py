@@ -1,3 +1,4 @@
+import errno
 import os
 import threading
 import time
@@ -6,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.runs.support import new_run, until
-from varimp_tui.core.errors import UsageError
+from varimp_tui.core.errors import StoreError, UsageError
 from varimp_tui.runs import lock as claims
 from varimp_tui.runs.catalog import remove_run
 from varimp_tui.runs.lock import DEAD_AFTER_SECONDS, Claim, ClaimLost, Runner
@@ -74,3 +75,16 @@ def test_a_runner_that_was_given_up_for_dead_may_not_write():
         claim_from_elsewhere(folder, number=2)
         with pytest.raises(ClaimLost):
             claim.check()
+
+
+def test_a_resume_that_fails_on_a_full_disk_leaves_no_runner_behind(monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    folder = new_run()
+    with monkeypatch.context() as disk:
+        disk.setattr(os, "pwrite", full)
+        with pytest.raises(StoreError, match="Free some space"):
+            resume(folder)
+    assert folder.status() == "interrupted"
+    Claim.take(folder.path).release()

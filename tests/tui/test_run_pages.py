@@ -104,6 +104,10 @@ async def test_export(finished, working_folder):
         await until(app, lambda: (working_folder / "linear-aaaa1111.json").exists() and app.screen is app.page)
         assert json.loads((working_folder / "linear-aaaa1111.json").read_text())["id"] == finished.id
         assert "<svg" in (working_folder / "linear-aaaa1111.html").read_text(encoding="utf-8")
+        press(app, "e", *"rows", "enter", "enter")
+        await until(app, lambda: (working_folder / "linear-aaaa1111-rows.html").exists())
+        pages = [path.read_text(encoding="utf-8") for path in sorted(working_folder.glob("*.html"))]
+        assert ["Rows, by rising" in page for page in pages] == [True, False]
 
 
 async def test_run_again_on_the_drivers_from_another_folder(finished, working_folder, monkeypatch):

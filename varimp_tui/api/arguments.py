@@ -13,9 +13,8 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 
 from varimp_tui.core.errors import UsageError, VarimpError
-from varimp_tui.core.paths import IN_MEMORY
+from varimp_tui.core.paths import IN_MEMORY, typed_path
 from varimp_tui.core.settings.mentions import Mention, respelt
-from varimp_tui.runs.atomic import typed_path
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")

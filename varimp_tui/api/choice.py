@@ -20,8 +20,8 @@ from varimp_tui.expression.precision import Precision
 from varimp_tui.expression.refit import UNCONVERGED, constants_of, free_constants, plain_signs, refit
 from varimp_tui.pipeline.store import Analysis, Stored
 from varimp_tui.prediction.intervals import intervals_of
-from varimp_tui.runs.atomic import write_record, writing
 from varimp_tui.runs.data import StoredRun
+from varimp_tui.runs.files import write_record, writing
 from varimp_tui.runs.folder import CHOICES, RunFolder
 from varimp_tui.runs.upgrade import stored_settings
 from varimp_tui.symbolic.ensemble import predictions

@@ -15,7 +15,7 @@ from varimp_tui.api.arguments import described, in_python, path_of, public, whol
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.outputs import refuse_to_replace, write_whole
-from varimp_tui.pipeline.store import Analysis
+from varimp_tui.pipeline.store import Analysis, Store
 from varimp_tui.runs.catalog import find_run
 from varimp_tui.runs.data import StoredRun
 from varimp_tui.runs.folder import RunFolder
@@ -159,24 +159,32 @@ class Result(Analysis):
 
     @public
     def export(
-        self, path: str | os.PathLike[str] | None = None, format: str | None = None, model: str | int | None = None
+        self,
+        path: str | os.PathLike[str] | None = None,
+        format: str | None = None,
+        model: str | int | None = None,
+        *,
+        rows: bool = False,
     ) -> str:
         """The text of a report, a table or the formula, which is also written to `path` if that is given.
 
         `format` is html, markdown, json, csv (the inputs), table (the data, reduced to the drivers), or the formula in
-        python, latex, c or spreadsheet. By default it follows from how `path` ends.
+        python, latex, c or spreadsheet. By default it follows from how `path` ends. An html or markdown report holds
+        only summaries, unless `rows` lets it show single rows.
         """
         from varimp_tui.api.choice import with_formula
 
         output = None if path is None else path_of("path", path)
         if not isinstance(format := formats.implied_by(output) if format is None else format, str):
             raise UsageError(f"format: give one of {', '.join(formats.FORMATS)}, or a path such as report.html.")
+        if not isinstance(rows, bool):
+            raise UsageError(f"rows: {described(rows)} will not do. It must be True or False.")
         place = _place(model)
-        text = formats.export(self if place is None else with_formula(self, place), format)
+        text = formats.export(self if place is None else with_formula(self, place), format, rows)
         if output:
             stored = self.stored
-            sources = stored.folder.originals() if isinstance(stored, StoredRun) else [self.report.data.source]
-            refuse_to_replace(output, sources)
+            table = stored.file if isinstance(stored, Store) else None
+            refuse_to_replace(output, stored.folder.originals() if isinstance(stored, StoredRun) else [table])
             write_whole(output, text)
         return text
 

@@ -67,11 +67,11 @@ def fail(kind: str, message: str, status: int, as_json: bool) -> int:
     return status
 
 
-def write_text(text: str, output: Path | None) -> None:
-    """To stdout, or to a file."""
+def write_text(text: str, output: Path | None, replace: bool = True) -> None:
+    """To stdout, or to a file. `replace` is as for `write_whole`."""
+    sys.stdout.flush()
     if output is None:
-        sys.stdout.flush()
         sys.stdout.buffer.write(text.encode("utf-8", errors="replace"))
     else:
-        write_whole(output, text)
+        write_whole(output, text, replace)
         tell(f"Wrote {output}.")

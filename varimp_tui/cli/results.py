@@ -107,9 +107,10 @@ def _deliver(table: "pl.DataFrame", notes: list[str], output: Path | None, as_js
 @click.command(short_help="Write a run as a report, a table or a formula.")
 @run_argument
 @click.option("--format", "kind", type=click.Choice(list(FORMATS)), help="By default, as --output ends.")
+@click.option("--rows", is_flag=True, help="Let a report show single rows. By default it holds only summaries.")
 @output_flag
 @json_flag
-def export(reference: str, kind: str | None, output: Path | None, as_json: bool) -> None:
+def export(reference: str, kind: str | None, rows: bool, output: Path | None, as_json: bool) -> None:
     """Write RUN as a report, a table or a formula.
 
     \b
@@ -120,7 +121,7 @@ def export(reference: str, kind: str | None, output: Path | None, as_json: bool)
     """
     if not (kind := kind or implied_by(output) or "json" * as_json):
         raise UsageError(f"choose a --format: {', '.join(FORMATS)}.")
-    text = exported(_opened(reference, output), kind)
+    text = exported(_opened(reference, output), kind, rows)
     if output or not as_json or kind == "json":
         write_text(text, output)
     if as_json and (output or kind != "json"):

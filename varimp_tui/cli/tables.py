@@ -49,7 +49,10 @@ def describe(file: str, settings: Settings, as_json: bool) -> None:
 @output_flag
 @json_flag
 def datasets(name: str | None, output: Path | None, as_json: bool) -> None:
-    """List the built-in datasets, or write NAME as CSV. NAME@SEED is another draw of a generated one."""
+    """List the built-in datasets, or write NAME as CSV. NAME@SEED is another draw of a generated one.
+
+    --output never replaces a file that holds something else.
+    """
     if name is None:
         if output:
             raise UsageError("name the dataset to write, as in: varimp datasets newton --output newton.csv")
@@ -66,7 +69,7 @@ def datasets(name: str | None, output: Path | None, as_json: bool) -> None:
     columns = make(found[0].name, found[1]) if found else make(name)
     if output or not as_json:
         frame = pl.DataFrame(columns, nan_to_null=True).with_columns(pl.selectors.string().replace("", None))
-        write_text(frame.write_csv(), output)
+        write_text(frame.write_csv(), output, replace=False)
     if found and as_json:
         print_json(asdict(found[0]))
     elif found:

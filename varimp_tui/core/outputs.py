@@ -5,8 +5,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from varimp_tui.core.atomic import rewrite
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.paths import typed_path
 from varimp_tui.core.text import visible
+
+_MOST_LINKS = 40
 
 
 def refuse_to_replace(output: Path, sources: Iterable[str | Path | None]) -> None:
@@ -19,7 +23,7 @@ def refuse_to_replace(output: Path, sources: Iterable[str | Path | None]) -> Non
     written = output.stat()
     for source in filter(None, sources):
         with suppress(OSError, ValueError):
-            path = Path(os.path.expanduser(source))  # noqa: PTH111
+            path = typed_path(str(source))
             files = [os.fstat(0)] if source == "-" else map(Path.stat, [path, *path.rglob("*")])
             if any(os.path.samestat(written, file) for file in files):
                 name = "standard input" if source == "-" else visible(str(source))
@@ -28,19 +32,35 @@ def refuse_to_replace(output: Path, sources: Iterable[str | Path | None]) -> Non
                 )
 
 
-def write_whole(output: Path, text: str) -> None:
-    """A file is never left half written. A device or a pipe is written to, not replaced."""
-    draft = None
+def write_whole(output: Path, text: str, replace: bool = True) -> None:
+    """A file is never left half written. A device, a pipe or an open descriptor is written to, not replaced.
+
+    Without `replace`, a file that holds something else is refused.
+    """
+    content, name = text.encode("utf-8", errors="replace"), visible(str(output))
     try:
-        if output.exists() and not output.is_file():
-            output.write_bytes(text.encode("utf-8", errors="replace"))
-            return
-        target = output.resolve()
-        draft = target.with_name(f".{target.name}.{os.getpid()}")
-        draft.write_bytes(text.encode("utf-8", errors="replace"))
-        draft.replace(target)
+        if (descriptor := _descriptor(output)) is not None:
+            with open(descriptor, "wb", closefd=False) as stream:
+                stream.write(content)
+        elif output.exists() and not output.is_file():
+            output.write_bytes(content)
+        elif replace or not output.exists() or not (size := output.stat().st_size):
+            rewrite(output, content)
+        elif size != len(content) or output.read_bytes() != content:
+            raise UsageError(f"{name} exists and holds something else. Choose another name, or remove it first.")
+    except BrokenPipeError:
+        raise
     except OSError as error:
-        if draft:
-            with suppress(OSError):
-                draft.unlink()
-        raise UsageError(f"{output} cannot be written: {error.strerror}.") from None
+        way_out = " Choose another name, or make it writable." * isinstance(error, PermissionError)
+        raise UsageError(f"{name} cannot be written: {error.strerror}.{way_out}") from None
+
+
+def _descriptor(path: Path) -> int | None:
+    """The one that a name such as /dev/stdout stands for. The file behind it may be a log that is being added to."""
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and os.path.realpath(path.parent) == os.path.realpath("/dev/fd"):
+            return int(path.name) if os.path.lexists(path) else None
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None

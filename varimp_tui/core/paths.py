@@ -1,6 +1,7 @@
 """Where varimp finds its own files and keeps the user's. Nothing here creates a folder."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -29,3 +30,16 @@ def config_folder() -> Path:
 
 def cache_folder() -> Path:
     return platformdirs.user_cache_path("varimp")
+
+
+def typed_path(text: str) -> Path:
+    """With `~` expanded. Path's own method raises for a name such as `~draft`, where there is no such user."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def table_path(source: str) -> str | None:
+    """The full path of the file, or folder of Parquet files, that `source` names, if it does name one."""
+    with suppress(OSError):
+        if (path := typed_path(source)).is_file() or (path.is_dir() and any(path.rglob("*.parq*"))):
+            return str(path.resolve())
+    return None

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from varimp_tui.core.arrays import Arrays
+from varimp_tui.core.paths import table_path
 from varimp_tui.core.results.base import Record
 from varimp_tui.core.results.report import DataReport, Findings, Report
 from varimp_tui.core.settings.all import Settings
@@ -81,6 +82,8 @@ class Store:
     def __init__(self, prepared: Prepared, settings: Settings) -> None:
         self.prepared, self.settings = prepared, settings
         self.data, self.recipe, self.omitted = prepared.data, prepared.recipe, prepared.omitted
+        # Found now, since the working folder may change before the result is saved or exported.
+        self.file = table_path(prepared.source)
         self.blank = blank_report(prepared, settings)
         self.results: dict[str, StageResult] = {}
 

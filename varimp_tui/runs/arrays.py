@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from varimp_tui.core.arrays import Arrays
-from varimp_tui.runs.atomic import Model, afresh, reading, replacing
+from varimp_tui.runs.files import Model, afresh, reading, replacing
 
 _RECORD = "record.json"
 

@@ -5,11 +5,11 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from varimp_tui.core.atomic import DRAFT
 from varimp_tui.core.errors import StoreError, UsageError, did_you_mean
-from varimp_tui.core.paths import runs_folder
+from varimp_tui.core.paths import runs_folder, typed_path
 from varimp_tui.core.text import listing, visible
 from varimp_tui.pipeline import stages
-from varimp_tui.runs.atomic import DRAFT, typed_path
 from varimp_tui.runs.folder import CHECKPOINTS, DATA, ENTRIES, MANIFEST, STAGES, RunFolder
 from varimp_tui.runs.lock import RUNNERS, living_runner
 

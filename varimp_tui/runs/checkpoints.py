@@ -23,7 +23,7 @@ from varimp_tui.core.results.base import Record
 from varimp_tui.core.settings.base import SettingGroup
 from varimp_tui.core.work import Task
 from varimp_tui.runs.arrays import read_archived_arrays, read_archived_record, write_archive
-from varimp_tui.runs.atomic import make_folder
+from varimp_tui.runs.files import make_folder
 
 SAVE_EVERY_SECONDS = 3.0
 

@@ -7,8 +7,8 @@ from varimp_tui.core.errors import UsageError
 from varimp_tui.core.results.progress import Progress, StageProgress
 from varimp_tui.pipeline.store import Analysis, Store
 from varimp_tui.runs.arrays import write_archive
-from varimp_tui.runs.atomic import make_folder, write_record, writing
 from varimp_tui.runs.data import StoredRun
+from varimp_tui.runs.files import make_folder, reading, replacing, write_record, writing
 from varimp_tui.runs.folder import CHECKPOINTS, ENTRIES, PROGRESS, REPORT, STAGES, STATE, STOP, RunFolder, State
 from varimp_tui.runs.launch import drafting, fill, new_folder
 from varimp_tui.runs.lock import RUNNERS
@@ -30,7 +30,7 @@ def save_run(result: Analysis, path: Path | None = None) -> RunFolder:
 
 
 def _write(result: Analysis, store: Store, run_id: str, draft: RunFolder) -> None:
-    fill(draft.path, run_id, store.prepared, store.settings)
+    fill(draft.path, run_id, store.prepared, store.settings, store.file)
     make_folder(draft.path / STAGES)
     for name, stage in store.results.items():
         write_archive(draft.stage_file(name), stage.record, stage.arrays)
@@ -44,7 +44,17 @@ def _copy(source: RunFolder, draft: Path) -> None:
     if source.status() == "running":
         raise UsageError(f"Run {source.id} is still running. Wait for it with: varimp watch {source.id}")
     source.manifest()
-    with writing(draft):
-        for entry in (source.path / name for name in ENTRIES if name not in (CHECKPOINTS, RUNNERS, STOP)):
-            if entry.exists():
-                (shutil.copytree if entry.is_dir() else shutil.copy2)(entry, draft / entry.name)
+    for entry in (source.path / name for name in ENTRIES if name not in (CHECKPOINTS, RUNNERS, STOP)):
+        if entry.exists():
+            _copy_entry(entry, draft / entry.name)
+
+
+def _copy_entry(entry: Path, to: Path) -> None:
+    with reading(entry):
+        if entry.is_dir():
+            make_folder(to)
+            for inner in entry.iterdir():
+                _copy_entry(inner, to / inner.name)
+        else:
+            with entry.open("rb") as old, replacing(to) as new:
+                shutil.copyfileobj(old, new)

@@ -17,7 +17,7 @@ from varimp_tui.data.dataset import Dataset, Input, map_inputs
 from varimp_tui.data.prepare.recipe import Prepared, Recipe
 from varimp_tui.pipeline.stages import STAGES
 from varimp_tui.runs.arrays import read_archived_arrays, read_archived_record, write_archive
-from varimp_tui.runs.atomic import make_folder, read_record, reading, replacing, write_record
+from varimp_tui.runs.files import make_folder, read_record, reading, replacing, write_record
 from varimp_tui.runs.folder import DATA, RunFolder
 from varimp_tui.runs.upgrade import stored_arrays, stored_input
 

@@ -9,13 +9,13 @@ from typing import Any
 from pydantic import AwareDatetime
 
 from varimp_tui.core.errors import StoreError, UsageError
-from varimp_tui.core.paths import IN_MEMORY, MANIFEST
+from varimp_tui.core.paths import IN_MEMORY, MANIFEST, table_path
 from varimp_tui.core.results.base import Record
 from varimp_tui.core.results.progress import Progress
 from varimp_tui.core.results.report import FORMAT, Report
 from varimp_tui.core.results.symbolic import Choices
 from varimp_tui.core.settings.all import Settings
-from varimp_tui.runs.atomic import read_record, reading, regular_file, writing
+from varimp_tui.runs.files import read_record, reading, writing
 from varimp_tui.runs.lock import RUNNERS, Runner, living_runner
 from varimp_tui.runs.upgrade import stored_settings
 
@@ -40,7 +40,7 @@ class Manifest(Versioned):
 
     created: AwareDatetime
     source: str
-    # Where `source` led, if to a file.
+    # Where `source` led, if to a file or a folder.
     file: str | None = None
     target: str
     command: str
@@ -112,8 +112,8 @@ class RunFolder(Folder):
         manifest = self.manifest()
         if manifest.source == IN_MEMORY and not manifest.file:
             raise UsageError(f"Run {self.id} was made in Python, on a table in memory, which cannot be read again.")
-        file = regular_file(manifest.file) if manifest.file else None
-        return file if file and file != regular_file(manifest.source) else manifest.source
+        file = table_path(manifest.file) if manifest.file else None
+        return file if file and file != table_path(manifest.source) else manifest.source
 
     def originals(self) -> list[str | Path]:
         """What no export may replace: the run's table, and its own files."""

@@ -13,7 +13,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from varimp_tui import __version__
-from varimp_tui.core.paths import runs_folder
+from varimp_tui.core.atomic import DRAFT, UNFINISHED, put_in_place
+from varimp_tui.core.paths import runs_folder, table_path
 from varimp_tui.core.results.progress import Progress, StageProgress
 from varimp_tui.core.results.report import FORMAT
 from varimp_tui.core.settings.all import Settings
@@ -21,8 +22,8 @@ from varimp_tui.data.prepare.recipe import Prepared
 from varimp_tui.parallel.backends import check_executor
 from varimp_tui.pipeline.stages import check, stages_of
 from varimp_tui.pipeline.store import blank_report
-from varimp_tui.runs.atomic import DRAFT, UNFINISHED, regular_file, write_record, writing
 from varimp_tui.runs.data import store_data
+from varimp_tui.runs.files import write_record, writing
 from varimp_tui.runs.folder import MANIFEST, PROGRESS, REPORT, STATE, STOP, Manifest, RunFolder, State
 from varimp_tui.runs.lock import Claim
 from varimp_tui.runs.process import spawn_runner
@@ -39,7 +40,7 @@ def create_run(
     check(prepared.data, settings)
     folder = new_folder(parent, name)
     with drafting(folder) as draft:
-        fill(draft, folder.id, prepared, settings)
+        fill(draft, folder.id, prepared, settings, table_path(prepared.source))
     return folder
 
 
@@ -59,7 +60,7 @@ def drafting(folder: RunFolder) -> Iterator[Path]:
     try:
         yield draft
         with writing(folder.path):
-            draft.rename(folder.path)
+            put_in_place(draft, folder.path)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
@@ -84,15 +85,15 @@ def claim_run(folder: RunFolder) -> Claim:
     return claim
 
 
-def fill(draft: Path, run_id: str, prepared: Prepared, settings: Settings) -> None:
-    """With what a run has before any stage has run."""
+def fill(draft: Path, run_id: str, prepared: Prepared, settings: Settings, file: str | None) -> None:
+    """With what a run has before any stage has run. `file` is the full path of its table."""
     report = blank_report(prepared, settings)
     libraries = {name: version(name) for name in ("numpy", "numba", "polars")}
     manifest = Manifest(
         format=FORMAT,
         created=datetime.now(UTC),
         source=prepared.source,
-        file=regular_file(prepared.source),
+        file=file,
         target=prepared.data.target,
         command=report.command,
         settings=report.settings,

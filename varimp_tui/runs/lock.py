@@ -18,7 +18,7 @@ from pathlib import Path
 
 from varimp_tui.core.errors import StoreError, UsageError
 from varimp_tui.core.results.base import Record
-from varimp_tui.runs.atomic import afresh, make_folder, writing
+from varimp_tui.runs.files import afresh, make_folder, writing
 
 RUNNERS = "runners"
 BEAT_SECONDS = 1.0
@@ -81,6 +81,9 @@ class Claim:
             self._released.set()
             with suppress(StoreError):
                 self._write(Runner(ended=True))
+            # On a full disk that fails, but a heartbeat can be set back without any space.
+            with suppress(OSError):
+                os.utime(self.descriptor, (0, 0))
             os.close(self.descriptor)
 
     @contextmanager

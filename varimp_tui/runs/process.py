@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from varimp_tui.parallel.worker import end_children
-from varimp_tui.runs.atomic import private, writing
+from varimp_tui.runs.files import private, writing
 from varimp_tui.runs.folder import LOG
 from varimp_tui.runs.lock import Claim
 from varimp_tui.runs.standby import RUNNER_SIGNALS, Standby, await_work

@@ -14,8 +14,8 @@ from varimp_tui.core.text import listing
 from varimp_tui.parallel.backends import check_executor
 from varimp_tui.pipeline.stages import BUDGET
 from varimp_tui.pipeline.store import blank_report
-from varimp_tui.runs.atomic import write_record
 from varimp_tui.runs.data import StoredRun
+from varimp_tui.runs.files import write_record
 from varimp_tui.runs.folder import MANIFEST, REPORT, RunFolder
 from varimp_tui.runs.launch import claim_run
 from varimp_tui.runs.process import spawn_runner

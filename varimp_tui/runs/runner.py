@@ -15,7 +15,7 @@ from varimp_tui.core.results.progress import Progress
 from varimp_tui.core.results.report import Report
 from varimp_tui.parallel.executor import Executor, cause_of
 from varimp_tui.pipeline.loop import Pipeline, in_background
-from varimp_tui.runs.atomic import private, write_record
+from varimp_tui.runs.files import private, write_record
 from varimp_tui.runs.folder import LOG, PROGRESS, REPORT, STATE, STOP, RunFolder, State
 from varimp_tui.runs.launch import claim_run
 from varimp_tui.runs.lock import Claim, ClaimLost

@@ -4,15 +4,16 @@ import shutil
 from pathlib import Path
 
 from varimp_tui import __version__
+from varimp_tui.core.atomic import put_in_place
 from varimp_tui.core.errors import StoreError
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.settings.running import PLACEMENT
 from varimp_tui.pipeline.stages import Stage
 from varimp_tui.pipeline.store import StageRecord, StageResult, Store
 from varimp_tui.runs.arrays import read_archived_arrays, read_archived_record, write_archive
-from varimp_tui.runs.atomic import make_folder, writing
 from varimp_tui.runs.checkpoints import Checkpoints
 from varimp_tui.runs.data import StoredRun
+from varimp_tui.runs.files import make_folder, writing
 from varimp_tui.runs.folder import CHECKPOINTS, RunFolder
 from varimp_tui.runs.lock import Claim
 from varimp_tui.runs.upgrade import resumed_results, stored_arrays
@@ -70,7 +71,7 @@ class FolderStore(Store):
             held, final = self._held_back(stage), self._folder.stage_file(stage.name)
             with writing(final):
                 if stage in self._held:
-                    held.replace(make_folder(final.parent) / final.name)
+                    put_in_place(held, make_folder(final.parent) / final.name)
                 held.unlink(missing_ok=True)
             if not stage.budget:
                 shutil.rmtree(self._checkpoints_of(stage), ignore_errors=True)

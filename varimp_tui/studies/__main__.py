@@ -2,7 +2,7 @@
 
 import threading
 
-from varimp_tui.runs.atomic import read_record
+from varimp_tui.runs.files import read_record
 from varimp_tui.runs.lock import Claim
 from varimp_tui.runs.process import serve
 from varimp_tui.studies.folder import AGENDA, Agenda, StudyFolder

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from varimp_tui.core.results.base import Record
 from varimp_tui.core.results.study import CellReport, StudyReport
 from varimp_tui.core.settings.all import Settings
-from varimp_tui.runs.atomic import read_record
+from varimp_tui.runs.files import read_record
 from varimp_tui.runs.folder import REPORT, Folder, RunFolder
 from varimp_tui.runs.lock import living_runner
 from varimp_tui.studies.plan import Cell, StudyPlan

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from varimp_tui.core.errors import UsageError, did_you_mean
-from varimp_tui.core.paths import runs_folder
-from varimp_tui.runs.atomic import typed_path, write_record, writing
+from varimp_tui.core.paths import runs_folder, typed_path
+from varimp_tui.runs.files import write_record, writing
 from varimp_tui.runs.folder import REPORT, STOP
 from varimp_tui.runs.lock import Claim
 from varimp_tui.runs.process import spawn_runner

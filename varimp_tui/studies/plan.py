@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from varimp_tui.core.errors import UsageError, did_you_mean
+from varimp_tui.core.paths import typed_path
 from varimp_tui.core.results.base import Record
 from varimp_tui.core.settings.all import SettingError, Settings, changed, make_settings
 from varimp_tui.core.settings.running import RunningSettings
 from varimp_tui.core.settings.sources import read_toml, setting_keys
 from varimp_tui.data.examples.catalog import find_builtin
-from varimp_tui.runs.atomic import typed_path
 
 KEYS = ("title", "datasets", "targets", "seeds", "settings", "grid", "variants")
 MOST_CELLS = 10_000

@@ -10,8 +10,8 @@ from varimp_tui.core.settings.all import make_settings
 from varimp_tui.data.prepare.training_rows import load
 from varimp_tui.parallel.backends import open_executor
 from varimp_tui.parallel.executor import Executor, cause_of
-from varimp_tui.runs.atomic import write_record
 from varimp_tui.runs.catalog import is_run
+from varimp_tui.runs.files import write_record
 from varimp_tui.runs.folder import REPORT, STOP
 from varimp_tui.runs.launch import create_run
 from varimp_tui.runs.lock import Claim

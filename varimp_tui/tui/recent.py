@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+from varimp_tui.core.atomic import rewrite
 from varimp_tui.core.paths import config_folder
 
 MOST = 8
@@ -29,4 +30,4 @@ def remember_file(path: Path) -> None:
     # A home that cannot be written must not keep a file from opening.
     with suppress(OSError):
         _record().parent.mkdir(parents=True, exist_ok=True)
-        _record().write_text(json.dumps(names))
+        rewrite(_record(), json.dumps(names).encode())

@@ -86,7 +86,7 @@ def test_any_report_can_be_exported(case):
 def test_a_real_run_adds_its_predictions_and_the_shape_of_each_effect():
     x = np.random.default_rng(0).random(80)
     table = {"x": x, "kind": ["<a>", "b"] * 40, "y": x + np.arange(80) % 2}
-    html = export(analyze(table, "y", methods=["forest"], trees=20), "html")
+    html = export(analyze(table, "y", methods=["forest"], trees=20), "html", rows=True)
     charts = [ElementTree.fromstring(svg) for svg in re.findall("<svg.*?</svg>", html)]
     titled = {chart.get("aria-label"): chart for chart in charts}
     assert "<a>" in titled["kind"].itertext()

@@ -29,7 +29,7 @@ from varimp_tui.tui.screens.saving import ask_to_save
 from varimp_tui.tui.widgets.tabs import Tabs
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import Inspect
-from varimp_tui.views.reports.formats import FORMATS, export
+from varimp_tui.views.reports.formats import FORMATS, REPORTS, export
 from varimp_tui.views.result.status import table_facts, unfinished
 
 _PANES = {
@@ -126,15 +126,21 @@ class ResultsScreen(AdvisedPage):
     def action_export(self) -> None:
         if self._shown is None:
             return
-        result, names = self._shown.result, list(FORMATS)
+        result = self._shown.result
         stem = f"{PurePath(result.report.data.source).stem.strip('-') or 'run'}-{result.report.id}"
+        offers = [(name, False) for name in FORMATS] + [(name, True) for name in REPORTS]
 
         def ask(index: int) -> None:
-            name = names[index]
-            suggestion = stem + "-reduced" * (name == "table") + FORMATS[name].suffix
-            ask_to_save(self.app, "Export to", suggestion, partial(export, result, name))
+            name, rows = offers[index]
+            suggestion = stem + "-reduced" * (name == "table") + "-rows" * rows + FORMATS[name].suffix
+            ask_to_save(self.app, "Export to", suggestion, partial(export, result, name, rows))
 
-        pick(self.app, "Export", [Choice(name, FORMATS[name].title) for name in names], ask)
+        with_rows = "The report, with single rows' values"
+        choices = [
+            Choice(f"{name} with rows", with_rows) if rows else Choice(name, FORMATS[name].title)
+            for name, rows in offers
+        ]
+        pick(self.app, "Export", choices, ask)
 
     def _changed(self) -> None:
         if self.is_active:

@@ -7,7 +7,7 @@ from textual.app import App
 
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.outputs import refuse_to_replace, write_whole
-from varimp_tui.runs.atomic import typed_path
+from varimp_tui.core.paths import typed_path
 from varimp_tui.tui.background import in_thread
 from varimp_tui.tui.dialogs import PathPrompt
 from varimp_tui.tui.session import Session

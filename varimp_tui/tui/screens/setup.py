@@ -6,12 +6,12 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
+from varimp_tui.core.paths import typed_path
 from varimp_tui.core.settings.all import GROUPS, Settings, changed, fields_of, flag, make_settings, preset_values
 from varimp_tui.core.settings.data import PreparingSettings
 from varimp_tui.core.settings.shapes import choices_of
 from varimp_tui.core.settings.sources import command_line, read_toml, setting_keys, to_toml
 from varimp_tui.core.text import count, visible
-from varimp_tui.runs.atomic import typed_path
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import in_thread
 from varimp_tui.tui.dialogs import Choice, PathPrompt, pick

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from varimp_tui.core.atomic import rewrite
 from varimp_tui.core.errors import StoreError, did_you_mean
 from varimp_tui.core.paths import config_folder, shipped
 from varimp_tui.core.text import visible
@@ -62,7 +63,7 @@ def remember_theme(name: str) -> None:
     path = config_folder() / "theme"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(name + "\n", encoding="utf-8")
+        rewrite(path, f"{name}\n".encode(errors="replace"))
     except OSError as error:
         raise StoreError(f"The theme cannot be remembered in {path}: {error.strerror}.") from None
 

@@ -12,7 +12,8 @@ def curve_figures(report: Report) -> Row:
         Figure(words.aspect_title(name, aspect), effect_plot(report, name, effect, aspect))
         for name, aspect, effect in every_curve(report)
     ]
-    return Row(figures, across=3, note=f"All on one scale, with a {LEVEL:.0%} band. The ticks show where the rows lie.")
+    ticks = " The ticks show where the rows lie." * any(effect.rug for *_, effect in every_curve(report))
+    return Row(figures, across=3, note=f"All on one scale, with a {LEVEL:.0%} band.{ticks}")
 
 
 def effect_blocks(report: Report) -> list[Block]:
@@ -28,7 +29,7 @@ def effect_blocks(report: Report) -> list[Block]:
     blocks += [
         "Pairs that act together, strongest first:",
         Bullets([words.pair_sentence(report, pair) for pair in pairs]),
-        Row([Figure(words.pair_title(pair), pair_plot(report, pair)) for pair in pairs]),
+        Row([Figure(words.pair_title(pair), pair_plot(report, pair)) for pair in pairs if pair.slices]),
     ]
     if flags := [words.column_flag(pair) for pair in pairs if pair.column]:
         blocks += ["To try their formulas as columns, add to the command:", Code(" ".join(flags))]

@@ -28,6 +28,7 @@ FORMATS = {
     "spreadsheet": Format("The formula for a spreadsheet", ".txt"),
     "table": Format("The table reduced to the drivers, as CSV", ".csv"),
 }
+REPORTS = ("html", "markdown")
 
 
 def implied_by(output: Path | None) -> str | None:
@@ -35,20 +36,23 @@ def implied_by(output: Path | None) -> str | None:
     return next((name for name, each in FORMATS.items() if output and output.suffix.lower() == each.suffix), None)
 
 
-def export(result: Analysis, format: str) -> str:
-    """The text of the file."""
+def export(result: Analysis, format: str, rows: bool = False) -> str:
+    """The text of the file. A report holds only summaries, unless it is asked for single `rows`."""
     if format not in FORMATS:
         hint = did_you_mean(format, FORMATS) or f" Choose from {', '.join(FORMATS)}."
         raise UsageError(f'There is no format "{format}".{hint}')
+    if rows and format not in REPORTS:
+        raise UsageError(f"Single rows are a choice only in the formats {' and '.join(REPORTS)}, not in {format}.")
     match format:
         case "html":
             from varimp_tui.views.reports.html import to_html
 
-            return to_html(result)
+            return to_html(result, rows)
         case "markdown":
             from varimp_tui.views.reports.markdown import to_markdown
+            from varimp_tui.views.reports.summaries import summarised
 
-            return to_markdown(result.report)
+            return to_markdown(result.report if rows else summarised(result))
         case "csv":
             from varimp_tui.views.reports.delimited import inputs_csv
 

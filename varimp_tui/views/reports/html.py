@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jinja2
-import numpy as np
 from markupsafe import Markup
 
 from varimp_tui.core.results.report import Report, headline_measures
@@ -17,28 +16,25 @@ from varimp_tui.core.settings.mentions import without_advice
 from varimp_tui.core.text import visible
 from varimp_tui.views.layout.themes import shipped_themes
 from varimp_tui.views.reports.answer import answer_blocks
-from varimp_tui.views.reports.blocks import Block, Bullets, Figure, Folded, Labelled, Row
+from varimp_tui.views.reports.blocks import Block, Bullets, Folded, Labelled, Row
 from varimp_tui.views.reports.contents import sections
 from varimp_tui.views.reports.effects import curve_figures
+from varimp_tui.views.reports.fits import dependence_figures, fit_figures
 from varimp_tui.views.reports.mathml import fits_typeset, to_mathml
 from varimp_tui.views.reports.rankings import ranking_figure
+from varimp_tui.views.reports.summaries import summarised
 from varimp_tui.views.reports.svg import to_svg
-from varimp_tui.views.result.accuracy import model_title
 from varimp_tui.views.result.answer import lead
-from varimp_tui.views.result.fit import dependence_plot, errors_plot, predicted_plot
-from varimp_tui.views.result.importance import joint_ranking
 from varimp_tui.views.result.roles import role
 from varimp_tui.views.result.status import table_facts, unfinished
 
 if TYPE_CHECKING:
     from varimp_tui.pipeline.store import Analysis
 
-_MOST_EFFECTS = 6
 
-
-def to_html(result: Analysis) -> str:
-    report = result.report
-    appendix = sections(report, _fits(result), _dependence(result))
+def to_html(result: Analysis, rows: bool = False) -> str:
+    report = result.report if rows else summarised(result)
+    appendix = sections(report, fit_figures(result, rows), dependence_figures(result, rows))
     return _rendered("page.html", report, answer_blocks(report, without_advice), sections=appendix)
 
 
@@ -90,33 +86,3 @@ def _unbroken(text: str) -> Markup:
 
 def _shown(value: Any) -> Any:
     return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
-def _fits(result: Analysis) -> list[Figure]:
-    if result.report.data.classes:
-        return []
-    stored = {stage: result.stored.arrays(stage).get("held_out") for stage in ("forest", "symbolic")}
-    predictions = {stage: rows for stage, rows in stored.items() if rows is not None and np.isfinite(rows).any()}
-    plots = {"predicted against observed": predicted_plot, "errors sorted by response": errors_plot}
-    return [
-        Figure(f"{model_title(stage)}: {title}", plot(result.stored.data, rows, stage))
-        for title, plot in plots.items()
-        for stage, rows in predictions.items()
-    ]
-
-
-def _dependence(result: Analysis) -> list[Figure]:
-    """For a run without effects: partial dependence on the drivers, or else on the inputs that rank first."""
-    report = result.report
-    leading = report.drivers if report.verdict else joint_ranking(report, headline_measures(report))
-    if report.effects or not report.forest or not leading or not (arrays := result.stored.arrays("forest")):
-        return []
-    from varimp_tui.forest.model import Forest
-
-    forest, data, plots = Forest.from_arrays(arrays), result.stored.data, {}
-    for name in leading[:_MOST_EFFECTS]:
-        column = data.names.index(name)
-        plots[name] = dependence_plot(*forest.partial_dependence(data, column), data, column)
-    heights = np.concatenate([series.y for plot in plots.values() for series in plot.series])
-    span = (heights.min(), heights.max())
-    return [Figure(name, replace(plot, y=replace(plot.y, including=span))) for name, plot in plots.items()]

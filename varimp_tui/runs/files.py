@@ -1,25 +1,22 @@
-"""Files that are private to their user, and either whole or absent."""
+"""The files of a run: private to their user, and with every failure to read or write one explained."""
 
 import errno
 import os
-import secrets
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 from pydantic import BaseModel
 
+from varimp_tui.core.atomic import drafted, sync_folder
 from varimp_tui.core.errors import StoreError
 
 Model = TypeVar("Model", bound=BaseModel)
 
 Read = TypeVar("Read")
 
-UNFINISHED = ".part"
-# The name of a file that `replacing` has begun.
-DRAFT = r"\..+\.[0-9a-f]{8}\.part"
 # On NFS, a file that another host has just replaced is stale until it is opened again.
 _STALE_TRIES, _STALE_SECONDS = 6, 0.02
 _WAYS_OUT = {
@@ -69,19 +66,6 @@ def afresh(read: Callable[[], Read]) -> Read:
     return read()
 
 
-def typed_path(text: str) -> Path:
-    """With `~` expanded. Path's own method raises for a name such as `~draft`, where there is no such user."""
-    return Path(os.path.expanduser(text))  # noqa: PTH111
-
-
-def regular_file(text: str) -> str | None:
-    """The full path of the file that `text` names, if it does name one."""
-    with suppress(OSError):
-        if (path := typed_path(text)).is_file():
-            return str(path.resolve())
-    return None
-
-
 def private(path: str, flags: int) -> int:
     """An `opener` for files that only their owner can read."""
     return os.open(path, flags, 0o600)
@@ -89,24 +73,15 @@ def private(path: str, flags: int) -> int:
 
 @contextmanager
 def replacing(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is whole. A `durable` one also survives a power cut."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}{UNFINISHED}")
-    try:
-        with writing(path):
-            with open(draft, "xb", opener=private) as file:
-                yield file
-                file.flush()
-                if durable:
-                    os.fsync(file.fileno())
-            draft.replace(path)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    with writing(path), drafted(path, 0o600, durable) as file:
+        yield file
 
 
 def make_folder(path: Path) -> Path:
     with writing(path):
-        path.mkdir(mode=0o700, exist_ok=True)
+        if not path.is_dir():
+            path.mkdir(mode=0o700, exist_ok=True)
+            sync_folder(path.parent)
     return path
 
 
