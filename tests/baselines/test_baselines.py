@@ -91,3 +91,10 @@ def test_pruning_hands_a_copys_share_to_the_one_that_is_left():
     copies = [sorted(found[name][each].share for each in ("x1", "x14")) for name in ("network.mean", "network.pruning")]
     assert copies[1][1] > 1.5 * copies[0][1]
     assert ranking(found["network.pruning"])[0] in ("x1", "x14")
+
+
+def test_replicates_do_not_talk_the_lasso_into_noise():
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(30), 5)
+    x = rng.normal(size=(30, 40))
+    data = replace(Dataset.of(x[groups], (3 * x[:, 0] + rng.normal(size=30))[groups]), groups=groups)
+    assert findings(data, ["lasso"]).importance["lasso.coefficient"]["x1"].share > 60

@@ -32,11 +32,13 @@ def test_a_flag_beats_the_settings_but_not_the_grid(plan):
     assert (read.cells[0].settings, read.placement) == ({"trees": 7, "repeats": 2}, {"workers": 1})
 
 
-def test_a_cell_is_new_when_its_file_changes(plan, tmp_path):
+@pytest.mark.parametrize(("dataset", "file"), [("t.csv", "t.csv"), ("parts", "parts/site=A/0.parquet")])
+def test_a_cell_is_new_when_its_file_changes(plan, tmp_path, dataset, file):
     names = []
+    (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
     for content in ("a,b\n1,2", "a,b\n1,2", "a,b\n1,3"):
-        (tmp_path / "t.csv").write_text(content)
-        names.append(plan('datasets = ["t.csv"]').cells[0].name)
+        (tmp_path / file).write_text(content)
+        names.append(plan(f'datasets = ["{dataset}"]').cells[0].name)
     assert names[0] == names[1] != names[2]
 
 

@@ -28,11 +28,12 @@ class Design:
     owner: Array
     inputs: int
     weights: Array | None = None
+    # As `Dataset.units`.
+    units: Array | None = None
 
     def take(self, rows: Array) -> Design:
-        return replace(
-            self, x=self.x[rows], y=self.y[rows], weights=None if self.weights is None else self.weights[rows]
-        )
+        weights, units = (None if each is None else each[rows] for each in (self.weights, self.units))
+        return replace(self, x=self.x[rows], y=self.y[rows], weights=weights, units=units)
 
     def unweighted(self) -> Design:
         """Rows of equal weight with the same means and covariances, for the methods that take no weights.
@@ -45,7 +46,7 @@ class Design:
         means = np.average(cells, axis=0, weights=self.weights)
         spans = (cells - means) * np.sqrt(self.weights / self.weights.mean())[:, None]
         cells = means + np.vstack([spans, -spans])
-        return replace(self, x=cells[:, :-1], y=cells[:, -1], weights=None)
+        return replace(self, x=cells[:, :-1], y=cells[:, -1], weights=None, units=None)
 
     def by_input(self, values: Array) -> Array:
         """Add up a value for each column into one for each input."""
@@ -68,10 +69,9 @@ def sampled_rows(data: Dataset, seed: int) -> Array:
 def design_of(data: Dataset, rows: Array) -> Design:
     blocks = [_columns(data.x[rows, index], column) for index, column in enumerate(data.inputs)]
     owner = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
-    weights = None if data.weights is None else data.weights[rows]
-    return Design(
-        _standardised(np.hstack(blocks), weights), _standardised(data.y[rows], weights), owner, len(blocks), weights
-    )
+    weights, units = (None if each is None else each[rows] for each in (data.weights, data.units()))
+    x, y = _standardised(np.hstack(blocks), weights), _standardised(data.y[rows], weights)
+    return Design(x, y, owner, len(blocks), weights, units)
 
 
 def _columns(values: Array, column: Input) -> Array:

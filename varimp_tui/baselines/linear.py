@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn.linear_model import ElasticNetCV, LinearRegression
-from sklearn.model_selection import KFold
+from sklearn.model_selection import GroupKFold, KFold
 
 from varimp_tui.baselines.design import BaselineFit, Design
+from varimp_tui.core.arrays import Array
 
 
 def linear(design: Design, seed: int) -> BaselineFit:
@@ -20,9 +22,11 @@ def elastic_net(design: Design, seed: int) -> BaselineFit:
     return _coefficients(_penalised(0.5, design, seed), design)
 
 
-def inner_folds(design: Design, seed: int) -> KFold:
-    """For choosing a method's own parameter among the training rows."""
-    return KFold(min(5, len(design.y)), shuffle=True, random_state=seed)
+def inner_folds(design: Design, seed: int) -> list[tuple[Array, Array]]:
+    """For choosing a method's own parameter among the training rows. Splitting a unit would reward learning it."""
+    if design.units is None or (units := len(np.unique(design.units))) < 2:
+        return list(KFold(min(5, len(design.y)), shuffle=True, random_state=seed).split(design.x))
+    return list(GroupKFold(min(5, units), shuffle=True, random_state=seed).split(design.x, groups=design.units))
 
 
 def _penalised(l1_ratio: float, design: Design, seed: int) -> ElasticNetCV:

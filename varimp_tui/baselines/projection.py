@@ -35,7 +35,7 @@ def _best_components(design: Design, seed: int) -> int:
     """Components are nested, so one fit for each fold scores every number of them."""
     most = max(1, min(MOST_COMPONENTS, int(np.linalg.matrix_rank(design.x)), len(design.y) // 2))
     errors = np.zeros(most)
-    for train, test in inner_folds(design, seed).split(design.x):
+    for train, test in inner_folds(design, seed):
         if len(train) < 2:
             return 1
         model = _fitted(design.take(train), most)

@@ -17,7 +17,7 @@ from varimp_tui.core.results.symbolic import Choices
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.runs.files import read_record, reading, writing
 from varimp_tui.runs.lock import RUNNERS, Runner, living_runner
-from varimp_tui.runs.upgrade import stored_settings
+from varimp_tui.runs.upgrade import stored_settings, stored_table
 
 STATE = "state.json"
 REPORT = "report.json"
@@ -118,7 +118,7 @@ class RunFolder(Folder):
     def originals(self) -> list[str | Path]:
         """What no export may replace: the run's table, and its own files."""
         manifest = self.manifest()
-        table = manifest.file or (manifest.source if Path(manifest.source).is_dir() else None)
+        table = stored_table(manifest.source, manifest.file)
         return [*filter(None, [table]), *(self.path / name for name in ENTRIES)]
 
     def status(self) -> str:

@@ -7,6 +7,7 @@ a driver's `share`, stays absent.
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from varimp_tui.core.settings.all import Settings
@@ -30,6 +31,11 @@ def stored_settings(stored: Mapping[str, Any]) -> Settings:
         if isinstance(values.get(name), int | float):
             values[name] = min(values[name], 10**9)
     return Settings.model_validate({name: values[name] for name in Settings.model_fields if name in values})
+
+
+def stored_table(source: str, file: str | None) -> str | None:
+    """Where a run's table is. Of a folder of Parquet files, earlier runs have only the name that it was given by."""
+    return file or (source if Path(source).is_dir() else None)
 
 
 def stored_input(stored: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from varimp_tui.core.errors import UsageError, did_you_mean
-from varimp_tui.core.paths import typed_path
+from varimp_tui.core.paths import table_path, typed_path
 from varimp_tui.core.results.base import Record
 from varimp_tui.core.settings.all import SettingError, Settings, changed, make_settings
 from varimp_tui.core.settings.running import RunningSettings
@@ -104,10 +104,18 @@ def _locate(dataset: str, folder: Path) -> tuple[str, str]:
     """Where a dataset is, and a mark that changes when it does. One that cannot be read fails in its own cells."""
     file = (folder / typed_path(dataset)).absolute()
     try:
-        with file.open("rb") as content:
-            return str(file), hashlib.file_digest(content, "sha256").hexdigest()
+        if not (file.is_dir() and table_path(str(file))):
+            return str(file), _digest(file)
+        parts = sorted(part for part in file.rglob("*") if part.is_file())
+        marks = json.dumps({str(part.relative_to(file)): _digest(part) for part in parts})
+        return str(file), hashlib.sha256(marks.encode()).hexdigest()
     except OSError:
         return (dataset, dataset) if find_builtin(dataset) else (str(file), str(file))
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def _layer(path: Path, values: Any, key: str) -> Layer:
