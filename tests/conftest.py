@@ -20,6 +20,15 @@ def private_folders(tmp_path, monkeypatch):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(tmp_path / kind.lower()))
 
 
+@pytest.fixture
+def short_cascades(monkeypatch):
+    """For searches in this process whose formulas need not be good."""
+    from varimp_tui.symbolic import budget, evolution
+
+    for module in (budget, evolution):
+        monkeypatch.setattr(module, "CASCADE_WORK", 1e7)
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of real tables that the project may not ship."""

@@ -42,9 +42,9 @@ def test_a_rare_class_has_its_driver_and_an_unrelated_one_has_none():
     assert analyze({**table, "y": random.permutation(is_rare)}, "y", **QUICK).report.outcome == "nothing"
 
 
-def test_relabelling_classes_changes_nothing_and_a_driver_names_what_it_separates():
+def test_relabelling_classes_changes_nothing_and_a_driver_names_what_it_separates(short_cascades):
     first, second = (
-        analyze(three_classes(names), "y", cascades=2, methods="all", **QUICK).report
+        analyze(three_classes(names), "y", cascades=2, folds=2, evolutions=2, methods="all", **QUICK).report
         for names in (("low", "left", "right"), ("A", "C", "B"))
     )
     assert set(first.verdict["b"].separates) >= {"left", "right"}

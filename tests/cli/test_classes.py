@@ -28,7 +28,15 @@ def made(request, tmp_path_factory):
     table = {"a": np.where(np.arange(300) % 30, a, np.nan), "twin": a + noise, "b": b, "c": c}
     pl.DataFrame({**table, "y": np.array(labels)[scores.argmax(axis=0)]}, nan_to_null=True).write_csv(place / "t.csv")
     settings = make_settings(
-        target="y", column="product=b*c", exclude="b,c", trees=30, cascades=2, holdout=0.1, workers=1
+        target="y",
+        column="product=b*c",
+        exclude="b,c",
+        trees=30,
+        cascades=1,
+        folds=2,
+        evolutions=2,
+        holdout=0.1,
+        workers=1,
     )
     folder = create_run(load(place / "t.csv", settings), settings, place, "run")
     with open_executor(settings, processes=False) as executor:
@@ -119,7 +127,18 @@ def test_one_classs_formula_is_replaced_and_given_back(varimp, run, made):
 def test_several_targets_make_a_study_with_a_table_of_inputs_against_targets(varimp, tmp_path):
     a, b, noise = np.random.default_rng(0).normal(size=(3, 150))
     pl.DataFrame({"a": a, "b": b, "size": a + 0.1 * noise, "pass": b > 0}).write_csv(tmp_path / "t.csv")
-    command = ("run", tmp_path / "t.csv", "--target", "size,pass", "--methods", "forest,verdict", "--trees", "30")
+    command = (
+        "run",
+        tmp_path / "t.csv",
+        "--target",
+        "size,pass",
+        "--methods",
+        "forest,verdict",
+        "--trees",
+        "30",
+        "--workers",
+        "1",
+    )
     report = varimp(*command, "--json").json
     assert [(cell["target"], cell["drivers"]) for cell in report["cells"]] == [("size", ["a"]), ("pass", ["b"])]
     assert {name: by_target["pass"]["role"] == "driver" for name, by_target in report["inputs"].items()} == {

@@ -1,6 +1,12 @@
+import threading
 from pathlib import Path
 
-from varimp_tui.studies.catalog import STUDIES
+import tomli_w
+
+from varimp_tui.core.settings.sources import read_toml
+from varimp_tui.studies import launch
+from varimp_tui.studies.__main__ import main
+from varimp_tui.studies.catalog import STUDIES, plan_file
 
 PLAN = """
 datasets = ["plant.csv", "missing.csv"]
@@ -47,10 +53,20 @@ def test_a_stopped_study_resumes(varimp, plant):
     assert [cell["status"] for cell in resumed.json["cells"]] == ["finished"] * 4
 
 
-def test_the_thesis_is_judged_from_the_runs(varimp):
+def run_here(module, claim, detached):
+    with claim.held():
+        main(claim, threading.Event())
+
+
+def test_the_thesis_is_judged_from_the_runs(varimp, tmp_path, monkeypatch, short_cascades):
     """On a small budget, so only what must hold by construction is asserted."""
+    # Table 2.1 takes means over its scenarios, of which there are two kinds.
+    properties = read_toml(plan_file("properties")) | {"datasets": ["linear-proxies", "newton-spurious"]}
+    (short := tmp_path / "properties.toml").write_text(tomli_w.dumps(properties))
+    monkeypatch.setattr(launch, "plan_file", lambda name: short if name == "properties" else plan_file(name))
+    monkeypatch.setattr(launch, "spawn_runner", run_here)
     small = ["--trees", 30, "--repeats", 2, "--permutations", 1, "--folds", 2, "--evolutions", 2, "--cascades", 1]
-    small += ["--population", 20, "--generations", 5]
+    small += ["--population", 20, "--generations", 5, "--workers", 1]
     report = varimp("study", "thesis", "--json", *small).json
     assert report["status"] == "finished", report["error"]
     assert {cell["status"] for cell in report["cells"]} == {"finished"}

@@ -12,6 +12,7 @@ from tests.docs import reference
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").rglob("*.md")])
+SMALL_BUDGET = {"VARIMP_TREES": "20", "VARIMP_CASCADES": "1", "VARIMP_FOLDS": "2", "VARIMP_EVOLUTIONS": "2"}
 
 
 def blocks(page, language):
@@ -30,7 +31,7 @@ def commands(page):
 
 @pytest.mark.parametrize("name", ["README.md", "docs/walkthrough.md"])
 def test_the_commands_run(name, tmp_path):
-    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    environment = {**os.environ, **SMALL_BUDGET, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     assert commands(ROOT / name)
     for command in commands(ROOT / name):
         done = subprocess.run(command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
@@ -39,7 +40,8 @@ def test_the_commands_run(name, tmp_path):
 
 @pytest.mark.parametrize(("name", "driver"), [("README.md", "m1"), ("docs/python.md", "bmi")])
 def test_the_python_runs(name, driver, tmp_path):
-    script = "\n".join([*blocks(ROOT / name, "python"), f"assert {driver!r} in result.drivers"])
+    shorter = "from varimp_tui.symbolic import budget, evolution; budget.CASCADE_WORK = evolution.CASCADE_WORK = 1e7"
+    script = "\n".join([shorter, *blocks(ROOT / name, "python"), f"assert {driver!r} in result.drivers"])
     subprocess.run([sys.executable, "-W", "error::RuntimeWarning", "-c", script], check=True, cwd=tmp_path)
 
 

@@ -23,6 +23,11 @@ class BriefSearch(SymbolicRegressor):
         super()._analyze(*arguments, **settings, folds=2, evolutions=2, cascades=1)
 
 
+class BriefSelector(DriverSelector):
+    def _analyze(self, *arguments, **settings):
+        super()._analyze(*arguments, **settings, folds=2)
+
+
 @pytest.fixture(scope="module")
 def mixed():
     """With a gap, a category, a near copy of a driver, and a column whose name would set it aside."""
@@ -38,10 +43,10 @@ def mixed():
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     "estimator",
-    [ForestRegressor(trees=10), ForestClassifier(trees=10), DriverSelector(formulas=False), BriefSearch(max_size=12)],
+    [ForestRegressor(trees=10), ForestClassifier(trees=10), BriefSelector(formulas=False), BriefSearch(max_size=12)],
     ids=lambda estimator: type(estimator).__name__,
 )
-def test_the_conventions_of_scikit_learn(estimator):
+def test_the_conventions_of_scikit_learn(estimator, short_cascades):
     reason = "Rows are bagged and folded alike whatever their weight, as in scikit-learn's own forest."
     check_estimator(estimator, expected_failed_checks={"check_sample_weight_equivalence_on_dense_data": reason})
 

@@ -17,7 +17,7 @@ from varimp_tui.runs.launch import create_run
 from varimp_tui.tui.app import VarimpApp
 from varimp_tui.tui.launching import launch
 
-ENDLESS = {"trees": 10, "cascades": 100_000, "workers": 1}
+ENDLESS = {"trees": 10, "cascades": 100_000, "folds": 2, "evolutions": 2, "workers": 1}
 
 
 @both_sizes
@@ -215,7 +215,7 @@ async def test_a_built_in_study_opens_and_a_case_study_asks_for_its_file(size):
 
 
 async def test_every_view_of_a_run_on_classes():
-    settings = make_settings(target="species", trees=20, cascades=1, workers=1)
+    settings = make_settings(target="species", trees=20, cascades=1, folds=2, evolutions=2, workers=1)
     async with (app := VarimpApp("penguins", settings)).run_test():
         await sees(app, "Press r to run.")
         press(app, "r")
