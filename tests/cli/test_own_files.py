@@ -33,6 +33,9 @@ def test_outputs_replace_neither_the_table_nor_the_run_and_new_rows_are_read_as_
         assert refused.status == 2 and "would replace" in refused.err
     assert (table.read_bytes(), new.read_bytes()) == before
 
+    reports = [varimp("export", name, "--format", "html", *flags).out for flags in ([], ["--rows"])]
+    assert ["Rows, by rising" in report for report in reports] == [False, True]
+
     predicted = varimp("predict", name, new, "--json").json
     assert predicted["prediction"][0] > 5 and "never saw" not in " ".join(predicted["notes"])
     new.write_text("preis\tort\n7500\tŁódź\n", encoding="utf-8")

@@ -81,6 +81,13 @@ def test_a_level_of_one_row_is_not_shown_and_the_effect_runs_between_the_others(
     assert (leg.start, leg.end, leg.change) == ("clerk", "pilot", pytest.approx(20, abs=0.6))
 
 
+def test_a_designed_experiment_keeps_its_settings():
+    dose = np.array([0.125, 0.375] * 4)
+    result = analyze({"dose": dose, "y": 80 * dose + np.random.default_rng(0).normal(0, 0.1, 8)}, "y", **QUICK)
+    effect = summarised(result).effects["dose"]
+    assert [point.at for point in effect.curve] == [effect.legs[0].start, effect.legs[0].end] == [0.125, 0.375]
+
+
 def test_notes_quote_no_cells():
     report = made_up(["dose", "age"])
     report.data.notes = [

@@ -46,10 +46,9 @@ def summarised(result: Analysis) -> Report:
 
 def stops(variable: Variable, knots: Array) -> Array:
     """Where to draw a curve whose `knots` are rows' values: at the means of the rows around them."""
-    known = variable.values[variable.seen]
-    if variable.labels:
-        counts = np.bincount(known.astype(int), minlength=len(variable.labels))
-        return knots[counts[knots.astype(int)] >= FEWEST_IN_LEVEL]
+    known, is_level = variable.values[variable.seen], _are_levels(variable, knots)
+    if variable.labels or is_level.all():
+        return knots[is_level]
     # A date's knots are stored to the second.
     slack = variable.is_date / 86_400
     known = known[(knots[0] - slack <= known) & (known <= knots[-1] + slack)]
@@ -60,6 +59,11 @@ def stops(variable: Variable, knots: Array) -> Array:
         return np.empty(0)
     step = _step(knots[-1] - knots[0])
     return np.linspace(math.ceil(knots[0] / step) * step, math.floor(knots[-1] / step) * step, _EVEN_STOPS)
+
+
+def _are_levels(variable: Variable, values: Array) -> Array:
+    """Whether enough rows share each value, be it a label or a factor's setting."""
+    return np.array([np.count_nonzero(variable.values == value) >= FEWEST_IN_LEVEL for value in values], bool)
 
 
 def _unquoted(note: str, names: Sequence[str]) -> str:
@@ -117,7 +121,7 @@ def _pair(pair: Interaction, across: Variable, other: Variable) -> Interaction:
     slices = []
     for each in pair.slices:
         at = stops(across, knots := _numbers(across, each.at))
-        if len(at) and (not other.labels or len(stops(other, _numbers(other, [each.given])))):
+        if len(at) and (not other.labels or _are_levels(other, _numbers(other, [each.given]))[0]):
             given = each.given if other.labels else _rounded(other, each.given)
             values = np.interp(at, knots, each.values).tolist()
             slices.append(Slice(given=given, at=[*map(across.place, at)], values=values))
@@ -148,10 +152,10 @@ def _among(leg: Leg, curve: Sequence[CurvePoint], levels: list[Place], is_catego
 
 def _rounded(variable: Variable, place: Place) -> Place:
     """A value that has few rows at or beyond it is an extreme, and loses its last digits."""
-    known, (value,) = variable.values[variable.seen], _numbers(variable, [place])
-    if min((known <= value).sum(), (known >= value).sum()) >= FEWEST_ROWS:
+    known, at = variable.values[variable.seen], _numbers(variable, [place])
+    if min((known <= at).sum(), (known >= at).sum()) >= FEWEST_ROWS or _are_levels(variable, at)[0]:
         return place
-    span = np.ptp(known)
+    value, span = at[0], np.ptp(known)
     if variable.is_date:
         unit = "M" if span > 700 else "D" if span > 20 else "m" if span > 0.02 else "s"
         return str(np.datetime64(str(place)).astype(f"datetime64[{unit}]"))
