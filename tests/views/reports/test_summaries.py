@@ -4,11 +4,10 @@ import re
 from xml.etree import ElementTree
 
 import numpy as np
+import polars as pl
 import pytest
 
-from tests.views.samples import made_up
 from varimp_tui import VarimpError, analyze
-from varimp_tui.api.result import Result
 from varimp_tui.views.reports.fits import dependence_figures, fit_figures
 from varimp_tui.views.reports.groups import groups_of, mean_of_group
 from varimp_tui.views.reports.summaries import summarised
@@ -88,18 +87,14 @@ def test_a_designed_experiment_keeps_its_settings():
     assert [point.at for point in effect.curve] == [effect.legs[0].start, effect.legs[0].end] == [0.125, 0.375]
 
 
-def test_notes_quote_no_cells():
-    report = made_up(["dose", "age"])
-    report.data.notes = [
-        '"dose" holds "ask "Dr" Who" and "n.b." on lines 3 and 9, among numbers: read 2 cells as missing.',
-        '"age" has marks beside 1 number, as in ">97" on line 4: read the number alone (--na, --kind).',
-        'Read as numbers, though they have leading zeros as in "01234": "age".',
-        'Dropped 1 column with no values: "spare".',
-    ]
-    notes = summarised(Result(report, None)).data.notes
-    assert not re.search(r"Dr\b|Who|n\.b\.|97|01234", " ".join(notes))
-    assert notes[1:] == [
-        '"age" has marks beside 1 number, as in "…" on line 4: read the number alone (--na, --kind).',
-        'Read as numbers, though they have leading zeros as in "…": "age".',
-        'Dropped 1 column with no values: "spare".',
-    ]
+def test_notes_quote_no_cells(tmp_path):
+    columns = {name: [f"{value:.2f}" for value in values] for name, values in table(60).items()}
+    columns["a"][3:6] = 'ask "Doc" Who', "see Ann", ">9.731"
+    columns["b"][7] = "54321"
+    pl.DataFrame(columns).write_csv(tmp_path / "t.csv")
+    result = analyze(tmp_path / "t.csv", "y", **{**QUICK, "methods": "forest"})
+    cells = r"\bDoc\b|Who\b|Ann\b|9\.731|54321"
+    for format in ("html", "markdown"):
+        assert len(set(re.findall(cells, result.export(format=format, rows=True)))) == 5
+        assert not re.search(cells, result.export(format=format))
+    assert '"a" holds "…" on lines 5 and 6' in result.export(format="markdown")

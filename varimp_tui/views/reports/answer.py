@@ -21,6 +21,7 @@ def answer_blocks(report: Report, spell: Callable[[str], str], has_appendix: boo
     pairs = [words.pair_title(pair) for pair in report.interactions or ()]
     together = f"{listing(pairs, _MOST_NAMED)} act together: what one does depends on the other."
     parts: dict[str, list[Block]] = {
+        "Odds ratio": [f"{listing(ratios, _MOST_NAMED)}."] if (ratios := words.odds_ratios(report)) else [],
         "Pairs": [together] if pairs else [],
         **{each.title: [f"{listing(each.names, _MOST_NAMED)}: {each.said}."] for each in answer.other_inputs(report)},
         "How well": [*filter(None, [answer.how_well(report)])],

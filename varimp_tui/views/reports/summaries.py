@@ -21,6 +21,8 @@ FEWEST_IN_LEVEL = 3
 _FEWEST_STOPS, _EVEN_STOPS = 8, 12
 # A note quotes cells where it names their line, or gives an example.
 _QUOTES_CELLS = re.compile(r'\b(?:[Ll]ine|[Rr]ow)s? \d|(?:as in|such as) "')
+# Or it opens with a far value, which it offers to --na.
+_FAR_VALUE = re.compile(r"^(\S+)( .*--na=)\1")
 
 
 def summarised(result: Analysis) -> Report:
@@ -69,7 +71,7 @@ def _are_levels(variable: Variable, values: Array) -> Array:
 def _unquoted(note: str, names: Sequence[str]) -> str:
     """With `…` for each cell. What a note opens with is the name of its column."""
     if not _QUOTES_CELLS.search(note):
-        return note
+        return _FAR_VALUE.sub(r"A value\2…", note)
     # From the first quote to the last between two names, since a cell may hold quotes itself.
     parts = re.split("(" + "|".join(['^"[^"]*"', *(re.escape(quoted(name)) for name in names)]) + ")", note)
     return "".join(part if at % 2 else re.sub('".*"', '"…"', part) for at, part in enumerate(parts))
@@ -95,6 +97,7 @@ def _effect(effect: Effect, variable: Variable, variables: dict[tuple[str, str |
         longest = max(legs, key=lambda leg: abs(leg.change))
         low, high = sorted([abs(longest.low), abs(longest.high)])
         update |= {"size": abs(longest.change), "size_low": low * (longest.low * longest.high > 0), "size_high": high}
+        update["odds_ratio"] = None
     aspects = {
         aspect: _effect(own, variables[variable.name, aspect], variables)
         for aspect, own in (effect.aspects or {}).items()
