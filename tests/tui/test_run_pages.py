@@ -17,7 +17,7 @@ from varimp_tui.runs.launch import create_run
 from varimp_tui.tui.app import VarimpApp
 from varimp_tui.tui.launching import launch
 
-ENDLESS = {"trees": 10, "cascades": 100_000, "workers": 1}
+ENDLESS = {"trees": 10, "cascades": 100_000, "folds": 2, "evolutions": 2, "workers": 1}
 
 
 @both_sizes
@@ -104,6 +104,10 @@ async def test_export(finished, working_folder):
         await until(app, lambda: (working_folder / "linear-aaaa1111.json").exists() and app.screen is app.page)
         assert json.loads((working_folder / "linear-aaaa1111.json").read_text())["id"] == finished.id
         assert "<svg" in (working_folder / "linear-aaaa1111.html").read_text(encoding="utf-8")
+        press(app, "e", *"rows", "enter", "enter")
+        await until(app, lambda: (working_folder / "linear-aaaa1111-rows.html").exists())
+        pages = [path.read_text(encoding="utf-8") for path in sorted(working_folder.glob("*.html"))]
+        assert ["Rows, by rising" in page for page in pages] == [True, False]
 
 
 async def test_run_again_on_the_drivers_from_another_folder(finished, working_folder, monkeypatch):
@@ -211,7 +215,7 @@ async def test_a_built_in_study_opens_and_a_case_study_asks_for_its_file(size):
 
 
 async def test_every_view_of_a_run_on_classes():
-    settings = make_settings(target="species", trees=20, cascades=1, workers=1)
+    settings = make_settings(target="species", trees=20, cascades=1, folds=2, evolutions=2, workers=1)
     async with (app := VarimpApp("penguins", settings)).run_test():
         await sees(app, "Press r to run.")
         press(app, "r")

@@ -21,6 +21,7 @@ def answer_blocks(report: Report, spell: Callable[[str], str], has_appendix: boo
     pairs = [words.pair_title(pair) for pair in report.interactions or ()]
     together = f"{listing(pairs, _MOST_NAMED)} act together: what one does depends on the other."
     parts: dict[str, list[Block]] = {
+        "Odds ratio": [f"{listing(ratios, _MOST_NAMED)}."] if (ratios := words.odds_ratios(report)) else [],
         "Pairs": [together] if pairs else [],
         **{each.title: [f"{listing(each.names, _MOST_NAMED)}: {each.said}."] for each in answer.other_inputs(report)},
         "How well": [*filter(None, [answer.how_well(report)])],
@@ -66,7 +67,7 @@ def _acting(report: Report, name: str) -> list[Cell]:
     if not report.effects:
         return []
     if not (effect := report.effects.get(name)):
-        return [Cell(""), Cell("")]
+        return [Cell(""), Cell("not shown: it rests on too few rows")]
     aspect, shown = words.leading(effect)
     said = words.measured_phrase(report, shown) if shown.legs else words.phrases(report, name)[0]
     curve = Cell(words.sparkline(shown), curve=words.outline(shown, 24))
