@@ -59,7 +59,7 @@ def test_it_is_shown_and_reported(varimp, run, made):
     for form, words in (
         ("markdown", "Log loss"),
         ("latex", "logit"),
-        ("spreadsheet", "=1/(1+EXP("),
+        ("spreadsheet", "1/(1+EXP("),
         ("table", "'=1+1"),
     ):
         assert words in varimp("export", run, "--format", form).out

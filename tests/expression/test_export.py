@@ -1,5 +1,6 @@
 import importlib.util
 import random
+import re
 import shutil
 import subprocess
 from itertools import count
@@ -103,10 +104,13 @@ def test_a_runs_python_reads_and_fills_cells_as_predict_does(load, settings, wit
 
 def test_a_runs_spreadsheet_formula_fills_empty_cells_and_counts_days_from_1970():
     run = prepared_run()
-    assert export(parse(RUN_FORMULA), "spreadsheet", run.data.inputs, run.recipe).splitlines()[0] == (
-        '=2*IF(ISNUMBER(A2),A2,5) + 5*IF(EXACT(B2,"M"),1,0) + 3*IF(1*EXACT(B2,"M")>0,0,1)'
-        ' + IF(1*EXACT(C2,"low")+1*EXACT(C2,"high")>0,1*EXACT(C2,"high"),1)'
-        " + IF(ISNUMBER(D2),D2-25569,14) + IF(ISNUMBER(E2),E2*24,12)"
+    assert export(parse('dose*(sex == "F") + day + at'), "spreadsheet", run.data.inputs, run.recipe).splitlines()[
+        0
+    ] == (
+        '=IF(AND(OR(ISNUMBER(A2),A2&""=""),OR(1*EXACT(B2,"F")+1*EXACT(B2,"M")>0,B2&""=""),'
+        'OR(ISNUMBER(C2),C2&""=""),OR(ISNUMBER(D2),D2&""="")),'
+        'IF(AND(ISNUMBER(A2),A2<>-999),A2,5)*IF(OR(EXACT(B2,"F"),B2&""=""),1,0)'
+        " + IF(ISNUMBER(C2),(C2-25569),14) + IF(ISNUMBER(D2),(D2*24),12),NA())"
     )
 
 
@@ -114,7 +118,7 @@ def test_a_runs_spreadsheet_formula_fills_empty_cells_and_counts_days_from_1970(
 def test_c_agrees(tmp_path):
     draw, row = random.Random(3), {"x": 0.3, "y": -1.7, "z": 2.0}
     formulas = [apply(name, *map(parse, "xz"[: operator.arity])) for name, operator in OPERATORS.items()]
-    formulas += [parse("1/2"), parse("x - -y"), *(random_tree(draw, 12) for _ in range(20))]
+    formulas += [parse("1/2"), parse("x - -y"), parse("min(log(y), 1)"), *(random_tree(draw, 12) for _ in range(20))]
     expected = [evaluate(tree, np.array([[*row.values()]]), [*map(Input, row)])[0] for tree in formulas]
     calls = [(tree, [str(row[name]) for name in variables(tree)]) for tree in formulas]
     awkward = parse(MIXED)
@@ -123,22 +127,14 @@ def test_c_agrees(tmp_path):
     calls.append((awkward, ["1", '"M"', '"high"', *["1"] * len(AWKWARD_NAMES)]))
     code, main = "#include <stdio.h>\n", ""
     for number, (tree, arguments) in enumerate(calls):
-        code += f"#define predict f{number}\n#define modulo m{number}\n{export(tree, 'c', mixed_table().inputs)}"
-        code += "#undef predict\n#undef modulo\n"
-        main += f'printf("%.17g\\n", f{number}({", ".join(arguments)}));'
+        code += re.sub(
+            r"(predict|modulo|lesser|greater)\(", rf"\g<1>{number}(", export(tree, "c", mixed_table().inputs)
+        )
+        main += f'printf("%.17g\\n", predict{number}({", ".join(arguments)}));'
     (tmp_path / "all.c").write_text(f"{code}int main(void) {{ {main} return 0; }}\n")
     subprocess.run(["gcc", "-std=c99", "-Wall", "-Werror", "all.c", "-o", "all", "-lm"], cwd=tmp_path, check=True)
     printed = subprocess.run([tmp_path / "all"], capture_output=True, check=True).stdout.split()
     np.testing.assert_allclose([*map(float, printed)], [*expected, 9 + len(AWKWARD_NAMES)], rtol=1e-9)
-
-
-@pytest.mark.skipif(not shutil.which("gcc"), reason="needs a C compiler")
-def test_a_runs_c_fills_missing_cells(tmp_path):
-    run = prepared_run()
-    code = export(parse(RUN_FORMULA), "c", run.data.inputs, run.recipe)
-    (tmp_path / "run.c").write_text(code + 'int main(void) { return (int)predict(NAN, 0, "new", NAN, 1); }\n')
-    subprocess.run(["gcc", "-std=c99", "-Wall", "-Werror", "run.c", "-o", "run", "-lm"], cwd=tmp_path, check=True)
-    assert subprocess.run([tmp_path / "run"], check=False).returncode == 2 * 5 + 3 + 1 + 14 + 1
 
 
 @pytest.mark.parametrize(
@@ -147,6 +143,7 @@ def test_a_runs_c_fills_missing_cells(tmp_path):
         ("-x**2", "=-(A2^2)"),
         ("(-x)**2", "=(-A2)^2"),
         ("x**y**z", "=A2^(B2^C2)"),
+        ("min(x, 2*y)", "=MIN(A2, 2*B2)"),
         ("2*weekday(x)", "=2*(MOD(INT(A2) + 3, 7) + 1)"),
         ("log(x)*arcsin(y)/1e-9", "=LN(A2)*ASIN(B2)/1E-9"),
         ('(s == "a\\"b")', '=IF(EXACT(A2,"a""b"),1,0)'),

@@ -1,20 +1,22 @@
 """A formula as C that needs only the standard library."""
 
 import re
+from collections.abc import Iterator
+from itertools import chain
 
 from varimp_tui.core.settings.data import is_time_of_day
 from varimp_tui.expression.columns import CodeColumn, Columns, Exported, Odds, trees_of
-from varimp_tui.syntax.operators import CALENDAR, OPERATORS
+from varimp_tui.syntax.operators import OPERATORS
 from varimp_tui.syntax.printing import Piece, signed, spelt_out, written
 from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, Level, fold, subtrees
 
-_C = """/* A formula exported by varimp. The result is NaN where it is undefined. */
+_C = """/* A formula exported by varimp. The result is NaN where it is undefined, or an argument is unusable. */
 #include <math.h>
 {helpers}
 double predict({parameters})
 {{
 {filling}    const double result = {formula};
-    return isfinite(result) ? result : NAN;
+    return usable && isfinite(result) ? result : NAN;
 }}
 """
 _C_CLASSES = """/* A model of classes exported by varimp. */
@@ -24,14 +26,14 @@ _C_CLASSES = """/* A model of classes exported by varimp. */
 enum {{ CLASS_COUNT = {count} }};
 const char *const CLASSES[CLASS_COUNT] = {{{labels}}};
 
-/* Writes the probability of each of the CLASSES to p; NaN where a formula is undefined. */
+/* Writes the probability of each of the CLASSES to p; NaN where a formula is undefined, or an argument unusable. */
 void probabilities({parameters}
     double p[CLASS_COUNT])
 {{
 {filling}    double top = -INFINITY, total = 0;
     /* The log-odds of each class against the rest. */
 {formulas}    for (int i = 0; i < CLASS_COUNT; i++) {{
-        p[i] = isfinite(p[i]) ? fmin(p[i], 0) - log1p(exp(-fabs(p[i]))) : NAN;
+        p[i] = usable && isfinite(p[i]) ? fmin(p[i], 0) - log1p(exp(-fabs(p[i]))) : NAN;
         top = fmax(top, p[i]);
     }}
     for (int i = 0; i < CLASS_COUNT; i++) total += p[i] = exp(p[i] - top);
@@ -48,11 +50,17 @@ const char *predict({signature})
     return isnan(p[best]) ? NULL : CLASSES[best];
 }}
 """
-_C_MODULO = """
-static double modulo(double a, double b)
-{
-    return a - b * floor(a / b);
+# The file gets those that it calls. C's own fmin and fmax would give a number for NaN.
+_C_HELPERS = {
+    "modulo": "a - b * floor(a / b)",
+    "lesser": "a < b || isnan(a) ? a : b",
+    "greater": "a > b || isnan(a) ? a : b",
 }
+_C_HELPER = """
+static double {name}(double a, double b)
+{{
+    return {value};
+}}
 """
 _C_LEVEL = """#include <string.h>
 
@@ -70,12 +78,13 @@ def _c_string(text: str) -> str:
 
 
 def to_c(model: Exported, columns: Columns) -> str:
-    nodes = (node for tree in trees_of(model) for node in subtrees(tree))
+    used = [OPERATORS[node.operator] for tree in trees_of(model) for node in subtrees(tree) if isinstance(node, Apply)]
+    called = {"modulo" if operator.recipe else operator.c for operator in used}
     helpers = _C_LEVEL * any(column.levels for column in columns.values())
-    helpers += _C_MODULO * any(isinstance(node, Apply) and node.operator in CALENDAR for node in nodes)
+    helpers += "".join(_C_HELPER.format(name=name, value=value) for name, value in _C_HELPERS.items() if name in called)
     parameters = [*map(_c_parameter, columns.values())]
     signature = ",".join(parameters) or "void"
-    filling = "".join(_c_filling(column) for column in columns.values() if column.step)
+    filling = "".join(f"    {line}\n" for line in ["int usable = 1;", *chain(*map(_c_checks, columns.values()))])
     if not isinstance(model, Odds):
         return _C.format(helpers=helpers, parameters=signature, filling=filling, formula=_c(model, columns))
     places = {model.classes.index(label): tree for label, tree in model.trees.items()}
@@ -118,14 +127,21 @@ def _c_parameter(column: CodeColumn) -> str:
         about += ", in hours since midnight" if is_time_of_day(column.date_format) else ", in days since 1970"
     if column.formula:
         about += f", which is {_c_string(column.formula)}"
-    if column.step and column.step.imputer:
-        about += "; a gap gets the mean, where varimp predict imputes it"
+    if column.fill_varies:
+        about += "; unusable if missing, since varimp predict fills it from other columns"
     return f"\n    {'const char *' if column.levels else 'double '}{column.identifier} /* {about} */"
 
 
-def _c_filling(column: CodeColumn) -> str:
-    name, fill = column.identifier, column.fill
-    if not isinstance(fill, str):
-        return f"    if (!isfinite({name})) {name} = {fill!r};\n"
-    unknown = " && ".join(f"level({name}, {_c_string(label)}) != 1" for label in column.levels)
-    return f"    if ({unknown}) {name} = {_c_string(fill)};\n"
+def _c_checks(column: CodeColumn) -> Iterator[str]:
+    """Statements that fill a gap as `varimp predict` does, or else mark the row as unusable."""
+    name, fill = column.identifier, None if column.fill_varies else column.fill
+    tests = [f"!{name}", f"!*{name}"] if column.levels else [f"!isfinite({name})"]
+    is_gap = " || ".join([*tests, *(f"{name} == {code!r}" for code in column.codes)])
+    if fill is None:
+        yield f"if ({is_gap}) usable = 0;"
+    else:
+        yield f"if ({is_gap}) {name} = {_c_string(fill) if isinstance(fill, str) else repr(fill)};"
+    if column.levels and column.step:
+        # To `varimp predict` it may be a known label in another spelling.
+        is_other = " && ".join(f"level({name}, {_c_string(label)}) != 1" for label in column.levels)
+        yield f"if ({is_other}) usable = 0;"

@@ -1,7 +1,9 @@
 """What exported code must know about the columns of its formula."""
 
+import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from varimp_tui.data.dataset import Input
@@ -34,6 +36,10 @@ class CodeColumn(NamedTuple):
     step: InputRecipe | None
     # If it is derived, its formula.
     formula: str | None = None
+    # The numbers that stand for a missing cell.
+    codes: tuple[float, ...] = ()
+    # Whether the formula came with a table that has it.
+    is_measured: bool = False
 
     def as_cell(self, value: float) -> float | str:
         return self.levels[int(value)] if self.levels else value
@@ -41,6 +47,12 @@ class CodeColumn(NamedTuple):
     @property
     def fill(self) -> float | str | None:
         return self.as_cell(self.step.fill) if self.step else None
+
+    @property
+    def fill_varies(self) -> bool:
+        """Whether a gap's value depends on other cells of its row, which only Python is given."""
+        step = self.step
+        return bool(step and (step.imputer or set(step.group_fills) - {step.fill}))
 
     @property
     def date_format(self) -> str | None:
@@ -62,5 +74,19 @@ def describe_columns(model: Exported, inputs: Sequence[Input], recipe: Recipe | 
         while any(column.identifier == identifier for column in columns.values()):
             identifier += "_"
         levels = known.get(name) or tuple(dict.fromkeys(node.level for node in tested if node.name == name))
-        columns[name] = CodeColumn(name, identifier, levels, steps.get(name), derived.get(name))
+        step = steps.get(name)
+        codes = _codes(recipe) if recipe and step and not (levels or step.date_format or name in derived) else ()
+        columns[name] = CodeColumn(name, identifier, levels, step, derived.get(name), codes, name in known)
     return columns
+
+
+def gist(word: str) -> float | str:
+    """A word of `--na` as the number that it is, if it is one."""
+    with suppress(ValueError):
+        if math.isfinite(number := float(word.replace(",", "."))):
+            return number
+    return " ".join(word.casefold().split())
+
+
+def _codes(recipe: Recipe) -> tuple[float, ...]:
+    return tuple(code for code in map(gist, recipe.reading.get("na", ())) if isinstance(code, float))

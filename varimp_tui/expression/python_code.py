@@ -1,12 +1,10 @@
 """A formula as a Python file that needs only NumPy, and reads cells as `varimp predict` does."""
 
-import math
 from collections.abc import Sequence
-from contextlib import suppress
 
 from varimp_tui.core.settings.data import is_time_of_day
 from varimp_tui.data.prepare.recipe import BLANK, InputRecipe, Predictor, Recipe
-from varimp_tui.expression.columns import CodeColumn, Columns, Exported, Odds, trees_of
+from varimp_tui.expression.columns import CodeColumn, Columns, Exported, Odds, gist, trees_of
 from varimp_tui.syntax.conditions import parse_condition
 from varimp_tui.syntax.operators import OPERATORS
 from varimp_tui.syntax.printing import Piece, signed, spelt_out, written
@@ -95,14 +93,18 @@ def numbers(column, fill=np.nan):
     return np.where(np.isfinite(values) & ~np.isin(values, codes), values, fill).astype(float)
 ''',
     "labels": '''
-def labels(column, known, fill=None):
-    """The cells as they are spelt among the known labels. The fill stands for a missing cell or another label."""
-    spelling = {gist(label): label for label in known}
+def labels(column, known, fill=None, blank=None):
+    """The cells as they are spelt among the known labels. The fill stands for another label, or a missing cell."""
+    spelling = {}
+    for each in known:
+        spelling[gist(each)] = None if gist(each) in spelling else each
 
     def label(cell):
         text = str(cell).strip()
         if cell is None or (text in ("", "nan", "<NA>") and text not in known):
-            return None
+            return blank
+        if blank and gist(cell) in MISSING and gist(cell) not in spelling:
+            return blank
         return text if text in known else spelling.get(gist(cell), text if fill is None else None)
 
     found = np.array([label(cell) for cell in column], dtype=object)
@@ -144,7 +146,7 @@ def to_python(model: Exported, columns: Columns, recipe: Recipe | None) -> str:
         body = _CLASSES.format(classes=list(model.classes), reading=reading, formulas=assignments)
     else:
         body = _NUMBERS.format(reading=reading, formula=formulas[0])
-    missing = [*_MISSING, *map(_gist, recipe.reading.get("na", ()) if recipe else ())]
+    missing = [*_MISSING, *map(gist, recipe.reading.get("na", ()) if recipe else ())]
     helpers = "".join(f"\n{code}" for name, code in _HELPERS.items() if name in writer.called)
     return _FILE.format(missing=missing) + body + helpers
 
@@ -189,12 +191,16 @@ class _Writer:
             form = step.date_format.replace("%.f", "").replace("%#z", "%z")
             cells = self._call("moments", cells, *map(ascii, (form, *scale)))
         arguments = [cells, ascii(list(levels))] if levels else [cells]
-        return self._call("labels" if levels else "numbers", *arguments, *[f"fill={fill}"] * bool(fill))
+        if fill:
+            arguments.append(f"fill={fill}")
+        elif step and step.has_blank:
+            arguments.append(f"blank={BLANK!a}")
+        return self._call("labels" if levels else "numbers", *arguments)
 
     def _known(self, name: str) -> Piece:
         """As numbers, with NaN for a gap."""
         step = self._steps.get(name) or InputRecipe(name=name)
-        return Piece(self._ranked(self._read(name, step.levels, ascii(BLANK) if step.has_blank else None), step.levels))
+        return Piece(self._ranked(self._read(name, step.levels), step.levels))
 
     def _predictor(self, predictor: Predictor) -> str:
         """New rows need not have it."""
@@ -233,11 +239,4 @@ def _branch(node: Apply, operands: list[Piece]) -> Piece:
     if operator.symbol and all(isinstance(operand, Constant) for operand in node.operands):
         # Python's own floats raise on 1/0 and go complex on (-1)**0.5.
         operands[0] = Piece(f"np.float64({operands[0].text})")
-    return written(operator, operands, call="" if operator.symbol else f"np.{operator.name}")
-
-
-def _gist(word: str) -> float | str:
-    with suppress(ValueError):
-        if math.isfinite(number := float(word.replace(",", "."))):
-            return number
-    return " ".join(word.casefold().split())
+    return written(operator, operands, call="" if operator.symbol else f"np.{operator.function.__name__}")

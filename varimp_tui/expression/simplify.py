@@ -111,6 +111,8 @@ def _applied(name: str, operands: list[Form]) -> Terms:
             return _power(a, b.constant)
         case "pow":
             return a.terms if a.constant == 1 else _alone(Atom(apply("pow", a.tree, b.tree), "pow"))
+        case "min" | "max":
+            return a.terms if a.tree == b.tree else _alone(Atom(apply(name, a.tree, b.tree), name))
     return _call(name, a)
 
 

@@ -34,6 +34,8 @@ def to_spreadsheet(model: Exported, columns: Columns) -> str:
         else:
             legend += [f"Line {line} is the chance of {label} against the rest" for line, label in enumerate(labels, 1)]
             legend.append("Divide each by their sum for the probabilities")
+    if tests := [_is_usable(cells[name], column) for name, column in columns.items() if column.is_measured]:
+        formulas = [f"IF({_all(tests)},{formula},NA())" for formula in formulas]
     for formula in formulas:
         _check_limits(formula)
     return "".join(f"{line}\n" for line in [*(f"={formula}" for formula in formulas), *legend])
@@ -58,9 +60,28 @@ def _check_limits(formula: str) -> None:
 
 def _remark(column: CodeColumn) -> str:
     derived = f", which is {visible(column.formula)}" if column.formula else ""
-    return derived + "; a gap gets the mean, where varimp predict imputes it" * bool(
-        column.step and column.step.imputer
-    )
+    return derived + "; a gap gives #N/A, since varimp predict fills it from other columns" * column.fill_varies
+
+
+def _all(tests: list[str]) -> str:
+    return f"AND({','.join(tests)})" if len(tests) > 1 else tests[0]
+
+
+def _is_filled(column: CodeColumn) -> bool:
+    return column.step is not None and not column.fill_varies
+
+
+def _is_number(cell: str, column: CodeColumn) -> str:
+    return _all([f"ISNUMBER({cell})", *(f"{cell}<>{number_text(code).upper()}" for code in column.codes)])
+
+
+def _is_usable(cell: str, column: CodeColumn) -> str:
+    """Other text may be, to `varimp predict`, a number, a gap or a known label in another spelling."""
+    if column.levels:
+        test = f"{_is_among(cell, column, list(column.levels))}>0"
+    else:
+        test = f"ISNUMBER({cell})" if _is_filled(column) else _is_number(cell, column)
+    return f'OR({test},{cell}&""="")' if _is_filled(column) else test
 
 
 def _formula(tree: Expression, cells: dict[str, str], columns: Columns) -> str:
@@ -105,19 +126,17 @@ def _is_among(cell: str, column: CodeColumn, levels: list[str]) -> str:
 
 
 def _cell_level(cell: str, column: CodeColumn, level: str) -> str:
-    # The level that fills gaps holds wherever no other does.
-    if level == column.fill and len(column.levels) > 1:
-        return f"IF({_is_among(cell, column, [other for other in column.levels if other != level])}>0,0,1)"
-    return f"IF({_is_label(cell, column, level)},1,0)"
+    test = _is_label(cell, column, level)
+    return f'IF(OR({test},{cell}&""=""),1,0)' if _is_filled(column) and level == column.fill else f"IF({test},1,0)"
 
 
 def _cell_value(cell: str, column: CodeColumn) -> str:
-    fill = number_text(column.step.fill).upper() if column.step else None
     if column.levels:
-        ranks = "+".join(f"{rank}*{_is_label(cell, column, level)}" for rank, level in enumerate(column.levels) if rank)
-        return f"IF({_is_among(cell, column, list(column.levels))}>0,{ranks or 0},{fill or 'NA()'})"
+        ranks = [f"{rank}*{_cell_level(cell, column, level)}" for rank, level in enumerate(column.levels) if rank]
+        return f"({'+'.join(ranks) or 0})"
     value = cell
     if column.date_format:
-        value = f"{cell}*24" if is_time_of_day(column.date_format) else f"{cell}-{_EPOCH}"
-    # An empty cell would count as 0.
-    return f"IF(ISNUMBER({cell}),{value},{fill})" if fill else value
+        value = f"({cell}*24)" if is_time_of_day(column.date_format) else f"({cell}-{_EPOCH})"
+    if column.step and _is_filled(column):
+        return f"IF({_is_number(cell, column)},{value},{number_text(column.step.fill).upper()})"
+    return value

@@ -80,7 +80,8 @@ class _Typesetter:
             fraction = self._picture(*self._picture.stack(above, self._picture.LINE, below))
             return _Box(fraction, Piece("", Binding.POWER))
         if not operator.symbol:
-            return _Box(self._call(operator.name, first), Piece(""))
+            inside = first if operator.arity == 1 else self._beside(first, ", ", last)
+            return _Box(self._call(operator.name, inside), Piece(""))
         needs = brackets_needed(operator, [operand.outline for operand in operands])
         left, right = self._bracketed(first, needs[0]), self._bracketed(last, needs[-1])
         if operator.name == "pow":

@@ -67,6 +67,9 @@ def _of_date(function: Callable[..., Any], low: float, high: float, recipe: str)
     return Operator(name, function, ("0",), latex, interval=lambda _: rules.Interval(low, high), recipe=recipe)
 
 
+# 1 where a is less, or more, than b, and 0 on the other side.
+_IF_LESS, _IF_MORE = "0.5 - 0.5*(a - b)/abs(a - b)", "0.5 + 0.5*(a - b)/abs(a - b)"
+
 # fmt: off
 _TABLE = (
     Operator("add", np.add, ("1", "1"), "%s + %s", ("b", "a"), "+", Binding.SUM),
@@ -95,6 +98,8 @@ _TABLE = (
              c="acos", spreadsheet="acos", sympy="acos", aliases=("acos",)),
     Operator("arctan", np.arctan, ("1/(1 + a**2)",), r"\arctan\left(%s\right)",
              c="atan", spreadsheet="atan", sympy="atan", aliases=("atan",), parity="odd"),
+    Operator("min", np.minimum, (_IF_LESS, _IF_MORE), r"\min\left(%s, %s\right)", ("b", "a"), c="lesser", sympy="Min"),
+    Operator("max", np.maximum, (_IF_MORE, _IF_LESS), r"\max\left(%s, %s\right)", ("b", "a"), c="greater", sympy="Max"),
     _of_date(calendar.season, 0, math.tau, f"{math.tau / calendar.YEAR!r}*{{mod}}({{a}}, {calendar.YEAR})"),
     _of_date(calendar.weekday, 1, 7, "{mod}({floor}({a}) + 3, 7) + 1"),
     _of_date(calendar.weekend, 0, 1, "{floor}({mod}({floor}({a}) + 3, 7)/5)"),
@@ -106,7 +111,7 @@ OPERATORS = {operator.name: operator for operator in _TABLE}
 # The operators written as calls, under every name that they answer to.
 FUNCTIONS = {name: op for op in _TABLE if not op.symbol for name in (op.name, *op.aliases)}
 CALENDAR = {op.name for op in _TABLE if op.recipe}
-# A variable of such a name needs backticks. Columns are too often called "hour" or "season" for those to be among them.
-RESERVED = {name for name, op in FUNCTIONS.items() if name not in CALENDAR}
+# A variable of such a name needs backticks. Columns are too often called "hour" or "max" for those to be among them.
+RESERVED = {name for name, op in FUNCTIONS.items() if name not in CALENDAR and op.arity == 1}
 # A column of the same name wins over these.
 CONSTANTS = {"pi": math.pi, "π": math.pi}

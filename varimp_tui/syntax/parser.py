@@ -38,9 +38,9 @@ _INSTEAD = {
 }
 _STRAY_HINTS = {
     "=": " Write only the right-hand side of the formula.",
-    ",": " The decimal mark is a point, and a function takes one argument.",
+    ",": " The decimal mark is a point, and only min and max take two arguments.",
 }
-_INFIX = {operator.symbol: operator for operator in OPERATORS.values() if operator.arity == 2}
+_INFIX = {operator.symbol: operator for operator in OPERATORS.values() if operator.arity == 2 and operator.symbol}
 
 
 class Token(NamedTuple):
@@ -131,8 +131,17 @@ class Parser:
         if token.kind == "number":
             return Constant(_number(token))
         if token.kind == "name" and self._next.text == "(":
-            return apply(self._function(token), self._bracketed(self._pending.pop(), nesting))
+            return self._call(token, nesting)
         return self._named(token)
+
+    def _call(self, token: Token, nesting: int) -> Expression:
+        name, opening = self._function(token), self._pending.pop()
+        if OPERATORS[name].arity == 1:
+            return apply(name, self._bracketed(opening, nesting))
+        first = self._whole(nesting + 1)
+        if not self._accept(","):
+            raise self._unexpected(self._next, f"a comma, as in {name}(x, 100),")
+        return apply(name, first, self._bracketed(opening, nesting))
 
     def _bracketed(self, opening: Token, nesting: int) -> Expression:
         tree = self._whole(nesting + 1)

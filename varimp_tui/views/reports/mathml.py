@@ -87,4 +87,5 @@ def _branch(node: Apply, operands: list[Piece]) -> Piece:
             return Piece(f"<msqrt>{right.text}</msqrt>")
         case "abs":
             return Piece(_fenced(right.text, "|", "|"))
-    return Piece(f"<mi>{node.operator}</mi>{_fenced(right.text)}")
+    inside = "<mo>,</mo>".join(f"<mrow>{operand.text}</mrow>" for operand in operands) if operands[1:] else right.text
+    return Piece(f"<mi>{node.operator}</mi>{_fenced(inside)}")
