@@ -28,9 +28,9 @@ def test_a_choice_reaches_predictions_and_exports_and_can_be_undone(varimp, plan
     assert simplest["r2"] == found["symbolic"]["front"][0]["held_out"]["r2"]
 
     own = varimp("choose", "last", "-2 * -100*a^1.4", "--json").json
-    (constant,) = own["symbolic"]["chosen"]["constants"]
-    assert own["symbolic"]["chosen"]["formula"].endswith("*a**1.5")
-    assert abs(-2 * constant["value"] - 365) < 6 * constant["error"] < 3
+    constant, exponent = own["symbolic"]["chosen"]["constants"]
+    assert abs(exponent["value"] - 1.5) < 3 * exponent["error"] < 0.01
+    assert abs(-2 * constant["value"] - 365) < 6 * constant["error"] < 4
     assert own["symbolic"]["chosen"]["held_out_error"] < 1e-4
     assert own["symbolic"]["chosen_by"] == "user"
     assert own["warnings"] == found["warnings"]
@@ -49,6 +49,22 @@ def test_a_choice_reaches_predictions_and_exports_and_can_be_undone(varimp, plan
         outcome = varimp("choose", "last", *words, "--json")
         assert outcome.status == 2
         assert message in outcome.json["error"]["message"]
+
+
+def test_your_own_formula_keeps_its_digits_its_signs_and_pi(varimp, tmp_path):
+    x, z, noise = np.random.default_rng(0).normal(size=(3, 30))
+    design = np.column_stack([np.ones(30), x, np.pi * z])
+    noise -= design @ np.linalg.lstsq(design, noise)[0]
+    table = tmp_path / "t.csv"
+    np.savetxt(table, np.c_[x, z, design @ [5.27, -1.84, 0.73] + noise], delimiter=",", header="x,z,y", comments="")
+    varimp("run", table, "--target", "y", "--methods", "symbolic", "--cascades", 1, "--workers", 1)
+    for typed in ("1 + 1*x + pi*1*z", "1 - 1*x + pi*1*z"):
+        chosen = varimp("choose", "last", typed, "--json").json["symbolic"]["chosen"]
+        assert chosen["formula"] == "5.27 - 1.84*x + pi*0.73*z"
+        assert [each["value"] for each in chosen["constants"]] == pytest.approx([5.27, -1.84, 0.73])
+    assert "-1.84 ±" in varimp("choose", "last").out
+    found = varimp("expr", "1 + 2*1.5*x + pi*1*z", "--run", "last", "--refit", "--json").json
+    assert found["refitted"] == "5.27 + 2*(-0.92)*x + pi*0.73*z"
 
 
 def test_a_run_of_format_1_keeps_its_loss_and_takes_a_choice(varimp, tmp_path):

@@ -7,7 +7,7 @@ from varimp_tui.expression import refit as fitting
 from varimp_tui.expression.assessment import Yardstick
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.precision import Precision
-from varimp_tui.expression.refit import constants_of, free_constants, refit
+from varimp_tui.expression.refit import constants_of, free_constants, refit, signed_constants
 from varimp_tui.expression.residuals import design_effect, has_pattern
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import to_text
@@ -70,3 +70,16 @@ def test_patterns_are_found_and_uneven_noise_is_not_one():
 def test_rows_that_copy_one_another_count_once():
     units = np.repeat(np.arange(50), 4)
     assert design_effect(np.random.default_rng(0).normal(size=50)[units], units) == pytest.approx(4)
+
+
+@pytest.mark.parametrize(
+    ("formula", "values"),
+    [
+        ("1 - 2*x**3 + 4*x", [1, -2, 3, 4]),
+        ("x - x*2*3/4 - 5", [-2, 3, 4, -5]),
+        ("x - (x + 2)*3 - exp(-(4*x))", [2, -3, -4]),
+        ("x - x/2 - -(3*x)", [2, 3]),
+    ],
+)
+def test_a_constant_is_reported_with_the_sign_of_its_term(formula, values):
+    assert signed_constants(parse(formula)).tolist() == values

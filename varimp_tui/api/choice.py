@@ -16,8 +16,7 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.names import find_class, quoted
 from varimp_tui.expression.assessment import Yardstick, loss_of
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.precision import Precision
-from varimp_tui.expression.refit import UNCONVERGED, constants_of, free_constants, plain_signs, refit
+from varimp_tui.expression.refit import UNCONVERGED, plain_signs, refit
 from varimp_tui.pipeline.store import Analysis, Stored
 from varimp_tui.prediction.intervals import intervals_of
 from varimp_tui.runs.atomic import write_record, writing
@@ -152,10 +151,5 @@ def _first_choice(search: SymbolicReport) -> str:
 def _fitted(tree: Expression, data: Dataset, loss: str) -> tuple[Expression, bool]:
     if undefined := int(np.isnan(evaluate(tree, data.x, data.inputs)).sum()):
         raise FormulaError(f"The formula is undefined on {count(undefined, 'row')} of the run's {data.rows:,}.")
-    # A constant that only repeats another, like the 1 in c/(1 + k*x), stays as it was typed.
-    problem = Yardstick.of(tree, data, loss).problem(tree, free_constants(tree, 0.5))
-    free = np.isin(np.arange(len(problem.free)), list(Precision(problem, problem.start).errors()))
-    tree, converged, _ = refit(tree, data, loss, free)
-    yardstick = Yardstick.of(tree, data, loss)
-    precision = Precision(yardstick.problem(tree, free), constants_of(tree), yardstick.inflation(tree))
-    return plain_signs(precision.rounded()), converged
+    tree, converged, _ = refit(tree, data, loss, step=0.5)
+    return plain_signs(tree), converged

@@ -141,7 +141,8 @@ class Inspection:
         tree = self._tree
         found: dict[str, Any] = {"formula": to_text(tree), "complexity": complexity(tree), "size": size(tree)}
         found["variables"] = variables(tree)
-        found |= {key: to_text(outcome.tree) for key, outcome in self._outcomes.items()}
+        names = self._data.names if self._data else None
+        found |= {key: to_text(outcome.tree, names=names) for key, outcome in self._outcomes.items()}
         if self._data and self._fit:
             fits = {key: outcome.fit for key, outcome in self._outcomes.items() if outcome.fit}
             found["fit"] = {key: _fit_json(fit) for key, fit in {"formula": self._fit, **fits}.items()}
@@ -173,7 +174,8 @@ class Inspection:
         def show_formula(outcome: _Outcome) -> None:
             out.print(titled(outcome.title, "", look))
             # Left for the terminal to wrap, so that it can be copied as one line.
-            out.print(formula_text(visible(to_text(outcome.tree)), look), soft_wrap=True)
+            text = to_text(outcome.tree, names=data.names if data else None)
+            out.print(formula_text(visible(text), look), soft_wrap=True)
             if len((mathematics := views.mathematics_view(outcome.tree, look)).lines(out.width)) > 1:
                 out.print("", mathematics, "")
             out.print(views.facts_view(outcome.tree, outcome.fit, look, before=fit))

@@ -139,18 +139,26 @@ class Noise(NamedTuple):
 
 
 class NoiseModels:
-    """The kinds of noise that `--loss NAME` leaves open for a target."""
+    """The kinds of noise that `--loss NAME` leaves open for a target.
 
-    def __init__(self, y: Array, name: str = "auto", weights: Array | None = None) -> None:
+    A row counts toward the noise by its `noisiness`. Else rows on a cap, which a formula hits exactly, would make the
+    noise of the others look small.
+    """
+
+    def __init__(
+        self, y: Array, name: str = "auto", weights: Array | None = None, noisiness: Array | None = None
+    ) -> None:
         self.y, self._weights = y, np.ones(len(y)) if weights is None else weights / weights.mean()
+        self._counts = self._weights if noisiness is None else self._weights * noisiness
+        self._count = len(y) if noisiness is None else float(self._counts.sum())
         constant = [SquaredLoss(_spread(y))] * (name != "relative")
         self.losses = constant + (_relative_losses(y) if name in ("auto", "relative") else [])
         # Counting values and not rows keeps a formula from fitting the zeros of a sparse target and no more.
         self.most_far = 0 if name == "squared" else (len(np.unique(y)) + 2) // 10
         self._scaled = np.array([loss.scaled(y) for loss in self.losses])
         jacobians = np.array([math.log(loss.unit) - np.log(loss.slope(y)) for loss in self.losses])
-        self._far_nats = (_alone_nats(y) - jacobians) * self._weights
-        jacobians *= self._weights
+        self._far_nats = (_alone_nats(y) - jacobians) * self._counts
+        jacobians *= self._counts
         # Half the prior belief goes to constant noise, and a quarter to purely proportional noise.
         priors = np.log(2.0) * np.array([1, 2, 4, 4, 4])[: len(self.losses)]
         # How many rows are far, and which.
@@ -169,7 +177,7 @@ class NoiseModels:
         largest, squares[each, worst] = squares[each, worst], 0.0
         # For each loss, with none, one, two ... of the worst rows set aside.
         sums = np.cumsum(np.column_stack([squares.sum(axis=1), largest[:, ::-1]]), axis=1)[:, ::-1]
-        kept = rows - np.cumsum(np.column_stack([np.zeros(len(each)), self._weights[worst]]), axis=1)
+        kept = self._count - np.cumsum(np.column_stack([np.zeros(len(each)), self._counts[worst]]), axis=1)
         spare = kept - constants
         variances = np.maximum(sums / np.maximum(spare, 1), ROUNDING**2)
         nats = kept / 2 * np.log(2 * math.pi * variances) + spare / 2 + self._base_nats

@@ -12,10 +12,11 @@ from varimp_tui.core.results.importance import Importance
 from varimp_tui.core.results.symbolic import Estimate, Model, NoiseReport, SymbolicReport
 from varimp_tui.core.text import places
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.envelopes import noise_models, opened
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.importance import formula_importance
 from varimp_tui.expression.precision import Precision
-from varimp_tui.expression.refit import Problem, constants_of, free_constants
+from varimp_tui.expression.refit import Problem, constants_of, free_constants, signed_constants
 from varimp_tui.expression.residuals import design_effect, has_pattern
 from varimp_tui.syntax.printing import to_text
 from varimp_tui.syntax.tree import Expression, complexity, size, variables
@@ -48,7 +49,8 @@ class Yardstick(NamedTuple):
     def of(cls, tree: Expression, data: Dataset, loss: str) -> Yardstick:
         """The likeliest noise around this formula, of those that `loss` allows."""
         predicted = evaluate(tree, data.x, data.inputs)
-        noise = data.response.noise_models(loss).estimate(predicted, int(free_constants(tree, 0.5).sum()))
+        fitted = free_constants(tree, 0.5) & opened(tree, data).is_inner
+        noise = noise_models(tree, data, loss).estimate(predicted, int(fitted.sum()))
         return cls(data, noise.loss, noise.far, loss)
 
     @property
@@ -72,13 +74,16 @@ class Yardstick(NamedTuple):
     def problem(self, tree: Expression, free: Array, most_rows: int = _MOST_FITTED_ROWS) -> Problem:
         weights = np.zeros(self.data.rows)
         weights[:: -(-self.data.rows // most_rows)] = 1.0
-        return Problem(tree, self.data, self.loss, free, weights * ~self.far)
+        return Problem(tree, self.data, self.loss, free & opened(tree, self.data).is_inner, weights * ~self.far)
 
     def inflation(self, tree: Expression) -> float:
+        """Of the constants' variances: for rows that have no noise, repeat each other or weigh unequally."""
+        envelope = opened(tree, self.data).envelope
+        quiet = 1 / float(envelope.noisiness(self.data.y).mean()) if envelope else 1.0
         if (units := self.data.units()) is None and self.data.weights is None:
-            return 1.0
+            return quiet
         residuals, kept = self.loss.residuals(self.data.y, evaluate(tree, self.data.x, self.data.inputs)), ~self.far
-        return design_effect(
+        return quiet * design_effect(
             np.nan_to_num(residuals[kept]), None if units is None else units[kept], self._weights(kept)
         )
 
@@ -87,7 +92,11 @@ class Yardstick(NamedTuple):
         predicted = evaluate(tree, self.data.x, self.data.inputs)
         error = self.loss.unexplained(self.data.y[~self.far], predicted[~self.far], self._weights(~self.far))
         return Model(
-            formula=to_text(tree), complexity=complexity(tree), size=size(tree), error=error, variables=variables(tree)
+            formula=to_text(tree, names=self.data.names),
+            complexity=complexity(tree),
+            size=size(tree),
+            error=error,
+            variables=variables(tree),
         )
 
     def assessed(self, tree: Expression) -> Model:
@@ -98,7 +107,8 @@ class Yardstick(NamedTuple):
         # Whole and half exponents, and ones, are part of the form.
         problem = self.problem(tree, free_constants(tree, 0.5) & (np.abs(constants) != 1))
         errors = Precision(problem, constants, self.inflation(tree)).errors()
-        model.constants = [Estimate(value=constants[place], error=error) for place, error in errors.items()]
+        signed = signed_constants(tree)
+        model.constants = [Estimate(value=signed[place], error=error) for place, error in errors.items()]
         used = [data.names.index(name) for name in model.variables]
         scores = residuals if (weights := self._weights(kept)) is None else residuals * weights
         is_patterned = model.error > EXACT_AS_COMPUTED and has_pattern(scores, data.x[kept], used, predicted)
@@ -106,6 +116,8 @@ class Yardstick(NamedTuple):
         deviation = (
             root_mean_square(residuals, weights) * (len(residuals) / max(len(residuals) - len(errors), 1)) ** 0.5
         )
+        if (envelope := opened(tree, data).envelope) and not envelope.whole:
+            deviation /= float(np.average(envelope.noisiness(data.y), weights=data.weights)) ** 0.5
         is_floored = self.loss.is_relative and self.loss.unit >= np.abs(data.y).min()
         model.noise = NoiseReport(
             deviation=deviation * (1 if self.loss.is_relative else self.loss.unit),

@@ -75,7 +75,7 @@ def describe_columns(model: Exported, inputs: Sequence[Input], recipe: Recipe | 
             identifier += "_"
         levels = known.get(name) or tuple(dict.fromkeys(node.level for node in tested if node.name == name))
         step = steps.get(name)
-        codes = _codes(recipe) if recipe and step and not (levels or step.date_format or name in derived) else ()
+        codes = missing_codes(step, recipe) if recipe and step else ()
         columns[name] = CodeColumn(name, identifier, levels, step, derived.get(name), codes, name in known)
     return columns
 
@@ -88,5 +88,8 @@ def gist(word: str) -> float | str:
     return " ".join(word.casefold().split())
 
 
-def _codes(recipe: Recipe) -> tuple[float, ...]:
+def missing_codes(step: InputRecipe, recipe: Recipe) -> tuple[float, ...]:
+    """The numbers that stand for a gap in this column."""
+    if step.levels or step.date_format or step.name in recipe.derived:
+        return ()
     return tuple(code for code in map(gist, recipe.reading.get("na", ())) if isinstance(code, float))

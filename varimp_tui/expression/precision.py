@@ -6,12 +6,9 @@ from fractions import Fraction
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.expression.refit import Problem
-from varimp_tui.syntax.printing import number_text
+from varimp_tui.expression.refit import Problem, independent
 from varimp_tui.syntax.tree import Expression
 
-# A constant whose effect the others can mimic to within this is part of the form, and has no error of its own.
-_DEPENDENT = 1e-9
 # Floating point fixes no constant better than this.
 _FINEST = 1e-14
 
@@ -27,13 +24,7 @@ class Precision:
             return
         jacobian, self._strides = problem.jacobian(constants)
         self._basis, self._factor = np.linalg.qr(jacobian)
-        # Of two constants that repeat one another, as in 3.1/(1 + 2.7*x), the plainer is taken for form.
-        for column in np.argsort(
-            [-len(number_text(abs(value))) for value in constants[self._places].tolist()], kind="stable"
-        ):
-            tried = self._factor[:, [*self._own, column]]
-            if len(self._own) < problem.rows - 1 and np.linalg.svd(tried, compute_uv=False)[-1] > _DEPENDENT:
-                self._own.append(int(column))
+        self._own = independent(self._factor, constants[self._places], problem.rows - 1)
         error = max(problem.error(constants), problem.rounding)
         self._variance = inflation * problem.loss.dispersion(error, problem.rows - len(self._own))
 

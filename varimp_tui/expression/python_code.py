@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from varimp_tui.core.settings.data import is_time_of_day
 from varimp_tui.data.prepare.recipe import BLANK, InputRecipe, Predictor, Recipe
-from varimp_tui.expression.columns import CodeColumn, Columns, Exported, Odds, gist, trees_of
+from varimp_tui.expression.columns import CodeColumn, Columns, Exported, Odds, gist, missing_codes, trees_of
 from varimp_tui.syntax.conditions import parse_condition
 from varimp_tui.syntax.operators import OPERATORS
 from varimp_tui.syntax.printing import Piece, signed, spelt_out, written
@@ -83,13 +83,12 @@ def moments(column, form, zero, unit):
     return [since(cell) for cell in column]
 ''',
     "numbers": '''
-def numbers(column, fill=np.nan):
+def numbers(column, fill=np.nan, codes=()):
     """The cells as floats, with the fill for those that are missing."""
     cells = np.asarray(column)
     if cells.dtype.kind not in "fiub":
         cells = [np.nan if gist(cell) in MISSING else cell for cell in cells]
     values = np.asarray(cells, dtype=float)
-    codes = [code for code in MISSING if isinstance(code, float)]
     return np.where(np.isfinite(values) & ~np.isin(values, codes), values, fill).astype(float)
 ''',
     "labels": '''
@@ -191,6 +190,8 @@ class _Writer:
             form = step.date_format.replace("%.f", "").replace("%#z", "%z")
             cells = self._call("moments", cells, *map(ascii, (form, *scale)))
         arguments = [cells, ascii(list(levels))] if levels else [cells]
+        if codes := missing_codes(step or InputRecipe(name=name), self._recipe):
+            arguments.append(f"codes={codes!a}")
         if fill:
             arguments.append(f"fill={fill}")
         elif step and step.has_blank:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +10,19 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.losses import Loss, Noise, cauchy_weights
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.envelopes import noise_models, opened
 from varimp_tui.expression.evaluation import Columns, columns_of, evaluate, sensitivities, values_of
+from varimp_tui.syntax.printing import number_text
 from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, apply, fold, subtrees, with_leaves
 
 # In units of the squared singular values of a Jacobian whose columns have length 1.
 _DAMPINGS = (1e-20, *(10.0**power for power in range(-14, 5)))
 # A fit has converged when a full Gauss–Newton step promises less than this share of the squared error.
 _TOLERANCE = 1e-8
+# A constant whose effect the others can mimic to within this is part of the form, and has no error of its own.
+_DEPENDENT = 1e-9
+# Fits whose codes for the target differ by fewer nats are equally good.
+_AS_GOOD = 0.01
 _STEPS, _REWEIGHTINGS = 300, 4
 UNCONVERGED = "The fit did not converge, so other constants may fit better. Start from others, or simplify the formula."
 
@@ -27,15 +34,42 @@ class Refit(NamedTuple):
     noise: Noise | None = None
 
 
-def refit(tree: Expression, data: Dataset, loss: str = "squared", free: Array | None = None) -> Refit:
+def refit(tree: Expression, data: Dataset, loss: str = "squared", step: float = 1.0) -> Refit:
     """The same shape with the constants that fit best nearby, under the likeliest noise that `loss` allows.
 
-    By default all constants are `free` but whole exponents. Rows on which the formula is undefined are left out.
+    Exponents that are whole `step`s stay as written. So do pi, the target's floor and cap, and a constant that only
+    repeats another, like the 1 in c/(1 + k*x). Rows on which the formula is undefined are left out.
     """
     data = data.take(np.isfinite(evaluate(tree, data.x, data.inputs)))
     if not data.rows:
         return Refit(tree, converged=False)
-    models, free = data.response.noise_models(loss), free_constants(tree) if free is None else free
+    envelope, _, is_inner = opened(tree, data)
+    # The 1 above a logistic curve that the user wrote may be a first guess at its height.
+    free = free_constants(tree, step) & (is_inner | bool(envelope.whole))
+    best = _refit(tree, data, loss, free)
+    if free.sum() < 2 or best.noise is None:
+        return best
+    # At both ends of the fit, since 0*exp(1*x) or 0*0*x hides what a constant does.
+    problem, typed = Problem(tree, data, best.noise.loss, free, np.ones(data.rows)), constants_of(tree)
+    factors = (np.linalg.qr(problem.jacobian(constants)[0]).R for constants in (constants_of(best.tree), typed))
+    own = np.flatnonzero(free)[max((independent(factor, typed[free], data.rows) for factor in factors), key=len)]
+    if len(own) == free.sum():
+        return best
+    plainer = _refit(tree, data, loss, np.isin(np.arange(len(free)), own))
+    return plainer if _nats(plainer) <= _nats(best) + _AS_GOOD else best
+
+
+def independent(factor: Array, constants: Array, most: int) -> list[int]:
+    """Columns of a Jacobian's triangular factor. Of two constants that repeat one another, the plainer is left out."""
+    own: list[int] = []
+    for column in np.argsort([-len(number_text(abs(value))) for value in constants.tolist()], kind="stable"):
+        if len(own) < most and np.linalg.svd(factor[:, [*own, column]], compute_uv=False)[-1] > _DEPENDENT:
+            own.append(int(column))
+    return own
+
+
+def _refit(tree: Expression, data: Dataset, loss: str, free: Array) -> Refit:
+    models = noise_models(tree, data, loss)
 
     def fitted(start: Expression, under: Loss, weights: Array) -> Refit:
         problem = Problem(start, data, under, free, weights)
@@ -95,13 +129,33 @@ def constants_of(tree: Expression) -> Array:
     return np.array([node.value for node in subtrees(tree) if isinstance(node, Constant)], dtype=float)
 
 
+def signed_constants(tree: Expression) -> Array:
+    """As `constants_of`, but the first number among the factors of a subtracted or negated term takes its sign."""
+    values, signs = list[float](), [1.0]
+    # Each subtree with the term whose factor it is, as a place in `signs`. Place 0 is for no term.
+    pending = [(tree, 0)]
+    while pending:
+        node, term = pending.pop()
+        if isinstance(node, Constant):
+            values.append(node.value * signs[term])
+            signs[term] = 1.0
+        elif isinstance(node, Apply):
+            terms = {"mul": [term, term], "div": [term, 0]}.get(node.operator, [0] * len(node.operands))
+            if node.operator in ("sub", "neg"):
+                signs.append(-signs[term] if node.operator == "neg" else -1.0)
+                terms[-1] = len(signs) - 1
+                signs[term] = 1.0 if node.operator == "neg" else signs[term]
+            pending += reversed(list(zip(node.operands, terms, strict=True)))
+    return np.array(values, dtype=float)
+
+
 def free_constants(tree: Expression, step: float = 1.0) -> Array:
-    """For each constant, from left to right, whether it may change: all but the exponents that are whole `step`s."""
+    """For each constant, from left to right, whether it may change: all but pi, and exponents of whole `step`s."""
     free, pending = [], [(tree, False)]
     while pending:
         node, is_exponent = pending.pop()
         if isinstance(node, Constant):
-            free.append(not (is_exponent and node.value % step == 0))
+            free.append(not (is_exponent and node.value % step == 0) and abs(node.value) != math.pi)
         elif isinstance(node, Apply):
             pending += [(part, node.operator == "pow" and place == 1) for place, part in enumerate(node.operands)][::-1]
     return np.array(free, dtype=bool)
@@ -184,5 +238,5 @@ class Problem:
 
     def tidied(self, constants: Array) -> Array:
         """10 for 9.999999999999998, where the fit is as good."""
-        short = np.array([float(f"{value:.12g}") for value in constants])
-        return short if self.error(short) <= max(self.error(constants), self.rounding) else constants
+        short = np.where(self.free, [float(f"{value:.12g}") for value in constants], constants)
+        return short if self.error(short) <= max(self.error(constants) * (1 + 1e-12), self.rounding) else constants

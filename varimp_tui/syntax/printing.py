@@ -2,9 +2,10 @@
 
 import json
 import keyword
+import math
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from varimp_tui.syntax.operators import CONSTANTS, OPERATORS, RESERVED, Binding, Operator
@@ -19,8 +20,15 @@ class Piece(NamedTuple):
     binding: Binding = Binding.ATOM
 
 
-def to_text(tree: Expression, digits: int | None = None) -> str:
-    """Python's syntax, which `parse` reads back as the same tree. `digits` rounds the constants, for display."""
+def to_text(tree: Expression, digits: int | None = None, names: Collection[str] | None = None) -> str:
+    """Python's syntax, which `parse` reads back as the same tree. `digits` rounds the constants, for display.
+
+    A column called pi would take that word, so it is written only for display, or given `names` that lack it.
+    """
+    writes_pi = digits is not None or (names is not None and "pi" not in names)
+
+    def leaf(node: Leaf) -> Piece:
+        return Piece("pi") if writes_pi and node == Constant(math.pi) else signed(leaf_text(node, digits))
 
     def branch(node: Apply, operands: list[Piece]) -> Piece:
         if node.operator == "neg" and isinstance(node.operands[0], Constant):
@@ -28,7 +36,7 @@ def to_text(tree: Expression, digits: int | None = None) -> str:
             return Piece(f"-({operands[0].text})", Binding.SIGN)
         return written(OPERATORS[node.operator], operands)
 
-    return fold(tree, lambda leaf: signed(leaf_text(leaf, digits)), branch).text
+    return fold(tree, leaf, branch).text
 
 
 def leaf_text(leaf: Leaf, digits: int | None = None) -> str:

@@ -1,5 +1,7 @@
 """A formula as MathML, which browsers typeset without scripts or fonts of ours."""
 
+import math
+
 from markupsafe import Markup
 
 from varimp_tui.core.text import visible
@@ -58,6 +60,8 @@ def _leaf(leaf: Leaf) -> Piece:
         return Piece(_name(leaf.name))
     if not isinstance(leaf, Constant):
         return Piece(_fenced(f"{_name(leaf.name)}<mo>=</mo>{_name(leaf.level)}", "[", "]"))
+    if leaf.value == math.pi:
+        return Piece("<mi>π</mi>")
     figure, _, power = number_text(abs(leaf.value), _DIGITS).partition("e")
     text = _NEGATIVE * (leaf.value < 0) + f"<mn>{figure}</mn>"
     if power:

@@ -113,9 +113,9 @@ def kind_sentence(model: Model, loss: str) -> str:
 
 
 def estimate_text(estimate: Estimate) -> str:
-    """A search has rounded its constants already, and they read as in its formula. A bare refit has not."""
+    """A search has rounded its constants already, and they read as in its formula. A refit has not."""
     value, error, digits = estimate.value, estimate.error, 8
-    if float(f"{value:.12g}") != value and 0 < error < math.inf:
+    if float(f"{value:.10g}") != value and 0 < error < math.inf:
         digits = max(2, min(digits, 2 + math.floor(math.log10(abs(value))) - math.floor(math.log10(error))))
     return f"{number_text(value, digits)} ± {brief(error, 2)}"
 
