@@ -1,5 +1,7 @@
 """Odds for an input, and the p-values that they stand for."""
 
+from __future__ import annotations
+
 import math
 from typing import NamedTuple
 
