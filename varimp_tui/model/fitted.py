@@ -76,6 +76,8 @@ class Layout:
     # The weight of the terms in a prediction, and of each forest.
     weights: tuple[float, ...]
     is_of_classes: bool
+    # What is added to every prediction of a log.
+    level: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +108,13 @@ class Model:
         weight, *weights = self.layout.weights
         own = x[:, self.drivers], None if gaps is None else gaps[:, self.drivers]
         by_forests = sum(one * forest.predict(*own) for one, forest in zip(weights, self.forests, strict=True))
-        return weight * self.by_terms(x, gaps) + by_forests
+        found = weight * self.by_terms(x, gaps) + by_forests + self.layout.level
+        return found if self.layout.is_of_classes else np.clip(found, *self.bounds)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """Of a number: its floor and cap, which a forest of the terms' errors knows nothing of."""
+        return self.sums[0].form.link.ends[0], self.sums[-1].form.link.ends[1]
 
     def by_terms(self, x: Array, gaps: Array | None) -> Array:
         cells = self.cells(x, gaps)

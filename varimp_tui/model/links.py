@@ -42,6 +42,13 @@ class Link:
     # No sum is believed beyond these.
     limits: tuple[float, float] = (-1e9, 1e9)
 
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The least and the greatest value that it can give."""
+        low = -np.inf if self.scale == "linear" else self.base
+        high = self.base + self.unit if self.scale == "logit" else np.inf
+        return self.floor[1] if self.floor else low, self.cap[1] if self.cap else high
+
     def mean(self, sums: Array) -> Array:
         sums = np.clip(sums, *self.limits)
         return sum((self.value(sums + offset) for offset in self.offsets), np.zeros(len(sums))) / len(self.offsets)

@@ -4,6 +4,7 @@ Terms never stop paying there, and which ones are in says little. A forest finis
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -15,8 +16,9 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.model.families import Bernoulli, Normal
 from varimp_tui.model.fit import Fit
 from varimp_tui.model.links import pulled_in
+from varimp_tui.model.noise import Noise
 from varimp_tui.model.odds import Support, enough_for, p_of_gain
-from varimp_tui.model.search import is_full
+from varimp_tui.model.search import climbed, is_full, moved
 from varimp_tui.model.terms import inputs_in
 from varimp_tui.model.trees import small_forest, unseen
 
@@ -55,10 +57,7 @@ class Elimination:
         return self._tried(frozenset(columns))[1]
 
     def _pool(self, favourites: int) -> frozenset[int]:
-        """Where neighbours are alike, a forest favours whatever marks them, so only the fit's inputs count."""
-        return self._fit.inputs.union(
-            () if self._data.serial else self._ranked(range(len(self._data.inputs)))[:favourites]
-        )
+        return self._fit.inputs.union(self._ranked(range(len(self._data.inputs)))[:favourites])
 
     def _loss(self, columns: Iterable[int]) -> float:
         return float(np.average(self._tried(frozenset(columns))[0] ** 2, weights=self._data.weights))
@@ -70,21 +69,28 @@ class Elimination:
         if noise.intraclass > _SHARED * (data.groups is not None) or (noise.autoregression and not data.serial):
             return False
         basis = fit.problem.basis
-        if (
-            data.rows < FEWEST_ROWS
-            or basis.adjustments
-            or inputs_in(basis.unit_levels) & fit.inputs
-            or (data.serial and not fit.inputs)
-        ):
+        if data.rows < FEWEST_ROWS or basis.adjustments or inputs_in(basis.unit_levels) & fit.inputs:
             return False
-        misses = (self._target - _comparable(fit, fit.held_out(data.folds(10, 0)))[1]) ** 2
+        if data.serial and not fit.inputs:
+            return False
+        # Terms that were fitted to the changes between neighbours are no fair match for a forest of the rows.
+        own = climbed(moved(fit, noise=Noise(), units=None), basis.mask(fit.inputs), 1) if data.serial else fit
+        misses = (self._target - _comparable(own, own.held_out(data.folds(10, 0)))[1]) ** 2
         if (left := np.average(misses, weights=data.weights)) < _NEARLY_EXACT * self._target.var():
             return False
         given = self._pool(FAVOURITES)
         errors = self._tried(given)[0] ** 2
-        if is_full(fit):
-            return bool(self._loss(given) < TOLERANCE * left)
-        return bool(self._loss(given) < ROUGH * left) and p_of_gain(data, misses - errors, data.units()) < _SURELY
+        if self._loss(given) >= (TOLERANCE if is_full(fit) else ROUGH) * left:
+            return False
+        is_sure = is_full(fit) or p_of_gain(data, misses - errors, data.units()) < _SURELY
+        return is_sure and (not data.serial or self._holds_in_stretches(sorted(given)))
+
+    def _holds_in_stretches(self, columns: list[int]) -> bool:
+        """Where neighbours are alike, a forest may only have learnt to find them. It must do as well without them."""
+        data, target = replace(self._data, ordered=True, serial=False), self._target
+        by_forest = unseen(data, columns, small_forest(data, columns, target))
+        by_terms = _comparable(self._fit, self._fit.held_out(data.folds(10, 0)))[1]
+        return bool(np.sum((target - by_forest) ** 2) < TOLERANCE * np.sum((target - by_terms) ** 2))
 
     def drivers(self, enough: float) -> dict[int, Support]:
         """The last to go comes first."""

@@ -16,6 +16,7 @@ from varimp_tui.model.evidence import Pool
 from varimp_tui.model.families import Bernoulli, Normal
 from varimp_tui.model.fit import Fit, root_of
 from varimp_tui.model.fitted import Layout, Model, TermSum, expected
+from varimp_tui.model.level import lasting
 from varimp_tui.model.links import Link, Reading, pulled_in
 from varimp_tui.model.prior import FEW_LEVELS, USUAL_VARIANCE, Prior
 from varimp_tui.model.search import climbed, improved
@@ -71,13 +72,22 @@ class Training:
         helping = [(weight, fitted.forest) for weight, fitted in zip(weights[1:], self._forests, strict=True) if weight]
         axes = {column: basis.axis(column) for column in self.drivers}
         shares = (float(weights[0]), *(float(weight) for weight, _ in helping))
-        layout = Layout(tuple(self.drivers), axes, tuple(each.form for each in sums), shares, bool(self.data.classes))
+        forms = tuple(each.form for each in sums)
+        layout = Layout(tuple(self.drivers), axes, forms, shares, bool(self.data.classes), self.level)
         return Model(self.data.inputs, layout, sums, tuple(forest for _, forest in helping))
 
     @property
     def held_out(self) -> Array:
         """For every row, the prediction of the model as it would be without that row."""
         return self._blend[1]
+
+    @cached_property
+    def level(self) -> float:
+        """How far a log has lately run above the model, where its past shows that such a lead lasts."""
+        data, seen = self.data, self.fits[0].problem.weights > 0
+        if data.times is None or data.classes or any(data.inputs[column].is_time for column in self.drivers):
+            return 0.0
+        return lasting((self._clean - self.held_out)[seen][np.argsort(data.times[seen], kind="stable")])
 
     @property
     def forest_share(self) -> float:

@@ -41,6 +41,7 @@ class DriverExplainer:
         )
         # The mean prediction.
         self.baseline = float(model.layout.weights[0] * self._own(model.expected(list(self._sums))).mean() + by_forests)
+        self.baseline += model.layout.level
 
     def contributions(self, x: Array, gaps: Array | None = None) -> Array:
         """Rows × drivers. With the baseline, a row sums to its prediction."""
@@ -50,6 +51,12 @@ class DriverExplainer:
         for weight, forest in zip(model.layout.weights[1:], self._forests, strict=True):
             found += weight * forest.contributions(
                 x[:, model.drivers], None if gaps is None else gaps[:, model.drivers]
+            )
+        if not model.layout.is_of_classes:
+            # What a floor or cap cuts off comes out of each contribution by its size.
+            whole, sizes = self.baseline + found.sum(axis=1, keepdims=True), np.abs(found)
+            found += (np.clip(whole, *model.bounds) - whole) * (
+                sizes / np.maximum(sizes.sum(axis=1, keepdims=True), 1e-300)
             )
         return found
 

@@ -68,7 +68,8 @@ def predict_ahead(data: Dataset, choices: Sequence[Choice], folds: int, fold: in
     sample, drivers, parts = sample_of(data), named_by(choices), sample_of(data).folds(folds, 0)
     seen = parts < fold
     fits = [finished(sample, choice.refitted(sample, seen), drivers, 0) for choice in choices]
-    return {"held_out": Training(sample, fits, drivers, seen).held_out[parts == fold]}
+    training = Training(sample, fits, drivers, seen)
+    return {"held_out": training.held_out[parts == fold] + training.level}
 
 
 def _chosen_again(sample: Dataset, choice: Choice, rest: Array, formulas: Sequence[str]) -> Fit:

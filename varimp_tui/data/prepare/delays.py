@@ -23,7 +23,7 @@ from varimp_tui.data.clock import Clock, Track
 _SETTLINGS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24)
 _MOST_INPUTS, _SHORTLIST, _PASSES, _HIGHEST_ORDER = 12, 3, 2, 6
 # In nats: what any delay costs beyond its choice, what a bend costs, and what an input must gain beyond all costs.
-_DELAY_COST, _BEND_COST, _ENOUGH = 1.0, 3.0, 2.0
+_DELAY_COST, _BEND_COST, _ENOUGH = 1.0, 3.0, 4.0
 
 
 class Found(NamedTuple):

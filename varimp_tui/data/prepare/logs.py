@@ -32,6 +32,10 @@ _TELLING = 8.0
 _RESEMBLE, _CLEAR, _WANDER = 0.2, 3.0, 0.5
 # A line whose past leaves less than this share of it is a smooth curve, and no measurement.
 _SMOOTH = 1e-5
+# While fewer neighbours than this tell as much as one row, false drivers stay about as rare as --alpha says.
+_MEMORY = 1.75
+# A filter is tried on so many stretches, with so many lines for an input, and may add this share to their error.
+_STRETCHES, _CURVE, _LOST = 24, 3, 0.05
 # So many of a sorted column's steps go one way.
 _SORTED = 0.9
 
@@ -83,14 +87,12 @@ def is_log(data: Dataset, delays: Mapping[str, Found], has_dates: bool) -> bool:
 
 
 def is_serial(data: Dataset) -> bool:
-    """Whether neighbours in a table without a time resemble each other, in the inputs and in what those leave.
+    """Whether neighbours in a table without a time are so alike that chance could pass for evidence.
 
-    Not if the table was only sorted.
+    Both an input and what the inputs leave of the target must resemble their neighbours, and not by a sort.
     """
-    if data.rows < FEWEST_ROWS:
-        return False
-    head, depths = slice(2000), np.arange(min(data.rows, 2000))
-    if not _resemble(ranks_of(data.y[head])[None], depths):
+    depths = np.arange(min(data.rows, 2000))
+    if data.rows < FEWEST_ROWS or not _resemble(ranks_of(data.y[depths])[None], depths, 2):
         return False
     glance = Glance(data, in_order=True)
     x, depths = ranks_of_lines(glance.x[glance.leaders]), np.arange(len(glance.rows))
@@ -105,7 +107,40 @@ def is_serial(data: Dataset) -> bool:
     if (data.classes and np.count_nonzero(steps[-1]) < 10 + len(data.classes)) or is_key[:-1].all():
         return False
     others = glance.left_by([harmonics(line, 8) for line in lines[is_key][:3]], x[~is_key[:-1]])
-    return bool(carry(others, depths).max() > _WANDER) and _resemble(glance.rest, depths)
+    # In a short table, curves of wandering inputs can draw much of what the target's own wandering has done.
+    left = glance.rest if len(y) > _FEWEST_SOUGHT / 2 else glance.left_by([x[: len(y) // 10]], glance.scores)
+    if carry(others, depths).max() < _WANDER or not _resemble(left, depths, 2):
+        return False
+    memory = 2 * np.max(_autocorrelations(others) @ _autocorrelations(left).T) - 1
+    # Where memory is long, a stretch has no rows to be tested on that its neighbours have not given away.
+    return bool(memory > _MEMORY) and not (len(y) > 2 * _STRETCHES * memory and _filter_loses(glance))
+
+
+def _filter_loses(glance: Glance) -> bool:
+    """Whether curves that are fitted to what is fresh in each row predict other stretches clearly worse than plain ones.
+
+    Then it is no noise that neighbours share. The file may be sorted by the target piece by piece (after Hausman).
+    """
+    y, blocks = glance.scores[0], [glance.curves(column)[:_CURVE] for column in glance.leaders]
+    design = np.vstack([np.ones(len(y)), *blocks])[: len(y) // 10]
+    noise = Autoregression.of(glance.left_by([design], y[None])[0], np.arange(len(y)))
+    stretches, losses = np.array_split(np.arange(len(y)), _STRETCHES), []
+    for lines, target in (design, y), (noise.whiten(design), noise.whiten(y)):
+        gram, pull = lines @ lines.T + 1e-6 * np.eye(len(lines)), lines @ target
+        fits = (
+            np.linalg.solve(gram - lines[:, own] @ lines[:, own].T, pull - lines[:, own] @ target[own])
+            for own in stretches
+        )
+        losses.append([np.sum((y[own] - fit @ design[:, own]) ** 2) for fit, own in zip(fits, stretches, strict=True)])
+    lost = np.subtract(*losses[::-1])
+    return bool(lost.mean() > _CLEAR * lost.std() / len(lost) ** 0.5 and lost.sum() > _LOST * np.sum(losses[0]))
+
+
+def _autocorrelations(lines: Array) -> Array:
+    """From lag 0 up to a tenth of the rows."""
+    rows = lines.shape[1]
+    found = np.fft.irfft(np.abs(np.fft.rfft(lines - lines.mean(axis=1, keepdims=True), 2 * rows)) ** 2)[:, : rows // 10]
+    return np.asarray(found / np.maximum(found[:, :1], 1e-300))
 
 
 def with_delays(table: Table, lags: Lags, delays: Mapping[str, Delay]) -> Table:
