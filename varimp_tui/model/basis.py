@@ -69,6 +69,12 @@ class Basis(Cells):
         return [(self.plain(column),) for column, each in enumerate(self.inputs) if each.is_unit]
 
     @cached_property
+    def drifts(self) -> list[Term]:
+        """The line and the cycles of a log's time."""
+        times = [(column, each.cycles) for column, each in enumerate(self.inputs) if each.is_time]
+        return [(shape(column, kind),) for column, cycles in times for kind in ("line", *cycles)]
+
+    @cached_property
     def adjustments(self) -> list[Term]:
         """The terms that every model has."""
         return [(self.plain(column),) for column, each in enumerate(self.inputs) if each.is_adjusted]

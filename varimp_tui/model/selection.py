@@ -1,6 +1,7 @@
 """The choice of a target's scale, its noise, its terms and so its drivers, on one set of rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,10 @@ from varimp_tui.model.basis import basis_of
 from varimp_tui.model.fit import Fit, Problem
 from varimp_tui.model.formulas import formula_terms
 from varimp_tui.model.links import SCALE_COST, Reading
+from varimp_tui.model.noise import Noise
 from varimp_tui.model.odds import Support, enough_for
 from varimp_tui.model.parts import HURDLE, Part, may_be_hurdle, readings_of, row_weights
-from varimp_tui.model.prior import Prior
+from varimp_tui.model.prior import USUAL_VARIANCE, Prior
 from varimp_tui.model.proposals import Screen
 from varimp_tui.model.rivals import Rivals
 from varimp_tui.model.rough import Elimination
@@ -22,6 +24,18 @@ from varimp_tui.model.spread import with_noise
 
 # Scales within so many nats of the best get one more round before the choice.
 _CLOSE = 30.0
+
+
+def with_drift(fit: Fit, data: Dataset) -> list[Fit]:
+    """Of a log: with a line and the cycles of its time, and the noise that they leave.
+
+    Noise that was fitted first has taken a steady drift for its own wandering, and would hide it.
+    """
+    terms = [term for term in fit.problem.basis.drifts if term not in fit.variances]
+    if not terms:
+        return []
+    drifting = Fit(replace(fit.problem, noise=Noise()), fit.variances | dict.fromkeys(terms, USUAL_VARIANCE + 2))
+    return [with_noise(with_noise(drifting, data), data)]
 
 
 def first_fit(data: Dataset, part: Part) -> Fit:
@@ -37,6 +51,7 @@ def first_fit(data: Dataset, part: Part) -> Fit:
             with_noise(empty, data),
             *[empty] * bool(data.groups is not None and data.groups.max() < data.rows / 2),
         ]
+        starts += with_drift(empty, data)
         fits = (with_noise(improved(fit, [*Screen(fit, every).singles()]), data) for fit in starts)
         return unmasked(likeliest(climbed(fit, every, 1) for fit in fits), every)
 
@@ -48,6 +63,7 @@ def first_fit(data: Dataset, part: Part) -> Fit:
 def searched(data: Dataset, fit: Fit) -> Fit:
     every = np.ones(len(data.inputs), bool)
     fit = climbed(fit, every, scans=True)
+    fit = likeliest([fit, *map(improved, with_drift(fit, data))])
     if (other := with_noise(fit, data, may_be_uneven=True)).score > fit.score + 1 and not is_full(fit):
         other = climbed(improved(other), every, 3, scans=True)
     return other

@@ -18,6 +18,8 @@ from varimp_tui.prediction.novelty import Neighbours
 MODELS = {"drivers": "verdict", "forest": "forest", "formula": "symbolic"}
 # A missing cell is given so many of its column's values. With the second number of gaps, errors show their cost.
 _TRIED_VALUES, _GAPS_TO_LEARN = 40, 10
+# The next rows of a log are those within this share of its length.
+_NEXT = 0.5
 
 
 class Explains(Protocol):
@@ -46,11 +48,12 @@ class Predictor:
         """Rows × `columns`: whether a value lies beyond the training range."""
         ranges = [(values.min(), values.max()) for values in (self.data.x[:, column] for column in self.columns)]
         low, high = np.reshape(ranges, (-1, 2)).T
+        high = high + np.where([self.data.inputs[at].is_time for at in self.columns], _NEXT * (high - low), 0)
         return (x[:, self.columns] < low) | (x[:, self.columns] > high)
 
     @cached_property
     def neighbours(self) -> Neighbours:
-        return Neighbours(self.data, self.columns)
+        return Neighbours(self.data, [column for column in self.columns if not self.data.inputs[column].is_time])
 
     def sway(self, x: Array, gaps: Array | None, level: float) -> Array:
         """2 × rows: how far down and up a prediction may move with missing cells that training rows seldom lacked."""

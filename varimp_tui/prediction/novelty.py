@@ -7,7 +7,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.data.dataset import Dataset
 
-_MOST_CELLS, _PROBES, _BLOCK = 2_000_000, 1000, 1000
+_MOST_CELLS, _PROBES, _BLOCK, _STRETCHES = 2_000_000, 1000, 1000, 3
 # A row is unusual if it lies this much further from its nearest neighbour than this share of the training rows do.
 _MARGIN, _USUAL = 1.1, 0.99
 # No direction counts as thinner than this share of a column's variance. Of more numbers, each is taken alone.
@@ -37,7 +37,12 @@ class Neighbours:
             variances, axes = np.linalg.eigh(np.cov(self._places(x)[0].T))
             self._turn = axes / np.sqrt(variances + _THINNEST)
         self._known = self._places(x)
-        if len(x) > 1:
+        if data.ordered and (later := data.stretches(_STRETCHES) == _STRETCHES - 1).any():
+            # A row of a log is close to the one before it, as the next rows will not be.
+            known, self._known = self._known, self._places(data.x[~later][:: -(-data.rows // len(x))])
+            distances = self._nearest(self._places(data.x[later][:: -(-int(later.sum()) // _PROBES)]), -1)
+            self._known, self._limit = known, _MARGIN**2 * np.quantile(distances, _USUAL)
+        elif len(x) > 1:
             self._limit = _MARGIN**2 * np.quantile(self._nearest(self._places(x[:_PROBES]), -1, own=True), _USUAL)
 
     def are_unusual(self, x: Array) -> Array:

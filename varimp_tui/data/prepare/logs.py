@@ -117,7 +117,7 @@ def is_serial(data: Dataset) -> bool:
 
 
 def _filter_loses(glance: Glance) -> bool:
-    """Whether curves that are fitted to what is fresh in each row predict other stretches clearly worse than plain ones.
+    """Whether curves fitted to what is fresh in each row predict other stretches clearly worse than plain ones.
 
     Then it is no noise that neighbours share. The file may be sorted by the target piece by piece (after Hausman).
     """
@@ -132,7 +132,7 @@ def _filter_loses(glance: Glance) -> bool:
             for own in stretches
         )
         losses.append([np.sum((y[own] - fit @ design[:, own]) ** 2) for fit, own in zip(fits, stretches, strict=True)])
-    lost = np.subtract(*losses[::-1])
+    lost = np.array(losses[1]) - losses[0]
     return bool(lost.mean() > _CLEAR * lost.std() / len(lost) ** 0.5 and lost.sum() > _LOST * np.sum(losses[0]))
 
 
