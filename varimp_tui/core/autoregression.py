@@ -12,6 +12,8 @@ from varimp_tui.core.arrays import Array
 HIGHEST_ORDER = 16
 # Each weight needs so many rows. A partial correlation stays this far below 1.
 _ROWS_FOR_WEIGHT, _STATIONARY = 20, 0.9999
+# Over the rows: about how far the sum of the weights may fall short, beside a drift and some inputs.
+_UNDERSTATED = 30
 
 
 def depths_in(segments: Array) -> Array:
@@ -33,7 +35,9 @@ class Autoregression:
     def of(cls, errors: Array, depths: Array, known: Array | None = None, most: int = HIGHEST_ORDER) -> Autoregression:
         """Of the order that Akaike's criterion picks, fitted to the rows of the mask `known`."""
         own = depths if known is None else depths_in(np.cumsum((depths == 0) | ~np.roll(known, 1) | ~known))
-        longest = min(most, max(len(errors) // _ROWS_FOR_WEIGHT, 1), int(np.median(own[own > 0])) if own.any() else 0)
+        longest = min(
+            most, max(len(errors) // _ROWS_FOR_WEIGHT, 1), int(np.median(own[own > 0])) // 3 + 1 if own.any() else 0
+        )
         if len(rows := np.flatnonzero(own >= longest)) <= 2 * longest or not longest:
             return cls(np.empty(0), depths)
         lines = errors[rows - np.arange(longest + 1)[:, None]]
@@ -42,8 +46,8 @@ class Autoregression:
         left = np.array([max(1 - each @ gram[1 : len(each) + 1, 0] / gram[0, 0], 1e-12) for each in fits])
         order = int(np.argmin(len(rows) * np.log(left) + 2 * np.arange(longest + 1)))
         if (weights := fits[order]).sum() > 0.5:
-            # A short series understates how far it can drift, so the slowest changes are trusted half as much.
-            weights = weights + (1 - weights.sum()) / 2 / order
+            # A short series understates how far it can drift, so the slowest changes are trusted less: down to half.
+            weights = weights + min((1 - weights.sum()) / 2, _UNDERSTATED / len(rows)) / order
         return cls(weights, depths, float(left[order]))
 
     @cached_property

@@ -74,11 +74,6 @@ class Basis(Cells):
         times = [(column, each.cycles) for column, each in enumerate(self.inputs) if each.is_time]
         return [(shape(column, kind),) for column, cycles in times for kind in ("line", *cycles)]
 
-    @cached_property
-    def adjustments(self) -> list[Term]:
-        """The terms that every model has."""
-        return [(self.plain(column),) for column, each in enumerate(self.inputs) if each.is_adjusted]
-
     def allows(self, term: Term) -> bool:
         """A log's time has only shapes that can be carried on past its end. A date's waves are its cycles."""
         for each in (each for each in term if each.kind not in ("formula", "guess", *CYCLES)):

@@ -48,7 +48,7 @@ class Pool:
         self.total, self.least = self.rows * fit.variance + explained @ explained, 1e-4 * self.rows * fit.variance
         self.prior, self.tallies = problem.prior, problem.prior.tallies(self.terms, self.widths.tolist())
         self.is_kept = np.array(
-            [term in problem.prior.kept or term in problem.basis.adjustments for term in self.terms], bool
+            [term in problem.prior.kept or term in problem.prior.required for term in self.terms], bool
         )
         self.barred = np.where(family.largest_variance >= VARIANCES, 0, np.inf)
 

@@ -80,7 +80,7 @@ class Fit:
     def __init__(
         self, problem: Problem, variances: Mapping[Term, int], earlier: Fit | None = None, gram: Array | None = None
     ) -> None:
-        if absent := [term for term in problem.basis.adjustments if term not in variances]:
+        if absent := [term for term in problem.prior.required if term not in variances]:
             variances, gram = {**variances, **dict.fromkeys(absent, USUAL_VARIANCE)}, None
         self.problem, self.variances, self.inputs = problem, dict(variances), inputs_in(variances)
         blocks = [problem.columns(term) for term in ((), *variances)]

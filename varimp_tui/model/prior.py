@@ -58,6 +58,14 @@ class Prior:
     most_inputs: int = MOST_INPUTS
     # Beside those that are kept.
     most_columns: int = MOST_COLUMNS
+    # The levels of units, once they are known to differ.
+    levels: tuple[Term, ...] = ()
+
+    @cached_property
+    def required(self) -> list[Term]:
+        """The terms that every model has."""
+        basis = self.basis
+        return [*self.levels, *((basis.plain(column),) for column, each in enumerate(basis.inputs) if each.is_adjusted)]
 
     @cached_property
     def input_costs(self) -> Array:

@@ -32,6 +32,8 @@ _SAME = 0.99
 TWIN_MARGIN, MOST_TWINS = 2.5, 8
 # A slight effect of an input that follows another may only be mending a bent shape, and needs so many nats more.
 _TIED_DOUBT = 3.0
+# How long noise remembers is itself estimated, which costs so many nats of certainty.
+_MEMORY_DOUBT = 1.5
 # Odds beyond so many nats are not worked out again when another input leaves.
 BEYOND_DOUBT = 20.0
 # In a model with more columns or inputs than these, only the checks that can change much are made.
@@ -51,10 +53,10 @@ class Rivals:
     def settle(self) -> dict[int, Support]:
         """Challenge every input of `fit`, and put out those that fail, until all stand."""
         standing: dict[int, Support] = {}
-        adjusted = dict.fromkeys(inputs_in(self._basis.adjustments), Support(np.inf))
+        required = dict.fromkeys(inputs_in(self.fit.problem.prior.required), Support(np.inf))
         takeovers = 2 * len(self.fit.inputs) + 4
         while True:
-            standing |= adjusted
+            standing |= required
             if waiting := self.fit.inputs - standing.keys():
                 now, before = Pool(self.fit).subset(self.fit.variances), self.fit.inputs
                 column = min(sorted(waiting), key=now.missed)
@@ -136,6 +138,9 @@ class Rivals:
         leads |= {one: min(leads.get(one, np.inf), fit.score - rival.score) for one in tied if one in rival.inputs}
         twins = tuple(other for other in tied if leads.get(other, np.inf) < margin)
         log_odds, adds = fit.score - alone.score, alone.unexplained - fit.unexplained
+        if fit.problem.noise.autoregression:
+            # An input that changes slowly does little from one row to the next, however much it does in all.
+            log_odds, adds = log_odds - _MEMORY_DOUBT, max(adds, float(np.var(fit.plain_sums - alone.plain_sums)))
         if adds < NEGLIGIBLE and self._is_normal and self._guesser.only_mends(fit, alone, column):
             return Support(0.0)
         if log_odds < BEYOND_DOUBT and (len(fit.design) < _FEW_COLUMNS or fit.problem.noise.is_shared):

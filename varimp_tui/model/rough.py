@@ -4,7 +4,6 @@ Terms never stop paying there, and which ones are in says little. A forest finis
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -16,9 +15,8 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.model.families import Bernoulli, Normal
 from varimp_tui.model.fit import Fit
 from varimp_tui.model.links import pulled_in
-from varimp_tui.model.noise import Noise
 from varimp_tui.model.odds import Support, enough_for, p_of_gain
-from varimp_tui.model.search import climbed, is_full, moved
+from varimp_tui.model.search import is_full
 from varimp_tui.model.terms import inputs_in
 from varimp_tui.model.trees import small_forest, unseen
 
@@ -56,9 +54,6 @@ class Elimination:
     def _ranked(self, columns: Iterable[int]) -> list[int]:
         return self._tried(frozenset(columns))[1]
 
-    def _pool(self, favourites: int) -> frozenset[int]:
-        return self._fit.inputs.union(self._ranked(range(len(self._data.inputs)))[:favourites])
-
     def _loss(self, columns: Iterable[int]) -> float:
         return float(np.average(self._tried(frozenset(columns))[0] ** 2, weights=self._data.weights))
 
@@ -66,36 +61,26 @@ class Elimination:
         """Whether a forest's error is clearly below the fit's or, where terms never stop paying, about as low."""
         data, fit, noise = self._data, self._fit, self._fit.problem.noise
         # A forest would learn what a unit or a stretch of time shares, and credit it to any input that marks them.
-        if noise.intraclass > _SHARED * (data.groups is not None) or (noise.autoregression and not data.serial):
-            return False
+        # Neighbours that are merely alike leave a table rough if terms never stop paying even without what they share.
+        is_shared = noise.intraclass > _SHARED * (data.groups is not None) or bool(noise.autoregression)
         basis = fit.problem.basis
-        if data.rows < FEWEST_ROWS or basis.adjustments or inputs_in(basis.unit_levels) & fit.inputs:
+        if (is_shared and not (data.serial and is_full(fit))) or inputs_in(basis.unit_levels) & fit.inputs:
             return False
-        if data.serial and not fit.inputs:
+        if data.rows < FEWEST_ROWS or fit.problem.prior.required:
             return False
-        # Terms that were fitted to the changes between neighbours are no fair match for a forest of the rows.
-        own = climbed(moved(fit, noise=Noise(), units=None), basis.mask(fit.inputs), 1) if data.serial else fit
-        misses = (self._target - _comparable(own, own.held_out(data.folds(10, 0)))[1]) ** 2
+        misses = (self._target - _comparable(fit, fit.held_out(data.folds(10, 0)))[1]) ** 2
         if (left := np.average(misses, weights=data.weights)) < _NEARLY_EXACT * self._target.var():
             return False
-        given = self._pool(FAVOURITES)
+        given = fit.inputs.union(self._ranked(range(basis.width))[:FAVOURITES])
         errors = self._tried(given)[0] ** 2
-        if self._loss(given) >= (TOLERANCE if is_full(fit) else ROUGH) * left:
-            return False
-        is_sure = is_full(fit) or p_of_gain(data, misses - errors, data.units()) < _SURELY
-        return is_sure and (not data.serial or self._holds_in_stretches(sorted(given)))
-
-    def _holds_in_stretches(self, columns: list[int]) -> bool:
-        """Where neighbours are alike, a forest may only have learnt to find them. It must do as well without them."""
-        data, target = replace(self._data, ordered=True, serial=False), self._target
-        by_forest = unseen(data, columns, small_forest(data, columns, target))
-        by_terms = _comparable(self._fit, self._fit.held_out(data.folds(10, 0)))[1]
-        return bool(np.sum((target - by_forest) ** 2) < TOLERANCE * np.sum((target - by_terms) ** 2))
+        if is_full(fit):
+            return bool(self._loss(given) < TOLERANCE * left)
+        return bool(self._loss(given) < ROUGH * left) and p_of_gain(data, misses - errors, data.units()) < _SURELY
 
     def drivers(self, enough: float) -> dict[int, Support]:
         """The last to go comes first."""
         sets = list[list[int]]()
-        kept = self._ranked(self._pool(POOL))
+        kept = self._ranked(self._fit.inputs.union(self._ranked(range(len(self._data.inputs)))[:POOL]))
         while len(kept) > _FEW and (not sets or self._loss(kept) < TOLERANCE**2 * min(map(self._loss, sets))):
             sets.append(kept)
             kept = self._ranked(kept[: max(int(len(kept) * (1 - _DROPPED)), _FEW)])

@@ -19,7 +19,7 @@ from varimp_tui.model.prior import USUAL_VARIANCE, Prior
 from varimp_tui.model.proposals import Screen
 from varimp_tui.model.rivals import Rivals
 from varimp_tui.model.rough import Elimination
-from varimp_tui.model.search import climbed, improved, is_full, likeliest, unmasked
+from varimp_tui.model.search import climbed, improved, is_full, likeliest, moved, unmasked
 from varimp_tui.model.spread import with_noise
 
 # Scales within so many nats of the best get one more round before the choice.
@@ -43,9 +43,12 @@ def first_fit(data: Dataset, part: Part) -> Fit:
     basis, every, weights = basis_of(data), np.ones(len(data.inputs), bool), row_weights(data, part)
 
     def tried(reading: Reading) -> Fit:
-        empty = Fit(Problem(Prior(basis), reading, weights, data.alike()), {})
         # A unit's level is there first, or its traits would be bent to draw it.
-        empty = improved(empty, basis.unit_levels)
+        empty = improved(Fit(Problem(Prior(basis), reading, weights, data.alike()), {}), basis.unit_levels)
+        if data.ordered and empty.inputs:
+            # What lasts in a unit is its level, though noise with a long memory could draw it too.
+            plain = improved(empty, [*Screen(empty, every).lines()])
+            empty = moved(empty, prior=Prior(basis, levels=tuple(plain.variances.keys() & basis.unit_levels)))
         # Noise that is shared is first given all that it could explain. Few units may then hide a true effect.
         starts = [
             with_noise(empty, data),

@@ -98,6 +98,10 @@ def _further(fit: Fit, least_share: float) -> tuple[Array, Array, Array]:
         gains[:] = 0
     log_p = log_ndtr(-np.sqrt(np.maximum(2 * gains - least_share * rows, 0))) + np.log(4 * basis.width) + costs
     bounds = np.minimum((np.sqrt(2 * gains) + CONFIDENCE) ** 2 / rows, 1) * fit.unexplained
+    if fit.problem.noise.autoregression:
+        # The filter has left only so much of each input, so its whole effect is known that much less well.
+        fresh = np.maximum(np.mean(fit.problem.noise.whiten(basis.outlines[0]) ** 2, axis=1), 1e-9)
+        bounds, tolerances = np.minimum(bounds * fit.variance / fit.unexplained / fresh, 1), tolerances / fresh
     return enough_for(1.0) - np.minimum(log_p, 0), bounds, tolerances.astype(float)
 
 

@@ -34,6 +34,8 @@ _RESEMBLE, _CLEAR, _WANDER = 0.2, 3.0, 0.5
 _SMOOTH = 1e-5
 # While fewer neighbours than this tell as much as one row, false drivers stay about as rare as --alpha says.
 _MEMORY = 1.75
+# Over the rows: about the share of that memory which a fit takes up.
+_TAKEN_UP = 60
 # A filter is tried on so many stretches, with so many lines for an input, and may add this share to their error.
 _STRETCHES, _CURVE, _LOST = 24, 3, 0.05
 # So many of a sorted column's steps go one way.
@@ -107,13 +109,13 @@ def is_serial(data: Dataset) -> bool:
     if (data.classes and np.count_nonzero(steps[-1]) < 10 + len(data.classes)) or is_key[:-1].all():
         return False
     others = glance.left_by([harmonics(line, 8) for line in lines[is_key][:3]], x[~is_key[:-1]])
-    # In a short table, curves of wandering inputs can draw much of what the target's own wandering has done.
-    left = glance.rest if len(y) > _FEWEST_SOUGHT / 2 else glance.left_by([x[: len(y) // 10]], glance.scores)
+    # Curves of wandering inputs can draw much of what the target's own wandering has done.
+    is_short = len(y) < 2 * _STRETCHES * _memory(others, glance.scores)
+    left = glance.left_by([x[: len(y) // 10]], glance.scores) if is_short else glance.rest
     if carry(others, depths).max() < _WANDER or not _resemble(left, depths, 2):
         return False
-    memory = 2 * np.max(_autocorrelations(others) @ _autocorrelations(left).T) - 1
-    # Where memory is long, a stretch has no rows to be tested on that its neighbours have not given away.
-    return bool(memory > _MEMORY) and not (len(y) > 2 * _STRETCHES * memory and _filter_loses(glance))
+    # In a short table, no stretch has rows to be tested on that its neighbours have not given away.
+    return _memory(others, left) * (1 + _TAKEN_UP / len(y)) > _MEMORY and (is_short or not _filter_loses(glance))
 
 
 def _filter_loses(glance: Glance) -> bool:
@@ -134,6 +136,11 @@ def _filter_loses(glance: Glance) -> bool:
         losses.append([np.sum((y[own] - fit @ design[:, own]) ** 2) for fit, own in zip(fits, stretches, strict=True)])
     lost = np.array(losses[1]) - losses[0]
     return bool(lost.mean() > _CLEAR * lost.std() / len(lost) ** 0.5 and lost.sum() > _LOST * np.sum(losses[0]))
+
+
+def _memory(inputs: Array, errors: Array) -> float:
+    """How many neighbouring rows tell as much of an input's slope as one would, where that is most (Bartlett)."""
+    return float(2 * np.max(_autocorrelations(inputs) @ _autocorrelations(errors).T) - 1)
 
 
 def _autocorrelations(lines: Array) -> Array:
