@@ -37,5 +37,5 @@ def explain_table(
         notes.append(f'An input is named "baseline", so the baseline is in the column "{first}".')
     table = pl.DataFrame(explainer.contributions(new.x, new.gaps), schema=predictor.needed, orient="row")
     if predictor.name == "drivers":
-        table = table[result.report.drivers]
+        table = table[[*result.report.drivers, *result.report.adjusted]]
     return table.insert_column(0, pl.Series(first, [explainer.baseline] * len(table), pl.Float64)), notes

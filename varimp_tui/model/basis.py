@@ -75,7 +75,9 @@ class Basis(Cells):
         return [(shape(column, kind),) for column, cycles in times for kind in ("line", *cycles)]
 
     def allows(self, term: Term) -> bool:
-        """A log's time has only shapes that can be carried on past its end. A date's waves are its cycles."""
+        """A log's time has only shapes that can be carried on past its end. A date's cycles stay apart."""
+        if term[0].kind == "formula" and any(self.inputs[column].cycles for column in term[0].inputs):
+            return False
         for each in (each for each in term if each.kind not in ("formula", "guess", *CYCLES)):
             source = self.inputs[each.inputs[0]]
             if source.is_time and (len(term) > 1 or each.kind not in _DRIFTS):

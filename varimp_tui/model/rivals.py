@@ -53,7 +53,11 @@ class Rivals:
     def settle(self) -> dict[int, Support]:
         """Challenge every input of `fit`, and put out those that fail, until all stand."""
         standing: dict[int, Support] = {}
-        required = dict.fromkeys(inputs_in(self.fit.problem.prior.required), Support(np.inf))
+        start = Pool(self.fit).subset(self.fit.variances)
+        required = {
+            column: Support(max(start.missed(column) / 2, self._enough))
+            for column in inputs_in(self.fit.problem.prior.required)
+        }
         takeovers = 2 * len(self.fit.inputs) + 4
         while True:
             standing |= required

@@ -72,6 +72,8 @@ class Estimator(BaseEstimator):
                 y,
                 progress=False,
                 inputs=["*", *wanted],
+                # A pipeline may hand over rows in any order, or one at a time.
+                max_delay=0,
                 seed=_seed(self.random_state),
                 workers=_workers(self.n_jobs),
                 **beside,

@@ -30,8 +30,8 @@ class DriverSelector(SelectorMixin, Estimator):
         The accepted chance of naming any false driver.
     formulas : bool
         Whether a formula search proposes terms. It finds weak drivers of an exact law, and takes half of the time.
-    ordered : bool
-        Whether the rows follow in time, so that neighbours are held out together.
+    ordered : bool or None
+        Whether the rows follow in time, so that neighbours are held out together. By default, as the rows show.
     random_state : int, RandomState or None
         A number gives the same drivers as that `seed` of `analyze`, whatever `n_jobs` is.
     n_jobs : int or None
@@ -54,7 +54,7 @@ class DriverSelector(SelectorMixin, Estimator):
         task: Literal["auto", "regression", "classification"] = "auto",
         alpha: float = 0.01,
         formulas: bool = True,
-        ordered: bool = False,
+        ordered: bool | None = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:

@@ -35,6 +35,8 @@ class Choice:
     optimism: float
     # The correlation of errors within a group.
     intraclass: float
+    # Whether errors follow from those of the rows before.
+    wanders: bool
     standings: list[Standing] = field(default_factory=list)
 
     @property
@@ -70,5 +72,6 @@ def _choice(part: Part, selection: Selection, alpha: float) -> Choice:
         is_rough=selection.by_forest is not None,
         optimism=2 * fit.price / fit.problem.weights.sum() * fit.unexplained,
         intraclass=fit.problem.noise.intraclass,
+        wanders=bool(fit.problem.noise.autoregression),
         standings=standings_of(selection, alpha),
     )

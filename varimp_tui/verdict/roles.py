@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
-from varimp_tui.core.results.verdict import Judgement, in_formula
+from varimp_tui.core.results.verdict import Judgement, Slope, in_formula
 from varimp_tui.core.text import listing, ordinal
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.model.odds import NEGLIGIBLE, p_of
-from varimp_tui.verdict.standings import Standing
+from varimp_tui.verdict.standings import CONFIDENCE, Standing
 from varimp_tui.verdict.validation import Validation
 
 # An input is dismissed only if it could add next to nothing, and its p is at least this.
@@ -28,6 +28,9 @@ class Roles:
     ) -> None:
         self._classes, self._validation, self._diffuse = data.classes, validation, diffuse
         self._names, self._drivers, self._standings = data.names, shares, standings
+        self._adjusted = {column for column, each in enumerate(data.inputs) if each.is_adjusted}
+        # The model speaks of the second of two classes.
+        self._sign = -1 if data.classes and not data.positive else 1
 
     def judgements(self, used: Collection[str], forest_ranking: Sequence[str]) -> dict[str, Judgement]:
         """`used` are the inputs of the chosen formula."""
@@ -48,9 +51,17 @@ class Roles:
                 [column, *twins], max(self._standings[one].log_odds for one in (column, *twins))
             ),
             bound=None if role == "driver" else standing.bound,
+            slope=self._slope(*standing.slope) if standing.slope else None,
         )
 
+    def _slope(self, value: float, error: float) -> Slope:
+        value *= self._sign
+        return Slope(value=value, low=value - CONFIDENCE * error, high=value + CONFIDENCE * error)
+
     def _driver(self, column: int) -> Judgement:
+        if column in self._adjusted:
+            reason = "It is in the model whatever the evidence, so the other inputs are judged with it held."
+            return Judgement(role="adjusted", p=1.0, effect=0.0, share=self._drivers[column], reason=reason)
         standing = self._standings[column]
         judgement = self._judgement(column, "driver", "", standing.twins)
         judgement.effect, by_label = self._validation.effect(column)
@@ -111,7 +122,7 @@ class Roles:
                     judged[column].reason += f" The forest ranks it {ordinal(places[column])} on {leader}'s credit."
                 elif judged[column].role == "noise":
                     judged[column].reason += f" The forest ranks it {ordinal(places[column])} by chance."
-        for driver in self._drivers:
+        for driver in self._drivers.keys() - self._adjusted:
             if others and places[others[0]] < places[driver]:
                 why = ": stronger inputs drown a small effect" if judged[driver].effect < 0.05 else ""
                 if any(judged[column].follows == self._names[driver] for column in others):

@@ -55,12 +55,16 @@ def run(
     is_logarithmic = choices[0].reading == ("log", "Normal") and bool(sample.y.min() > 0)
     validation = Validation(sample, drivers, held_out, by_all, folds, is_logarithmic)
     diffuse, scores = validation.is_diffuse(settings.alpha), validation.scores
-    outcome = "diffuse" if diffuse else "drivers" if drivers else "nothing"
+    adjusted = [column for column in drivers if data.inputs[column].is_adjusted]
+    outcome = "diffuse" if diffuse else "drivers" if len(drivers) > len(adjusted) else "nothing"
     groups = sample.rows if sample.groups is None else sample.groups.max() + 1
     if outcome == "nothing" and min(sample.rows, 5 * groups, 3 * wording.unusual_rows(sample)) < ROWS_TO_RULE_OUT:
         return _untested(sample, [p_of(standing.log_odds) for standing in standings])
 
     by_drivers, by_stack = scores.accuracy(validation.by_drivers), scores.accuracy(validation.stack)
+    if outcome == "nothing" and choices[0].wanders:
+        # Whatever the inputs seem to predict of a wandering target, they share no change with it.
+        by_stack = by_drivers
     if drivers and data.ordered:
         by_drivers, by_stack = validation.ahead(arrays["held_out"][rows_of(data).kept])
     shares = dict(zip(drivers, (arrays["shares"] * by_drivers.r2).tolist(), strict=True)) if drivers else {}
@@ -70,13 +74,14 @@ def run(
     verdict = roles.judgements(search.variables if search else [], ranking(shuffle))
     conclusion = Conclusion(
         summary="",
-        recommended=validation.enough() if outcome == "drivers" else None,
+        recommended=validation.enough() if outcome == "drivers" and not adjusted else None,
         rmse=by_stack.rmse,
         r2=by_stack.r2,
         drivers_r2=by_drivers.r2 if drivers else None,
         by_drivers=by_drivers if drivers else None,
         rows=len(rows_of(data, CHOOSING_ROWS).kept),
         logarithmic=is_logarithmic,
+        wanders=choices[0].wanders or None,
         relevant=[
             name
             for name, standing in zip(data.names, standings, strict=True)
@@ -97,7 +102,7 @@ def run(
     if outcome != "nothing":
         path = arrays["path"].tolist() if drivers else []
         findings.subsets = validation.subsets(path, float(arrays.get("forest_share", 0)))
-    conclusion.summary = wording.summary(data.target, findings, conclusion, choices[0].intraclass)
+    conclusion.summary = wording.summary(data, findings, conclusion, choices[0])
     return StageOutput(findings, {name: array for name, array in arrays.items() if name not in _NOT_STORED})
 
 

@@ -17,6 +17,7 @@ from varimp_tui.model.rivals import TIED
 from varimp_tui.model.rough import TOLERANCE
 from varimp_tui.model.selection import Selection
 from varimp_tui.model.terms import Shape, Term, inputs_of
+from varimp_tui.verdict.slopes import slopes_of
 
 # Standard errors to a one-sided 95% confidence limit, and to being sure that a gap matters.
 CONFIDENCE, _SURE = 1.645, 3.3
@@ -38,6 +39,8 @@ class Standing:
     absence: str | None = None
     # Of a driver of many classes: those that it tells from the rest.
     separates: list[int] = field(default_factory=list)
+    # Where something is adjusted for, of a number that is no driver: its slope, and the standard error of that.
+    slope: tuple[float, float] | None = None
 
 
 def standings_of(selection: Selection, alpha: float) -> list[Standing]:
@@ -53,6 +56,9 @@ def standings_of(selection: Selection, alpha: float) -> list[Standing]:
     # A full search has found each of them wanting, which counts for more than this look at its outlines.
     figures = np.minimum(log_odds, enough - 0.1), bounds, alone, tolerances
     found = [Standing(*each) for each in zip(*(values.tolist() for values in figures), strict=True)]
+    if any(each.is_adjusted for each in basis.inputs):
+        for column, slope in slopes_of(fit).items():
+            found[column].slope = slope
     if not drivers:
         return found
     ties, units = np.array([basis.ties(driver) for driver in drivers]), fit.problem.units
@@ -141,6 +147,7 @@ def merged(each: Sequence[Sequence[Standing]], drivers: Sequence[Sequence[int]],
             leader=next((standing.leader for standing in own if standing.leader is not None), None),
             twins=[twin for twin in first.twins if twin not in named and all(twin in own[at].twins for at in driven)],
             separates=driven,
+            slope=None,
         )
 
     return [of(column) for column in range(len(each[0]))]

@@ -10,6 +10,7 @@ from varimp_tui.core.text import count, listing, places
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.mixtures import fixed_sums
 from varimp_tui.model.sample import Rows
+from varimp_tui.verdict.choice import Choice
 
 _ALL_PARTS = "Compare their effects with each other."
 
@@ -27,10 +28,16 @@ def too_few_rows(sample: Dataset) -> str:
     return f"Too few rows to tell what drives {sample.target}: only {rows}."
 
 
-def summary(target: str, findings: Findings, conclusion: Conclusion, intraclass: float) -> str:
+def summary(data: Dataset, findings: Findings, conclusion: Conclusion, choice: Choice) -> str:
+    target = data.target
     if findings.outcome == "nothing":
-        said = f"Nothing here predicts {target} better than chance."
-        return said + " It differs between the groups of rows, for reasons that no input shows." * (intraclass > 0.5)
+        held = f"With {listing(findings.adjusted)} held, nothing else" if findings.adjusted else "Nothing here"
+        said = f"{held} predicts {target} better than chance."
+        if choice.wanders:
+            return f"{said} It wanders from row to row, and no input's changes go with its own."
+        return said + " It differs between the groups of rows, for reasons that no input shows." * (
+            choice.intraclass > 0.5
+        )
     drivers = [_called(name, (findings.verdict or {})[name]) for name in findings.drivers]
     if findings.outcome == "diffuse":
         said = f"{target} is predictable (held-out R² {_r2(conclusion.r2)}), but no small set of inputs suffices."

@@ -59,6 +59,10 @@ class Findings(Record):
         return sorted(named, key=lambda name: -verdict[name].weight)
 
     @property
+    def adjusted(self) -> list[str]:
+        return [name for name, judgement in (self.verdict or {}).items() if judgement.role == "adjusted"]
+
+    @property
     def enough(self) -> Subset | None:
         """The fewest drivers that predict nearly as well as all."""
         size = self.conclusion.recommended if self.conclusion else None
@@ -73,7 +77,7 @@ class Findings(Record):
     def needed(self) -> list[str]:
         """The inputs to keep: the drivers and, unless those are known to suffice, the undecided."""
         undecided = (name for name, judgement in (self.verdict or {}).items() if judgement.role == "undecided")
-        return [*self.drivers, *(undecided if self.is_open else ())]
+        return [*self.drivers, *self.adjusted, *(undecided if self.is_open else ())]
 
 
 def headline_measures(findings: Findings) -> list[str]:

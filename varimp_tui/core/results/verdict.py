@@ -6,10 +6,18 @@ from pydantic import Field
 
 from varimp_tui.core.results.base import Accuracy, Number, Record, sometimes
 
-ROLES = ("driver", "stand-in", "undecided", "noise")
+ROLES = ("driver", "adjusted", "stand-in", "undecided", "noise")
 OUTCOMES = ("drivers", "diffuse", "nothing", "too-few-rows")
 # The drivers suffice unless all inputs together add this much R².
 SHORTFALL = 0.03
+
+
+class Slope(Record):
+    """The change in the target, or in the probability of its positive class, for one unit more. With a 90% band."""
+
+    value: Number
+    low: Number
+    high: Number
 
 
 class Judgement(Record):
@@ -20,7 +28,7 @@ class Judgement(Record):
     p: Number
     # Of a driver: the held-out R² that it adds to the others. Otherwise 0.
     effect: Number
-    # Of a driver: its part of `Conclusion.drivers_r2`.
+    # Of a driver, or an input that is adjusted for: its part of `Conclusion.drivers_r2`.
     share: Number | None = sometimes()
     reason: str
     # Of a stand-in: the driver that it is most closely tied to.
@@ -31,6 +39,8 @@ class Judgement(Record):
     stability: Number | None = sometimes()
     # Of an input that is no driver: the upper 95% confidence limit of the R² that it would add to them.
     bound: Number | None = sometimes()
+    # Under --adjust-for, of a number that is no driver: its effect with the model's inputs held.
+    slope: Slope | None = sometimes()
     # Of a driver with gaps: only or also, if whether it is missing matters.
     absence: str | None = sometimes()
     # Of a driver of more than two classes: those that it tells from the rest, with its effect on each.
@@ -80,5 +90,7 @@ class Conclusion(Record):
     rows: int = 0
     # Whether tests and effects are of the target's logarithm, which the inputs explain more simply.
     logarithmic: bool = False
+    # Whether what is left of the target wanders from row to row, so that any wandering input can seem to follow it.
+    wanders: bool | None = sometimes()
     # All inputs that say something about the target, needed or not.
     relevant: list[str] | None = sometimes()

@@ -34,8 +34,8 @@ _RESEMBLE, _CLEAR, _WANDER = 0.2, 3.0, 0.5
 _SMOOTH = 1e-5
 # While fewer neighbours than this tell as much as one row, false drivers stay about as rare as --alpha says.
 _MEMORY = 1.75
-# Over the rows: about the share of that memory which a fit takes up.
-_TAKEN_UP = 60
+# A table is short if it tells less than so many independent rows.
+_SHORT = 150
 # A filter is tried on so many stretches, with so many lines for an input, and may add this share to their error.
 _STRETCHES, _CURVE, _LOST = 24, 3, 0.05
 # So many of a sorted column's steps go one way.
@@ -109,13 +109,13 @@ def is_serial(data: Dataset) -> bool:
     if (data.classes and np.count_nonzero(steps[-1]) < 10 + len(data.classes)) or is_key[:-1].all():
         return False
     others = glance.left_by([harmonics(line, 8) for line in lines[is_key][:3]], x[~is_key[:-1]])
-    # Curves of wandering inputs can draw much of what the target's own wandering has done.
-    is_short = len(y) < 2 * _STRETCHES * _memory(others, glance.scores)
-    left = glance.left_by([x[: len(y) // 10]], glance.scores) if is_short else glance.rest
-    if carry(others, depths).max() < _WANDER or not _resemble(left, depths, 2):
+    if carry(others, depths).max() < _WANDER:
         return False
-    # In a short table, no stretch has rows to be tested on that its neighbours have not given away.
-    return _memory(others, left) * (1 + _TAKEN_UP / len(y)) > _MEMORY and (is_short or not _filter_loses(glance))
+    # In a short table, wandering inputs can draw so much of the target's own wandering that no trace of it is left.
+    measured = others[[len(np.unique(line)) > len(y) / 5 for line in x[~is_key[:-1]]]]
+    if len(measured) and _memory(measured, glance.scores) > max(_MEMORY, len(y) / _SHORT):
+        return True
+    return _resemble(glance.rest, depths, 2) and _memory(others, glance.rest) > _MEMORY and not _filter_loses(glance)
 
 
 def _filter_loses(glance: Glance) -> bool:

@@ -21,7 +21,7 @@ from varimp_tui.tui.widgets.view import View
 from varimp_tui.views.charts.terminal import chart
 from varimp_tui.views.layout.lines import message
 from varimp_tui.views.layout.look import Look
-from varimp_tui.views.result.curves import effect_view, every_curve, pair_view
+from varimp_tui.views.result.curves import delayed, effect_view, every_curve, pair_view, response_view
 from varimp_tui.views.result.effects import NOT_CAUSE, aspect_title, no_effects, pair_title
 from varimp_tui.views.result.fit import dependence_plot
 from varimp_tui.views.result.importance import joint_ranking
@@ -70,6 +70,10 @@ class EffectsPane(ResultPane):
             )
             for name, aspect, effect in every_curve(report)
         ]
+        delays = [
+            Entry(f"{name} (delay)", "Response in time", "", partial(response_view, report, name, effect))
+            for name, effect in delayed(report).items()
+        ]
         pairs = [
             Entry(pair_title(pair), "Pair", "", partial(pair_view, report, pair, offer=_OFFER), pair.column)
             for pair in report.interactions or ()
@@ -81,9 +85,9 @@ class EffectsPane(ResultPane):
             if name not in (report.effects or ()) and (report.forest or not drivers)
         ]
         items: list[Entry | Heading] = [*drivers]
-        for title, entries in ("Pairs", pairs), ("Other inputs", others):
+        for title, entries in ("Delays", delays), ("Pairs", pairs), ("Other inputs", others):
             items += [Heading(title), *entries] if entries and drivers else entries
-        self._entries.fit_width(max(cell_len(entry.name) for entry in (*drivers, *pairs, *others)))
+        self._entries.fit_width(max(cell_len(entry.name) for entry in (*drivers, *delays, *pairs, *others)))
         self._entries.fill(items)
         self._note.show(partial(message, NOT_CAUSE if drivers else in_app(no_effects(report))))
 

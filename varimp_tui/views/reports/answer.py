@@ -69,7 +69,11 @@ def _acting(report: Report, name: str) -> list[Cell]:
     if not (effect := report.effects.get(name)):
         return [Cell(""), Cell("not shown: it rests on too few rows")]
     aspect, shown = words.leading(effect)
-    said = words.measured_phrase(report, shown) if shown.legs else words.phrases(report, name)[0]
+    said = (
+        words.measured_phrase(report, shown) + words.timing(report, effect)
+        if shown.legs
+        else words.phrases(report, name)[0]
+    )
     curve = Cell(words.sparkline(shown), curve=words.outline(shown, 24))
     return [curve, Cell(f"({aspect}) {said}" if aspect else said)]
 

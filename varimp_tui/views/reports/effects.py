@@ -4,7 +4,7 @@ from varimp_tui.core.results.effects import LEVEL
 from varimp_tui.core.results.report import Report
 from varimp_tui.views.reports.blocks import Block, Bullets, Code, Figure, Row
 from varimp_tui.views.result import effects as words
-from varimp_tui.views.result.curves import effect_plot, every_curve, pair_plot
+from varimp_tui.views.result.curves import delayed, effect_plot, every_curve, pair_plot, response_plot
 
 
 def curve_figures(report: Report) -> Row:
@@ -24,6 +24,9 @@ def effect_blocks(report: Report) -> list[Block]:
         Bullets([words.sentence(report, name, effect, aspect) for name, aspect, effect in curves]),
         curve_figures(report),
     ]
+    if late := delayed(report):
+        figures = [Figure(name, response_plot(report, effect)) for name, effect in late.items()]
+        blocks.append(Row(figures, across=3, note="The response in time, after a lasting change."))
     if not (pairs := report.interactions):
         return blocks + ["These rows show no pair of drivers that acts together."] * (len(report.drivers) > 1)
     blocks += [

@@ -4,6 +4,7 @@ It names one list of inputs, and gives one R² with its model. All other figures
 """
 
 import math
+from itertools import islice
 from typing import NamedTuple
 
 from varimp_tui.core.results.base import Accuracy
@@ -12,7 +13,7 @@ from varimp_tui.core.results.verdict import SHORTFALL, Judgement
 from varimp_tui.core.text import count, listing
 from varimp_tui.views.layout.figures import fixed, percent
 from varimp_tui.views.result.accuracy import drivers_accuracy
-from varimp_tui.views.result.effects import amount, leading
+from varimp_tui.views.result.effects import amount, leading, slope_phrase
 from varimp_tui.views.result.formula import kind_sentence
 from varimp_tui.views.result.roles import by_role
 
@@ -24,6 +25,7 @@ SURENESS = (
 TWINS = "Or a twin: the rows cannot tell it from another input, and one of them is a driver."
 _SHARE = "Share: its part of the variation explained."
 _OTHERS = {
+    "adjusted": ("Held", "always in the model"),
     "stand-in": ("Stand-ins", "nothing new"),
     "undecided": ("Undecided", "these rows cannot tell"),
     "noise": ("Noise", "no effect to speak of"),
@@ -32,6 +34,7 @@ _OTHERS = {
 _WORSE = 1.1
 # Above this R², the error is that of rounding.
 _EXACT = 1 - 1e-10
+_MOST_SLOPES = 3
 
 
 class Others(NamedTuple):
@@ -128,11 +131,17 @@ def other_inputs(report: Report) -> list[Others]:
     if report.outcome == "too-few-rows":
         return []
     leaders = {name: f"{name} (for {each.follows})" for name, each in (report.verdict or {}).items() if each.follows}
-    return [
+    found = [
         Others(role, _OTHERS[role][0], [leaders.get(name, name) for name in names], _OTHERS[role][1])
         for role, names in by_role(report).items()
         if role in _OTHERS
     ]
+    slopes = (
+        Others("adjusted", "", [name], slope_phrase(report, each.slope))
+        for name, each in (report.verdict or {}).items()
+        if each.slope and each.follows in report.adjusted
+    )
+    return [*found[:1], *islice(slopes, _MOST_SLOPES), *found[1:]]
 
 
 def how_well(report: Report) -> str:
@@ -173,17 +182,22 @@ def _scored(report: Report) -> tuple[str, str, Accuracy] | None:
         own = "", f"A model of {everything}", Accuracy(rmse=conclusion.rmse, r2=conclusion.r2)
         if (report.outcome == "drivers" or conclusion.by_drivers) and (by_drivers := drivers_accuracy(report)):
             name = f"A model of the {'driver' if len(drivers) == 1 else count(len(drivers), 'driver')}"
+            if report.adjusted:
+                name = f"{name} and what is held" if drivers else "A model of what is held"
             own = "verdict", name, by_drivers
         # Of classes, R² alone says less than the share that is right.
         models.insert(len(models) if report.data.classes and own[2].accuracy is None else 0, own)
     holdout = report.holdout or {}
     scored = [(name, "the holdout rows", holdout[method]) for method, name, _ in models if method in holdout]
-    scored += [(name, "unseen rows", accuracy) for _, name, accuracy in models if accuracy]
+    later = {"verdict": "later rows"} if report.data.order else {}
+    scored += [(name, later.get(method, "unseen rows"), accuracy) for method, name, accuracy in models if accuracy]
     return next((each for each in scored if math.isfinite(each[2].r2)), None)
 
 
 def has_formula(report: Report) -> bool:
-    """A constant is no answer where the verdict has said that there is none."""
+    """A constant is no answer where the verdict has said that there is none. Nor is a likeness of two wanderings."""
+    if report.outcome == "nothing" and report.conclusion and report.conclusion.wanders:
+        return bool(report.symbolic and report.symbolic.chosen_by == "user")
     return bool(report.symbolic and (report.symbolic.variables or not report.conclusion))
 
 
@@ -216,4 +230,4 @@ def formula_remarks(report: Report) -> str:
 
 
 def _may_drive(judgement: Judgement | None) -> bool:
-    return bool(judgement and (judgement.role == "driver" or judgement.interchangeable))
+    return bool(judgement and (judgement.role in ("driver", "adjusted") or judgement.interchangeable))

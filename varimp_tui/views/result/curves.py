@@ -7,6 +7,7 @@ from rich.text import Text
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.calendar import YEAR
+from varimp_tui.core.delay import Delay
 from varimp_tui.core.results.effects import LEVEL, Effect, Interaction, Place
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.text import visible
@@ -78,6 +79,28 @@ def effect_plot(report: Report, name: str, effect: Effect, aspect: str | None = 
     return Plot(series, across, up, 1970 + rug / YEAR if effect.axis == "date" else rug)
 
 
+def delayed(report: Report) -> dict[str, Effect]:
+    return {name: effect for name, effect in (report.effects or {}).items() if effect.delay or effect.settling}
+
+
+def response_plot(report: Report, effect: Effect) -> Plot:
+    """How much of its effect has come, after an input has changed and stayed there."""
+    delay = Delay(effect.delay or 0, effect.settling or 0)
+    done = np.pad(np.cumsum(np.pad(delay.weights, (delay.steps, 0))), (0, delay.reach // 3 + 2), "edge")
+    later = np.arange(len(done)) * (report.data.step or 1)
+    across = Axis(f"{(report.data.step_unit or 'step').capitalize()}s later", from_zero=True)
+    return Plot(
+        [Series(later, 100 * done, "linked" if len(done) <= 20 else "line")],
+        across,
+        Axis("% of the effect", including=(0, 100)),
+    )
+
+
+def response_view(report: Report, name: str, effect: Effect, look: Look) -> View:
+    caption = f"After a lasting change in {name}. {words.timing_sentence(report, effect)}"
+    return _captioned(caption, chart(response_plot(report, effect), look, height=_FULL_HEIGHT), look)
+
+
 def pair_plot(report: Report, pair: Interaction) -> Plot:
     first, second = pair.inputs
     places = [place for each in pair.slices for place in each.at]
@@ -115,6 +138,7 @@ def pair_view(report: Report, pair: Interaction, look: Look, offer: str | None =
 def all_effects_view(report: Report, look: Look) -> View:
     """Every curve and pair, one under another."""
     views = [effect_view(report, name, effect, aspect, look) for name, aspect, effect in every_curve(report)]
+    views += [response_view(report, name, effect, look) for name, effect in delayed(report).items()]
     views += [pair_view(report, pair, look) for pair in report.interactions or ()]
     key = f"Bands hold the curve {LEVEL:.0%} of the time, and ┴ marks where the rows lie. {words.NOT_CAUSE}"
     views = [message(key if views else words.no_effects(report), look), *views]

@@ -10,6 +10,7 @@ from rich.text import Text
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.effects import LEVEL, Effect, Interaction, Place
 from varimp_tui.core.results.report import Report
+from varimp_tui.core.results.verdict import Slope
 from varimp_tui.core.text import listing, visible
 from varimp_tui.views.layout.figures import brief, number, percent
 from varimp_tui.views.layout.lines import shorten
@@ -19,6 +20,9 @@ from varimp_tui.views.result.status import absence
 
 NOT_CAUSE = "This describes prediction, not cause: changing an input may not do the same."
 _POINTS = "percentage points"
+_LARGER = {"second": (60, "minute"), "minute": (60, "hour"), "hour": (24, "day"), "month": (12, "year")}
+# After so many time constants, 86% of an effect has come.
+_MOSTLY = 2
 _HEIGHTS, _SPARK = "▁▂▃▄▅▆▇█", 6
 # A phrase of this length keeps its room in a table, however long the names are.
 _USUAL_PHRASE = 33
@@ -87,8 +91,39 @@ def sentence(report: Report, name: str, effect: Effect, aspect: str | None = Non
     if effect.legs and (odds := effect.odds_ratio):
         said.append(f"The odds ratio is {_ratio(odds.value)} ({_ratio(odds.low)} to {_ratio(odds.high)}).")
     said += differing_levels(effect)
+    if effect.delay or effect.settling:
+        said.append(timing_sentence(report, effect))
     said += [f"It seldom changes without {effect.tied_to}, so trust neither curve alone."] * bool(effect.tied_to)
     return " ".join(said + [f"Its effect depends on {listing(partners)}."] * bool(partners))
+
+
+def lapse(report: Report, steps: float) -> str:
+    """`6 hours`, or `2 days` where that is as true."""
+    size, unit = steps * (report.data.step or 1), report.data.step_unit or "step"
+    while unit in _LARGER and size >= 2 * _LARGER[unit][0]:
+        size, unit = size / _LARGER[unit][0], _LARGER[unit][1]
+    return f"{brief(size)} {unit}{'s' * (size != 1)}"
+
+
+def timing(report: Report, effect: Effect) -> str:
+    """`, 6 hours later`; empty for an input that acts at once."""
+    if effect.delay:
+        return f", {'from ' * bool(effect.settling)}{lapse(report, effect.delay)} later"
+    return f", over {lapse(report, _MOSTLY * effect.settling)}" if effect.settling else ""
+
+
+def timing_sentence(report: Report, effect: Effect) -> str:
+    start = f"{lapse(report, effect.delay)} later" if effect.delay else "at once"
+    if not effect.settling:
+        return f"It acts {start}."
+    settled = lapse(report, (effect.delay or 0) + _MOSTLY * effect.settling)
+    return f"It begins to act {start}, and has done most of it after {settled}."
+
+
+def slope_phrase(report: Report, slope: Slope) -> str:
+    """`yield changes by -0.25 a unit (likely -0.45 to -0.05)`."""
+    what, band = subject(report, report.data.positive), f"{brief(slope.low, 2)} to {brief(slope.high, 2)}"
+    return f"{what} changes by {brief(slope.value, 2)} a unit (likely {band})"
 
 
 def differing_levels(effect: Effect) -> list[str]:
@@ -173,7 +208,7 @@ def phrases(report: Report, name: str) -> list[str]:
     # The size matters more than where it starts and ends. But levels have no direction of their own.
     if shown.direction != "levels":
         short = phrase(shown, what, is_brief=True, points="points")
-        return [whole, terse, short, short.rpartition(": ")[2]]
+        return [each + timing(report, effect) for each in (whole, terse, short, short.rpartition(": ")[2])]
     size = f"{what} +{change_text(shown, shown.span)}{' points' * (shown.label is not None)}".strip()
     low, high = (shorten(str(level), 10) for level in (shown.legs[0].start, shown.legs[0].end))
     plus = [each.replace("rises by ", "+") for each in (whole, terse)]

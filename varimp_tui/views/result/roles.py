@@ -21,6 +21,7 @@ class Role(NamedTuple):
 
 _ROLES = {
     "driver": Role("●", "success", "drivers", "It adds to the other drivers, by more than chance would."),
+    "adjusted": Role("◆", "primary", "adjusted", "It is held in the model, whatever the evidence."),
     "stand-in": Role("◐", "warning", "stand-ins", "It is a twin of a driver, or follows one and adds little."),
     "undecided": Role("?", "accent", "undecided", "These rows show no effect for sure, and rule none out."),
     "noise": Role("○", "muted", "noise", "These rows rule out all but a very small effect."),

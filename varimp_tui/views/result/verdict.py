@@ -25,7 +25,7 @@ from varimp_tui.views.layout.lines import (
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, bars, names, numbers, table, words
 from varimp_tui.views.result.answer import lead, small_percent
-from varimp_tui.views.result.effects import leading, sentence
+from varimp_tui.views.result.effects import leading, sentence, slope_phrase
 from varimp_tui.views.result.roles import by_role, role_cells, role_count, role_text
 from varimp_tui.views.result.status import absence
 
@@ -138,7 +138,10 @@ def _reason(report: Report, name: str, width: int) -> Lines:
         said = Text(visible(f"{sentence(report, name, shown, aspect)} {judgement.reason}"))
         said.stylize("bold", 0, len(visible(name)))
         return wrap(said, width)
-    return wrap(Text.assemble((shorten(name, width // 2), "bold"), "  ", visible(judgement.reason)), width)
+    reason = judgement.reason + (
+        f" With the model's inputs held, {slope_phrase(report, judgement.slope)}." if judgement.slope else ""
+    )
+    return wrap(Text.assemble((shorten(name, width // 2), "bold"), "  ", visible(reason)), width)
 
 
 def subset_changes(subsets: list[Subset]) -> list[str]:
