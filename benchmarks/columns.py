@@ -1,6 +1,6 @@
-"""Categories, gaps and weights: Ames beside ranger and scikit-learn, an idle category, and what weights do.
+"""Categories, gaps, weights and bounds: Ames beside ranger and scikit-learn, and what the others do to a model.
 
-    python benchmarks/columns.py --data ../shared/data [ames levels repeats survey]
+    python benchmarks/columns.py --data ../shared/data [ames levels repeats survey samples bounds]
 
 `ames` is five-fold cross-validation with each tool's defaults and 500 trees. The peers get varimp's inputs, a blank
 as a level of its own, and for a missing number the median (ranger) or NaN (scikit-learn). It needs `Rscript` with
@@ -11,15 +11,19 @@ import argparse
 import subprocess
 import tempfile
 import warnings
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 from sklearn.ensemble import RandomForestRegressor
 
 from varimp_tui import analyze
 from varimp_tui.core.losses import root_mean_square
 from varimp_tui.core.settings.all import make_settings
+from varimp_tui.core.settings.symbolic import DEFAULT_OPERATORS
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.prepare.training_rows import load
 
@@ -150,8 +154,59 @@ def survey(folder: Path) -> None:
         print(f"| {way} | {misplaced:.1f}% | {errors[0]:.1f} | {errors[1]:.1f} |", flush=True)
 
 
+def formula_error(x: np.ndarray, y: np.ndarray, new: np.ndarray, truth: np.ndarray, **settings: Any) -> float:
+    """The root mean square gap between the chosen formula and the truth on new rows."""
+    names = [f"x{column + 1}" for column in range(len(x))]
+    table = {**dict(zip(names, x, strict=True)), "y": y}
+    result = analyze(table, "y", methods=["symbolic"], workers=1, **settings)
+    predicted = result.predict(dict(zip(names, new, strict=True)), "formula")
+    return float(np.sqrt(np.nanmean((predicted - truth) ** 2)))
+
+
+def samples(folder: Path) -> None:
+    """200 of 20,000 generated rows, each weighted by the inverse of its chance. The noise has a deviation of 1."""
+    designs = ("by a stratum that is an input", "by an idle column", "by the target", "by a hidden stratum")
+    print("| Rows drawn | Weighted | Unweighted |\n|---|--:|--:|")
+    for place, design in enumerate(designs):
+        errors = []
+        for seed in range(1, 9):
+            random = np.random.default_rng([place, seed])
+            x, (noise, hidden) = random.normal(size=(5, 20_000)), random.normal(size=(2, 20_000))
+            x[4], is_hidden = x[4] > 1, hidden > 1
+            truth = 2 * x[0] + 0.6 * x[1] * x[2] + 1.2 * x[4]
+            y = truth + noise + (place == 3) * (is_hidden - is_hidden.mean()) * (1 + 2 * x[1])
+            chances = [1 + 5 * x[4], np.exp(0.8 * x[3]), 1 + 5 * (y > 1), 1 + 9 * is_hidden][place]
+            rows = random.choice(len(y), 200, replace=False, p=chances / chances.sum())
+            ways = ({"weights": 1 / chances[rows]}, {})
+            errors.append([formula_error(x[:, rows], y[rows], x, truth, seed=seed, **more) for more in ways])
+        print(f"| {design} | {' | '.join(f'{error:.2f}' for error in np.mean(errors, axis=0))} |", flush=True)
+
+
+def bounds(folder: Path) -> None:
+    """300 generated rows. The last two have bounds that do not shape the formula."""
+    targets: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {
+        "a cap on a third": lambda x, draw: np.minimum(5 * x[0] * x[1] + 3 * x[2] + draw.normal(0, 1, 300), 28),
+        "a floor under most": lambda x, draw: np.maximum(4 * x[0] - 3 * x[1] - 4 + draw.normal(0, 0.3, 300), 0),
+        "both, and much noise": lambda x, draw: np.clip(3 * x[0] + 2 * x[1] + draw.normal(0, 2, 300), 7, 13),
+        "shares of 40": lambda x, draw: draw.binomial(40, expit(2.6 * x[0] - 1.5 * x[1] - 2.5)) / 40,
+        "percentages": lambda x, draw: 100 * expit(1.4 * x[0] * x[1] - 5 + draw.normal(0, 0.2, 300)),
+        "a saturation within 0 to 1": lambda x, draw: x[0] / (x[0] + x[1] ** 2) * draw.normal(1, 0.02, 300),
+        "counts": lambda x, draw: 1.0 * draw.poisson(np.exp(1.5 * x[0] - 2.5)),
+    }
+    print("| Target | RMSE against its mean | Without min, max and logistic |\n|---|--:|--:|")
+    for name, target in targets.items():
+        errors = []
+        for seed in SEEDS:
+            random = np.random.default_rng(seed)
+            x, new = random.uniform(1, 3, (2, 4, 300))
+            y, truth = target(x, random), np.mean([target(new, random) for _ in range(400)], axis=0)
+            ways = ({}, {"operators": [each for each in DEFAULT_OPERATORS if each not in ("min", "max", "logistic")]})
+            errors.append([formula_error(x, y, new, truth, seed=seed, **more) for more in ways])
+        print(f"| {name} | {' | '.join(f'{error:.2g}' for error in np.mean(errors, axis=0))} |", flush=True)
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (ames, levels, repeats, survey)}
+    parts = {part.__name__: part for part in (ames, levels, repeats, survey, samples, bounds)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, required=True, help="the folder with regress/, real/ and classify/")
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))

@@ -25,8 +25,7 @@ def bounds_of(y: Array) -> Bounds:
         return Bounds()
     pile = max(_PILE_SHARE * len(y), _PILE_TIMES * np.median(counts))
     floor, cap = (float(values[end]) if counts[end] >= pile and len(values) > _FEW_VALUES else None for end in (0, -1))
-    inner = values[floor is not None : len(values) - (cap is not None)]
     # Percentages are told from other numbers only by coming up against 100.
     whole, least_top = (1.0, 0.5) if values[-1] <= 1 else (100.0, 95.0)
-    is_share = values[0] >= 0 and inner[0] > 0 and inner[-1] < whole and least_top < values[-1] <= whole
+    is_share = values[0] >= 0 and least_top < values[-1] <= whole
     return Bounds(floor, cap, whole if is_share else None)

@@ -10,12 +10,14 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.envelopes import Envelope, opened
 from varimp_tui.symbolic.checks import required_inputs
 from varimp_tui.symbolic.features import Features
 from varimp_tui.symbolic.genomes import front_of, urn_of
 from varimp_tui.symbolic.kernels.layout import FUNCTIONS, GROUP, RULES, Genome, Rules, Sample, new_bench, new_genomes
 from varimp_tui.symbolic.kernels.least_squares import fit
 from varimp_tui.symbolic.kernels.population import breed
+from varimp_tui.symbolic.readings import PLAIN
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.tree import Apply, Expression, fold, subtrees
 
@@ -52,8 +54,10 @@ class Brood(NamedTuple):
 class Breeder:
     """For use by the thread that made it."""
 
-    def __init__(self, data: Dataset, settings: SymbolicSettings) -> None:
-        self.settings = settings
+    def __init__(self, data: Dataset, settings: SymbolicSettings, envelope: Envelope = PLAIN.envelope) -> None:
+        """Its genomes are what the `envelope` holds, and its `settings` leave room for that."""
+        self.envelope = envelope
+        self.settings = settings.model_copy(update={"max_size": settings.max_size - envelope.size})
         self.features = features = Features.of(data)
         self._witnesses = data.derived("symbolic witnesses", features.witnesses)
         if not hasattr(_threads, "bench"):
@@ -62,7 +66,7 @@ class Breeder:
         self.bench["spent"] = self.bench["evaluated"] = 0.0
         self.required = required_inputs(data, settings)
 
-        self.formulas = [parse(text, data.names) for text in settings.formula]
+        self.formulas = [_held(parse(text, data.names), data, envelope) for text in settings.formula]
         # What the user's own formulas use is allowed as well.
         used = {node.operator for tree in self.formulas for node in subtrees(tree) if isinstance(node, Apply)}
         self.operators = used.union(settings.operators)
@@ -107,6 +111,12 @@ class Breeder:
         archive[known["size"]] = known
         breed(starts, population, archive, sample, self._witnesses, rules, float(work), self.bench)
         return Brood(front_of(archive), population[:-1][population["length"][:-1] > 0])
+
+
+def _held(tree: Expression, data: Dataset, envelope: Envelope) -> Expression:
+    """A genome has no min or max, but can spell a logistic curve out."""
+    own, inner, _ = opened(tree, data)
+    return tree if own.whole and not envelope.whole else inner
 
 
 def _nesting(tree: Expression) -> int:

@@ -6,10 +6,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from varimp_tui.core.arrays import Arrays
 from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.symbolic.evolution import CASCADE_WORK, MOST_ROWS
+from varimp_tui.symbolic.evolution import CASCADE_WORK
+from varimp_tui.symbolic.hearing import MOST_ROWS
+from varimp_tui.symbolic.readings import Reading, States, readings_of
 
 _LONGEST_ROUND = 8
 # The nats a row that count as progress: 1% of the squared error.
@@ -50,14 +51,18 @@ class Budget:
 
     def __init__(self, data: Dataset, settings: SymbolicSettings, elapsed: Callable[[], float]) -> None:
         self._is_fast = settings.algorithm == "fast"
-        self._stopwatch = _Stopwatch(settings.time, data.rows, self.closing, elapsed) if settings.time else None
+        endings = len(readings_of(data, settings))
+        self._stopwatch = (
+            _Stopwatch(settings.time, data.rows, endings, self.closing, elapsed) if settings.time else None
+        )
         scored = min(data.rows, MOST_ROWS) * settings.population * settings.generations
         self._longest = _LONGEST_ROUND if self._is_fast else int(np.clip(_THESIS_ROUND // scored, 1, _LONGEST_ROUND))
         default = default_cascades(data, settings)
         self._is_default = settings.time is None and settings.cascades is None
         self._limit = default if self._is_default else settings.cascades or math.inf
         self._first_limit = self._limit
-        self._best, self._improved_at, self._patience = math.inf, 0, _PATIENCE * max(settings.effort, 1)
+        self._best: dict[Reading, float] = {}
+        self._improved_at, self._patience = 0, _PATIENCE * max(settings.effort, 1)
         self.cascades = 0
         self.ended_by = ""
 
@@ -81,18 +86,21 @@ class Budget:
         by_work = (cascades[0] + share_of_round * (cascades[1] - cascades[0])) / (self._limit + 1)
         return min(max(by_work, self._stopwatch.finish_task() if self._stopwatch else 0.0), 0.99)
 
-    def finish_round(self, cascades: tuple[int, int], states: list[Arrays]) -> None:
+    def finish_round(self, cascades: tuple[int, int], readings: States, leading: list[Reading]) -> None:
+        """Progress under any reading counts, but only those that are `leading` can have come down to the noise."""
         self.cascades = cascades[1]
         if not self._is_fast:
             return
-        level = float(np.mean([state["nats"] for state in states]))
-        if level < self._best - _PROGRESS:
-            self._best, self._improved_at = level, self.cascades
+        for reading, states in readings.items():
+            level = float(np.mean([state["nats"] for state in states]))
+            if level < self._best.get(reading, math.inf) - _PROGRESS:
+                self._best[reading], self._improved_at = level, self.cascades
         if not self._is_default:
             return
+        states = [state for reading in leading for state in readings[reading]]
         forms = [str(state["form"]) for state in states if state["form"]]
         # Close to a law, a plateau often ends in a leap. In noise it does not.
-        is_near = any(state["is_near"] for state in states)
+        is_near = any(state["is_near"] for own in readings.values() for state in own)
         if self.cascades >= 2 and max(map(forms.count, forms), default=0) > max(1, len(states) / 2):
             self.ended_by = "noise"
         elif self.cascades - self._improved_at >= max(self._patience, is_near * self._limit / 3):
@@ -105,9 +113,9 @@ class _Stopwatch:
     """Learns how long a cascade takes, for one task and for a whole round, however many workers there are."""
 
     def __init__(
-        self, seconds: float, rows: int, closing: Callable[[int], float], elapsed: Callable[[], float]
+        self, seconds: float, rows: int, endings: int, closing: Callable[[int], float], elapsed: Callable[[], float]
     ) -> None:
-        self._seconds, self._closing, self._elapsed = seconds, closing, elapsed
+        self._seconds, self._endings, self._closing, self._elapsed = seconds, endings, closing, elapsed
         # In cascades: the last fit, which takes a limited number of rows, and scoring, which takes all.
         self._concluding = 2 + min(rows, 50_000) / 6_000 + rows / 80_000
         self._started, self._first_done, self._cascades = 0.0, math.inf, 0
@@ -130,7 +138,9 @@ class _Stopwatch:
         if not self._paces:
             return math.inf
         task, whole = np.median(self._paces, axis=0)
-        reserve = task * (1.2 * self._closing(cascades + 2) / CASCADE_WORK + self._concluding) + 0.4 * whole
+        reserve = (
+            self._endings * task * (1.2 * self._closing(cascades + 2) / CASCADE_WORK + self._concluding) + 0.4 * whole
+        )
         return (0.98 * self._seconds - now - reserve) / max(1.05 * whole, 1e-9)
 
 

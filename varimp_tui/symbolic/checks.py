@@ -6,6 +6,7 @@ from varimp_tui.core.errors import FormulaError, UsageError, did_you_mean
 from varimp_tui.core.settings.symbolic import PRESETS, SymbolicSettings
 from varimp_tui.core.text import visible
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.envelopes import opened
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.symbolic.features import Features
 from varimp_tui.syntax.operators import CALENDAR
@@ -21,7 +22,7 @@ def check(data: Dataset, settings: SymbolicSettings) -> None:
     required = required_inputs(data, settings)
     if settings.algorithm == "thesis":
         _check_thesis(settings)
-    if (needed := 4 * len(required) + 1) > settings.max_size:
+    if (needed := least_size(data, settings)) > settings.max_size:
         raise UsageError(f"--require: a formula with those inputs may need {needed} nodes. Raise --max-size.")
     if len(required) > 1 and not {"add", "sub", "mul", "div"} & set(settings.operators):
         raise UsageError("--require: several inputs cannot share a formula without add or mul among the --operators.")
@@ -30,6 +31,11 @@ def check(data: Dataset, settings: SymbolicSettings) -> None:
             _check_formula(parse(text, data.names), data.against_rest(), settings.max_size)
         except FormulaError as error:
             raise UsageError(visible(f'--formula "{text}": {error}')) from None
+
+
+def least_size(data: Dataset, settings: SymbolicSettings) -> int:
+    """The nodes that the required inputs may need."""
+    return 4 * len(required_inputs(data, settings)) + 1
 
 
 def _check_thesis(settings: SymbolicSettings) -> None:
@@ -66,7 +72,12 @@ def _check_formula(tree: Expression, data: Dataset, max_size: int) -> None:
         raise FormulaError(f"It is undefined on {undefined} of the {data.rows} rows.")
     if size(tree) > max_size:
         raise FormulaError(f"It has {size(tree)} nodes. Raise --max-size.")
-    for node in subtrees(tree):
+    for node in subtrees(opened(tree, data).inner):
+        if isinstance(node, Apply) and node.operator in ("min", "max"):
+            raise FormulaError(
+                f"The search can use {node.operator} only around a whole formula, at a value where the target piles "
+                "up. To fit this one as it is, give it to varimp choose."
+            )
         if isinstance(node, Level) and node not in Features.of(data).leaves:
             raise FormulaError(f"{to_text(node)} is too rare a level for the search to use.")
         if isinstance(node, Apply) and node.operator in CALENDAR and node not in Features.of(data).leaves:

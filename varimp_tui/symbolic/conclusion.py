@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+from itertools import combinations
 
 import numpy as np
 
@@ -12,25 +12,21 @@ from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.core.text import visible
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import EXACT_AS_PRINTED, Yardstick
+from varimp_tui.expression.envelopes import opened
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.residuals import design_effect
-from varimp_tui.symbolic.breeder import Breeder
 from varimp_tui.symbolic.codec import encode
-from varimp_tui.symbolic.evolution import (
-    LAST_CASCADE,
-    Evolution,
-    folds_of,
-    sample_and_weights,
-    shuffled_rows,
-    training_rows,
-    training_sample,
-)
-from varimp_tui.symbolic.genomes import constant_count, genomes_of, joined, probed, unpacked
+from varimp_tui.symbolic.evolution import LAST_CASCADE, Evolution
+from varimp_tui.symbolic.genomes import constant_count, genomes_of, joined, probed, root_of, unpacked
+from varimp_tui.symbolic.hearing import Hearing, folds_of
 from varimp_tui.symbolic.judge import Judge, Judged
 from varimp_tui.symbolic.kernels.layout import new_genomes
 from varimp_tui.symbolic.kernels.poles import has_pole
-from varimp_tui.symbolic.polish import polished, with_required, written
+from varimp_tui.symbolic.polish import enveloped, polished, with_required, written
 from varimp_tui.symbolic.presence import presence_measures, probe_of
+from varimp_tui.symbolic.readings import PLAIN, Reading
+from varimp_tui.symbolic.standings import OCCAM, standing
+from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import to_text
 from varimp_tui.syntax.tree import Constant, Expression, size
 
@@ -38,8 +34,6 @@ from varimp_tui.syntax.tree import Constant, Expression, size
 _CLOSING_STEP = 1e8
 # The work in which a front's formulas may get shorter, at most.
 _SHORTENING = 4e7
-# Occam's window (Madigan and Raftery): a formula is rejected at odds of 20 to 1.
-_OCCAM = math.log(20)
 # Nodes up to which a formula is also tried without its intercept.
 _SHORT = 15
 # Rows and steps for the last fit of the chosen formula, and of the rest of the front.
@@ -48,20 +42,24 @@ _CHOSEN_FIT, _OTHER_FIT = (50_000, 30), (3_000, 3)
 SCORED_ROWS = 5_000
 
 
-def conclude_fold(data: Dataset, settings: SymbolicSettings, fold: int, states: list[Arrays], work: float) -> Arrays:
+def conclude_fold(
+    data: Dataset, settings: SymbolicSettings, fold: int, states: list[Arrays], work: float, reading: Reading = PLAIN
+) -> Arrays:
     """The front of the evolutions that left this fold out, its predictions for the fold, and their presence."""
-    breeder, random = Breeder(data, settings), np.random.default_rng([settings.seed, fold, len(states)])
-    evolution = Evolution(breeder, *training_sample(data, settings, fold), states[0])
+    hearing, random = (
+        Hearing.of(data, settings, reading, fold),
+        np.random.default_rng([settings.seed, fold, len(states)]),
+    )
+    breeder, evolution = hearing.breeder, Evolution(hearing.judge(), states[0])
     archives = [unpacked(state, "archive") for state in states]
     if len(states) > 1:
         evolution.reweigh(joined(*archives[1:]))
-    units = _units_of(data, training_rows(data, settings, fold))
-    trees = _formulas(evolution, min(work, _SHORTENING) / 2, units, random)
+    trees, figures = _formulas(evolution, hearing, min(work, _SHORTENING) / 2, random)
     probe, presence = probe_of(evolution.sample), []
     for state, archive in zip(states, archives, strict=True):
         population, best = (probed(genomes, breeder.bench) for genomes in (unpacked(state, "population"), archive))
         presence.append(presence_measures(population, best, probe, settings, len(data.inputs)))
-    return fold_result(data, settings, fold, trees, presence)
+    return fold_result(data, settings, fold, [enveloped(tree, data, breeder) for tree in trees], presence) | figures
 
 
 def fold_result(
@@ -78,11 +76,12 @@ def fold_result(
     }
 
 
-def conclude_all(data: Dataset, settings: SymbolicSettings, states: list[Arrays], work: float) -> Arrays:
+def conclude_all(
+    data: Dataset, settings: SymbolicSettings, states: list[Arrays], work: float, reading: Reading = PLAIN
+) -> Arrays:
     """Let the evolutions' formulas breed together for `work`, and fit them to all rows."""
-    breeder, random = Breeder(data, settings), np.random.default_rng([settings.seed, len(states)])
-    rows = shuffled_rows(data, np.arange(data.rows), settings.seed)
-    evolution = Evolution(breeder, *sample_and_weights(data, rows))
+    hearing, random = Hearing.of(data, settings, reading), np.random.default_rng([settings.seed, len(states)])
+    breeder, evolution = hearing.breeder, Evolution(hearing.judge())
     given = genomes_of(encode(tree, breeder.features) for tree in breeder.formulas)
     found = joined(*(unpacked(state, "archive") for state in states))
     evolution.reweigh(found)
@@ -93,20 +92,22 @@ def conclude_all(data: Dataset, settings: SymbolicSettings, states: list[Arrays]
     if steps:
         evolution.reweigh(new_genomes(0), is_thorough=False)
 
-    best, *others = _formulas(evolution, min(work, _SHORTENING), _units_of(data, rows), random)
-    yardstick = Yardstick.of(best, data, settings.loss)
+    (best, *others), figures = _formulas(evolution, hearing, min(work, _SHORTENING), random)
+    yardstick = Yardstick.of(enveloped(best, data, breeder), data, settings.loss)
     trees = [polished(best, yardstick, breeder, *_CHOSEN_FIT)]
     trees += [polished(tree, yardstick, breeder, *_OTHER_FIT) for tree in others]
     kept = [tree for tree in trees if tree]
     # The winner is written out unless that takes too many nodes; then the most accurate stands in.
-    chosen = trees[0] or min(kept, key=lambda tree: yardstick.model(tree).error, default=_typical_value(evolution))
+    chosen = trees[0] or min(
+        kept, key=lambda tree: yardstick.model(tree).error, default=enveloped(_typical_value(evolution), data, breeder)
+    )
     result = merged_result(chosen, kept, yardstick)
     front = [*map(Model.model_validate_json, result["models"][1:].tolist())]
     fates = [
         _fate(text, tree, evolution, yardstick, front)
         for text, tree in zip(settings.formula, breeder.formulas, strict=True)
     ]
-    return result | {"warnings": np.array([fate for fate in fates if fate], dtype=str)}
+    return result | figures | {"warnings": np.array([fate for fate in fates if fate], dtype=str)}
 
 
 def merged_result(chosen: Expression, trees: list[Expression], yardstick: Yardstick) -> Arrays:
@@ -121,11 +122,13 @@ def merged_result(chosen: Expression, trees: list[Expression], yardstick: Yardst
     }
 
 
-def _formulas(evolution: Evolution, work: float, units: Array | None, random: np.random.Generator) -> list[Expression]:
-    """The winner, and then the other candidates."""
-    archive, breeder = evolution.archive, evolution.breeder
+def _formulas(
+    evolution: Evolution, hearing: Hearing, work: float, random: np.random.Generator
+) -> tuple[list[Expression], Arrays]:
+    """The winner, and then the other candidates, without their envelope; and what `best_of` asks of the winner."""
+    archive, breeder, judge = evolution.archive, evolution.breeder, evolution.judge
     if not len(archive):
-        return [_typical_value(evolution)]
+        return [_typical_value(evolution)], standing(hearing.reading)
     shorter = evolution.shortened(work, random) if work and not evolution.is_exact else new_genomes(0)
     # The kernels decide on a genome's intercept at the price of breeding, which is too low for the choice.
     bare = joined(archive[(archive["value"][:, 0] != 0) & (archive["length"] > 1) & (archive["size"] <= _SHORT)])
@@ -134,8 +137,33 @@ def _formulas(evolution: Evolution, work: float, units: Array | None, random: np
     judged = evolution.judge.finalists(joined(archive, bare[bare["error"] < np.inf], shorter))
     # A formula with a constant for nearly every row has no description, and no place on the front.
     judged = [each for each in judged if each.nats < np.inf] or judged[:1]
-    winner = _winner(judged, evolution.judge, units)
-    return list(dict.fromkeys(written(each.genome, breeder) for each in [winner, *judged]))
+    units = None if (all_units := hearing.data.units()) is None else all_units[hearing.rows]
+    judged = [_winner(judged, judge, units), *judged]
+    if hearing.reading.counts_rows_alike:
+        judge = hearing.weighted_judge()
+        judged = [judge.converged(judge.judged(each.genome)) for each in judged]
+        judged[0] = _pruned(judged[0], judge, units)
+    winner = judged[0]
+    figures = standing(hearing.reading, hearing.nats(winner, judge), winner.genome, _effect(winner, judge, units))
+    return list(dict.fromkeys(written(each.genome, breeder) for each in judged)), figures
+
+
+def _pruned(winner: Judged, judge: Judge, units: Array | None) -> Judged:
+    """Without the terms that do nothing for the weighted rows: they tell only of how the rows were drawn."""
+    effect = _effect(winner, judge, units)
+
+    def risk(each: Judged) -> float:
+        return each.noise.nats / effect + constant_count(each.genome)
+
+    while len((root := root_of(winner.genome)).children) > 1 and not judge.breeder.required:
+        shorter = genomes_of(
+            root._replace(children=rest) for rest in combinations(root.children, len(root.children) - 1)
+        )
+        best = min((judge.converged(judge.judged(genome)) for genome in shorter), key=risk)
+        if not risk(best) < risk(winner):
+            break
+        winner = best
+    return winner
 
 
 def _winner(candidates: list[Judged], judge: Judge, units: Array | None) -> Judged:
@@ -143,16 +171,16 @@ def _winner(candidates: list[Judged], judge: Judge, units: Array | None) -> Judg
     effect = 1.0
     while True:
         lengths = [each.noise.nats / effect + each.genome["cost"] for each in candidates]
-        kept = [(each, nats) for each, nats in zip(candidates, lengths, strict=True) if nats <= min(lengths) + _OCCAM]
+        kept = [(each, nats) for each, nats in zip(candidates, lengths, strict=True) if nats <= min(lengths) + OCCAM]
         winner, _ = min(kept, key=lambda pair: (constant_count(pair[0].genome), pair[0].genome["size"], pair[1]))
-        residuals = winner.noise.loss.residuals(judge.models.y, winner.predicted) * ~winner.noise.far
-        if not (found := design_effect(residuals, units, judge.weights)) > 1.05 * effect:
+        if not (found := _effect(winner, judge, units)) > 1.05 * effect:
             return winner
         effect = found
 
 
-def _units_of(data: Dataset, rows: Array) -> Array | None:
-    return None if (units := data.units()) is None else units[rows]
+def _effect(judged: Judged, judge: Judge, units: Array | None) -> float:
+    residuals = judged.noise.loss.residuals(judge.models.y, judged.predicted) * ~judged.noise.far
+    return design_effect(residuals, units, judge.weights)
 
 
 def _typical_value(evolution: Evolution) -> Expression:
@@ -177,7 +205,9 @@ def _fate(text: str, tree: Expression, evolution: Evolution, yardstick: Yardstic
     breeder = evolution.breeder
     given = genomes_of([encode(tree, breeder.features)])
     admitted = breeder.refitted(given, evolution.sample)
-    if len(admitted) and (own := polished(written(admitted[-1], breeder), yardstick, breeder, *_OTHER_FIT)):
+    if breeder.envelope.whole and not opened(parse(text, yardstick.data.names), yardstick.data).envelope.whole:
+        reason = "a logistic curve describes these shares more briefly"
+    elif len(admitted) and (own := polished(written(admitted[-1], breeder), yardstick, breeder, *_OTHER_FIT)):
         model = yardstick.model(own)
         as_short = [each for each in front if each.complexity <= model.complexity or each.size <= model.size]
         if any(

@@ -17,9 +17,9 @@ from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import EXACT_AS_COMPUTED
 from varimp_tui.expression.residuals import has_pattern
-from varimp_tui.symbolic.breeder import PRICE, Breeder, Manner
+from varimp_tui.symbolic.breeder import PRICE, Manner
 from varimp_tui.symbolic.codec import encode
-from varimp_tui.symbolic.features import Features, rows_of
+from varimp_tui.symbolic.features import rows_of
 from varimp_tui.symbolic.genomes import (
     columns_in,
     form_of,
@@ -31,10 +31,11 @@ from varimp_tui.symbolic.genomes import (
     unpacked,
     values_of,
 )
+from varimp_tui.symbolic.hearing import MOST_ROWS, Hearing, folds_of
 from varimp_tui.symbolic.judge import Judge, Judged
 from varimp_tui.symbolic.kernels.layout import BLOCK, EXACT, Sample, new_genomes
-from varimp_tui.symbolic.odds import OddsJudge
 from varimp_tui.symbolic.presence import probe_of, shuffle_changes
+from varimp_tui.symbolic.readings import PLAIN, Reading
 from varimp_tui.symbolic.seeds import guesses, parabolas, power_laws
 from varimp_tui.symbolic.subsets import informative_rows, subset_size
 from varimp_tui.symbolic.transforms import TargetTransform, transforms_for
@@ -42,9 +43,6 @@ from varimp_tui.syntax.tree import Expression
 
 # In the kernels' units of about a nanosecond.
 CASCADE_WORK = 1e8
-# An evolution judges formulas on at most this many rows, and fewer if the table is very wide.
-MOST_ROWS = 48 * BLOCK
-_MOST_CELLS = 2_000_000
 _SCOUT_ROWS = 64
 # The size limit and parsimony of a scout. Given room, it would pile up an approximation and miss a short law.
 _SCOUTS = ((22, 0.05), (28, 0.05), (36, 0.25), (200, 0.05))
@@ -62,11 +60,8 @@ LAST_CASCADE = 1000
 class Evolution:
     """Its sample's weights stand for the noise, as the best formula so far tells it."""
 
-    def __init__(
-        self, breeder: Breeder, sample: Sample, weights: Array | None = None, state: Arrays | None = None
-    ) -> None:
-        self.breeder = breeder
-        self.judge = (OddsJudge if breeder.features.has_classes else Judge)(breeder, sample, weights)
+    def __init__(self, judge: Judge, state: Arrays | None = None) -> None:
+        self.judge, self.breeder = judge, judge.breeder
         self.sample = self.judge.restored(state or {})
         self.archive = unpacked(state or {}, "archive")
         self.population = new_genomes(0)
@@ -192,35 +187,17 @@ class Evolution:
         return np.sum([share * part / part.sum() for share, part in parts if part.sum() > 0], axis=0)
 
 
-def folds_of(data: Dataset, settings: SymbolicSettings) -> Array:
-    return data.derived(("folds", settings.folds, settings.seed), lambda: data.folds(settings.folds, settings.seed))
-
-
-def shuffled_rows(data: Dataset, rows: Array, seed: int) -> Array:
-    """As many of these rows as an evolution can afford, in random order."""
-    most = int(np.clip(_MOST_CELLS // len(Features.of(data).leaves), 4 * BLOCK, MOST_ROWS))
-    return np.random.default_rng(seed).choice(rows, min(most, len(rows)), replace=False)
-
-
-def training_rows(data: Dataset, settings: SymbolicSettings, fold: int) -> Array:
-    rows = np.flatnonzero(folds_of(data, settings) != fold)
-    return shuffled_rows(data, rows if len(rows) else np.arange(data.rows), settings.seed)
-
-
-def training_sample(data: Dataset, settings: SymbolicSettings, fold: int) -> tuple[Sample, Array | None]:
-    key = ("symbolic sample", settings.folds, settings.seed, fold)
-    return data.derived(key, lambda: sample_and_weights(data, training_rows(data, settings, fold)))
-
-
-def sample_and_weights(data: Dataset, rows: Array) -> tuple[Sample, Array | None]:
-    weights = data.response.take(rows).weights
-    return Features.of(data).sample(rows), None if weights is None else weights / weights.mean()
-
-
-def evolve(data: Dataset, settings: SymbolicSettings, index: int, cascades: tuple[int, int], state: Arrays) -> Arrays:
+def evolve(
+    data: Dataset,
+    settings: SymbolicSettings,
+    index: int,
+    cascades: tuple[int, int],
+    state: Arrays,
+    reading: Reading = PLAIN,
+) -> Arrays:
     """The task that takes evolution `index` through a range of cascades. `state` may also bring it a `law`."""
-    breeder = Breeder(data, settings)
-    evolution = Evolution(breeder, *training_sample(data, settings, index % settings.folds), state)
+    hearing = Hearing.of(data, settings, reading, index % settings.folds)
+    breeder, evolution = hearing.breeder, Evolution(hearing.judge(), state)
     for number in range(*cascades):
         given = unpacked(state, "law")
         if number == 0:
@@ -236,11 +213,19 @@ def evolve(data: Dataset, settings: SymbolicSettings, index: int, cascades: tupl
         "evaluated": np.array(state.get("evaluated", 0.0) + breeder.bench["evaluated"]),
         **evolution.judge.saved(evolution.sample),
         "nats": np.array(evolution.leader.nats / len(evolution.sample.y) if evolution.leader else 0.0),
+        "description": np.array(_description(hearing, evolution)),
         "form": np.array(evolution.form()),
         "has_subsets": np.array(evolution.has_subsets),
         "is_near": np.array(evolution.error < _NEAR),
         "has_law": np.array(evolution.is_exact and _holds_beyond(data, evolution, index % settings.folds)),
     }
+
+
+def _description(hearing: Hearing, evolution: Evolution) -> float:
+    """The length of the leader's, by which readings are compared."""
+    if (leader := evolution.leader) is None:
+        return np.inf
+    return hearing.nats(leader, evolution.judge) + float(leader.genome["cost"]) + hearing.reading.cost
 
 
 def _holds_beyond(data: Dataset, evolution: Evolution, fold: int) -> bool:
@@ -250,5 +235,8 @@ def _holds_beyond(data: Dataset, evolution: Evolution, fold: int) -> bool:
     if not len(rows) or evolution.leader is None:
         return False
     unseen = breeder.features.sample(rows, columns_in(law))
-    residuals = evolution.leader.noise.loss.residuals(unseen.y, values_of(law, unseen, breeder.bench))
+    predicted, units = values_of(law, unseen, breeder.bench), breeder.features.target_units
+    if breeder.envelope:
+        predicted = units.of(breeder.envelope.value(predicted * units.scale + units.shift))
+    residuals = evolution.leader.noise.loss.residuals(unseen.y, predicted)
     return bool(np.mean(residuals**2) <= (100 * ROUNDING) ** 2)

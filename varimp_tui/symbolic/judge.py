@@ -28,6 +28,8 @@ _MOST_WORK, _OVERHEAD = 16_000, 1_000
 
 class Judged(NamedTuple):
     genome: Genome
+    # Its own values, and what they predict.
+    inner: Array
     predicted: Array
     noise: Noise
 
@@ -43,7 +45,7 @@ class Judge:
     has_plain_target = True
 
     def __init__(self, breeder: Breeder, sample: Sample, weights: Array | None = None) -> None:
-        self._breeder, self._sample, self.weights = breeder, sample, weights
+        self.breeder, self._sample, self.weights = breeder, sample, weights
         self._affordable = max(2, _MOST_WORK // (len(sample.y) + _OVERHEAD))
         self._roots = np.ones(len(sample.y)) if weights is None else np.sqrt(weights)
         # Noise is in proportion to the target as it was measured, not as the search has shifted it.
@@ -52,7 +54,7 @@ class Judge:
         self.models = self._noise_models()
 
     def _noise_models(self) -> NoiseModels | BernoulliNoise:
-        return NoiseModels(self._sample.y + self._origin, self._breeder.settings.loss, self.weights)
+        return NoiseModels(self._sample.y + self._origin, self.breeder.settings.loss, self.weights)
 
     def saved(self, view: Sample) -> Arrays:
         return {"weight": view.weight}
@@ -61,7 +63,7 @@ class Judge:
         return weighted(self._sample, state.get("weight", self._roots))
 
     def view(self, judged: Judged) -> Sample:
-        return self._emphasised(self._emphasis(judged))
+        return self._emphasised(self._emphasis(judged), judged.inner)
 
     def has_shifted(self, old: Sample, new: Sample, leader: Judged) -> bool:
         """Whether the new view is worth fitting the archive again."""
@@ -79,8 +81,17 @@ class Judge:
         return [*map(self.judged, genomes)]
 
     def judged(self, genome: Genome) -> Judged:
-        predicted = values_of(genome, self._sample, self._breeder.bench) + self._origin
-        return Judged(genome, predicted, self.models.estimate(predicted, constant_count(genome)))
+        inner = self._inner(genome)
+        predicted = self.outcome(inner)
+        return Judged(genome, inner, predicted, self.models.estimate(predicted, constant_count(genome)))
+
+    def converged(self, start: Judged) -> Judged:
+        """Fitted under its own noise."""
+        return self._settled(start, self.view(start))
+
+    def outcome(self, inner: Array) -> Array:
+        """What a genome's values predict."""
+        return inner
 
     def first_views(self) -> list[Sample]:
         """Before there is a fit to go by: the rows under each kind of noise, and without the most extreme."""
@@ -101,15 +112,19 @@ class Judge:
         # A fit under one kind of noise makes the other look worse than it is, and a fit hides a row that drags it.
         leader = min(found, key=length_of)
         for loss in self.models.losses[:2] if is_thorough and affordable > 4 else ():
-            found.append(self._settled(leader, self._emphasised(self._slopes(loss, leader.predicted))))
+            found.append(self._settled(leader, self._emphasised(self._slopes(loss, leader.predicted), leader.inner)))
             if self.models.most_far:
-                found.append(self._settled(leader, self._emphasised(self._bulk_weights(leader, loss))))
+                found.append(self._settled(leader, self._emphasised(self._bulk_weights(leader, loss), leader.inner)))
         return min([*found, ranked[0]], key=length_of)
 
     def _ranked(self, genomes: Array) -> list[Judged]:
         return sorted(map(self.judged, genomes[np.argsort(genomes["loss"])[: self._affordable]]), key=length_of)
 
-    def _emphasised(self, emphasis: Array) -> Sample:
+    def _inner(self, genome: Genome) -> Array:
+        return values_of(genome, self._sample, self.breeder.bench) + self._origin
+
+    def _emphasised(self, emphasis: Array, inner: Array | None = None) -> Sample:
+        """`inner` is the values of the fit so far, if there is one."""
         return weighted(self._sample, emphasis * self._roots)
 
     def _emphasis(self, judged: Judged) -> Array:
@@ -126,14 +141,15 @@ class Judge:
         return loss.slope(np.clip(np.abs(predicted), sizes / 1.5, sizes * 1.5))
 
     def _bulk_weights(self, start: Judged, loss: Loss) -> Array:
-        genome, predicted = joined(start.genome[None])[0], start.predicted
+        genome, inner = joined(start.genome[None])[0], start.inner
         for _ in range(_REWEIGHTINGS):
+            predicted = self.outcome(inner)
             residuals = loss.residuals(self.models.y, predicted)
             weights = loss.slope(np.maximum(np.abs(predicted), np.abs(self.models.y))) * cauchy_weights(residuals)
-            self._breeder.fit(genome, self._emphasised(weights))
+            self.breeder.fit(genome, self._emphasised(weights, inner))
             if not genome["error"] < np.inf:
                 break
-            predicted = values_of(genome, self._sample, self._breeder.bench) + self._origin
+            inner = self._inner(genome)
         return weights
 
     def _settled(self, start: Judged, view: Sample, rounds: int = _REWEIGHTINGS) -> Judged:
@@ -141,7 +157,7 @@ class Judge:
         best = None
         for _ in range(rounds):
             genome = joined((best or start).genome[None])[0]
-            self._breeder.fit(genome, view)
+            self.breeder.fit(genome, view)
             if not genome["error"] < np.inf:
                 break
             last, latest = best, self.judged(genome)

@@ -4,22 +4,18 @@ from __future__ import annotations
 
 import numpy as np
 
-from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.core.arrays import Array
 from varimp_tui.core.losses import BernoulliNoise, logistic
 from varimp_tui.symbolic.breeder import Breeder
-from varimp_tui.symbolic.features import rows_of, weighted
-from varimp_tui.symbolic.genomes import genomes_of
-from varimp_tui.symbolic.judge import Judge, Judged, length_of
+from varimp_tui.symbolic.features import weighted
+from varimp_tui.symbolic.genomes import genomes_of, joined
+from varimp_tui.symbolic.judge import Judged, length_of
 from varimp_tui.symbolic.kernels.layout import Sample
 from varimp_tui.symbolic.seeds import guesses
-
-# The working response lies at most this far from the fit, so that a surprising row does not throw the next fit off.
-_LONGEST_STEP = 4.0
-# Steps of that length, enough to get from even odds to a clean cut.
-_STEPS = 10
+from varimp_tui.symbolic.working import LONGEST_STEP, WorkingJudge
 
 
-class OddsJudge(Judge):
+class OddsJudge(WorkingJudge):
     has_plain_target = False
 
     def __init__(self, breeder: Breeder, sample: Sample, weights: Array | None = None) -> None:
@@ -31,16 +27,6 @@ class OddsJudge(Judge):
     def _noise_models(self) -> BernoulliNoise:
         return BernoulliNoise(self._sample.y, self.weights)
 
-    def saved(self, view: Sample) -> Arrays:
-        return {"weight": view.weight, "working": view.y, "slack": np.array(view.slack)}
-
-    def restored(self, state: Arrays) -> Sample:
-        if "working" not in state:
-            return self._first
-        return self._sample._replace(
-            y=np.array(state["working"]), weight=np.array(state["weight"]), slack=float(state["slack"])
-        )
-
     def first_views(self) -> list[Sample]:
         return [self._first]
 
@@ -50,37 +36,20 @@ class OddsJudge(Judge):
     def has_shifted(self, old: Sample, new: Sample, leader: Judged) -> bool:
         return not np.allclose(old.y, new.y, atol=0.05)
 
-    def subset(self, view: Sample, count: int, random: np.random.Generator) -> Sample:
-        """Rows are drawn by their weight, so a rare class and the rows near the boundary are nearly all there."""
-        if count >= len(view.y):
-            return rows_of(view, random.permutation(len(view.y)))
-        rates = view.weight**2
-        waits = random.exponential(size=len(rates)) / rates
-        order = np.argsort(waits)
-        rows = random.permutation(order[:count])
-        return rows_of(view, rows, -np.expm1(-rates[rows] * waits[order[count]]))
-
-    def first_rows(self, view: Sample, count: int) -> Sample:
-        return self.subset(view, count, np.random.default_rng(0))
-
     def best_of(self, genomes: Array, is_thorough: bool) -> Judged:
-        return min(map(self._converged, self._ranked(genomes)[: 1 + 2 * is_thorough]), key=length_of)
+        return min(map(self.converged, self._ranked(genomes)[: 1 + 2 * is_thorough]), key=length_of)
 
     def finalists(self, genomes: Array) -> list[Judged]:
         """Around a good fit only rows near its boundary count, which misleads short formulas: add plain guesses."""
-        breeder, view = self._breeder, self._first
+        breeder, view = self.breeder, self._first
         plain = breeder.refitted(genomes_of(guesses(view, breeder.settings.max_size, breeder.operators)), view)
-        return [self._converged(self.judged(genome)) for genome in (*genomes, *plain)]
-
-    def _converged(self, start: Judged) -> Judged:
-        found = self._settled(start, self.view(start), _STEPS) if start.nats < np.inf else start
-        return min(found, start, key=length_of)
+        return super().finalists(joined(genomes, plain))
 
     def _around(self, log_odds: Array) -> Sample:
         """The slack makes the fit's error 1 a row, so that half the rows times its logarithm falls as the nats do."""
         chances = logistic(np.nan_to_num(log_odds))
         residuals = self._soft - chances
-        curvatures = np.maximum(chances * (1 - chances), np.maximum(np.abs(residuals) / _LONGEST_STEP, 1e-9))
+        curvatures = np.maximum(chances * (1 - chances), np.maximum(np.abs(residuals) / LONGEST_STEP, 1e-9))
         emphasis, steps = self._roots * np.sqrt(curvatures), residuals / curvatures
         slack = max(len(steps) - float(np.sum((emphasis * steps) ** 2)), 0.0)
         return weighted(self._sample._replace(y=np.nan_to_num(log_odds) + steps), emphasis, slack)

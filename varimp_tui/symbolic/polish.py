@@ -7,7 +7,11 @@ from functools import reduce
 
 import numpy as np
 
+from varimp_tui.core.losses import ROUNDING
+from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import Yardstick
+from varimp_tui.expression.envelopes import Envelope, opened
+from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.precision import Precision
 from varimp_tui.expression.refit import constants_of
 from varimp_tui.expression.simplify import simplify
@@ -17,11 +21,12 @@ from varimp_tui.symbolic.codec import decode
 from varimp_tui.symbolic.features import Features
 from varimp_tui.symbolic.genomes import Node, root_of, term
 from varimp_tui.symbolic.kernels.layout import FIXED, GROUP, Genome
+from varimp_tui.symbolic.readings import allowed_bounds
 from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, apply, fold, size, subtrees, variables
 
 
 def written(genome: Genome, breeder: Breeder) -> Expression:
-    """With all its digits."""
+    """With all its digits, and without its envelope."""
     root = root_of(genome)
     if 2 * genome["size"] <= breeder.settings.max_size:
         root = root._replace(children=[_without_double_fraction(part) for part in root.children])
@@ -29,17 +34,38 @@ def written(genome: Genome, breeder: Breeder) -> Expression:
     return fold(tree, lambda leaf: leaf, _as_power) if "pow" in breeder.operators else tree
 
 
-def polished(tree: Expression, yardstick: Yardstick, breeder: Breeder, rows: int, steps: int) -> Expression | None:
-    """Fitted under the loss itself and rounded; None if it does not keep to the settings once written out."""
-    tree = simplified(tree, breeder.operators, breeder.features)
+def polished(inner: Expression, yardstick: Yardstick, breeder: Breeder, rows: int, steps: int) -> Expression | None:
+    """In its envelope, fitted under the loss itself and rounded; None if it does not keep to the settings."""
+    data, inner = yardstick.data, simplified(inner, breeder.operators, breeder.features)
+    tree = (envelope := envelope_for(inner, data, breeder)).around(inner)
     # The search's fitted numbers are long, and the short ones are part of the form.
     problem = yardstick.problem(tree, np.array([not is_short(value) for value in constants_of(tree)], bool), rows)
     constants, _ = problem.solved(problem.start, steps)
     if not np.isfinite(problem.misfit(constants)[0]).all():
         return None
     tree = Precision(problem, constants, yardstick.inflation(tree)).rounded()
-    tree = with_required(simplified(tree, breeder.operators, breeder.features), breeder.required, breeder.features)
-    return tree if size(tree) <= breeder.settings.max_size else None
+    inner = simplified(opened(tree, data).inner if envelope else tree, breeder.operators, breeder.features)
+    inner = with_required(inner, breeder.required, breeder.features)
+    tree = enveloped(inner, data, breeder)
+    if envelope.whole and size(plain := simplified(tree, breeder.operators, breeder.features)) < size(tree):
+        # A logarithm inside has undone the exponential.
+        tree = plain if variables(plain) and set(variables(plain)) == set(variables(tree)) else tree
+    return tree if size(tree) <= breeder.settings.max_size + breeder.envelope.size else None
+
+
+def enveloped(inner: Expression, data: Dataset, breeder: Breeder) -> Expression:
+    if breeder.envelope.whole and isinstance(inner, Constant):
+        return Constant(float(f"{breeder.envelope.value(np.array(inner.value)):.4g}"))
+    return envelope_for(inner, data, breeder).around(inner)
+
+
+def envelope_for(inner: Expression, data: Dataset, breeder: Breeder) -> Envelope:
+    """Whichever reading found a formula, it gets the floor or cap that it passes on some row, and no other."""
+    if breeder.envelope.whole or not (bounds := allowed_bounds(data, breeder.settings)):
+        return breeder.envelope
+    values, slack = evaluate(inner, data.x, data.inputs), ROUNDING * np.abs(data.y).max()
+    floor = bounds.floor if bounds.floor is not None and (values < bounds.floor - slack).any() else None
+    return Envelope(floor, bounds.cap if bounds.cap is not None and (values > bounds.cap + slack).any() else None)
 
 
 def with_required(tree: Expression, required: list[str], features: Features) -> Expression:

@@ -1,5 +1,6 @@
 """One search for a formula: independent evolutions that each leave out a fold, merged into one report."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -17,14 +18,18 @@ from varimp_tui.symbolic.algorithms import ALGORITHMS
 from varimp_tui.symbolic.budget import Budget, evolution_count
 from varimp_tui.symbolic.conclusion import SCORED_ROWS
 from varimp_tui.symbolic.ensemble import ensemble_of
-from varimp_tui.symbolic.evolution import folds_of
 from varimp_tui.symbolic.genomes import packed, unpacked
+from varimp_tui.symbolic.hearing import folds_of
+from varimp_tui.symbolic.readings import PLAIN, Reading, States, readings_of
+from varimp_tui.symbolic.standings import best_of
 from varimp_tui.syntax.parser import parse
 
 _MEASURES = ("symbolic.presence", "symbolic.fitness", "symbolic.fitness-front")
 # How many of each fold's most accurate formulas may join the ensemble.
 _RIVALS = 6
 _MOST_DOMINATED = 200
+# The cascades after which an envelope that does not lead is given up. The plain reading never is.
+_TRIAL = 2
 
 
 class Search:
@@ -35,20 +40,28 @@ class Search:
     ) -> None:
         self._data, self._settings, self._work, self._on_progress = data, settings, work, on_progress
         self._budget = Budget(data, settings, work.elapsed)
-        self._states: list[Arrays] = [{} for _ in range(evolution_count(settings))]
+        self._states: States = {
+            reading: [{} for _ in range(evolution_count(settings))] for reading in readings_of(data, settings)
+        }
 
     @property
     def has_begun(self) -> bool:
-        return any(self._states)
+        return any(map(any, self._states.values()))
 
     def advance(self) -> bool:
         """Take all evolutions through one more round, if there is budget for it."""
         if not (cascades := self._budget.next_round()):
             return False
         self._evolve(cascades, {})
-        self._budget.finish_round(cascades, self._states)
-        if law := _shortest_law(self._states):
+        leading = _leading(self._states)
+        self._budget.finish_round(cascades, self._states, leading)
+        if cascades[1] >= _TRIAL:
+            self._states = {each: own for each, own in self._states.items() if each in leading or not each.envelope}
+        laws = {reading: law for reading, states in self._states.items() if (law := _shortest_law(states))}
+        if laws:
             # A formula that is exact on rows it never saw has not been fitted to them, so all evolutions may have it.
+            reading, law = next(iter(laws.items()))
+            self._states = {reading: self._states[reading]}
             self._evolve((cascades[1], cascades[1] + 1), law)
             self._budget.ended_by = "exact"
         elif (goal := self._settings.stop_at) is not None and self._held_out_error() <= goal:
@@ -62,7 +75,8 @@ class Search:
         """At once, and in the calling thread."""
         if is_stopped:
             self._budget.ended_by = "stopped"
-        return _conclude(self._data, self._settings, SerialWork(self._data), self._budget, list(self._states), 0.0)
+        states = {reading: list(own) for reading, own in self._states.items() if any(own)}
+        return _conclude(self._data, self._settings, SerialWork(self._data), self._budget, states, 0.0)
 
     def _closing(self) -> float:
         return 0.0 if self._budget.ended_by == "exact" else self._budget.closing(self._budget.cascades)
@@ -70,21 +84,40 @@ class Search:
     def _held_out_error(self) -> float:
         """The 1 − R² that would be reported if the search ended now."""
         tasks, response = _fold_tasks(self._settings, self._states, self._closing()), self._data.response
-        held_out = _pooled(self._data, self._settings, dict(zip(tasks, self._work.map(tasks.values()), strict=True)))
+        held_out = _pooled(self._data, self._settings, _by_fold(tasks, list(self._work.map(tasks.values()))))
         return 1 - response.accuracy(response.predictions(held_out[None])).r2
 
     def _evolve(self, cascades: tuple[int, int], law: Arrays) -> None:
+        places = [(reading, index) for reading, states in self._states.items() for index in range(len(states))]
         tasks = [
-            Task(
+            _task(
                 ALGORITHMS[self._settings.algorithm].evolve,
-                (self._settings, index, cascades, _carried(state) | law),
+                (self._settings, index, cascades, _carried(self._states[reading][index]) | law),
+                reading,
                 f"evolution {index + 1}, cascade {cascades[0] + 1}",
             )
-            for index, state in enumerate(self._states)
+            for reading, index in places
         ]
-        for index, state in enumerate(self._work.map(tasks)):
-            self._states[index] = state
-            self._on_progress(self._budget.finish_task(cascades, (index + 1) / len(tasks)))
+        for done, state in enumerate(self._work.map(tasks)):
+            reading, index = places[done]
+            self._states[reading][index] = state
+            self._on_progress(self._budget.finish_task(cascades, (done + 1) / len(tasks)))
+
+
+def _task(function: Callable[..., Arrays], arguments: tuple[object, ...], reading: Reading, label: str) -> Task:
+    """The thesis's tasks know no readings."""
+    return Task(function, arguments if reading == PLAIN else (*arguments, reading), label)
+
+
+def _leading(states: States) -> list[Reading]:
+    """The reading with the shortest descriptions: of the weighted ones, and then of those that count rows alike."""
+    leaders = []
+    for is_alike in (False, True):
+        rivals = [reading for reading in states if reading.counts_rows_alike == is_alike]
+        if len(rivals) > 1:
+            rivals.sort(key=lambda reading: np.mean([state["description"] for state in states[reading]]))
+        leaders += rivals[:1]
+    return leaders
 
 
 def _carried(state: Arrays) -> Arrays:
@@ -99,14 +132,22 @@ def _shortest_law(states: list[Arrays]) -> Arrays:
     return packed(unpacked(min(laws, key=lambda state: state["archive_size"][-1]), "archive")[-1:], "law")
 
 
-def _fold_tasks(settings: SymbolicSettings, states: list[Arrays], closing: float) -> dict[int, Task]:
-    by_fold = {fold: [state for state in states[fold :: settings.folds] if state] for fold in range(settings.folds)}
+def _fold_tasks(settings: SymbolicSettings, states: States, closing: float) -> dict[tuple[int, Reading], Task]:
     conclude = ALGORITHMS[settings.algorithm].conclude_fold
     return {
-        fold: Task(conclude, (settings, fold, own, closing), f"scoring fold {fold + 1}")
-        for fold, own in by_fold.items()
-        if own
+        (fold, reading): _task(conclude, (settings, fold, own, closing), reading, f"scoring fold {fold + 1}")
+        for fold in range(settings.folds)
+        for reading in states
+        if (own := [state for state in states[reading][fold :: settings.folds] if state])
     }
+
+
+def _by_fold(tasks: dict[tuple[int, Reading], Task], results: list[Arrays]) -> dict[int, Arrays]:
+    """Each fold decides between the readings by itself."""
+    rivals = defaultdict(list)
+    for (fold, _), result in zip(tasks, results, strict=True):
+        rivals[fold].append(result)
+    return {fold: best_of(own) for fold, own in rivals.items()}
 
 
 def _pooled(data: Dataset, settings: SymbolicSettings, by_fold: dict[int, Arrays]) -> Array:
@@ -117,19 +158,25 @@ def _pooled(data: Dataset, settings: SymbolicSettings, by_fold: dict[int, Arrays
 
 
 def _conclude(
-    data: Dataset, settings: SymbolicSettings, work: Work, budget: Budget, states: list[Arrays], closing: float
+    data: Dataset, settings: SymbolicSettings, work: Work, budget: Budget, states: States, closing: float
 ) -> StageOutput:
-    started, by_fold = [state for state in states if state], _fold_tasks(settings, states, closing)
-    given = (settings, [_carried(state) for state in started], closing)
-    merging = Task(ALGORITHMS[settings.algorithm].conclude_all, given, "merging the fronts")
-    merged, *folds = work.map([merging, *by_fold.values()])
+    begun = {reading: [state for state in own if state] for reading, own in states.items()}
+    conclude, scoring = ALGORITHMS[settings.algorithm].conclude_all, _fold_tasks(settings, states, closing)
+    merging = [
+        _task(conclude, (settings, [*map(_carried, own)], closing), reading, "merging the fronts")
+        for reading, own in begun.items()
+    ]
+    results = list(work.map([*merging, *scoring.values()]))
+    merged, by_fold = best_of(results[: len(merging)]), _by_fold(scoring, results[len(merging) :])
+    started = next(own for own, result in zip(begun.values(), results, strict=False) if result is merged)
+    folds = list(by_fold.values())
 
     far = np.zeros(data.rows, dtype=bool)
     far[merged["far"]] = True
     loss = LogLoss.of(data.y) if data.classes else SquaredLoss(float(merged["loss"][0]), bool(merged["loss"][1]))
     yardstick = Yardstick(data, loss, far, settings.loss)
     left_out = [np.flatnonzero(folds_of(data, settings) == fold) for fold in by_fold]
-    held_out = _pooled(data, settings, dict(zip(by_fold, folds, strict=True)))
+    held_out = _pooled(data, settings, by_fold)
     chosen, *front = map(Model.model_validate_json, merged["models"].tolist())
     place = front.index(chosen)
     scored, by_size = (

@@ -21,7 +21,9 @@ from varimp_tui.symbolic.budget import cascade_seconds, default_cascades, evolut
 from varimp_tui.symbolic.checks import check, idle_settings
 from varimp_tui.symbolic.ensemble import predictions
 from varimp_tui.symbolic.evolution import Evolution
+from varimp_tui.symbolic.judge import Judge
 from varimp_tui.symbolic.kernels.poles import has_pole
+from varimp_tui.symbolic.readings import readings_of
 from varimp_tui.symbolic.search import Search
 
 # Below this held-out R², or this AUC, importances from the formulas come with a warning.
@@ -112,6 +114,7 @@ def predict(output: StageOutput, data: Dataset) -> Array:
 
 def seconds(data: Dataset, settings: SymbolicSettings, workers: int) -> float:
     searches, evolutions = len(data.classes) if len(data.classes) > 2 else 1, evolution_count(settings)
+    evolutions *= len(readings_of(data, settings))
     cascades = settings.cascades or default_cascades(data, _shared(settings, searches))
     return settings.time or searches * cascades * cascade_seconds(data, settings) * math.ceil(evolutions / workers)
 
@@ -124,6 +127,6 @@ def warm_up(settings: SymbolicSettings) -> None:
         ALGORITHMS["thesis"].evolve(data, SymbolicSettings(population=10, generations=2, guide=True), 0, (0, 2), {})
         return
     breeder = Breeder(data, SymbolicSettings())
-    evolution = Evolution(breeder, breeder.features.sample(np.arange(len(x))))
+    evolution = Evolution(Judge(breeder, breeder.features.sample(np.arange(len(x)))))
     evolution.cascade(2, 3e4, np.random.default_rng(0), evolution.start([]))
     has_pole(evolution.archive[-1], evolution.sample, breeder.bench)

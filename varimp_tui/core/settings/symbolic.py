@@ -7,7 +7,10 @@ from pydantic import Field, field_validator
 from varimp_tui.core.errors import did_you_mean
 from varimp_tui.core.settings.base import Items, SamplingSettings, Words
 
-DEFAULT_OPERATORS = ("add", "sub", "mul", "div", "pow", "sqrt", "exp", "log", "sin", "cos", "tanh", "arcsin")
+# The last three stand only around a whole formula, for a target with a cap, a floor or shares.
+DEFAULT_OPERATORS = (
+    "add", "sub", "mul", "div", "pow", "sqrt", "exp", "log", "sin", "cos", "tanh", "arcsin", "min", "max", "logistic",
+)  # fmt: skip
 OPERATOR_NAMES = (*DEFAULT_OPERATORS, "arccos", "arctan", "tan", "abs", "neg")
 _SPELLINGS = {
     "+": "add", "-": "sub", "*": "mul", "/": "div", "**": "pow", "^": "pow", "ln": "log",

@@ -13,8 +13,8 @@ from varimp_tui.expression.refit import constants_of, plain_signs
 from varimp_tui.expression.residuals import design_effect
 from varimp_tui.symbolic.checks import required_inputs
 from varimp_tui.symbolic.conclusion import fold_result, merged_result
-from varimp_tui.symbolic.evolution import sample_and_weights, shuffled_rows, training_rows, training_sample
 from varimp_tui.symbolic.features import Features
+from varimp_tui.symbolic.hearing import sample_and_weights, shuffled_rows, training_rows, training_sample
 from varimp_tui.symbolic.pareto_gp.evolution import new_rules, rescored, table_of
 from varimp_tui.symbolic.pareto_gp.layout import Tree
 from varimp_tui.symbolic.pareto_gp.trees import joined, probed, unpacked, written

@@ -8,8 +8,8 @@ from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.symbolic.checks import required_inputs
-from varimp_tui.symbolic.evolution import training_sample
 from varimp_tui.symbolic.genomes import urn_of
+from varimp_tui.symbolic.hearing import training_sample
 from varimp_tui.symbolic.kernels.layout import FUNCTIONS, Sample
 from varimp_tui.symbolic.pareto_gp.cascade import ARCHIVE, live, new_flock, update_archive
 from varimp_tui.symbolic.pareto_gp.fitness import score
