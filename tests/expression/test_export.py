@@ -154,6 +154,11 @@ def test_spreadsheet(formula, cell):
     assert export(parse(formula), "spreadsheet", mixed_table().inputs).splitlines()[0] == cell
 
 
+def test_a_spreadsheet_counts_a_tables_dates_from_1970_without_a_run():
+    code = export(parse("2*day"), "spreadsheet", [Input("day", cycles=("season",))])
+    assert code.splitlines()[0] == "=IF(ISNUMBER(A2),2*(A2-25569),NA())"
+
+
 def test_a_name_never_starts_a_spreadsheets_line():
     assert export(parse("`=1+1`*`a\n=2`"), "spreadsheet") == "=A2*B2\nA2 is =1+1\nB2 is a\\n=2\n"
 

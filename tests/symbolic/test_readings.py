@@ -64,6 +64,11 @@ def test_a_target_that_only_lies_within_0_and_1_keeps_its_plain_formula():
     assert chosen(table("0.1*x1*x2", noise=0.003)).formula == "0.1*x1*x2"
 
 
+def test_a_logistic_curve_of_a_logarithm_is_written_as_a_power():
+    data = table("1/(1 + (1.7/x1)**6.3)", noise=0.003)
+    assert "exp" not in chosen(data).formula
+
+
 def test_an_envelope_keeps_to_the_settings():
     assert "min" not in chosen(capped(), operators="arithmetic").formula
     assert chosen(capped(), max_size=7).size <= 7

@@ -40,6 +40,7 @@ class CodeColumn(NamedTuple):
     codes: tuple[float, ...] = ()
     # Whether the formula came with a table that has it.
     is_measured: bool = False
+    date_format: str | None = None
 
     def as_cell(self, value: float) -> float | str:
         return self.levels[int(value)] if self.levels else value
@@ -54,16 +55,13 @@ class CodeColumn(NamedTuple):
         step = self.step
         return bool(step and (step.imputer or set(step.group_fills) - {step.fill}))
 
-    @property
-    def date_format(self) -> str | None:
-        return self.step.date_format if self.step else None
-
 
 Columns = dict[str, CodeColumn]
 
 
 def describe_columns(model: Exported, inputs: Sequence[Input], recipe: Recipe | None) -> Columns:
     known = {column.name: column.levels for column in inputs}
+    dates = {column.name for column in inputs if column.cycles}
     steps = {step.name: step for step in recipe.inputs} if recipe else {}
     trees, derived = trees_of(model), recipe.derived if recipe else {}
     tested = [node for tree in trees for node in subtrees(tree) if isinstance(node, Level)]
@@ -76,7 +74,9 @@ def describe_columns(model: Exported, inputs: Sequence[Input], recipe: Recipe | 
         levels = known.get(name) or tuple(dict.fromkeys(node.level for node in tested if node.name == name))
         step = steps.get(name)
         codes = missing_codes(step, recipe) if recipe and step else ()
-        columns[name] = CodeColumn(name, identifier, levels, step, derived.get(name), codes, name in known)
+        # Without a recipe, only its cycles show that a column is a date.
+        form = step.date_format if step else "%Y-%m-%d" if name in dates else None
+        columns[name] = CodeColumn(name, identifier, levels, step, derived.get(name), codes, name in known, form)
     return columns
 
 

@@ -33,7 +33,7 @@ class Completions(NamedTuple):
 def complete(before_cursor: str, inputs: Sequence[Input]) -> Completions:
     """Inputs that begin with the word being typed, then functions that do, then inputs that hold it."""
     last = ["", *_PIECE.findall(before_cursor)][-1]
-    typed = "" if last in " +-*/^(" else last
+    typed = "" if last in " +-*/^(," else last
     word = typed.removeprefix("`").casefold()
     if typed[:1].isdigit():
         return Completions(len(before_cursor), [])

@@ -47,9 +47,11 @@ def polished(inner: Expression, yardstick: Yardstick, breeder: Breeder, rows: in
     inner = simplified(opened(tree, data).inner if envelope else tree, breeder.operators, breeder.features)
     inner = with_required(inner, breeder.required, breeder.features)
     tree = enveloped(inner, data, breeder)
-    if envelope.whole and size(plain := simplified(tree, breeder.operators, breeder.features)) < size(tree):
-        # A logarithm inside has undone the exponential.
-        tree = plain if variables(plain) and set(variables(plain)) == set(variables(tree)) else tree
+    if envelope.whole and _exponentials(plain := simplified(tree, breeder.operators, breeder.features)) < _exponentials(
+        tree
+    ):
+        # A logarithm inside has undone the curve's own.
+        tree = with_required(plain, breeder.required, breeder.features)
     return tree if size(tree) <= breeder.settings.max_size + breeder.envelope.size else None
 
 
@@ -83,6 +85,10 @@ def simplified(tree: Expression, operators: Iterable[str], features: Features) -
     simple = _within(fold(simplify(tree), _without_noise, _rebuilt), allowed)
     used = {node.operator for node in subtrees(simple) if isinstance(node, Apply)}
     return simple if used <= allowed else _within(tree, allowed)
+
+
+def _exponentials(tree: Expression) -> int:
+    return sum(isinstance(node, Apply) and node.operator == "exp" for node in subtrees(tree))
 
 
 def _without_double_fraction(product: Node) -> Node:
