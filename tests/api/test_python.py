@@ -91,7 +91,7 @@ def test_any_member_of_the_front_predicts_what_its_sympy_form_gives(result):
 
 def test_it_displays_as_its_answer_and_names_stay_text():
     leaky = X.assign(**{"<script>": 2 * Y})
-    result = varimp.analyze(leaky, Y, methods="forest,verdict", trees=10)
+    result = varimp.analyze(leaky, Y, methods="forest,verdict", trees=10, inputs=list(leaky))
     assert 'pass exclude="<script>"' in " ".join(str(result).split())
     page = result._repr_html_()
     assert "<svg" in page and "How sure" in page and "<script>" not in page and "--exclude" not in page

@@ -5,6 +5,7 @@ import pytest
 from scipy import integrate, optimize, stats
 
 from tests.verdict.tables import draws, table
+from varimp_tui.core.autoregression import Autoregression
 from varimp_tui.model.basis import basis_of
 from varimp_tui.model.evidence import Pool
 from varimp_tui.model.families import Bernoulli, Counts, Normal, Sizes
@@ -24,7 +25,7 @@ NOISES = {
     "white": Noise(),
     "uneven": Noise(roots=np.exp(C / 3)),
     "groups": Noise(groups=GROUPS, intraclass=0.4),
-    "in time": Noise(autoregression=(0.5, 0.2), opening=0.7),
+    "in time": Noise(autoregression=Autoregression(np.array([0.5, 0.2]), np.arange(ROWS) % 25)),
 }
 
 

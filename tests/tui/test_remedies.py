@@ -15,7 +15,7 @@ from varimp_tui.tui.remedies import named_lines
 def leaky(working_folder):
     """A result from Python, saved outside the user's runs."""
     columns = table(60, 2)
-    columns |= {"batch": np.arange(60) // 6, "twice y": 2 * columns["y"]}
+    columns |= {"batch": np.arange(60) // 6, "y by x1": columns["y"] / columns["x1"]}
     result = varimp.analyze(write_csv("leaky.csv", columns), "y", methods="forest", trees=5, workers=1)
     result.report.warnings.append("Line 31 is odd. If the rows come in batches, pass --group-by COLUMN.")
     return str(result.save("saved"))
@@ -27,7 +27,7 @@ async def test_one_key_runs_again_without_the_leak(leaky):
         assert "--" not in screen_text(app)
         press(app, "X")
         await until(app, list_runs)
-    assert list_runs()[0].settings().exclude == ("twice y",)
+    assert list_runs()[0].settings().exclude == ("y by x1",)
 
 
 async def test_the_named_line_is_shown_and_the_group_is_asked_for(leaky):

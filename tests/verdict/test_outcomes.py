@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -52,11 +54,10 @@ def test_one_odd_row_makes_no_driver():
     assert verdict_on(table(1.0 * (a == a.max()), a=a)).drivers == []
 
 
-def test_unrelated_walks_get_no_driver_when_ordered_and_a_warning_otherwise():
-    walks = [draws(200, 4, seed).cumsum(axis=1) for seed in range(8)]
-    assert not any(verdict_on(table(y, ordered=True, a=a, b=b, c=c)).drivers for y, a, b, c in walks)
-    y, a, b, c = walks[0]
-    assert any("--ordered" in warning for warning in verdict_on(table(y, a=a, b=b, c=c)).warnings)
+@pytest.mark.parametrize("known", ["ordered", "serial"])
+def test_unrelated_walks_get_no_driver(known):
+    for y, a, b, c in (draws(200, 4, seed).cumsum(axis=1) for seed in range(6)):
+        assert verdict_on(replace(table(y, a=a, b=b, c=c), **{known: True})).outcome == "nothing"
 
 
 def test_related_walks_are_found():

@@ -10,12 +10,11 @@ import numpy as np
 from scipy.special import expit, logit, ndtri
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.bounds import bounds_of
 from varimp_tui.model.families import EXACT, Bernoulli, Counts, Family, Normal
 
 # What a scale other than the target's own costs, in nats.
 SCALE_COST = 2.0
-# The least or greatest value is a floor or cap if it has this share of the rows, and so many times a usual value's.
-PILE_SHARE, PILE_TIMES = 0.02, 5
 # Counts that are typically larger than this are as well described by their logarithm.
 SMALL_COUNT = 30
 # Where one value fills this share of the target, the others are no outliers.
@@ -106,23 +105,20 @@ class Reading(NamedTuple):
 
 def readings(y: Array) -> Iterator[Reading]:
     """Those that the target's values allow, the plainest first."""
-    values, counts = np.unique(y, return_counts=True)
+    values, bounds = np.unique(y), bounds_of(y)
     if len(values) <= 2:
         link = Link("logit", base=float(values[0]), unit=float(values[-1] - values[0]))
         yield Reading(link, Bernoulli(), 1.0 * (y > values[0]), np.zeros(len(y)))
         return
-    is_pile = counts[[0, -1]] >= max(PILE_SHARE * len(y), PILE_TIMES * np.median(counts))
-    sides = (1.0 * is_pile[1] * (y == values[-1]) - is_pile[0] * (y == values[0])) * (len(values) > 5)
+    sides = 1.0 * (y == bounds.cap) - (y == bounds.floor)
     inner = y[sides == 0]
     # Rounding shows in ties.
     step = float(np.diff(values).min()) if len(np.unique(inner)) < len(inner) else 0.0
     yield _normal(y, sides, step, "linear", float(np.abs(y).max()))
     if values[0] >= 0 and inner.min() > 0 and inner.max() > 1.5 * inner.min():
         yield _normal(y, sides, step, "log", float(values[-1]))
-    # Percentages are told from other numbers only by coming up against 100.
-    whole = 1.0 if values[-1] <= 1 else 100.0
-    if values[0] >= 0 and 0 < inner.min() <= inner.max() < whole and (0.5 if whole == 1 else 95) < values[-1] <= whole:
-        yield _normal(y, sides, step, "logit", whole)
+    if bounds.whole and (step or 0 < inner.min() <= inner.max() < bounds.whole):
+        yield _normal(y, sides, step, "logit", bounds.whole)
     if values[0] >= 0 and not (values % 1).any() and np.median(y) <= SMALL_COUNT and values[-1] < 1e9:
         yield Reading(Link("log"), Counts(), y, np.zeros(len(y)), SCALE_COST)
 
@@ -133,6 +129,9 @@ def _normal(y: Array, sides: Array, step: float, scale: Literal["linear", "log",
     low, high = y[inside].min(), y[inside].max()
     # A rounded value stands for half a step on either side of it.
     z = np.clip(y, low - min(step, abs(low)) / 2, high + min(step, abs(unit - high)) / 2) / unit
+    if scale == "logit" and (low == 0 or high == unit):
+        # So none or all of some trials is short of certainty.
+        z = np.clip(z, step / unit / 3, 1 - step / unit / 3)
     slopes = 1 / z if scale == "log" else 1 / (z * (1 - z)) if scale == "logit" else np.ones(len(z))
     z = np.log(z) if scale == "log" else logit(z) if scale == "logit" else z
     origin, stretch = float(np.median(z)), float(z.std())

@@ -8,6 +8,7 @@ from collections.abc import Collection
 import numpy as np
 
 from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.core.bounds import bounds_of
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.results.effects import LEVEL, IntervalWidths
 from varimp_tui.core.results.symbolic import SymbolicReport
@@ -18,7 +19,7 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.residuals import design_effect
 from varimp_tui.model.basis import basis_of
 from varimp_tui.model.fitted import TermSum
-from varimp_tui.model.links import Link, readings
+from varimp_tui.model.links import Link
 from varimp_tui.model.parts import row_weights
 from varimp_tui.model.sample import CHOOSING_ROWS, rows_of, sample_of
 from varimp_tui.model.spread import FEWEST_FOR_SPREAD, spread_of, with_prediction
@@ -153,10 +154,9 @@ class Intervals:
 
 def _bounds(y: Array) -> tuple[float, float]:
     """The target's floor and cap: 0, the whole of a share, or where its values pile up."""
-    links = [reading.link for reading in readings(y)] if np.ptp(y) else []
-    floors = [0.0 if y.min() >= 0 else -np.inf, *(link.floor[1] for link in links if link.floor)]
-    wholes = [link.base + link.unit for link in links if link.scale == "logit"]
-    return max(floors), min([np.inf, *wholes, *(link.cap[1] for link in links if link.cap)])
+    floor, cap, whole = bounds_of(y)
+    least = floor if floor is not None else 0.0 if y.min() >= 0 else -np.inf
+    return least, cap if cap is not None else whole or np.inf
 
 
 def _hinted(sample: Dataset, known: Array, errors: Array, usable: Collection[str] | None) -> list[int]:

@@ -30,11 +30,12 @@ def test_replicates_stay_together_unless_that_is_turned_off():
     ],
     ids=["named", "named numbers", "inputs constant within"],
 )
-def test_a_label_of_units_is_no_input_and_is_named_once(table):
+def test_a_label_of_units_is_a_category_unless_only_the_units_differ(table):
     found, label = prepared(table), next(iter(table))
-    assert found.data.groups.tolist() == UNIT.tolist()
-    assert label not in found.data.names
+    assert (found.data.groups, found.data.inputs[0].kind, found.data.inputs[0].is_unit) == (None, "category", True)
     assert sum(label in note for note in found.notes) == 1
+    for flat in load({**table, "y": Y[UNIT]}, make_settings(target="y")), prepared(table | {"a": A[UNIT]}):
+        assert flat.data.groups.tolist() == UNIT.tolist() and label not in flat.data.names
 
 
 def test_any_other_recurring_label_is_an_input():

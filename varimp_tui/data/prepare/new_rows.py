@@ -103,7 +103,7 @@ def _apply(
     }
     reader = ColumnReader(cells, settings)
     table = _typed_table(reader, recipe, names, source_name(source))
-    table, lacking = _lined_up(table, recipe, names, {step.name for step in steps})
+    table, lacking = _lined_up(table, cells.rows, recipe, names, {step.name for step in steps})
     x, gaps, unseen = transform(recipe, table, np.arange(cells.rows), names)
     notes = [
         f"{quoted(step.name)} holds {quoted_list(unseen[step.name])}, which the run never saw: treated as missing. "
@@ -145,16 +145,16 @@ def _apply(
     return NewRows(x, gaps if recipe.keeps_gaps else None, filtered, has_unseen, names, notes), is_clean
 
 
-def _lined_up(table: Table, recipe: Recipe, names: set[str], needed: set[str]) -> tuple[Table, Array]:
+def _lined_up(table: Table, rows: int, recipe: Recipe, names: set[str], needed: set[str]) -> tuple[Table, Array]:
     """With the inputs of these `names` delayed as the run's were; and a mask of the rows that lack the history."""
     is_lagged = table.lags and any(name in recipe.derived for name in needed)
-    lacking = table.lags.lacking.copy() if table.lags and is_lagged else np.zeros(table.rows, bool)
+    lacking = table.lags.lacking.copy() if table.lags and is_lagged else np.zeros(rows, bool)
     delays = {step.name: step.delay for step in recipe.inputs if step.name in names and step.delay != AT_ONCE}
     if not (recipe.history and delays):
         return table, lacking
     lags = lags_of(table, recipe.history.timeline, recipe.history)
     steps = max((delay.steps for name, delay in delays.items() if name in needed), default=0)
-    return with_delays(table, lags, delays), lacking | ~lags.clock.has_history(steps)[: table.rows]
+    return with_delays(table, lags, delays), lacking | ~lags.clock.has_history(steps)[:rows]
 
 
 def _typed_table(reader: ColumnReader, recipe: Recipe, names: set[str], source: str) -> Table:
