@@ -22,7 +22,7 @@ from varimp_tui.symbolic.hearing import Hearing, folds_of
 from varimp_tui.symbolic.judge import Judge, Judged
 from varimp_tui.symbolic.kernels.layout import new_genomes
 from varimp_tui.symbolic.kernels.poles import has_pole
-from varimp_tui.symbolic.polish import enveloped, polished, with_required, written
+from varimp_tui.symbolic.polish import envelope_for, enveloped, polished, with_required, written
 from varimp_tui.symbolic.presence import presence_measures, probe_of
 from varimp_tui.symbolic.readings import PLAIN, Reading
 from varimp_tui.symbolic.standings import OCCAM, standing
@@ -143,9 +143,11 @@ def _formulas(
         judge = hearing.weighted_judge()
         judged = [judge.converged(judge.judged(each.genome)) for each in judged]
         judged[0] = _pruned(judged[0], judge, units)
-    winner = judged[0]
-    figures = standing(hearing.reading, hearing.nats(winner, judge), winner.genome, _effect(winner, judge, units))
-    return list(dict.fromkeys(written(each.genome, breeder) for each in judged)), figures
+    winner, trees = judged[0], list(dict.fromkeys(written(each.genome, breeder) for each in judged))
+    if breeder.envelope and not envelope_for(trees[0], hearing.data, breeder):
+        # A formula that meets no bound is the plain reading's to find.
+        return trees, standing(hearing.reading)
+    return trees, standing(hearing.reading, hearing.nats(winner, judge), winner.genome, _effect(winner, judge, units))
 
 
 def _pruned(winner: Judged, judge: Judge, units: Array | None) -> Judged:
