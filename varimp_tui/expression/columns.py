@@ -92,4 +92,5 @@ def missing_codes(step: InputRecipe, recipe: Recipe) -> tuple[float, ...]:
     """The numbers that stand for a gap in this column."""
     if step.levels or step.date_format or step.name in recipe.derived:
         return ()
-    return tuple(code for code in map(gist, recipe.reading.get("na", ())) if isinstance(code, float))
+    given = (code for code in map(gist, recipe.reading.get("na", ())) if isinstance(code, float))
+    return (*given, *step.missing_codes)
