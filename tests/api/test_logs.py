@@ -1,15 +1,19 @@
 """Logs in time and repeated units, from a table to a prediction."""
 
+import runpy
+
 import numpy as np
 import polars as pl
 import pytest
 from scipy.signal import lfilter
 
 import varimp_tui as varimp
+from varimp_tui.api.choice import choose
 from varimp_tui.core.errors import VarimpError
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.data.prepare.new_rows import apply_recipe
 from varimp_tui.data.prepare.training_rows import load
+from varimp_tui.runs.catalog import find_run
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*outside the training")
 
@@ -144,3 +148,52 @@ def test_a_column_that_is_adjusted_for_is_held_and_its_follower_gets_a_slope():
     assert found.explain(table).sum_horizontal().to_numpy() == pytest.approx(found.predict(table))
     with pytest.raises(VarimpError, match="is the target"):
         analyzed(table, adjust_for="y")
+
+
+@pytest.fixture(scope="module")
+def with_formula(tmp_path_factory):
+    result = varimp.analyze(LOG, "y", methods="symbolic", cascades=2, workers=1, holdout=0.1)
+    return result.save(tmp_path_factory.mktemp("log") / "run")
+
+
+@pytest.fixture
+def exported(tmp_path):
+    def predict(result, rows):
+        result.export(tmp_path / "formula.py")
+        return runpy.run_path(str(tmp_path / "formula.py"))["predict"](rows.to_dict())
+
+    return predict
+
+
+def test_the_formula_shows_its_lags_and_its_export_computes_what_predict_does(with_formula, exported):
+    result = varimp.load(with_formula)
+    assert "lag(feed, 6)" in result.formula and "lag(heat, 2, 4)" in result.formula
+    rows = WHOLE.sample(fraction=1, shuffle=True, seed=2)
+    with pytest.warns(UserWarning, match="history"):
+        predicted = result.predict(rows, model="formula")
+    computed = exported(result, rows)
+    assert np.isnan(computed).sum() == 2 * 18
+    assert computed[~np.isnan(computed)] == pytest.approx(predicted[~np.isnan(computed)])
+
+
+def test_a_formula_of_your_own_may_have_other_lags(with_formula, exported, tmp_path):
+    folder = find_run(str(varimp.load(with_formula).save(tmp_path / "copy")))
+    choose(folder, "2*lag(feed, 5) + heat + lag(idle, 1)")
+    result, rows = varimp.load(folder.path), HOURS[-100:]
+    lines = np.column_stack([FEED[rows - 5], HEAT[rows], IDLE[rows - 1], np.ones(100)])
+    with pytest.warns(UserWarning, match="no band"):
+        predicted = result.predict(NEXT, model="formula")
+    assert lines @ np.linalg.lstsq(lines, predicted)[0] == pytest.approx(predicted)
+    assert exported(result, NEXT)[5:] == pytest.approx(predicted[5:])
+    with pytest.raises(VarimpError, match="one delay only"):
+        choose(folder, "feed - lag(feed, 1)")
+
+
+def test_a_typed_formula_sets_the_delays_of_its_inputs():
+    assert delays_in(LOG.drop("at"), formula="lag(feed, 3) + heat", max_delay=0) == {"feed": (3, 0)}
+
+
+def test_the_python_export_works_out_a_lag_in_a_derived_column(exported):
+    given = {"column": "change=feed - lag(feed, 6)", "inputs": "change", "ordered": False}
+    result = varimp.analyze(LOG, "y", methods="symbolic", cascades=1, workers=1, **given)
+    assert exported(result, NEXT)[6:] == pytest.approx(result.predict(NEXT)[6:])

@@ -127,6 +127,6 @@ def test_completion(typed, start, options):
 
 def test_min_and_max_take_two_arguments_and_leave_their_names_to_columns():
     assert to_text(parse("max(min,min(max , 2))", ["min", "max"])) == "max(min, min(max, 2))"
-    for text, message in [("min(x)", "a comma"), ("min(x, 1, 2)", "only min and max take two"), ("sin(1,5)", "point")]:
+    for text, message in [("min(x)", "a comma"), ("min(x, 1, 2)", "only min, max and lag take"), ("sin(1,5)", "point")]:
         with pytest.raises(FormulaError, match=message):
             parse(text)

@@ -17,6 +17,7 @@ from varimp_tui.data.names import find_class, quoted
 from varimp_tui.expression.assessment import Yardstick, loss_of
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.refit import UNCONVERGED, plain_signs, refit
+from varimp_tui.pipeline.delays import for_formulas
 from varimp_tui.pipeline.store import Analysis, Stored
 from varimp_tui.prediction.intervals import intervals_of
 from varimp_tui.runs.data import StoredRun
@@ -63,8 +64,16 @@ def search_of(report: Report, label: str | None, place: int | None = None) -> Sy
 
 
 def _choice(result: Analysis, wanted: int | str, label: str | None) -> tuple[Choice, list[str]]:
-    report, stored, settings = result.report, result.stored, stored_settings(result.report.settings)
+    report, settings = result.report, stored_settings(result.report.settings)
     search = search_of(report, label, wanted if isinstance(wanted, int) else None)
+    others = (
+        [each.chosen.formula for each in report.symbolic.searches if each.label != label]
+        if report.symbolic and report.symbolic.by_class
+        else []
+    )
+    stored = for_formulas(
+        result, [*others, search.front[wanted - 1].formula if isinstance(wanted, int) else wanted]
+    ).stored
     data, loss, notes = stored.data.against_rest(label), loss_of(search, settings.loss), []
     if isinstance(wanted, int):
         member = search.front[wanted - 1]

@@ -19,6 +19,7 @@ from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import count, listing
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.prepare.new_rows import NewRows, apply_recipe
+from varimp_tui.pipeline.delays import for_formulas
 from varimp_tui.pipeline.store import Analysis
 from varimp_tui.prediction.models import MODELS, Predictor, of_drivers, of_forest, of_formula
 from varimp_tui.runs.upgrade import marks_unusual_rows, stored_settings
@@ -66,7 +67,10 @@ def predict_table(
     """One row for each row of `source`, and notes on what to distrust."""
     if interval is not None:
         _check_level(result, interval)
-    (predictor, said), data = predictor_of(result, model), result.stored.data
+    (predictor, said), found = predictor_of(result, model), result
+    if predictor.name == "formula" and (result := for_formulas(found)) is not found:
+        predictor = predictor_of(result, "formula")[0]
+    data = result.stored.data
     intervals = None if interval is None else intervals_of(result, predictor.name)
     # What a formula's band or an interval's width follows is read if it is there.
     search = result.report.symbolic if predictor.name == "formula" and not data.classes else None
@@ -74,7 +78,10 @@ def predict_table(
     for_width = {data.inputs[column].name for column in intervals.inputs} if intervals else set()
     new = apply_recipe(result.stored.recipe, source, predictor.needed, reading, for_band | for_width)
     columns = {"prediction": predictor.predict(new.x, new.gaps)}
-    if search:
+    if search and result is not found:
+        columns |= dict.fromkeys(("low", "high"), np.full(len(new.x), np.nan))
+        said.append("There is no band, since the formulas that it comes from have other delays.")
+    elif search:
         columns |= _band(search, new, for_band, data)
     columns["outside"] = outside(result, predictor, new)
     if undefined := int(np.isnan(columns["prediction"].reshape(len(new.x), -1)[:, :1]).sum()) if len(new.x) else 0:

@@ -27,6 +27,7 @@ from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.export import export
 from varimp_tui.expression.importance import formula_importance
 from varimp_tui.expression.refit import UNCONVERGED, plain_signs, refit
+from varimp_tui.pipeline.delays import for_formulas
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import to_text
 from varimp_tui.syntax.tree import Constant, Expression, complexity, size, variables
@@ -228,8 +229,9 @@ def _subject(request: Request, settings: Settings) -> _Subject:
         meaning |= {"target": settings.target or report.data.target, "task": report.data.task}
         tree, data = _on_table(text, request.data, settings.model_copy(update=meaning), label)
         return _Subject(tree, data, of_run.seed, loss=loss)
-    stored = result_of(folder).stored
-    return _Subject(_parsed(text, stored.data.names), stored.data.against_rest(label), of_run.seed, stored.recipe, loss)
+    result = result_of(folder)
+    tree, stored = _parsed(text, result.stored.data.names), for_formulas(result, [text]).stored
+    return _Subject(tree, stored.data.against_rest(label), of_run.seed, stored.recipe, loss)
 
 
 def _on_table(text: str, source: str, settings: Settings, label: str | None) -> tuple[Expression, Dataset]:
@@ -243,7 +245,7 @@ def _on_table(text: str, source: str, settings: Settings, label: str | None) -> 
     if label is not None:
         target = find_target(table, settings)
         label = find_class(label, target.classes, target.name, "--class")
-    named = {"inputs": ("*", *variables(tree)), "formula": (text,), "positive": label}
+    named = {"inputs": ("*", *variables(tree)), "formula": (text,), "max_delay": 0, "positive": label}
     prepared = prepare(table, settings.model_copy(update=named))
     tell_notes(note.replace("(--positive)", "(--class)") for note in prepared.notes)
     if prepared.data.target in variables(tree):

@@ -16,6 +16,7 @@ class Lags:
     def __init__(self, timeline: Timeline, times: Array | None, units: Array, earlier: History | None = None) -> None:
         self._earlier = earlier = earlier if earlier and times is not None else History(timeline=timeline)
         self.timeline, self._has_times, self._rows = timeline, times is not None, len(units)
+        self.units = units
         self._labels, codes = np.unique(np.append(units, earlier.units).astype(str), return_inverse=True)
         own, theirs = codes[: self._rows], codes[self._rows :]
         if times is None:

@@ -11,7 +11,7 @@ from varimp_tui.effects.responses import Predicted, Responses
 from varimp_tui.effects.variables import Variable, common_levels
 from varimp_tui.model.axes import Axis
 from varimp_tui.model.terms import cosines, inputs_of
-from varimp_tui.syntax.printing import name_text
+from varimp_tui.syntax.printing import lag_text, name_text
 
 MOST_PAIRS = 8
 # On a scale such as the logarithm all drivers act together. Pairs are then sought among so many, the first.
@@ -28,7 +28,7 @@ _ROWS, _SLICES, _POINTS, _SLICE_ROWS = 500, 4, 13, 30
 def listed_pairs(responses: Responses, variables: Sequence[Variable], taken: Collection[str]) -> list[Interaction]:
     """`variables` has the drivers, the largest share first, and `taken` the names that a new column may not have."""
     found = sorted(_sure_pairs(responses, variables), key=lambda each: -each[0])[:MOST_PAIRS]
-    pairs = []
+    pairs, delays = [], {each.name: each.delay for each in responses.data.inputs}
     for strength, pair, combined in found:
         first, second = sorted(pair, key=lambda variable: (_coarseness(variable), variable.column))
         slices = _slices(responses, first, second)
@@ -38,7 +38,7 @@ def listed_pairs(responses: Responses, variables: Sequence[Variable], taken: Col
             name = f"{left}_{'per' if operator == '/' else 'times'}_{right}"
             while name in taken:
                 name += "_"
-            pairs[-1].formula = f"{name_text(left)}{operator}{name_text(right)}"
+            pairs[-1].formula = operator.join(lag_text(name_text(each), delays[each]) for each in (left, right))
             pairs[-1].column = f"{name_text(name)}={pairs[-1].formula}"
     return pairs
 

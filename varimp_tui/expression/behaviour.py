@@ -65,7 +65,11 @@ def response(tree: Expression, data: Dataset, name: str) -> Response:
     x = np.tile(_typical_row(sample_of(data)), (len(grid), 1))
     x[:, position] = grid
     columns = columns_of(tree, x, data.inputs)
-    return Response(grid, values_of(tree, columns, len(grid)), gradient(tree, columns, len(grid)).get(Variable(name)))
+    return Response(
+        grid,
+        values_of(tree, columns, len(grid)),
+        gradient(tree, columns, len(grid)).get(Variable(name, data.inputs[position].delay)),
+    )
 
 
 def _typical_row(data: Dataset) -> list[float]:

@@ -110,6 +110,8 @@ def _c(tree: Expression, columns: Columns) -> str:
         if isinstance(node, Level):
             return Piece(f"level({column.identifier}, {_c_string(node.level)})")
         tests = [f"{leaf(Level(node.name, word)).text} == 1 ? {rank}.0 : " for rank, word in enumerate(column.levels)]
+        if any(column.delay):
+            return Piece(f"({' + '.join(f'{weight!r}*{cell}' for weight, cell in _earlier(column))})")
         return Piece(f"({''.join(tests)}NAN)" if tests else column.identifier)
 
     def branch(node: Apply, operands: list[Piece]) -> Piece:
@@ -121,12 +123,21 @@ def _c(tree: Expression, columns: Columns) -> str:
     return fold(tree, leaf, branch).text
 
 
+def _earlier(column: CodeColumn) -> Iterator[tuple[float, str]]:
+    """The cells of a delayed column that count, with their weights."""
+    for steps, weight in enumerate(column.delay.weights.tolist(), column.delay.steps):
+        yield weight, f"{column.identifier}[{steps}]"
+
+
 def _c_parameter(column: CodeColumn) -> str:
     about = _c_string(column.name)
     if column.date_format:
         about += ", in hours since midnight" if is_time_of_day(column.date_format) else ", in days since 1970"
     if column.formula:
         about += f", which is {_c_string(column.formula)}"
+    if any(column.delay):
+        about += f": its values a step apart, the newest first, at least {column.delay.reach + 1}"
+        return f"\n    const double *{column.identifier} /* {about} */"
     if column.fill_varies:
         about += "; unusable if missing, since varimp predict fills it from other columns"
     return f"\n    {'const char *' if column.levels else 'double '}{column.identifier} /* {about} */"
@@ -134,6 +145,9 @@ def _c_parameter(column: CodeColumn) -> str:
 
 def _c_checks(column: CodeColumn) -> Iterator[str]:
     """Statements that fill a gap as `varimp predict` does, or else mark the row as unusable."""
+    if any(column.delay):
+        yield from (f"if ({cell} == {code!r}) usable = 0;" for _, cell in _earlier(column) for code in column.codes)
+        return
     name, fill = column.identifier, None if column.fill_varies else column.fill
     tests = [f"!{name}", f"!*{name}"] if column.levels else [f"!isfinite({name})"]
     is_gap = " || ".join([*tests, *(f"{name} == {code!r}" for code in column.codes)])

@@ -32,7 +32,7 @@ def derive(tree: Expression, name: str) -> Expression:
 
     # None stands for a subtree without the variable, whose slope may be undefined and is not needed.
     def leaf(node: Leaf) -> Expression | None:
-        return Constant(1.0) if node == Variable(name) else None
+        return Constant(1.0) if isinstance(node, Variable) and node.name == name else None
 
     def chain_rule(node: Apply, inner: list[Expression | None]) -> Expression | None:
         slopes = zip(OPERATORS[node.operator].slopes, inner, strict=True)

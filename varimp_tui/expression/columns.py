@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from varimp_tui.core.delay import AT_ONCE, Delay
 from varimp_tui.data.dataset import Input
 from varimp_tui.data.prepare.recipe import InputRecipe, Recipe
-from varimp_tui.syntax.tree import Expression, Level, subtrees, variables
+from varimp_tui.syntax.tree import Expression, Level, delays_in, subtrees, variables
 
 
 class Odds(NamedTuple):
@@ -41,6 +42,7 @@ class CodeColumn(NamedTuple):
     # Whether the formula came with a table that has it.
     is_measured: bool = False
     date_format: str | None = None
+    delay: Delay = AT_ONCE
 
     def as_cell(self, value: float) -> float | str:
         return self.levels[int(value)] if self.levels else value
@@ -51,9 +53,9 @@ class CodeColumn(NamedTuple):
 
     @property
     def fill_varies(self) -> bool:
-        """Whether a gap's value depends on other cells of its row, which only Python is given."""
+        """Whether a gap's value depends on other cells of the table, which only Python is given."""
         step = self.step
-        return bool(step and (step.imputer or set(step.group_fills) - {step.fill}))
+        return any(self.delay) or bool(step and (step.imputer or set(step.group_fills) - {step.fill}))
 
 
 Columns = dict[str, CodeColumn]
@@ -65,7 +67,7 @@ def describe_columns(model: Exported, inputs: Sequence[Input], recipe: Recipe | 
     steps = {step.name: step for step in recipe.inputs} if recipe else {}
     trees, derived = trees_of(model), recipe.derived if recipe else {}
     tested = [node for tree in trees for node in subtrees(tree) if isinstance(node, Level)]
-    columns: Columns = {}
+    columns, delays = dict[str, CodeColumn](), delays_in(*trees)
     for name in dict.fromkeys(name for tree in trees for name in variables(tree)):
         # The prefix keeps a name clear of every keyword, function and macro.
         identifier = "x_" + re.sub("[^A-Za-z0-9]+", "_", name).strip("_")[:40]
@@ -76,7 +78,9 @@ def describe_columns(model: Exported, inputs: Sequence[Input], recipe: Recipe | 
         codes = missing_codes(step, recipe) if recipe and step else ()
         # Without a recipe, only its cycles show that a column is a date.
         form = step.date_format if step else "%Y-%m-%d" if name in dates else None
-        columns[name] = CodeColumn(name, identifier, levels, step, derived.get(name), codes, name in known, form)
+        columns[name] = CodeColumn(
+            name, identifier, levels, step, derived.get(name), codes, name in known, form, delays.get(name, AT_ONCE)
+        )
     return columns
 
 

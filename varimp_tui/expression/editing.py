@@ -7,8 +7,8 @@ from typing import NamedTuple
 from varimp_tui.data.dataset import Input
 from varimp_tui.expression.behaviour import Fit
 from varimp_tui.syntax.operators import FUNCTIONS
-from varimp_tui.syntax.printing import leaf_text, name_text
-from varimp_tui.syntax.tree import Expression, Level
+from varimp_tui.syntax.printing import leaf_text
+from varimp_tui.syntax.tree import Expression, Level, Variable
 
 # Text falls into names in backticks, labels, words and single marks. The last of them may be unfinished.
 _PIECE = re.compile(r'`[^`]*`?|"(?:[^"\\]|\\.)*"?|[\w.]+|.', re.DOTALL)
@@ -49,4 +49,4 @@ def _spellings(inputs: Sequence[Input]) -> Iterator[str]:
         if column.kind == "category":
             yield from (leaf_text(Level(column.name, level)) for level in column.levels)
         else:
-            yield name_text(column.name)
+            yield leaf_text(Variable(column.name, column.delay))

@@ -45,6 +45,9 @@ def _column(leaf: Variable | Level, values: Array, column: Input) -> Array:
         if column.kind == "category" and column.levels:
             example = leaf_text(Level(leaf.name, column.levels[0]))
             raise FormulaError(visible(f'"{leaf.name}" is a category. Use one of its levels, as in {example}.'))
+        if leaf.delay != column.delay:
+            own = leaf_text(Variable(leaf.name, column.delay))
+            raise FormulaError(visible(f"These rows hold {own}. For another delay, use varimp choose or varimp expr."))
         return values
     if leaf.level not in column.levels:
         known = f"Its levels are {listing(column.levels)}." if column.levels else "It holds numbers."

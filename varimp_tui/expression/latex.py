@@ -7,7 +7,7 @@ from functools import reduce
 
 from varimp_tui.core.text import visible
 from varimp_tui.syntax.operators import OPERATORS, Binding
-from varimp_tui.syntax.printing import Piece, bracketed, number_text, signed
+from varimp_tui.syntax.printing import Piece, bracketed, lag_text, number_text, signed
 from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, Level, fold
 
 _ESCAPES = str.maketrans(
@@ -89,7 +89,7 @@ def _leaf(leaf: Leaf) -> Piece:
         return Piece(rf"{mantissa} \times 10^{{{exponent}}}", Binding.PRODUCT) if exponent else signed(mantissa)
     if isinstance(leaf, Level):
         return Piece(rf"\left[{_name(leaf.name)} = {_words(leaf.level)}\right]")
-    return Piece(_name(leaf.name))
+    return Piece(lag_text(_name(leaf.name), leaf.delay, r"\operatorname{lag}"))
 
 
 def _branch(node: Apply, operands: list[Piece]) -> Piece:

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
+from varimp_tui.core.delay import Delay
 from varimp_tui.core.settings.data import is_time_of_day
 from varimp_tui.data.prepare.recipe import BLANK, InputRecipe, Predictor, Recipe
+from varimp_tui.data.timeline import History, Timeline
 from varimp_tui.expression.columns import CodeColumn, Columns, Exported, Odds, gist, missing_codes, trees_of
 from varimp_tui.syntax.conditions import parse_condition
 from varimp_tui.syntax.operators import OPERATORS
+from varimp_tui.syntax.parser import LAG
 from varimp_tui.syntax.printing import Piece, signed, spelt_out, written
 from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, Level, fold, subtrees, variables
 
@@ -62,6 +65,23 @@ def imputed(values, predictors, means, deviations, correlations, limits, fill):
         slopes = np.linalg.solve(correlations[known][:, known], correlations[0, known])
         values[row] = np.clip(means[0] + deviations[0] * slopes @ scores[row, known], *limits) if known.any() else fill
     return values
+''',
+    "lag": '''
+def lag(values, steps, weights, times=None, step=1, units=()):
+    """The values so many steps earlier, and a weighted mean with those before them.
+
+    It is NaN unless the row's unit has one row at every step since. Without times, the rows are a step apart.
+    """
+    rows = np.arange(len(values))
+    unit = np.unique(["\\t".join(map(str, cells)) for cells in zip(*units)] or rows * 0, return_inverse=True)[1]
+    order = np.lexsort((rows if times is None else times, unit))
+    gaps = np.ones(len(rows)) if times is None else np.diff(np.asarray(times)[order], prepend=np.nan) / step
+    is_first = np.diff(unit[order], prepend=-1) != 0
+    is_shared = np.append((gaps[1:] == 0) & ~is_first[1:], False)
+    depths = rows - np.maximum.accumulate(rows * (is_first | ~(np.abs(gaps - 1) < 0.15)))
+    alone = np.where(is_shared | np.roll(is_shared, 1), np.nan, values[order])
+    found = np.roll(np.convolve(alone, weights)[: len(rows)], steps)
+    return np.where(depths >= steps + len(weights) - 1, found, np.nan)[np.argsort(order)]
 ''',
     "moments": '''
 def moments(column, form, zero, unit):
@@ -167,6 +187,8 @@ class _Writer:
 
     def filled(self, column: CodeColumn) -> str:
         recipe, step = self._recipe, column.step
+        if any(column.delay):
+            return self._lagged(self._read(column.name), column.delay, recipe.history)
         if step and (imputer := step.imputer):
             law = (imputer.means, imputer.deviations, imputer.correlations, (imputer.low, imputer.high), step.fill)
             predictors = f"[{', '.join(map(self._predictor, imputer.predictors))}]"
@@ -183,7 +205,9 @@ class _Writer:
         cells, step = f"columns[{name!a}]", self._steps.get(name)
         if tree := self._arithmetic(name):
             cells = fold(
-                tree, lambda leaf: self.leaf(leaf) if isinstance(leaf, Constant) else self._known(leaf.name), _branch
+                tree,
+                lambda leaf: self.leaf(leaf) if isinstance(leaf, Constant) else self._known(leaf.name),
+                self._derived,
             ).text
         elif step and step.date_format:
             scale = ("1900-01-01", "h") if is_time_of_day(step.date_format) else ("1970-01-01", "D")
@@ -198,6 +222,25 @@ class _Writer:
             arguments.append(f"blank={BLANK!a}")
         return self._call("labels" if levels else "numbers", *arguments)
 
+    def _derived(self, node: Apply, operands: list[Piece]) -> Piece:
+        if node.operator != LAG:
+            return _branch(node, operands)
+        steps, settling = (float(each.text) for each in operands[1:])
+        return Piece(self._lagged(operands[0].text, Delay(int(steps), settling), self._recipe.lag_history))
+
+    def _lagged(self, values: str, delay: Delay, history: History | None) -> str:
+        arguments, timeline = (
+            [values, str(delay.steps), ascii(delay.weights.tolist())],
+            history.timeline if history else Timeline(),
+        )
+        if timeline.formats:
+            times = " / 24 + ".join(self._read(name) for name in reversed(timeline.formats))
+            given = " and ".join(f"{name!a} in columns" for name in timeline.formats)
+            arguments += [f"times={times} if {given} else None", f"step={timeline.step!r}"]
+        if timeline.units:
+            arguments.append(f"units=[columns[name] for name in {timeline.units!a} if name in columns]")
+        return self._call("lag", *arguments)
+
     def _known(self, name: str) -> Piece:
         """As numbers, with NaN for a gap."""
         step = self._steps.get(name) or InputRecipe(name=name)
@@ -206,6 +249,8 @@ class _Writer:
     def _predictor(self, predictor: Predictor) -> str:
         """New rows need not have it."""
         values = self._known(predictor.name).text
+        if any(delay := self._steps[predictor.name].delay):
+            values = self._lagged(values, delay, self._recipe.history)
         if predictor.level is not None:
             values = f"1 - np.abs(np.sign({values} - {predictor.level}))"
         given = " and ".join(f"{name!a} in columns" for name in self._sources(predictor.name))
@@ -217,7 +262,7 @@ class _Writer:
         if name not in derived or (name in self._steps and self._steps[name].levels):
             return None
         tree = parse_condition(derived[name], [*derived, *self._steps])
-        is_plain = all(node.operator in OPERATORS for node in subtrees(tree) if isinstance(node, Apply))
+        is_plain = all(node.operator in (*OPERATORS, LAG) for node in subtrees(tree) if isinstance(node, Apply))
         kinds = [self._steps[each].kind for each in variables(tree) if each in self._steps]
         return tree if is_plain and variables(tree) and "category" not in kinds else None
 

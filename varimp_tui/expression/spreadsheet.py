@@ -23,10 +23,12 @@ def _column_letters(position: int) -> str:
 
 
 def to_spreadsheet(model: Exported, columns: Columns) -> str:
-    """Each formula for row 2 on a line, and then a line for each cell that they read."""
-    cells = {name: f"{_column_letters(position)}2" for position, name in enumerate(columns)}
+    """Each formula on a line, and then a line for each cell that they read. Without delays, they are for row 2."""
+    row = 2 + max((column.delay.reach for column in columns.values()), default=0)
+    cells = {name: f"{_column_letters(position)}{row}" for position, name in enumerate(columns)}
     formulas = [_formula(tree, cells, columns) for tree in trees_of(model)]
     legend = [f"{cells[name]} is {visible(name)}{_remark(column)}" for name, column in columns.items()]
+    legend += [f"This is for row {row}. The rows must be one step apart in time, the newest last"] * (row > 2)
     if isinstance(model, Odds):
         formulas, labels = [f"1/(1+EXP(-({formula})))" for formula in formulas], [*map(visible, model.trees)]
         if len(labels) == 1:
@@ -60,7 +62,7 @@ def _check_limits(formula: str) -> None:
 
 def _remark(column: CodeColumn) -> str:
     derived = f", which is {visible(column.formula)}" if column.formula else ""
-    return derived + "; a gap gives #N/A, since varimp predict fills it from other columns" * column.fill_varies
+    return derived + "; a gap gives #N/A, since varimp predict fills it from other cells" * column.fill_varies
 
 
 def _all(tests: list[str]) -> str:
@@ -77,6 +79,8 @@ def _is_number(cell: str, column: CodeColumn) -> str:
 
 def _is_usable(cell: str, column: CodeColumn) -> str:
     """Other text may be, to `varimp predict`, a number, a gap or a known label in another spelling."""
+    if any(column.delay):
+        return _all([_is_number(each, column) for each in _earlier(cell, column)])
     if column.levels:
         test = f"{_is_among(cell, column, list(column.levels))}>0"
     else:
@@ -130,10 +134,21 @@ def _cell_level(cell: str, column: CodeColumn, level: str) -> str:
     return f'IF(OR({test},{cell}&""=""),1,0)' if _is_filled(column) and level == column.fill else f"IF({test},1,0)"
 
 
+def _earlier(cell: str, column: CodeColumn) -> list[str]:
+    """The cells above this one that a delayed column reads."""
+    letters = cell.rstrip("0123456789")
+    return [
+        f"{letters}{int(cell[len(letters) :]) - steps}" for steps in range(column.delay.steps, column.delay.reach + 1)
+    ]
+
+
 def _cell_value(cell: str, column: CodeColumn) -> str:
     if column.levels:
         ranks = [f"{rank}*{_cell_level(cell, column, level)}" for rank, level in enumerate(column.levels) if rank]
         return f"({'+'.join(ranks) or 0})"
+    if any(column.delay):
+        terms = zip(column.delay.weights.tolist(), _earlier(cell, column), strict=True)
+        return f"({'+'.join(f'{number_text(weight).upper()}*{each}'.removeprefix('1*') for weight, each in terms)})"
     value = cell
     if column.date_format:
         value = f"({cell}*24)" if is_time_of_day(column.date_format) else f"({cell}-{_EPOCH})"

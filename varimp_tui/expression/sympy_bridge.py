@@ -49,7 +49,7 @@ def for_users(tree: Expression) -> Any:
             return (
                 sympy.Integer(node.value) if node.value % 1 == 0 and abs(node.value) < 1e6 else sympy.Float(node.value)
             )
-        return sympy.Symbol(node.name if isinstance(node, Variable) else leaf_text(node))
+        return sympy.Symbol(node.name if isinstance(node, Variable) and not any(node.delay) else leaf_text(node))
 
     return fold(tree, leaf, lambda node, operands: builders[node.operator](*operands))
 

@@ -69,7 +69,7 @@ class Features:
                     facts.append((0.0, 1.0, 0.0, position, True, False))
                 continue
             units = Units.spanning(low, high)
-            self.leaves.append(Variable(column.name))
+            self.leaves.append(Variable(column.name, column.delay))
             self.units.append(units)
             facts.append(
                 (units.of(low), units.of(high), 0.0, position, False, _avoids_zero(units.of(data.x[:, position])))

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterable
 
-from varimp_tui.core.delay import LONGEST
-from varimp_tui.syntax.operators import Binding
-from varimp_tui.syntax.parser import MAX_NESTING, Parser, Token, error_at
+from varimp_tui.core.delay import Delay
+from varimp_tui.syntax.parser import LAG, MAX_NESTING, Parser, Token, error_at
 from varimp_tui.syntax.tree import Constant, Expression, Level, Variable, apply
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 CONNECTIVES = ("or", "and", "not")
-# With the steps, and perhaps a time constant, as further operands.
-LAG = "lag"
 _SYMBOLS = {"&": "and", "|": "or", "=": "=="}
 
 
@@ -48,19 +45,9 @@ class _ConditionParser(Parser):
     def _operand(self, nesting: int) -> Expression:
         return Level("", self._label()) if self._next.kind == "label" else super()._operand(nesting)
 
-    def _call(self, token: Token, nesting: int) -> Expression:
-        if token.text != LAG:
-            return super()._call(token, nesting)
-        self._pending.pop()
-        operands = [self._whole(nesting + 1)]
-        while self._accept(",") and len(operands) < 3:
-            operands.append(self._expression(Binding.SUM, nesting + 1))
-        sizes = [each.value if isinstance(each, Constant) else -1 for each in operands[1:]]
-        if not (self._accept(")") and sizes and min(sizes) >= 0 and sizes[0] % 1 == 0 and max(sizes) <= LONGEST):
-            raise error_at(
-                token, f"write lag(x, 6) for x six steps earlier, with a whole number from 0 to {LONGEST:,}."
-            )
-        return apply(LAG, *operands)
+    def _lagged(self, tree: Expression, delay: Delay, token: Token) -> Expression:
+        """Of anything, with the steps and the time constant as further operands."""
+        return apply(LAG, tree, *map(Constant, delay))
 
     def _variable(self, name: str) -> Expression:
         return Variable(name)

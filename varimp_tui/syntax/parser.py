@@ -7,15 +7,17 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
+from varimp_tui.core.delay import LONGEST, Delay
 from varimp_tui.core.errors import FormulaError, did_you_mean
 from varimp_tui.core.text import listing, visible
 from varimp_tui.syntax.operators import CONSTANTS, FUNCTIONS, OPERATORS, RESERVED, Binding
-from varimp_tui.syntax.tree import Constant, Expression, Level, Variable, apply
+from varimp_tui.syntax.tree import Constant, Expression, Leaf, Level, Variable, apply, with_leaves
 
 MAX_LENGTH = 20_000
 MAX_SIZE = 1_000
 MAX_NESTING = 100
 
+LAG = "lag"
 BARE_NAME = r"[^\W\d]\w*"
 _TOKEN = re.compile(
     rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
@@ -38,7 +40,7 @@ _INSTEAD = {
 }
 _STRAY_HINTS = {
     "=": " Write only the right-hand side of the formula.",
-    ",": " The decimal mark is a point, and only min and max take two arguments.",
+    ",": " The decimal mark is a point, and only min, max and lag take several arguments.",
 }
 _INFIX = {operator.symbol: operator for operator in OPERATORS.values() if operator.arity == 2 and operator.symbol}
 
@@ -135,6 +137,9 @@ class Parser:
         return self._named(token)
 
     def _call(self, token: Token, nesting: int) -> Expression:
+        if token.text == LAG:
+            self._pending.pop()
+            return self._lagged(self._whole(nesting + 1), self._delay(token), token)
         name, opening = self._function(token), self._pending.pop()
         if OPERATORS[name].arity == 1:
             return apply(name, self._bracketed(opening, nesting))
@@ -142,6 +147,25 @@ class Parser:
         if not self._accept(","):
             raise self._unexpected(self._next, f"a comma, as in {name}(x, 100),")
         return apply(name, first, self._bracketed(opening, nesting))
+
+    def _delay(self, token: Token) -> Delay:
+        """What follows the first argument of `lag`, up to its bracket."""
+        sizes: list[float] = []
+        while len(sizes) < 2 and self._accept(",") and self._next.kind == "number":
+            sizes.append(_number(self._pending.pop()))
+        if not (self._accept(")") and sizes and sizes[0] % 1 == 0 and max(sizes) <= LONGEST):
+            raise error_at(token, f"write lag(x, 6) for x six steps earlier: a whole number, 0 to {LONGEST:,}.")
+        return Delay(int(sizes[0]), *sizes[1:])
+
+    def _lagged(self, tree: Expression, delay: Delay, token: Token) -> Expression:
+        def earlier(leaf: Leaf) -> Expression:
+            if isinstance(leaf, Constant):
+                return leaf
+            if isinstance(leaf, Level) or any(leaf.delay) or (delay.settling and leaf is not tree):
+                raise error_at(token, "this lag can only be of a column of numbers. Make it one with --column.")
+            return Variable(leaf.name, delay)
+
+        return with_leaves(tree, earlier)
 
     def _bracketed(self, opening: Token, nesting: int) -> Expression:
         tree = self._whole(nesting + 1)

@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
+from varimp_tui.core.delay import Delay
 from varimp_tui.syntax.operators import CONSTANTS, OPERATORS, RESERVED, Binding, Operator
 from varimp_tui.syntax.parser import BARE_NAME
 from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, Variable, fold
@@ -43,8 +44,13 @@ def leaf_text(leaf: Leaf, digits: int | None = None) -> str:
     if isinstance(leaf, Constant):
         return number_text(leaf.value, digits)
     if isinstance(leaf, Variable):
-        return name_text(leaf.name)
+        return lag_text(name_text(leaf.name), leaf.delay)
     return f"({name_text(leaf.name)} == {json.dumps(leaf.level, ensure_ascii=False)})"
+
+
+def lag_text(written_name: str, delay: Delay, call: str = "lag") -> str:
+    sizes = ", ".join(map(number_text, delay if delay.settling else delay[:1]))
+    return f"{call}({written_name}, {sizes})" if any(delay) else written_name
 
 
 def number_text(value: float, digits: int | None = None) -> str:

@@ -6,6 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
+from varimp_tui.core.delay import AT_ONCE, Delay
+from varimp_tui.core.errors import FormulaError
+from varimp_tui.core.text import visible
+
 Value = TypeVar("Value")
 
 
@@ -17,6 +21,8 @@ class Constant:
 @dataclass(frozen=True, slots=True)
 class Variable:
     name: str
+    # In a log: its value so long before.
+    delay: Delay = AT_ONCE
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,3 +108,15 @@ def complexity(tree: Expression) -> int:
 def variables(tree: Expression) -> list[str]:
     """In order of first appearance."""
     return list(dict.fromkeys(node.name for node in subtrees(tree) if isinstance(node, Variable | Level)))
+
+
+def delays_in(*trees: Expression) -> dict[str, Delay]:
+    """Of each variable, which may have only one."""
+    found: dict[str, Delay] = {}
+    for node in (node for tree in trees for node in subtrees(tree) if isinstance(node, Variable)):
+        if found.setdefault(node.name, node.delay) != node.delay:
+            raise FormulaError(
+                f'A formula may have "{visible(node.name)}" at one delay only. Make the other a column of its own, as '
+                "in --column 'earlier=lag(x, 6)'."
+            )
+    return found

@@ -8,6 +8,7 @@ from varimp_tui.core.errors import VarimpError
 from varimp_tui.core.settings.all import Settings, make_settings
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import loss_of
+from varimp_tui.pipeline.delays import for_formulas
 from varimp_tui.runs.folder import RunFolder
 from varimp_tui.tui.launching import prepared_for
 from varimp_tui.tui.opened import Opened
@@ -34,7 +35,9 @@ def subject_of(
     if run:
         result = result_of(run)
         loss = loss_of(result.report.symbolic, run.settings().loss)
-        return Subject(run.source, run.settings(), result.stored.data.against_rest(label), result.formula or "", loss)
+        return Subject(
+            run.source, run.settings(), for_formulas(result).stored.data.against_rest(label), result.formula or "", loss
+        )
     if opened is None:
         return None
     try:

@@ -23,8 +23,9 @@ from varimp_tui.data.names import find_columns, nearly, quoted, quoted_list
 from varimp_tui.data.remarks import Remark
 from varimp_tui.data.table import Table, levels_of
 from varimp_tui.data.timeline import Timeline
-from varimp_tui.syntax.conditions import COMPARISONS, CONNECTIVES, LAG, parse_condition
+from varimp_tui.syntax.conditions import COMPARISONS, CONNECTIVES, parse_condition
 from varimp_tui.syntax.operators import OPERATORS
+from varimp_tui.syntax.parser import LAG
 from varimp_tui.syntax.printing import name_text, number_text
 from varimp_tui.syntax.tree import Apply, Constant, Expression, Level, Variable, fold, subtrees, variables
 

@@ -16,7 +16,7 @@ from varimp_tui.data.table import Table, level_codes, levels_of
 
 def omitted_from(table: Table, original: Table, recipe: Recipe, used: Array, target: Array, gaps: Array) -> Arrays:
     """That of `Prepared`. `used` has the positions of the training rows, and `original` has no delays."""
-    omitted = {"cells": np.flatnonzero(gaps.T)} | ({"order": used} if recipe.history else {})
+    omitted = {"cells": np.flatnonzero(gaps.T)}
     for at, step in enumerate(recipe.inputs):
         omitted |= {f"undelayed_{at}": original.numbers(step.name)} if step.delay != AT_ONCE else {}
     if not len(rows := np.delete(np.arange(table.rows), used)):
@@ -32,19 +32,24 @@ def omitted_from(table: Table, original: Table, recipe: Recipe, used: Array, tar
     return omitted | {"rows": rows, "values": np.array([*columns, target[rows]]).T}
 
 
-def restored(data: Dataset, recipe: Recipe, omitted: Arrays, names: Collection[str]) -> dict[str, pl.Series]:
-    """The inputs of these `names`, in the table's order, and then the target. `omitted` is that of `Prepared`."""
+def whole_column(data: Dataset, omitted: Arrays, position: int, learned_from: Array) -> Array:
+    """An input, or after the last the target, in every row of the table: coded, undelayed, and with NaN for a gap."""
     nowhere = np.empty(0, dtype=np.int64)
     left_out, filled = omitted.get("rows", nowhere), omitted.get("cells", nowhere)
     used = omitted.get("order", np.delete(np.arange(data.rows + len(left_out)), left_out))
+    values = np.empty(len(used) + len(left_out))
+    values[used] = learned_from
+    values[used[filled[filled // data.rows == position] % data.rows]] = np.nan
+    if len(left_out):
+        values[left_out] = omitted["values"][:, position]
+    return omitted.get(f"undelayed_{position}", values)
+
+
+def restored(data: Dataset, recipe: Recipe, omitted: Arrays, names: Collection[str]) -> dict[str, pl.Series]:
+    """The inputs of these `names`, in the table's order, and then the target. `omitted` is that of `Prepared`."""
 
     def column(step: InputRecipe, position: int, learned_from: Array) -> pl.Series:
-        values = np.empty(len(used) + len(left_out))
-        values[used] = learned_from
-        values[used[filled[filled // data.rows == position] % data.rows]] = np.nan
-        if len(left_out):
-            values[left_out] = omitted["values"][:, position]
-        values = omitted.get(f"undelayed_{position}", values)
+        values = whole_column(data, omitted, position, learned_from)
         if step.has_blank:
             values[values == step.fill] = np.nan
         return _decoded(values, (*step.levels, *omitted.get(f"levels_{position}", ())), step.date_format)

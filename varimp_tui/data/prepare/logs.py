@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.core.autoregression import Autoregression, carry, depths_in
 from varimp_tui.core.calendar import cycle_terms, cycles_in
 from varimp_tui.core.delay import Delay
+from varimp_tui.core.errors import FormulaError
 from varimp_tui.core.statistics import ranks_of, ranks_of_lines
 from varimp_tui.core.text import count
 from varimp_tui.data.dataset import Dataset
@@ -21,6 +23,8 @@ from varimp_tui.data.prepare.delays import DelaySearch, Found
 from varimp_tui.data.prepare.glance import Glance, harmonics
 from varimp_tui.data.prepare.selection import Selection
 from varimp_tui.data.table import Table, label_groups
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.tree import delays_in
 
 # By default a delay may take this share of a usual segment, and of the rows, and so many steps.
 _OF_SEGMENT, _OF_ROWS, _LONGEST = 1 / 4, 1 / 8, 100
@@ -62,6 +66,15 @@ def find_delays(table: Table, chosen: Selection, data: Dataset, most: int | None
     units = label_groups(table, list(timeline.units))[rows] if timeline.units else np.zeros(len(rows))
     inputs, levels = {name: table.numbers(name) for name in names}, np.unique(units, return_inverse=True)[1]
     return DelaySearch(clock, inputs, rows, _plain_target(data)[kept], np.array(beside), levels, most).run()
+
+
+def typed_delays(table: Table, formulas: Iterable[str]) -> dict[str, Delay]:
+    """Those that the user's formulas give to columns of numbers. One that does not parse is refused later."""
+    trees = []
+    for text in formulas:
+        with suppress(FormulaError):
+            trees.append(parse(text, table.kinds))
+    return {name: delay for name, delay in delays_in(*trees).items() if table.is_numeric(name)}
 
 
 def is_log(data: Dataset, delays: Mapping[str, Found], has_dates: bool) -> bool:

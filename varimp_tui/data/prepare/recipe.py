@@ -106,7 +106,8 @@ class Prepared:
     # What the table had and `data` does not show. `rows`: the positions of the rows that were dropped or held out.
     # `values`: their inputs and target, with NaN for a gap. `cells`: where `data.x`, column by column, was filled.
     # `levels_N`: the labels of input N that only those rows hold, whose codes follow the input's own.
-    # Of a log, `order`: the position of each row of `data`; and `undelayed_N`: a delayed input N in every row.
+    # Of a log, `order` and `held`: the position of each row of `data` and `holdout`. And for every row of the table,
+    # `times`, `units` and `undelayed_N`, which is a delayed input N as it was read.
     omitted: Arrays = field(default_factory=dict)
     # What casts doubt on any result from this data.
     warnings: list[str] = field(default_factory=list)

@@ -22,7 +22,7 @@ from varimp_tui.data.prepare.fit import fit_recipe
 from varimp_tui.data.prepare.gaps import with_telling_gaps
 from varimp_tui.data.prepare.glance import Glance
 from varimp_tui.data.prepare.inverse import omitted_from
-from varimp_tui.data.prepare.logs import find_delays, is_log, is_serial, log_note, with_delays
+from varimp_tui.data.prepare.logs import find_delays, is_log, is_serial, log_note, typed_delays, with_delays
 from varimp_tui.data.prepare.recipe import BLANK, Prepared, Recipe
 from varimp_tui.data.prepare.second_look import second_look
 from varimp_tui.data.prepare.selection import Selection, left_out, select
@@ -52,9 +52,16 @@ def kept(table: Table, settings: Settings) -> tuple[int, int]:
 
 
 def prepare(table: Table, settings: Settings) -> Prepared:
+    typed = typed_delays(table, settings.formula)
+    if any(map(any, typed.values())) and settings.ordered is None:
+        settings = settings.model_copy(update={"ordered": True})
     draft = _Draft(table, _select_varying(table, settings), settings)
     if lags := draft.chosen.lags:
         delays = find_delays(draft.table, draft.chosen, draft.data, settings.max_delay)
+        delays = {name: found for name, found in delays.items() if name not in typed}
+        delays |= {
+            name: Found(delay, 0, 0) for name, delay in typed.items() if any(delay) and name in draft.chosen.inputs
+        }
         if settings.ordered or settings.order_by or is_log(draft.data, delays, lags.timeline.counts_days):
             draft.delay(delays)
         else:
@@ -120,6 +127,9 @@ class _Draft:
             data = replace(data, missing=gaps)
         warnings = [*self._warnings, *doubts, *about_gaps, *_repeat_warnings(data)]
         omitted = omitted_from(table, original, recipe, chosen.rows_of(chosen.training), chosen.target.values, gaps)
+        if lags := chosen.lags:
+            omitted |= {"order": chosen.rows_of(chosen.training), "held": chosen.rows_of(chosen.held)}
+            omitted |= {"times": lags.clock.times, "units": lags.units.astype(str)}
         return Prepared(table.source, data, recipe, notes, holdout, omitted, warnings)
 
     def _dataset(self, mask: Array) -> tuple[Dataset, Array]:

@@ -70,14 +70,15 @@ def _formula(result: Analysis, language: str) -> str:
     from varimp_tui.core.responses import Classes
     from varimp_tui.expression import export as languages
     from varimp_tui.expression.columns import Exported, Odds
+    from varimp_tui.pipeline.delays import for_formulas
     from varimp_tui.syntax.parser import parse
     from varimp_tui.views.result.status import absence
 
     if not (search := result.report.symbolic):
         raise UsageError(f"There is no formula to export. {absence(result.report, 'symbolic')}")
-    data = result.stored.data
+    data = (stored := for_formulas(result).stored).data
     model: Exported = parse(search.chosen.formula, data.names)
     if isinstance(response := data.response, Classes):
         trees = {each.label or "": parse(each.chosen.formula, data.names) for each in search.searches}
         model = Odds(trees, tuple(data.classes[place] for place in response.order))
-    return languages.export(model, language, data.inputs, result.stored.recipe)
+    return languages.export(model, language, data.inputs, stored.recipe)

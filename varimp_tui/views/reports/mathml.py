@@ -56,6 +56,9 @@ def _held(piece: Piece, least: Binding, signless: bool = False) -> str:
 
 
 def _leaf(leaf: Leaf) -> Piece:
+    if isinstance(leaf, Variable) and any(leaf.delay):
+        sizes = "".join(f"<mo>,</mo><mn>{size:g}</mn>" for size in leaf.delay[: 1 + bool(leaf.delay.settling)])
+        return Piece(f"<mrow><mi>lag</mi><mo>(</mo>{_name(leaf.name)}{sizes}<mo>)</mo></mrow>")
     if isinstance(leaf, Variable):
         return Piece(_name(leaf.name))
     if not isinstance(leaf, Constant):
