@@ -5,6 +5,8 @@ from varimp_tui.core.settings.all import make_settings
 from varimp_tui.data.infer.table import read_table
 from varimp_tui.data.prepare.new_rows import apply_recipe
 from varimp_tui.data.prepare.training_rows import load
+from varimp_tui.expression.export import export
+from varimp_tui.syntax.parser import parse
 
 RANDOM = np.random.default_rng(2)
 MEASURED, OTHER = RANDOM.uniform(10, 60, (2, 100)).round(1)
@@ -79,3 +81,9 @@ def test_codes_give_what_blanks_give_in_the_run_and_in_new_rows():
 def test_another_far_value_is_only_pointed_out():
     table = read_table({"a": with_cells(MEASURED, [5000]), "b": OTHER}, make_settings())
     assert table.column("a")[0] == 5000 and "--na=5000" in table.notes[0]
+
+
+def test_the_exports_know_a_learned_code():
+    found = load({"a": with_cells(MEASURED, [-9999]), "y": OTHER}, make_settings(target="y"))
+    for language in "python", "c", "spreadsheet":
+        assert "-9999" in export(parse("2*a"), language, found.data.inputs, found.recipe)

@@ -61,7 +61,7 @@ def units_by_label(table: Table, labels: list[str], inputs: list[str], used: Arr
 def units_by_inputs(table: Table, inputs: list[str], used: Array) -> Units | None:
     rows = int(used.sum())
     if (
-        not inputs
+        not (inputs and rows)
         or len(repeated_rows((_values(table, name)[used] for name in inputs), rows)) < _LEAST_RECURRING * rows
     ):
         return None
