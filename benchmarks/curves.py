@@ -3,7 +3,7 @@
     python benchmarks/curves.py --data ../shared/data [--parts nist,curves] [--only Rat42] [--methods symbolic]
 
 nist, curves: at most 1.5 times the published form's squared error, at most two more numbers, and no sine unless it has
-one. Every number that is printed counts, on both sides, and a constant that differs by group counts once for each level.
+one. Every printed number counts, on both sides, and a constant that differs by group counts once for each level.
 faults: within 5% of the law's range, on the rows and a quarter of their range beyond. drawn, aside: curves from
 classic_curves.csv with 3% noise, judged as nist is against the true form refitted; nothing was tuned on `aside`.
 noise: a constant. concrete: at most 110 characters and an RMSE under 7.8. All are judged as the answer prints them.
@@ -25,7 +25,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 import varimp_tui as varimp
-from varimp_tui.core.results.symbolic import Model
+from varimp_tui.core.results.symbolic import USUAL_DIGITS, Model
 from varimp_tui.data.dataset import Dataset, Input
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.refit import refit
@@ -159,7 +159,7 @@ PARTS: dict[str, Callable[[Path], Iterator[Case]]] = {
 
 def printed(model: Model) -> str:
     """With the fewest digits that the answer would show."""
-    return rounded(model.formula, max(4, getattr(model, "digits", None) or 0))
+    return rounded(model.formula, model.digits or USUAL_DIGITS)
 
 
 def main() -> None:

@@ -9,13 +9,13 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.losses import LogLoss, Loss, root_mean_square
 from varimp_tui.core.results.importance import Importance
-from varimp_tui.core.results.symbolic import Estimate, Model, NoiseReport, SymbolicReport
+from varimp_tui.core.results.symbolic import USUAL_DIGITS, Estimate, Model, NoiseReport, SymbolicReport
 from varimp_tui.core.text import places
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.envelopes import noise_models, opened
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.importance import formula_importance
-from varimp_tui.expression.precision import Precision
+from varimp_tui.expression.precision import Precision, with_digits
 from varimp_tui.expression.refit import Problem, constants_of, free_constants, signed_constants
 from varimp_tui.expression.residuals import design_effect, has_pattern
 from varimp_tui.syntax.printing import to_text
@@ -26,6 +26,9 @@ EXACT_AS_COMPUTED, EXACT_AS_PRINTED, _EXACT_AS_SAVED = 1e-26, 1e-20, 1e-10
 # Beyond this many rows, more no longer move a constant by a digit that is printed.
 _MOST_FITTED_ROWS = 50_000
 _MOST_LINES = 100
+# Printing may move a formula's values by this share of its error. That of an exact one counts as the second.
+_PRINTING, _SHOWN_EXACTLY = 0.1, 1e-3
+_ROWS_FOR_DIGITS = 1_000
 
 
 def loss_of(search: SymbolicReport | None, asked: str) -> str:
@@ -97,7 +100,23 @@ class Yardstick(NamedTuple):
             size=size(tree),
             error=error,
             variables=variables(tree),
+            digits=self._digits(tree, predicted),
         )
+
+    def _digits(self, tree: Expression, predicted: Array) -> int | None:
+        """The fewest with which it predicts within a tenth of its error of itself; None if the usual ones do."""
+        rows = np.flatnonzero(~self.far & np.isfinite(predicted))
+        if not len(rows := rows[:: len(rows) // _ROWS_FOR_DIGITS + 1]):
+            return None
+        x, y, data = self.data.x[rows], self.data.y[rows], self.data
+        exact = self.loss.residuals(y, predicted[rows])
+        slack = _PRINTING * max(root_mean_square(exact), _SHOWN_EXACTLY * root_mean_square(self.loss.scaled(y)))
+        for digits in range(USUAL_DIGITS, 17):
+            if (short := with_digits(tree, digits)) == tree:
+                break
+            if root_mean_square(self.loss.residuals(y, evaluate(short, x, data.inputs)) - exact) <= slack:
+                break
+        return digits if digits > USUAL_DIGITS else None
 
     def assessed(self, tree: Expression) -> Model:
         """With the errors of its constants, its noise, and what kind of result it is."""

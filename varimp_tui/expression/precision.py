@@ -7,7 +7,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.expression.refit import Problem, independent
-from varimp_tui.syntax.tree import Expression
+from varimp_tui.syntax.tree import Constant, Expression, Leaf, with_leaves
 
 # Floating point fixes no constant better than this.
 _FINEST = 1e-14
@@ -65,6 +65,16 @@ class Precision:
         spreads = np.linalg.norm(np.linalg.pinv(self._factor[:, columns], rcond=0.0), axis=1)
         errors = math.sqrt(self._variance) * spreads * self._strides[columns]
         return np.maximum(errors, _FINEST * np.abs(self._constants[self._places[columns]]) + 5e-324)
+
+
+def with_digits(tree: Expression, digits: int) -> Expression:
+    """As it reads when it is printed with so many significant digits."""
+
+    def rounded(leaf: Leaf) -> Expression:
+        is_number = isinstance(leaf, Constant) and leaf.value != math.pi
+        return Constant(float(f"{leaf.value:.{digits}g}")) if isinstance(leaf, Constant) and is_number else leaf
+
+    return with_leaves(tree, rounded)
 
 
 def _shortest(value: float, error: float) -> float:

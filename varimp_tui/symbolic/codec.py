@@ -65,6 +65,11 @@ def decode(root: Node, features: Features) -> Expression:
     return _sum([*terms, term(weight=intercept)], features)
 
 
+def term_of(node: Node, features: Features) -> Expression:
+    """Without its weight."""
+    return _term(node, 1.0, features)
+
+
 def _sum(terms: list[Node], features: Features) -> Expression:
     terms = [part for part in terms if part.value]
     if not terms:
@@ -108,7 +113,10 @@ def _base(factor: Node, features: Features) -> Expression:
     return inner if factor.code == GROUP else apply(_NAMES[factor.code], inner)
 
 
+def from_origin(tree: Expression, origin: float) -> Expression:
+    return apply("sub" if origin > 0 else "add", tree, Constant(abs(origin))) if origin else tree
+
+
 def in_search_units(tree: Expression, units: Units) -> Expression:
-    if units.shift:
-        tree = apply("sub" if units.shift > 0 else "add", tree, Constant(abs(units.shift)))
+    tree = from_origin(tree, units.shift)
     return tree if units.scale == 1 else apply("mul", Constant(float(f"{1 / units.scale:.3g}")), tree)

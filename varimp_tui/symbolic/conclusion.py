@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import EXACT_AS_PRINTED, Yardstick
 from varimp_tui.expression.envelopes import opened
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.residuals import design_effect
+from varimp_tui.symbolic.choice import Entry, effect_of, simplest
 from varimp_tui.symbolic.codec import encode
 from varimp_tui.symbolic.evolution import LAST_CASCADE, Evolution
 from varimp_tui.symbolic.genomes import constant_count, genomes_of, joined, probed, root_of, unpacked
@@ -25,7 +26,9 @@ from varimp_tui.symbolic.kernels.poles import has_pole
 from varimp_tui.symbolic.polish import envelope_for, enveloped, polished, with_required, written
 from varimp_tui.symbolic.presence import presence_measures, probe_of
 from varimp_tui.symbolic.readings import PLAIN, Reading
-from varimp_tui.symbolic.standings import OCCAM, standing
+from varimp_tui.symbolic.shapes.contest import beats, best_shape
+from varimp_tui.symbolic.shapes.writing import Written, finished
+from varimp_tui.symbolic.standings import standing
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import to_text
 from varimp_tui.syntax.tree import Constant, Expression, size
@@ -42,6 +45,15 @@ _CHOSEN_FIT, _OTHER_FIT = (50_000, 30), (3_000, 3)
 SCORED_ROWS = 5_000
 
 
+class _Found(NamedTuple):
+    # The search's winner, and then its other candidates, without their envelope.
+    trees: list[Expression]
+    # What `best_of` asks of the winner of all.
+    figures: Arrays
+    shape: Written | None = None
+    shape_wins: bool = False
+
+
 def conclude_fold(
     data: Dataset, settings: SymbolicSettings, fold: int, states: list[Arrays], work: float, reading: Reading = PLAIN
 ) -> Arrays:
@@ -54,7 +66,9 @@ def conclude_fold(
     archives = [unpacked(state, "archive") for state in states]
     if len(states) > 1:
         evolution.reweigh(joined(*archives[1:]))
-    trees, figures = _formulas(evolution, hearing, min(work, _SHORTENING) / 2, random)
+    trees, figures, shape, shape_wins = _formulas(evolution, hearing, min(work, _SHORTENING) / 2, random)
+    if shape:
+        trees.insert(0 if shape_wins else 1, shape.tree)
     probe, presence = probe_of(evolution.sample), []
     for state, archive in zip(states, archives, strict=True):
         population, best = (probed(genomes, breeder.bench) for genomes in (unpacked(state, "population"), archive))
@@ -92,16 +106,9 @@ def conclude_all(
     if steps:
         evolution.reweigh(new_genomes(0), is_thorough=False)
 
-    (best, *others), figures = _formulas(evolution, hearing, min(work, _SHORTENING), random)
-    yardstick = Yardstick.of(enveloped(best, data, breeder), data, settings.loss)
-    trees = [polished(best, yardstick, breeder, *_CHOSEN_FIT)]
-    trees += [polished(tree, yardstick, breeder, *_OTHER_FIT) for tree in others]
-    kept = [tree for tree in trees if tree]
-    # The winner is written out unless that takes too many nodes; then the most accurate stands in.
-    chosen = trees[0] or min(
-        kept, key=lambda tree: yardstick.model(tree).error, default=enveloped(_typical_value(evolution), data, breeder)
-    )
-    result = merged_result(chosen, kept, yardstick)
+    found_all = _formulas(evolution, hearing, min(work, _SHORTENING), random)
+    chosen, trees, yardstick = _finished(found_all, evolution, data)
+    result, figures = merged_result(chosen, trees, yardstick), found_all.figures
     front = [*map(Model.model_validate_json, result["models"][1:].tolist())]
     fates = [
         _fate(text, tree, evolution, yardstick, front)
@@ -110,25 +117,41 @@ def conclude_all(
     return result | figures | {"warnings": np.array([fate for fate in fates if fate], dtype=str)}
 
 
-def merged_result(chosen: Expression, trees: list[Expression], yardstick: Yardstick) -> Arrays:
+def _finished(found: _Found, evolution: Evolution, data: Dataset) -> tuple[Model, list[Model], Yardstick]:
+    """The chosen formula and all others, fitted to all rows and rounded, and what they are measured by."""
+    breeder, (best, *others), shape = evolution.breeder, found.trees, found.shape
+    leader = shape.tree if shape and found.shape_wins else best
+    yardstick = Yardstick.of(enveloped(leader, data, breeder), data, breeder.settings.loss)
+    trees = [polished(best, yardstick, breeder, *(_OTHER_FIT if found.shape_wins else _CHOSEN_FIT))]
+    trees += [polished(tree, yardstick, breeder, *_OTHER_FIT) for tree in others]
+    models = {tree: yardstick.model(tree) for tree in trees if tree}
+    if shape and (named := finished(shape, yardstick, envelope_for(shape.tree, data, breeder))):
+        tree, model = named
+        if found.shape_wins:
+            return model, [*models.values()], yardstick
+        if not shape.levels:
+            models[tree] = yardstick.model(tree)
+    # The winner is written out unless that takes too many nodes; then the most accurate stands in.
+    typical = enveloped(_typical_value(evolution), data, breeder)
+    chosen = trees[0] or min(models, key=lambda tree: models[tree].error, default=typical)
+    return yardstick.assessed(chosen), [*models.values()], yardstick
+
+
+def merged_result(chosen: Model, models: list[Model], yardstick: Yardstick) -> Arrays:
     """Its `models` are the chosen one, followed by the front."""
-    models = {tree: yardstick.model(tree) for tree in trees} | {chosen: yardstick.assessed(chosen)}
-    front = _pareto_front(list(models.values()), models[chosen])
+    front = _pareto_front(models, chosen)
     return {
-        "models": np.array([model.model_dump_json() for model in [models[chosen], *front]]),
+        "models": np.array([model.model_dump_json() for model in [chosen, *front]]),
         "loss": np.array([yardstick.loss.unit, yardstick.loss.is_relative]),
         "far": np.flatnonzero(yardstick.far),
         "warnings": np.array([], dtype=str),
     }
 
 
-def _formulas(
-    evolution: Evolution, hearing: Hearing, work: float, random: np.random.Generator
-) -> tuple[list[Expression], Arrays]:
-    """The winner, and then the other candidates, without their envelope; and what `best_of` asks of the winner."""
+def _formulas(evolution: Evolution, hearing: Hearing, work: float, random: np.random.Generator) -> _Found:
     archive, breeder, judge = evolution.archive, evolution.breeder, evolution.judge
     if not len(archive):
-        return [_typical_value(evolution)], standing(hearing.reading)
+        return _Found([_typical_value(evolution)], standing(hearing.reading))
     shorter = evolution.shortened(work, random) if work and not evolution.is_exact else new_genomes(0)
     # The kernels decide on a genome's intercept at the price of breeding, which is too low for the choice.
     bare = joined(archive[(archive["value"][:, 0] != 0) & (archive["length"] > 1) & (archive["size"] <= _SHORT)])
@@ -137,8 +160,8 @@ def _formulas(
     judged = evolution.judge.finalists(joined(archive, bare[bare["error"] < np.inf], shorter))
     # A formula with a constant for nearly every row has no description, and no place on the front.
     judged = [each for each in judged if each.nats < np.inf] or judged[:1]
-    units = None if (all_units := hearing.data.units()) is None else all_units[hearing.rows]
-    judged = [_winner(judged, judge, units), *judged]
+    units = hearing.units
+    judged = [judged[simplest([*map(Entry.of, judged)], judge, units)], *judged]
     if hearing.reading.counts_rows_alike:
         judge = hearing.weighted_judge()
         judged = [judge.converged(judge.judged(each.genome)) for each in judged]
@@ -146,13 +169,19 @@ def _formulas(
     winner, trees = judged[0], list(dict.fromkeys(written(each.genome, breeder) for each in judged))
     if breeder.envelope and not envelope_for(trees[0], hearing.data, breeder):
         # A formula that meets no bound is the plain reading's to find.
-        return trees, standing(hearing.reading)
-    return trees, standing(hearing.reading, hearing.nats(winner, judge), winner.genome, _effect(winner, judge, units))
+        return _Found(trees, standing(hearing.reading))
+    entry, shape, shape_wins = Entry.of(winner), None, False
+    is_open = hearing.reading == PLAIN and not hearing.data.classes and not evolution.is_exact
+    if is_open and (rival := best_shape(hearing, judge, winner)):
+        shape, shape_wins = rival.formula, beats(rival, entry, judge, units)
+        entry = rival.entry if shape_wins else entry
+    figures = standing(hearing.reading, hearing.nats(entry, judge), entry, effect_of(entry, judge, units))
+    return _Found(trees, figures, shape, shape_wins)
 
 
 def _pruned(winner: Judged, judge: Judge, units: Array | None) -> Judged:
     """Without the terms that do nothing for the weighted rows: they tell only of how the rows were drawn."""
-    effect = _effect(winner, judge, units)
+    effect = effect_of(winner, judge, units)
 
     def risk(each: Judged) -> float:
         return each.noise.nats / effect + constant_count(each.genome)
@@ -166,23 +195,6 @@ def _pruned(winner: Judged, judge: Judge, units: Array | None) -> Judged:
             break
         winner = best
     return winner
-
-
-def _winner(candidates: list[Judged], judge: Judge, units: Array | None) -> Judged:
-    """The simplest that the rows cannot reject. Rows count for less if they repeat each other or weigh unequally."""
-    effect = 1.0
-    while True:
-        lengths = [each.noise.nats / effect + each.genome["cost"] for each in candidates]
-        kept = [(each, nats) for each, nats in zip(candidates, lengths, strict=True) if nats <= min(lengths) + OCCAM]
-        winner, _ = min(kept, key=lambda pair: (constant_count(pair[0].genome), pair[0].genome["size"], pair[1]))
-        if not (found := _effect(winner, judge, units)) > 1.05 * effect:
-            return winner
-        effect = found
-
-
-def _effect(judged: Judged, judge: Judge, units: Array | None) -> float:
-    residuals = judged.noise.loss.residuals(judge.models.y, judged.predicted) * ~judged.noise.far
-    return design_effect(residuals, units, judge.weights)
 
 
 def _typical_value(evolution: Evolution) -> Expression:

@@ -18,6 +18,7 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import EXACT_AS_COMPUTED
 from varimp_tui.expression.residuals import has_pattern
 from varimp_tui.symbolic.breeder import PRICE, Manner
+from varimp_tui.symbolic.choice import Entry
 from varimp_tui.symbolic.codec import encode
 from varimp_tui.symbolic.features import rows_of
 from varimp_tui.symbolic.genomes import (
@@ -225,7 +226,7 @@ def _description(hearing: Hearing, evolution: Evolution) -> float:
     """The length of the leader's, by which readings are compared."""
     if (leader := evolution.leader) is None:
         return np.inf
-    return hearing.nats(leader, evolution.judge) + float(leader.genome["cost"]) + hearing.reading.cost
+    return hearing.nats(Entry.of(leader), evolution.judge) + float(leader.genome["cost"]) + hearing.reading.cost
 
 
 def _holds_beyond(data: Dataset, evolution: Evolution, fold: int) -> bool:

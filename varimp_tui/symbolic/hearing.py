@@ -12,10 +12,10 @@ from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.envelopes import Envelope, target_bounds
 from varimp_tui.symbolic.breeder import Breeder
+from varimp_tui.symbolic.choice import Entry
 from varimp_tui.symbolic.enveloped import EnvelopeJudge
 from varimp_tui.symbolic.features import Features
-from varimp_tui.symbolic.genomes import constant_count
-from varimp_tui.symbolic.judge import Judge, Judged
+from varimp_tui.symbolic.judge import Judge
 from varimp_tui.symbolic.kernels.layout import BLOCK, Sample
 from varimp_tui.symbolic.odds import OddsJudge
 from varimp_tui.symbolic.readings import Reading
@@ -69,6 +69,10 @@ class Hearing(NamedTuple):
             return cls(data, breeder, reading, rows, *sample_and_weights(data, rows))
         return cls(data, breeder, reading, training_rows(data, settings, fold), *training_sample(data, settings, fold))
 
+    @property
+    def units(self) -> Array | None:
+        return None if (units := self.data.units()) is None else units[self.rows]
+
     def judge(self) -> Judge:
         """The one that the form is sought under."""
         return self._judge(None if self.reading.counts_rows_alike else self.weights)
@@ -76,14 +80,14 @@ class Hearing(NamedTuple):
     def weighted_judge(self) -> Judge:
         return self._judge(self.weights)
 
-    def nats(self, judged: Judged, judge: Judge) -> float:
+    def nats(self, entry: Entry, judge: Judge) -> float:
         """Of the target given the fit, in a code that all readings share. Rows on a bound count by their misses."""
         floor, cap, _ = target_bounds(self.data)
         if self.data.classes or not (self.breeder.envelope or Envelope(floor, cap)):
-            return judged.noise.nats
+            return entry.noise.nats
         noisiness = Envelope(floor, cap).noisiness(self.data.y[self.rows])
         models = NoiseModels(judge.models.y, self.breeder.settings.loss, judge.weights, noisiness)
-        return models.estimate(judged.predicted, constant_count(judged.genome)).nats
+        return models.estimate(entry.predicted, entry.constants).nats
 
     def _judge(self, weights: Array | None) -> Judge:
         if self.breeder.envelope:

@@ -63,7 +63,15 @@ class Judge:
         return weighted(self._sample, state.get("weight", self._roots))
 
     def view(self, judged: Judged) -> Sample:
-        return self._emphasised(self._emphasis(judged), judged.inner)
+        return self._emphasised(self._emphasis(judged.noise, judged.predicted), judged.inner)
+
+    def emphasis(self, noise: Noise, predicted: Array) -> Array:
+        """What multiplies each row's residual, for a fit outside the kernels."""
+        return np.asarray(self._emphasis(noise, predicted) * self._roots)
+
+    def plain_emphasis(self) -> Array:
+        """The same, before there is a fit to go by."""
+        return np.asarray(self.models.losses[0].slope(self.models.y) * self._roots)
 
     def has_shifted(self, old: Sample, new: Sample, leader: Judged) -> bool:
         """Whether the new view is worth fitting the archive again."""
@@ -127,12 +135,12 @@ class Judge:
         """`inner` is the values of the fit so far, if there is one."""
         return weighted(self._sample, emphasis * self._roots)
 
-    def _emphasis(self, judged: Judged) -> Array:
+    def _emphasis(self, noise: Noise, predicted: Array) -> Array:
         """Under which least squares comes near to the likelihood of this noise."""
-        loss, far, deviation, _ = judged.noise
-        weights = self._slopes(loss, judged.predicted)
-        misses = np.abs(self.models.y - judged.predicted)[far] / loss.unit
-        weights[far] = np.minimum(loss.slope(judged.predicted[far]), _FAR_PULL * deviation / misses)
+        loss, far, deviation, _ = noise
+        weights = self._slopes(loss, predicted)
+        misses = np.abs(self.models.y - predicted)[far] / loss.unit
+        weights[far] = np.minimum(loss.slope(predicted[far]), _FAR_PULL * deviation / misses)
         return weights
 
     def _slopes(self, loss: Loss, predicted: Array) -> Array:

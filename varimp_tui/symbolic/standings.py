@@ -5,17 +5,13 @@ import math
 import numpy as np
 
 from varimp_tui.core.arrays import Arrays
-from varimp_tui.symbolic.genomes import constant_count
-from varimp_tui.symbolic.kernels.layout import Genome
+from varimp_tui.symbolic.choice import OCCAM, Entry
 from varimp_tui.symbolic.readings import Reading
 
-# Occam's window (Madigan and Raftery): a formula is rejected at odds of 20 to 1.
-OCCAM = math.log(20)
 
-
-def standing(reading: Reading, nats: float = math.inf, winner: Genome | None = None, effect: float = 1.0) -> Arrays:
+def standing(reading: Reading, nats: float = math.inf, winner: Entry | None = None, effect: float = 1.0) -> Arrays:
     """`nats` and the design `effect` are of the weighted rows, given the reading's winner."""
-    cost, constants = (0.0, 0) if winner is None else (float(winner["cost"]), constant_count(winner))
+    cost, constants = (0.0, 0) if winner is None else (winner.cost, winner.constants)
     figures = {"nats": nats, "cost": cost + reading.cost, "constants": constants, "effect": effect}
     return {name: np.array(value) for name, value in {**figures, "is_alike": reading.counts_rows_alike}.items()}
 

@@ -8,11 +8,35 @@ from varimp_tui.core.results.base import Accuracy, Number, Record, sometimes
 from varimp_tui.core.results.effects import IntervalWidths
 from varimp_tui.core.results.importance import Importance
 
+# The significant digits that a formula's numbers are shown with, at least.
+USUAL_DIGITS = 4
+
 
 class Estimate(Record):
     value: Number
     # Its standard error, given the form of the formula.
     error: Number
+
+
+class NamedConstant(Record):
+    name: str
+    # One, or one for each level.
+    values: list[Estimate]
+
+
+class KnownShape(Record):
+    """What a formula is, where it comes from the vocabulary of shapes."""
+
+    # Such as "a logistic curve"; empty for a plain form whose constants differ by level.
+    title: str
+    # The input that the curve runs along.
+    along: str
+    # The formula, with a name in place of each constant that differs by level.
+    form: str
+    constants: list[NamedConstant]
+    # The category whose levels have constants of their own.
+    by: str | None = sometimes()
+    levels: list[str] | None = sometimes()
 
 
 class NoiseReport(Record):
@@ -36,6 +60,8 @@ class Model(Record):
     # 1 − R² on the rows it was fitted to, on the scale of the loss and without the far rows.
     error: Number
     variables: list[str]
+    # The significant digits that its numbers must be shown with, if four would change what it predicts.
+    digits: int | None = sometimes()
     # The same, and the error in the target's units, of what each fold's own search found at this size.
     held_out_error: Number | None = None
     held_out: Accuracy | None = None
@@ -43,6 +69,7 @@ class Model(Record):
     kind: str | None = None
     constants: list[Estimate] | None = None
     noise: NoiseReport | None = None
+    shape: KnownShape | None = sometimes()
 
 
 class SymbolicReport(Accuracy):

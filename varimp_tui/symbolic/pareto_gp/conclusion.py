@@ -58,7 +58,7 @@ def conclude_all(data: Dataset, settings: SymbolicSettings, states: list[Arrays]
     # Writing a tree in the data's units can add nodes. If the winner has too many, the most accurate stands in.
     kept = [tree for tree in trees if size(tree) <= settings.max_size] or trees[-1:]
     chosen = trees[0] if trees[0] in kept else min(kept, key=lambda tree: yardstick.model(tree).error)
-    return merged_result(chosen, kept, yardstick)
+    return merged_result(yardstick.assessed(chosen), [*map(yardstick.model, dict.fromkeys(kept))], yardstick)
 
 
 def _candidates(data: Dataset, settings: SymbolicSettings, states: list[Arrays], rows: Array) -> list[Expression]:

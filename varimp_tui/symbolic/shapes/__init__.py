@@ -1,0 +1,1 @@
+"""Known shapes along one input, as rivals of what the search breeds."""

@@ -1,0 +1,162 @@
+"""The best known shape for some rows, judged by the same description length as the search's formulas."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.symbolic.choice import OCCAM, Entry, simplest
+from varimp_tui.symbolic.features import weighted
+from varimp_tui.symbolic.genomes import constant_count, genomes_of, sum_of, values_of
+from varimp_tui.symbolic.hearing import Hearing
+from varimp_tui.symbolic.judge import Judge, Judged
+from varimp_tui.symbolic.shapes.curves import Curve, Points, fitted
+from varimp_tui.symbolic.shapes.levels import Family, description_nats, refitted
+from varimp_tui.symbolic.shapes.openings import Opening, openings_in
+from varimp_tui.symbolic.shapes.starts import Axis
+from varimp_tui.symbolic.shapes.survey import Survey, is_sound
+from varimp_tui.symbolic.shapes.writing import Written, written
+from varimp_tui.syntax.tree import size, variables
+
+# How many of a survey's curves are fitted under their own noise, are tried with constants for each level, and then have
+# it decided which of those differ.
+_FINALISTS, _TRIED_BY_LEVEL, _REFINED = 4, 8, 3
+_MOST_BY_LEVEL = 4
+# Occam's window allows for the luck of a wide search. Within a short list, odds of 3 to 1 are enough.
+_WINDOW = math.log(3)
+# Which constants differ is decided on at most this many rows.
+_ROWS_BY_LEVEL = 1_000
+
+
+class Rival(NamedTuple):
+    entry: Entry
+    formula: Written
+
+
+class _Fit(NamedTuple):
+    family: Family
+    entry: Entry
+
+
+def best_shape(hearing: Hearing, judge: Judge, winner: Judged) -> Rival | None:
+    """None if there is no opening for one, or if none keeps to the settings."""
+    rivals, settings = list[Rival](), hearing.breeder.settings
+    with np.errstate(all="ignore"):
+        for opening in openings_in(hearing, judge, winner):
+            contest = _Contest(hearing, judge, winner, opening)
+            rivals += [Rival(fit.entry, contest.written(fit.family)) for fit in contest.fits()]
+    rivals = [
+        rival
+        for rival in rivals
+        if size(rival.formula.form) <= settings.max_size
+        and set(hearing.breeder.required) <= set(variables(rival.formula.tree))
+    ]
+    return rivals[simplest([rival.entry for rival in rivals], judge, hearing.units, _WINDOW)] if rivals else None
+
+
+def beats(rival: Rival, winner: Entry, judge: Judge, units: Array | None) -> bool:
+    """That there is anything to draw at all takes the usual odds."""
+    window = OCCAM if np.ptp(winner.predicted) == 0 else _WINDOW
+    # A shape's nodes are no guide to how simple it is.
+    return simplest([winner._replace(size=0), rival.entry], judge, units, window) == 1
+
+
+class _Contest:
+    def __init__(self, hearing: Hearing, judge: Judge, winner: Judged, opening: Opening) -> None:
+        self._hearing, self._judge, self._winner, self._opening = hearing, judge, winner, opening
+        x = hearing.data.x[hearing.rows, opening.along]
+        others = np.array([other.values for other in opening.others]).reshape(-1, len(x))
+        self._points = Points(Axis(x), x, judge.models.y, others, judge.plain_emphasis())
+        cells = np.zeros(len(x)) if opening.by is None else hearing.data.x[hearing.rows, opening.by]
+        self._levels, self._codes = np.unique(cells.astype(int), return_inverse=True)
+        self._column_nats = math.log(len(hearing.breeder.features.leaves))
+        self._others_nats, self._others_constants = self._price_of_others()
+
+    def written(self, family: Family) -> Written:
+        scale = self._hearing.breeder.features.target_units.scale
+        return written(family, self._opening, self._hearing.data, self._levels, self._points.axis.origin, scale)
+
+    def fits(self) -> list[_Fit]:
+        emphases, noise, found = [self._points.emphasis], self._winner.noise, list[_Fit | None]()
+        if noise.loss.is_relative or noise.far.any():
+            emphases.append(self._judge.emphasis(noise, self._winner.predicted))
+        varied = list[_Fit | None]()
+        for emphasis in emphases:
+            points = self._points._replace(emphasis=emphasis)
+            ranked = Survey(points, self._hearing.breeder.operators, len(self._levels) > 1).ranked()
+            # The survey saw few of many rows, and so undervalues the closest fit.
+            closest = sorted(ranked[_FINALISTS:], key=lambda curve: curve.error)[:1]
+            found += [self._settled(Family.of(curve), emphasis) for curve in [*ranked[:_FINALISTS], *closest]]
+            if len(self._levels) > 1:
+                short = [curve for curve in ranked if len(curve.constants) - len(points.others) <= _MOST_BY_LEVEL]
+                varied += [self._by_level(curve, emphasis) for curve in short[:_TRIED_BY_LEVEL]]
+        leaders = {fit.family.curve.shapes: fit for fit in sorted(filter(None, varied), key=_nats, reverse=True)}
+        return [*filter(None, found), *map(self._refined, sorted(leaders.values(), key=_nats)[:_REFINED])]
+
+    def _by_level(self, curve: Curve, emphasis: Array) -> _Fit | None:
+        """With the weights of each level its own, or all constants."""
+        family, places = Family.of(curve, len(self._levels)), np.arange(len(curve.constants))
+        first = self._settled(family.differing_in(places >= len(curve.ranges)), emphasis, rounds=1)
+        start = first.family if first else family
+        second = self._settled(start.differing_in(places >= 0), emphasis, rounds=1) if curve.ranges else None
+        return min(filter(None, (first, second)), key=_nats, default=None)
+
+    def _refined(self, fit: _Fit) -> _Fit:
+        """Let one constant differ, or be shared, for as long as that shortens the description."""
+        tried = set[bytes]()
+        while True:
+            emphasis, differs = self._judge.emphasis(fit.entry.noise, fit.entry.predicted), fit.family.differs
+            masks = [differs, *(differs ^ np.eye(len(differs), dtype=bool))]
+            masks = [mask for mask in masks if mask.any() and mask.tobytes() not in tried]
+            tried.update(mask.tobytes() for mask in masks)
+            trials = (self._settled(fit.family.differing_in(mask), emphasis, rounds=1) for mask in masks)
+            if (best := min([fit, *filter(None, trials)], key=_nats)) is fit:
+                return fit
+            fit = best
+
+    def _settled(self, family: Family, emphasis: Array, rounds: int = 3) -> _Fit | None:
+        """Fitted under this emphasis, and then under its own noise."""
+        best = None
+        for _ in range(rounds):
+            if not (latest := self._judged(best.family if best else family, emphasis)):
+                break
+            if best and latest.entry.nats > best.entry.nats - 0.5:
+                return min(best, latest, key=_nats)
+            best, last = latest, emphasis
+            if np.array_equal(emphasis := self._judge.emphasis(best.entry.noise, best.entry.predicted), last):
+                break
+        return best
+
+    def _judged(self, start: Family, emphasis: Array) -> _Fit | None:
+        points, family = self._points._replace(emphasis=emphasis), None
+        codes = self._codes * (len(start.table) > 1)
+        if start.differs.any():
+            most = max(_ROWS_BY_LEVEL, 100 * len(self._levels))
+            family = refitted(start, points.first(most), codes[:most])
+        elif (curve := fitted(start.curve, points)).error < math.inf:
+            family = Family.of(curve)
+        if family is None or not all(is_sound(family.curve._replace(constants=line), points) for line in family.table):
+            return None
+        predicted, constants = family.values(points, codes), family.constant_count + self._others_constants
+        noise = self._judge.models.estimate(predicted, constants)
+        points = points._replace(emphasis=self._judge.emphasis(noise, predicted))
+        columns = 1 + bool(family.differs.any())
+        cost = description_nats(family, points, codes) + columns * self._column_nats + self._others_nats
+        return _Fit(family, Entry(predicted, noise, cost, constants)) if noise.nats + cost < math.inf else None
+
+    def _price_of_others(self) -> tuple[float, int]:
+        """What the search's formula pays for those terms, and how many constants they hold beside their weights."""
+        if not (others := self._opening.others):
+            return 0.0, 0
+        (genome,), breeder = genomes_of([sum_of(*(other.node for other in others))]), self._hearing.breeder
+        view = self._judge.view(self._winner)
+        left = view.y - values_of(self._winner.genome, view, breeder.bench) + values_of(genome, view, breeder.bench)
+        breeder.fit(genome, weighted(view._replace(y=left), view.weight), with_intercept=False)
+        return float(genome["cost"]) if genome["error"] < np.inf else math.inf, constant_count(genome) - len(others)
+
+
+def _nats(fit: _Fit) -> float:
+    return fit.entry.nats
