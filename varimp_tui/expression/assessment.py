@@ -17,7 +17,7 @@ from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.importance import formula_importance
 from varimp_tui.expression.precision import Precision, with_digits
 from varimp_tui.expression.refit import Problem, constants_of, free_constants, signed_constants
-from varimp_tui.expression.residuals import design_effect, has_pattern
+from varimp_tui.expression.residuals import between_replicates, design_effect, has_pattern
 from varimp_tui.syntax.printing import to_text
 from varimp_tui.syntax.tree import Expression, complexity, size, variables
 
@@ -141,6 +141,7 @@ class Yardstick(NamedTuple):
         model.noise = NoiseReport(
             deviation=deviation * (1 if self.loss.is_relative else self.loss.unit),
             floor=self.loss.unit if is_floored else None,
+            between_replicates=None if data.classes else between_replicates(data.x[kept], data.y[kept]),
             far_rows=int(self.far.sum()),
             far_lines=data.origins_of(self.far)[:_MOST_LINES].tolist(),
             warning=self._warning(tree),

@@ -7,11 +7,13 @@ from statistics import NormalDist
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.losses import root_mean_square
 from varimp_tui.core.statistics import ranks_of_lines
 
 # The chance that pure noise is said to hold a pattern.
 _LEVEL = 0.01
 _WAVES = 5
+_FEWEST_REPLICATES = 5
 _MOST_ROWS, _MOST_NEIGHBOURS, _MOST_COLUMNS = 5_000, 600, 200
 
 
@@ -40,6 +42,15 @@ def has_pattern(residuals: Array, x: Array, used: list[int], predicted: Array) -
         sums, sizes = np.append(sums, max(products.sum(), 0.0)), np.append(sizes, np.linalg.norm(products))
     scores = np.abs(sums) / np.where(sizes > 0, sizes, 1.0)
     return bool(scores.max() > -NormalDist().inv_cdf(_LEVEL / 2 / len(scores)))
+
+
+def between_replicates(x: Array, y: Array) -> float | None:
+    """The standard deviation of the target among equal rows of `x`, which no formula can explain."""
+    x, y = x[:_MOST_ROWS], y[:_MOST_ROWS]
+    _, cells, counts = np.unique(x, axis=0, return_inverse=True, return_counts=True)
+    if (freedom := len(y) - len(counts)) < _FEWEST_REPLICATES:
+        return None
+    return root_mean_square(y - np.bincount(cells, y / counts[cells])[cells]) * (len(y) / freedom) ** 0.5
 
 
 def design_effect(residuals: Array, units: Array | None, weights: Array | None = None) -> float:

@@ -28,6 +28,7 @@ from varimp_tui.symbolic.presence import presence_measures, probe_of
 from varimp_tui.symbolic.readings import PLAIN, Reading
 from varimp_tui.symbolic.shapes.contest import beats, best_shape
 from varimp_tui.symbolic.shapes.writing import Written, finished
+from varimp_tui.symbolic.slide import for_a_slide
 from varimp_tui.symbolic.standings import standing
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import to_text
@@ -176,6 +177,8 @@ def _formulas(evolution: Evolution, hearing: Hearing, work: float, random: np.ra
         shape, shape_wins = rival.formula, beats(rival, entry, judge, units)
         entry = rival.entry if shape_wins else entry
     figures = standing(hearing.reading, hearing.nats(entry, judge), entry, effect_of(entry, judge, units))
+    if not shape_wins and (short := for_a_slide(winner, judged, hearing, judge)):
+        trees = list(dict.fromkeys([written(short.genome, breeder), *trees]))
     return _Found(trees, figures, shape, shape_wins)
 
 

@@ -20,6 +20,8 @@ from varimp_tui.syntax.tree import Apply, Expression, Level, Variable, apply, su
 _MOST_LEVELS = 64
 # In the search's units. The square of a larger target would overflow.
 _LARGEST = 1e100
+# The years, and the Unix seconds, that tables hold.
+_CALENDARS = ((1700, 2200), (5e8, 2.5e9))
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,13 @@ class Units:
     scale: float = 1.0
 
     @classmethod
-    def spanning(cls, low: float, high: float) -> Units:
-        """The data's own units, in which laws are simplest, unless products of such numbers would lose digits."""
+    def spanning(cls, low: float, high: float, is_calendar: bool = False) -> Units:
+        """The data's own units, in which laws are simplest, unless products of such numbers would lose digits.
+
+        A calendar's zero means nothing, so a time is counted from near its start unless it spans much of the calendar.
+        """
         shift = 0.0
-        if 0 < high - low < 1e-3 * abs(low):
+        if 0 < high - low < (0.25 if is_calendar else 1e-3) * abs(low):
             shift = round(low, -math.floor(math.log10(high - low))) - 10.0 ** math.floor(math.log10(high - low))
         largest = max(abs(low - shift), abs(high - shift))
         is_extreme = largest > 0 and not 1e-12 < largest < 1e12
@@ -68,7 +73,7 @@ class Features:
                     self.units.append(Units())
                     facts.append((0.0, 1.0, 0.0, position, True, False))
                 continue
-            units = Units.spanning(low, high)
+            units = Units.spanning(low, high, _is_calendar(column, data.x[:, position], low, high))
             self.leaves.append(Variable(column.name, column.delay))
             self.units.append(units)
             facts.append(
@@ -125,6 +130,12 @@ class Features:
         x = np.ascontiguousarray(self.columns["low"][:, None] * (1 - place) + self.columns["high"][:, None] * place)
         with np.errstate(all="ignore"):
             return Sample(x, np.log(x), np.zeros(shape[1]), np.ones(shape[1]), self.columns)
+
+
+def _is_calendar(column: Input, values: Array, low: float, high: float) -> bool:
+    """A date or a log's time, or whole numbers that all could be years or Unix seconds."""
+    could_be = any(first <= low and high <= last for first, last in _CALENDARS)
+    return column.is_time or bool(column.cycles) or (could_be and bool((values == np.rint(values)).all()))
 
 
 def _cycle_leaves(column: Input) -> list[Apply]:

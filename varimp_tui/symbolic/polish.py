@@ -17,12 +17,24 @@ from varimp_tui.expression.refit import constants_of
 from varimp_tui.expression.simplify import simplify
 from varimp_tui.expression.terms import is_short
 from varimp_tui.symbolic.breeder import Breeder
-from varimp_tui.symbolic.codec import decode
+from varimp_tui.symbolic.codec import decode, from_origin
 from varimp_tui.symbolic.features import Features
 from varimp_tui.symbolic.genomes import Node, root_of, term
 from varimp_tui.symbolic.kernels.layout import FIXED, GROUP, Genome
 from varimp_tui.symbolic.readings import allowed_bounds
-from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, apply, fold, size, subtrees, variables
+from varimp_tui.syntax.tree import (
+    Apply,
+    Constant,
+    Expression,
+    Leaf,
+    Variable,
+    apply,
+    fold,
+    size,
+    subtrees,
+    variables,
+    with_leaves,
+)
 
 
 def written(genome: Genome, breeder: Breeder) -> Expression:
@@ -82,9 +94,24 @@ def with_required(tree: Expression, required: list[str], features: Features) -> 
 def simplified(tree: Expression, operators: Iterable[str], features: Features) -> Expression:
     """The simplifier may write sqrt(x**2) as abs(x), or c*x as x/3, where those were not asked for."""
     allowed = {"add", "sub", "mul", "neg", *operators, *features.operators}
-    simple = _within(fold(simplify(tree), _without_noise, _rebuilt), allowed)
+    simple = _within(fold(_simplified_from_origins(tree, features), _without_noise, _rebuilt), allowed)
     used = {node.operator for node in subtrees(simple) if isinstance(node, Apply)}
     return simple if used <= allowed else _within(tree, allowed)
+
+
+def _simplified_from_origins(tree: Expression, features: Features) -> Expression:
+    """Multiplying an origin out saves two nodes, and leaves constants that cancel in all their leading digits."""
+    pairs = zip(features.leaves, features.units, strict=True)
+    moved = {from_origin(leaf, units.shift): leaf for leaf, units in pairs if units.shift}
+    plain = simplify(tree)
+    if not (moved := {node: moved[node] for node in subtrees(tree) if node in moved} if moved else {}):
+        return plain
+    # No column has such a name.
+    stand_ins = {node: Variable(f"{variables(leaf)[0]}\0") for node, leaf in moved.items()}
+    hidden = fold(tree, lambda leaf: leaf, lambda node, operands: stand_ins.get(node) or _rebuilt(node, operands))
+    short, origins = simplify(hidden), dict[Expression, Expression](zip(stand_ins.values(), stand_ins, strict=True))
+    # Where it saves more, the formula is of the input as it was measured, as in log(x - 1990 + 1990).
+    return plain if size(plain) < size(short) else with_leaves(short, lambda leaf: origins.get(leaf, leaf))
 
 
 def _exponentials(tree: Expression) -> int:

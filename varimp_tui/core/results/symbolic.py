@@ -44,6 +44,8 @@ class NoiseReport(Record):
     deviation: Number
     # The size of value below which proportional noise levels off; None if no row is below it.
     floor: Number | None = None
+    # In the target's units, between rows that have the same value of every input; None if they are too few.
+    between_replicates: Number | None = sometimes()
     # How many rows lie far from the formula and decided nothing, and the lines of the first hundred.
     far_rows: int = 0
     far_lines: list[int] = Field(default_factory=list)

@@ -15,7 +15,7 @@ from varimp_tui.symbolic.hearing import Hearing
 from varimp_tui.symbolic.judge import Judge, Judged
 from varimp_tui.symbolic.shapes.curves import Curve, Points, fitted
 from varimp_tui.symbolic.shapes.levels import Family, description_nats, refitted
-from varimp_tui.symbolic.shapes.openings import Opening, openings_in
+from varimp_tui.symbolic.shapes.openings import Opening, level_offsets, openings_in
 from varimp_tui.symbolic.shapes.starts import Axis
 from varimp_tui.symbolic.shapes.survey import Survey, is_sound
 from varimp_tui.symbolic.shapes.writing import Written, written
@@ -86,6 +86,9 @@ class _Contest:
         varied = list[_Fit | None]()
         for emphasis in emphases:
             points = self._points._replace(emphasis=emphasis)
+            if len(self._levels) > 1:
+                # Levels that lie at different places along the input would bend the curve through them all.
+                points = points._replace(y=points.y - level_offsets(points, self._codes))
             ranked = Survey(points, self._hearing.breeder.operators, len(self._levels) > 1).ranked()
             # The survey saw few of many rows, and so undervalues the closest fit.
             closest = sorted(ranked[_FINALISTS:], key=lambda curve: curve.error)[:1]

@@ -17,6 +17,7 @@ from varimp_tui.symbolic.codec import term_of
 from varimp_tui.symbolic.genomes import Node, constant_count, genomes_of, root_of, sum_of
 from varimp_tui.symbolic.hearing import Hearing
 from varimp_tui.symbolic.judge import Judge, Judged
+from varimp_tui.symbolic.shapes.curves import Points
 from varimp_tui.symbolic.shapes.starts import Axis
 from varimp_tui.syntax.tree import Expression, variables
 
@@ -81,6 +82,21 @@ def openings_in(hearing: Hearing, judge: Judge, winner: Judged) -> list[Opening]
     return found
 
 
+def level_offsets(points: Points, codes: Array) -> Array:
+    """For each row, how far its level lies above the others at the same values of the inputs."""
+    first, levels = points.first(_ROWS), np.arange(codes.max() + 1)[:, None] == codes[:_ROWS]
+    others = first.others / np.maximum(np.abs(first.others).max(axis=1, keepdims=True), 1e-300)
+    basis = np.vstack([levels, _knots(first.x), others]) * first.emphasis
+    offsets = np.linalg.lstsq(basis.T, first.y * first.emphasis)[0][codes]
+    return np.asarray(offsets - np.average(offsets, weights=points.emphasis**2))
+
+
+def _knots(x: Array) -> list[Array]:
+    """The columns of a broken line."""
+    knots = np.unique(Axis(x).quantiles(int(np.clip(len(x) // 4, 2, _KNOTS))))
+    return [np.interp(x, knots, line) for line in np.eye(len(knots))]
+
+
 def _can_bear_a_shape(x: Array) -> bool:
     return len(np.unique(x)) >= _FEWEST_VALUES and 1e-30 < np.ptp(x) < 1e30
 
@@ -104,12 +120,10 @@ class _Sketch:
     def drawn(self, along: int, beside_others: bool) -> tuple[float, Opening]:
         """The variance that the broken line leaves."""
         x = self._x[:, along]
-        axis = Axis(x)
-        knots = np.unique(axis.quantiles(int(np.clip(len(x) // 4, 2, _KNOTS))))
+        axis, knots = Axis(x), _knots(x)
         others = [term for term in self._terms if beside_others and along not in term.inputs]
         own = [term for term in self._terms if term.inputs == {along}]
-        columns = [np.interp(x, knots, line) for line in np.eye(len(knots))]
-        columns += [term.values[: len(x)] for term in [*own, *others]]
+        columns = [*knots, *(term.values[: len(x)] for term in [*own, *others])]
         # A category's own terms would hide that the levels differ.
         plain = [term for term in others if term.inputs.isdisjoint(self._categories)]
         fit, error, rank = self._fitted(columns[: len(knots) + len(own)] + [term.values[: len(x)] for term in plain])

@@ -19,6 +19,7 @@ _ROWS = 384
 _HOPELESS = 12.0
 # So many sums are each given one more shape, up to so many shapes.
 _BEAM, _MOST_SHAPES = 3, 4
+_EXCHANGES = 3
 # Points along the axis at which a curve must be defined.
 _WITNESSES = 400
 
@@ -62,11 +63,21 @@ class Survey:
         leader = min(longer, key=self._nats)
         if self._nats(leader) > min(map(self._nats, sums)) + _HOPELESS / 2:
             return []
-        # A shape that was fitted before the others were there may have settled in the wrong place.
-        own = [shape for shape in leader.shapes if shape.adds]
-        for place, shape in enumerate(own[:-1]):
-            longer += self._with_and_without([*own[:place], *own[place + 1 :], shape], leader.without(place))
+        for _ in range(_EXCHANGES):
+            longer += self._exchanged(leader)
+            last, leader = leader, min(longer, key=self._nats)
+            if self._nats(leader) > self._nats(last) - 1:
+                break
         return longer if min(map(self._nats, longer)) < min(map(self._nats, sums)) else []
+
+    def _exchanged(self, curve: Curve) -> list[Curve]:
+        """A shape that was fitted before the others were there may be in the wrong place, or stand for a background."""
+        own, found = [shape for shape in curve.shapes if shape.adds], []
+        for place, shape in enumerate(own):
+            for new in dict.fromkeys([shape, *own, *(each for each in BACKGROUNDS if each in self._shapes)]):
+                if _is_a_known_sum(shapes := [*own[:place], *own[place + 1 :], new]):
+                    found += self._with_and_without(shapes, curve.without(place))
+        return found
 
     def _with_and_without(self, shapes: Sequence[Shape], known: Curve | None = None) -> list[Curve]:
         """A baseline."""

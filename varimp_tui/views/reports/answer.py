@@ -10,7 +10,7 @@ from varimp_tui.views.reports.mathml import fits_typeset
 from varimp_tui.views.reports.rankings import ranking_figure
 from varimp_tui.views.result import answer
 from varimp_tui.views.result import effects as words
-from varimp_tui.views.result.formula import constants_sentence
+from varimp_tui.views.result.formula import constants_sentence, form_of
 
 _MOST_DRIVERS, _MOST_NAMED, _MOST_CONSTANTS = 10, 8, 6
 
@@ -82,11 +82,15 @@ def _formula(report: Report, has_appendix: bool) -> list[Block]:
     if not report.symbolic or not answer.has_formula(report):
         return []
     searches, chosen = report.symbolic.searches, report.symbolic.chosen
-    blocks: list[Block] = [Equation(report.for_class(one.label).formula_target, one.chosen.formula) for one in searches]
+    blocks: list[Block] = [
+        Equation(report.for_class(one.label).formula_target, form_of(one.chosen)) for one in searches
+    ]
     said = [answer.formula_remarks(report)]
-    if has_appendix and not all(fits_typeset(search.chosen.formula) for search in searches):
+    if has_appendix and not all(fits_typeset(form_of(search.chosen)) for search in searches):
         return [f"{said[0]} It is too long to take in, and stands in the appendix.".strip()]
-    if len(searches) == 1 and chosen.kind == "within-noise" and 0 < len(chosen.constants or ()) <= _MOST_CONSTANTS:
+    if chosen.shape:
+        said.insert(0, constants_sentence(chosen))
+    elif len(searches) == 1 and chosen.kind == "within-noise" and 0 < len(chosen.constants or ()) <= _MOST_CONSTANTS:
         said.append(constants_sentence(chosen))
     if report.data.classes:
         said.append("Log-odds of 0 are an even chance, 1 is about 73%, and −1 about 27%.")

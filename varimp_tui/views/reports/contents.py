@@ -34,11 +34,12 @@ from varimp_tui.views.result.effects import interval_sentence
 from varimp_tui.views.result.fit import curve_plot
 from varimp_tui.views.result.formula import (
     constants_sentence,
+    form_of,
     formula_variables,
     four_measures,
     kind_sentence,
     model_facts,
-    rounded,
+    shown,
 )
 from varimp_tui.views.result.front import chosen_index, entry_order, front_plot, held_out_column
 from varimp_tui.views.result.roles import by_role, role
@@ -142,10 +143,10 @@ def _formula(report: Report, symbolic: SymbolicReport) -> list[Block]:
     origin = "The formula that the user chose" if symbolic.chosen_by == "user" else "The formula chosen from the front"
     blocks: list[Block] = [
         f"{origin}: {model_facts(chosen, symbolic.loss).replace(' · ', ', ')}.",
-        Equation(report.formula_target, chosen.formula),
+        Equation(report.formula_target, form_of(chosen)),
         *filter(None, [kind_sentence(chosen, symbolic.loss)]),
     ]
-    if chosen.constants and chosen.kind != "exact":
+    if chosen.shape or (chosen.constants and chosen.kind != "exact"):
         blocks.append(constants_sentence(chosen))
     blocks.append(Row([Figure("The Pareto front", front_plot(symbolic), "The best formula found at each complexity.")]))
     if four and (variables := formula_variables(report)):
@@ -154,7 +155,7 @@ def _formula(report: Report, symbolic: SymbolicReport) -> list[Block]:
         blocks.append(Sheet(["Input", *(measure(name).title for name in four)], rows, meanings))
     fits = r_squared_column([1 - model.error for model in symbolic.front])
     models = [
-        [numeral(f"{model.complexity:,}"), numeral(fit), numeral(held_out), Cell(rounded(model.formula), "code")]
+        [numeral(f"{model.complexity:,}"), numeral(fit), numeral(held_out), Cell(shown(model), "code")]
         for model, fit, held_out in zip(symbolic.front, fits, held_out_column(symbolic.front), strict=True)
     ]
     marked = at if symbolic.front[at := chosen_index(symbolic)].formula == chosen.formula else None

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.report import Report
+from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.results.verdict import SHORTFALL, Judgement
 from varimp_tui.core.text import count, listing
 from varimp_tui.views.layout.figures import fixed, percent
@@ -212,21 +213,36 @@ def formula_remarks(report: Report) -> str:
         right = f"{percent(100 * search.accuracy, 0)} of unseen rows right"
         said += [] if is_headline else [f"Together they get {right}." if search.by_class else f"It gets {right}."]
     elif is_headline or not math.isfinite(search.rmse) or search.chosen.kind == "exact":
-        said.append(kind_sentence(search.chosen, search.loss))
+        said.append(kind_sentence(search.chosen, search.loss, _is_at_noise(report, search)))
     elif search.r2 < 0.005:
         said.append("On unseen rows, formulas like it do no better than the average.")
     elif search.chosen.kind != "within-noise":
-        said.append(f"An approximation, typically off by {amount(search.rmse)} on unseen rows.")
+        said.append(
+            f"An approximation, typically off by {amount(search.rmse)} on unseen rows{_beside(report, search)}."
+        )
     else:
-        said.append(kind_sentence(search.chosen, search.loss))
+        said.append(kind_sentence(search.chosen, search.loss, _is_at_noise(report, search)))
         if found and search.rmse > _WORSE * found[2].rmse:
-            said.append(f"On unseen rows it is off by about {amount(search.rmse)}.")
+            said.append(f"On unseen rows it is off by about {amount(search.rmse)}{_beside(report, search)}.")
     if report.outcome == "too-few-rows":
         said.append("So few rows cannot confirm it.")
     elif report.verdict and (extra := [name for name in search.variables if not _may_drive(report.verdict.get(name))]):
         which = "is not a driver" if len(extra) == 1 else "are not drivers"
         said.append(f"{'They use' if search.by_class else 'It uses'} {listing(extra, 3)}, which {which}.")
     return " ".join(filter(None, said))
+
+
+def _is_at_noise(report: Report, search: SymbolicReport) -> bool:
+    """Whether, on unseen rows, the formula does as well as the drivers' model or as replicates agree."""
+    model, noise = drivers_accuracy(report), search.chosen.noise
+    floors = (model.rmse if model else None, noise.between_replicates if noise else None)
+    return any(floor is not None and search.rmse <= _WORSE * floor for floor in floors)
+
+
+def _beside(report: Report, search: SymbolicReport) -> str:
+    """What the formula gives up."""
+    model = drivers_accuracy(report)
+    return f"; the model by {amount(model.rmse)}" if model and search.rmse > _WORSE * model.rmse else ""
 
 
 def _may_drive(judgement: Judgement | None) -> bool:

@@ -29,7 +29,7 @@ from varimp_tui.views.result import answer
 from varimp_tui.views.result.accuracy import accuracy_view
 from varimp_tui.views.result.agreement import compared_measures, methods_view
 from varimp_tui.views.result.effects import acting_column, odds_ratios, pair_title
-from varimp_tui.views.result.formula import chosen_lines, constant_lines
+from varimp_tui.views.result.formula import chosen_lines, constant_lines, form_of
 from varimp_tui.views.result.importance import group_lines, meaning_lines, side_by_side
 from varimp_tui.views.result.roles import role
 from varimp_tui.views.result.status import table_facts, unfinished
@@ -64,9 +64,9 @@ def _rooms() -> Iterator[_Room]:
         ("inputs", (9, 8, 7)),
         ("formula_lines", (2,)),
         ("remark_lines", (1,)),
-        ("formula_lines", (1,)),
         ("inputs", (6,)),
         ("key", (False,)),
+        ("formula_lines", (1,)),
         ("whole_warnings", (False,)),
         ("inputs", (5, 4)),
     )
@@ -204,10 +204,10 @@ class _Page:
         search = report.symbolic
         lines = chosen_lines(report, width, self.look, room.formula_lines, room.inputs)
         shown = "".join("".join(line.plain for line in lines).split())
-        is_whole = all("".join(each.chosen.formula.split()) in shown for each in search.searches)
-        if search.chosen.kind == "within-noise" and not search.by_class and room.key:
+        is_whole = all("".join(form_of(each.chosen).split()) in shown for each in search.searches)
+        change = " Cut short here." if lines[-1].plain.endswith("…") else "" if is_whole else " Rounded here."
+        if search.chosen.shape or (search.chosen.kind == "within-noise" and not search.by_class and room.key):
             lines += constant_lines(search.chosen, width, self.look, most=width // 20)
-        change = "" if is_whole else " Cut short here." if lines[-1].plain.endswith("…") else " Rounded here."
         remarks = sentences(f"{answer.formula_remarks(report)}{change}".strip())
         shorter = (self._wrapped(" ".join(remarks[:kept])) for kept in range(len(remarks), 0, -1))
         return lines + next((each for each in shorter if len(each) <= room.remark_lines), self._wrapped(remarks[0]))

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from varimp_tui.core.errors import FormulaError
 from varimp_tui.core.results.report import Findings, Report
-from varimp_tui.core.results.symbolic import Estimate, Model, SymbolicReport
+from varimp_tui.core.results.symbolic import USUAL_DIGITS, Estimate, KnownShape, Model, SymbolicReport
 from varimp_tui.core.text import count, visible
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import number_text, to_text
@@ -18,6 +18,8 @@ from varimp_tui.views.layout.look import Look
 
 # Derive is shown times the input's standard deviation: unscaled, its shares would mostly tell of the inputs' units.
 _FOUR = ("formula.derive-scaled", "formula.mean", "formula.eliminate", "formula.shuffle")
+# More constants than this are not worth naming, and more levels leave no room for errors.
+_MOST_NAMED, _LEVELS_WITH_ERRORS = 6, 4
 _QUOTED = r'`(?:[^`]|``)*`|"(?:[^"\\]|\\.)*"'
 _TOKEN = re.compile(rf"{_QUOTED}|\d[\d.]*(?:e[-+]?\d+)?|\w+\(?")
 _STRUCTURE = re.compile(rf"{_QUOTED}|[()]| (?=[-+] )")
@@ -29,6 +31,41 @@ def rounded(formula: str, digits: int = 4) -> str:
         return visible(to_text(parse(formula), digits))
     except FormulaError:
         return visible(formula)
+
+
+def form_of(model: Model) -> str:
+    """With a name for each constant that differs by level."""
+    return model.shape.form if model.shape and model.shape.by else model.formula
+
+
+def shown(model: Model, digits: int = USUAL_DIGITS) -> str:
+    """One safe line, with more digits if it would predict otherwise without them."""
+    return rounded(form_of(model), max(digits, model.digits or 0))
+
+
+def level_sentences(model: Model) -> list[str]:
+    """The values of each constant that differs by level."""
+    if not (shape := model.shape) or not shape.levels:
+        return []
+    text = estimate_text if len(shape.levels) <= _LEVELS_WITH_ERRORS else lambda each: number_text(each.value, 8)
+    return [
+        visible(
+            f"{name} by {shape.by}: "
+            + ", ".join(f"{level} {text(each)}" for level, each in zip(shape.levels, values, strict=True))
+        )
+        for name, values in ((constant.name, constant.values) for constant in shape.constants)
+        if len(values) > 1
+    ]
+
+
+def shape_sentence(shape: KnownShape, variables: list[str], is_exact: bool = False) -> str:
+    """Its name, and its constants by theirs; empty for a form that has none."""
+    if not shape.title:
+        return ""
+    shared = [(each.name, each.values[0]) for each in shape.constants if len(each.values) == 1]
+    told = [f"{name} {number_text(each.value, 8) if is_exact else estimate_text(each)}" for name, each in shared]
+    title = shape.title[0].upper() + shape.title[1:] + f" in {shape.along}" * (len(set(variables) - {shape.by}) > 1)
+    return visible(f"{title}: {', '.join(told)}." if 0 < len(told) <= _MOST_NAMED else f"{title}.")
 
 
 def pieces(formula: str) -> list[tuple[str, bool]]:
@@ -58,12 +95,19 @@ def formula_text(formula: str, look: Look) -> Text:
 def formula_lines(target: str, model: Model, width: int, look: Look, most: int | None = None) -> Lines:
     """`target = formula`, broken before a + or − where it can be, and with fewer digits if that saves a line."""
     lead = Text(f"{shorten(target, width // 3)} = ")
-    lines = min((_broken(rounded(model.formula, digits), lead, width, look) for digits in (7, 5, 4)), key=len)
+    lines = min((_broken(shown(model, digits), lead, width, look) for digits in (7, 5, 4)), key=len)
+    lines += [line for each in level_sentences(model) for line in _indented(each, width)]
     if most is not None and len(lines) > most:
         # The last line takes as much of the rest as fits, or a long first term would leave only `y = …`.
         last, *rest = lines[most - 1 :]
         lines[most - 1 :] = [clip(Text.assemble(last, *(line[1:] for line in rest)), width)]
     return lines
+
+
+def _indented(sentence: str, width: int) -> Lines:
+    """Broken between levels, so that each stays with its value."""
+    joined = flow(map(Text, re.split(r"(?<=\d,) ", sentence)), width - 2, " ")
+    return [Text.assemble("  ", line) for each in joined for line in wrap(each, width - 2)]
 
 
 def _broken(formula: str, lead: Text, width: int, look: Look) -> Lines:
@@ -77,10 +121,10 @@ def _broken(formula: str, lead: Text, width: int, look: Look) -> Lines:
 def chosen_lines(report: Report, width: int, look: Look, most: int | None = None, most_classes: int = 6) -> Lines:
     """The chosen formula, or that of each class, in `most` lines each."""
     searches = report.symbolic.searches if report.symbolic else []
-    shown = window(len(searches), most_classes)
+    places = window(len(searches), most_classes)
     targets = [report.for_class(search.label).formula_target for search in searches]
-    lines = [line for at in shown for line in formula_lines(targets[at], searches[at].chosen, width, look, most)]
-    return lines + remainder(len(searches), shown, look)
+    lines = [line for at in places for line in formula_lines(targets[at], searches[at].chosen, width, look, most)]
+    return lines + remainder(len(searches), places, look)
 
 
 def formula_title(symbolic: SymbolicReport) -> str:
@@ -94,7 +138,7 @@ def model_facts(model: Model, loss: str) -> str:
     return f"{count(model.size, 'node')} · {fits}"
 
 
-def kind_sentence(model: Model, loss: str) -> str:
+def kind_sentence(model: Model, loss: str, is_at_noise: bool = False) -> str:
     """What kind of result the chosen formula is, and under what noise; empty for a run that did not say."""
     if model.kind == "exact" or not (noise := model.noise):
         return "Exact, to rounding." * (model.kind == "exact")
@@ -109,7 +153,7 @@ def kind_sentence(model: Model, loss: str) -> str:
     size += f", {count(noise.far_rows, 'far row')} aside" if noise.far_rows else ""
     if model.kind == "approximation":
         return f"An approximation: its errors ({size}) follow a pattern."
-    return f"As good as the noise allows: its errors ({size}) show no pattern."
+    return f"{'As good as the noise allows: its' if is_at_noise else 'Its'} errors ({size}) show no pattern."
 
 
 def estimate_text(estimate: Estimate) -> str:
@@ -117,10 +161,13 @@ def estimate_text(estimate: Estimate) -> str:
     value, error, digits = estimate.value, estimate.error, 8
     if float(f"{value:.10g}") != value and 0 < error < math.inf:
         digits = max(2, min(digits, 2 + math.floor(math.log10(abs(value))) - math.floor(math.log10(error))))
-    return f"{number_text(value, digits)} ± {brief(error, 2)}"
+    return number_text(value, digits) + f" ± {brief(error, 2)}" * math.isfinite(error)
 
 
 def constants_sentence(model: Model) -> str:
+    if model.shape:
+        named = shape_sentence(model.shape, model.variables, model.kind == "exact")
+        return " ".join([*filter(None, [named]), *(f"{each}." for each in level_sentences(model))])
     return f"Its constants, with standard errors: {'; '.join(map(estimate_text, model.constants or ()))}."
 
 
@@ -131,7 +178,10 @@ def assessment_lines(model: Model, loss: str, width: int, look: Look) -> Lines:
 
 
 def constant_lines(model: Model, width: int, look: Look, most: int = 100) -> Lines:
-    """None if the formula is exact, or they are too many."""
+    """None if the formula is exact, or they are too many. Those of a known shape come with its name."""
+    if model.shape:
+        sentence = shape_sentence(model.shape, model.variables, model.kind == "exact")
+        return wrap(Text(sentence), width) if sentence else []
     constants = [] if model.kind == "exact" or len(model.constants or ()) > most else model.constants or []
     pieces = [Text(estimate_text(each)) for each in constants]
     return flow([Text("Constants", look.palette.muted), *pieces], width) if pieces else []

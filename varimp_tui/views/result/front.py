@@ -29,7 +29,7 @@ from varimp_tui.views.result.formula import (
     formula_text,
     formula_title,
     model_facts,
-    rounded,
+    shown,
 )
 from varimp_tui.views.result.status import absence
 
@@ -78,18 +78,18 @@ def _listed(symbolic: SymbolicReport, look: Look, at: int | None, digits: int = 
     fits, held_out = r_squared_column([1 - model.error for model in front]), held_out_column(front)
 
     def draw(width: int, height: int | None) -> Lines:
-        shown = window(len(front), less(height, 1), at)
-        models = front[shown.start : shown.stop]
-        formulas = [formula_text(rounded(model.formula, digits), look) for model in models]
+        places = window(len(front), less(height, 1), at)
+        models = front[places.start : places.stop]
+        formulas = [formula_text(shown(model, digits), look) for model in models]
         columns = [
-            numbers("N", [str(place + 1) for place in shown]),
+            numbers("N", [str(place + 1) for place in places]),
             numbers("Complexity", [f"{model.complexity:,}" for model in models], optional=True),
-            numbers("Rel. R²" if symbolic.loss == "relative" else "R²", fits[shown.start : shown.stop]),
-            numbers("Held out", held_out[shown.start : shown.stop]),
+            numbers("Rel. R²" if symbolic.loss == "relative" else "R²", fits[places.start : places.stop]),
+            numbers("Held out", held_out[places.start : places.stop]),
             words("Formula", formulas, least=18, optional=True),
         ]
-        cursor = None if at is None else at - shown.start
-        return table(columns, width, look, cursor) + remainder(len(front), shown, look)
+        cursor = None if at is None else at - places.start
+        return table(columns, width, look, cursor) + remainder(len(front), places, look)
 
     return View(look, draw)
 

@@ -1,0 +1,33 @@
+"""Where no law holds, more terms never stop paying. The formula to show is then the best that fits on a slide."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from varimp_tui.expression.residuals import has_pattern
+from varimp_tui.symbolic.choice import Entry, simplest
+from varimp_tui.symbolic.genomes import columns_in
+from varimp_tui.symbolic.hearing import Hearing
+from varimp_tui.symbolic.judge import Judge, Judged
+
+# About a line and a half of text.
+SLIDE_NODES = 28
+# Above this 1 − R², a pattern in the residual is the roughness of real data, and no law that has nearly been found.
+_ROUGH = 0.02
+
+
+def for_a_slide(winner: Judged, candidates: Sequence[Judged], hearing: Hearing, judge: Judge) -> Judged | None:
+    """None if the winner is short or may be a law, or if the user has said how long a formula may be."""
+    settings, kept = hearing.breeder.settings, ~winner.noise.far
+    is_left_to_us = settings.max_size + hearing.reading.envelope.size == type(settings).model_fields["max_size"].default
+    short = [each for each in candidates if each.genome["size"] <= SLIDE_NODES]
+    if hearing.data.classes or not is_left_to_us or winner.genome["size"] <= SLIDE_NODES or not short:
+        return None
+    y, predicted, loss = judge.models.y[kept], winner.predicted[kept], winner.noise.loss
+    weights = np.ones(len(y)) if judge.weights is None else judge.weights[kept]
+    if loss.unexplained(y, predicted, weights) < _ROUGH:
+        return None
+    scores = loss.residuals(y, predicted) * weights
+    if not has_pattern(scores, hearing.sample.x[:, kept].T, columns_in(winner.genome), predicted):
+        return None
+    return short[simplest([*map(Entry.of, short)], judge, hearing.units)]
