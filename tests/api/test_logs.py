@@ -197,3 +197,8 @@ def test_the_python_export_works_out_a_lag_in_a_derived_column(exported):
     given = {"column": "change=feed - lag(feed, 6)", "inputs": "change", "ordered": False}
     result = varimp.analyze(LOG, "y", methods="symbolic", cascades=1, workers=1, **given)
     assert exported(result, NEXT)[6:] == pytest.approx(result.predict(NEXT)[6:])
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M"])
+def test_even_steps_tell_the_day_from_the_month(form):
+    assert delays_in(LOG[:200].with_columns(pl.col("at").dt.strftime(form)))["feed"] == (6, 0)

@@ -1,5 +1,6 @@
 """Dates and times of day: recognising them, and turning them into numbers when they are wanted as inputs."""
 
+import numpy as np
 import polars as pl
 
 from varimp_tui.core.arrays import Array
@@ -31,6 +32,7 @@ _FORMATS = [
     "%H.%M.%S",
     "%Y%m%d",
 ]
+_MONTHS, _CLEARLY = 12, 5
 
 
 def looks_like_dates(text: pl.Series, form: str | None = None) -> bool:
@@ -58,6 +60,11 @@ def find_format(name: str, text: pl.Series, preferred: str | None = None) -> str
     swapped = "%m" + found[2:].replace("%m", "%d")
     if found.startswith("%d") and "%m" in found and _reads(cells, swapped):
         differing = cells.filter(_parse(cells, found) != _parse(cells, swapped))
+        if len(differing) and len(cells) > _MONTHS:
+            # Read the wrong way round, a log leaps by a month every night, or by a year after twelve days.
+            one, other = (_unevenness(_parse(cells, form)) for form in (found, swapped))
+            if max(one, other) > _CLEARLY * min(one, other):
+                return found if one < other else swapped
         if len(differing):
             raise DataError(
                 f"{quoted(name)} holds dates such as {quoted(differing[0])}, where the day or the month could "
@@ -84,6 +91,12 @@ def date_text(numbers: pl.Series, form: str) -> pl.Series:
         return ((numbers * 3600e3).round().cast(pl.Int64) * 10**6).cast(pl.Time).dt.to_string("%H:%M:%S%.f")
     moments = (numbers * 86400e3).round().cast(pl.Int64).cast(pl.Datetime("ms"))
     return moments.dt.to_string("%Y-%m-%d" if (numbers % 1 == 0).all() else "%Y-%m-%d %H:%M:%S%.f")
+
+
+def _unevenness(moments: pl.Series) -> float:
+    """The longest gap between them over the median one."""
+    gaps = np.diff(np.unique(moments.to_physical().to_numpy()))
+    return float(gaps.max() / np.median(gaps)) if len(gaps) else 1.0
 
 
 def _reads(cells: pl.Series, form: str) -> bool:

@@ -52,7 +52,7 @@ class DelaySearch:
         self._names, self._rows, self._levels, self._most = list(inputs), rows, levels, most
         self._settlings = [settling for settling in _SETTLINGS if 2 * settling <= most]
         self._track = Track(clock, Delay(most, self._settlings[-1]).reach)
-        self._laid = np.array([_standardised(self._track.laid(values)) for values in inputs.values()])
+        self._laid = np.array([_standardised(_bridged(self._track.laid(values))) for values in inputs.values()])
         self._target, self._beside = self._centred(target), self._centred(beside)
         self._depths, self._lines = depths_in(clock.segments[rows]), cache(self._lines_of)
         self._length = next_fast_len(self._laid.shape[1], real=True)
@@ -162,10 +162,14 @@ class DelaySearch:
         return float(gains.max() - self._cost(*delay))
 
 
+def _bridged(values: Array) -> Array:
+    """With straight lines across the gaps. A jump to the mean would be for some other input to explain."""
+    known = np.flatnonzero(np.isfinite(values))
+    return np.interp(np.arange(len(values)), known, values[known]) if len(known) else np.zeros(len(values))
+
+
 def _standardised(values: Array) -> Array:
-    """0 where it is missing, and with wild cells pulled in."""
-    if not (known := np.isfinite(values)).any():
-        return np.zeros(len(values))
-    values = values / (np.abs(values[known]).max() or 1.0)
-    values = values - values[known].mean()
-    return np.clip(np.nan_to_num(values / (values[known].std() or 1.0)), -6, 6)
+    """With wild cells pulled in."""
+    values = values / (np.abs(values).max() or 1.0)
+    values = values - values.mean()
+    return np.clip(values / (values.std() or 1.0), -6, 6)
