@@ -84,9 +84,16 @@ def plant_log(seed: int, rows: int | None = None, count: int | None = None) -> t
     return pl.DataFrame({"timestamp": stamps, **columns, "y": y[hours + 100].round(3)}), delays
 
 
-def names_an_input(seed: int, formulas: bool) -> tuple[bool, bool, bool]:
+def names_an_input(seed: int, formulas: bool, kind: str = "numbers") -> tuple[bool, bool, bool]:
     """Whether it names an input, or the time, or says that many small effects predict the target."""
-    report = analyzed(unrelated_table(seed), "y", formulas, effects=False).report
+    table, random = unrelated_table(seed), np.random.default_rng(seed)
+    y = table["y"].to_numpy()
+    targets = {
+        "numbers": y,
+        "classes": 1 * (y + 0.3 * random.logistic(size=len(y)) > 0),
+        "counts": random.poisson(np.exp(1 + 0.6 * y)),
+    }
+    report = analyzed(table.with_columns(y=targets[kind]), "y", formulas, effects=False).report
     return bool(set(report.drivers) - {"date"}), "date" in report.drivers, report.outcome == "diffuse"
 
 
@@ -127,9 +134,11 @@ def published(arguments: argparse.Namespace) -> None:
 
 
 def unrelated(arguments: argparse.Namespace) -> None:
-    found = over(seeds := range(arguments.first, arguments.first + (arguments.draws or 200)), names_an_input, arguments)
-    for what, line in zip(("name an input", "name the time", "are diffuse"), found.T, strict=True):
-        print(f"Of {len(seeds)} unrelated tables, {line.sum():.0f} {what}: {np.array(seeds)[line > 0].tolist()}")
+    for kind, draws in ("numbers", 200), ("classes", 100), ("counts", 100):
+        seeds = np.arange(arguments.first, arguments.first + (arguments.draws or draws))
+        found = over(seeds.tolist(), partial(names_an_input, kind=kind), arguments)
+        for what, line in zip(("name an input", "name the time", "are diffuse"), found.T, strict=True):
+            print(f"Of {len(seeds)} unrelated tables of {kind}, {line.sum():.0f} {what}: {seeds[line > 0].tolist()}")
 
 
 def plants(arguments: argparse.Namespace) -> None:

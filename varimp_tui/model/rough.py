@@ -54,6 +54,11 @@ class Elimination:
     def _ranked(self, columns: Iterable[int]) -> list[int]:
         return self._tried(frozenset(columns))[1]
 
+    def _pool(self, favourites: int) -> frozenset[int]:
+        """The fit's inputs, and so many of a forest's best. The rows' position would only find their neighbours."""
+        own = frozenset(column for column, each in enumerate(self._data.inputs) if not each.is_time)
+        return (self._fit.inputs & own).union(self._ranked(own)[:favourites])
+
     def _loss(self, columns: Iterable[int]) -> float:
         return float(np.average(self._tried(frozenset(columns))[0] ** 2, weights=self._data.weights))
 
@@ -62,7 +67,7 @@ class Elimination:
         data, fit, noise = self._data, self._fit, self._fit.problem.noise
         # A forest would learn what a unit or a stretch of time shares, and credit it to any input that marks them.
         # Neighbours that are merely alike leave a table rough if terms never stop paying even without what they share.
-        is_shared = noise.intraclass > _SHARED * (data.groups is not None) or bool(noise.autoregression)
+        is_shared = noise.intraclass > _SHARED * (data.groups is not None) or data.ordered or data.serial
         basis = fit.problem.basis
         if (is_shared and not (data.serial and is_full(fit))) or inputs_in(basis.unit_levels) & fit.inputs:
             return False
@@ -71,7 +76,7 @@ class Elimination:
         misses = (self._target - _comparable(fit, fit.held_out(data.folds(10, 0)))[1]) ** 2
         if (left := np.average(misses, weights=data.weights)) < _NEARLY_EXACT * self._target.var():
             return False
-        given = fit.inputs.union(self._ranked(range(basis.width))[:FAVOURITES])
+        given = self._pool(FAVOURITES)
         errors = self._tried(given)[0] ** 2
         if is_full(fit):
             return bool(self._loss(given) < TOLERANCE * left)
@@ -80,7 +85,7 @@ class Elimination:
     def drivers(self, enough: float) -> dict[int, Support]:
         """The last to go comes first."""
         sets = list[list[int]]()
-        kept = self._ranked(self._fit.inputs.union(self._ranked(range(len(self._data.inputs)))[:POOL]))
+        kept = self._ranked(self._pool(POOL))
         while len(kept) > _FEW and (not sets or self._loss(kept) < TOLERANCE**2 * min(map(self._loss, sets))):
             sets.append(kept)
             kept = self._ranked(kept[: max(int(len(kept) * (1 - _DROPPED)), _FEW)])

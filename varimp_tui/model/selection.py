@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.data.dataset import Dataset
+from varimp_tui.data.dataset import Dataset, Input
 from varimp_tui.model.basis import basis_of
+from varimp_tui.model.families import Normal
 from varimp_tui.model.fit import Fit, Problem
 from varimp_tui.model.formulas import formula_terms
 from varimp_tui.model.links import SCALE_COST, Reading
@@ -20,10 +21,19 @@ from varimp_tui.model.proposals import Screen
 from varimp_tui.model.rivals import Rivals
 from varimp_tui.model.rough import Elimination
 from varimp_tui.model.search import climbed, improved, is_full, likeliest, moved, unmasked
-from varimp_tui.model.spread import with_noise
+from varimp_tui.model.spread import with_noise, with_prediction
 
 # Scales within so many nats of the best get one more round before the choice.
 _CLOSE = 30.0
+
+
+def with_position(data: Dataset, part: Part) -> Dataset:
+    """Only normal noise can be filtered. For any other, what neighbours share is a drift along one more input."""
+    families = (reading.family for reading in readings_of(data, part))
+    if not data.serial or all(isinstance(family, Normal) and family.sides is None for family in families):
+        return data
+    x, gaps = with_prediction(data.x, data.gaps, np.arange(data.rows, dtype=float))
+    return replace(data, x=np.asfortranarray(x), gaps=gaps, inputs=(*data.inputs, Input("", is_time=True)))
 
 
 def with_drift(fit: Fit, data: Dataset) -> list[Fit]:

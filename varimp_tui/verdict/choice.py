@@ -15,7 +15,7 @@ from varimp_tui.model.fit import Fit, Problem
 from varimp_tui.model.parts import Part, readings_of, row_weights
 from varimp_tui.model.prior import Prior
 from varimp_tui.model.sample import CHOOSING_ROWS, sample_of
-from varimp_tui.model.selection import Selection, selected
+from varimp_tui.model.selection import Selection, selected, with_position
 from varimp_tui.model.spread import with_noise
 from varimp_tui.model.terms import Term, inputs_of
 from varimp_tui.verdict.standings import Standing, standings_of
@@ -56,13 +56,19 @@ CHOICES = TypeAdapter(list[Choice])
 
 def choose(data: Dataset, part: Part, formulas: Sequence[str], alpha: float) -> Arrays:
     """A task."""
-    selections = selected(sample_of(data, CHOOSING_ROWS), part, formulas, alpha)
-    choices = [_choice(each, selection, alpha / len(selections)) for each, selection in selections.items()]
+    sample = sample_of(data, CHOOSING_ROWS)
+    selections = selected(with_position(sample, part), part, formulas, alpha)
+    choices = [_choice(each, one, alpha / len(selections), len(sample.inputs)) for each, one in selections.items()]
     return {"choices": np.array(CHOICES.dump_json(choices).decode())}
 
 
-def _choice(part: Part, selection: Selection, alpha: float) -> Choice:
-    fit, drivers = selection.fit, list(selection.supports)
+def _choice(part: Part, selection: Selection, alpha: float, width: int) -> Choice:
+    """Of the first so many inputs. A further one is the rows' position."""
+    fit, drivers = selection.fit, [column for column in selection.supports if column < width]
+    standings = standings_of(selection, alpha)[:width]
+    for standing in standings:
+        standing.twins = [twin for twin in standing.twins if twin < width]
+        standing.leader = None if standing.leader == width else standing.leader
     terms = [(term, variance) for term, variance in fit.variances.items() if term not in fit.problem.guesses]
     return Choice(
         part=part,
@@ -72,6 +78,6 @@ def _choice(part: Part, selection: Selection, alpha: float) -> Choice:
         is_rough=selection.by_forest is not None,
         optimism=2 * fit.price / fit.problem.weights.sum() * fit.unexplained,
         intraclass=fit.problem.noise.intraclass,
-        wanders=bool(fit.problem.noise.autoregression),
-        standings=standings_of(selection, alpha),
+        wanders=bool(fit.problem.noise.autoregression) or width in fit.inputs,
+        standings=standings,
     )

@@ -80,7 +80,7 @@ def _chosen_again(sample: Dataset, choice: Choice, rest: Array, formulas: Sequen
     known = improved(fit.only(term for term in fit.variances if term[0].kind != "formula"))
     # This fit does not discount neighbours, so it could not judge an input that was not chosen.
     allowed = fit.problem.basis.mask(choice.drivers if sample.serial else range(len(sample.inputs)))
-    fresh = climbed(fit.only([]), allowed, (3 if choice.has_formula else 2) * allowed.any())
+    fresh = climbed(fit.only([]), allowed, (3 if choice.has_formula else 2) * bool(allowed.any()))
     fit = likeliest([fresh, known, improved(fresh, list(known.variances))])
     return against_formulas(sample, choice.part, fit, formulas)
 
