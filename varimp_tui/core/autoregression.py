@@ -86,3 +86,17 @@ def carry(lines: Array, depths: Array) -> Array:
     rows = np.flatnonzero(depths)
     now, before = lines[..., rows], lines[..., rows - 1]
     return np.asarray(2 * np.sum(now * before, axis=-1) / np.maximum(np.sum(now**2 + before**2, axis=-1), 1e-300))
+
+
+def memory(inputs: Array, errors: Array) -> float:
+    """How many neighbouring rows tell as much of an input's slope as one would, where that is most (Bartlett)."""
+    return float(2 * np.max(_autocorrelations(inputs) @ _autocorrelations(errors).T) - 1)
+
+
+def _autocorrelations(lines: Array) -> Array:
+    """From lag 0 up to a tenth of the rows."""
+    rows = lines.shape[1]
+    found = np.fft.irfft(np.abs(np.fft.rfft(lines - lines.mean(axis=1, keepdims=True), 2 * rows)) ** 2)[
+        :, : max(rows // 10, 1)
+    ]
+    return np.asarray(found / np.maximum(found[:, :1], 1e-300))

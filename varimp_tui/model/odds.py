@@ -17,6 +17,8 @@ FALSE_AT_EVEN_ODDS = 0.09
 SMALLEST_P = 1e-300
 # An input that adds no more R² than this may be dismissed.
 NEGLIGIBLE = 0.02
+# About the nats that an input's first term costs, however strong its evidence.
+LINE_PRICE = 4.0
 
 
 class Support(NamedTuple):

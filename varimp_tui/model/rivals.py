@@ -10,6 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.autoregression import memory
 from varimp_tui.core.calendar import CYCLES
 from varimp_tui.core.statistics import highest, sums_by
 from varimp_tui.data.dataset import Dataset
@@ -18,7 +19,7 @@ from varimp_tui.model.families import Normal
 from varimp_tui.model.fit import Fit
 from varimp_tui.model.formulas import with_input_held
 from varimp_tui.model.guesses import FEW_CELLS, Guesser
-from varimp_tui.model.odds import NEGLIGIBLE, Support
+from varimp_tui.model.odds import LINE_PRICE, NEGLIGIBLE, Support
 from varimp_tui.model.proposals import Screen
 from varimp_tui.model.search import MOST_ROUNDS, climbed, improved, likeliest
 from varimp_tui.model.spread import with_noise
@@ -48,7 +49,10 @@ class Rivals:
         self.fit, self._enough, self._basis, self._data = fit, enough, fit.problem.basis, data
         self._alone: dict[int, Fit] = {}
         self._allowed = np.ones(self._basis.width, bool)
-        self._guesser, self._is_normal = Guesser(), isinstance(fit.problem.reading.family, Normal)
+        self._guesser, self._is_normal = Guesser(), isinstance(family := fit.problem.reading.family, Normal)
+        self._is_unfiltered = (data.ordered or data.serial) and not (
+            isinstance(family, Normal) and family.sides is None
+        )
 
     def settle(self) -> dict[int, Support]:
         """Challenge every input of `fit`, and put out those that fail, until all stand."""
@@ -153,6 +157,12 @@ class Rivals:
         if 0 < log_odds + 2 < 4 * self._enough and len(fit.design) < _FEW_COLUMNS:
             log_odds += _company(fit) - _company(alone)
         log_odds -= max(_luck(fit, alone) - 1, 0)
+        if self._is_unfiltered and not self._basis.inputs[column].is_time:
+            # Several neighbours are one piece of evidence. The errors with the input understate how many, and those
+            # without it overstate that.
+            rows = np.prod([max(memory((fit.sums - alone.sums)[None], one.slopes[None]), 1) for one in (fit, alone)])
+            price = np.log(self._basis.width) + LINE_PRICE
+            log_odds = min(log_odds, (log_odds + price) / rows**0.5 - price)
         ties, is_slight = self._basis.ties(column), adds < 2 * NEGLIGIBLE
         is_bent = any(len(term) > 1 or term[0].kind not in ("line", "levels") for term in alone.variances)
         log_odds -= _TIED_DOUBT * (is_slight and is_bent and np.delete(ties, column).max(initial=0) > 2 * TIED)

@@ -11,10 +11,8 @@ from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.verdict import SHORTFALL, Subset
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.model.odds import LINE_PRICE
 from varimp_tui.verdict.scores import Scores
-
-# About the nats that an input's name and its first term cost. Rows that are left out take none of that away.
-_PRICE = 4.0
 
 
 @dataclass
@@ -95,7 +93,7 @@ class Validation:
             return 0.0
         gains = np.bincount(self._folds, self._gains(driver))
         kept = 1 - (gains / gains.sum() if gains.sum() > 0 else np.full(len(gains), 1 / len(gains)))
-        return float(np.mean((log_odds + _PRICE) * np.clip(kept, 0.5, 1) > _PRICE))
+        return float(np.mean((log_odds + LINE_PRICE) * np.clip(kept, 0.5, 1) > LINE_PRICE))
 
     def enough(self) -> int:
         """The fewest drivers that come within a standard error of them all, or keep 99% of R² and 90% of the fit."""

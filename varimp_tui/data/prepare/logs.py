@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.autoregression import Autoregression, carry, depths_in
+from varimp_tui.core.autoregression import Autoregression, carry, depths_in, memory
 from varimp_tui.core.calendar import cycle_terms, cycles_in
 from varimp_tui.core.delay import Delay
 from varimp_tui.core.errors import FormulaError
@@ -126,9 +126,9 @@ def is_serial(data: Dataset) -> bool:
         return False
     # In a short table, wandering inputs can draw so much of the target's own wandering that no trace of it is left.
     measured = others[[len(np.unique(line)) > len(y) / 5 for line in x[~is_key[:-1]]]]
-    if len(measured) and _memory(measured, glance.scores) > max(_MEMORY, len(y) / _SHORT):
+    if len(measured) and memory(measured, glance.scores) > max(_MEMORY, len(y) / _SHORT):
         return True
-    return _resemble(glance.rest, depths, 2) and _memory(others, glance.rest) > _MEMORY and not _filter_loses(glance)
+    return _resemble(glance.rest, depths, 2) and memory(others, glance.rest) > _MEMORY and not _filter_loses(glance)
 
 
 def _filter_loses(glance: Glance) -> bool:
@@ -149,18 +149,6 @@ def _filter_loses(glance: Glance) -> bool:
         losses.append([np.sum((y[own] - fit @ design[:, own]) ** 2) for fit, own in zip(fits, stretches, strict=True)])
     lost = np.array(losses[1]) - losses[0]
     return bool(lost.mean() > _CLEAR * lost.std() / len(lost) ** 0.5 and lost.sum() > _LOST * np.sum(losses[0]))
-
-
-def _memory(inputs: Array, errors: Array) -> float:
-    """How many neighbouring rows tell as much of an input's slope as one would, where that is most (Bartlett)."""
-    return float(2 * np.max(_autocorrelations(inputs) @ _autocorrelations(errors).T) - 1)
-
-
-def _autocorrelations(lines: Array) -> Array:
-    """From lag 0 up to a tenth of the rows."""
-    rows = lines.shape[1]
-    found = np.fft.irfft(np.abs(np.fft.rfft(lines - lines.mean(axis=1, keepdims=True), 2 * rows)) ** 2)[:, : rows // 10]
-    return np.asarray(found / np.maximum(found[:, :1], 1e-300))
 
 
 def with_delays(table: Table, lags: Lags, delays: Mapping[str, Delay]) -> Table:
