@@ -6,7 +6,8 @@ nist, curves: at most 1.5 times the published form's squared error, at most two 
 one. Every printed number counts, on both sides, and a constant that differs by group counts once for each level.
 faults: within 5% of the law's range, on the rows and a quarter of their range beyond. drawn, aside: curves from
 classic_curves.csv with 3% noise, judged as nist is against the true form refitted; nothing was tuned on `aside`.
-noise: a constant. concrete: at most 110 characters and an RMSE under 7.8. All are judged as the answer prints them.
+plain: lines, powers and logarithms with 5% noise get no other shape. noise: a constant. concrete: at most 110
+characters and an RMSE under 7.8. All are judged as the answer prints them.
 """
 
 import argparse
@@ -135,6 +136,21 @@ def noise(_: Path) -> Iterator[Case]:
         yield Case(f"noise {index}", table, "y", lambda formula: (not variables(parse(formula)), ""))
 
 
+def plain(_: Path) -> Iterator[Case]:
+    laws = ("2*x + 5", "3*x", "0.5*x**2", "4*sqrt(x)", "3*log(x) + 2", "20/x", "x**2 - 6*x + 12", "2*x**1.5")
+    for index in range(24):
+        random, rows, law = np.random.default_rng(index), (12, 30, 200)[index % 3], laws[index % 8]
+        table = pl.DataFrame({"x": random.uniform(1, 10, rows)})
+        clean = values(law, table)
+        table = table.with_columns(y=clean + 0.05 * clean.std() * random.normal(size=rows))
+        yield Case(f"{law} on {rows}", table, "y", partial(is_plain, law))
+
+
+def is_plain(law: str, formula: str) -> tuple[bool, str]:
+    is_line_or_power = not re.search(r"exp|sin|max|min|\(x [-+]|[-+] x\b.*\)|\(1 \+", formula)
+    return is_line_or_power and numbers_in(formula) <= numbers_in(law) + 1, ""
+
+
 def concrete(data: Path) -> Iterator[Case]:
     table = pl.read_csv(data / "real" / "concrete.csv", infer_schema_length=None)
     target = table.columns[-1]
@@ -152,6 +168,7 @@ PARTS: dict[str, Callable[[Path], Iterator[Case]]] = {
     "faults": faults,
     "drawn": partial(drawn, "tuning"),
     "aside": partial(drawn, "aside"),
+    "plain": plain,
     "noise": noise,
     "concrete": concrete,
 }

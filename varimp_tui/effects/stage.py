@@ -124,7 +124,7 @@ def _models(
         models["drivers"] = {"held_out": verdict.arrays["held_out"]}, None
     if forest:
         models["forest"] = {name: forest.arrays[name] for name in ("held_out", "sizes")}, None
-    if symbolic and (search := symbolic.findings.symbolic):
+    if symbolic and (search := verdict.findings.symbolic or symbolic.findings.symbolic):
         names = ("held_out", "fold_formulas", "formula_folds")
         models["formula"] = {name: symbolic.arrays[name] for name in names}, search.model_dump_json()
     return models

@@ -14,7 +14,7 @@ import numpy as np
 from varimp_tui.core.results.progress import StageProgress
 from varimp_tui.core.results.report import Findings, Report
 from varimp_tui.core.text import count
-from varimp_tui.core.work import Stopped
+from varimp_tui.core.work import StageOutput, Stopped
 from varimp_tui.parallel.blas import one_thread
 from varimp_tui.parallel.dispatcher import Dispatcher
 from varimp_tui.parallel.executor import Executor, Job
@@ -155,7 +155,9 @@ class Pipeline:
             if not holdout or stage.name not in results:
                 continue
             predict = stage.part("predict")
-            predicted = predict(results[stage.name].output, holdout) if predict else None
+            # With all findings, since the verdict may have given the run another formula.
+            output = StageOutput(self._store.report(), results[stage.name].arrays)
+            predicted = predict(output, holdout) if predict else None
             if predicted is not None:
                 findings.holdout = {**(findings.holdout or {}), stage.name: holdout.response.accuracy(predicted)}
                 if undefined := int(np.count_nonzero(~np.isfinite(predicted.reshape(holdout.rows, -1)[:, 0]))):

@@ -11,6 +11,7 @@ from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.results.importance import ranking
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.verdict import Conclusion, Judgement
+from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.settings.verdict import VerdictSettings
 from varimp_tui.core.work import StageOutput, Task, Work
 from varimp_tui.data.dataset import Dataset
@@ -19,6 +20,7 @@ from varimp_tui.model.formulas import formulas_of
 from varimp_tui.model.odds import p_of
 from varimp_tui.model.parts import parts_of
 from varimp_tui.model.sample import CHOOSING_ROWS, MOST_CELLS, folds_ahead, rows_of, sample_of
+from varimp_tui.symbolic.drivers import with_drivers_only
 from varimp_tui.verdict import wording
 from varimp_tui.verdict.choice import CHOICES, Choice, choose
 from varimp_tui.verdict.roles import P_TO_DISMISS, Roles
@@ -37,7 +39,7 @@ _NOT_STORED = ("sizes", "without", "whole", "path", "shares", "forest_share")
 
 
 def run(
-    data: Dataset, settings: VerdictSettings, work: Work, forest: StageOutput | None, symbolic: StageOutput | None
+    data: Dataset, settings: Settings, work: Work, forest: StageOutput | None, symbolic: StageOutput | None
 ) -> StageOutput:
     """The verdict fits its own model, so either engine may be missing."""
     sample = sample_of(data)
@@ -103,6 +105,8 @@ def run(
         path = arrays["path"].tolist() if drivers else []
         findings.subsets = validation.subsets(path, float(arrays.get("forest_share", 0)))
     conclusion.summary = wording.summary(data, findings, conclusion, choices[0])
+    if search:
+        findings = findings.merged(with_drivers_only(data, settings, search, findings))
     return StageOutput(findings, {name: array for name, array in arrays.items() if name not in _NOT_STORED})
 
 

@@ -47,6 +47,11 @@ class Judgement(Record):
     separates: dict[str, Number] | None = sometimes()
 
     @property
+    def may_drive(self) -> bool:
+        """Whether a formula of the drivers may use it."""
+        return self.role in ("driver", "adjusted") or bool(self.interchangeable)
+
+    @property
     def weight(self) -> float:
         """What drivers are listed by."""
         return self.effect if self.share is None else abs(self.share)

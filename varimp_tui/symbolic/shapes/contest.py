@@ -29,6 +29,8 @@ _MOST_BY_LEVEL = 4
 _WINDOW = math.log(3)
 # Which constants differ is decided on at most this many rows.
 _ROWS_BY_LEVEL = 1_000
+# With fewer, the noise that the search has found may be its formula's misfit.
+_ROWS_TO_KNOW_NOISE = 100
 
 
 class Rival(NamedTuple):
@@ -83,6 +85,8 @@ class _Contest:
         emphases, noise, found = [self._points.emphasis], self._winner.noise, list[_Fit | None]()
         if noise.loss.is_relative or noise.far.any():
             emphases.append(self._judge.emphasis(noise, self._winner.predicted))
+            if len(self._codes) >= _ROWS_TO_KNOW_NOISE and not noise.far.any():
+                del emphases[0]
         varied = list[_Fit | None]()
         for emphasis in emphases:
             points = self._points._replace(emphasis=emphasis)

@@ -145,8 +145,8 @@ def descend(error: float, rows: int, step: Callable[[], float], bar: float = mat
             return
 
 
-def started(shapes: Sequence[Shape], points: Points, known: Curve | None = None) -> Curve | None:
-    """At the best of its starts. `known` is a fit of the first of these shapes, which start where it has them."""
+def started(shapes: Sequence[Shape], points: Points, known: Curve | None = None) -> list[Curve]:
+    """At its best starts. `known` is a fit of the first of these shapes, which start where it has them."""
     ranges, left = list(known.ranges if known else ()), points.y - (values_of(known, points) if known else 0.0)
     guesses = [np.array([value]) for value in (known.inner if known else ())]
     for start in [start for shape in shapes for start in shape.starts.values()][len(ranges) :]:
@@ -154,11 +154,15 @@ def started(shapes: Sequence[Shape], points: Points, known: Curve | None = None)
         guesses.append(ranges[-1].guesses)
     grid = np.array([axis.ravel() for axis in np.meshgrid(*guesses)]).T if guesses else np.empty((1, 0))
     if not len(grid):
-        return None
+        return []
     weights, _, errors = _projected(shapes, points.first(_SCANNED_ROWS), grid)
     # Of two starts that mirror each other, the one with positive weights reads better.
-    best = int(np.argmin(errors * (1 + 1e-6 * (weights < 0).sum(axis=1))))
-    return Curve(tuple(shapes), tuple(ranges), np.append(grid[best], weights[best])) if errors[best] < np.inf else None
+    errors *= 1 + 1e-6 * (weights < 0).sum(axis=1)
+    # Two peaks side by side look at first like one with a dip in it, from where no fit finds its way to them.
+    twins = weights[:, np.array([shapes.count(shape) > 1 and shape.adds for shape in shapes for _ in shape.weights])]
+    alike = np.where((twins > 0).all(axis=1) | (twins < 0).all(axis=1), errors, np.inf)
+    bests = dict.fromkeys(int(each.argmin()) for each in (errors, alike) if each.min() < np.inf)
+    return [Curve(tuple(shapes), tuple(ranges), np.append(grid[best], weights[best])) for best in bests]
 
 
 def fitted(curve: Curve, points: Points, bar: float = math.inf) -> Curve:

@@ -143,7 +143,7 @@ class _Sketch:
         codes = self._x[:, place].astype(int)
         counts = np.bincount(codes)
         sums = np.bincount(codes, (self.y - fit) * self.emphasis)
-        return float(np.sum(sums**2 / np.maximum(counts, 1)) / max(np.count_nonzero(counts) - 1, 1))
+        return float(np.sum(sums**2 / np.maximum(counts, 1)) / max(int(np.count_nonzero(counts)) - 1, 1))
 
     def _fitted(self, columns: list[Array]) -> tuple[Array, float, int]:
         """The values, their squared error, and how many constants they took."""

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
+from itertools import product
 
 import numpy as np
 
 from varimp_tui.expression.evaluation import Columns, Traced, traced
-from varimp_tui.symbolic.shapes.curves import Curve, Points, fitted, started
+from varimp_tui.symbolic.shapes.curves import Curve, Points, fitted, started, values_of
 from varimp_tui.symbolic.shapes.levels import name_nats
 from varimp_tui.symbolic.shapes.vocabulary import BACKGROUNDS, BASELINE, LINE, OTHER_TERM, SHAPES, Shape
 from varimp_tui.syntax.tree import Apply, Variable
@@ -20,6 +21,8 @@ _HOPELESS = 12.0
 # So many sums are each given one more shape, up to so many shapes.
 _BEAM, _MOST_SHAPES = 3, 4
 _EXCHANGES = 3
+# In standard errors.
+_LIKENESS = 1.0
 # Points along the axis at which a curve must be defined.
 _WITNESSES = 400
 
@@ -49,6 +52,8 @@ class Survey:
 
     def _extended(self, sums: list[Curve]) -> list[Curve]:
         """The best sums with one more shape; none if that was no better."""
+        if not sums or not self._leaves_a_curve(min(sums, key=self._nats)):
+            return []
         best: dict[frozenset[Shape], Curve] = {}
         for curve in sorted(sums, key=self._nats):
             best.setdefault(frozenset(curve.shapes) - {BASELINE}, curve)
@@ -70,6 +75,12 @@ class Survey:
                 break
         return longer if min(map(self._nats, longer)) < min(map(self._nats, sums)) else []
 
+    def _leaves_a_curve(self, curve: Curve) -> bool:
+        """Whether neighbours along the input have like residuals, by von Neumann's ratio."""
+        points = self._points
+        misses = ((points.y - values_of(curve, points)) * points.emphasis)[np.argsort(points.x)]
+        return bool(misses[1:] @ misses[:-1] * math.sqrt(len(misses)) > _LIKENESS * (misses @ misses))
+
     def _exchanged(self, curve: Curve) -> list[Curve]:
         """A shape that was fitted before the others were there may be in the wrong place, or stand for a background."""
         own, found = [shape for shape in curve.shapes if shape.adds], []
@@ -77,6 +88,11 @@ class Survey:
             for new in dict.fromkeys([shape, *own, *(each for each in BACKGROUNDS if each in self._shapes)]):
                 if _is_a_known_sum(shapes := [*own[:place], *own[place + 1 :], new]):
                     found += self._with_and_without(shapes, curve.without(place))
+        for old, new in product(dict.fromkeys(own), self._shapes):
+            if new.adds and new is not old and new.starts == old.starts:
+                # Such as a peak of another profile, in the same places.
+                shapes = [new if shape is old else shape for shape in own]
+                found += self._with_and_without(shapes, curve)
         return found
 
     def _with_and_without(self, shapes: Sequence[Shape], known: Curve | None = None) -> list[Curve]:
@@ -89,11 +105,12 @@ class Survey:
     def _tried(self, shapes: Sequence[Shape], known: Curve | None) -> Curve | None:
         points, count = self._points, sum(len(shape.constants) for shape in shapes)
         is_too_many = count > len(points.y) - 2 or count - len(self._others) > len(points.axis.distinct) - 1
-        if is_too_many or not (curve := started(shapes, points, known)):
+        if is_too_many or not (starts := started(shapes, points, known)):
             return None
+        room = self._least + _HOPELESS - self._nats(starts[0]._replace(error=1.0))
         # The way to a sum leads through shapes that fit poorly alone.
-        room = self._least + _HOPELESS - self._nats(curve._replace(error=1.0))
-        curve = fitted(curve, points, math.inf if shapes[0].adds else np.exp(2 * room / len(points.y)))
+        bar = math.inf if shapes[0].adds else np.exp(2 * room / len(points.y))
+        curve = min((fitted(start, points, bar) for start in starts), key=lambda each: each.error)
         if curve.error == math.inf:
             return None
         if (nats := self._nats(curve)) < self._least:
@@ -120,7 +137,7 @@ def is_sound(curve: Curve, points: Points) -> bool:
         return not has_pole and bool(np.isfinite(part.value).all()) and all(map(is_finite, part.operands))
 
     for place, shape in enumerate(curve.shapes):
-        own = {
+        own: Columns = {
             Variable(name): value for (at, name), value in zip(curve.names, curve.constants, strict=True) if at == place
         }
         columns: Columns = {**own, Variable("x"): x, Variable("t"): x - axis.origin, Variable("z"): np.ones(1)}

@@ -83,7 +83,7 @@ def _formula(report: Report, has_appendix: bool) -> list[Block]:
         return []
     searches, chosen = report.symbolic.searches, report.symbolic.chosen
     blocks: list[Block] = [
-        Equation(report.for_class(one.label).formula_target, form_of(one.chosen)) for one in searches
+        Equation(report.for_class(one.label).formula_target, form_of(one.chosen), one.chosen.digits) for one in searches
     ]
     said = [answer.formula_remarks(report)]
     if has_appendix and not all(fits_typeset(form_of(search.chosen)) for search in searches):

@@ -49,6 +49,8 @@ class Figure:
 class Equation:
     target: str
     formula: str
+    # The significant digits that it needs, if the usual ones are too few.
+    digits: int | None = None
 
 
 @dataclass(frozen=True)

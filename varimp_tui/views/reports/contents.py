@@ -140,10 +140,11 @@ def _formulas(report: Report) -> list[Block]:
 def _formula(report: Report, symbolic: SymbolicReport) -> list[Block]:
     four, entries = four_measures(report), entry_order(symbolic)
     chosen = symbolic.chosen
-    origin = "The formula that the user chose" if symbolic.chosen_by == "user" else "The formula chosen from the front"
+    origins = {"user": "The formula that the user chose", "drivers": "A formula from the front, cut to the drivers"}
+    origin = origins.get(symbolic.chosen_by, "The formula chosen from the front")
     blocks: list[Block] = [
         f"{origin}: {model_facts(chosen, symbolic.loss).replace(' · ', ', ')}.",
-        Equation(report.formula_target, form_of(chosen)),
+        Equation(report.formula_target, form_of(chosen), chosen.digits),
         *filter(None, [kind_sentence(chosen, symbolic.loss)]),
     ]
     if chosen.shape or (chosen.constants and chosen.kind != "exact"):

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from varimp_tui.core.text import visible
 from varimp_tui.syntax.operators import OPERATORS, Binding
 from varimp_tui.syntax.parser import parse
-from varimp_tui.syntax.printing import Piece, leaf_text, number_text
+from varimp_tui.syntax.printing import Piece, leaf_text, number_text, to_text
 from varimp_tui.syntax.tree import Apply, Constant, Leaf, Variable, fold
 from varimp_tui.views.result.formula import terms_of
 
@@ -17,9 +17,9 @@ _LONGEST_TERM = 80
 _NEGATIVE = '<mo form="prefix">−</mo>'
 
 
-def to_mathml(target: str, formula: str) -> list[Markup]:
+def to_mathml(target: str, formula: str, digits: int | None = None) -> list[Markup]:
     """One element for each term, since a browser breaks lines only between elements."""
-    first, *others = terms_of(formula)
+    first, *others = terms_of(to_text(parse(formula), max(_DIGITS, digits or 0)))
     terms = [f"{_name(target)}<mo>=</mo>{_term(first).text}"]
     for term in others:
         sign = "−" if term[0] == "-" else "+"
@@ -65,7 +65,7 @@ def _leaf(leaf: Leaf) -> Piece:
         return Piece(_fenced(f"{_name(leaf.name)}<mo>=</mo>{_name(leaf.level)}", "[", "]"))
     if leaf.value == math.pi:
         return Piece("<mi>π</mi>")
-    figure, _, power = number_text(abs(leaf.value), _DIGITS).partition("e")
+    figure, _, power = number_text(abs(leaf.value)).partition("e")
     text = _NEGATIVE * (leaf.value < 0) + f"<mn>{figure}</mn>"
     if power:
         return Piece(f"{text}<mo>×</mo><msup><mn>10</mn><mn>{power.replace('-', '−')}</mn></msup>", Binding.PRODUCT)

@@ -226,7 +226,7 @@ def formula_remarks(report: Report) -> str:
             said.append(f"On unseen rows it is off by about {amount(search.rmse)}{_beside(report, search)}.")
     if report.outcome == "too-few-rows":
         said.append("So few rows cannot confirm it.")
-    elif report.verdict and (extra := [name for name in search.variables if not _may_drive(report.verdict.get(name))]):
+    elif report.verdict and (extra := [name for name in search.variables if name not in _possible_drivers(report)]):
         which = "is not a driver" if len(extra) == 1 else "are not drivers"
         said.append(f"{'They use' if search.by_class else 'It uses'} {listing(extra, 3)}, which {which}.")
     return " ".join(filter(None, said))
@@ -239,11 +239,11 @@ def _is_at_noise(report: Report, search: SymbolicReport) -> bool:
     return any(floor is not None and search.rmse <= _WORSE * floor for floor in floors)
 
 
+def _possible_drivers(report: Report) -> set[str]:
+    return {name for name, each in (report.verdict or {}).items() if each.may_drive}
+
+
 def _beside(report: Report, search: SymbolicReport) -> str:
     """What the formula gives up."""
     model = drivers_accuracy(report)
     return f"; the model by {amount(model.rmse)}" if model and search.rmse > _WORSE * model.rmse else ""
-
-
-def _may_drive(judgement: Judgement | None) -> bool:
-    return bool(judgement and (judgement.role in ("driver", "adjusted") or judgement.interchangeable))

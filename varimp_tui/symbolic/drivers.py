@@ -1,0 +1,92 @@
+"""A formula of the drivers alone, in place of one that leans on other inputs and does not beat the drivers' model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+
+from varimp_tui.core.results.report import Findings
+from varimp_tui.core.results.symbolic import SymbolicReport
+from varimp_tui.core.settings.symbolic import SymbolicSettings
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.expression.assessment import Yardstick, loss_of
+from varimp_tui.expression.envelopes import noise_models, opened
+from varimp_tui.expression.evaluation import evaluate
+from varimp_tui.expression.precision import Precision
+from varimp_tui.expression.refit import constants_of, free_constants, plain_signs
+from varimp_tui.symbolic.features import Features
+from varimp_tui.symbolic.polish import simplified
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, apply, fold, size, variables
+
+_ROWS, _STEPS = 3_000, 15
+# So many members of the front are tried, from the chosen one's size down.
+_TRIED = 6
+# About what the search pays for a node.
+_NODE_NATS = 2.0
+
+
+def with_drivers_only(data: Dataset, settings: SymbolicSettings, search: SymbolicReport, verdict: Findings) -> Findings:
+    """What takes the place of the search's findings; nothing if its formula stands."""
+    judged, model = verdict.verdict or {}, verdict.conclusion.by_drivers if verdict.conclusion else None
+    allowed = {name for name, each in judged.items() if each.may_drive}
+    is_users = settings.require or settings.formula or settings.algorithm == "thesis"
+    if verdict.outcome != "drivers" or data.classes or is_users or allowed.issuperset(search.chosen.variables):
+        return Findings()
+    if model is None or search.chosen.kind == "exact" or search.rmse < model.rmse:
+        return Findings()
+    yardstick = Yardstick.of(parse(search.chosen.formula, data.names), data, loss_of(search, settings.loss))
+    members = [each for each in search.front if each.size <= search.chosen.size]
+    # One that never had the others is always among them.
+    members = members[-_TRIED:] + [each for each in members[:-_TRIED] if allowed.issuperset(each.variables)][-1:]
+    held = (_held(parse(each.formula, data.names), data, allowed, settings) for each in members)
+    trees = [tree for each in dict.fromkeys(held) if variables(each) and (tree := _fitted(each, yardstick))]
+    if not trees:
+        return Findings()
+    tree = min(trees, key=lambda each: _nats(each, yardstick))
+    chosen = yardstick.assessed(tree)
+    yardstick.score(chosen, yardstick.held_out(tree, data.folds(settings.folds, settings.seed)))
+    assert chosen.held_out is not None
+    revised = search.model_copy(update={**chosen.held_out.figures(), "chosen": chosen, "chosen_by": "drivers"})
+    return Findings(symbolic=revised, importance=yardstick.importance(tree, settings.seed))
+
+
+def _held(tree: Expression, data: Dataset, allowed: Collection[str], settings: SymbolicSettings) -> Expression:
+    """With its mean in place of each part that holds no driver."""
+
+    def held(node: Expression) -> Expression:
+        names = variables(node)
+        if names and not any(name in allowed for name in names):
+            return Constant(float(np.nanmean(evaluate(node, data.x[:_ROWS], data.inputs))))
+        return node
+
+    def branch(node: Apply, operands: list[Expression]) -> Expression:
+        has_driver = any(name in allowed for name in variables(node))
+        return apply(node.operator, *(map(held, operands) if has_driver else operands))
+
+    def leaf(node: Leaf) -> Expression:
+        return node
+
+    envelope, inner, _ = opened(tree, data)
+    return envelope.around(simplified(held(fold(inner, leaf, branch)), settings.operators, Features.of(data)))
+
+
+def _fitted(tree: Expression, yardstick: Yardstick) -> Expression | None:
+    """And rounded; None if it is undefined on a row. Origins stay as they are."""
+    origins = [abs(units.shift) for units in Features.of(yardstick.data).units if units.shift]
+    problem = yardstick.problem(
+        tree, free_constants(tree, 0.5) & ~np.isin(np.abs(constants_of(tree)), [1, *origins]), _ROWS
+    )
+    constants, _ = problem.solved(problem.start, _STEPS)
+    if not np.isfinite(problem.misfit(constants)[0]).all():
+        return None
+    tree = plain_signs(Precision(problem, constants, yardstick.inflation(tree)).rounded())
+    return tree if np.isfinite(evaluate(tree, yardstick.data.x, yardstick.data.inputs)).all() else None
+
+
+def _nats(tree: Expression, yardstick: Yardstick) -> float:
+    data, constants = yardstick.data, int(free_constants(tree, 0.5).sum())
+    noise = noise_models(tree, data, yardstick.asked).estimate(evaluate(tree, data.x, data.inputs), constants)
+    return noise.nats / yardstick.inflation(tree) + _NODE_NATS * size(tree) + constants * math.log(data.rows) / 2
