@@ -172,7 +172,8 @@ def _formulas(evolution: Evolution, hearing: Hearing, work: float, random: np.ra
         # A formula that meets no bound is the plain reading's to find.
         return _Found(trees, standing(hearing.reading))
     entry, shape, shape_wins = Entry.of(winner), None, False
-    is_open = hearing.reading == PLAIN and not hearing.data.classes and not evolution.is_exact
+    # A search that is stopped, or only looked at, has no work left for shapes.
+    is_open = work and hearing.reading == PLAIN and not hearing.data.classes and not evolution.is_exact
     if is_open and (rival := best_shape(hearing, judge, winner)):
         shape, shape_wins = rival.formula, beats(rival, entry, judge, units)
         entry = rival.entry if shape_wins else entry
