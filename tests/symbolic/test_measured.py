@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.symbolic.helpers import prepared, search, table
+from varimp_tui.core.losses import NoiseModels
 from varimp_tui.core.settings.symbolic import DEFAULT_OPERATORS
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.evaluation import evaluate
@@ -106,3 +107,13 @@ def test_a_product_of_brackets_and_waves_is_guessed(law):
 def test_a_variable_exponent_is_written_as_one():
     breeder, _, (genome,) = prepared(table("x1"), "x1*x2**x3")
     assert "x2**(1*x3)" in to_text(written(genome, breeder)).replace("x3*1", "1*x3")
+
+
+def test_a_formula_of_small_counts_gives_their_mean():
+    random = np.random.default_rng(0)
+    means = np.exp(random.uniform(-0.5, 2, 500))
+    counts = random.poisson(means).astype(float)
+    noise = NoiseModels(counts).estimate(means)
+    assert not noise.loss.is_relative and not noise.far.any()
+    counts[7] = 99_999
+    assert np.flatnonzero(NoiseModels(counts).estimate(means).far).tolist() == [7]

@@ -25,6 +25,8 @@ _FLOORS = (0.0, 0.05, 0.25, 0.6)
 _CERTAIN = 30.0
 # Fewer than this many rows to spare, and a formula could fit anything.
 _FEWEST_SPARE = 2
+# From this mean on, the logarithm of a Poisson count falls short of that of its mean by less than 5%.
+_SMALL_COUNT = 10
 
 
 def mean_of(values: Array, weights: Array | None = None) -> float:
@@ -152,9 +154,13 @@ class NoiseModels:
         self._counts = self._weights if noisiness is None else self._weights * noisiness
         self._count = len(y) if noisiness is None else float(self._counts.sum())
         constant = [SquaredLoss(_spread(y))] * (name != "relative")
-        self.losses = constant + (_relative_losses(y) if name in ("auto", "relative") else [])
+        # Their noise is large and skewed: a relative loss, or setting the high rows aside, would fit below the mean.
+        has_counts = name == "auto" and _are_small_counts(y)
+        self.losses = constant + (_relative_losses(y) if name in ("auto", "relative") and not has_counts else [])
         # Counting values and not rows keeps a formula from fitting the zeros of a sparse target and no more.
         self.most_far = 0 if name == "squared" else (len(np.unique(y)) + 2) // 10
+        if has_counts:
+            self.most_far = min(self.most_far, int(off_scale(y).sum()))
         self._scaled = np.array([loss.scaled(y) for loss in self.losses])
         jacobians = np.array([math.log(loss.unit) - np.log(loss.slope(y)) for loss in self.losses])
         self._far_nats = (_alone_nats(y) - jacobians) * self._counts
@@ -204,6 +210,10 @@ class BernoulliNoise:
         deviation = root_mean_square(self.y - logistic(predicted), self._weights)
         is_described = nats < math.inf and len(self.y) - constants >= min(_FEWEST_SPARE, len(self.y) - 1)
         return Noise(loss, np.zeros(len(self.y), dtype=bool), deviation, nats if is_described else math.inf)
+
+
+def _are_small_counts(y: Array) -> bool:
+    return bool(y.min() >= 0 and (y == np.rint(y)).all() and np.median(y) < _SMALL_COUNT)
 
 
 def _spread(values: Array) -> float:

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 from varimp_tui.core.errors import did_you_mean
 from varimp_tui.core.settings.base import Items, SamplingSettings, Words
 
-# The last three stand only around a whole formula, for a target with a cap, a floor or shares.
+# The last three stand around a whole formula, for a target with a cap, a floor or shares; min and max also in a hinge.
 DEFAULT_OPERATORS = (
     "add", "sub", "mul", "div", "pow", "sqrt", "exp", "log", "sin", "cos", "tanh", "arcsin", "min", "max", "logistic",
 )  # fmt: skip
