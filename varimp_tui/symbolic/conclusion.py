@@ -21,7 +21,7 @@ from varimp_tui.symbolic.evolution import LAST_CASCADE, Evolution
 from varimp_tui.symbolic.genomes import constant_count, genomes_of, joined, probed, root_of, unpacked
 from varimp_tui.symbolic.hearing import Hearing, folds_of
 from varimp_tui.symbolic.judge import Judge, Judged
-from varimp_tui.symbolic.kernels.layout import new_genomes
+from varimp_tui.symbolic.kernels.layout import EXACT, new_genomes
 from varimp_tui.symbolic.kernels.poles import has_pole
 from varimp_tui.symbolic.polish import envelope_for, enveloped, polished, with_required, written
 from varimp_tui.symbolic.presence import presence_measures, probe_of
@@ -173,7 +173,7 @@ def _formulas(evolution: Evolution, hearing: Hearing, work: float, random: np.ra
         return _Found(trees, standing(hearing.reading))
     entry, shape, shape_wins = Entry.of(winner), None, False
     # A search that is stopped, or only looked at, has no work left for shapes.
-    is_open = work and hearing.reading == PLAIN and not hearing.data.classes and not evolution.is_exact
+    is_open = work and hearing.reading == PLAIN and not hearing.data.classes and winner.genome["error"] > EXACT
     if is_open and (rival := best_shape(hearing, judge, winner)):
         shape, shape_wins = rival.formula, beats(rival, entry, judge, units)
         entry = rival.entry if shape_wins else entry
