@@ -27,7 +27,7 @@ EXACT_AS_COMPUTED, EXACT_AS_PRINTED, _EXACT_AS_SAVED = 1e-26, 1e-20, 1e-10
 _MOST_FITTED_ROWS = 50_000
 _MOST_LINES = 100
 # Printing may move a formula's values by this share of its error. That of an exact one counts as the second.
-_PRINTING, _SHOWN_EXACTLY = 0.1, 1e-3
+_PRINTING, _SHOWN_EXACTLY = 0.1, 1e-6
 _ROWS_FOR_DIGITS = 1_000
 
 
