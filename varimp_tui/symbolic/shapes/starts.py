@@ -144,6 +144,8 @@ def divisor_weight(degree: int, *guesses: float) -> Start:
 
     def start(axis: Axis, x: Array, y: Array) -> Range:
         reach = np.float64(max(axis.low - axis.origin, axis.high - axis.origin, key=abs)) ** degree
-        return Range(np.array(guesses) / reach, width=float(30 / abs(reach)))
+        # Beyond the limits the 1 no longer counts, and all constants can grow together.
+        unit = float(1 / abs(reach))
+        return Range(np.array(guesses) / reach, -1e4 * unit, 1e4 * unit, 30 * unit)
 
     return start

@@ -21,6 +21,8 @@ from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, fold, subt
 SYMBOLS = ("x", "t", "z")
 # The nats that it takes to name a shape.
 _COMMON, _KNOWN, _RARE = 2.5, 4.0, 6.0
+# A rational function can draw anything, so each of its terms pays as it would in a bred formula.
+_TERM = 2.5
 
 Function = Callable[[Mapping[str, Any]], Any]
 
@@ -118,9 +120,10 @@ SHAPES = (
     Shape("hinge", "slope*max(knee - x, 0)", _KNOWN, knee=s.knee),
     Shape("line up to a plateau", "slope*min(x, knee)", _KNOWN - 0.5, knee=s.knee),
 
-    Shape("rational function", "(a0 + a1*t)/(1 + b1*t + b2*t**2)", _RARE, b1=_B1, b2=_B2),
-    Shape("rational function", "(a0 + a1*t + a2*t**2)/(1 + b1*t + b2*t**2)", _RARE, b1=_B1, b2=_B2),
-    Shape("rational function", "(a0 + a1*t + a2*t**2 + a3*t**3)/(1 + b1*t + b2*t**2 + b3*t**3)", _RARE,
+    Shape("rational function", "(a0 + a1*t)/(1 + b1*t + b2*t**2)", _RARE + 4 * _TERM, b1=_B1, b2=_B2),
+    Shape("rational function", "(a0 + a1*t + a2*t**2)/(1 + b1*t + b2*t**2)", _RARE + 5 * _TERM,
+          b1=_B1, b2=_B2),
+    Shape("rational function", "(a0 + a1*t + a2*t**2 + a3*t**3)/(1 + b1*t + b2*t**2 + b3*t**3)", _RARE + 7 * _TERM,
           b1=_B1, b2=_B2, b3=s.divisor_weight(3, 0.01, 3)),
 )
 # fmt: on
