@@ -11,7 +11,7 @@ import numpy as np
 from varimp_tui.expression.evaluation import Columns, Traced, traced
 from varimp_tui.symbolic.shapes.curves import Curve, Points, fitted, started, values_of
 from varimp_tui.symbolic.shapes.levels import name_nats
-from varimp_tui.symbolic.shapes.vocabulary import BACKGROUNDS, BASELINE, LINE, OTHER_TERM, SHAPES, Shape
+from varimp_tui.symbolic.shapes.vocabulary import BACKGROUNDS, BASELINE, HUMPS, LINE, OTHER_TERM, SHAPES, Shape
 from varimp_tui.syntax.tree import Apply, Variable
 
 # Shapes are compared on at most this many rows.
@@ -111,7 +111,8 @@ class Survey:
         # The way to a sum leads through shapes that fit poorly alone.
         bar = math.inf if shapes[0].adds else np.exp(2 * room / len(points.y))
         curve = min((fitted(start, points, bar) for start in starts), key=lambda each: each.error)
-        if curve.error == math.inf:
+        is_upside_down = shapes[0] in HUMPS and BASELINE in shapes and curve.constants[len(curve.ranges)] < 0
+        if curve.error == math.inf or is_upside_down:
             return None
         if (nats := self._nats(curve)) < self._least:
             if not is_sound(curve, points):

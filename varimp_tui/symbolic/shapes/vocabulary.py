@@ -67,6 +67,14 @@ BACKGROUNDS = (LINE, DECAY)
 
 _B1, _B2 = s.divisor_weight(1, -3, -1, 0.3, 3, 10, 50), s.divisor_weight(2, 0.3, 1.5, 4, 15, 60, 250, 1000)
 
+# They rise from zero and fall back. Hung upside down from a baseline, they are not these shapes.
+HUMPS = (
+    Shape("Bateman curve", "size*(exp(-fall*t) - exp(-rise*t))", _KNOWN, fall=s.rate, rise=s.rate),
+    Shape("Ricker curve", "slope*x*exp(-rate*x)", _KNOWN, rate=s.rate),
+    Shape("gamma curve", "factor*x**exponent*exp(-rate*x)", _RARE, exponent=s.power, rate=s.rate),
+    Shape("Haldane curve", "Vmax*x/(K + x + x**2/Ki)", _KNOWN, K=s.level_of_input, Ki=s.level_of_input),
+)
+
 # fmt: off
 SHAPES = (
     # The plain ones are here so that a name is never the cheaper way to draw them.
@@ -75,6 +83,9 @@ SHAPES = (
     Shape("", "a*sqrt(x)", _KNOWN),
     Shape("", "a*log(x)", _KNOWN),
     Shape("", "a/x", _KNOWN),
+    Shape("", "a/sqrt(x)", _KNOWN),
+    Shape("", "a/x**2", _KNOWN),
+    Shape("", "a*x**3", _KNOWN),
     Shape("", "a*t**2 + b*t", _KNOWN),
     Shape("power law", "factor*x**exponent", _COMMON, exponent=s.power),
     Shape("shifted power law", "factor*(x + offset)**exponent", _RARE, offset=s.offset, exponent=s.power),
@@ -103,10 +114,7 @@ SHAPES = (
     Shape("Hill curve", "ceiling*(1 - 1/(1 + (x/half)**steepness))", _RARE,
           half=s.level_of_input, steepness=s.steepness),
 
-    Shape("Bateman curve", "size*(exp(-fall*t) - exp(-rise*t))", _KNOWN, fall=s.rate, rise=s.rate),
-    Shape("Ricker curve", "slope*x*exp(-rate*x)", _KNOWN, rate=s.rate),
-    Shape("gamma curve", "factor*x**exponent*exp(-rate*x)", _RARE, exponent=s.power, rate=s.rate),
-    Shape("Haldane curve", "Vmax*x/(K + x + x**2/Ki)", _KNOWN, K=s.level_of_input, Ki=s.level_of_input),
+    *HUMPS,
     Shape("Gaussian peak", "height*exp(-((x - centre)/width)**2)", _COMMON, adds=True, centre=s.centre, width=s.width),
     Shape("Lorentzian peak", "height/(1 + ((x - centre)/width)**2)", _KNOWN, adds=True, centre=s.centre, width=s.width),
     Shape("log-normal peak", "height*exp(-(log(x/centre)/width)**2)", _RARE,
