@@ -12,13 +12,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.2.0"
-__all__ = ["Result", "VarimpError", "analyze", "load"]
+__all__ = ["Fit", "Result", "VarimpError", "analyze", "fit", "load"]
 
 # Imported on first use, so that `varimp --help` does not pay for NumPy, Polars or numba.
-_HOMES = {"analyze": "api.analysis", "load": "api.result", "Result": "api.result", "VarimpError": "core.errors"}
+_HOMES = {
+    "analyze": "api.analysis",
+    "fit": "api.fitting",
+    "Fit": "api.fitting",
+    "load": "api.result",
+    "Result": "api.result",
+    "VarimpError": "core.errors",
+}
 
 if TYPE_CHECKING:
     from varimp_tui.api.analysis import analyze
+    from varimp_tui.api.fitting import Fit, fit
     from varimp_tui.api.result import Result, load
     from varimp_tui.core.errors import VarimpError
 else:

@@ -13,8 +13,9 @@ from varimp_tui.data.examples.catalog import BUILTINS, make
 from varimp_tui.expression.behaviour import contributions, fit_of, response
 from varimp_tui.expression.error_functions import error_function
 from varimp_tui.expression.evaluation import evaluate
+from varimp_tui.expression.fitting.signs import plain_signs
 from varimp_tui.expression.importance import formula_importance
-from varimp_tui.expression.refit import plain_signs, refit
+from varimp_tui.expression.refit import refit
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import to_text
 

@@ -24,6 +24,8 @@ _OTHER_FLAGS = {
     "--class:": "label:",
     "--class ": "`label` ",
     "--interval:": "interval:",
+    "--by:": "by:",
+    "--start": "start",
     "--model formula": 'model="formula"',
     ", within single quotes for the shell": "",
 }

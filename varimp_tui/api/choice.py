@@ -16,7 +16,8 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.names import find_class, quoted
 from varimp_tui.expression.assessment import Yardstick, loss_of
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.refit import UNCONVERGED, plain_signs, refit
+from varimp_tui.expression.fitting.signs import plain_signs
+from varimp_tui.expression.refit import refit, refit_warnings
 from varimp_tui.pipeline.delays import for_formulas
 from varimp_tui.pipeline.store import Analysis, Stored
 from varimp_tui.prediction.intervals import intervals_of
@@ -74,15 +75,15 @@ def _choice(result: Analysis, wanted: int | str, label: str | None) -> tuple[Cho
     stored = for_formulas(
         result, [*others, search.front[wanted - 1].formula if isinstance(wanted, int) else wanted]
     ).stored
-    data, loss, notes = stored.data.against_rest(label), loss_of(search, settings.loss), []
+    data, loss, notes = stored.data.against_rest(label), loss_of(search, settings.loss), list[str]()
     if isinstance(wanted, int):
         member = search.front[wanted - 1]
         tree = parse(member.formula, data.names)
         yardstick = Yardstick.of(parse(_first_choice(search), data.names), data, loss)
     else:
         member = None
-        tree, converged = _fitted(parse(wanted, data.names), data, loss)
-        yardstick, notes = Yardstick.of(tree, data, loss), [UNCONVERGED] * (not converged)
+        tree, notes = _fitted(parse(wanted, data.names), data, loss)
+        yardstick = Yardstick.of(tree, data, loss)
     model = yardstick.assessed(tree)
     if member and member.held_out:
         model.error, model.held_out_error, model.held_out = member.error, member.held_out_error, member.held_out
@@ -157,8 +158,8 @@ def _first_choice(search: SymbolicReport) -> str:
     return next((model for model in search.front if model.noise), search.chosen).formula
 
 
-def _fitted(tree: Expression, data: Dataset, loss: str) -> tuple[Expression, bool]:
+def _fitted(tree: Expression, data: Dataset, loss: str) -> tuple[Expression, list[str]]:
     if undefined := int(np.isnan(evaluate(tree, data.x, data.inputs)).sum()):
         raise FormulaError(f"The formula is undefined on {count(undefined, 'row')} of the run's {data.rows:,}.")
-    tree, converged, _ = refit(tree, data, loss, step=0.5)
-    return plain_signs(tree), converged
+    fit = refit(tree, data, loss, step=0.5)
+    return plain_signs(fit.tree), refit_warnings(fit, data)

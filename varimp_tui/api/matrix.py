@@ -28,13 +28,23 @@ _OURS = {
 
 
 def prepared_from(table: Any, given: Mapping[str, Any]) -> tuple[Prepared, Settings]:
+    source, settings, positions = with_values(table, given)
+    prepared = load(source, settings)
+    if not positions:
+        return prepared, settings
+    # So that new rows without names are matched by position.
+    return replace(prepared, recipe=prepared.recipe.model_copy(update={"positions": positions})), settings
+
+
+def with_values(table: Any, given: Mapping[str, Any]) -> tuple[Any, Settings, tuple[str, ...]]:
+    """The table with the values that were given beside it, the settings, and if there were any, its own columns."""
     for name in given.keys() & _OURS:
         raise UsageError(f'{name}: there is no such setting. Did you mean "{_OURS[name]}"?')
     values = {name: given[name] for name in _BESIDE if _holds_values(given.get(name), table)}
     plain = {name: _plain(value) for name, value in given.items() if name not in values}
     settings = make_settings(plain)
     if not values:
-        return load(table, settings), settings
+        return table, settings, ()
     if isinstance(table, str | os.PathLike):
         raise UsageError(f"{next(iter(values))}: beside a file, give the name of one of its columns, not values.")
     with naming(table):
@@ -43,10 +53,7 @@ def prepared_from(table: Any, given: Mapping[str, Any]) -> tuple[Prepared, Setti
     columns = dict(zip(inputs, (column for _, column in own), strict=True))
     for setting, given_values in values.items():
         plain[setting] = _attach(columns, setting, given_values)
-    settings = make_settings(plain)
-    prepared = load(columns, settings)
-    # So that new rows without names are matched by position.
-    return replace(prepared, recipe=prepared.recipe.model_copy(update={"positions": tuple(inputs)})), settings
+    return columns, make_settings(plain), tuple(inputs)
 
 
 def _holds_values(value: Any, table: Any) -> bool:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from rich.cells import cell_len
 
 from varimp_tui.api.choice import formula_class
 from varimp_tui.api.result import result_of
+from varimp_tui.cli.mistakes import marking_mistakes
 from varimp_tui.cli.output import console, print_json, tell_notes, write_text
 from varimp_tui.core.errors import FormulaError, UsageError, did_you_mean
 from varimp_tui.core.results.importance import Importance
@@ -25,15 +25,13 @@ from varimp_tui.expression.behaviour import Fit, fit_of
 from varimp_tui.expression.calculus import derive, eliminate
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.export import export
+from varimp_tui.expression.fitting.signs import plain_signs
 from varimp_tui.expression.importance import formula_importance
-from varimp_tui.expression.refit import UNCONVERGED, plain_signs, refit
+from varimp_tui.expression.refit import refit, refit_warnings
 from varimp_tui.pipeline.delays import for_formulas
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import to_text
 from varimp_tui.syntax.tree import Constant, Expression, complexity, size, variables
-
-# How much of a formula is shown on each side of a mistake.
-_CONTEXT = 36
 
 
 class Request(NamedTuple):
@@ -116,14 +114,15 @@ class Inspection:
         return outcomes
 
     def _refitted(self, data: Dataset) -> _Outcome:
-        tree, converged, noise = refit(self._tree, data, self._loss)
-        tree = plain_signs(tree)
-        if noise:
+        fit = refit(self._tree, data, self._loss)
+        tree, warnings = plain_signs(fit.tree), refit_warnings(fit, data)
+        if fit.noise:
             yardstick = Yardstick.of(tree, data.take(np.isfinite(evaluate(tree, data.x, data.inputs))), self._loss)
             self._assessed = yardstick.assessed(tree)
             figures = {key: self._assessed.to_json()[key] for key in ("kind", "constants", "noise")}
-            self._refit = {"converged": converged, "loss": yardstick.name, **figures}
-            tell_notes(filter(None, [UNCONVERGED * (not converged), figures["noise"]["warning"]]))
+            warnings += filter(None, [figures["noise"]["warning"]])
+            self._refit = {"converged": fit.converged, "loss": yardstick.name, "warnings": warnings, **figures}
+        tell_notes(warnings)
         return _Outcome("Refitted", tree, self._fit_of(tree))
 
     def _measures(self, data: Dataset) -> dict[str, Importance]:
@@ -254,13 +253,5 @@ def _on_table(text: str, source: str, settings: Settings, label: str | None) -> 
 
 
 def _parsed(text: str, names: list[str] | None = None) -> Expression:
-    """A mistake is shown with a mark under it."""
-    try:
+    with marking_mistakes(text):
         return parse(text, names)
-    except FormulaError as error:
-        if error.position is None or not text.strip():
-            raise
-        start = max(0, error.position - _CONTEXT)
-        before = ("..." if start else "") + visible(text[start : error.position])
-        after = visible(text[error.position : error.position + _CONTEXT])
-        raise FormulaError(f"{error}\n  {before}{after}\n  {' ' * cell_len(before)}^", error.position) from None

@@ -29,6 +29,7 @@ COMMANDS = {
     "predict": "results",
     "explain": "results",
     "export": "results",
+    "fit": "fit",
     "expr": "expr",
     "study": "study",
     "completion": "completion",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from varimp_tui.data.dataset import Input
 from varimp_tui.expression.behaviour import Fit
+from varimp_tui.expression.fitting.named import NamedFit
 from varimp_tui.syntax.operators import FUNCTIONS
 from varimp_tui.syntax.printing import leaf_text
 from varimp_tui.syntax.tree import Expression, Level, Variable
@@ -22,6 +23,8 @@ class Step(NamedTuple):
     fit: Fit | None
     # It is a slope, or was made from one, and so is no prediction of the target.
     is_derivative: bool = False
+    # If it was typed with named constants: their fit, whose numbers for all rows stand in `tree`.
+    named: NamedFit | None = None
 
 
 class Completions(NamedTuple):

@@ -55,7 +55,7 @@ def _column(leaf: Variable | Level, values: Array, column: Input) -> Array:
     return np.where(np.isnan(values), np.nan, values == column.levels.index(leaf.level))
 
 
-def values_of(tree: Expression, columns: Columns, rows: int) -> Array:
+def values_of(tree: Expression, columns: Columns, rows: int | tuple[int, ...]) -> Array:
     with np.errstate(all="ignore"):
         values = np.broadcast_to(_computed(tree, columns), rows)
     return np.where(np.isfinite(values), values, np.nan)

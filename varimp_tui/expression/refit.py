@@ -1,19 +1,23 @@
-"""Fitting a formula's constants under a loss, by Levenberg–Marquardt."""
+"""A formula's numbers as constants to fit: which may change, their refit, and the quick steps that the search takes."""
 
 from __future__ import annotations
 
 import math
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.losses import Loss, Noise, cauchy_weights
+from varimp_tui.core.losses import Loss, Noise
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.envelopes import noise_models, opened
 from varimp_tui.expression.evaluation import Columns, columns_of, evaluate, sensitivities, values_of
+from varimp_tui.expression.fitting.doubts import UNCONVERGED, WORSE_THAN_MEAN, about_origins
+from varimp_tui.expression.fitting.fitter import fitted
+from varimp_tui.expression.fitting.form import Form
 from varimp_tui.syntax.printing import number_text
-from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, apply, fold, subtrees, with_leaves
+from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, Variable, subtrees, variables, with_leaves
 
 # In units of the squared singular values of a Jacobian whose columns have length 1.
 _DAMPINGS = (1e-20, *(10.0**power for power in range(-14, 5)))
@@ -23,8 +27,9 @@ _TOLERANCE = 1e-8
 _DEPENDENT = 1e-9
 # Fits whose codes for the target differ by fewer nats are equally good.
 _AS_GOOD = 0.01
-_STEPS, _REWEIGHTINGS = 300, 4
-UNCONVERGED = "The fit did not converge, so other constants may fit better. Start from others, or simplify the formula."
+_STEPS = 300
+# Numbers that explain less than this share of the target were no useful start, and others are searched for.
+_POOR = 0.5
 
 
 class Refit(NamedTuple):
@@ -35,7 +40,7 @@ class Refit(NamedTuple):
 
 
 def refit(tree: Expression, data: Dataset, loss: str = "squared", step: float = 1.0) -> Refit:
-    """The same shape with the constants that fit best nearby, under the likeliest noise that `loss` allows.
+    """The same shape with the constants that fit best, under the likeliest noise that `loss` allows.
 
     Exponents that are whole `step`s stay as written. So do pi, the target's floor and cap, and a constant that only
     repeats another, like the 1 in c/(1 + k*x). Rows on which the formula is undefined are left out.
@@ -68,61 +73,48 @@ def independent(factor: Array, constants: Array, most: int) -> list[int]:
     return own
 
 
+def refit_warnings(fit: Refit, data: Dataset) -> list[str]:
+    if fit.noise is None:
+        return ["The formula is undefined on every row, so nothing was fitted. Start from other numbers."]
+    said = [UNCONVERGED] * (not fit.converged) + [WORSE_THAN_MEAN] * (_unexplained(fit, data) > 1 + 1e-9)
+    used = [data.names.index(name) for name in variables(fit.tree)]
+    return [*said, *about_origins(data.take(columns=used))] if said else []
+
+
 def _refit(tree: Expression, data: Dataset, loss: str, free: Array) -> Refit:
-    models = noise_models(tree, data, loss)
+    # The NUL keeps them apart from the columns' names.
+    names = [Variable(f"\0{place}") for place in range(len(free))]
+    each = iter(zip(names, free, strict=True))
 
-    def fitted(start: Expression, under: Loss, weights: Array) -> Refit:
-        problem = Problem(start, data, under, free, weights)
-        constants, converged = problem.solved(problem.start)
-        found = problem.formula(problem.tidied(constants))
-        return Refit(found, converged, models.estimate(evaluate(found, data.x, data.inputs), int(free.sum())))
+    def named(leaf: Leaf) -> Expression:
+        name, is_free = next(each) if isinstance(leaf, Constant) else (leaf, False)
+        return name if is_free else leaf
 
-    def settled(under: Loss) -> Refit:
-        best = fitted(tree, under, np.ones(data.rows))
-        if models.most_far:
-            # The far rows drag a first fit toward them, and hide.
-            bulk = min(best, Refit(tree, False), key=lambda each: np.median(np.abs(residuals(each, under))))
-            for _ in range(_REWEIGHTINGS):
-                bulk = fitted(bulk.tree, under, cauchy_weights(residuals(bulk, under)))
-            best = min(best, bulk, key=_nats)
-        for _ in range(2 if loss != "squared" else 0):
-            assert best.noise is not None
-            best = fitted(best.tree, best.noise.loss, ~best.noise.far)
-        return best
+    form, models = Form(with_leaves(tree, named), tuple(compress(names, free))), noise_models(tree, data, loss)
+    if not free.any():
+        return Refit(tree, True, models.estimate(evaluate(tree, data.x, data.inputs)))
+    for effort in 0.0, 1.0:
+        fit, noise = fitted(form, data, models, constants_of(tree)[free], effort)
+        found = Refit(form.filled(fit.values), fit.converged, noise)
+        if found.converged and _unexplained(found, data) < 1 - _POOR:
+            break
+    return found
 
-    def residuals(fit: Refit, under: Loss) -> Array:
-        return under.residuals(data.y, evaluate(fit.tree, data.x, data.inputs))
 
-    return min(map(settled, models.losses[:2]), key=_nats)
+def _unexplained(fit: Refit, data: Dataset) -> float:
+    """On the rows that it was fitted to."""
+    assert fit.noise is not None
+    predicted = evaluate(fit.tree, data.x, data.inputs)
+    near = np.isfinite(predicted)
+    near[near] = ~fit.noise.far if len(fit.noise.far) == near.sum() else True
+    with np.errstate(all="ignore"):
+        return fit.noise.loss.unexplained(
+            data.y[near], predicted[near], None if data.weights is None else data.weights[near]
+        )
 
 
 def _nats(fit: Refit) -> float:
     return fit.noise.nats if fit.noise else np.inf
-
-
-def plain_signs(tree: Expression) -> Expression:
-    """The formula with a + -2*b, as fitting leaves it, turned into a - 2*b. Unlike simplifying, it keeps the shape."""
-
-    def branch(node: Apply, operands: list[Expression]) -> Expression:
-        if node.operator in ("add", "sub") and (positive := _unsigned(operands[1])):
-            return apply("sub" if node.operator == "add" else "add", operands[0], positive)
-        return apply(node.operator, *operands)
-
-    return fold(tree, lambda leaf: leaf, branch)
-
-
-def _unsigned(term: Expression) -> Expression | None:
-    """A product that begins with a negative number, without that sign; None for any other term."""
-    spine = []
-    while isinstance(term, Apply) and term.operator in ("mul", "div"):
-        spine.append(term)
-        term = term.operands[0]
-    if not isinstance(term, Constant) or term.value >= 0:
-        return None
-    term = Constant(-term.value)
-    for node in reversed(spine):
-        term = apply(node.operator, term, node.operands[1])
-    return term
 
 
 def constants_of(tree: Expression) -> Array:
@@ -235,8 +227,3 @@ class Problem:
             if misfit[1] < error:
                 break
         return trial, misfit
-
-    def tidied(self, constants: Array) -> Array:
-        """10 for 9.999999999999998, where the fit is as good."""
-        short = np.where(self.free, [float(f"{value:.12g}") for value in constants], constants)
-        return short if self.error(short) <= max(self.error(constants) * (1 + 1e-12), self.rounding) else constants

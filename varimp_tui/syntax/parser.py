@@ -56,6 +56,11 @@ def parse(text: str, names: Iterable[str] | None = None) -> Expression:
     return Parser(text, names).formula()
 
 
+def parse_form(text: str, columns: Iterable[str]) -> Expression:
+    """As `parse`, but a name that is no column is allowed: it is a constant to fit."""
+    return Parser(text, columns, has_constants=True).formula()
+
+
 @cache
 def rule(text: str) -> Expression:
     """A formula of the operator table."""
@@ -69,13 +74,13 @@ def _tokens(text: str) -> Iterator[Token]:
 
 
 class Parser:
-    def __init__(self, text: str, names: Iterable[str] | None) -> None:
+    def __init__(self, text: str, names: Iterable[str] | None, has_constants: bool = False) -> None:
         if len(text) > MAX_LENGTH:
             limit = f"The formula has {len(text):,} characters, and the limit is {MAX_LENGTH:,}."
             raise FormulaError(limit, MAX_LENGTH)
         if not text.strip():
             raise FormulaError("The formula is empty. Write one such as 2*x + sin(y).", 0)
-        self._text = text
+        self._text, self._has_constants = text, has_constants
         self._names = None if names is None else dict.fromkeys(names)
         self._pending = list(_tokens(text))[::-1]
         self._nodes = 0
@@ -201,9 +206,10 @@ class Parser:
             if bare and name[-1] in "²³":
                 self._check_backticks(token)
                 raise error_at(token, f"write a power with ^, as in x^2, or `{name}` for a variable.")
-            if self._names is not None:
-                self._check_backticks(token)
+            self._check_backticks(token)
+            if self._names is not None and not self._has_constants:
                 hint = " For Euler's number write exp(1)." if name == "e" else did_you_mean(name, self._names)
+                hint = hint or " To fit it as a constant, use varimp fit."
                 raise error_at(token, f'there is no input "{name}".{hint}')
         return self._variable(name)
 

@@ -26,7 +26,7 @@ def fit_recipe(table: Table, chosen: Selection, settings: Settings) -> Recipe:
     recipe = Recipe(
         target=target.name,
         target_levels=target.classes or table.orders.get(target.name, ()),
-        inputs=tuple(_coding(table, name, chosen.training, method == "auto") for name in chosen.inputs),
+        inputs=tuple(coding_of(table, name, chosen.training, method == "auto") for name in chosen.inputs),
         reading=table.settings.model_dump(
             mode="json", include=set(ReadingSettings.model_fields), exclude_defaults=True
         ),
@@ -71,7 +71,7 @@ def fit_recipe(table: Table, chosen: Selection, settings: Settings) -> Recipe:
     return recipe
 
 
-def _coding(table: Table, name: str, training: Array, keeps_gaps: bool) -> InputRecipe:
+def coding_of(table: Table, name: str, training: Array, keeps_gaps: bool) -> InputRecipe:
     """How a column becomes numbers."""
     kind = table.kinds[name]
     if table.is_numeric(name) and name not in table.wanted_dates:

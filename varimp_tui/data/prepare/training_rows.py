@@ -222,10 +222,14 @@ def _check_enough(table: Table, chosen: Selection, settings: Settings) -> None:
         raise DataError("--group-by: the rows to learn from all fall in one group, so none can be left out to test on.")
 
 
+def date_unit(date_format: str) -> str:
+    return "hours since midnight" if is_time_of_day(date_format) else "days since 1970"
+
+
 def _input_notes(recipe: Recipe, gaps: Array, settings: Settings) -> Iterator[str]:
     for step in recipe.inputs:
         if step.date_format:
-            unit = "hours since midnight" if is_time_of_day(step.date_format) else "days since 1970"
+            unit = date_unit(step.date_format)
             cycles = f", with its {listing(step.cycles)}" if step.cycles else ""
             yield f"{quoted(step.name)} enters as {unit}{cycles}, read as {visible(step.date_format)} (--date-format)."
     if blank := [step.name for step in recipe.inputs if step.has_blank]:

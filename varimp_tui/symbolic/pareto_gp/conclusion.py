@@ -9,7 +9,8 @@ from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import EXACT_AS_COMPUTED, Yardstick
 from varimp_tui.expression.evaluation import evaluate
-from varimp_tui.expression.refit import constants_of, plain_signs
+from varimp_tui.expression.fitting.signs import plain_signs
+from varimp_tui.expression.refit import constants_of
 from varimp_tui.expression.residuals import design_effect
 from varimp_tui.symbolic.checks import required_inputs
 from varimp_tui.symbolic.conclusion import fold_result, merged_result

@@ -14,7 +14,7 @@ from textual.containers import Vertical
 from textual.message import Message
 from textual.worker import Worker
 
-from varimp_tui.core.errors import FormulaError
+from varimp_tui.core.errors import FormulaError, VarimpError
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.settings.base import SamplingSettings
 from varimp_tui.core.settings.choices import MEANINGS
@@ -27,9 +27,13 @@ from varimp_tui.expression.calculus import derive, eliminate
 from varimp_tui.expression.editing import Step
 from varimp_tui.expression.error_functions import ERROR_FUNCTIONS
 from varimp_tui.expression.evaluation import columns_of
+from varimp_tui.expression.fitting.form import Form
+from varimp_tui.expression.fitting.named import NamedFit
+from varimp_tui.expression.fitting.naming import form_of
+from varimp_tui.expression.fitting.signs import plain_signs
 from varimp_tui.expression.importance import formula_importance
-from varimp_tui.expression.refit import UNCONVERGED, plain_signs, refit
-from varimp_tui.syntax.parser import parse
+from varimp_tui.expression.refit import refit, refit_warnings
+from varimp_tui.syntax.parser import parse, parse_form
 from varimp_tui.syntax.printing import to_text
 from varimp_tui.syntax.tree import Constant, Expression, variables
 from varimp_tui.tui.actions import action
@@ -38,11 +42,13 @@ from varimp_tui.tui.dialogs import Choice, pick
 from varimp_tui.tui.page import Page
 from varimp_tui.tui.screens.inspector_export import ask_export
 from varimp_tui.tui.screens.inspector_field import FormulaField
+from varimp_tui.tui.screens.inspector_fit import fit_on, group_columns
 from varimp_tui.tui.typeahead import OrderedKeys
 from varimp_tui.tui.widgets.tabs import Tabs
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import Choose
 from varimp_tui.views import expression as views
+from varimp_tui.views.fitting import fitting_view
 
 _EMPTY = "Type a formula and press Enter. Tab completes the names of columns and functions."
 _SLOPE = "A derivative is a slope, not a prediction of the target. Response draws it, and u goes back."
@@ -53,7 +59,8 @@ class InspectorScreen(Page):
     """Take a formula apart. Derive and Eliminate act on the variable in brackets, and every change can be undone.
 
     Write + - * / and ^ or **. A name that is not a plain word stands in backticks, and a category's level is
-    (sex == "M"). Errors are measured on the rows shown, so after a refit they are hopeful.
+    (sex == "M"). Any other name is a constant, and is fitted: Vmax*c/(K + c). Errors are measured on the rows
+    shown, so after a refit they are hopeful.
     """
 
     app = getters.app(OrderedKeys)
@@ -70,6 +77,7 @@ class InspectorScreen(Page):
         action("x", "eliminate", "Eliminate", "Strike the chosen variable out of the formula."),
         action("u,ctrl+z", "undo", "Undo", "Take back the last change."),
         action("f", "refit", "Refit", "Fit the formula's constants to the data."),
+        action("b", "choose_groups", "By group", "Fit the named constants for each group, and test which differ."),
         action("s", "simplify", "Simplify", "Let SymPy look for a simpler form."),
         action("r", "evolve", "Evolve", "Start a run whose search begins from this formula."),
         action("a", "adopt", "Adopt", "Refit this formula and make it that of the run in view.", show=False),
@@ -135,12 +143,18 @@ class InspectorScreen(Page):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if (self._label and action == "choose_loss") or (action == "edit" and self.focused is self._field):
             return False
+        if action == "choose_groups":
+            return self._named is not None
         predicts = self._data is not None and not self._is_derivative
         return predicts or action not in ("refit", "choose_error", "choose_loss", "evolve", "adopt")
 
     @property
     def _is_derivative(self) -> bool:
         return bool(self._steps) and self._steps[-1].is_derivative
+
+    @property
+    def _named(self) -> NamedFit | None:
+        return self._steps[-1].named if self._steps else None
 
     @property
     def _tree(self) -> Expression:
@@ -176,19 +190,66 @@ class InspectorScreen(Page):
         self._show_strip()
 
     def _accept(self, title: str, text: str) -> None:
+        form, data = None, self._data
         try:
-            tree = parse(text, self._data.names if self._data else None)
-            if self._data:
-                columns_of(tree, self._data.x[:0], self._data.inputs)
+            tree = parse_form(text, data.names) if data else parse(text)
+            if data and not set(variables(tree)) <= set(data.names):
+                form = form_of(tree, data.names, data.target)
+            elif data:
+                columns_of(tree, data.x[:0], data.inputs)
         except FormulaError as error:
-            self._refused = self._field.value
-            self._field.point_at(error.position)
-            self.status.complain(explained(error))
+            self._refuse(text, error)
             return
         if not self._steps:
             self._panes["Formula"].say("Typesetting…")
         self.set_focus(self._panes[self._tabs.current])
-        self._in_turn(partial(self._advance, title, tree, is_derivative=False))
+        if form:
+            self._in_turn(partial(self._fit_named, form, self._named.report.by if self._named else None, text))
+        else:
+            self._in_turn(partial(self._advance, title, tree, is_derivative=False))
+
+    def _refuse(self, text: str, error: VarimpError) -> None:
+        """The text stays in the field, to be mended."""
+        self.set_focus(self._field)
+        self._field.value = self._refused = text
+        self._field.point_at(error.position if isinstance(error, FormulaError) else None)
+        self.status.complain(explained(error))
+
+    async def _fit_named(self, form: Form, by: str | None, typed: str = "") -> None:
+        assert self._data
+        self.status.describe("Fitting…")
+        try:
+            named = await in_thread(fit_on, self._data, form, by, self._loss)
+        except VarimpError as error:
+            self._show()
+            if not typed:
+                raise
+            self._refuse(typed, error)
+            return
+        tree = parse(named.report.fitted, self._data.names)
+        title = f"Fitted by {by}" if by else "Fitted"
+        self._steps.append(Step(title, tree, await in_thread(fit_of, tree, self._data), named=named))
+        self._undone.clear()
+        self._show()
+        await self._tabs.show("Fit")
+        if self.focused is not self._field:
+            self.set_focus(self._panes["Fit"])
+
+    def action_choose_groups(self) -> None:
+        def choose() -> None:
+            if not (self._data and (named := self._named)):
+                return
+            names = [None, *group_columns(self._data)]
+            if len(names) == 1:
+                raise FormulaError("No input is a category or has few values, so there are no groups to fit.")
+            choices = [Choice(name or "(none)", "" if name else "One set of constants for all rows") for name in names]
+
+            def use(index: int) -> None:
+                self._in_turn(partial(self._fit_named, named.form, names[index]))
+
+            pick(self.app, "Fit by", choices, use, int(named.report.by is None))
+
+        self.app.hold_keys(self._in_turn(choose))
 
     def _in_turn(self, job: Callable[[], Awaitable[object] | None]) -> Worker[None]:
         """Do `job` after those before it. It cuts SymPy short, so that no key waits for seconds."""
@@ -206,7 +267,7 @@ class InspectorScreen(Page):
     ) -> None:
         """By default, the new formula is a derivative if the last one was."""
         is_derivative = self._is_derivative if is_derivative is None else is_derivative
-        if self._steps and to_text(tree) == to_text(self._tree):
+        if self._steps and to_text(tree) == to_text(self._tree) and not (self._named and title == "Typed"):
             if unchanged:
                 self.app.notify(unchanged)
         else:
@@ -259,9 +320,13 @@ class InspectorScreen(Page):
 
     def action_refit(self) -> None:
         async def job() -> None:
+            assert self._data
+            if self._named:
+                await self._fit_named(self._named.form, self._named.report.by)
+                return
             fitted = await in_thread(refit, self._tree, self._data, self._loss)
-            if not fitted.converged:
-                self.app.notify(UNCONVERGED, severity="warning")
+            if warnings := await in_thread(refit_warnings, fitted, self._data):
+                self.app.notify(" ".join(warnings), severity="warning")
             await self._advance("Refitted", plain_signs(fitted.tree), "No change of the constants fits better.")
 
         self._in_turn(job)
@@ -363,7 +428,10 @@ class InspectorScreen(Page):
         )
         self._panes["Tree"].show(lambda look: views.tree_view(tree, data if fit else None, look))
         if data and fit:
-            self._panes["Fit"].show(lambda look: views.fit_view(tree, fit, data, look))
+            named = self._named
+            self._panes["Fit"].show(
+                lambda look: fitting_view(named, look, False) if named else views.fit_view(tree, fit, data, look)
+            )
             self._show_measures()
             self._show_response()
         elif data:
@@ -375,7 +443,7 @@ class InspectorScreen(Page):
                 self._panes[name].say(_NO_DATA)
 
     def _show_line(self) -> None:
-        self._field.value = to_text(self._tree)
+        self._field.value = to_text(self._named.form.tree if self._named else self._tree)
         self._field.point_at(None)
         self._field.action_home()
 

@@ -1,0 +1,1 @@
+"""Fitting the constants of one formula, from a start or from none."""

@@ -1,0 +1,51 @@
+"""What casts doubt on a fit, in words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.text import places
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.data.names import quoted, quoted_list
+from varimp_tui.expression.fitting.uncertainty import Uncertainty
+from varimp_tui.syntax.printing import name_text, number_text
+
+UNCONVERGED = (
+    "The fit did not converge, so these constants are not the best, and perhaps none are. "
+    "Start from others, or simplify the formula."
+)
+WORSE_THAN_MEAN = "The fitted formula is further from the rows than their mean is, so it does not describe them."
+# An input is far from zero if that lies so many times its range away.
+_FAR = 10
+
+
+def about_constants(names: Sequence[str], known: Uncertainty) -> Iterator[str]:
+    def listed(chosen: list[int]) -> str:
+        return quoted_list([names[place] for place in chosen], 8)
+
+    if known.idle:
+        yield f"The fit does not change with {listed(known.idle)}, so any value would do."
+    for tied in known.tied:
+        yield (
+            f"{listed(tied)} cannot be told apart: other values of them fit just as well. "
+            "Write a number for one, or simplify the formula."
+        )
+    for blurred in known.blurred:
+        yield f"{listed(blurred)} can hardly be told apart on these rows: a change in one makes up for another."
+
+
+def about_origins(data: Dataset) -> Iterator[str]:
+    """For a fit that is in trouble."""
+    for column, values in zip(data.inputs, data.x.T, strict=True):
+        low, span = float(values.min()), float(np.ptp(values))
+        if 0 < _FAR * span < np.abs(values).min():
+            origin = round(low, -int(np.floor(np.log10(span))))
+            shifted = f"({name_text(column.name)} {'-' if origin > 0 else '+'} {number_text(abs(origin))})"
+            yield f"{quoted(column.name)} lies far from zero. It may help to write {shifted} in its place."
+
+
+def rows_named(data: Dataset, rows: Array) -> str:
+    return places("line" if data.has_lines else "row", data.origins_of(rows).tolist())

@@ -1,0 +1,70 @@
+"""Which names of a typed formula are constants, and what is wrong with those that look like a slip."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.errors import FormulaError, UsageError, did_you_mean
+from varimp_tui.core.text import visible
+from varimp_tui.data.names import folded, quoted, quoted_list
+from varimp_tui.expression.fitting.form import Form
+from varimp_tui.syntax.tree import Apply, Expression, Level, Variable, subtrees, variables
+
+# Shorter names resemble one another by chance.
+_SHORTEST, _ALIKE = 3, 0.75
+_MOST_CONSTANTS = 60
+
+
+def form_of(tree: Expression, columns: Collection[str], target: str) -> Form:
+    """Each name that is no column is a constant."""
+    names = variables(tree)
+    others = [name for name in columns if name != target]
+    if target in names:
+        raise FormulaError(f"{quoted(target)} is the target, so the formula cannot use it.")
+    for node in subtrees(tree):
+        if (isinstance(node, Level) or (isinstance(node, Variable) and any(node.delay))) and node.name not in columns:
+            raise FormulaError(f"There is no column {quoted(node.name)}.{visible(did_you_mean(node.name, others))}")
+    constants = [name for name in names if name not in columns]
+    if not constants:
+        raise FormulaError(
+            "The formula has no constant to fit. Give each a name that is no column's, as in a*x + b, "
+            "or fit its numbers with varimp expr --refit."
+        )
+    if len(constants) == len(names):
+        near = [
+            f" Did you mean {quoted(meant)} for {quoted(name)}?" for name, meant in slips(constants, others).items()
+        ]
+        hint = near[0] if near else f" The columns are {quoted_list(others, 8)}." * bool(others)
+        raise FormulaError(f"The formula uses no column, only the constants {quoted_list(constants)}.{hint}")
+    if len(constants) > _MOST_CONSTANTS:
+        raise FormulaError(f"The formula has {len(constants)} constants, and may have {_MOST_CONSTANTS} at most.")
+    return Form(tree, tuple(map(Variable, constants)))
+
+
+def slips(constants: Collection[str], columns: Collection[str]) -> dict[str, str]:
+    """The constants whose names are nearly those of columns, each with that column."""
+    plain = {folded(column): column for column in columns}
+    found = dict[str, str]()
+    for name in constants:
+        near = get_close_matches(folded(name), plain, n=1, cutoff=_ALIKE if len(name) >= _SHORTEST else 1.0)
+        found |= {name: plain[near[0]]} if near else {}
+    return found
+
+
+def has_bare_e(form: Form) -> bool:
+    """Whether a constant called e is raised to a power."""
+    bases = (node.operands[0] for node in subtrees(form.tree) if isinstance(node, Apply) and node.operator == "pow")
+    return "e" in form.names and Variable("e") in bases
+
+
+def start_of(form: Form, given: Mapping[str, float], columns: Collection[str]) -> Array:
+    """NaN for a constant that has none."""
+    for name in given:
+        if name not in form.names:
+            what = "a column, not a constant" if name in columns else "not in the formula"
+            raise UsageError(f"--start: {quoted(name)} is {what}. The constants are {quoted_list(form.names, 10)}.")
+    return np.array([given.get(name, np.nan) for name in form.names], dtype=float)

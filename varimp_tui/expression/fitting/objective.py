@@ -1,0 +1,116 @@
+"""A form under a loss. Any loss but squared error is met by least squares again and again (Fisher scoring)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.core.losses import LogLoss, Loss, SquaredLoss
+from varimp_tui.expression.evaluation import Columns
+from varimp_tui.expression.fitting.form import Form
+from varimp_tui.expression.fitting.search import deepest
+from varimp_tui.expression.fitting.squares import Point, Squares
+
+_SCORINGS, _HALVINGS = 40, 8
+# A probability counts as no nearer to 0 or 1 than this.
+_SURE = 1e-9
+
+
+class ChanceLoss(NamedTuple):
+    """The log loss of a formula that gives the probability itself. Beyond 0 and 1 it counts as those."""
+
+    unit: float = 1.0
+
+    def scaled(self, values: Array) -> Array:
+        return values
+
+    def slope(self, values: Array) -> Array:
+        inside = np.clip(values, _SURE, 1 - _SURE)
+        return np.where((values < 0) | (values > 1), 1.0, 1 / np.sqrt(inside * (1 - inside)))
+
+    def misfit(self, scaled: Array, predicted: Array, multipliers: Array) -> tuple[Array, float]:
+        """Pearson's residuals, and the deviance."""
+        inside = np.clip(predicted, _SURE, 1 - _SURE)
+        nats = -np.log(np.where(scaled > 0, inside, 1 - inside))
+        return multipliers * (scaled - inside) * self.slope(predicted), float(2 * multipliers**2 @ nats)
+
+    def dispersion(self, error: float, freedom: int) -> float:
+        return 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """Call it with NumPy's floating-point warnings off."""
+
+    form: Form
+    columns: Columns
+    y: Array
+    loss: Loss | ChanceLoss
+    # They multiply the residuals.
+    weights: Array
+
+    def reweighted(self, factors: Array) -> Objective:
+        """Without the rows whose factor is 0."""
+        kept = Squares(self.form, self.columns, self.y, self.weights * factors).take(factors > 0)
+        return replace(self, columns=kept.columns, y=kept.y, weights=kept.weights)
+
+    def holding(self, place: int, value: float) -> Objective:
+        """With one constant fewer."""
+        columns = {**self.columns, self.form.constants[place]: np.float64(value)}
+        return replace(self, form=self.form.without(place), columns=columns)
+
+    def predicted(self, values: Array) -> Array:
+        return self.form.predicted(self.columns, values, len(self.y))
+
+    def point(self, values: Array) -> Point:
+        error = self.loss.misfit(self.loss.scaled(self.y), self.predicted(values), self.weights)[1]
+        return Point(values, error if error < np.inf else np.inf)
+
+    def around(self, values: Array, reach: float = 1.0) -> Squares:
+        """The least squares that agree with the loss near these constants. Under 1, `reach` shortens their step."""
+        if self._is_squared:
+            return self._rough()
+        predicted = self.predicted(values)
+        residuals = self.loss.misfit(self.loss.scaled(self.y), predicted, np.ones(len(self.y)))[0]
+        slopes = self.loss.slope(predicted) / self.loss.unit
+        return Squares(self.form, self.columns, predicted + reach * residuals / slopes, self.weights * slopes)
+
+    def solved(self, start: Array, effort: float = 0.0) -> Point:
+        """Never worse than the start. `start` and `effort` are as for `deepest`."""
+        found = deepest(self._rough(), start, effort).values
+        starts = [self.point(found), *([] if np.isnan(start).any() else [self.point(start)])]
+        best = min(starts, key=lambda point: point.error)
+        return best if self._is_squared or best.error == np.inf else self._scored(best)
+
+    def tidied(self, values: Array) -> Array:
+        """10 for 9.999999999999998, where the fit is as good."""
+        short = np.array([float(f"{value:.12g}") for value in values])
+        allowed = max(self.point(values).error * (1 + 1e-12), self._rough().rounding)
+        return short if self.point(short).error <= allowed else values
+
+    def has_converged(self, values: Array) -> bool:
+        return self.point(values).error < np.inf and self.around(values).is_settled(values)
+
+    @property
+    def _is_squared(self) -> bool:
+        return isinstance(self.loss, SquaredLoss) and not self.loss.is_relative
+
+    def _rough(self) -> Squares:
+        """The least squares that agree with the loss near the target itself, for when there is no fit yet."""
+        if isinstance(self.loss, SquaredLoss):
+            return Squares(self.form, self.columns, self.y, self.weights * self.loss.slope(self.y) / self.loss.unit)
+        # The logistic curve's tangent at even odds.
+        y = 4 * (self.y - 0.5) if isinstance(self.loss, LogLoss) else self.y
+        return Squares(self.form, self.columns, y, self.weights)
+
+    def _scored(self, best: Point) -> Point:
+        for _ in range(_SCORINGS):
+            steps = (self.around(best.values, 0.5**halving).descended(best.values) for halving in range(_HALVINGS))
+            points = (self.point(step.values) for step in steps)
+            before, best = best, next((point for point in points if point.error <= best.error * (1 + 1e-14)), best)
+            if best.error >= before.error * (1 - 1e-12):
+                break
+        return best

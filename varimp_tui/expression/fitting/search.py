@@ -1,0 +1,81 @@
+"""The best valley of a least-squares problem: many guesses are scored, and the best of each batch is descended from."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from operator import attrgetter
+
+import numpy as np
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.expression.fitting.guesses import guesses
+from varimp_tui.expression.fitting.mirrors import plainest
+from varimp_tui.expression.fitting.squares import Point, Squares
+
+# The valleys are found on a sample of the rows, and only the deepest few are followed on all.
+_MOST_ROWS, _FOLLOWED = 400, 3
+# Each round has batches of these sizes. A large one starts lower, and a small one in more varied places.
+_BATCHES = (10, 30, 100, 300, 600)
+# The search ends after so many rounds in a row without a gain, for each constant that is not linear.
+_PATIENCE, _MOST_ROUNDS = 1, 10
+# Of the short descents.
+_EVALUATIONS, _TOLERANCE = 30, 1e-6
+_error = attrgetter("error")
+
+
+def deepest(squares: Squares, start: Array, effort: float = 1.0) -> Point:
+    """`start` has NaN where it is open. It is followed first, and of equal fits the one most like it is taken.
+
+    `effort` scales the search, and at 0 there is none unless the start needs filling.
+    """
+    form = squares.form
+    is_whole = not np.isnan(start[~form.is_linear]).any()
+    points = [squares.settled(np.nan_to_num(start))] if is_whole else []
+    is_exact = is_whole and points[0].error <= 1e4 * squares.rounding
+    if form.is_linear.all() or is_exact or (is_whole and not effort):
+        return points[0]
+    points += [squares.settled(point.values) for point in _valleys(_sample(squares), start, effort, points)]
+    best = min(points, key=_error)
+    if is_whole and not squares.is_deeper(best, points[0]):
+        best = points[0]
+    return plainest(squares, best, start)
+
+
+def _sample(squares: Squares) -> Squares:
+    """With the ends of each column, which decide where a root or a logarithm is defined."""
+    if squares.rows <= _MOST_ROWS:
+        return squares
+    ends = [end(values) for values in (squares.y, *squares.columns.values()) for end in (np.argmin, np.argmax)]
+    return squares.take(np.union1d(np.random.default_rng(0).choice(squares.rows, _MOST_ROWS, replace=False), ends))
+
+
+def _valleys(squares: Squares, start: Array, effort: float, known: list[Point]) -> list[Point]:
+    random, is_linear = np.random.default_rng(0), squares.form.is_linear
+    found = [squares.point(point.values) for point in known]
+    patience, idle = max(1, round(effort * _PATIENCE * np.count_nonzero(~is_linear))), 0
+    for _ in range(_MOST_ROUNDS):
+        before = min(found, key=_error, default=Point(start, np.inf))
+        found += _round(squares, start, before, random)
+        best = min(found, key=_error)
+        idle = 0 if best.error < 0.999 * before.error else idle + 1
+        if idle >= patience or best.error <= 1e4 * squares.rounding:
+            break
+    distinct: list[Point] = []
+    for point in sorted(found, key=_error):
+        if not distinct or point.error > 1.001 * distinct[-1].error:
+            distinct.append(point)
+    return distinct[:_FOLLOWED]
+
+
+def _round(squares: Squares, start: Array, best: Point, random: np.random.Generator) -> list[Point]:
+    """Some batches keep a part of the best fit so far, or of the start, and look where that fit misses."""
+    is_known, lines = best.error < np.inf, []
+    for size in _BATCHES:
+        kept = random.random(len(start)) < 0.5
+        source = best.values if is_known and random.random() < 0.4 else start if not is_known else np.nan
+        lines.append(np.tile(np.where((kept | (not is_known)) & ~squares.form.is_linear, source, np.nan), (size, 1)))
+    misses = squares.residuals(best.values) if is_known else squares.weights * (squares.y - np.median(squares.y))
+    tries = guesses(squares, np.vstack(lines), misses**2, random)
+    errors, edges = squares.errors(tries), np.cumsum([0, *_BATCHES])
+    firsts = [low + int(errors[low:high].argmin()) for low, high in pairwise(edges)]
+    return [squares.descended(tries[place], _EVALUATIONS, _TOLERANCE) for place in firsts]
