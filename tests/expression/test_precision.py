@@ -3,11 +3,11 @@ import pytest
 
 from tests.symbolic.helpers import table
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.expression import refit as fitting
 from varimp_tui.expression.assessment import Yardstick
 from varimp_tui.expression.evaluation import evaluate
+from varimp_tui.expression.fitting.squares import Squares
 from varimp_tui.expression.precision import Precision
-from varimp_tui.expression.refit import constants_of, free_constants, refit, signed_constants
+from varimp_tui.expression.refit import constants_of, free_constants, refit, refit_warnings, signed_constants
 from varimp_tui.expression.residuals import design_effect, has_pattern
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import to_text
@@ -45,8 +45,8 @@ def test_a_refit_follows_a_long_valley_or_says_that_it_gave_up(monkeypatch):
     tree, converged, _ = refit(start, data)
     assert converged
     assert np.std(data.y - evaluate(tree, data.x, data.inputs)) < 0.011
-    monkeypatch.setattr(fitting.Problem.solved, "__defaults__", (2,))
-    assert not refit(start, data).converged
+    monkeypatch.setattr(Squares, "descended", lambda self, values, *_: self.projected(values))
+    assert "did not converge" in refit_warnings(refit(start, data), data)[0]
 
 
 def test_a_refit_under_estimated_noise_shrugs_off_a_slipped_cell():

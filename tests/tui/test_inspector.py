@@ -120,3 +120,13 @@ async def test_a_derivative_is_not_scored_and_a_cut_number_is_not_shown():
         assert "R²" not in screen_text(app) and "Refit" not in screen_text(app)
         await pilot.press("u")
         await sees(app, "R²")
+
+
+async def test_named_constants_are_fitted_for_all_rows_and_by_group():
+    app = Inspecting("a*dose + grade + c", mixed_table())
+    async with app.run_test(size=(80, 24)) as pilot:
+        await sees(app, "a*dose + grade + c", "90% interval", "residual")
+        await pilot.press("b", *"sex", "enter")
+        await sees(app, "c differs by sex")
+        await pilot.press("u")
+        await sees(app, "90% interval")

@@ -25,7 +25,7 @@ _OTHER_FLAGS = {
     "--class ": "`label` ",
     "--interval:": "interval:",
     "--by:": "by:",
-    "--start": "start",
+    "--start:": "start:",
     "--model formula": 'model="formula"',
     ", within single quotes for the shell": "",
 }

@@ -7,7 +7,7 @@ import click
 from varimp_tui.cli.expr import FormulaCommand
 from varimp_tui.cli.flags import given_flags
 from varimp_tui.cli.mistakes import marking_mistakes
-from varimp_tui.cli.output import json_flag, print_json, show, tell_notes
+from varimp_tui.cli.output import console, json_flag, print_json, show, tell_notes
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import Settings, fields_of
 from varimp_tui.core.settings.data import ReadingSettings
@@ -65,6 +65,9 @@ def fit(
         from varimp_tui.views.layout.themes import current_look
 
         show(fitting_view(found, current_look()))
+        if not by:
+            # Left for the terminal to wrap, so that it can be copied as one line.
+            console().print(f"\nWith every digit: {visible(found.report.fitted)}", soft_wrap=True)
 
 
 def _start(starts: tuple[str, ...]) -> dict[str, float]:

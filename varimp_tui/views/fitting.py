@@ -63,7 +63,8 @@ def _facts(report: FitReport, look: Look) -> Iterator[Text]:
     muted = look.palette.muted
     yield Text("converged", look.palette.success) if report.converged else Text("did not converge", look.palette.error)
     yield Text(count(report.rows, "row") + f", {report.left_out:,} left out" * bool(report.left_out))
-    for title, figure in ("RMSE", number(report.rmse)), ("R²", r_squared(report.r2)), ("RSS", number(report.rss, 5)):
+    share = "R²" + " of relative errors" * (report.loss == "relative")
+    for title, figure in ("RMSE", number(report.rmse)), (share, r_squared(report.r2)), ("RSS", number(report.rss, 5)):
         yield Text.assemble((f"{title} ", muted), figure)
     if report.loss != "squared":
         yield Text.assemble(("loss ", muted), report.loss)
@@ -72,7 +73,7 @@ def _facts(report: FitReport, look: Look) -> Iterator[Text]:
 def _rounded(value: float, constant: FittedConstant) -> str:
     """To the second digit of its error, so that an origin in Unix time keeps the digits that matter."""
     if not (0 < constant.error < math.inf and value and math.isfinite(value)):
-        return number_text(value, 6 if constant.error else 12) if math.isfinite(value) else ABSENT
+        return number_text(value, 9 if constant.error else 12) if math.isfinite(value) else ABSENT
     digits = min(max(2 + math.floor(math.log10(abs(value))) - math.floor(math.log10(constant.error)), 2), 12)
     if digits == 12 or 1e7 <= abs(value) < 10.0 ** (digits + 1):
         return number_text(value, digits)

@@ -66,10 +66,6 @@ class Form:
         corners = (node for node in postfix(self.tree) if isinstance(node, Apply) and node.operator in _CORNERED)
         return any(map(self.constants_in, corners))
 
-    def without(self, place: int) -> Form:
-        """With that constant as one more column."""
-        return Form(self.tree, (*self.constants[:place], *self.constants[place + 1 :]))
-
     def constants_in(self, node: Expression) -> list[Variable]:
         return [each for each in postfix(node) if isinstance(each, Variable) and each in self._places]
 

@@ -19,6 +19,7 @@ from varimp_tui.syntax.tree import Apply, Constant, Expression, Variable, postfi
 
 # Most constants that people write are positive, and most wishes are best followed. The rest keep the search open.
 _MOSTLY = 0.75
+_MOST_ROWS = 200
 
 
 class _Wish(NamedTuple):
@@ -34,6 +35,12 @@ class _Wish(NamedTuple):
 def guesses(squares: Squares, pinned: Array, interest: Array, random: np.random.Generator) -> Array:
     """`pinned` has a line for each draw, and its NaNs are filled. Half the draws favour rows by their `interest`."""
     return _Drawing(squares, pinned, interest, random).values()
+
+
+def free_guesses(squares: Squares, draws: int) -> Array:
+    sample = squares.thinned(_MOST_ROWS)
+    pinned = np.full((draws, len(squares.form.constants)), np.nan)
+    return guesses(sample, pinned, np.ones(sample.rows), np.random.default_rng(0))
 
 
 class _Drawing:
@@ -91,6 +98,12 @@ class _Drawing:
         return np.choose(self._random.choice(3, self._shape, p=[0.5, 0.25, 0.25]), [-among, -beyond, alike])
 
     def _product(self, factors: list[tuple[Expression, int]], wish: _Wish) -> None:
+        if wish.level is not None and self._random.random() < 0.5:
+            # A factor that recurs, as K does in K/(1 + (K - N)/N*exp(-r*x)), may be what sets the level.
+            for factor, exponent in factors:
+                if not self._varies(factor) and not self._is_alone(factor):
+                    self._aim(factor, _Wish(wish.row, wish.rank, (wish.level * self._between(0.5, 5)) ** exponent))
+                    break
         *others, (last, power) = self._in_turn(factors)
         rest: Any = np.ones(self._shape)
         for factor, exponent in others:
@@ -147,14 +160,15 @@ class _Drawing:
 
     def _in_turn(self, parts: list[tuple[Expression, int]]) -> list[tuple[Expression, int]]:
         """First what is known, then what varies by row, and last the constants that are left to meet the wish."""
-        everywhere = self._squares.form.constants_in(self._squares.form.tree)
+        return sorted(
+            parts, key=lambda part: (self._is_open(part[0]), not self._varies(part[0]), self._is_alone(part[0]))
+        )
 
-        def turn(part: tuple[Expression, int]) -> tuple[bool, bool, bool]:
-            own = self._squares.form.constants_in(part[0])
-            is_alone = any(everywhere.count(constant) == own.count(constant) for constant in own)
-            return self._is_open(part[0]), not self._varies(part[0]), is_alone
-
-        return sorted(parts, key=turn)
+    def _is_alone(self, node: Expression) -> bool:
+        """Unless all its constants also occur elsewhere. A number counts as alone."""
+        form = self._squares.form
+        own, everywhere = form.constants_in(node), form.constants_in(form.tree)
+        return not own or any(everywhere.count(constant) == own.count(constant) for constant in own)
 
     def _is_open(self, node: Expression) -> bool:
         return any(constant not in self._known for constant in self._squares.form.constants_in(node))

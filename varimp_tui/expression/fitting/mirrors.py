@@ -21,7 +21,7 @@ def plainest(squares: Squares, point: Point, start: Array) -> Point:
     """The nearest to `start`. Where that is NaN: positive, with the least phase, and like terms in rising order."""
     if point.error == np.inf:
         return point
-    sample = squares.take(np.unique(np.linspace(0, squares.rows - 1, _MOST_ROWS).astype(int)))
+    sample = squares.thinned(_MOST_ROWS)
     curve = Squares(
         sample.form, sample.columns, sample.y - sample.residuals(point.values) / sample.weights, sample.weights
     )

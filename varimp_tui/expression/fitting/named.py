@@ -11,7 +11,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import DataError, FormulaError
-from varimp_tui.core.losses import LogLoss, NoiseModels, SquaredLoss, logistic, mean_of, root_mean_square
+from varimp_tui.core.losses import LogLoss, NoiseModels, SquaredLoss, logistic, root_mean_square
 from varimp_tui.core.results.fit import FitReport, FittedConstant, GroupFit
 from varimp_tui.core.text import count
 from varimp_tui.data.dataset import Dataset
@@ -20,10 +20,10 @@ from varimp_tui.data.prepare.as_given import GivenRows, Grouping
 from varimp_tui.expression.fitting import doubts
 from varimp_tui.expression.fitting.fitter import Fitted, columns_for, fitted, fitted_under, objective_of
 from varimp_tui.expression.fitting.form import Form
-from varimp_tui.expression.fitting.guesses import guesses
-from varimp_tui.expression.fitting.naming import has_bare_e, slips, start_of
+from varimp_tui.expression.fitting.guesses import free_guesses
+from varimp_tui.expression.fitting.naming import has_bare_e, refuse_typos, slips, start_of
 from varimp_tui.expression.fitting.objective import ChanceLoss
-from varimp_tui.expression.fitting.sharing import chances_of_sharing
+from varimp_tui.expression.fitting.sharing import ALPHA, differences
 from varimp_tui.expression.fitting.signs import plain_signs
 from varimp_tui.expression.fitting.squares import Squares
 from varimp_tui.expression.fitting.uncertainty import Uncertainty, uncertainty
@@ -31,7 +31,6 @@ from varimp_tui.expression.residuals import has_pattern
 from varimp_tui.syntax.printing import to_text
 from varimp_tui.syntax.tree import variables
 
-_ALPHA = 0.05
 # A deviance must be lower by this much to be clearly so.
 _CLEARLY = 4.0
 # A row counts as undefined if it is so under this many guesses.
@@ -81,6 +80,7 @@ class _Fitting:
         self._form, self._given, self._asked = form, given, asked
         self._data, self._grouping = given.data, given.grouping
         self._start, self._warnings = start_of(form, asked.start, asked.columns), list[str]()
+        refuse_typos(form, asked.columns, given.data.target, asked.start)
         self._undefined = self._drop_undefined()
         self._check_enough()
         if self._grouping:
@@ -99,7 +99,8 @@ class _Fitting:
             predicted[part.rows], far[part.rows] = self._predicted(part.rows, part.fit.values, gives), part.fit.far
         near, weights = ~far, None if data.weights is None else data.weights[~far]
         rmse = root_mean_square((data.y - predicted)[near], weights)
-        r2 = 1 - (rmse / np.float64(root_mean_square(data.y[near] - mean_of(data.y[near], weights), weights))) ** 2
+        scale = loss if isinstance(loss, SquaredLoss) else SquaredLoss(1.0)
+        r2 = 1 - scale.unexplained(data.y[near], predicted[near], weights)
         report = FitReport(
             formula=to_text(form.tree, names=data.names),
             fitted=self._text(whole),
@@ -116,7 +117,7 @@ class _Fitting:
             r2=r2,
             interval=self._asked.interval,
             constants=self._constants(whole),
-            notes=self._given.notes,
+            notes=[*self._given.notes, *self._about_start()],
             warnings=[*self._about_constants(), *self._warnings],
         )
         report.warnings += [doubts.WORSE_THAN_MEAN] if r2 < -1e-9 else self._about_residuals(predicted, far)
@@ -131,12 +132,9 @@ class _Fitting:
 
     def _drop_undefined(self) -> int:
         """The rows on which no constants give the formula a value."""
-        form, data, random = self._form, self._data, np.random.default_rng(0)
-        squares = Squares(form, columns_for(form, data), data.y, np.ones(data.rows))
-        sample = squares.take(np.unique(np.linspace(0, data.rows - 1, _TRIES).astype(int)))
-        open_ones = np.full((_TRIES, len(self._start)), np.nan)
-        left = np.arange(data.rows)
-        for values in [self._start, *guesses(sample, open_ones, np.ones(sample.rows), random)]:
+        form, data = self._form, self._data
+        squares, left = Squares(form, columns_for(form, data), data.y, np.ones(data.rows)), np.arange(data.rows)
+        for values in [self._start, *free_guesses(squares, _TRIES)]:
             left = left[np.isnan(squares.take(left).residuals(values))] if len(left) else left
         if len(left) == data.rows:
             raise FormulaError("The formula is undefined on every row, under all constants that were tried.")
@@ -178,7 +176,7 @@ class _Fitting:
             fit = fitted_under(objective_of(form, data, LogLoss(0.0, 1.0)), start, 1.0)
             fit = fit if form.is_linear.all() else self._as_meant(fit)
         if fit.objective.point(fit.values).error == np.inf:
-            raise FormulaError("No constants were found under which the formula has a value on every row. Try --start.")
+            raise FormulaError("No constants were found under which the formula has a value on every row.")
         return fit
 
     def _as_meant(self, odds: Fitted) -> Fitted:
@@ -242,11 +240,12 @@ class _Fitting:
         common = objective_of(self._form, self._data, whole.fit.objective.loss)
         groups = [common.reweighted(1.0 * np.isin(whole.rows, part.rows[~part.fit.far])) for part in parts]
         own = np.array([group.solved(part.fit.values).values for group, part in zip(groups, parts, strict=True)])
-        chances = chances_of_sharing(groups, own, whole.fit.values, sum(part.known.freedom for part in parts))
-        report.p = dict(zip(self._form.names, chances.each.tolist(), strict=True))
-        report.differ = [name for name, chance in report.p.items() if chance < _ALPHA]
-        if not report.differ and chances.together < _ALPHA:
-            report.warnings.append("The groups do differ, but these rows cannot tell in which of the constants.")
+        found = differences(groups, own, whole.fit.values, sum(part.known.freedom for part in parts))
+        report.p = dict(zip(self._form.names, found.chances.tolist(), strict=True))
+        report.differ = [name for name, chance in report.p.items() if chance < ALPHA]
+        if found.is_partial:
+            others = quoted_list([name for name in report.p if name not in report.differ], 8)
+            report.warnings.append(f"The groups differ in at least one of {others}, but these rows cannot tell which.")
 
     def _predicted(self, rows: Array, values: Array, gives: str) -> Array:
         columns = {leaf: column[rows] for leaf, column in columns_for(self._form, self._data).items()}
@@ -278,11 +277,17 @@ class _Fitting:
             for name, value, error in zip(self._form.names, part.fit.values.tolist(), errors.tolist(), strict=True)
         }
 
+    def _about_start(self) -> Iterator[str]:
+        objective, values = self._whole.fit.objective, self._whole.fit.values
+        if not np.isnan(self._start[~self._form.is_linear]).any() and self._asked.start:
+            nearby = objective.solved(np.nan_to_num(self._start))
+            if objective.around(values).is_deeper(objective.point(values), nearby):
+                yield "The start leads to a poorer fit than this one, which was found away from it."
+
     def _about_constants(self) -> Iterator[str]:
         labels = defaultdict(list)
         for part in self._parts:
-            said = [doubts.UNCONVERGED] * (not part.fit.converged)
-            for doubt in (*said, *doubts.about_constants(self._form.names, part.known)):
+            for doubt in doubts.about_fit(part.fit, part.known):
                 labels[doubt].append(part.label)
         for doubt, where in labels.items():
             yield f"In {quoted_list(where)}: {doubt}" if self._grouping else doubt

@@ -15,7 +15,7 @@ from varimp_tui.expression.fitting.form import Form
 from varimp_tui.syntax.tree import Apply, Expression, Level, Variable, subtrees, variables
 
 # Shorter names resemble one another by chance.
-_SHORTEST, _ALIKE = 3, 0.75
+_SHORTEST, _ALIKE, _ALL_BUT = 3, 0.75, 0.8
 _MOST_CONSTANTS = 60
 
 
@@ -45,14 +45,24 @@ def form_of(tree: Expression, columns: Collection[str], target: str) -> Form:
     return Form(tree, tuple(map(Variable, constants)))
 
 
-def slips(constants: Collection[str], columns: Collection[str]) -> dict[str, str]:
+def slips(constants: Collection[str], columns: Collection[str], likeness: float = _ALIKE) -> dict[str, str]:
     """The constants whose names are nearly those of columns, each with that column."""
     plain = {folded(column): column for column in columns}
     found = dict[str, str]()
     for name in constants:
-        near = get_close_matches(folded(name), plain, n=1, cutoff=_ALIKE if len(name) >= _SHORTEST else 1.0)
+        near = get_close_matches(folded(name), plain, n=1, cutoff=likeness if len(name) >= _SHORTEST else 1.0)
         found |= {name: plain[near[0]]} if near else {}
     return found
+
+
+def refuse_typos(form: Form, columns: Collection[str], target: str, meant: Collection[str]) -> None:
+    """A longer name that is all but an unused column's. One that adds to it, like dose50, is a constant's."""
+    unused = [column for column in columns if column not in (target, *variables(form.tree))]
+    for name, column in slips([name for name in form.names if name not in meant], unused, _ALL_BUT).items():
+        if len(name) > _SHORTEST and not (len(name) > len(column) and folded(column) in folded(name)):
+            raise FormulaError(
+                f"There is no column {quoted(name)}. Did you mean {quoted(column)}? If it is a constant, rename it."
+            )
 
 
 def has_bare_e(form: Form) -> bool:

@@ -11,10 +11,11 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.core.losses import LogLoss, Loss, SquaredLoss
 from varimp_tui.expression.evaluation import Columns
 from varimp_tui.expression.fitting.form import Form
+from varimp_tui.expression.fitting.guesses import free_guesses
 from varimp_tui.expression.fitting.search import deepest
-from varimp_tui.expression.fitting.squares import Point, Squares
+from varimp_tui.expression.fitting.squares import TIED, Point, Squares, unit_columns
 
-_SCORINGS, _HALVINGS = 40, 8
+_SCORINGS, _HALVINGS, _USUAL_TRIES = 40, 8, 8
 # A probability counts as no nearer to 0 or 1 than this.
 _SURE = 1e-9
 
@@ -57,10 +58,11 @@ class Objective:
         kept = Squares(self.form, self.columns, self.y, self.weights * factors).take(factors > 0)
         return replace(self, columns=kept.columns, y=kept.y, weights=kept.weights)
 
-    def holding(self, place: int, value: float) -> Objective:
-        """With one constant fewer."""
-        columns = {**self.columns, self.form.constants[place]: np.float64(value)}
-        return replace(self, form=self.form.without(place), columns=columns)
+    def holding(self, places: list[int], values: Array) -> Objective:
+        """These constants become columns with one value."""
+        held: Columns = {self.form.constants[place]: value for place, value in zip(places, values, strict=True)}
+        form = Form(self.form.tree, tuple(constant for constant in self.form.constants if constant not in held))
+        return replace(self, form=form, columns={**self.columns, **held})
 
     def predicted(self, values: Array) -> Array:
         return self.form.predicted(self.columns, values, len(self.y))
@@ -92,7 +94,9 @@ class Objective:
         return short if self.point(short).error <= allowed else values
 
     def has_converged(self, values: Array) -> bool:
-        return self.point(values).error < np.inf and self.around(values).is_settled(values)
+        if self.point(values).error == np.inf:
+            return False
+        return (squares := self.around(values)).is_settled(values) and not _has_run_off(squares, values)
 
     @property
     def _is_squared(self) -> bool:
@@ -114,3 +118,18 @@ class Objective:
             if best.error >= before.error * (1 - 1e-12):
                 break
         return best
+
+
+def _has_run_off(squares: Squares, values: Array) -> bool:
+    """Whether constants that are distinct in general have merged, as when V*x/(K + x) strains to be a line."""
+
+    def ranks(values: Array) -> tuple[int, int]:
+        slopes, lengths = unit_columns(squares.jacobian(values))
+        return int(np.count_nonzero(np.linalg.svd(slopes, compute_uv=False) > TIED)), int(np.sum(lengths < np.inf))
+
+    rank, acting = ranks(values)
+    if rank == acting:
+        return False
+    scaled = (np.where(squares.form.is_linear, values, factor * values) for factor in np.logspace(-6, 6, 7))
+    usual = (*scaled, *free_guesses(squares, _USUAL_TRIES))
+    return any(ranks(each)[0] - rank > len(values) - acting for each in usual)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
 from operator import attrgetter
 
 import numpy as np
@@ -16,8 +15,10 @@ from varimp_tui.expression.fitting.squares import Point, Squares
 _MOST_ROWS, _FOLLOWED = 400, 3
 # Each round has batches of these sizes. A large one starts lower, and a small one in more varied places.
 _BATCHES = (10, 30, 100, 300, 600)
-# The search ends after so many rounds in a row without a gain, for each constant that is not linear.
-_PATIENCE, _MOST_ROUNDS = 1, 10
+# The share of the batches that keep half of the best fit so far.
+_KEEPING = 0.4
+# A search that ends in a valley without a bottom is made once more.
+_MOST_ROUNDS, _SEARCHES = 10, 2
 # Of the short descents.
 _EVALUATIONS, _TOLERANCE = 30, 1e-6
 _error = attrgetter("error")
@@ -34,8 +35,11 @@ def deepest(squares: Squares, start: Array, effort: float = 1.0) -> Point:
     is_exact = is_whole and points[0].error <= 1e4 * squares.rounding
     if form.is_linear.all() or is_exact or (is_whole and not effort):
         return points[0]
-    points += [squares.settled(point.values) for point in _valleys(_sample(squares), start, effort, points)]
-    best = min(points, key=_error)
+    sample, random = _sample(squares), np.random.default_rng(0)
+    for _ in range(_SEARCHES):
+        points += [squares.settled(point.values) for point in _valleys(sample, start, effort, random)]
+        if squares.is_settled((best := min(points, key=_error)).values):
+            break
     if is_whole and not squares.is_deeper(best, points[0]):
         best = points[0]
     return plainest(squares, best, start)
@@ -49,10 +53,10 @@ def _sample(squares: Squares) -> Squares:
     return squares.take(np.union1d(np.random.default_rng(0).choice(squares.rows, _MOST_ROWS, replace=False), ends))
 
 
-def _valleys(squares: Squares, start: Array, effort: float, known: list[Point]) -> list[Point]:
-    random, is_linear = np.random.default_rng(0), squares.form.is_linear
-    found = [squares.point(point.values) for point in known]
-    patience, idle = max(1, round(effort * _PATIENCE * np.count_nonzero(~is_linear))), 0
+def _valleys(squares: Squares, start: Array, effort: float, random: np.random.Generator) -> list[Point]:
+    found, is_linear = list[Point](), squares.form.is_linear
+    # The search ends after one round without a gain for each constant that is not linear.
+    patience, idle = max(1, round(effort * np.count_nonzero(~is_linear))), 0
     for _ in range(_MOST_ROUNDS):
         before = min(found, key=_error, default=Point(start, np.inf))
         found += _round(squares, start, before, random)
@@ -68,14 +72,15 @@ def _valleys(squares: Squares, start: Array, effort: float, known: list[Point]) 
 
 
 def _round(squares: Squares, start: Array, best: Point, random: np.random.Generator) -> list[Point]:
-    """Some batches keep a part of the best fit so far, or of the start, and look where that fit misses."""
-    is_known, lines = best.error < np.inf, []
-    for size in _BATCHES:
-        kept = random.random(len(start)) < 0.5
-        source = best.values if is_known and random.random() < 0.4 else start if not is_known else np.nan
-        lines.append(np.tile(np.where((kept | (not is_known)) & ~squares.form.is_linear, source, np.nan), (size, 1)))
+    """Some batches keep a part of the best fit so far or, until there is one, the start. All look where it misses."""
+    is_known, found = best.error < np.inf, []
     misses = squares.residuals(best.values) if is_known else squares.weights * (squares.y - np.median(squares.y))
-    tries = guesses(squares, np.vstack(lines), misses**2, random)
-    errors, edges = squares.errors(tries), np.cumsum([0, *_BATCHES])
-    firsts = [low + int(errors[low:high].argmin()) for low, high in pairwise(edges)]
-    return [squares.descended(tries[place], _EVALUATIONS, _TOLERANCE) for place in firsts]
+    for place, size in enumerate(_BATCHES):
+        if is_known:
+            source = np.where((random.random() < _KEEPING) & (random.random(len(start)) < 0.5), best.values, np.nan)
+        else:
+            source = start if place % 2 == 0 else np.full(len(start), np.nan)
+        pinned = np.tile(np.where(squares.form.is_linear, np.nan, source), (size, 1))
+        tries = guesses(squares, pinned, misses**2, random)
+        found.append(squares.descended(tries[squares.errors(tries).argmin()], _EVALUATIONS, _TOLERANCE))
+    return found

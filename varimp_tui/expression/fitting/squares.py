@@ -20,6 +20,8 @@ from varimp_tui.expression.fitting.offsets import offsets_of
 
 # Of a column of length 1, what others leave over is rounding if it is shorter than this.
 NIL = 1e-12
+# A descent stalls a little before that, so a fit is judged by this.
+TIED = 1e-11
 # The length that residuals are given at a start. MINPACK's first step may change them by 100.
 _FIRST_LENGTH = 100.0
 # Stands for the residual of a formula that is undefined, from which a descent backs away.
@@ -80,6 +82,9 @@ class Squares:
     def take(self, rows: Array) -> Squares:
         columns = {leaf: values[rows] if np.ndim(values) else values for leaf, values in self.columns.items()}
         return replace(self, columns=columns, y=self.y[rows], weights=self.weights[rows])
+
+    def thinned(self, most: int) -> Squares:
+        return self.take(np.linspace(0, self.rows - 1, min(most, self.rows)).astype(int))
 
     def residuals(self, values: Array) -> Array:
         return self.weights * (self.y - self.form.predicted(self.columns, values, self.rows))

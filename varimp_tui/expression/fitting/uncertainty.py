@@ -8,7 +8,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.expression.fitting.objective import Objective
-from varimp_tui.expression.fitting.squares import NIL, unit_columns
+from varimp_tui.expression.fitting.squares import TIED, unit_columns
 
 # A constant takes part in a tie if it has this much of a direction in which the fit does not change.
 _INVOLVED = 1e-4
@@ -34,14 +34,14 @@ def uncertainty(objective: Objective, values: Array) -> Uncertainty:
         squares, error = objective.around(values), objective.point(values).error
         slopes, lengths = unit_columns(squares.jacobian(values))
         _, singular, right = np.linalg.svd(slopes, full_matrices=False)
-        is_fixed, is_idle = singular > 10 * NIL, lengths == np.inf
+        is_fixed, is_idle = singular > TIED, lengths == np.inf
         freedom = squares.rows - int(is_fixed.sum())
         loose = np.abs(right[~is_fixed].T @ right[~is_fixed]) > _INVOLVED**2
         spreads, sizes = unit_columns(right[is_fixed] / singular[is_fixed, None])
         errors = np.sqrt(objective.loss.dispersion(error, max(freedom, 1))) * sizes / lengths
         errors[loose.diagonal() | ~np.isfinite(errors)] = np.nan
         # A constant that may as well be 0 or double is not known. The cause is another, if that moves with it.
-        is_unknown, is_open = errors > np.abs(values), ~np.isnan(errors)
+        is_unknown, is_open = errors > np.abs(values) / 2, ~np.isnan(errors)
         moves = (
             (np.abs(spreads.T @ spreads) > _AS_ONE) & (is_unknown | is_unknown[:, None]) & is_open & is_open[:, None]
         )
