@@ -50,6 +50,12 @@ def test_no_start_is_needed_in_any_units(formula, x, y, values):
     assert figures(fit.constants) == pytest.approx(values, rel=1e-5, abs=0)
 
 
+def test_of_a_wave_and_its_alias_the_slower_is_taken():
+    x = np.arange(40.0)
+    fit = varimp.fit({"x": x, "y": np.sin(0.5 * x) + 0.1 * NOISE}, "a*sin(w*x)", "y", start={"w": 0.5 + 2 * np.pi})
+    assert fit.constants["w"].value == pytest.approx(0.5, rel=0.01)
+
+
 def test_a_start_says_which_of_two_like_terms_is_which():
     table = {"x": X, "y": 5 * np.exp(-2 * X) + np.exp(-0.3 * X)}
     fit = varimp.fit(table, "a*exp(-k*x) + b*exp(-q*x)", "y", start={"k": 900, "q": 400})
@@ -67,7 +73,7 @@ def test_constants_that_cannot_be_told_apart_get_no_error():
     ("formula", "x", "y", "words"),
     [
         ("V*x/(K + x)", X, 2 * X, "perhaps none are"),
-        ("c + a*exp(-k*x)", 1.7e9 + X, np.exp(-X / 3), "(x - 1.7e9)"),
+        ("c + a*exp(-k*x)", 1.7e9 + 400 * X, np.exp(-X / 3), "(x - 1.7e9)"),
         ("a + b*x", X, X > 5, "parts the classes perfectly"),
     ],
 )

@@ -17,6 +17,8 @@ def parse_condition(text: str, names: Iterable[str]) -> Expression:
 
 
 class _ConditionParser(Parser):
+    _IF_UNKNOWN = ""
+
     def _whole(self, nesting: int, joiners: tuple[str, ...] = ("or", "and")) -> Expression:
         if not joiners:
             return self._negation(nesting)

@@ -74,6 +74,8 @@ def _tokens(text: str) -> Iterator[Token]:
 
 
 class Parser:
+    _IF_UNKNOWN = " To fit a constant by name, use varimp fit."
+
     def __init__(self, text: str, names: Iterable[str] | None, has_constants: bool = False) -> None:
         if len(text) > MAX_LENGTH:
             limit = f"The formula has {len(text):,} characters, and the limit is {MAX_LENGTH:,}."
@@ -209,8 +211,7 @@ class Parser:
             self._check_backticks(token)
             if self._names is not None and not self._has_constants:
                 hint = " For Euler's number write exp(1)." if name == "e" else did_you_mean(name, self._names)
-                hint = hint or " To fit it as a constant, use varimp fit."
-                raise error_at(token, f'there is no input "{name}".{hint}')
+                raise error_at(token, f'there is no input "{name}".{hint}{self._IF_UNKNOWN}')
         return self._variable(name)
 
     def _variable(self, name: str) -> Expression:

@@ -14,7 +14,7 @@ from varimp_tui.syntax.tree import Apply, Constant, Expression, Variable, apply,
 
 # For each linear constant, what it multiplies; and under None, what is added to that.
 Terms = dict[Variable | None, Expression]
-_CORNERED = ("min", "max", "abs")
+_CORNERED, _WAVES = ("min", "max", "abs"), ("sin", "cos", "tan")
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,12 @@ class Form:
     @cached_property
     def is_linear(self) -> Array:
         return np.array([constant in self.terms for constant in self.constants], dtype=bool)
+
+    @cached_property
+    def waves(self) -> list[Expression]:
+        """The angles that constants shape."""
+        calls = (node for node in postfix(self.tree) if isinstance(node, Apply) and node.operator in _WAVES)
+        return [node.operands[0] for node in calls if self.constants_in(node)]
 
     @cached_property
     def has_corners(self) -> bool:

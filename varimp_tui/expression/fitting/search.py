@@ -18,7 +18,7 @@ _BATCHES = (10, 30, 100, 300, 600)
 # The share of the batches that keep half of the best fit so far.
 _KEEPING = 0.4
 # A search that ends in a valley without a bottom is made once more.
-_MOST_ROUNDS, _SEARCHES = 10, 2
+_MOST_ROUNDS, _SEARCHES = 20, 2
 # Of the short descents.
 _EVALUATIONS, _TOLERANCE = 30, 1e-6
 _error = attrgetter("error")
@@ -57,12 +57,15 @@ def _valleys(squares: Squares, start: Array, effort: float, random: np.random.Ge
     found, is_linear = list[Point](), squares.form.is_linear
     # The search ends after one round without a gain for each constant that is not linear.
     patience, idle = max(1, round(effort * np.count_nonzero(~is_linear))), 0
+    spread = float(np.sum((squares.weights * (squares.y - np.median(squares.y))) ** 2))
     for _ in range(_MOST_ROUNDS):
         before = min(found, key=_error, default=Point(start, np.inf))
         found += _round(squares, start, before, random)
         best = min(found, key=_error)
         idle = 0 if best.error < 0.999 * before.error else idle + 1
-        if idle >= patience or best.error <= 1e4 * squares.rounding:
+        # The valley of a frequency is as narrow as its wave has turns, and nothing outside it points the way.
+        is_lost = bool(squares.form.waves) and effort >= 1 and best.error > spread / 2
+        if (idle >= patience and not is_lost) or best.error <= 1e4 * squares.rounding:
             break
     distinct: list[Point] = []
     for point in sorted(found, key=_error):
