@@ -9,6 +9,9 @@ from varimp_tui.core.delay import Delay
 from varimp_tui.data.clock import Clock
 from varimp_tui.data.timeline import History, Timeline
 
+# So many last rows are kept in any case, for new rows that fall between them.
+_KEPT_ROWS = 2000
+
 
 class Lags:
     """`times` and `units` have a cell for each row. Without times, the rows of a unit are a step apart."""
@@ -21,9 +24,7 @@ class Lags:
         own, theirs = codes[: self._rows], codes[self._rows :]
         if times is None:
             times = timeline.step * np.argsort(np.argsort(own, kind="stable"))
-        firsts = np.full(len(self._labels), np.inf)
-        np.fmin.at(firsts, own, times)
-        self._joins = np.array(earlier.times) < firsts[theirs]
+        self._joins = ~np.isin(theirs + 1j * np.array(earlier.times), own + 1j * times)
         self._units = np.append(own, theirs[self._joins])
         times = np.append(times, np.array(earlier.times)[self._joins])
         self.clock = Clock.of(times, self._units, timeline.step, timeline.longest_gap)
@@ -47,7 +48,8 @@ class Lags:
         np.fmax.at(ends, self._units, times)
         # Months are of unequal length, and a value between two rows needs both.
         reach = 1.1 * max(delay.reach for _, delay in self._asked.values()) + self.timeline.longest_gap
-        rows = self.clock.in_order(times >= ends[self._units] - reach * self.timeline.step)
+        latest = np.sort(times[np.isfinite(times)])[-_KEPT_ROWS:][0]
+        rows = self.clock.in_order((times >= ends[self._units] - reach * self.timeline.step) | (times >= latest))
         return History(
             timeline=self.timeline,
             times=times[rows].tolist(),

@@ -52,7 +52,7 @@ def _is_whole(count: float, unit: str) -> bool:
 
 
 class History(Record):
-    """The last rows of each unit, as far back as any delay reaches."""
+    """The last rows of each unit, at least as far back as any delay reaches."""
 
     timeline: Timeline
     times: list[float] = []  # noqa: RUF012

@@ -239,10 +239,12 @@ def _luck(fit: Fit, rival: Fit) -> float:
     gains = np.subtract(*(family.log_likelihoods(problem.y, one.sums, one.spread) for one in (fit, rival)))
     gains *= problem.weights
     change = fit.sums - rival.sums
-    loads = sums_by(problem.units, fit.curvatures * change**2)
+    # A filter has already taken out what the rows of a stretch share.
+    units = None if problem.noise.autoregression else problem.units
+    loads = sums_by(units, fit.curvatures * change**2)
     if loads.sum() <= 0:
         return 0.0
-    scores = sums_by(problem.units, fit.slopes * change / np.sqrt(1 - np.minimum(fit.leverages, 0.9)))
+    scores = sums_by(units, fit.slopes * change / np.sqrt(1 - np.minimum(fit.leverages, 0.9)))
     carriers = loads.sum() ** 2 / (loads @ loads)
     # Less its own standard error: a few rows must not veto what a small design shows.
     doubt = min(np.sqrt(2 / carriers), 2 / np.sqrt(problem.basis.rows) + 0.2)

@@ -22,9 +22,12 @@ from varimp_tui.model.rivals import Rivals
 from varimp_tui.model.rough import Elimination
 from varimp_tui.model.search import climbed, improved, is_full, likeliest, moved, unmasked
 from varimp_tui.model.spread import with_noise, with_prediction
+from varimp_tui.model.terms import shape
 
 # Scales within so many nats of the best get one more round before the choice.
 _CLOSE = 30.0
+# A level lasts if it leaves this share of the squared error of so many stretches.
+_LASTS, _STRETCHES_HELD = 0.7, 10
 
 
 def with_position(data: Dataset, part: Part) -> Dataset:
@@ -120,4 +123,22 @@ def selected(data: Dataset, part: Part, formulas: Sequence[str], alpha: float) -
 def _challenged(data: Dataset, fit: Fit, enough: float) -> Selection:
     rivals = Rivals(fit, enough, data)
     supports = rivals.settle()
-    return Selection(rivals.fit, supports)
+    return _with_wandering(data, Selection(rivals.fit, supports), enough)
+
+
+def _with_wandering(data: Dataset, selection: Selection, enough: float) -> Selection:
+    """A level that wanders far is a drift, though noise with a long memory explains it as well.
+
+    It is told from noise by lasting: the time then predicts what the drivers leave of whole held-out stretches.
+    """
+    fit, supports = selection.fit, selection.supports
+    time = next((column for column, each in enumerate(data.inputs) if each.is_time), None)
+    if time is None or time in supports or not (supports and data.ordered and fit.problem.noise.autoregression):
+        return selection
+    drift = dict.fromkeys([(shape(time, "line"),), (shape(time, "wiggle"),)], USUAL_VARIANCE + 2)
+    white, folds = replace(fit.problem, noise=Noise()), data.folds(_STRETCHES_HELD, 0)
+    errors = (white.y - Fit(white, terms).held_out(folds) for terms in (fit.variances, fit.variances | drift))
+    without, beside = (np.sum(white.weights * each**2) for each in errors)
+    if beside > _LASTS * without:
+        return selection
+    return Selection(Fit(fit.problem, fit.variances | drift), supports | {time: Support(enough)})

@@ -66,10 +66,12 @@ def choose_again(data: Dataset, choices: list[Choice], formulas: list[Texts], te
 def predict_ahead(data: Dataset, choices: Sequence[Choice], folds: int, fold: int) -> Arrays:
     """A task: the rows of a fold, from those before it."""
     sample, drivers, parts = sample_of(data), named_by(choices), sample_of(data).folds(folds, 0)
-    seen = parts < fold
-    fits = [finished(sample, choice.refitted(sample, seen), drivers, 0) for choice in choices]
-    training = Training(sample, fits, drivers, seen)
-    return {"held_out": training.held_out[parts == fold] + training.level}
+    # On its own axes, so that a drift is carried on past its end as it will be in new rows.
+    past, later = sample.take(parts < fold), sample.take(parts == fold)
+    if np.ptp(past.y) == 0 or (past.classes and len(np.unique(past.y)) < len(past.classes)):
+        return {"held_out": _mean(sample, parts < fold)[parts == fold]}
+    fits = [finished(past, choice.refitted(past), drivers, 0) for choice in choices]
+    return {"held_out": Training(past, fits, drivers).model.predict(later.x, later.gaps)}
 
 
 def _chosen_again(sample: Dataset, choice: Choice, rest: Array, formulas: Sequence[str]) -> Fit:
