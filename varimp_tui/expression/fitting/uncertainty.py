@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,9 @@ class Uncertainty(NamedTuple):
 
 def uncertainty(objective: Objective, values: Array) -> Uncertainty:
     with np.errstate(all="ignore"):
-        squares, error = objective.around(values), objective.point(values).error
+        # In extended precision, since rounding would blur the small residuals of a nearly exact fit.
+        error = replace(objective, y=objective.y.astype(np.longdouble)).point(values.astype(np.longdouble)).error
+        squares = objective.around(values)
         slopes, lengths = unit_columns(squares.jacobian(values))
         _, singular, right = np.linalg.svd(slopes, full_matrices=False)
         is_fixed, is_idle = singular > TIED, lengths == np.inf
