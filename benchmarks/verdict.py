@@ -33,7 +33,7 @@ from varimp_tui.symbolic.stage import run as run_symbolic
 from varimp_tui.verdict.stage import run as run_verdict
 
 # The method was developed on draws below this one.
-FIRST_DRAW = 300
+FIRST_DRAW = 400
 FAMILY_DRAWS, FEWEST_DRAWS = 100, 4
 
 BORUTA = """

@@ -550,6 +550,13 @@ def walks_read_with_noise(rng):
     return in_time(series[1:], series[0])
 
 
+def twelve_rare_rows(rng):
+    """Of 300. The one driver tells them from the rest with an AUC of 0.94."""
+    x, is_rare = rng.normal(size=(6, 300)), np.arange(300) % 25 == 0
+    columns = {f"x{at + 1}": line + 2.2 * is_rare * (at == 0) for at, line in enumerate(x)}
+    return Case({**columns, "y": np.where(is_rare, "yes", "no")}, [{"x1"}])
+
+
 FAMILIES = {
     "thesis": THESIS,
     "hard": HARD,
@@ -557,4 +564,5 @@ FAMILIES = {
     "correlated": {"correlated-inputs": correlated_inputs},
     "noise": NOISE,
     "series": SERIES,
+    "rare": {"twelve-rare-rows": twelve_rare_rows},
 }
