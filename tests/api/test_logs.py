@@ -93,6 +93,13 @@ def test_the_flags_set_the_order_and_the_longest_delay():
         delays_in(LOG.with_columns(k=pl.lit("a")), order_by="k")
 
 
+def test_a_time_that_is_not_among_the_inputs_gives_the_order_and_is_not_kept():
+    found = load(LOG, make_settings(target="y", inputs="feed,heat"))
+    assert [each.delay.steps for each in found.data.inputs] == [6, 2]
+    assert (found.recipe.history.times, found.omitted["times"][0], found.data.times[0]) == ([], 0, 0.25)
+    assert apply_recipe(found.recipe, NEXT).x[6:, 0] == pytest.approx(FEED[HOURS[-94:] - 6])
+
+
 def test_lag_in_a_derived_column_follows_the_time_into_new_rows():
     found = load(LOG.reverse(), make_settings(target="y", column="late=lag(2*feed, 6)", inputs="late", ordered=False))
     late, lacking = found.data.x[::-1, 0], found.data.gaps[::-1, 0]

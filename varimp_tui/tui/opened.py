@@ -1,6 +1,7 @@
 """The table that is open in the app, and what the settings make of its columns."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -71,12 +72,21 @@ class Opened:
         except UsageError:
             return set()
 
+    def open_dates(self, settings: Settings) -> set[str]:
+        """Those that a run will use if they matter."""
+        with suppress(UsageError):
+            aside = candidates(self.table, settings, self.target(settings))[1]
+            return {name for name in aside if self.table.kinds[name] == "date"}
+        return set()
+
     def choosing(self, inputs: Collection[str], settings: Settings) -> dict[str, Any]:
         """The changes that make exactly these the inputs, by the shorter list."""
         usual = self.inputs(settings.model_copy(update={"inputs": (), "exclude": ()}))
         taken = taken_columns(self.table, settings, self.target(settings)) if usual else {self.target(settings)}
         wanted = tuple(name for name in self.table.kinds if name in inputs and name not in taken)
-        unwanted = tuple(name for name in self.table.kinds if name in usual and name not in inputs)
+        unwanted = tuple(
+            name for name in self.table.kinds if (name in usual or name in settings.exclude) and name not in inputs
+        )
         if wanted and (len(wanted) < len(unwanted) or not usual.issuperset(wanted)):
             return {"inputs": wanted, "exclude": None}
         return {"inputs": None, "exclude": unwanted}

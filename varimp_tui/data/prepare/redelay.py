@@ -29,7 +29,7 @@ def redelayed(prepared: Prepared, data: Dataset, delays: Mapping[str, Delay]) ->
             values = lags.delayed(step.name, values, delay) if any(delay) else values
             changed |= {at: values} if delay != step.delay else {}
             step.delay = delay
-    recipe.history = lags.history()
+    recipe.history = lags.history(private=bool(timeline.column and timeline.column not in data.names))
     inputs = tuple(replace(each, delay=step.delay) for each, step in zip(data.inputs, recipe.inputs, strict=True))
 
     def revised(part: Dataset, rows: Array) -> Dataset:

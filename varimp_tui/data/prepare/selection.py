@@ -189,18 +189,23 @@ def _find_units_and_time(table: Table, chosen: Selection, settings: Settings, us
     labels = [name for name in (*chosen.aside, *chosen.inputs) if name not in ruled or ruled[name].kind == "category"]
     finds_units = settings.auto_groups and not group_by
     units = units_by_label(table, labels, chosen.inputs, used) if finds_units else None
-    unused = left_out(table, settings, chosen.target.name) | taken_columns(table, settings, chosen.target.name)
+    # A column that --inputs does not list may still give the order.
+    private = left_out(table, settings, chosen.target.name)
+    unused = {
+        *match_columns(settings.exclude, table.kinds, "--exclude"),
+        *taken_columns(table, settings, chosen.target.name),
+    }
     if settings.order_by and settings.ordered is False:
         raise UsageError("--order-by needs rows that follow in time. Leave out either it or --no-ordered.")
     timeline = (
         None if settings.ordered is False else find_timeline(table, unused, group_by, units.label if units else None)
     )
-    if timeline and timeline.units and not units and finds_units:
+    if timeline and timeline.units and not units and finds_units and private.isdisjoint(timeline.units):
         units = Units(label_groups(table, list(timeline.units)), "each has its own time", timeline.units[0])
     if may_be_log and (timeline := timeline or (Timeline(units=tuple(group_by)) if settings.ordered else None)):
         chosen.lags = lags_of(table, timeline)
         chosen.drop_rows(np.isnan(chosen.lags.clock.times), "without a time")
-        if (name := timeline.column) and name not in unused:
+        if (name := timeline.column) and name not in unused | private:
             chosen.use(table, name, "date" if timeline.formats[name] else "number")
     elif finds_units and not units:
         units = units_by_inputs(table, chosen.inputs, used)

@@ -78,6 +78,14 @@ class _Draft:
 
     def __init__(self, table: Table, chosen: Selection, settings: Settings) -> None:
         self.chosen, self._settings, self._delays = chosen, settings, dict[str, Found]()
+        if lags := chosen.lags:
+            timing = {*lags.timeline.formats, *lags.timeline.units}
+            self._hides_time = not timing.isdisjoint(left_out(table, settings, chosen.target.name))
+            self._times, self._units = lags.clock.times, lags.units.astype(str)
+            if self._hides_time:
+                # Of a column that was left out, only the order and the steps are kept.
+                self._times = self._times - np.nanmin(self._times)
+                self._units = np.unique(self._units, return_inverse=True)[1].astype(str)
         self.redo(table.with_kinds(chosen.kinds))
 
     def redo(self, table: Table) -> None:
@@ -104,7 +112,7 @@ class _Draft:
     def finished(self, original: Table, glance: Glance, doubts: list[str]) -> Prepared:
         table, chosen, settings, recipe, gaps = self.table, self.chosen, self._settings, self._recipe, self._gaps
         private = left_out(table, settings, chosen.target.name)
-        recipe.history = chosen.lags.history() if chosen.lags else None
+        recipe.history = chosen.lags.history(self._hides_time) if chosen.lags else None
         if table.lags:
             recipe.lag_history = table.lags.history(not private.isdisjoint(step.name for step in recipe.sources))
         notes = worded(remark for remark in table.remarks if remark.column not in private)
@@ -127,9 +135,9 @@ class _Draft:
             data = replace(data, missing=gaps)
         warnings = [*self._warnings, *doubts, *about_gaps, *_repeat_warnings(data)]
         omitted = omitted_from(table, original, recipe, chosen.rows_of(chosen.training), chosen.target.values, gaps)
-        if lags := chosen.lags:
+        if chosen.lags:
             omitted |= {"order": chosen.rows_of(chosen.training), "held": chosen.rows_of(chosen.held)}
-            omitted |= {"times": lags.clock.times, "units": lags.units.astype(str)}
+            omitted |= {"times": self._times, "units": self._units}
         return Prepared(table.source, data, recipe, notes, holdout, omitted, warnings)
 
     def _dataset(self, mask: Array) -> tuple[Dataset, Array]:
@@ -160,7 +168,7 @@ class _Draft:
             positive=self._positive,
             weights=None if chosen.weights is None else relative_weights(chosen.weights[rows]),
             gaps=gaps if recipe.keeps_gaps and gaps.any() else None,
-            times=clock.times[rows] if clock else None,
+            times=self._times[rows] if clock else None,
             segments=clock.segments[rows] if clock else None,
         )
         return data, gaps

@@ -50,6 +50,7 @@ class ColumnsPane(TablePane):
         self._basis: object = None
         self._target: str | None = None
         self._inputs: set[str] = set()
+        self._open_dates: set[str] = set()
 
     def compose(self) -> ComposeResult:
         with Horizontal():
@@ -65,6 +66,7 @@ class ColumnsPane(TablePane):
         settings, columns = self.session.settings(), self.opened.profile.columns
         first_time, before = not self._rows.columns, self._target
         self._target, self._inputs = self.opened.target(settings), self.opened.inputs(settings)
+        self._open_dates = self.opened.open_dates(settings)
         self._rows.columns = self._columns(max(cell_len(column.name) for column in columns))
         # By custom the target comes last.
         numbers = [column.name for column in columns if column.kind == "number"]
@@ -153,6 +155,8 @@ class ColumnsPane(TablePane):
         palette = self.look.palette
         if column.name == self._target:
             return Text("◆ target", f"bold {palette.accent}")
+        if column.name in self._open_dates:
+            return Text("◌ auto", palette.muted)
         return Text("● input", palette.success) if column.name in self._inputs else Text("○ out", palette.muted)
 
     def _name_of(self, column: ColumnProfile) -> Text:
