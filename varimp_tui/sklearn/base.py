@@ -24,7 +24,7 @@ from varimp_tui.api.result import Result
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import VarimpError
 from varimp_tui.core.resources import granted_cpus
-from varimp_tui.data.prepare.training_rows import FEWEST_ROWS
+from varimp_tui.data.prepare.draft import FEWEST_ROWS
 from varimp_tui.data.read.cells import unique_names
 from varimp_tui.data.read.frames import named_columns
 

@@ -16,9 +16,9 @@ from varimp_tui.data.dataset import Dataset, relative_weights
 from varimp_tui.data.names import quoted, quoted_list
 from varimp_tui.data.prepare.fit import coding_of
 from varimp_tui.data.prepare.logs import log_note, with_delays
+from varimp_tui.data.prepare.notes import date_unit
 from varimp_tui.data.prepare.selection import Selection, select
 from varimp_tui.data.prepare.target import positive_class
-from varimp_tui.data.prepare.training_rows import date_unit
 from varimp_tui.data.prepare.transform import coded
 from varimp_tui.data.remarks import worded
 from varimp_tui.data.table import Table, level_codes, levels_of

@@ -13,8 +13,9 @@ from textual.containers import Horizontal
 from varimp_tui.core.settings.all import Settings, fields_of
 from varimp_tui.core.settings.data import PreparingSettings, ReadingSettings
 from varimp_tui.core.text import count, visible
+from varimp_tui.data.prepare.notes import filling_note
 from varimp_tui.data.prepare.selection import select
-from varimp_tui.data.prepare.training_rows import filling_note, kept
+from varimp_tui.data.prepare.training_rows import kept
 from varimp_tui.data.profile import ColumnProfile, correlations
 from varimp_tui.data.table import USABLE, Table
 from varimp_tui.tui.actions import action
