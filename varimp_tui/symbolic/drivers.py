@@ -14,8 +14,9 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import Yardstick, loss_of
 from varimp_tui.expression.envelopes import noise_models, opened
 from varimp_tui.expression.evaluation import evaluate
+from varimp_tui.expression.fitting.signs import plain_signs
 from varimp_tui.expression.precision import Precision
-from varimp_tui.expression.refit import constants_of, free_constants, plain_signs
+from varimp_tui.expression.refit import constants_of, free_constants
 from varimp_tui.symbolic.features import Features
 from varimp_tui.symbolic.polish import simplified
 from varimp_tui.syntax.parser import parse

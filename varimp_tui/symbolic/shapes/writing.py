@@ -14,8 +14,9 @@ from varimp_tui.core.text import listing
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import Yardstick
 from varimp_tui.expression.envelopes import Envelope
+from varimp_tui.expression.fitting.signs import plain_signs
 from varimp_tui.expression.precision import Precision
-from varimp_tui.expression.refit import constants_of, plain_signs
+from varimp_tui.expression.refit import constants_of
 from varimp_tui.expression.terms import is_short
 from varimp_tui.symbolic.codec import from_origin
 from varimp_tui.symbolic.shapes.curves import Curve
