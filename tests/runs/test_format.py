@@ -14,9 +14,11 @@ from varimp_tui.core.results.report import FORMAT
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 NUMBERS = [f"format-{number}/numbers" for number in range(1, FORMAT + 1)]
+CLASSES = [f"format-{number}/classes" for number in range(2, FORMAT + 1)]
+LOGS = [f"format-{number}/log" for number in range(3, FORMAT + 1)]
 
 
-@pytest.fixture(params=[*NUMBERS, *(f"format-{number}/classes" for number in range(2, FORMAT + 1))])
+@pytest.fixture(params=[*NUMBERS, *CLASSES, *LOGS])
 def stored(request, tmp_path):
     return shutil.copytree(FIXTURES / request.param, tmp_path / "stored")
 
