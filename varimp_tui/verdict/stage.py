@@ -105,8 +105,9 @@ def run(
         path = arrays["path"].tolist() if drivers else []
         findings.subsets = validation.subsets(path, float(arrays.get("forest_share", 0)))
     conclusion.summary = wording.summary(data, findings, conclusion, choices[0])
-    if search:
-        findings = findings.merged(with_drivers_only(data, settings, search, findings))
+    if search and (cut := with_drivers_only(data, settings, search, findings)).symbolic:
+        findings.verdict = roles.judgements(cut.symbolic.variables, ranking(shuffle))
+        findings = findings.merged(cut)
     return StageOutput(findings, {name: array for name, array in arrays.items() if name not in _NOT_STORED})
 
 
