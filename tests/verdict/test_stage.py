@@ -101,6 +101,14 @@ def test_parts_of_a_whole_are_read_the_simplest_way_and_their_sum_is_told():
     assert verdict_on(table(A + NOISE, a=A + 9, b=B + 9, c=C + 9)).warnings == []
 
 
+def test_a_part_of_a_mixture_that_alone_shows_nothing_is_not_noise():
+    cement, water, ash = np.random.default_rng(0).uniform(20, 30, (3, 250))
+    sand = 200 - cement - water - ash
+    found = verdict_on(table(cement - water + NOISE / 10, cement=cement, water=water, ash=ash, sand=sand, a=A))
+    assert (found.verdict["ash"].role, found.verdict["a"].role) == ("undecided", "noise")
+    assert "mixture" in found.verdict["ash"].reason
+
+
 def test_the_printed_r2_is_not_above_that_of_fresh_rows():
     excess = []
     for seed in range(12):

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from varimp_tui.core.results.verdict import Judgement, Slope, in_formula
 from varimp_tui.core.text import listing, ordinal
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.data.mixtures import fixed_sums
 from varimp_tui.model.odds import NEGLIGIBLE, p_of
 from varimp_tui.verdict.standings import CONFIDENCE, Standing
 from varimp_tui.verdict.validation import Validation
@@ -29,6 +30,7 @@ class Roles:
         self._classes, self._validation, self._diffuse = data.classes, validation, diffuse
         self._names, self._drivers, self._standings = data.names, shares, standings
         self._adjusted = {column for column, each in enumerate(data.inputs) if each.is_adjusted}
+        self._parts = {column for parts, _ in fixed_sums(data, list(shares)) for column in parts}
         # The model speaks of the second of two classes.
         self._sign = -1 if data.classes and not data.positive else 1
 
@@ -105,6 +107,8 @@ class Roles:
         elif leader:
             reason = f"It follows {leader}, and tells next to nothing that the drivers do not."
             return self._judgement(column, "stand-in", reason).model_copy(update={"follows": leader})
+        elif column in self._parts:
+            said = "It is part of a mixture: more of it means less of the rest, so its own effect cannot be told."
         elif standing.is_related:
             said = "It is related to the target, but adds nothing that is sure."
         else:
