@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from varimp_tui.core.results.verdict import Judgement, Slope, in_formula
 from varimp_tui.core.text import listing, ordinal
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.data.mixtures import fixed_sums
 from varimp_tui.model.odds import NEGLIGIBLE, p_of
 from varimp_tui.verdict.standings import CONFIDENCE, Standing
 from varimp_tui.verdict.validation import Validation
@@ -17,7 +16,7 @@ MASKED = 0.1
 
 
 class Roles:
-    """`shares` has the drivers."""
+    """`shares` has the drivers, and `parts` the inputs that are in a mixture with one."""
 
     def __init__(
         self,
@@ -26,11 +25,12 @@ class Roles:
         standings: Sequence[Standing],
         validation: Validation,
         diffuse: bool,
+        parts: Collection[int],
     ) -> None:
         self._classes, self._validation, self._diffuse = data.classes, validation, diffuse
         self._names, self._drivers, self._standings = data.names, shares, standings
         self._adjusted = {column for column, each in enumerate(data.inputs) if each.is_adjusted}
-        self._parts = {column for parts, _ in fixed_sums(data, list(shares)) for column in parts}
+        self._parts = parts
         # The model speaks of the second of two classes.
         self._sign = -1 if data.classes and not data.positive else 1
 

@@ -15,6 +15,7 @@ from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.settings.verdict import VerdictSettings
 from varimp_tui.core.work import StageOutput, Task, Work
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.data.mixtures import fixed_sums
 from varimp_tui.model.fitted import Model
 from varimp_tui.model.formulas import formulas_of
 from varimp_tui.model.odds import p_of
@@ -72,7 +73,8 @@ def run(
     shares = dict(zip(drivers, (arrays["shares"] * by_drivers.r2).tolist(), strict=True)) if drivers else {}
     search = symbolic.findings.symbolic if symbolic else None
     shuffle = forest.findings.importance.get("forest.shuffle", {}) if forest else {}
-    roles = Roles(sample, shares, standings, validation, diffuse)
+    sums = list(fixed_sums(sample, drivers))
+    roles = Roles(sample, shares, standings, validation, diffuse, {part for parts, _ in sums for part in parts})
     verdict = roles.judgements(search.variables if search else [], ranking(shuffle))
     conclusion = Conclusion(
         summary="",
@@ -98,7 +100,7 @@ def run(
         warnings=[
             *wording.row_warnings(data, rows_of(data, CHOOSING_ROWS)),
             *wording.error_warnings(sample, scores.outliers * bool(drivers)),
-            *wording.sum_warnings(sample, drivers),
+            *wording.sum_warnings(sample, drivers, sums),
         ],
     )
     if outcome != "nothing":

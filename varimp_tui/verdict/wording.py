@@ -8,7 +8,6 @@ from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.verdict import SHORTFALL, Conclusion, Judgement
 from varimp_tui.core.text import count, listing, places
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.data.mixtures import fixed_sums
 from varimp_tui.model.sample import Rows
 from varimp_tui.verdict.choice import Choice
 
@@ -73,8 +72,8 @@ def row_warnings(data: Dataset, rows: Rows) -> Iterator[str]:
         yield f"The tests rest on a sample of {kept}, and may miss a very small effect."
 
 
-def sum_warnings(sample: Dataset, drivers: list[int]) -> Iterator[str]:
-    for parts, total in fixed_sums(sample, drivers):
+def sum_warnings(sample: Dataset, drivers: list[int], sums: list[tuple[list[int], float]]) -> Iterator[str]:
+    for parts, total in sums:
         others = [sample.names[part] for part in parts if part not in drivers]
         named, total = listing([sample.names[part] for part in parts], 8), float(f"{total:.3g}")
         said = f"{named} sum to nearly a constant ({total:,g})"
