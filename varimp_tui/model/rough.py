@@ -15,8 +15,9 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.model.families import Bernoulli, Normal
 from varimp_tui.model.fit import Fit
 from varimp_tui.model.links import pulled_in
+from varimp_tui.model.noise import Noise
 from varimp_tui.model.odds import Support, enough_for, p_of_gain
-from varimp_tui.model.search import is_full
+from varimp_tui.model.search import is_full, moved
 from varimp_tui.model.terms import inputs_in
 from varimp_tui.model.trees import small_forest, unseen
 
@@ -73,12 +74,14 @@ class Elimination:
             return False
         if data.rows < FEWEST_ROWS or fit.problem.prior.required:
             return False
-        misses = (self._target - _comparable(fit, fit.held_out(data.folds(10, 0)))[1]) ** 2
+        # A forest draws on what neighbours share, so the terms may too.
+        plain = moved(fit, noise=Noise()) if data.serial else fit
+        misses = (self._target - _comparable(plain, plain.held_out(data.folds(10, 0)))[1]) ** 2
         if (left := np.average(misses, weights=data.weights)) < _NEARLY_EXACT * self._target.var():
             return False
         given = self._pool(FAVOURITES)
         errors = self._tried(given)[0] ** 2
-        if is_full(fit):
+        if is_full(fit) and not data.serial:
             return bool(self._loss(given) < TOLERANCE * left)
         return bool(self._loss(given) < ROUGH * left) and p_of_gain(data, misses - errors, data.units()) < _SURELY
 

@@ -6,16 +6,18 @@ a driver's `share`, stays absent.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from varimp_tui.core.results.base import Accuracy
+from varimp_tui.core.results.verdict import DriverFigures
 from varimp_tui.core.settings.all import Settings
 
 if TYPE_CHECKING:
     from varimp_tui.core.arrays import Arrays
-    from varimp_tui.core.results.base import Accuracy
-    from varimp_tui.core.results.report import Report
+    from varimp_tui.core.results.report import Findings, Report
     from varimp_tui.pipeline.store import StageResult
 
 # What format 1 meant before a setting existed, where that is not the default.
@@ -53,6 +55,30 @@ def stored_arrays(stage: str, arrays: Arrays) -> Arrays:
         # Format 1 did not keep what each fold found.
         return arrays | {"fold_formulas": np.array([], str), "formula_folds": np.array([], int)}
     return arrays
+
+
+def figures_before_shares(report: Report) -> DriverFigures | None:
+    """A verdict from before format 3 has no shares, so its page shows what each driver adds."""
+    judged = {name: (report.verdict or {})[name] for name in report.drivers}
+    if all(each.share is not None for each in judged.values()):
+        return None
+    is_logarithmic = report.conclusion and report.conclusion.logarithmic
+    lost = "variation lost without it (log scale)" if is_logarithmic else "explained variation lost without it"
+    return DriverFigures("Adds", {name: each.effect for name, each in judged.items()}, f"Adds: {lost}.")
+
+
+def accuracy_of_a_refit(findings: Findings) -> Accuracy | None:
+    """Such a verdict has the drivers' R² in its conclusion, and their error among its subsets."""
+    if not findings.conclusion or (r2 := findings.conclusion.drivers_r2) is None:
+        return None
+    size = len(findings.drivers)
+    return Accuracy(rmse=next((one.rmse for one in findings.subsets or () if len(one.inputs) == size), math.nan), r2=r2)
+
+
+def headline_accuracy(findings: Findings) -> Accuracy | None:
+    """The drivers' score, if the answer leads with it. Before format 3 it did so only where they suffice."""
+    own = findings.conclusion.by_drivers if findings.conclusion else None
+    return own or (accuracy_of_a_refit(findings) if findings.outcome == "drivers" else None)
 
 
 def marks_unusual_rows(report: Report) -> bool:

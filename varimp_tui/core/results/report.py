@@ -56,7 +56,7 @@ class Findings(Record):
         """The one with the largest share comes first."""
         verdict = self.verdict or {}
         named = [name for name, judgement in verdict.items() if judgement.role == "driver"]
-        return sorted(named, key=lambda name: -verdict[name].weight)
+        return sorted(named, key=lambda name: (-abs(verdict[name].share or 0), -verdict[name].effect))
 
     @property
     def adjusted(self) -> list[str]:

@@ -1,6 +1,7 @@
 """What the verdict reports."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from pydantic import Field
 
@@ -51,11 +52,6 @@ class Judgement(Record):
         """Whether a formula of the drivers may use it."""
         return self.role in ("driver", "adjusted") or bool(self.interchangeable)
 
-    @property
-    def weight(self) -> float:
-        """What drivers are listed by."""
-        return self.effect if self.share is None else abs(self.share)
-
 
 def in_formula(verdict: dict[str, Judgement], used: Collection[str]) -> dict[str, Judgement]:
     """The verdict beside a formula that uses these inputs, none of which is then called noise."""
@@ -65,6 +61,14 @@ def in_formula(verdict: dict[str, Judgement], used: Collection[str]) -> dict[str
         else one
         for name, one in verdict.items()
     }
+
+
+class DriverFigures(NamedTuple):
+    """The column of figures in the answer's table of drivers."""
+
+    title: str
+    by_name: dict[str, float]
+    meaning: str
 
 
 class Subset(Record):

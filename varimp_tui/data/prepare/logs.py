@@ -121,7 +121,9 @@ def is_serial(data: Dataset) -> bool:
         return False
     if (data.classes and np.count_nonzero(steps[-1]) < 10 + len(data.classes)) or is_key[:-1].all():
         return False
-    others = glance.left_by([harmonics(line, 8) for line in lines[is_key][:3]], x[~is_key[:-1]])
+    # Inputs that are alike only because their rows are of one class do not wander.
+    keys = [harmonics(line, 8) for line in lines[is_key][:3]] + [glance.scores] * bool(data.classes)
+    others = glance.left_by(keys, x[~is_key[:-1]])
     if carry(others, depths).max() < _WANDER:
         return False
     # In a short table, wandering inputs can draw so much of the target's own wandering that no trace of it is left.

@@ -36,7 +36,7 @@ def _drivers(report: Report) -> list[Block]:
     if not (drivers := report.drivers):
         return []
     verdict, shown = report.verdict or {}, drivers if len(drivers) <= _MOST_DRIVERS + 2 else drivers[:_MOST_DRIVERS]
-    title, weights = answer.weights(report)
+    title, weights, meaning = answer.weights(report)
     top = max(weights.values()) or 1.0
     rows = [
         [
@@ -56,7 +56,7 @@ def _drivers(report: Report) -> list[Block]:
             f"drivers stay as they are. Likely means {LEVEL:.0%} sure."
         )
         * bool(report.effects),
-        answer.weight_meaning(report),
+        meaning,
         answer.SURENESS,
         answer.TWINS * any(verdict[name].interchangeable for name in shown),
     ]

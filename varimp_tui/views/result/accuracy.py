@@ -8,6 +8,7 @@ from rich.text import Text
 from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.text import visible
+from varimp_tui.runs.upgrade import accuracy_of_a_refit
 from varimp_tui.views.layout.figures import aligned, fixed, number, percent, r_squared, r_squared_column
 from varimp_tui.views.layout.lines import Lines, View, flow
 from varimp_tui.views.layout.look import Look
@@ -38,12 +39,7 @@ def method_color(name: str) -> str:
 
 
 def drivers_accuracy(findings: Findings) -> Accuracy | None:
-    if not findings.conclusion or (r2 := findings.conclusion.drivers_r2) is None:
-        return None
-    if findings.conclusion.by_drivers:
-        return findings.conclusion.by_drivers
-    size = len(findings.drivers)
-    return Accuracy(rmse=next((one.rmse for one in findings.subsets or () if len(one.inputs) == size), math.nan), r2=r2)
+    return (findings.conclusion and findings.conclusion.by_drivers) or accuracy_of_a_refit(findings)
 
 
 def scored_models(findings: Findings) -> list[Scored]:

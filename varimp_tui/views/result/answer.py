@@ -10,8 +10,9 @@ from typing import NamedTuple
 from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.results.symbolic import SymbolicReport
-from varimp_tui.core.results.verdict import SHORTFALL, Judgement
+from varimp_tui.core.results.verdict import SHORTFALL, DriverFigures, Judgement
 from varimp_tui.core.text import count, listing
+from varimp_tui.runs.upgrade import figures_before_shares, headline_accuracy
 from varimp_tui.views.layout.figures import fixed, percent
 from varimp_tui.views.result.accuracy import drivers_accuracy
 from varimp_tui.views.result.effects import amount, leading, slope_phrase
@@ -100,16 +101,15 @@ def small_percent(fraction: float) -> str:
     return "<0.1%" if share < 0.1 else ">99%" if share > 99 else percent(share, int(share < 9.95))
 
 
-def weights(report: Report) -> tuple[str, dict[str, float]]:
-    """The figure that the answer gives each driver, and its title: its share or, if the run has none, what it adds."""
-    judged = {name: (report.verdict or {})[name] for name in report.drivers}
-    if any(each.share is None for each in judged.values()):
-        return "Adds", {name: each.effect for name, each in judged.items()}
-    shares = {name: max(each.share or 0.0, 0.0) for name, each in judged.items()}
+def weights(report: Report) -> DriverFigures:
+    """The figure that the answer gives each driver."""
+    if stored := figures_before_shares(report):
+        return stored
+    shares = {name: max((report.verdict or {})[name].share or 0.0, 0.0) for name in report.drivers}
     # They sum to the R² on the page, also where that is of the holdout rows.
     tested, total = (report.holdout or {}).get("verdict"), sum(shares.values())
     scale = max(tested.r2, 0) / total if tested and total and math.isfinite(tested.r2) else 1.0
-    return "Share", {name: share * scale for name, share in shares.items()}
+    return DriverFigures("Share", {name: share * scale for name, share in shares.items()}, _SHARE)
 
 
 def adds_meaning(report: Report) -> str:
@@ -117,15 +117,9 @@ def adds_meaning(report: Report) -> str:
     return f"Adds: how much less of {of_what} is explained without it."
 
 
-def weight_meaning(report: Report) -> str:
-    return _SHARE if weights(report)[0] == "Share" else adds_meaning(report)
-
-
 def short_key(report: Report) -> str:
     """What must be said under the drivers, in one line of a small screen."""
-    is_logarithmic = report.conclusion and report.conclusion.logarithmic
-    lost = "variation lost without it (log scale)" if is_logarithmic else "explained variation lost without it"
-    return f"{_SHARE if weights(report)[0] == 'Share' else f'Adds: {lost}.'} A driver need not be a cause."
+    return f"{weights(report).meaning} A driver need not be a cause."
 
 
 def other_inputs(report: Report) -> list[Others]:
@@ -163,10 +157,7 @@ def how_well(report: Report) -> str:
     if math.isfinite(accuracy.rmse) and not report.data.classes and r2 < _EXACT:
         said += f", and is typically off by {amount(accuracy.rmse)}"
     conclusion = report.conclusion
-    is_of_drivers = (
-        conclusion and conclusion.drivers_r2 is not None and (report.outcome == "drivers" or conclusion.by_drivers)
-    )
-    if conclusion and is_of_drivers and conclusion.r2 > (conclusion.drivers_r2 or 0) + SHORTFALL:
+    if conclusion and (own := headline_accuracy(report)) and conclusion.r2 > own.r2 + SHORTFALL:
         return f"{said}. All inputs together {'do better' if report.outcome == 'diffuse' else 'may do better'}."
     return f"{said}."
 
@@ -181,7 +172,7 @@ def _scored(report: Report) -> tuple[str, str, Accuracy] | None:
         models.reverse()
     if conclusion:
         own = "", f"A model of {everything}", Accuracy(rmse=conclusion.rmse, r2=conclusion.r2)
-        if (report.outcome == "drivers" or conclusion.by_drivers) and (by_drivers := drivers_accuracy(report)):
+        if by_drivers := headline_accuracy(report):
             name = f"A model of the {'driver' if len(drivers) == 1 else count(len(drivers), 'driver')}"
             if report.adjusted:
                 name = f"{name} and what is held" if drivers else "A model of what is held"

@@ -160,7 +160,7 @@ class _Page:
         if not (drivers := report.drivers):
             return []
         shown = drivers if len(drivers) <= room.inputs else drivers[: room.inputs - 1]
-        (title, weights), sureness = answer.weights(report), [answer.sureness(report, name) for name in shown]
+        (title, weights, _), sureness = answer.weights(report), [answer.sureness(report, name) for name in shown]
         figures = [weights[name] for name in shown]
         shares = bars(title, figures, [*map(answer.small_percent, figures)], palette.primary, most=24)
         named = names("Driver", shown, least=14)
