@@ -36,16 +36,22 @@ class Guesser:
         self._fits: dict[tuple[int, bytes], Fit] = {}
         # For each guess, the input and the term that it stands for.
         self._origins: dict[Term, tuple[int, Term]] = {}
+        # The inputs that act by a step.
+        self._stepped: set[int] = set()
 
     def terms(self, fit: Fit, column: int, own: Sequence[Term], sources: Array) -> list[Term]:
         """The terms of the input's guess from these `sources`; if it is derived, also its `own` on that guess."""
         found, sources = list[Term](), sources.copy()
+        if is_stepped := _is_stepped(fit, column):
+            self._stepped.add(column)
         for _ in range(MOST_SOURCES):
             if (guess := self._guess(fit, column, sources)) is None:
                 break
             found += guess.variances
             if _is_derived(guess, column):
-                return [*found, *self._in_place(fit.problem, guess, column, own)]
+                found += self._in_place(fit.problem, guess, column, own)
+                if not is_stepped:
+                    break
             # Two readings of one thing explain each other, and hide what both follow.
             siblings = [one for one in guess.inputs - fit.inputs if fit.problem.basis.ties(column)[one] > 1 - _VAGUE]
             if not siblings or fit.problem.basis.x.size > FEW_CELLS or all(term[0].kind == "line" for term in own):
@@ -57,6 +63,13 @@ class Guesser:
         """A guess, made again from these sources."""
         column, own = self._origins[term]
         return self.terms(fit, column, [own], sources & ~fit.problem.basis.mask([column]))
+
+    def is_of_a_step(self, term: Term) -> bool:
+        """Whether it is a guess of an input that acts by a step."""
+        return term in self._origins and self._origins[term][0] in self._stepped
+
+    def follows(self, fit: Fit, column: int, sources: Array) -> bool:
+        return self._guess(fit, column, sources) is not None
 
     def only_mends(self, fit: Fit, rival: Fit, column: int) -> bool:
         """Whether a derived input does no more than patch the misfit of its sources, which are the `rival`'s inputs.
@@ -106,12 +119,12 @@ def _predicted(fit: Fit, column: int, sources: Array) -> Fit:
     prior = Prior(basis, most_inputs=MOST_SOURCES + 1, most_columns=_COLUMNS)
     guess = Fit(Problem(prior, reading, np.ones(basis.rows)), {})
     guess = improved(guess, [*Screen(guess, sources).lines()])
-    largest = _largest(fit, column)
     # An input that itself takes a curve is no cheap way to draw anything.
-    is_dear = any(each.kind in ("curve", "wiggle") for each in largest)
+    is_dear = any(each.kind in ("curve", "wiggle") for each in _largest(fit, column))
     # A step in an input can be a reading's, even if lines of another reading explain nearly all of it.
-    is_stepped = is_small and all(each.kind in ("step", "formula") for each in largest)
-    if not is_stepped and (is_dear or Screen(guess, sources).curved_share(with_products=is_small) < _CURVED):
+    if not _is_stepped(fit, column) and (
+        is_dear or Screen(guess, sources).curved_share(with_products=is_small) < _CURVED
+    ):
         return guess
     known = [term for term in fit.variances if term not in fit.problem.guesses and not is_block(term)]
     known = [term for term in known if sources[list(inputs_of(term))].all()]
@@ -121,6 +134,11 @@ def _predicted(fit: Fit, column: int, sources: Array) -> Fit:
     guess = improved(guess, [term for term in offered if is_small or len(term) == 1 or not is_block(term)])
     is_sharp = guess.inputs and guess.variance < _VAGUE and _left_by_lines(guess) > _PROMISING * guess.variance
     return climbed(guess, sources, 6) if is_sharp and len(guess.inputs) <= MOST_SOURCES else guess
+
+
+def _is_stepped(fit: Fit, column: int) -> bool:
+    is_small = fit.problem.basis.x.size <= FEW_CELLS
+    return is_small and all(each.kind in ("step", "formula") for each in _largest(fit, column))
 
 
 def _largest(fit: Fit, column: int) -> Term:

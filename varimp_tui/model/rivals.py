@@ -118,6 +118,9 @@ class Rivals:
         # In a large table, the others can make up for an input only as far as they explain it.
         if is_small or len(fit.design) < _FEW_COLUMNS or alone.variances.keys() - rest.variances.keys():
             alone = self._chasing(alone, rest, inside)
+        if is_small and min(map(len, self._own(column))) > 1 and self._guesser.follows(fit, column, inside):
+            # The other terms were chosen around its products, and may stand in the way of what it follows.
+            alone = likeliest([alone, climbed(fit.only([]), inside, scans=True)])
         further = [term for other in tied[:3] for term in self._swapped(column, other)]
         further += [*helps, *Screen(rest, allowed).lines(2), *((self._basis.plain(other),) for other in tied)]
         if not (outside := inputs_in(further) - fit.inputs):
@@ -137,8 +140,17 @@ class Rivals:
         return rival
 
     def _worthiest(self, *fits: Fit) -> Fit:
-        """Each input that is named must bring the odds of a driver."""
-        return max(fits, key=lambda fit: round(fit.score - self._enough * len(fit.inputs), 4))
+        """Each input that is named must bring the odds of a driver.
+
+        A step throws a reading's noise away, so the target cannot tell it from its sources. They come first, and free.
+        """
+
+        def worth(fit: Fit) -> float:
+            paid = inputs_in(term for term in fit.variances if not self._guesser.is_of_a_step(term))
+            costs = fit.problem.prior.input_costs
+            return round(fit.score + costs[len(fit.inputs)] - costs[len(paid)] - self._enough * len(paid), 4)
+
+        return max(fits, key=worth)
 
     def _support(self, column: int, alone: Fit, rival: Fit) -> Support:
         fit, tied, margin = self.fit, self._tied(column), self._enough + TWIN_MARGIN
