@@ -122,6 +122,14 @@ def test_a_sorted_table_is_not_taken_for_a_series(key):
     assert not load(table, make_settings(target="y")).data.serial
 
 
+def test_classes_that_are_listed_in_blocks_are_not_taken_for_a_series():
+    random = np.random.default_rng(0)
+    kind = np.append(np.repeat(np.arange(3), 25), random.integers(3, size=25))
+    x = 4 * random.normal(size=(6, 3))[:, kind] + random.normal(size=(6, 100))
+    table = dict(zip("abcdef", x, strict=True)) | {"y": np.array(list("pqr"))[kind]}
+    assert not load(table, make_settings(target="y")).data.serial
+
+
 def test_walks_without_a_time_drive_nothing_and_get_no_lags():
     walks = np.random.default_rng(1).normal(size=(4, 300)).cumsum(axis=1)
     report = analyzed(dict(zip("abcy", walks, strict=True))).report

@@ -120,6 +120,12 @@ def test_a_source_stays_ahead_of_a_reading_that_shows_its_step_exactly():
     assert sorted(found.drivers) == ["a", "b"]
 
 
+def test_two_sources_stay_ahead_of_a_reading_that_shows_their_step_exactly():
+    step = 1.0 * ((A > 0) ^ (B > 0))
+    found = verdict_on(table(step + C + 0.2 * NOISE, proxy=step + 0.1 * JITTER, a=A, b=B, c=C))
+    assert sorted(found.drivers) == ["a", "b", "c"]
+
+
 def test_what_sizes_the_few_values_above_zero_is_a_driver():
     found = verdict_on(table((A > 1.2) * np.exp(5 + B + 0.1 * NOISE), a=A, b=B, c=C))
     assert (found.outcome, sorted(found.drivers)) == ("drivers", ["a", "b"])

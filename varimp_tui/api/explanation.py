@@ -26,7 +26,7 @@ def explain_table(
     place = (
         data.positive if label is None else data.classes.index(find_class(label, data.classes, data.target, "--class"))
     )
-    new = apply_recipe(result.stored.recipe, source, predictor.needed, reading)
+    new = apply_recipe(result.stored.recipe, source, predictor.needed, reading, predictor.parts)
     explainer, notes = predictor.explainer(place), [*new.notes, *outside_notes(outside(result, predictor, new))]
     if len(data.classes) > 2 and label is None:
         notes.append(f"Each row sums to the probability of {quoted(data.classes[place])}. --class chooses another.")

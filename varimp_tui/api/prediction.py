@@ -76,7 +76,7 @@ def predict_table(
     search = result.report.symbolic if predictor.name == "formula" and not data.classes else None
     for_band = {name for each in (search.chosen, *search.ensemble) for name in each.variables} if search else set()
     for_width = {data.inputs[column].name for column in intervals.inputs} if intervals else set()
-    new = apply_recipe(result.stored.recipe, source, predictor.needed, reading, for_band | for_width)
+    new = apply_recipe(result.stored.recipe, source, predictor.needed, reading, for_band | for_width | predictor.parts)
     columns = {"prediction": predictor.predict(new.x, new.gaps)}
     if search and result is not found:
         columns |= dict.fromkeys(("low", "high"), np.full(len(new.x), np.nan))
@@ -114,6 +114,9 @@ def outside(result: Analysis, predictor: Predictor, new: NewRows) -> Array:
     found = np.asarray(predictor.beyond(new.x).any(axis=1))
     if marks_unusual_rows(result.report):
         found |= new.unseen
+        for mixture in predictor.mixtures:
+            if all(predictor.data.inputs[part].name in new.names for part in mixture.parts):
+                found |= mixture.is_broken_by(new.x) & (new.gaps is None or ~new.gaps[:, mixture.parts].any(axis=1))
         found[~found] = predictor.neighbours.are_unusual(new.x[~found])
     return found
 

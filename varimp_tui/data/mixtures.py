@@ -1,14 +1,36 @@
 """Inputs that are parts of a whole: they sum to nearly a constant, so any one can be written as the rest."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from varimp_tui.core.arrays import Array
 from varimp_tui.data.dataset import Dataset
 
 # Their sum has less than this share of their own variances, and varies by less than this of itself.
 _FIXED, _STEADY = 0.2, 0.05
 _MOST_PARTS = 60
+# Parts that were rounded may miss their sum by this share of it.
+ROUNDING = 0.005
+
+
+class Mixture(NamedTuple):
+    """The positions of its parts, and the least and the greatest sum that is like the rows'."""
+
+    parts: list[int]
+    least: float
+    most: float
+
+    def is_broken_by(self, x: Array) -> Array:
+        sums = x[:, self.parts].sum(axis=1)
+        return np.asarray((sums < self.least) | (sums > self.most))
+
+
+def mixtures_of(data: Dataset, drivers: Sequence[int]) -> Iterator[Mixture]:
+    for parts, total in fixed_sums(data, drivers):
+        sums = data.x[:, parts].sum(axis=1)[slice(None) if data.gaps is None else ~data.gaps[:, parts].any(axis=1)]
+        yield Mixture(parts, min(sums.min(), (1 - ROUNDING) * total), max(sums.max(), (1 + ROUNDING) * total))
 
 
 def fixed_sums(data: Dataset, drivers: Sequence[int]) -> Iterator[tuple[list[int], float]]:

@@ -12,6 +12,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.data.mixtures import Mixture, mixtures_of
 from varimp_tui.prediction.novelty import Neighbours
 
 # Each model, the default first, and the stage that makes it.
@@ -54,6 +55,15 @@ class Predictor:
     @cached_property
     def neighbours(self) -> Neighbours:
         return Neighbours(self.data, [column for column in self.columns if not self.data.inputs[column].is_time])
+
+    @cached_property
+    def mixtures(self) -> list[Mixture]:
+        """Those that hold an input which it reads."""
+        return list(mixtures_of(self.data, self.columns))
+
+    @property
+    def parts(self) -> set[str]:
+        return {self.data.inputs[part].name for mixture in self.mixtures for part in mixture.parts}
 
     def sway(self, x: Array, gaps: Array | None, level: float) -> Array:
         """2 × rows: how far down and up a prediction may move with missing cells that training rows seldom lacked."""
