@@ -117,10 +117,10 @@ def test_intervals_and_predictions_stay_within_a_share_and_under_a_cap():
 
 
 def test_a_mix_whose_sum_no_row_has_is_outside_though_its_filler_is_no_driver():
-    parts = 100 * np.random.default_rng(0).dirichlet([5, 5, 5], 200)
-    table = dict(zip(("cement", "ash", "sand"), parts.T, strict=True))
-    result = varimp.analyze(table, parts @ [0.5, 0.2, 0] + NOISE[:200] / 2, methods="verdict", workers=1)
+    parts = 100 * np.random.default_rng(0).dirichlet([5, 5, 5, 5], 200)
+    table = dict(zip(("cement", "ash", "sand", "gravel"), parts.T, strict=True))
+    result = varimp.analyze(table, parts @ [0.5, 0.2, 0, 0] + NOISE[:200] / 2, methods="verdict", workers=1)
     assert "sand" not in result.drivers
     with pytest.warns(UserWarning, match="1 row lies outside"):
-        found = result.predict_table({"cement": [30, 30], "ash": [30, 30], "sand": [40, 30]})
+        found = result.predict_table({"cement": [30, 30], "ash": [30, 30], "sand": [20, 10], "gravel": [20, 20]})
     assert found["outside"].to_list() == [False, True]
