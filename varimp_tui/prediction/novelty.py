@@ -6,6 +6,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.data.designs import is_designed
 
 _MOST_CELLS, _PROBES, _BLOCK, _STRETCHES = 2_000_000, 1000, 1000, 3
 # A row is unusual if it lies this much further from its nearest neighbour than this share of the training rows do.
@@ -23,7 +24,7 @@ class Neighbours:
     def __init__(self, data: Dataset, columns: list[int]) -> None:
         self._levels = [column for column in columns if data.inputs[column].kind == "category"]
         self._numbers = [column for column in columns if data.inputs[column].kind != "category"]
-        self._limit = np.inf
+        self._limit, self._radius = np.inf, 0.0
         if len(columns) < 2:
             return
         x = data.x[:: -(-data.rows // max(_MOST_CELLS // len(columns), _PROBES))]
@@ -37,6 +38,9 @@ class Neighbours:
             variances, axes = np.linalg.eigh(np.cov(self._places(x)[0].T))
             self._turn = axes / np.sqrt(variances + _THINNEST)
         self._known = self._places(x)
+        if is_designed(data):
+            # A design is laid out to speak for all that lies within it, however far that is from a run.
+            self._radius = _MARGIN**2 * np.sum(self._known[0] ** 2, axis=1).max() + 1e-9
         if data.ordered and (later := data.stretches(_STRETCHES) == _STRETCHES - 1).any():
             # A row of a log is close to the one before it, as the next rows will not be.
             known, self._known = self._known, self._places(data.x[~later][:: -(-data.rows // len(x))])
@@ -46,10 +50,16 @@ class Neighbours:
             self._limit = _MARGIN**2 * np.quantile(self._nearest(self._places(x[:_PROBES]), -1, own=True), _USUAL)
 
     def are_unusual(self, x: Array) -> Array:
-        found = np.zeros(len(x), bool)
+        return self.excess(x) > 0
+
+    def excess(self, x: Array) -> Array:
+        """How much further each row lies from its nearest neighbour than is usual; 0 if it does not."""
+        found = np.zeros(len(x))
         for start in range(0, len(x) if self._limit < np.inf else 0, _BLOCK):
             rows = slice(start, start + _BLOCK)
-            found[rows] = self._nearest(self._places(x[rows]), self._limit) > self._limit + 1e-9
+            places = self._places(x[rows])
+            beyond = np.sqrt(np.maximum(self._nearest(places, self._limit), 0)) - np.sqrt(self._limit + 1e-9)
+            found[rows] = np.maximum(beyond, 0) * (np.sum(places[0] ** 2, axis=1) >= self._radius)
         return found
 
     def _places(self, x: Array) -> tuple[Array, Array]:

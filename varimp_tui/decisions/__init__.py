@@ -1,0 +1,1 @@
+"""From a run to a decision: the best settings, the next experiments, a check on new rows, and one input's effect."""
