@@ -1,6 +1,7 @@
 """Enough of a spreadsheet to work out an exported formula. An error is NaN, and an empty cell None."""
 
 import ast
+import datetime
 import math
 import operator
 import re
@@ -26,7 +27,13 @@ _FUNCTIONS = {
     "NA": lambda: math.nan,
     "EXP": math.exp,
     "MIN": min,
-    "ISNUMBER": lambda value: isinstance(value, int | float),
+    "INT": math.floor,
+    "MOD": operator.mod,
+    "ROUND": round,
+    "CHAR": chr,
+    "DATE": lambda *parts: (datetime.date(*map(int, parts)) - datetime.date(1899, 12, 30)).days,
+    "ISNUMBER": lambda value: type(value) in (int, float),
+    "ISLOGICAL": lambda value: isinstance(value, bool),
     "EXACT": lambda a, b: _text(a) == _text(b),
 }
 
@@ -50,4 +57,7 @@ def worked_out(formula, cells):
                 return value(node.args[1 if value(node.args[0]) else 2])
         return _FUNCTIONS[node.func.id](*map(value, node.args))
 
-    return value(ast.parse(re.sub("=", "==", formula[1:]).replace("<>", "!="), mode="eval").body)
+    def in_python(token):
+        return {"=": "==", "<>": "!="}.get(token[0]) or repr(token[0][1:-1].replace('""', '"'))
+
+    return value(ast.parse(re.sub('"(?:[^"]|"")*"|=|<>', in_python, formula[1:]), mode="eval").body)

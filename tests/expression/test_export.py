@@ -155,7 +155,7 @@ def test_spreadsheet(formula, cell):
 
 
 def test_a_spreadsheet_counts_a_tables_dates_from_1970_without_a_run():
-    code = export(parse("2*day"), "spreadsheet", [Input("day", cycles=("season",))])
+    code = export(parse("2*day"), "spreadsheet", [Input("day", date_format="%Y-%m-%d")])
     assert code.splitlines()[0] == "=IF(ISNUMBER(A2),2*(A2-25569),NA())"
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.delay import AT_ONCE, Delay
 from varimp_tui.core.responses import Classes, Numbers, Response
+from varimp_tui.data.meaning import PLAIN, Meaning
 
 Derived = TypeVar("Derived")
 # Beside the heaviest row. Squares and ratios of lighter weights would lose their digits.
@@ -43,6 +44,9 @@ class Input:
     is_time: bool = False
     is_unit: bool = False
     is_adjusted: bool = False
+    # How its cells were read, which exported code must know.
+    date_format: str | None = None
+    meaning: Meaning = PLAIN
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import places
 from varimp_tui.data.lags import Lags
+from varimp_tui.data.meaning import PLAIN, Meaning
 from varimp_tui.data.remarks import Remark, worded
 
 # The kinds that are inputs unless excluded. The others are date, text, identifier, constant and empty.
@@ -43,10 +44,16 @@ class Table:
     settings: ReadingSettings = field(default_factory=ReadingSettings)
     # The column that the source itself calls the rows' weights.
     weights: str | None = None
-    # The columns in which K and M were multiplied out.
-    scaled: frozenset[str] = frozenset()
+    # Of the columns that hold more than plain numbers.
+    meanings: dict[str, Meaning] = field(default_factory=dict)
+    # For each column of Booleans, how it spells 0 and 1.
+    booleans: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # Of new rows, how the run's dates were written.
+    date_formats: dict[str, str] = field(default_factory=dict)
     has_decimal_commas: bool = False
     separator: str | None = None
+    # Of a text file that is not Unicode.
+    encoding: str | None = None
     # For each column, the numbers that were read as missing.
     missing_codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
     # For each column of numbers that was written with leading zeros, its digits.
@@ -68,7 +75,8 @@ class Table:
     def with_columns(self, columns: Mapping[str, pl.Series]) -> Table:
         """In place of those of the same names."""
         own = (columns[column.name].alias(column.name) if column.name in columns else column for column in self.frame)
-        return replace(self, frame=pl.DataFrame(list(own))) if columns else self
+        booleans = {name: words for name, words in self.booleans.items() if name not in columns}
+        return replace(self, frame=pl.DataFrame(list(own)), booleans=booleans) if columns else self
 
     def with_kinds(self, kinds: Mapping[str, str]) -> Table:
         """Numbers that become labels get their leading zeros back."""
@@ -98,7 +106,13 @@ class Table:
         return self.column(name).cast(pl.Float64).to_numpy()
 
     def labels(self, name: str) -> pl.Series:
-        return as_labels(self.column(name))
+        column = self.column(name)
+        if name in self.booleans:
+            return pl.Series(self.booleans[name]).gather(column.cast(pl.UInt32))
+        return as_labels(column)
+
+    def meaning(self, name: str) -> Meaning:
+        return self.meanings.get(name, PLAIN)
 
     def place(self, rows: Array) -> str:
         """`line 7`, for a mask of rows."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from varimp_tui.core.settings.data import is_time_of_day
+from varimp_tui.data.meaning import Meaning
 from varimp_tui.expression.columns import CodeColumn, Columns, Exported, Odds, trees_of
 from varimp_tui.syntax.operators import OPERATORS
 from varimp_tui.syntax.printing import Piece, signed, spelt_out, written
@@ -129,10 +130,19 @@ def _earlier(column: CodeColumn) -> Iterator[tuple[float, str]]:
         yield weight, f"{column.identifier}[{steps}]"
 
 
+def _unit(meaning: Meaning) -> str:
+    if meaning.unit:
+        return ", in percent: 41 for 41%" if meaning.unit == "%" else f", in {_c_string(meaning.unit)}"
+    return {"booleans": ", 0 or 1", "durations": ", in hours", "shares": ": 0.41 for 41%"}.get(meaning.holds, "")
+
+
 def _c_parameter(column: CodeColumn) -> str:
     about = _c_string(column.name)
     if column.date_format:
         about += ", in hours since midnight" if is_time_of_day(column.date_format) else ", in days since 1970"
+        about += " on the local clock" if column.meaning.is_local else " in UTC"
+    elif not column.levels:
+        about += _unit(column.meaning)
     if column.formula:
         about += f", which is {_c_string(column.formula)}"
     if any(column.delay):

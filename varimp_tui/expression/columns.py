@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from varimp_tui.core.delay import AT_ONCE, Delay
 from varimp_tui.data.dataset import Input
+from varimp_tui.data.meaning import PLAIN, Meaning
 from varimp_tui.data.prepare.recipe import InputRecipe, Recipe
 from varimp_tui.syntax.tree import Expression, Level, delays_in, subtrees, variables
 
@@ -43,6 +44,7 @@ class CodeColumn(NamedTuple):
     is_measured: bool = False
     date_format: str | None = None
     delay: Delay = AT_ONCE
+    meaning: Meaning = PLAIN
 
     def as_cell(self, value: float) -> float | str:
         return self.levels[int(value)] if self.levels else value
@@ -62,8 +64,7 @@ Columns = dict[str, CodeColumn]
 
 
 def describe_columns(model: Exported, inputs: Sequence[Input], recipe: Recipe | None) -> Columns:
-    known = {column.name: column.levels for column in inputs}
-    dates = {column.name for column in inputs if column.cycles}
+    known = {column.name: column for column in inputs}
     steps = {step.name: step for step in recipe.inputs} if recipe else {}
     trees, derived = trees_of(model), recipe.derived if recipe else {}
     tested = [node for tree in trees for node in subtrees(tree) if isinstance(node, Level)]
@@ -73,13 +74,20 @@ def describe_columns(model: Exported, inputs: Sequence[Input], recipe: Recipe | 
         identifier = "x_" + re.sub("[^A-Za-z0-9]+", "_", name).strip("_")[:40]
         while any(column.identifier == identifier for column in columns.values()):
             identifier += "_"
-        levels = known.get(name) or tuple(dict.fromkeys(node.level for node in tested if node.name == name))
-        step = steps.get(name)
-        codes = missing_codes(step, recipe) if recipe and step else ()
-        # Without a recipe, only its cycles show that a column is a date.
-        form = step.date_format if step else "%Y-%m-%d" if name in dates else None
+        own, step = known.get(name, Input(name)), steps.get(name)
+        levels = own.levels or tuple(dict.fromkeys(node.level for node in tested if node.name == name))
+        codes, read = missing_codes(step, recipe) if recipe and step else (), step or own
         columns[name] = CodeColumn(
-            name, identifier, levels, step, derived.get(name), codes, name in known, form, delays.get(name, AT_ONCE)
+            name,
+            identifier,
+            levels,
+            step,
+            derived.get(name),
+            codes,
+            name in known,
+            read.date_format,
+            delays.get(name, AT_ONCE),
+            read.meaning,
         )
     return columns
 

@@ -3,30 +3,38 @@
 from collections.abc import Sequence
 
 from varimp_tui.core.delay import Delay
-from varimp_tui.core.settings.data import is_time_of_day
+from varimp_tui.core.settings.data import DateForm, is_time_of_day
+from varimp_tui.data.meaning import HOUR
 from varimp_tui.data.prepare.recipe import BLANK, InputRecipe, Predictor, Recipe
 from varimp_tui.data.timeline import History, Timeline
 from varimp_tui.expression.columns import CodeColumn, Columns, Exported, Odds, gist, missing_codes, trees_of
+from varimp_tui.expression.python_helpers import parts_for
 from varimp_tui.syntax.conditions import parse_condition
 from varimp_tui.syntax.operators import OPERATORS
 from varimp_tui.syntax.parser import LAG
 from varimp_tui.syntax.printing import Piece, signed, spelt_out, written
 from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, Level, fold, subtrees, variables
 
-_MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null", "?", ".", "..", "-")
+_MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null", "?", ".", "..", "-", "\\n")
+_PATTERN_PARTS = {
+    "%F": ["%Y-%m-%d"], "%D": ["%m/%d/%y"], "%T": ["%H:%M:%S"], "%R": ["%H:%M"], "%e": ["%d"], "%.f": ["", ".%f"],
+    "%b": ["%B"], "%B": ["%B", "%b"],
+}  # fmt: skip
 _FILE = '''"""A formula exported by varimp. It needs only NumPy."""
 
+{imports}
 import numpy as np
 
 MISSING = {missing!a}
-'''
+{constants}'''
 _NUMBERS = '''
 
 @np.errstate(all="ignore")
 def predict(columns):
-    """Predict from a mapping of column name to array. The result is NaN where the formula is undefined."""
+    """Predict from a mapping of column name to array. NaN where the formula is undefined, or a cell unreadable."""
+    unread = []
 {reading}    result = {formula}
-    return np.where(np.isfinite(result), result, np.nan)
+    return np.where(np.isfinite(result) & ~np.any(unread, axis=0), result, np.nan)
 '''
 _CLASSES = '''CLASSES = {classes!a}
 
@@ -34,9 +42,10 @@ _CLASSES = '''CLASSES = {classes!a}
 @np.errstate(all="ignore")
 def probabilities(columns):
     """For each class, its probability in each row of a mapping of column name to array; NaN where undefined."""
+    unread = []
 {reading}    log_odds = {{}}
 {formulas}    values = np.array(np.broadcast_arrays(*(log_odds[label] for label in CLASSES)))
-    logs = -np.logaddexp(0, -np.where(np.isfinite(values), values, np.nan))
+    logs = -np.logaddexp(0, -np.where(np.isfinite(values) & ~np.any(unread, axis=0), values, np.nan))
     chances = np.exp(logs - logs.max(axis=0))
     return dict(zip(CLASSES, chances / chances.sum(axis=0)))
 
@@ -46,109 +55,6 @@ def predict(columns):
     chances = np.array(list(probabilities(columns).values()))
     return np.where(np.isnan(chances[0]), None, np.array(CLASSES, dtype=object)[chances.argmax(axis=0)])
 '''
-# The file gets those that it calls.
-_HELPERS = {
-    "by_group": '''
-def by_group(columns, name, fills, otherwise):
-    """What fills a gap in each row: the value of its group, if the column of groups is given."""
-    if name not in columns:
-        return otherwise
-    return np.array([fills.get(group, otherwise) for group in labels(columns[name], list(fills))], dtype=object)
-''',
-    "imputed": '''
-def imputed(values, predictors, means, deviations, correlations, limits, fill):
-    """A gap gets its mean under a normal law of the column and its predictors, given those that are known."""
-    means, deviations, correlations = np.array(means), np.array(deviations), np.array(correlations)
-    scores = (np.array(np.broadcast_arrays(values, *predictors), dtype=float).T - means) / deviations
-    for row in np.flatnonzero(np.isnan(values)):
-        known = np.isfinite(scores[row])
-        slopes = np.linalg.solve(correlations[known][:, known], correlations[0, known])
-        values[row] = np.clip(means[0] + deviations[0] * slopes @ scores[row, known], *limits) if known.any() else fill
-    return values
-''',
-    "lag": '''
-def lag(values, steps, weights, times=None, step=1, units=()):
-    """The values so many steps earlier, and a weighted mean with those before them.
-
-    It is NaN unless the row's unit has one row at every step since. Without times, the rows are a step apart.
-    """
-    rows = np.arange(len(values))
-    unit = np.unique(["\\t".join(map(str, cells)) for cells in zip(*units)] or rows * 0, return_inverse=True)[1]
-    order = np.lexsort((rows if times is None else times, unit))
-    gaps = np.ones(len(rows)) if times is None else np.diff(np.asarray(times)[order], prepend=np.nan) / step
-    is_first = np.diff(unit[order], prepend=-1) != 0
-    is_shared = np.append((gaps[1:] == 0) & ~is_first[1:], False)
-    depths = rows - np.maximum.accumulate(rows * (is_first | ~(np.abs(gaps - 1) < 0.15)))
-    alone = np.where(is_shared | np.roll(is_shared, 1), np.nan, values[order])
-    found = np.roll(np.convolve(alone, weights)[: len(rows)], steps)
-    return np.where(depths >= steps + len(weights) - 1, found, np.nan)[np.argsort(order)]
-''',
-    "moments": '''
-def moments(column, form, zero, unit):
-    """Dates or times, as objects or as text, in units since zero."""
-    from datetime import datetime, timezone
-
-    def since(cell):
-        if isinstance(cell, (int, float, np.number)) or gist(cell) in MISSING:
-            return cell
-        text = str(cell).strip()
-        try:
-            moment = datetime.strptime(text, form)
-        except ValueError:
-            moment = datetime.fromisoformat(text if unit == "D" else f"{zero} {text}")
-        if moment.tzinfo:
-            moment = moment.astimezone(timezone.utc).replace(tzinfo=None)
-        return (np.datetime64(moment) - np.datetime64(zero)) / np.timedelta64(1, unit)
-
-    return [since(cell) for cell in column]
-''',
-    "numbers": '''
-def numbers(column, fill=np.nan, codes=()):
-    """The cells as floats, with the fill for those that are missing."""
-    cells = np.asarray(column)
-    if cells.dtype.kind not in "fiub":
-        cells = [np.nan if gist(cell) in MISSING else cell for cell in cells]
-    values = np.asarray(cells, dtype=float)
-    return np.where(np.isfinite(values) & ~np.isin(values, codes), values, fill).astype(float)
-''',
-    "labels": '''
-def labels(column, known, fill=None, blank=None):
-    """The cells as they are spelt among the known labels. The fill stands for another label, or a missing cell."""
-    spelling = {}
-    for each in known:
-        spelling[gist(each)] = None if gist(each) in spelling else each
-
-    def label(cell):
-        text = str(cell).strip()
-        if cell is None or (text in ("", "nan", "<NA>") and text not in known):
-            return blank
-        if blank and gist(cell) in MISSING and gist(cell) not in spelling:
-            return blank
-        return text if text in known else spelling.get(gist(cell), text if fill is None else None)
-
-    found = np.array([label(cell) for cell in column], dtype=object)
-    return np.where(np.equal(found, None), fill, found)
-''',
-    "level": '''
-def level(column, label):
-    """1 where the column holds the label, 0 where it holds another, and NaN where it is empty."""
-    return np.where(np.equal(column, None), np.nan, column == label)
-''',
-    "rank": '''
-def rank(column, order):
-    """The position of each cell in the order, or NaN."""
-    return np.array([order.index(cell) if cell in order else np.nan for cell in column], dtype=float)
-''',
-    "gist": '''
-def gist(cell):
-    """A cell without the differences that people overlook: case, spacing, and 1 against 1.0."""
-    text = " ".join(str(cell).casefold().split())
-    try:
-        return float(text) if len(text) < 16 and text != "nan" else text
-    except ValueError:
-        return text
-''',
-}
 
 
 def to_python(model: Exported, columns: Columns, recipe: Recipe | None) -> str:
@@ -166,8 +72,8 @@ def to_python(model: Exported, columns: Columns, recipe: Recipe | None) -> str:
     else:
         body = _NUMBERS.format(reading=reading, formula=formulas[0])
     missing = [*_MISSING, *map(gist, recipe.reading.get("na", ()) if recipe else ())]
-    helpers = "".join(f"\n{code}" for name, code in _HELPERS.items() if name in writer.called)
-    return _FILE.format(missing=missing) + body + helpers
+    imports, constants, helpers = parts_for(writer.called)
+    return _FILE.format(imports=imports, missing=missing, constants=constants) + body + helpers
 
 
 class _Writer:
@@ -175,7 +81,8 @@ class _Writer:
 
     def __init__(self, columns: Columns, recipe: Recipe | None) -> None:
         self._columns, self._recipe, self.called = columns, recipe or Recipe(target="", inputs=()), {"gist"}
-        self._steps = {step.name: step for step in (*self._recipe.sources, *self._recipe.inputs)}
+        bare = (InputRecipe(name=c.name, date_format=c.date_format, meaning=c.meaning) for c in columns.values())
+        self._steps = {step.name: step for step in (*bare, *self._recipe.sources, *self._recipe.inputs)}
 
     def leaf(self, node: Leaf) -> Piece:
         if isinstance(node, Constant):
@@ -196,31 +103,51 @@ class _Writer:
             return self._call("imputed", *(f"\n        {argument}" for argument in arguments)).replace(", \n", ",\n")
         fill = None if column.fill is None else ascii(column.fill)
         if step and step.group_fills:
-            self.called.add("labels")
             by_group = dict(zip(recipe.groups, map(column.as_cell, step.group_fills), strict=True))
             fill = self._call("by_group", "columns", ascii(recipe.impute_by), ascii(by_group), fill or "None")
         return self._read(column.name, column.levels, fill)
 
     def _read(self, name: str, levels: Sequence[str] = (), fill: str | None = None) -> str:
-        cells, step = f"columns[{name!a}]", self._steps.get(name)
+        cells, step = f"columns[{name!a}]", self._steps.get(name) or InputRecipe(name=name)
         if tree := self._arithmetic(name):
             cells = fold(
                 tree,
                 lambda leaf: self.leaf(leaf) if isinstance(leaf, Constant) else self._known(leaf.name),
                 self._derived,
             ).text
-        elif step and step.date_format:
-            scale = ("1900-01-01", "h") if is_time_of_day(step.date_format) else ("1970-01-01", "D")
-            form = step.date_format.replace("%.f", "").replace("%#z", "%z")
-            cells = self._call("moments", cells, *map(ascii, (form, *scale)))
+        elif not levels or step.meaning.holds == "durations":
+            cells = self._values(cells, step)
         arguments = [cells, ascii(list(levels))] if levels else [cells]
-        if codes := missing_codes(step or InputRecipe(name=name), self._recipe):
+        arguments += ["shortest=False"] * bool(levels and not step.meaning.is_shortest)
+        if codes := missing_codes(step, self._recipe):
             arguments.append(f"codes={codes!a}")
         if fill:
             arguments.append(f"fill={fill}")
-        elif step and step.has_blank:
+        elif step.has_blank:
             arguments.append(f"blank={BLANK!a}")
         return self._call("labels" if levels else "numbers", *arguments)
+
+    def _values(self, cells: str, step: InputRecipe) -> str:
+        """With only those options that are not the default."""
+        meaning, options = step.meaning, dict[str, object]()
+        if not step.date_format:
+            options = {
+                "unit": meaning.unit or None,
+                "comma": meaning.has_decimal_commas or None,
+                "scaled": meaning.is_scaled or None,
+                "percent": 0.01 if meaning.holds == "shares" else None,
+                "timed": meaning.holds == "durations" or None,
+                "shortest": meaning.is_shortest and None,
+            }
+            arguments = [f"seconds={meaning.seconds}"] * (meaning.seconds != HOUR)
+            helper = "quantities"
+        elif is_time_of_day(step.date_format):
+            helper, arguments, options = "hours", [ascii(_patterns(step.date_format))], {"wraps": meaning.wraps or None}
+        else:
+            helper, arguments = "moments", [ascii(_patterns(step.date_format))]
+            options = {"first_year": DateForm.parse(step.date_format).first_year, "local": meaning.is_local and None}
+        given = (f"{name}={value!a}" for name, value in options.items() if value is not None)
+        return self._call(helper, cells, "unread", *arguments, *given)
 
     def _derived(self, node: Apply, operands: list[Piece]) -> Piece:
         if node.operator != LAG:
@@ -276,6 +203,15 @@ class _Writer:
     def _call(self, helper: str, *arguments: str) -> str:
         self.called.add(helper)
         return f"{helper}({', '.join(arguments)})"
+
+
+def _patterns(date_format: str) -> list[str]:
+    """Python's for one of Polars's, which takes a month in full or short, and seconds with or without a fraction."""
+    form = DateForm.parse(date_format)
+    patterns = [form.pattern, *form.shorter]
+    for own, spellings in _PATTERN_PARTS.items():
+        patterns = [pattern.replace(own, spelling) for pattern in patterns for spelling in spellings]
+    return list(dict.fromkeys(patterns))
 
 
 def _branch(node: Apply, operands: list[Piece]) -> Piece:

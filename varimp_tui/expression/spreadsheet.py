@@ -1,10 +1,11 @@
 """A formula for the cell of a spreadsheet."""
 
 import re
+from itertools import groupby
 from string import ascii_uppercase
 
 from varimp_tui.core.errors import UsageError
-from varimp_tui.core.settings.data import is_time_of_day
+from varimp_tui.core.settings.data import DateForm, is_time_of_day
 from varimp_tui.core.text import visible
 from varimp_tui.expression.columns import CodeColumn, Columns, Exported, Odds, trees_of
 from varimp_tui.syntax.operators import OPERATORS, Binding
@@ -13,6 +14,8 @@ from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, Level, fol
 
 # A spreadsheet's number for 1 January 1970.
 _EPOCH = 25569
+# Its last day. A greater number among dates is written as 20240131.
+_LAST_DAY = 2958465
 # Excel's limits: the characters of a formula and of a string in it, and functions within functions.
 _LONGEST_FORMULA, _LONGEST_TEXT, _DEEPEST = 8192, 255, 64
 
@@ -62,7 +65,40 @@ def _check_limits(formula: str) -> None:
 
 def _remark(column: CodeColumn) -> str:
     derived = f", which is {visible(column.formula)}" if column.formula else ""
-    return derived + "; a gap gives #N/A, since varimp predict fills it from other cells" * column.fill_varies
+    return (
+        derived
+        + _format_of(column)
+        + "; a gap gives #N/A, since varimp predict fills it from other cells" * column.fill_varies
+    )
+
+
+def _format_of(column: CodeColumn) -> str:
+    if column.levels:
+        return ""
+    if _is_in_digits(column) and column.date_format != "%Y%m%d":
+        return ", whose dates a spreadsheet takes for plain numbers: it gives #N/A"
+    if column.meaning.unit == "%" or column.meaning.holds == "shares":
+        return ", as a percentage such as 41%"
+    return ", as a duration such as 33:24:30" * (column.meaning.holds == "durations")
+
+
+def _is_in_digits(column: CodeColumn) -> bool:
+    return re.fullmatch("(%[YymdHMSjs])+", DateForm.parse(column.date_format or "").pattern) is not None
+
+
+def _quantity(cell: str, column: CodeColumn) -> str:
+    """A sheet counts time in days, and holds 41% as 0.41."""
+    if column.date_format == "%Y%m%d":
+        return (
+            f"(IF({cell}>{_LAST_DAY},DATE(INT({cell}/10000),MOD(INT({cell}/100),100),MOD({cell},100)),{cell})-{_EPOCH})"
+        )
+    if _is_in_digits(column):
+        return "NA()"
+    if column.date_format:
+        return f"({cell}*24)" if is_time_of_day(column.date_format) else f"({cell}-{_EPOCH})"
+    meaning = column.meaning
+    factor = 100 if meaning.unit == "%" else {"durations": 24, "booleans": 1}.get(meaning.holds)
+    return f"({cell}*{factor})" if factor else cell
 
 
 def _all(tests: list[str]) -> str:
@@ -73,8 +109,16 @@ def _is_filled(column: CodeColumn) -> bool:
     return column.step is not None and not column.fill_varies
 
 
+def _has_value(cell: str, column: CodeColumn) -> str:
+    return f"OR(ISNUMBER({cell}),ISLOGICAL({cell}))" if column.meaning.holds == "booleans" else f"ISNUMBER({cell})"
+
+
 def _is_number(cell: str, column: CodeColumn) -> str:
-    return _all([f"ISNUMBER({cell})", *(f"{cell}<>{number_text(code).upper()}" for code in column.codes)])
+    value = _quantity(cell, column)
+    if value == cell or not column.codes:
+        return _all([_has_value(cell, column), *(f"{cell}<>{number_text(code).upper()}" for code in column.codes)])
+    tests = [f"ROUND({value},9)<>{number_text(code).upper()}" for code in column.codes]
+    return f"IF({_has_value(cell, column)},{_all(tests)},FALSE)"
 
 
 def _is_usable(cell: str, column: CodeColumn) -> str:
@@ -84,7 +128,7 @@ def _is_usable(cell: str, column: CodeColumn) -> str:
     if column.levels:
         test = f"{_is_among(cell, column, list(column.levels))}>0"
     else:
-        test = f"ISNUMBER({cell})" if _is_filled(column) else _is_number(cell, column)
+        test = _has_value(cell, column) if _is_filled(column) else _is_number(cell, column)
     return f'OR({test},{cell}&""="")' if _is_filled(column) else test
 
 
@@ -110,10 +154,16 @@ def _formula(tree: Expression, cells: dict[str, str], columns: Columns) -> str:
 
 
 def _cell_text(label: str) -> str:
-    """In pieces, if it is longer than one string may be."""
-    text = visible(label)
-    pieces = [text[start : start + _LONGEST_TEXT] for start in range(0, max(len(text), 1), _LONGEST_TEXT)]
-    return "&".join('"' + piece.replace('"', '""') + '"' for piece in pieces)
+    """In pieces, if it is longer than one string may be, or has a character that cannot be typed into one."""
+    pieces = []
+    for is_plain, characters in groupby(label, lambda character: visible(character) == character):
+        text = "".join(characters)
+        if is_plain:
+            parts = (text[start : start + _LONGEST_TEXT] for start in range(0, len(text), _LONGEST_TEXT))
+            pieces += ['"' + part.replace('"', '""') + '"' for part in parts]
+        else:
+            pieces += [f"{'CHAR' if character.isascii() else 'UNICHAR'}({ord(character)})" for character in text]
+    return "&".join(pieces) or '""'
 
 
 def _is_label(cell: str, column: CodeColumn, level: str) -> str:
@@ -147,11 +197,11 @@ def _cell_value(cell: str, column: CodeColumn) -> str:
         ranks = [f"{rank}*{_cell_level(cell, column, level)}" for rank, level in enumerate(column.levels) if rank]
         return f"({'+'.join(ranks) or 0})"
     if any(column.delay):
-        terms = zip(column.delay.weights.tolist(), _earlier(cell, column), strict=True)
+        terms = zip(
+            column.delay.weights.tolist(), (_quantity(each, column) for each in _earlier(cell, column)), strict=True
+        )
         return f"({'+'.join(f'{number_text(weight).upper()}*{each}'.removeprefix('1*') for weight, each in terms)})"
-    value = cell
-    if column.date_format:
-        value = f"({cell}*24)" if is_time_of_day(column.date_format) else f"({cell}-{_EPOCH})"
+    value = _quantity(cell, column)
     if column.step and _is_filled(column):
         return f"IF({_is_number(cell, column)},{value},{number_text(column.step.fill).upper()})"
     return value

@@ -20,7 +20,7 @@ from varimp_tui.pipeline.stages import STAGES
 from varimp_tui.runs.arrays import read_archived_arrays, read_archived_record, write_archive
 from varimp_tui.runs.files import make_folder, read_record, reading, replacing, write_record
 from varimp_tui.runs.folder import DATA, RunFolder
-from varimp_tui.runs.upgrade import stored_arrays, stored_input
+from varimp_tui.runs.upgrade import stored_arrays, stored_input, stored_recipe
 
 _INPUTS = "x.npy"
 _REST = "rest.npz"
@@ -106,8 +106,8 @@ class StoredRun:
             x = map_inputs(self.inputs_file)
         if fingerprint(x, rest["y"]) != manifest.fingerprint:
             raise StoreError(f"{self._place} no longer holds the data that the run began with. {self._start_over}")
-        layout = read_archived_record(self._place / _REST, Layout)
-        inputs = tuple(_INPUT.validate_python(stored_input(each)) for each in layout.inputs)
+        layout = self._layout
+        inputs = tuple(map(_INPUT.validate_python, map(stored_input, layout.inputs, self.recipe.inputs)))
         data = Dataset(x, rest["y"], inputs, layout.target, rest.get("groups"), layout.ordered, rest.get("missing"))
         data, holdout = replace(data, classes=layout.classes, positive=layout.positive), None
         if "holdout_x" in rest:
@@ -140,7 +140,8 @@ class StoredRun:
 
     @cached_property
     def recipe(self) -> Recipe:
-        return read_record(self._place / _RECIPE, Recipe, self._start_over)
+        recipe = read_record(self._place / _RECIPE, Recipe, self._start_over)
+        return stored_recipe(recipe, self.folder.manifest().source, self._layout.notes, "lines" in self._rest)
 
     def arrays(self, stage: str) -> Arrays:
         """Empty for a stage that has stored nothing."""
@@ -150,6 +151,10 @@ class StoredRun:
             way_out = f"Rebuild it with: varimp resume {self.folder.id}"
             self._stages[stage] = stored_arrays(stage, read_archived_arrays(self.folder.stage_file(stage), way_out))
         return self._stages[stage]
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return read_archived_record(self._place / _REST, Layout)
 
     @cached_property
     def _rest(self) -> Arrays:

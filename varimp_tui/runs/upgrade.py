@@ -6,16 +6,20 @@ a driver's `share`, stays absent.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from varimp_tui.core.settings.all import Settings
+from varimp_tui.data.meaning import HOUR, Meaning
+from varimp_tui.data.names import quoted
 
 if TYPE_CHECKING:
     from varimp_tui.core.arrays import Arrays
     from varimp_tui.core.results.base import Accuracy
     from varimp_tui.core.results.report import Report
+    from varimp_tui.data.prepare.recipe import InputRecipe, Recipe
     from varimp_tui.pipeline.store import StageResult
 
 # What format 1 meant before a setting existed, where that is not the default.
@@ -38,9 +42,41 @@ def stored_table(source: str, file: str | None) -> str | None:
     return file or (source if Path(source).is_dir() else None)
 
 
-def stored_input(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """Format 1 has no dates."""
-    return {"cycles": (), **stored}
+def stored_recipe(recipe: Recipe, source: str, notes: Sequence[str], has_lines: bool) -> Recipe:
+    """Before format 3 a cell's meaning was not stored. It depended on the kind of source that the run was fitted on."""
+    if any("meaning" in step.model_fields_set for step in recipe.inputs):
+        return recipe
+    is_first = "keeps_gaps" not in recipe.model_fields_set
+    is_of_r = re.search(r"(?i)\.(rds|rda|rdata)(\.(gz|bz2|xz|zip))?$", source) is not None
+    # Frames and Parquet had seconds, and workbooks hours. R's durations each kept their unit, and text had none.
+    seconds = None if is_of_r or recipe.separator else HOUR if has_lines else 1.0
+
+    def is_noted(name: str, words: str) -> bool:
+        return any(words in note and quoted(name) in note for note in notes)
+
+    def upgraded(step: InputRecipe) -> InputRecipe:
+        form = step.date_format or ""
+        units = (re.search(r'as written beside "(.*)"', note) for note in notes if quoted(step.name) in note)
+        meaning = Meaning(
+            holds="durations" if is_noted(step.name, "Read durations as hours") else "numbers",
+            unit=next((found[1] for found in units if found), ""),
+            has_decimal_commas=recipe.has_decimal_commas or recipe.reading.get("decimal") == "comma",
+            is_scaled=step.name in getattr(recipe, "scaled", ()),
+            seconds=seconds,
+            # Only format 2 kept a zone's clock, and only in Parquet and Arrow, whose dates came without their offsets.
+            is_local=not (is_first or is_of_r or re.search("%[#:]*z", form)),
+            is_shortest=False,
+            wraps=True,
+        )
+        return step.model_copy(update={"meaning": meaning, "date_format": form + " from 1970" * ("%y" in form) or None})
+
+    steps = {part: tuple(map(upgraded, getattr(recipe, part))) for part in ("inputs", "sources")}
+    return recipe.model_copy(update=steps)
+
+
+def stored_input(stored: Mapping[str, Any], step: InputRecipe) -> dict[str, Any]:
+    """Format 1 has no cycles. Before format 3, only the recipe tells how an input was read."""
+    return {"cycles": (), "date_format": step.date_format, "meaning": step.meaning, **stored}
 
 
 def stored_arrays(stage: str, arrays: Arrays) -> Arrays:

@@ -109,7 +109,11 @@ class VarimpApp(Workbench):
             await self.adopt_settings()
             inspector, inspecting = await page_class("inspector"), await imported("varimp_tui.tui.inspecting")
             subject = await in_thread(inspecting.subject_of, session.run, session.opened, session.settings(), label)
-        page = inspector(formula or subject.formula, subject.data, subject.loss) if subject else inspector()
+        page = (
+            inspector(formula or subject.formula, subject.data, subject.loss, subject.recipe)
+            if subject
+            else inspector()
+        )
         self.install_screen(page, f"inspector {id(page)}")
         self._inspection = Inspection(page, subject, basis)
         await self.bring(page)

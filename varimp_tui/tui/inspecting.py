@@ -7,6 +7,7 @@ from varimp_tui.api.result import result_of
 from varimp_tui.core.errors import VarimpError
 from varimp_tui.core.settings.all import Settings, make_settings
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.data.prepare.recipe import Recipe
 from varimp_tui.expression.assessment import loss_of
 from varimp_tui.pipeline.delays import for_formulas
 from varimp_tui.runs.folder import RunFolder
@@ -22,6 +23,8 @@ class Subject:
     data: Dataset
     formula: str = ""
     loss: str = "squared"
+    # Of a run, for its exports.
+    recipe: Recipe | None = None
 
     def seeded_with(self, formula: str) -> Settings:
         methods = [*self.settings.methods, "symbolic"]
@@ -35,9 +38,9 @@ def subject_of(
     if run:
         result = result_of(run)
         loss = loss_of(result.report.symbolic, run.settings().loss)
-        return Subject(
-            run.source, run.settings(), for_formulas(result).stored.data.against_rest(label), result.formula or "", loss
-        )
+        stored = for_formulas(result).stored
+        data = stored.data.against_rest(label)
+        return Subject(run.source, run.settings(), data, result.formula or "", loss, stored.recipe)
     if opened is None:
         return None
     try:

@@ -111,7 +111,7 @@ def test_tables_in_memory():
         }
     )
     table = read_table(frame, ReadingSettings())
-    assert table.kinds == {"0": "number", "on": "category", "size": "ordinal", "day": "date", "mixed": "number"}
+    assert table.kinds == {"0": "number", "on": "number", "size": "ordinal", "day": "date", "mixed": "number"}
     assert [column.null_count() for column in table.frame] == [1, 0, 1, 1, 1]
     assert table.orders == {"size": ("S", "L")}
     assert read_table({"a": np.array([b"x", b"y"])}, ReadingSettings()).frame["a"].to_list() == ["x", "y"]

@@ -16,6 +16,32 @@ def is_time_of_day(date_format: str) -> bool:
     return date_format.startswith(("%H", "%I", "%T", "%R")) and "%y" not in date_format.lower()
 
 
+class DateForm(NamedTuple):
+    """One `--date-format`. Under `%d/%m/%y from 1930`, the years are those of 1930 to 2029."""
+
+    pattern: str
+    first_year: int | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "DateForm":
+        """A zone at its end is left out, as it is from the cells."""
+        match = re.fullmatch(r"(.*?)(?: ?%[#:]*[zZ]|(?<=[SMf]) ?(?:Z|UTC))?(?: from ([0-9]{4}))?", text, re.DOTALL)
+        assert match
+        return cls(match[1], int(match[2]) if match[2] else None)
+
+    @property
+    def shorter(self) -> list[str]:
+        """Without the seconds, and without the time: programs leave out those that are zero."""
+        forms = (
+            re.sub(r":%S(%\.f)?", "", self.pattern),
+            re.sub(r"(?<=[a-zA-Z])(T|,? )%[HI]:%M(?!.*%[Yy]).*", "", self.pattern),
+        )
+        return [form for form in forms if form != self.pattern]
+
+    def __str__(self) -> str:
+        return self.pattern + f" from {self.first_year}" * (self.first_year is not None)
+
+
 class KindRule(NamedTuple):
     """One `--kind`: `size=ordinal:small,medium,large`."""
 

@@ -17,7 +17,8 @@ from varimp_tui.core.delay import Delay
 from varimp_tui.core.errors import FormulaError, UsageError, did_you_mean
 from varimp_tui.core.settings.data import ColumnRule, PreparingSettings
 from varimp_tui.core.text import count, visible
-from varimp_tui.data.infer.dates import date_numbers, days_of, find_format
+from varimp_tui.data.infer.dates import dates_in, days_of, format_in
+from varimp_tui.data.infer.meanings import BOOLEANS, as_booleans, as_durations
 from varimp_tui.data.infer.timeline import find_timeline, lags_of
 from varimp_tui.data.names import find_columns, nearly, quoted, quoted_list
 from varimp_tui.data.remarks import Remark
@@ -154,9 +155,9 @@ class _Evaluation:
             return table.numbers(value.name)
         labels = table.labels(value.name)
         if table.kinds[value.name] == "date":
-            return date_numbers(labels, find_format(value.name, labels, table.settings.date_format))
-        if labels.str.to_lowercase().drop_nulls().is_in(["true", "false"]).all():
-            return (labels.str.to_lowercase() == "true").cast(pl.Float64).to_numpy()
+            return dates_in(table, value.name)
+        if (truths := as_booleans(labels)).count() == labels.count():
+            return truths.to_numpy()
         example = f"{name_text(value.name)} == {quoted(labels.drop_nulls()[0])}"
         raise FormulaError(f"{quoted(value.name)} holds labels. Compare it with one, as in {example}.")
 
@@ -181,12 +182,26 @@ class _Evaluation:
         a, b = self._numbers(left), self._numbers(right)
         return np.where(np.isnan(a) | np.isnan(b), np.nan, _COMPARE[symbol](a, b))
 
+    def _number_of(self, name: str, label: str) -> float | None:
+        """What a Boolean or a duration in quotes is, beside a column of numbers."""
+        table, cell = self._table, pl.Series([label.strip()])
+        if not table.column(name).dtype.is_numeric():
+            return None
+        if label.lower() in BOOLEANS and table.labels(name).str.to_lowercase().is_in(["0", "1", *BOOLEANS]).all():
+            return as_booleans(cell).item()
+        is_duration = ":" in label or table.meaning(name).holds == "durations"
+        return as_durations(cell, table.meaning(name)).item() if is_duration else None
+
     def _with_label(self, symbol: str, name: str, label: str) -> Array:
         table = self._table
         if not label and symbol in ("==", "!="):
             return _COMPARE[symbol](table.missing(name), True).astype(np.float64)
         if table.kinds[name] == "date":
-            return self._compared(symbol, Variable(name), Constant(days_of(label)))
+            form = format_in(table, name) if self._holds_labels(Variable(name)) else None
+            return self._compared(symbol, Variable(name), Constant(days_of(label, form)))
+        if (number := self._number_of(name, label)) is not None:
+            same = self._compared(symbol, Variable(name), Constant(number))
+            return np.nan_to_num(same, nan=symbol == "!=") if label.lower() in BOOLEANS else same
         if name not in table.orders and symbol not in ("==", "!="):
             raise FormulaError(f"{quoted(name)} has no order of labels. Give it one with --kind, or use == or !=.")
         labels = table.labels(name)

@@ -1,7 +1,7 @@
 """Cells as numbers, in whichever notation a column is written."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -22,6 +22,9 @@ class Numbers:
     styles: list[str] = field(default_factory=list)
     # Whether K, M and the like were multiplied out.
     is_scaled: bool = False
+    unit: str = ""
+    # Whether commas are, or would be, decimal marks.
+    has_decimal_commas: bool = False
 
 
 def read_numbers(text: pl.Series, name: str, usual: str | None, forced: str | None, scaled: bool | None) -> Numbers:
@@ -30,11 +33,11 @@ def read_numbers(text: pl.Series, name: str, usual: str | None, forced: str | No
     Letters such as K and M are multiplied out if the column is `scaled` or, where that is not known, if it seems so.
     """
     if text.str.contains("^[0-9]+$").all():
-        return Numbers(text.cast(pl.Float64))
+        return Numbers(text.cast(pl.Float64), has_decimal_commas=(forced or usual) == "comma")
     if scaled is not False and ((factors := scales_of(text, bool(scaled))) > 1).any():
         read = _read_plain(without_scales(text), name, usual, forced)
         if scaled or has_scales(text, read.values, factors):
-            return Numbers(read.values * factors, [*read.styles, _SCALED], is_scaled=True)
+            return replace(read, values=read.values * factors, styles=[*read.styles, _SCALED], is_scaled=True)
     return _read_plain(text, name, usual, forced)
 
 
@@ -61,7 +64,9 @@ def _read_plain(text: pl.Series, name: str, usual: str | None, forced: str | Non
         "Read a dash beside a currency as 0 in {}.": text.filter(values == 0).str.contains(r"^\D*$").any(),
         f"In {{}}, read the number as written beside {quoted(unit)}.": bool(unit),
     }
-    return Numbers(values, [style for style, found in seen.items() if found])
+    return Numbers(
+        values, [style for style, found in seen.items() if found], unit=unit, has_decimal_commas=mark == "comma"
+    )
 
 
 def _unit(parts: pl.DataFrame) -> tuple[str, pl.Series]:

@@ -8,7 +8,6 @@ from varimp_tui.core.errors import DataError
 from varimp_tui.core.settings.data import ColumnRule, KindRule, ReadingSettings
 from varimp_tui.core.text import count
 from varimp_tui.data.infer.columns import ColumnReader
-from varimp_tui.data.infer.dates import looks_like_dates
 from varimp_tui.data.infer.derived import with_derived
 from varimp_tui.data.infer.kinds import guess_kind, ordinal_order
 from varimp_tui.data.infer.missing_codes import blanked, code_remarks, missing_codes
@@ -63,7 +62,9 @@ def read_table(source: Any, settings: ReadingSettings) -> Table:
         settings=settings,
         weights=cells.weights,
         separator=cells.separator,
-        scaled=frozenset(reader.scaled),
+        encoding=cells.encoding,
+        meanings=reader.meanings,
+        booleans=reader.booleans,
         has_decimal_commas=cells.decimal == "comma",
         missing_codes=codes,
         padded=reader.padded,
@@ -82,17 +83,16 @@ def _drop_empty_rows(cells: Cells) -> None:
 
 def _ruled(reader: ColumnReader, name: str, rule: KindRule) -> pl.Series:
     """A column whose kind is given. Dates that are to be numbers stay text until they are prepared."""
-    column = reader.cells.columns[name]
     if rule.kind == "date":
-        return reader.labels(name)
+        return reader.dates(name)
     if rule.kind == "number":
-        is_date = column.dtype == pl.String and looks_like_dates(column.drop_nulls(), reader.settings.date_format)
-        return reader.labels(name) if is_date else reader.numbers(name)
+        return reader.dates(name) if reader.holds_dates(name) else reader.numbers(name)
     if rule.kind == "ordinal":
         return reader.labels(name, keep=rule.order) if rule.order else reader.typed(name)
     if name in reader.cells.literal:
         return reader.labels(name, keep=MISSING_LABELS)
     # Saying that words are a category is the way to keep "NA" or "null" as one of them.
-    labels = column.cast(pl.String).drop_nulls()
+    column = reader.cells.columns[name]
+    labels = column.drop_nulls() if column.dtype == pl.String else pl.Series(dtype=pl.String)
     of_words = labels.filter(~labels.is_in(MISSING_LABELS)).cast(pl.Float64, strict=False).has_nulls()
     return reader.labels(name, keep=MISSING_LABELS if of_words and name not in reader.cells.declared else ())

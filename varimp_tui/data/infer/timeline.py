@@ -13,7 +13,7 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import DataError, UsageError
 from varimp_tui.core.settings.data import is_time_of_day
 from varimp_tui.data.clock import pace_of
-from varimp_tui.data.infer.dates import date_numbers, find_format
+from varimp_tui.data.infer.dates import dates_in, format_in
 from varimp_tui.data.infer.kinds import is_named_like_a_unit
 from varimp_tui.data.lags import Lags
 from varimp_tui.data.names import find_column, quoted
@@ -123,7 +123,7 @@ def _format(table: Table, name: str) -> str | None:
     if table.kinds[name] != "date":
         return None
     try:
-        return find_format(name, table.labels(name), table.settings.date_format)
+        return format_in(table, name)
     except DataError:
         if table.is_numeric(name):
             return None
@@ -136,7 +136,7 @@ def _times(table: Table, formats: dict[str, str | None]) -> Array:
     def numbers(name: str) -> Array:
         if not (form := formats[name]):
             return np.array(table.numbers(name))
-        return date_numbers(labels := table.labels(name), find_format(name, labels, form))
+        return dates_in(table, name, form)
 
     first, *hours = map(numbers, formats)
     return first + sum(hours) / 24

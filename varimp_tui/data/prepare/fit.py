@@ -9,9 +9,10 @@ from varimp_tui.core.calendar import cycles_in
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.settings.data import ReadingSettings, is_time_of_day
 from varimp_tui.data.dataset import relative_weights
-from varimp_tui.data.infer.dates import find_format, looks_like_dates
+from varimp_tui.data.infer.dates import format_in, looks_like_dates
 from varimp_tui.data.infer.derived import columns_in
 from varimp_tui.data.infer.missing_codes import codes_beyond
+from varimp_tui.data.meaning import Meaning
 from varimp_tui.data.names import kind_rules
 from varimp_tui.data.prepare.imputers import fit_imputers, sampled_rows
 from varimp_tui.data.prepare.recipe import BLANK, InputRecipe, Recipe
@@ -37,7 +38,7 @@ def fit_recipe(table: Table, chosen: Selection, settings: Settings) -> Recipe:
         weights=chosen.weighted_by,
         where=settings.where,
         separator=table.separator,
-        scaled=tuple(sorted(table.scaled)),
+        encoding=table.encoding,
         has_decimal_commas=table.has_decimal_commas,
         sources=tuple(_reading(table, name) for name in _sources(table, settings.where, chosen)),
     )
@@ -76,15 +77,29 @@ def coding_of(table: Table, name: str, training: Array, keeps_gaps: bool) -> Inp
     kind = table.kinds[name]
     if table.is_numeric(name) and name not in table.wanted_dates:
         return InputRecipe(
-            name=name, kind="ordinal" if kind == "ordinal" else "number", levels=table.orders.get(name, ())
+            name=name,
+            kind="ordinal" if kind == "ordinal" else "number",
+            levels=table.orders.get(name, ()),
+            meaning=_meaning(table, name),
         )
     labels = table.labels(name)
     if _holds_dates(table, name):
-        return InputRecipe(name=name, date_format=find_format(name, labels, table.settings.date_format))
+        return InputRecipe(name=name, date_format=format_in(table, name))
     levels = levels_of(used := labels.filter(training))
     if has_blank := keeps_gaps and bool(levels) and used.has_nulls():
         levels = (*(level for level in levels if level != BLANK), BLANK)
-    return InputRecipe(name=name, kind="category" if levels else "number", levels=levels, has_blank=has_blank)
+    return InputRecipe(
+        name=name,
+        kind="category" if levels else "number",
+        levels=levels,
+        has_blank=has_blank,
+        meaning=table.meaning(name),
+    )
+
+
+def _meaning(table: Table, name: str) -> Meaning:
+    """A column of plain numbers had the decimal mark of its file."""
+    return table.meanings.get(name) or Meaning(has_decimal_commas=table.has_decimal_commas)
 
 
 def _learn_codes(steps: list[InputRecipe], table: Table, target: str) -> None:
@@ -116,9 +131,9 @@ def _reading(table: Table, name: str) -> InputRecipe:
     if name in table.orders:
         return InputRecipe(name=name, kind="ordinal", levels=table.orders[name])
     if table.column(name).dtype.is_numeric():
-        return InputRecipe(name=name)
+        return InputRecipe(name=name, meaning=_meaning(table, name))
     if _holds_dates(table, name):
-        return InputRecipe(name=name, date_format=find_format(name, table.labels(name), table.settings.date_format))
+        return InputRecipe(name=name, date_format=format_in(table, name))
     return InputRecipe(name=name, kind="category")
 
 

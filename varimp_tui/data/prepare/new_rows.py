@@ -21,9 +21,10 @@ from varimp_tui.data.infer.missing_codes import blanked, code_remarks
 from varimp_tui.data.infer.timeline import lags_of
 from varimp_tui.data.names import nearly, quoted, quoted_list
 from varimp_tui.data.prepare.logs import with_delays
-from varimp_tui.data.prepare.recipe import InputRecipe, Recipe
+from varimp_tui.data.prepare.recipe import BLANK, InputRecipe, Recipe
 from varimp_tui.data.prepare.transform import transform
 from varimp_tui.data.read.cells import Cells
+from varimp_tui.data.read.notation import is_number
 from varimp_tui.data.read.source import naming, read_cells, source_name
 from varimp_tui.data.remarks import Remark, worded
 from varimp_tui.data.table import Table
@@ -162,32 +163,33 @@ def _typed_table(reader: ColumnReader, recipe: Recipe, names: set[str], source: 
     given, derived = reader.cells.columns, recipe.derived
     made = [name for name in derived if not _lacking(recipe, name, given.keys() - {name})]
     steps = [*recipe.sources, *(step for step in recipe.inputs if step.name in names)]
-    columns = {
-        step.name: _typed(reader, step, recipe) for step in steps if step.name in given and step.name not in made
-    }
+    by_name = {step.name: step for step in steps}
+    columns = {name: _typed(reader, step) for name, step in by_name.items() if name in given and name not in made}
     if recipe.impute_by in given and recipe.impute_by not in (*columns, *made):
         columns[recipe.impute_by] = reader.labels(recipe.impute_by, keep=recipe.groups)
     columns |= {name: reader.typed(name) for name in derived if name in given and name not in (*columns, *made)}
     remarks: list[Remark] = []
-    for step in {step.name: step for step in steps if step.name in columns}.values():
+    for step in (step for step in by_name.values() if step.name in columns):
         if (column := columns[step.name]).dtype.is_numeric():
             remarks += code_remarks(step.name, column, step.missing_codes)
             columns[step.name] = blanked(column, step.missing_codes)
     frame = pl.DataFrame([column.alias(name) for name, column in columns.items()])
     dates = {step.name: step.date_format for step in recipe.sources if step.date_format}
-    form = reader.settings.date_format or next(iter(dates.values()), None)
     table = Table(
         source,
         frame,
         {name: "date" if name in dates else "" for name in columns},
         remarks,
         orders={step.name: step.levels for step in recipe.sources if step.levels},
-        settings=reader.settings.model_copy(update={"date_format": form}),
+        settings=reader.settings,
+        meanings=reader.meanings,
+        booleans=reader.booleans,
+        date_formats=dates,
     )
     if recipe.lag_history and made:
         table = replace(table, lags=lags_of(table, recipe.lag_history.timeline, recipe.lag_history))
     rules = [rule for name, rule in zip(derived, recipe.reading.get("column", ()), strict=True) if name in made]
-    return replace(with_derived(table, rules, {}, strict=False), settings=reader.settings)
+    return with_derived(table, rules, {}, strict=False)
 
 
 def _lacking(recipe: Recipe, name: str, columns: Collection[str]) -> list[str]:
@@ -210,11 +212,11 @@ def _name_columns(cells: Cells, recipe: Recipe) -> None:
                 f"it has no header and {count(len(cells.columns), 'column')}, but the run's table had "
                 f"{len(recipe.positions)}. Give them all, with or without the target, or add a header."
             )
-        cells.columns = dict(zip(names, cells.columns.values(), strict=True))
+        cells.rename(dict(zip(cells.columns, names, strict=True)))
     spare = _spare(cells, recipe)
-    for name in [*(step.name for step in (*recipe.inputs, *recipe.sources)), *filter(None, [recipe.impute_by])]:
-        if spare and name not in cells.columns and len(found := nearly(name, spare)) == 1:
-            cells.columns[name] = cells.columns[found[0]]
+    wanted = [*(step.name for step in (*recipe.inputs, *recipe.sources)), *filter(None, [recipe.impute_by])]
+    absent = (name for name in wanted if spare and name not in cells.columns)
+    cells.rename({found[0]: name for name in absent if len(found := nearly(name, spare)) == 1})
 
 
 def _spare(cells: Cells, recipe: Recipe) -> list[str]:
@@ -234,9 +236,17 @@ def _check_columns(cells: Cells, recipe: Recipe, needed: Iterable[str]) -> None:
         )
 
 
-def _typed(reader: ColumnReader, step: InputRecipe, recipe: Recipe) -> pl.Series:
+def _typed(reader: ColumnReader, step: InputRecipe) -> pl.Series:
     """A column is of the kind that it was in the run, whatever it looks like here."""
-    is_text = step.levels or step.date_format or step.kind == "category"
-    return (
-        reader.labels(step.name, keep=step.levels) if is_text else reader.numbers(step.name, step.name in recipe.scaled)
-    )
+    if step.date_format:
+        return reader.dates(step.name, step.meaning, step.date_format)
+    if not (step.levels or step.kind == "category"):
+        return reader.numbers(step.name, step.meaning)
+    if step.meaning.holds == "durations" or (step.levels and step.name in reader.cells.codes and _are_codes(step)):
+        return reader.numbers(step.name, step.meaning)
+    return reader.labels(step.name, step.levels, step.meaning)
+
+
+def _are_codes(step: InputRecipe) -> bool:
+    """Whether the run knew a column by its numbers, and not by the labels that a file gives them."""
+    return all(is_number(level) for level in step.levels if level != BLANK)

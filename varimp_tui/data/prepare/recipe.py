@@ -10,6 +10,7 @@ from varimp_tui.core.delay import AT_ONCE, Delay
 from varimp_tui.core.results.base import Record
 from varimp_tui.core.settings.data import ColumnRule
 from varimp_tui.data.dataset import Dataset, Input
+from varimp_tui.data.meaning import PLAIN, Meaning
 from varimp_tui.data.timeline import History
 
 # The level of a category's empty cells, where gaps are kept.
@@ -54,9 +55,18 @@ class InputRecipe(Record):
     # The numbers that stand for a missing cell.
     missing_codes: tuple[float, ...] = ()
     delay: Delay = AT_ONCE
+    meaning: Meaning = PLAIN
 
     def as_input(self) -> Input:
-        return Input(self.name, self.kind, self.levels, self.cycles, self.delay)
+        return Input(
+            self.name,
+            self.kind,
+            self.levels,
+            self.cycles,
+            self.delay,
+            date_format=self.date_format,
+            meaning=self.meaning,
+        )
 
 
 class Recipe(Record):
@@ -78,11 +88,10 @@ class Recipe(Record):
     where: tuple[str, ...] = ()
     # How to read each column that a condition, a derived column or a timeline uses. Derived columns are in `reading`.
     sources: tuple[InputRecipe, ...] = ()
-    # The columns in which K and M were multiplied out.
-    scaled: tuple[str, ...] = ()
     # As the run's file was found to be written, whether or not the user said so.
     has_decimal_commas: bool = False
     separator: str | None = None
+    encoding: str | None = None
     # Of a log: its time, and what the inputs' delays need of its last rows. The same for `lag` in derived columns.
     history: History | None = None
     lag_history: History | None = None

@@ -76,8 +76,10 @@ def find_target(table: Table, settings: Settings, rows: Array | slice = slice(No
 
 
 def _is_yes_or_no(table: Table, name: str, rows: Array | slice, settings: Settings) -> bool:
-    """Only 0 and 1, or 1 and 2, and enough of each to learn from. Any other two numbers may be amounts."""
+    """Booleans; or only 0 and 1, or 1 and 2, and enough of each to learn from. Any other two numbers may be amounts."""
     column = table.column(name)
+    if name in table.booleans and settings.task == "auto":
+        return name not in kind_rules(settings, table.kinds)
     if settings.task != "auto" or table.kinds[name] != "number" or not column.dtype.is_numeric():
         return False
     if (column.min(), column.max()) not in ((0, 1), (1, 2)) or column.drop_nulls().n_unique() > 2:
@@ -129,7 +131,7 @@ def target_notes(table: Table, target: Target, rows: Array, positive: int, setti
     name, values = quoted(target.name), target.values[rows]
     if len(target.classes) == 2:
         more = " Its blanks are taken as a class." * (table.kinds[target.name] == "flag")
-        if settings.task == "auto" and table.is_numeric(target.name):
+        if settings.task == "auto" and table.is_numeric(target.name) and target.name not in table.booleans:
             more = " To fit it as a quantity, pass --task regression."
         yield f"{name} has two classes, and formulas speak of {quoted(target.classes[positive])} (--positive).{more}"
     if target.classes and settings.loss != "auto" and settings.preset != "thesis":

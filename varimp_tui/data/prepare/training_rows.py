@@ -1,7 +1,10 @@
 """From a table to the dataset that the engines take (§6.1). Everything is learned from the training rows alone."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
+from varimp_tui.core.errors import FormulaError
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.data.infer.table import read_table
 from varimp_tui.data.prepare.delays import Found
@@ -12,6 +15,8 @@ from varimp_tui.data.prepare.recipe import Prepared
 from varimp_tui.data.prepare.second_look import second_look
 from varimp_tui.data.prepare.selection import Selection, select
 from varimp_tui.data.table import Table
+from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.tree import Level, subtrees
 
 
 def load(source: Any, settings: Settings) -> Prepared:
@@ -25,6 +30,7 @@ def kept(table: Table, settings: Settings) -> tuple[int, int]:
 
 
 def prepare(table: Table, settings: Settings) -> Prepared:
+    table = table.with_kinds(dict.fromkeys(_tested_booleans(table, settings.formula), "category"))
     typed = typed_delays(table, settings.formula)
     if any(map(any, typed.values())) and settings.ordered is None:
         settings = settings.model_copy(update={"ordered": True})
@@ -44,6 +50,14 @@ def prepare(table: Table, settings: Settings) -> Prepared:
         draft.redo(looked)
         glance = Glance(draft.data)
     return draft.finished(table, glance, doubts)
+
+
+def _tested_booleans(table: Table, formulas: Iterable[str]) -> Iterator[str]:
+    """Those that a formula takes for labels, as in `(on == "true")`. One that does not parse is refused later."""
+    for text in formulas if table.booleans else ():
+        with suppress(FormulaError):
+            tested = (node.name for node in subtrees(parse(text, table.kinds)) if isinstance(node, Level))
+            yield from (name for name in tested if name in table.booleans and table.kinds[name] == "number")
 
 
 def _select_varying(table: Table, settings: Settings, may_be_log: bool = True) -> Selection:

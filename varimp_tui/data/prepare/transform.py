@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -10,7 +11,8 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.data.infer.dates import date_numbers, find_format
+from varimp_tui.data.infer.dates import dates_in
+from varimp_tui.data.infer.meanings import BOOLEANS
 from varimp_tui.data.names import folded
 from varimp_tui.data.prepare.imputers import imputed
 from varimp_tui.data.prepare.recipe import BLANK, InputRecipe, Predictor, Recipe
@@ -68,8 +70,7 @@ def coded(step: InputRecipe, table: Table) -> tuple[Array, list[str]]:
         labels = table.labels(step.name)
         return _matched(labels.fill_null(BLANK) if step.has_blank else labels, step.levels)
     if step.date_format:
-        dates = table.labels(step.name)
-        return date_numbers(dates, find_format(step.name, dates, table.settings.date_format or step.date_format)), []
+        return dates_in(table, step.name, step.date_format), []
     return table.numbers(step.name), []
 
 
@@ -89,7 +90,7 @@ def for_each_input(work: Callable[[int], None], shape: tuple[int, ...]) -> None:
 
 
 def _matched(labels: pl.Series, levels: tuple[str, ...]) -> tuple[Array, list[str]]:
-    """Each label's position among the levels, be it written `TRUE` for `true` or `1.0` for `01`; and the unseen."""
+    """Each label's position among the levels, be it written `1` for `true` or `1.0` for `01`; and the unseen."""
     written = levels_of(labels)
     exact = {level: at for at, level in enumerate(levels)}
     loose: dict[str | float, int | None] = {}
@@ -102,6 +103,10 @@ def _matched(labels: pl.Series, levels: tuple[str, ...]) -> tuple[Array, list[st
 
 
 def _gist(label: str) -> str | float:
+    if label.lower() in BOOLEANS:
+        return float(BOOLEANS.index(label.lower()))
+    if moment := re.fullmatch(r"(\d{4}-\d\d-\d\d)[ T]([\d:.]+?)(?:\.0+)?(?:Z|[-+]\d\d:?\d\d)?", label):
+        return f"{moment[1]} {moment[2]}".removesuffix(" 00:00:00")
     try:
         return float(label.replace(",", ".")) if len(label) < 16 else folded(label)
     except ValueError:

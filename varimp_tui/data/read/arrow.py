@@ -17,7 +17,7 @@ from varimp_tui.core.text import first_line, visible
 from varimp_tui.data.names import quoted, quoted_list
 from varimp_tui.data.read.cells import Cells
 from varimp_tui.data.read.file import OpenFile
-from varimp_tui.data.read.frames import from_columns
+from varimp_tui.data.read.frames import from_columns, in_zone
 from varimp_tui.data.read.limits import Allowance
 from varimp_tui.data.table import as_labels
 
@@ -116,9 +116,12 @@ def _series(field: Any, values: Any) -> pl.Series:
     if pa.types.is_decimal(kind) and (kind.scale or kind.precision > 38):
         return _plain(values.cast(pa.string())).cast(pl.Float64)
     if pa.types.is_timestamp(kind) and kind.tz:
-        # As the clock on the wall showed, which is what hours and weekdays mean.
-        return _plain(pc.local_timestamp(values))
-    return _plain(values.cast(pa.float32()) if pa.types.is_float16(kind) else values)
+        try:
+            return in_zone(_plain(values.cast(pa.timestamp(kind.unit))), kind.tz)
+        except pl.exceptions.PolarsError:
+            # Polars has no zone such as +05:30. As text, each cell has its offset.
+            return _plain(values.cast(pa.string()))
+    return _plain(values)
 
 
 def _plain(values: Any) -> pl.Series:

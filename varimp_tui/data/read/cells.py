@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from unicodedata import normalize
 
@@ -17,8 +17,9 @@ from varimp_tui.data.remarks import Remark
 
 @dataclass
 class Cells:
-    """A column holds numbers, or text that may yet be numbers. Columns stay apart and unnamed while they are
-    worked on, since Polars takes a name such as `^a$` for a pattern.
+    """A column has the type that its source gives it: what that means is not the reader's to say. Text is trimmed.
+
+    Columns stay apart and unnamed while they are worked on, since Polars takes a name such as `^a$` for a pattern.
     """
 
     columns: dict[str, pl.Series]
@@ -32,6 +33,7 @@ class Cells:
     continued: frozenset[int] = frozenset()
     # Of a text file.
     separator: str | None = None
+    encoding: str | None = None
     # The columns that the source itself calls categories, each with its order if it has one.
     declared: dict[str, tuple[str, ...]] = field(default_factory=dict)
     # The categories whose labels are to be taken exactly as they are, and the columns that the source calls no inputs.
@@ -43,6 +45,12 @@ class Cells:
     spellings: dict[str, None] = field(default_factory=dict)
     # What tells of a column's cells, as `notes` may not.
     remarks: list[Remark] = field(default_factory=list)
+    # The numbers that the source keeps behind a column's labels or months.
+    codes: dict[str, pl.Series] = field(default_factory=dict)
+    # The seconds in the unit that the source counts a column's durations in, where that is not 1.
+    counted_in: dict[str, float] = field(default_factory=dict)
+    # The columns of numbers that the source shows as percentages.
+    percentages: set[str] = field(default_factory=set)
 
     @property
     def rows(self) -> int:
@@ -52,7 +60,14 @@ class Cells:
         """Keep only the rows of this mask."""
         mask = pl.Series(rows)
         self.columns = {name: column.filter(mask) for name, column in self.columns.items()}
+        self.codes = {name: column.filter(mask) for name, column in self.codes.items()}
         self.lines = None if self.lines is None else self.lines[rows]
+
+    def rename(self, names: Mapping[str, str]) -> None:
+        self.columns = {names.get(name, name): column for name, column in self.columns.items()}
+        self.codes = {names.get(name, name): column for name, column in self.codes.items()}
+        self.counted_in = {names.get(name, name): unit for name, unit in self.counted_in.items()}
+        self.percentages = {names.get(name, name) for name in self.percentages}
 
     def empty_rows(self) -> Array:
         empty = np.ones(self.rows, dtype=bool)

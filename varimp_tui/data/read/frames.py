@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,8 @@ def _in_one_object(content: bytes) -> dict[str, Any] | None:
         document = json.loads(content)
     except (ValueError, RecursionError):
         return None
-    columns = {name: list(part.values()) if isinstance(part, dict) else part for name, part in document.items()}
+    rows = list({row: None for part in document.values() if isinstance(part, dict) for row in part})
+    columns = {name: [*map(part.get, rows)] if isinstance(part, dict) else part for name, part in document.items()}
     lists = [cells for cells in columns.values() if isinstance(cells, list)]
     if any(isinstance(cell, list | dict) for cells in lists for cell in cells):
         keys = quoted_list(document)
@@ -82,7 +84,7 @@ def from_columns(columns: list[tuple[str, pl.Series]]) -> Cells:
             continue
         if isinstance(column.dtype, pl.Enum | pl.Categorical):
             cells.declared[name] = tuple(column.dtype.categories) if isinstance(column.dtype, pl.Enum) else ()
-        cells.columns[name] = _number_or_text(column.alias(""))
+        cells.columns[name] = (trimmed(column) if column.dtype == pl.String else column).alias("")
     if unreadable and not cells.columns:
         raise DataError("its cells hold lists or bytes. Each must hold one number or label.")
     if unreadable:
@@ -118,6 +120,12 @@ def series_of(name: str, values: Any) -> pl.Series:
     """Any column as a series. Polars's own way from pandas refuses a column of mixed cells."""
     if isinstance(values, pl.Series):
         return values
+    if zone := getattr(getattr(values, "dtype", None), "tz", None):
+        # A zone that Polars does not know goes on as text, with its offset.
+        with suppress(pl.exceptions.PolarsError):
+            return in_zone(pl.Series(np.asarray(values, dtype="datetime64[us]")), str(zone))
+    if str(getattr(values, "dtype", "")).startswith(("period[M]", "period[Q-DEC]", "period[Y-DEC]", "period[D]")):
+        values = getattr(values, "dt", values).start_time
     try:
         array = np.asarray(values)
     except ValueError:
@@ -128,17 +136,31 @@ def series_of(name: str, values: Any) -> pl.Series:
         raise DataError(f"{quoted(name)} must be one column of real numbers or labels.")
     gaps = np.asarray(values.isna()) if hasattr(values, "isna") else np.ma.getmaskarray(values)
     categories = getattr(values, "cat", None)
+    if array.dtype.kind == "b" and categories is None and not gaps.any():
+        # In Python's spelling, which the classes of a target keep.
+        return pl.Series(["False", "True"]).gather(array.astype(np.uint8))
     if array.dtype.kind in "fiumM" and categories is None:
-        wide: Any = {"f": np.float64, "M": "datetime64[us]", "m": "timedelta64[us]"}.get(array.dtype.kind, array.dtype)
-        series = pl.Series(array.astype(wide, copy=False))
-        return series.set(pl.Series(gaps), None) if gaps.any() and array.dtype.kind in "fiu" else series
+        usual: Any = {"M": "datetime64[us]", "m": "timedelta64[us]"}.get(
+            array.dtype.kind, array.dtype.newbyteorder("=")
+        )
+        series = pl.Series(array.astype(np.float64 if array.dtype.itemsize > 8 else usual, copy=False))
+        return series.scatter(np.flatnonzero(gaps), None) if gaps.any() else series
+    if categories is not None:
+        return _categories(categories)
     cells = values.tolist() if hasattr(values, "tolist") else list(values)
-    text = pl.Series(
-        [None if gap or cell is None else str(cell) for cell, gap in zip(cells, gaps, strict=True)], dtype=pl.String
-    )
-    if categories is None:
-        return text
-    return text.cast(pl.Enum([str(level) for level in categories.categories]) if categories.ordered else pl.Categorical)
+    text = [None if gap or cell is None else str(cell) for cell, gap in zip(cells, gaps, strict=True)]
+    return pl.Series(text, dtype=pl.String)
+
+
+def _categories(categories: Any) -> pl.Series:
+    levels, codes = pl.Series([*map(str, categories.categories)], dtype=pl.String), np.asarray(categories.codes)
+    labels = levels.gather(pl.Series(codes).replace(-1, None))
+    return labels.cast(pl.Enum(levels) if categories.ordered else pl.Categorical)
+
+
+def in_zone(moments: pl.Series, zone: str) -> pl.Series:
+    """Of those that are given in UTC."""
+    return moments.dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
 
 
 def _flattened(columns: list[tuple[str, pl.Series]]) -> Iterator[tuple[str, pl.Series]]:
@@ -147,11 +169,3 @@ def _flattened(columns: list[tuple[str, pl.Series]]) -> Iterator[tuple[str, pl.S
             yield from _flattened([(f"{name}.{part.name}", part) for part in column.struct.unnest()])
         else:
             yield name, column
-
-
-def _number_or_text(column: pl.Series) -> pl.Series:
-    if isinstance(column.dtype, pl.Duration):
-        return column.dt.total_seconds(fractional=True)
-    if column.dtype.is_integer() and column.count() and np.abs(column.cast(pl.Float64).drop_nulls()).max() >= 2**53:
-        return column
-    return column.cast(pl.Float64) if column.dtype.is_numeric() else trimmed(column.cast(pl.String))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from varimp_tui.core.errors import DataError
 from varimp_tui.core.settings.data import ReadingSettings
@@ -321,14 +322,14 @@ def _footer_length(cells: Cells, filled: np.ndarray, ragged: Collection[int]) ->
     """How many of the last filled rows are totals or remarks."""
     assert cells.lines is not None
     columns = list(cells.columns.values())
-    if not any(column.dtype.is_numeric() or column.head(20).str.contains(r"\d").any() for column in columns):
+    if not any(column.dtype != pl.String or column.head(20).str.contains(r"\d").any() for column in columns):
         return 0
     length = 0
     for above in range(1, min(_LONGEST_FOOTER, len(filled) - 1) + 1):
         row = filled[-above]
         written = [(cell, at) for at, cell in enumerate(_text_row(cells, row)) if cell]
         label, at = written[0]
-        if _SUMMARY.fullmatch(label) and len(filled) > 3 and (columns[at] == label).sum() == 1:
+        if _SUMMARY.fullmatch(label) and len(filled) > 3 and (columns[at].cast(pl.String) == label).sum() == 1:
             length = above
             continue
         has_numbers = any(is_number(cell) for cell, _ in written)

@@ -21,6 +21,7 @@ from varimp_tui.core.settings.choices import MEANINGS
 from varimp_tui.core.settings.shapes import choices_of
 from varimp_tui.core.text import count
 from varimp_tui.data.dataset import Dataset, Input
+from varimp_tui.data.prepare.recipe import Recipe
 from varimp_tui.expression.algebra import SECONDS, simplify_deeply
 from varimp_tui.expression.behaviour import fit_of
 from varimp_tui.expression.calculus import derive, eliminate
@@ -102,9 +103,11 @@ class InspectorScreen(Page):
             super().__init__()
             self.formula = formula
 
-    def __init__(self, formula: str = "", data: Dataset | None = None, loss: str = "squared") -> None:
+    def __init__(
+        self, formula: str = "", data: Dataset | None = None, loss: str = "squared", recipe: Recipe | None = None
+    ) -> None:
         super().__init__()
-        self._data = data
+        self._data, self._recipe = data, recipe
         self._loss = loss
         self._label = data.classes[1] if data and data.classes else None
         self._steps: list[Step] = []
@@ -400,7 +403,7 @@ class InspectorScreen(Page):
         self._in_turn(copy)
 
     def action_export(self) -> None:
-        self._in_turn(lambda: ask_export(self.app, self._tree, self._data.inputs if self._data else ()))
+        self._in_turn(lambda: ask_export(self.app, self._tree, self._data.inputs if self._data else (), self._recipe))
 
     def _show(self) -> None:
         data = self._data

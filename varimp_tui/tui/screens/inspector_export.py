@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from textual.app import App
 
 from varimp_tui.data.dataset import Input
+from varimp_tui.data.prepare.recipe import Recipe
 from varimp_tui.expression.export import export
 from varimp_tui.syntax.tree import Expression
 from varimp_tui.tui.dialogs import Choice, pick
@@ -19,9 +20,9 @@ _OFFERS = (
 )
 
 
-def ask_export(app: App[None], tree: Expression, inputs: Sequence[Input]) -> None:
+def ask_export(app: App[None], tree: Expression, inputs: Sequence[Input], recipe: Recipe | None) -> None:
     def ask_file(index: int) -> None:
         choice, suggestion = _OFFERS[index]
-        ask_to_save(app, "Export to", suggestion, lambda: export(tree, choice.name, inputs))
+        ask_to_save(app, "Export to", suggestion, lambda: export(tree, choice.name, inputs, recipe))
 
     pick(app, "Export the formula as", [choice for choice, _ in _OFFERS], ask_file)

@@ -1,0 +1,136 @@
+"""The one step that gives each type of cell its meaning, whether it comes typed or spelt out as text.
+
+A zoned time is what its own clock showed, a duration is hours, a Boolean is 0 or 1, and a single-precision float is the
+shortest decimal that stands for it.
+"""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from varimp_tui.core.arrays import Array
+from varimp_tui.data.infer.dates import find_format, parsed
+from varimp_tui.data.meaning import DURATION_PARTS, DURATIONS, ZONED, Meaning
+from varimp_tui.data.read.cells import trimmed
+
+BOOLEANS = ("false", "true")
+# Past this, a float no longer tells whole numbers apart.
+_EXACT = 2**53
+_HEAD, _CACHED = 200, 1 << 14
+_ANY_DURATION = re.sub(r"\?P<\w+>", "?:", "|".join(DURATIONS))
+# What no time of day and no plain number has: a sign, a 24th hour, days, seconds' fractions alone, or two units.
+_ONLY_OF_DURATIONS = r"^-.*:|^0*(2[4-9]|[3-9]\d|[1-9]\d\d+):|[dys,] \+?\d+:|^\d+:\d\d[.,]|^-?P.*T\d|[dhmn] ?\d+ ?[hms]"
+# For each exponent of a float32, the least power of ten that makes the step to the next float 1 or more. NaN where a
+# tenth of it is not exact.
+_DIGITS = -np.floor((np.arange(256) - 150) * np.log10(2))
+_SCALES = np.where((_DIGITS >= 1) & (_DIGITS <= 22), 10.0**_DIGITS, np.nan)
+
+
+def numbers_or_text(column: pl.Series, meaning: Meaning, counted_in: float) -> pl.Series:
+    """A column of any type. Dates become ISO 8601. Its source counts durations in so many seconds."""
+    kind = column.dtype
+    if kind == pl.String or kind == pl.Float64:
+        return column
+    if isinstance(kind, pl.Duration):
+        return _in_unit(column.dt.total_seconds(fractional=True), meaning.seconds or counted_in)
+    if isinstance(kind, pl.Datetime):
+        if kind.time_zone:
+            column = (column if meaning.is_local else column.dt.convert_time_zone("UTC")).dt.replace_time_zone(None)
+        return _moments_text(column)
+    if kind in (pl.Float32, pl.Float16) and meaning.is_shortest:
+        return _shortest(column)
+    if kind.is_integer() and column.count() and max(-int(column.min()), int(column.max())) >= _EXACT:  # type: ignore[arg-type]
+        return column
+    if kind.is_numeric() or kind == pl.Boolean:
+        return column.cast(pl.Float64)
+    if kind == pl.Time:
+        return column.dt.to_string("%H:%M:%S%.f")
+    return column.cast(pl.String) if kind == pl.Date else trimmed(column.cast(pl.String))
+
+
+def as_booleans(text: pl.Series) -> pl.Series:
+    """0 or 1, and null for any other cell."""
+    return text.str.to_lowercase().replace_strict(BOOLEANS, (0.0, 1.0), default=None, return_dtype=pl.Float64)
+
+
+def are_booleans(known: pl.Series) -> bool:
+    return known[0].lower() in BOOLEANS and not as_booleans(known).has_nulls()
+
+
+def as_durations(text: pl.Series, meaning: Meaning) -> pl.Series:
+    """In the meaning's unit, and null for any other cell."""
+    seconds = pl.repeat(None, len(text), dtype=pl.Float64, eager=True)
+    for pattern in DURATIONS:
+        if seconds.count() == text.count():
+            break
+        parts = text.str.extract_groups(pattern).struct.unnest()
+        terms = [
+            pl.col(part).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False) * length
+            for part, length in DURATION_PARTS.items()
+            if part in parts.columns
+        ]
+        total = pl.sum_horizontal(terms) * pl.when(pl.col("sign").is_null()).then(1).otherwise(-1)
+        seconds = seconds.fill_null(parts.select(pl.when(pl.coalesce(terms).is_not_null()).then(total)).to_series())
+    return _in_unit(seconds, meaning.seconds or 1.0).alias("")
+
+
+def are_durations(known: pl.Series) -> bool:
+    """As against times of day, and ratios such as 70:30. A few stray words may be among them."""
+    head = known.head(_HEAD)
+    if (
+        not len(head)
+        or head.str.contains(_ANY_DURATION).sum() < 0.9 * len(head)
+        or not known.str.contains(_ONLY_OF_DURATIONS).any()
+    ):
+        return False
+    parts = head.str.extract_groups(r"^([0-9]{1,3}):([0-9]{2})$").struct.unnest().cast(pl.Int64)
+    are_ratios = (parts.sum_horizontal() == 100).all()
+    return not are_ratios and known.filter(known.str.contains(":", literal=True)).str.contains(_ANY_DURATION).all()
+
+
+def on_their_clock(name: str, text: pl.Series, meaning: Meaning, form: str | None) -> pl.Series:
+    """Dates without their zones. `form` is how they are likely to be written."""
+    if not text.str.contains(r"(?i)(:\d\d|T\d{4}).*([-+]\d\d|z|utc|gmt)").any():
+        return text
+    parts = text.str.extract_groups(ZONED).struct.unnest()
+    clocks = parts["clock"].fill_null(text).alias("")
+    if meaning.is_local:
+        return clocks
+    minutes = (parts["h"].cast(pl.Int64) * 60 + parts["m"].cast(pl.Int64).fill_null(0)).fill_null(0)
+    ahead = minutes * (1 - 2 * (parts["sign"] == "-").fill_null(False).cast(pl.Int64)) * 60_000_000
+    return _moments_text(parsed(clocks, find_format(name, clocks, form)) - ahead.cast(pl.Duration("us")))
+
+
+def _in_unit(seconds: pl.Series, unit: float) -> pl.Series:
+    """To the microsecond, which every source keeps, so that all give the very same float."""
+    return pl.Series(np.round(seconds.to_numpy(), 6) / unit, nan_to_null=True)
+
+
+def _moments_text(moments: pl.Series) -> pl.Series:
+    if (moments.dt.time().to_physical() == 0).all():
+        return moments.dt.date().cast(pl.String)
+    return moments.cast(pl.Datetime("us")).cast(pl.String).str.strip_suffix(".000000")
+
+
+def _shortest(column: pl.Series) -> pl.Series:
+    narrow = column.to_numpy()
+    if column.dtype == pl.Float16:
+        distinct, places = np.unique(narrow.astype(np.float16), return_inverse=True)
+        return pl.Series(distinct.astype(str).astype(float)[places], nan_to_null=True)
+    wide = np.empty(len(narrow))
+    for start in range(0, len(narrow), _CACHED):
+        wide[start : start + _CACHED] = _rounded(narrow[start : start + _CACHED])
+    rest = np.flatnonzero((wide.astype(np.float32) != narrow) & np.isfinite(narrow))
+    wide[rest] = column.gather(rest).cast(pl.String).cast(pl.Float64).to_numpy()
+    return pl.Series(wide, nan_to_null=True)
+
+
+def _rounded(narrow: Array) -> Array:
+    """Several times as fast as printing them, which is left for the very large and small.
+
+    Between a float's neighbours lies at most one decimal of the coarser step, and at least one of the finer.
+    """
+    wide, scales = narrow.astype(np.float64), _SCALES[narrow.view(np.uint32) >> 23 & 255]
+    coarse, fine = (np.rint(wide * scale) / scale for scale in (scales / 10, scales))
+    return np.where(coarse.astype(np.float32) == narrow, coarse, np.where(np.isinf(wide) | (wide == 0), wide, fine))
