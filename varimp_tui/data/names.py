@@ -23,6 +23,12 @@ def quoted_list(texts: Collection[str], most: int = 4) -> str:
     return listing([quoted(text) for text in texts], most)
 
 
+def column_letters(position: int) -> str:
+    """What a spreadsheet calls the column at this position from 0."""
+    rest, last = divmod(position, 26)
+    return (column_letters(rest - 1) if rest else "") + chr(ord("A") + last)
+
+
 def nearly(name: str, names: Collection[str]) -> list[str]:
     """The exact name, or else those that differ from it only in case or spacing."""
     if name in names:

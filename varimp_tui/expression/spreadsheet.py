@@ -2,11 +2,11 @@
 
 import re
 from itertools import groupby
-from string import ascii_uppercase
 
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.data import DateForm, is_time_of_day
 from varimp_tui.core.text import visible
+from varimp_tui.data.names import column_letters
 from varimp_tui.expression.columns import CodeColumn, Columns, Exported, Odds, trees_of
 from varimp_tui.syntax.operators import OPERATORS, Binding
 from varimp_tui.syntax.printing import Piece, number_text, signed, spelt_out, written
@@ -20,15 +20,10 @@ _LAST_DAY = 2958465
 _LONGEST_FORMULA, _LONGEST_TEXT, _DEEPEST = 8192, 255, 64
 
 
-def _column_letters(position: int) -> str:
-    rest, last = divmod(position, 26)
-    return (_column_letters(rest - 1) if rest else "") + ascii_uppercase[last]
-
-
 def to_spreadsheet(model: Exported, columns: Columns) -> str:
     """Each formula on a line, and then a line for each cell that they read. Without delays, they are for row 2."""
     row = 2 + max((column.delay.reach for column in columns.values()), default=0)
-    cells = {name: f"{_column_letters(position)}{row}" for position, name in enumerate(columns)}
+    cells = {name: f"{column_letters(position)}{row}" for position, name in enumerate(columns)}
     formulas = [_formula(tree, cells, columns) for tree in trees_of(model)]
     legend = [f"{cells[name]} is {visible(name)}{_remark(column)}" for name, column in columns.items()]
     legend += [f"This is for row {row}. The rows must be one step apart in time, the newest last"] * (row > 2)

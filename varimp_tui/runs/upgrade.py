@@ -71,7 +71,8 @@ def stored_recipe(recipe: Recipe, source: str, notes: Sequence[str], has_lines: 
         return step.model_copy(update={"meaning": meaning, "date_format": form + " from 1970" * ("%y" in form) or None})
 
     steps = {part: tuple(map(upgraded, getattr(recipe, part))) for part in ("inputs", "sources")}
-    return recipe.model_copy(update=steps)
+    # Text that was not Unicode was taken for Windows-1252, and its labels are known in that spelling.
+    return recipe.model_copy(update={**steps, "encoding": recipe.reading.get("encoding", "cp1252")})
 
 
 def stored_input(stored: Mapping[str, Any], step: InputRecipe) -> dict[str, Any]:

@@ -128,10 +128,6 @@ class ColumnReader:
             return labels
         return self._one_spelling(name, labels)
 
-    @property
-    def has_strays(self) -> bool:
-        return any(remark.briefly == _MORE_STRAYS for remark in self._remarks)
-
     def check_one_table(self) -> None:
         """Refuse a new header, or the old one in another order: its rows would pass for more of the same table."""
         lines = self.cells.lines
@@ -176,7 +172,7 @@ class ColumnReader:
             self._took_durations(name, meaning)
         elif column.dtype == pl.Boolean:
             self.meanings[name], self.booleans[name] = Meaning("booleans"), BOOLEANS
-        elif name in self.cells.percentages:
+        elif name in self.cells.percentages and column.dtype.is_numeric():
             self.meanings[name] = Meaning("shares")
         self.cells.columns[name] = numbers_or_text(column, meaning, self.cells.counted_in.get(name, 1.0))
         return self.cells.columns[name]
@@ -239,6 +235,7 @@ class ColumnReader:
         for remark in read.styles:
             self._remarks.append(Remark(remark, name))
         self.meanings[name] = Meaning(
+            holds="shares" if name in self.cells.percentages and not read.unit else "numbers",
             unit=read.unit,
             has_decimal_commas=read.has_decimal_commas,
             is_scaled=read.is_scaled,

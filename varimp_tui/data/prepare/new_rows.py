@@ -25,10 +25,13 @@ from varimp_tui.data.prepare.recipe import BLANK, InputRecipe, Recipe
 from varimp_tui.data.prepare.transform import transform
 from varimp_tui.data.read.cells import Cells
 from varimp_tui.data.read.notation import is_number
+from varimp_tui.data.read.precedent import Precedent
 from varimp_tui.data.read.source import naming, read_cells, source_name
 from varimp_tui.data.remarks import Remark, worded
 from varimp_tui.data.table import Table
 from varimp_tui.syntax.conditions import parse_condition
+
+_NAMES_SOUGHT = 20
 
 
 class NewRows(NamedTuple):
@@ -54,47 +57,29 @@ def apply_recipe(
 ) -> NewRows:
     """Only the inputs that are `needed` must be there, and those `welcome` may be. The others hold their fill.
 
-    The new file is read by the flags in `reading`, and by the run's own encoding and decimal mark. The rest of its
-    dialect is found afresh. Other ways are tried only if that fails, or leaves cells that are no numbers.
+    The new file is read by the flags in `reading`. What they and the file leave open is as it was in the run's file.
     """
     given = reading.model_dump(include=set(ReadingSettings.model_fields), exclude_defaults=True) if reading else {}
     steps = [step for step in recipe.inputs if needed is None or step.name in needed]
-    learned = {name: value for name, value in recipe.reading.items() if name in ReadingSettings.model_fields}
-    learned = ({"decimal": "comma"} if recipe.has_decimal_commas else {}) | learned
-    failures, flawed = [], []
-    for carried in _ways_to_read(learned, once=isinstance(source, str) and source == "-"):
-        merged = {**carried, **given, "kind": (), "column": (), "na": (*learned.get("na", ()), *given.get("na", ()))}
-        try:
-            with naming(source):
-                new, is_clean = _apply(recipe, steps, source, ReadingSettings(**merged), welcome)
-        except (DataError, UsageError) as error:
-            failures.append(error)
-            continue
-        if is_clean:
-            return new
-        flawed.append(new)
-    if flawed:
-        return flawed[0]
-    raise next((error for error in failures if isinstance(error, DataError)), failures[0])
-
-
-def _ways_to_read(learned: dict[str, Any], once: bool) -> list[dict[str, Any]]:
-    """The settings to carry over from the run, in the order to try them. A pipe can be read only once."""
-    dialect = {
-        name: value
-        for name, value in learned.items()
-        if name not in ("na", "kind", "column", "skip_footer", "order_by")
-    }
-    kept = [("sheet", "decimal", "encoding"), ("decimal", "encoding"), ("sheet", "decimal"), ("sheet", "encoding")]
-    ways = [*({name: dialect[name] for name in names if name in dialect} for names in (*kept, ["sheet"], [])), dialect]
-    return [way for at, way in enumerate(ways) if way not in ways[:at]][: 1 if once else None]
+    flags = ReadingSettings(
+        **{name: recipe.reading[name] for name in recipe.reading.keys() & ReadingSettings.model_fields}
+    )
+    settings = ReadingSettings(**given | {"kind": (), "column": (), "na": (*flags.na, *given.get("na", ()))})
+    names = (recipe.target, *(step.name for step in (*steps, *recipe.sources)))
+    decimal = flags.decimal or ("comma" if recipe.has_decimal_commas else None)
+    precedent = Precedent(flags, names[:_NAMES_SOUGHT], decimal, recipe.separator, recipe.encoding or flags.encoding)
+    with naming(source):
+        return _apply(recipe, steps, read_cells(source, settings, precedent), settings, welcome, source_name(source))
 
 
 def _apply(
-    recipe: Recipe, steps: list[InputRecipe], source: Any, settings: ReadingSettings, welcome: Collection[str]
-) -> tuple[NewRows, bool]:
-    """And whether nothing speaks for another way to read them."""
-    cells = read_cells(source, settings)
+    recipe: Recipe,
+    steps: list[InputRecipe],
+    cells: Cells,
+    settings: ReadingSettings,
+    welcome: Collection[str],
+    source: str,
+) -> NewRows:
     _name_columns(cells, recipe)
     _check_columns(cells, recipe, [step.name for step in steps])
     # What is not needed may still help to impute what is.
@@ -103,7 +88,7 @@ def _apply(
         name for name in (*helpers, *welcome) if not _lacking(recipe, name, cells.columns)
     }
     reader = ColumnReader(cells, settings)
-    table = _typed_table(reader, recipe, names, source_name(source))
+    table = _typed_table(reader, recipe, names, source)
     table, lacking = _lined_up(table, cells.rows, recipe, names, {step.name for step in steps})
     x, gaps, unseen = transform(recipe, table, np.arange(cells.rows), names)
     notes = [
@@ -140,10 +125,7 @@ def _apply(
                 rows = count(int(failed.sum()), "row")
                 notes.append(f"Marked as outside: {rows} not meeting the run's --where '{visible(condition)}'.")
     notes[:0] = worded([*reader.remarks(), *table.remarks])
-    # A file that parts its cells by commas, as the run's did not, hardly has its decimal commas either.
-    is_other_style = settings.decimal == "comma" and cells.separator == "," and recipe.separator not in (None, ",")
-    is_clean = not (reader.has_strays or is_other_style or any(unseen[step.name] for step in steps))
-    return NewRows(x, gaps if recipe.keeps_gaps else None, filtered, has_unseen, names, notes), is_clean
+    return NewRows(x, gaps if recipe.keeps_gaps else None, filtered, has_unseen, names, notes)
 
 
 def _lined_up(table: Table, rows: int, recipe: Recipe, names: set[str], needed: set[str]) -> tuple[Table, Array]:

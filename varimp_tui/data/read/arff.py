@@ -55,7 +55,7 @@ def read_arff(text: TextFile, settings: ReadingSettings) -> Cells:
         raise DataError("it has a header but no rows.")
     numbers, weights, *columns = (pl.concat(part) for part in zip(*parts, strict=True))
     *names, weight = unique_names([*(each.name for each in attributes), "weight"], notes if weights.count() else [])
-    cells = Cells({}, [*text.notes, *notes], numbers.to_numpy())
+    cells = Cells({}, notes, numbers.to_numpy())
     for name, (_, kind), column in zip(names, attributes, columns, strict=True):
         if kind.startswith("{"):
             cells.declared[name] = ()

@@ -20,16 +20,33 @@ from varimp_tui.data.names import kind_rules
 from varimp_tui.data.read.cells import Cells, trimmed
 from varimp_tui.data.read.dialect import Dialect, find_dialect, sample_lines
 from varimp_tui.data.read.header import SKIP_BAD_LINES, TOO_MANY_VALUES, Layout, Row, find_layout, trim, usual_width
-from varimp_tui.data.read.notation import DECIMAL_COMMAS, MISSING_NUMBERS, ZERO_PADDED, guess_decimal, is_number
+from varimp_tui.data.read.notation import DECIMAL_COMMAS, MISSING_NUMBERS, ZERO_PADDED, is_number
+from varimp_tui.data.read.precedent import Precedent
 from varimp_tui.data.read.text import TextFile
 
 # Past this, a float no longer tells whole numbers apart.
 _EXACT = 2.0**53
-_SAMPLED_CELLS = 20_000
 _CONTINUED = "Read {} as the rest of a quoted cell above."
 
 
-def read_delimited(text: TextFile, settings: ReadingSettings) -> Cells:
+def read_delimited(text: TextFile, settings: ReadingSettings, precedent: Precedent) -> Cells:
+    settings = precedent.fitting(settings, lambda flags: _lay_out(text.preview(), flags)[1])
+    dialect, layout = _lay_out(text, settings)
+    text.file.allowance.check(columns=len(layout.names))
+    text.skip(layout.top + 1 - text.line)
+    gathered = _Columns(dialect, layout, settings, precedent)
+    for first_line, block in text.blocks(dialect.quote):
+        lines = gathered.add(dialect.squeezed(block), first_line)
+        text.line = first_line + lines
+        share = text.file.share_read()
+        text.file.allowance.check(rows=text.line / share, size=gathered.size / share)
+    cells = gathered.cells(layout.notes)
+    trim(cells, layout, settings, gathered.ragged)
+    _report_ragged(cells, gathered, text.ends_in_newline, settings.skip_bad_lines, precedent.flags.skip_bad_lines)
+    return cells
+
+
+def _lay_out(text: TextFile, settings: ReadingSettings) -> tuple[Dialect, Layout]:
     text.skip(settings.skip_lines or 0)
     dialect = find_dialect(text, settings)
     sample = list(dialect.rows(sample_lines(text.head), text.line))
@@ -40,30 +57,14 @@ def read_delimited(text: TextFile, settings: ReadingSettings) -> Cells:
             f"hold blanks, or pass --skip-lines {layout.top} to do without them."
         )
     layout.notes[:0] = dialect.notes
-    return read_rows(text, dialect, layout, settings)
-
-
-def read_rows(text: TextFile, dialect: Dialect, layout: Layout, settings: ReadingSettings) -> Cells:
-    """The rows below a known header."""
-    text.file.allowance.check(columns=len(layout.names))
-    text.skip(layout.top + 1 - text.line)
-    gathered = _Columns(dialect, layout, settings)
-    for first_line, block in text.blocks(dialect.quote):
-        lines = gathered.add(dialect.squeezed(block), first_line)
-        text.line = first_line + lines
-        share = text.file.share_read()
-        text.file.allowance.check(rows=text.line / share, size=gathered.size / share)
-    cells = gathered.cells([*text.notes, *layout.notes])
-    trim(cells, layout, settings, gathered.ragged)
-    _report_ragged(cells, gathered, text.ends_in_newline, settings.skip_bad_lines)
-    return cells
+    return dialect, layout
 
 
 class _Columns:
     """The columns so far. One is held as numbers for as long as all its cells are plain numbers or missing."""
 
-    def __init__(self, dialect: Dialect, layout: Layout, settings: ReadingSettings) -> None:
-        self.dialect, self.layout = dialect, layout
+    def __init__(self, dialect: Dialect, layout: Layout, settings: ReadingSettings, precedent: Precedent) -> None:
+        self.dialect, self.layout, self.precedent = dialect, layout, precedent
         self.width = len(layout.names)
         labelled = {name for name, rule in kind_rules(settings, layout.names).items() if rule.kind == "category"}
         self.plain = np.array([name not in labelled for name in layout.names])
@@ -216,8 +217,7 @@ class _Columns:
     def _settled(self, stacked: pl.Series, height: int) -> list[pl.Series]:
         """Split the stacked cells into columns, as numbers where they still are plain."""
         if not self.columns and self.decimal is None:
-            sample = stacked.gather_every(1 + len(stacked) // _SAMPLED_CELLS)
-            self.decimal = guess_decimal(sample, self.dialect.separator)
+            self.decimal = self.precedent.decimal_of(stacked, self.dialect.separator)
         text = stacked.str.replace(",", ".", literal=True) if self.decimal == "comma" else stacked
         numbers = text.cast(pl.Float64, strict=False)
         failed = (numbers.is_null() & stacked.is_not_null()).arg_true()
@@ -265,17 +265,30 @@ def _ends_in(block: bytes, separator: str) -> bool:
     return bool((codes[np.flatnonzero(codes == ord("\n")) - 1] == ord(separator)).any())
 
 
-def _report_ragged(cells: Cells, gathered: _Columns, ends_in_newline: bool, skips: bool) -> None:
+def _report_ragged(cells: Cells, gathered: _Columns, ends_in_newline: bool, skips: bool, may_skip: bool) -> None:
     """Short rows are padded, as a spreadsheet would do, unless that could put values under the wrong name."""
     assert cells.lines is not None
     last, width = cells.lines[-1] if cells.rows else 0, gathered.width
     ragged = {line: extent for line, extent in gathered.ragged.items() if line <= last}
     if not ragged:
         return
-    if skips:
+    fault = None if skips else _fault(cells, gathered, ragged, ends_in_newline)
+    if skips or (fault and may_skip):
         cells.keep(~np.isin(cells.lines, list(ragged)))
         cells.notes.append(f"Skipped {places('line', list(ragged))}, where the values do not fit the columns.")
         return
+    if fault:
+        raise DataError(fault)
+    if short := [line for line, extent in ragged.items() if extent < width]:
+        cells.notes.append(f"Too few values on {places('line', short)}: took the last ones to be missing.")
+    if long := [line for line, extent in ragged.items() if extent > width]:
+        cells.notes.append(f"Too many separators on {places('line', long)}: took them to stand at the end.")
+
+
+def _fault(cells: Cells, gathered: _Columns, ragged: dict[int, int], ends_in_newline: bool) -> str | None:
+    """What is wrong with the first of these lines that cannot be taken as a row."""
+    assert cells.lines is not None
+    last, width = cells.lines[-1], gathered.width
     # If rows may end in an empty cell, one with a separator too many has the look of a whole row.
     final = cells.columns.get(gathered.layout.names[-1])
     is_regular = ~np.isin(cells.lines, list(ragged)) & ~cells.empty_rows()
@@ -283,19 +296,16 @@ def _report_ragged(cells: Cells, gathered: _Columns, ends_in_newline: bool, skip
     for line, extent in ragged.items():
         found = f"line {line} has {count(extent, 'value')}, but the table has {width} columns."
         if line in gathered.broken:
-            raise DataError(
+            return (
                 f"line {line} opens a quote that is not closed, or has a cell of more than {field_size_limit():,} "
                 f"characters. The file may be cut short. {SKIP_BAD_LINES}"
             )
         cell = None if final is None else final[int(np.searchsorted(cells.lines, line))]
         is_misplaced = is_number(str(cell)) != (width - 1 in gathered.layout.numeric)
         if extent > width and (line not in gathered.idle or (cell is not None and (may_shift or is_misplaced))):
-            raise DataError(f"{found} {TOO_MANY_VALUES} {SKIP_BAD_LINES}")
+            return f"{found} {TOO_MANY_VALUES} {SKIP_BAD_LINES}"
         if extent < width and line == last and len(ragged) == 1 and not ends_in_newline:
-            raise DataError(f"{found} The file seems cut short: copy it again, or pass --skip-footer 1.")
+            return f"{found} The file seems cut short: copy it again, or pass --skip-footer 1."
         if gathered.dialect.separator == " ":
-            raise DataError(f"{found} Between blanks, a missing value must be written out, as NA. {SKIP_BAD_LINES}")
-    if short := [line for line, extent in ragged.items() if extent < width]:
-        cells.notes.append(f"Too few values on {places('line', short)}: took the last ones to be missing.")
-    if long := [line for line, extent in ragged.items() if extent > width]:
-        cells.notes.append(f"Too many separators on {places('line', long)}: took them to stand at the end.")
+            return f"{found} Between blanks, a missing value must be written out, as NA. {SKIP_BAD_LINES}"
+    return None

@@ -120,7 +120,8 @@ class Dialect:
             (line + "\n" for line in lines),
             delimiter=self.separator,
             quotechar=self.quote,
-            escapechar=self.escape,
+            # Where a backslash parts the cells, it escapes nothing.
+            escapechar=None if self.escape == self.separator else self.escape,
             skipinitialspace=True,
             strict=strict,
         )

@@ -38,9 +38,6 @@ class OpenFile:
         self.start: bytes = stream.read(_PEEK)
         stream.seek(0)
 
-    def decoded(self, encoding: str, errors: str) -> IO[str]:
-        return self._stack.enter_context(io.TextIOWrapper(self.stream, encoding, errors))
-
     def share_read(self) -> float:
         return max(1, self._raw.tell()) / max(1, self._size)
 

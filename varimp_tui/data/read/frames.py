@@ -28,6 +28,7 @@ def read_json(text: TextFile) -> Cells:
         gathered.write(
             _NOT_FINITE.sub(lambda found: found[1] or b"null", block) if re.search(b"NaN|Infinity", block) else block
         )
+        text.line += block.count(b"\n")
         text.file.allowance.check(size=2 * gathered.tell() / text.file.share_read())
     content = gathered.getvalue()
     if columns := _in_one_object(content):

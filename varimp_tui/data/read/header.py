@@ -66,6 +66,8 @@ class Layout:
     unnamed: list[str] = field(default_factory=list)
     # The positions of the columns that hold numbers.
     numeric: list[int] = field(default_factory=list)
+    # Whether a row that is skipped as units looks like data.
+    skips_data: bool = False
 
     def has_numbers(self, cells: Sequence[str]) -> bool:
         return self.fits(cells) and any(is_number(cells[at].strip()) for at in self.numeric)
@@ -154,7 +156,9 @@ def find_layout(sample: list[Row], settings: ReadingSettings) -> Layout:
     header = _aligned_header(first, body, notes)
     names = unique_names(header, notes)
     unnamed = [name for name, written in zip(names, header, strict=True) if not written]
-    return Layout(names, [first, *units][-1].last_line, first.cells, notes, unnamed, body.numeric)
+    return Layout(
+        names, [first, *units][-1].last_line, first.cells, notes, unnamed, body.numeric, any(map(body.is_data, units))
+    )
 
 
 def _first_of_table(rows: list[Row], body: _Body) -> int:

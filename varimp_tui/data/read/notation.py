@@ -49,14 +49,14 @@ def is_word(cell: str) -> bool:
     return bool(cell) and not is_number(cell) and cell.lower() not in MISSING_NUMBERS
 
 
-def guess_decimal(cells: pl.Series, separator: str) -> str | None:
-    """The decimal mark of a sample of a file's cells; None if they leave it open."""
-    digits = number_parts(cells.drop_nulls())["digits"].drop_nulls()
-    if mark := evident_decimal(digits):
+def guess_decimal(cells: pl.Series, separator: str | None, usual: str | None) -> str | None:
+    """The decimal mark that a sample of a source's cells shows, else the `usual` one; None if that leaves it open."""
+    digits = number_parts(cells.filter(cells.str.contains(r"\d")))["digits"].drop_nulls()
+    if mark := evident_decimal(digits) or usual:
         return mark
     # Nobody writes 1.200 beside 950 and means a fraction.
     like_thousands = digits.str.contains(r"\.\d\d0$").any() and digits.str.contains(r"^\d{3}$").any()
-    has_commas = digits.str.contains(",", literal=True).any()
+    has_commas = separator is not None and digits.str.contains(",", literal=True).any()
     return "point" if separator == "," or not (separator == ";" or has_commas or like_thousands) else None
 
 

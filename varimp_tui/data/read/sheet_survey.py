@@ -1,0 +1,144 @@
+"""What a workbook's own markup tells that the library does not: far cells, percentages, and the merged cells of ods.
+
+The library takes memory for every cell up to the farthest, and ends the process if there is none. So this comes first.
+"""
+
+import posixpath
+import re
+import struct
+import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import reduce
+from xml.etree import ElementTree
+
+from varimp_tui.core.errors import DataError
+from varimp_tui.data.names import column_letters
+from varimp_tui.data.read.limits import MOST_EMPTY_CELLS, Allowance
+
+# Row and column, from 0.
+Place = tuple[int, int]
+
+_BYTES_FOR_CELL = 32
+_FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>]*(?<!/)>\s*<(?:\w+:)?(?:v|is|f)\b')
+_ODS_ROW = re.compile(rb"<table:table-row\b([^>]*)>")
+_ODS_CELL = re.compile(rb"<table:(?:covered-)?table-cell\b([^>]*)>")
+_ODS_VALUE = b"office:value-type="
+# The start of a worksheet in xls, and then its DIMENSIONS record.
+_XLS_SHEET = re.compile(rb"\x09\x08\x10\x00\x00\x06\x10\x00.{12,40000}?\x00\x02\x0e\x00(.{12})\x00\x00", re.DOTALL)
+
+
+@dataclass
+class Survey:
+    # For each column, how many of its cells are shown as percentages.
+    percentages: Counter[int] = field(default_factory=Counter)
+    # The first and last cell of each.
+    merges: list[tuple[Place, Place]] = field(default_factory=list)
+
+
+def survey_xlsx(archive: zipfile.ZipFile, sheet: int, allowance: Allowance) -> Survey:
+    members = {name.lower().replace("\\", "/"): name for name in archive.namelist()}
+
+    def elements(member: str, path: str) -> list[ElementTree.Element]:
+        return ElementTree.fromstring(archive.read(members[member])).findall(path) if member in members else []
+
+    targets = {each.get("Id"): each.get("Target", "") for each in elements("xl/_rels/workbook.xml.rels", "*")}
+    links = [
+        link for each in elements("xl/workbook.xml", "{*}sheets/*") for key, link in each.items() if key.endswith("id")
+    ]
+    target = targets.get(links[sheet], "") if sheet < len(links) else ""
+    if (member := posixpath.normpath(posixpath.join("/xl", target.removeprefix("xl/")))[1:].lower()) not in members:
+        return Survey()
+    markup = archive.read(members[member])
+    if _may_be_far(markup):
+        cells = ((int(found[2]) - 1, _position(found[1])) for found in _FILLED_CELL.finditer(markup))
+        _check_near(cells, allowance)
+    own = {each.get("numFmtId"): each.get("formatCode", "") for each in elements("xl/styles.xml", "{*}numFmts/*")}
+    codes = {"9": "0%", "10": "0.00%", **own}
+    shown = [codes.get(each.get("numFmtId"), "") for each in elements("xl/styles.xml", "{*}cellXfs/*")]
+    styles = "|".join(str(at) for at, code in enumerate(shown) if "%" in re.sub(r'"[^"]*"|[\\_*].', "", code))
+    found = re.findall(rf' r="([A-Z]+)\d+"[^>]* s="(?:{styles})"[^>]*(?<!/)>'.encode(), markup) if styles else []
+    return Survey(Counter({_position(letters): cells for letters, cells in Counter(found).items()}))
+
+
+def survey_ods(archive: zipfile.ZipFile, allowance: Allowance) -> list[Survey]:
+    """Of every sheet, since the library loads them all."""
+    return [_ods_sheet(markup, allowance) for markup in archive.read("content.xml").split(b"<table:table ")[1:]]
+
+
+def check_xls(content: bytes) -> None:
+    """Its sheets state their extent. Every cell that is there takes some bytes of the file."""
+    for found in _XLS_SHEET.finditer(content):
+        _, rows, left, right = struct.unpack("<IIHH", found[1])
+        if rows * (right - left) > 2 * MOST_EMPTY_CELLS + len(content):
+            raise _too_far((rows - 1, right - 1))
+
+
+def _position(letters: bytes) -> int:
+    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0) - 1
+
+
+def _may_be_far(markup: bytes) -> bool:
+    """A quick look for any cell, if only a formatted one, in a column that so many rows would make too costly."""
+    last = re.match(rb' r="[A-Z]*(\d+)', markup[(at := markup.rfind(b' r="')) : at + 20])
+    allowed = (MOST_EMPTY_CELLS // 2 + len(markup) // 16) // max(1, int(last[1]) if last else 1)
+    letters = column_letters(allowed)
+    beyond = f"[A-Z]{{{len(letters) + 1}}}|(?![A-{letters[0]}])[A-Z]{{{len(letters)}}}"
+    return re.search(f' r="(?:{beyond})'.encode(), markup) is not None
+
+
+def _check_near(cells: Iterator[Place], allowance: Allowance, columns_used: int = 0) -> None:
+    """`cells` has one in every row that has any, and the outermost."""
+    rows, columns = dict[int, int](), dict[int, int]()
+    for row, column in cells:
+        rows[row], columns[column] = column, row
+    if not rows:
+        return
+    height, width, used = max(rows) + 1, max(columns) + 1 - min(columns), max(columns_used, len(columns))
+    if height * width - 2 * len(rows) * used > MOST_EMPTY_CELLS:
+        is_below = height / len(rows) > width / used
+        raise _too_far((height - 1, rows[height - 1]) if is_below else (columns[max(columns)], max(columns)))
+    allowance.check(height, width, size=_BYTES_FOR_CELL * height * width)
+
+
+def _too_far(place: Place) -> DataError:
+    return DataError(
+        f"a sheet reaches as far as the cell {column_letters(place[1])}{place[0] + 1}, and has more than the limit of "
+        f"{MOST_EMPTY_CELLS:,} empty cells on the way. Delete what lies outside the table, or copy the table out."
+    )
+
+
+def _ods_sheet(markup: bytes, allowance: Allowance) -> Survey:
+    percentages, merges, ends, row, used = Counter[int](), list[tuple[Place, Place]](), list[Place](), 0, 0
+    _, *parts = _ODS_ROW.split(markup)
+    for tag, cells in zip(parts[::2], parts[1::2], strict=True):
+        repeats, filled = _count(tag, b"rows-repeated"), cells[: max(0, cells.rfind(_ODS_VALUE))]
+        if filled:
+            width = filled.count(b"<table:table-cell") + filled.count(b"<table:covered-table-cell")
+            used = max(used, width)
+            if re.search(b'-repeated="|-spanned="|"percentage"', cells[: cells.find(b">", len(filled))]):
+                for column, cell in _ods_cells(cells):
+                    if _ODS_VALUE in cell:
+                        columns = range(column, width := column + _count(cell, b"columns-repeated"))
+                        percentages.update(dict.fromkeys(columns[:1000], repeats) if b'"percentage"' in cell else ())
+                        last = row + _count(cell, b"rows-spanned") - 1, column + _count(cell, b"columns-spanned") - 1
+                        merges += [((row, column), last)] * (last != (row, column))
+            allowance.check(row + repeats)
+            ends += [(each, column) for each in range(row, row + repeats) for column in (0, width - 1)]
+        row += repeats
+    _check_near(iter(ends), allowance, used)
+    return Survey(percentages, merges)
+
+
+def _ods_cells(markup: bytes) -> Iterator[tuple[int, bytes]]:
+    """Each one's column and attributes."""
+    column = 0
+    for cell in _ODS_CELL.findall(markup):
+        yield column, cell
+        column += _count(cell, b"columns-repeated")
+
+
+def _count(attributes: bytes, name: bytes) -> int:
+    found = re.search(rb'number-%b="(\d+)"' % name, attributes) if name in attributes else None
+    return int(found[1]) if found else 1
