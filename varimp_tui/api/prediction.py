@@ -63,8 +63,9 @@ def predict_table(
     model: str | None = None,
     reading: ReadingSettings | None = None,
     interval: float | None = None,
+    doubts: bool = True,
 ) -> tuple[pl.DataFrame, list[str]]:
-    """One row for each row of `source`, and notes on what to distrust."""
+    """One row for each row of `source`. The notes say how it was read and, with `doubts`, what to distrust."""
     if interval is not None:
         _check_level(result, interval)
     (predictor, said), found = predictor_of(result, model), result
@@ -86,7 +87,7 @@ def predict_table(
     columns["outside"] = outside(result, predictor, new)
     if undefined := int(np.isnan(columns["prediction"].reshape(len(new.x), -1)[:, :1]).sum()) if len(new.x) else 0:
         said.append(f"The formula is undefined on {count(undefined, 'row')}, whose prediction is left empty.")
-    notes = [*new.notes, *said, *outside_notes(columns["outside"])]
+    notes = [*new.notes, *said, *outside_notes(columns["outside"])] if doubts else new.notes
     if intervals and interval is not None:
         intervals = intervals if for_width <= new.names else intervals_of(result, predictor.name, new.names)
         sway = predictor.sway(new.x, new.gaps, interval)

@@ -60,7 +60,10 @@ class Scored(NamedTuple):
         return leads / leads.sum(axis=1, keepdims=True)
 
     def _area(self, label: int) -> float:
-        """Under the ROC curve of one class against the rest: how often one of its rows outranks another row."""
+        """Under the ROC curve of one class against the rest: how often one of its rows outranks another row.
+
+        Importing scikit-learn's would add a second to every run.
+        """
         _, steps = np.unique(self.predicted[:, label], return_inverse=True)
         own, rest = (
             np.bincount(steps, self.weights * side) for side in (self.observed[:, label], 1 - self.observed[:, label])

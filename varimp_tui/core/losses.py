@@ -43,8 +43,10 @@ def root_mean_square(values: Array, weights: Array | None = None) -> float:
 
 
 def logistic(log_odds: Array) -> Array:
-    with np.errstate(over="ignore"):
-        return 1 / (1 + np.exp(-log_odds))
+    # Not at the top, where it would cost every command a sixth of a second.
+    from scipy.special import expit
+
+    return expit(log_odds)
 
 
 def _unexplained(observed: Array, predicted: Array, weights: Array | None) -> float:

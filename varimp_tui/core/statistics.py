@@ -8,7 +8,7 @@ from varimp_tui.core.arrays import Array
 
 
 def ranks_of(values: Array) -> Array:
-    """Between 0 and 1; equal values share a rank."""
+    """Between 0 and 1; equal values share a rank. Importing SciPy's `rankdata` would add half a second to every run."""
     _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     return ((np.cumsum(counts) - counts / 2) / len(values))[codes]
 

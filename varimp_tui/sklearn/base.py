@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Integral
@@ -16,7 +17,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from varimp_tui.api.analysis import analyze
-from varimp_tui.api.arguments import public
+from varimp_tui.api.arguments import in_python, public
 from varimp_tui.api.choice import with_formula
 from varimp_tui.api.matrix import name_of
 from varimp_tui.api.prediction import predict_table
@@ -79,6 +80,7 @@ class Estimator(BaseEstimator):
                 **beside,
                 **settings,
             )
+        _warn(self.result_.stored.prepared.reading_notes)
 
     def _columns(self, X: Any, reset: bool) -> dict[str, pl.Series]:
         """A frame keeps its types. Columns without names are x0, x1, ..., as in `get_feature_names_out`."""
@@ -95,16 +97,23 @@ class Estimator(BaseEstimator):
         return unique_names(list(getattr(self, "feature_names_in_", numbered)), [])
 
     def _predicted(self, X: Any, place: int | None = None) -> pl.DataFrame:
-        """Without the notes, which every fold of a cross-validation would repeat."""
+        """Without a word on rows outside the training data, which every fold of a cross-validation has."""
         check_is_fitted(self, "result_")
 
         @public
-        def predict(columns: dict[str, pl.Series]) -> pl.DataFrame:
+        def predict(columns: dict[str, pl.Series]) -> tuple[pl.DataFrame, list[str]]:
             result = self.result_ if place is None else with_formula(self.result_, place, is_assessed=False)
-            return predict_table(result, columns)[0]
+            return predict_table(result, columns, doubts=False)
 
         with as_value_error():
-            return predict(self._columns(X, reset=False))
+            table, notes = predict(self._columns(X, reset=False))
+        _warn(notes)
+        return table
+
+
+def _warn(notes: list[str]) -> None:
+    for note in notes:
+        warnings.warn(in_python(note), stacklevel=4)
 
 
 def checked_target(estimator: Estimator, y: Any) -> Array:

@@ -64,3 +64,19 @@ def test_dates_may_be_written_another_way(learn):
     recipe = learn("day,y\n20/01/1970,1\n21/01/1970,2\n25/01/1970,4\n", inputs="day")
     assert apply_recipe(recipe, {"day": ["01/02/1970"]})[0].tolist() == [[31]]
     assert apply_recipe(recipe, {"day": ["1970-02-01"]})[0].tolist() == [[31]]
+
+
+def test_the_runs_layout_holds_only_for_a_file_that_has_it(learn, saved):
+    top = "made by:me\n5:6\nx:y\nabout:this\n"
+    recipe = learn(top + "1:2\n2:5\n4:3\n", separator=":", skip_lines=2, header_rows=2)
+    for content in top + "7:1\n8:1\n", "x,y\n7,1\n8,1\n", "x;y\n7;1\n8;1\n":
+        assert apply_recipe(recipe, saved(content)).x.tolist() == [[7], [8]]
+    with_units = learn("x,y\nabout,1\n1,2\n2,5\n4,3\n", header_rows=2)
+    for content in "x,y\nabout,this\n7,1\n8,1\n", "x,y\n7,1\n8,1\n":
+        assert apply_recipe(with_units, saved(content)).x.tolist() == [[7], [8]]
+
+
+def test_bad_lines_are_skipped_as_in_the_run_and_short_ones_still_count(learn, saved):
+    recipe = learn(skip_bad_lines=True)
+    assert apply_recipe(recipe, saved("x;code\n1;A\n2;A;3;4\n5;A\n6;A\n")).x[:, 0].tolist() == [1, 5, 6]
+    assert apply_recipe(recipe, saved("x;code\n1;A\n2\n5;A\n6;A\n")).x[:, 0].tolist() == [1, 2, 5, 6]

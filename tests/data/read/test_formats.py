@@ -169,3 +169,12 @@ def test_a_spreadsheets_time_of_day_has_no_date(read):
     content = io.BytesIO()
     pl.DataFrame({"at": [time(9, 30), time(17)], "y": [1, 2]}).write_excel(content)
     assert read(content.getvalue()).column("at").to_list() == ["09:30:00", "17:00:00"]
+
+
+def test_json_objects_of_cells_are_aligned_by_their_keys(read):
+    table = read('{"a": {"0": 1, "1": 2, "2": 3}, "b": {"2": 30, "0": 10, "3": 40}}')
+    assert table.frame.rows() == [(1, 10), (2, None), (3, 30), (None, 40)]
+
+
+def test_a_backslash_may_part_the_cells(read):
+    assert read('a\\b\n1\\"x y"\n2\\"z\n3\\"w"\n', separator="\\").labels("b").to_list() == ["x y", '"z', "w"]

@@ -1,6 +1,8 @@
 """Dates and times of day: recognising them, and turning them into numbers when they are wanted as inputs."""
 
 import re
+from collections import defaultdict
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -110,9 +112,16 @@ def _guess(name: str, cells: pl.Series, known: list[str]) -> str:
     """Where day and month could be either way round, they are as in the `known` patterns, if those tell."""
     if not len(cells):
         return _FORMATS[0]
-    found = next((form for form in _FORMATS if _reads(cells.head(1), form) and _reads(cells, form)), None)
+    found = next((form for form in _formats_like(cells[0]) if _reads(cells, form)), None)
     if found is None:
-        closest = known[0] if known else max(_FORMATS, key=lambda form: parsed(cells.head(200), form).count())
+        closest = (
+            known[0]
+            if known
+            else max(
+                _formats_like(cells[len(cells) // 2]) or _FORMATS,
+                key=lambda form: parsed(cells.head(200), form).count(),
+            )
+        )
         odd = cells.filter(parsed(cells, closest).is_null())[0]
         raise DataError(
             f"{quoted(name)} holds {quoted(odd)}, which cannot be read as a date like the rest. "
@@ -136,6 +145,24 @@ def _guess(name: str, cells: pl.Series, known: list[str]) -> str:
     )
 
 
+def _formats_like(cell: str) -> list[str]:
+    """Those with the same marks, and with the year first if this has it there. Trying all would take long."""
+    return _formats_by_marks().get((_marks(cell), bool(re.match(r"[0-9]{4}", cell))), [])
+
+
+@cache
+def _formats_by_marks() -> dict[tuple[str, bool], list[str]]:
+    found = defaultdict(list)
+    for form in _FORMATS:
+        for marks in {*map(_marks, (form, *DateForm(form).shorter))}:
+            found[marks, form.startswith("%Y")].append(form)
+    return dict(found)
+
+
+def _marks(text: str) -> str:
+    return re.sub("[^-/:]", "", text)
+
+
 def _first_year(years: Array) -> int:
     """Of the hundred around these, which are kept together: the century turns in the longest gap between them."""
     years = np.unique(years % 100)
@@ -155,7 +182,8 @@ def _unzoned(text: pl.Series) -> pl.Series:
 
 
 def _reads(cells: pl.Series, form: str) -> bool:
-    return not (parsed(cells.head(200), form).has_nulls() or (len(cells) > 200 and parsed(cells, form).has_nulls()))
+    """The first cells nearly always settle it."""
+    return not any(parsed(cells.head(size), form).has_nulls() for size in sorted({min(200, len(cells)), len(cells)}))
 
 
 def _strictly(text: pl.Series, pattern: str) -> pl.Series:

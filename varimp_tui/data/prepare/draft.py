@@ -10,6 +10,7 @@ from varimp_tui.core.errors import DataError
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.dataset import Dataset, relative_weights
+from varimp_tui.data.infer.kinds import aside_notes
 from varimp_tui.data.names import quoted
 from varimp_tui.data.prepare.delays import Found
 from varimp_tui.data.prepare.fit import fit_recipe
@@ -69,6 +70,7 @@ class Draft:
         if table.lags:
             recipe.lag_history = table.lags.history(not private.isdisjoint(step.name for step in recipe.sources))
         notes = worded(remark for remark in table.remarks if remark.column not in private)
+        reading = [*notes, *aside_notes({name: table.kinds[name] for name in chosen.aside})]
         notes += [
             *chosen.notes_in(table),
             *target_notes(table, chosen.target, chosen.training, self._positive, settings),
@@ -91,7 +93,7 @@ class Draft:
         if chosen.lags:
             omitted |= {"order": chosen.rows_of(chosen.training), "held": chosen.rows_of(chosen.held)}
             omitted |= {"times": self._times, "units": self._units}
-        return Prepared(table.source, data, recipe, notes, holdout, omitted, warnings)
+        return Prepared(table.source, data, recipe, notes, holdout, omitted, warnings, reading)
 
     def _dataset(self, mask: Array) -> tuple[Dataset, Array]:
         """And the cells that were filled."""

@@ -120,3 +120,5 @@ class Prepared:
     omitted: Arrays = field(default_factory=dict)
     # What casts doubt on any result from this data.
     warnings: list[str] = field(default_factory=list)
+    # Those of the notes that say how cells were read, and which columns were set aside. They are not stored apart.
+    reading_notes: list[str] = field(default_factory=list)

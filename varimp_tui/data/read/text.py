@@ -22,6 +22,8 @@ _SLICE, _LINES_JUDGED = 1 << 16, 100
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 # With more to choose from, a short Windows-1252 file is taken for something exotic.
 _CODE_PAGES = {"cp1252": "Windows-1252", "cp1250": "Windows-1250", "cp1251": "Windows-1251", "cp932": "Shift JIS"}
+# Without some around it, a word such as m³ passes for Polish.
+_PROSE = b"the names of the columns and the"
 
 
 def _encoding_of(sample: bytes, likely: str | None) -> str:
@@ -30,15 +32,15 @@ def _encoding_of(sample: bytes, likely: str | None) -> str:
     # It takes only the names that it knows, which are fewer than Python's.
     known = chardet.registry.lookup_encoding(likely or "")
     candidates = (*_UNICODE, *([known] if known and known not in _UNICODE else _CODE_PAGES))
-    found = chardet.detect(sample, include_encodings=candidates, no_match_encoding=None, compat_names=False)
+    found = chardet.detect(sample, include_encodings=candidates, no_match_encoding="utf-8", compat_names=False)
     return found["encoding"] or "utf-8"
 
 
 def _words(content: bytes) -> bytes:
-    """Of the first lines that are more than ASCII. The detector knows prose, and digits and repeats mislead it."""
+    """The first that are more than ASCII, as prose, which is what the detector knows. Digits and repeats mislead it."""
     lines = islice((line for line in content.splitlines() if not line.isascii()), _LINES_JUDGED)
-    header = re.findall(rb"\A[ -~]{1,200}(?=[\r\n])", content)
-    return b" ".join(dict.fromkeys(re.findall(rb"[A-Za-z\x80-\xff][@-~\x80-\xff]*", b" ".join([*header, *lines]))))
+    words = dict.fromkeys(re.findall(rb"[A-Za-z\x80-\xff][@-~\x80-\xff]*", b" ".join(lines)))
+    return b" ".join([*(word for word in words if not word.isascii()), _PROSE])
 
 
 class TextFile:
