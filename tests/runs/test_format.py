@@ -2,6 +2,7 @@
 
 import io
 import json
+import runpy
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,12 @@ from polars.testing import assert_frame_equal
 
 from varimp_tui.cli.main import main
 from varimp_tui.core.results.report import FORMAT
+from varimp_tui.data.prepare.new_rows import apply_recipe
+from varimp_tui.expression.evaluation import evaluate
+from varimp_tui.expression.export import export
+from varimp_tui.runs.data import StoredRun
+from varimp_tui.runs.folder import RunFolder
+from varimp_tui.syntax.parser import parse
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 NUMBERS = [f"format-{number}/numbers" for number in range(1, FORMAT + 1)]
@@ -62,6 +69,26 @@ def test_it_predicts_as_it_did(varimp, stored, model):
     expected, flags = pl.read_csv(stored / f"{model}.csv"), ["--model", model] * (model != "default")
     predicted = pl.read_csv(io.StringIO(varimp("predict", stored / "table.csv", *flags)))
     assert_frame_equal(predicted.select(expected.columns), expected, rel_tol=1e-9)
+
+
+@pytest.mark.parametrize("stored", [f"{each.parent.name}/typed" for each in sorted(FIXTURES.glob("*/typed"))], indirect=True)
+@pytest.mark.parametrize("model", ["forest", "formula"])
+def test_it_keeps_the_meaning_that_it_was_fitted_with_from_every_source(varimp, stored, model):
+    expected, table = pl.read_csv(stored / f"{model}.csv"), pl.read_parquet(stored / "table.parquet")
+    predicted = pl.read_csv(io.StringIO(varimp("predict", stored / "table.parquet", "--model", model)))
+    assert_frame_equal(predicted.select(expected.columns), expected, rel_tol=1e-12)
+    table.to_pandas().astype({"open": int, "dose": float}).to_csv(stored / "table.csv", index=False)
+    predicted = pl.read_csv(io.StringIO(varimp("predict", stored / "table.csv", "--model", model)))
+    assert_frame_equal(predicted.select(expected.columns), expected, rel_tol=1e-12)
+
+
+@pytest.mark.parametrize("stored", ["format-1/typed", "format-2/typed"], indirect=True)
+def test_its_exports_keep_that_meaning_too(stored):
+    run, table = StoredRun(RunFolder(stored / "run")), pl.read_parquet(stored / "table.parquet")
+    tree = parse('at + born + took + 1e9*dose + (open == "true")')
+    (stored / "model.py").write_text(export(tree, "python", run.data.inputs, run.recipe))
+    expected = evaluate(tree, apply_recipe(run.recipe, table).x, run.data.inputs)
+    assert runpy.run_path(str(stored / "model.py"))["predict"](table) == pytest.approx(expected, abs=1e-5)
 
 
 def test_its_rows_are_explained(varimp, stored):
