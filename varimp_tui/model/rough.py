@@ -81,7 +81,8 @@ class Elimination:
             return False
         given = self._pool(FAVOURITES)
         errors = self._tried(given)[0] ** 2
-        if is_full(fit) and not data.serial:
+        # Terms whose noise is filtered judge an input better than a forest does that is only as close.
+        if is_full(fit) and not noise.autoregression:
             return bool(self._loss(given) < TOLERANCE * left)
         return bool(self._loss(given) < ROUGH * left) and p_of_gain(data, misses - errors, data.units()) < _SURELY
 
