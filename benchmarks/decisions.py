@@ -196,7 +196,14 @@ def timed(data: Path, seeds: range) -> None:
     goal = ["--minimize", "cement", "--subject-to", "strength >= 40 and age == 28"]
     with tempfile.TemporaryDirectory() as folder:
         run = str(varimp.analyze(table, "strength", progress=False).save(Path(folder, "run")))
-        commands = ["optimize", *goal], ["suggest"], ["suggest", *goal], ["check", table], ["why", "water"], ["compare", run]
+        commands = (
+            ["optimize", *goal],
+            ["suggest"],
+            ["suggest", *goal],
+            ["check", table],
+            ["why", "water"],
+            ["compare", run],
+        )
         for name, *rest in commands:
             seconds = []
             for _ in range(5):

@@ -24,6 +24,11 @@ _OTHER_FLAGS = {
     "--class:": "label:",
     "--class ": "`label` ",
     "--interval:": "interval:",
+    "--keep:": "keep:",
+    "--count:": "count:",
+    "--maximize": "maximize",
+    "--minimize": "minimize",
+    "--subject-to": "subject_to",
     "--by:": "by:",
     "--start:": "start:",
     "--model formula": 'model="formula"',
@@ -74,6 +79,14 @@ def whole_number(name: str, value: Any, least: int = 0) -> int:
         if not isinstance(value, bool) and operator.index(value) >= least:
             return operator.index(value)
     raise UsageError(f"{name}: {described(value)} will not do. It must be a whole number, at least {least}.")
+
+
+def texts(name: str, value: Any) -> list[str]:
+    """One text, or several."""
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        raise UsageError(f"{name}: {described(value)} will not do. It must be text, or a list of texts.")
+    return list(items)
 
 
 def path_of(name: str, value: Any) -> Path:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -64,8 +64,12 @@ def predict_table(
     reading: ReadingSettings | None = None,
     interval: float | None = None,
     doubts: bool = True,
+    keep: Sequence[str] = (),
 ) -> tuple[pl.DataFrame, list[str]]:
-    """One row for each row of `source`. The notes say how it was read and, with `doubts`, what to distrust."""
+    """One row for each row of `source`, with the columns to `keep` first.
+
+    The notes say how it was read and, with `doubts`, what to distrust.
+    """
     if interval is not None:
         _check_level(result, interval)
     (predictor, said), found = predictor_of(result, model), result
@@ -77,7 +81,9 @@ def predict_table(
     search = result.report.symbolic if predictor.name == "formula" and not data.classes else None
     for_band = {name for each in (search.chosen, *search.ensemble) for name in each.variables} if search else set()
     for_width = {data.inputs[column].name for column in intervals.inputs} if intervals else set()
-    new = apply_recipe(result.stored.recipe, source, predictor.needed, reading, for_band | for_width | predictor.parts)
+    new = apply_recipe(
+        result.stored.recipe, source, predictor.needed, reading, for_band | for_width | predictor.parts, keep
+    )
     columns = {"prediction": predictor.predict(new.x, new.gaps)}
     if search and result is not found:
         columns |= dict.fromkeys(("low", "high"), np.full(len(new.x), np.nan))
@@ -93,12 +99,20 @@ def predict_table(
         sway = predictor.sway(new.x, new.gaps, interval)
         columns["lower"], columns["upper"] = intervals.around(columns["prediction"], new.x, new.gaps, interval, sway)
     columns["outside"] |= new.filtered
-    if not isinstance(response := data.response, Classes):
-        return pl.DataFrame(columns, nan_to_null=True), notes
+    response = data.response
+    table = pl.DataFrame(_of_classes(columns, response) if isinstance(response, Classes) else columns, nan_to_null=True)
+    for place, (name, column) in enumerate(new.kept.items()):
+        while name in table.columns:
+            name += "_"
+        table.insert_column(place, column.alias(name))
+    return table, notes
+
+
+def _of_classes(columns: Arrays, response: Classes) -> dict[str, Any]:
     chances = columns["prediction"]
-    labels = pl.Series(response.likeliest(chances).tolist(), dtype=pl.String)
     by_class = {f"p_{label}": chances[:, place] for place, label in enumerate(response.labels)}
-    return pl.DataFrame({"prediction": labels, **by_class, "outside": columns["outside"]}, nan_to_null=True), notes
+    labels = pl.Series(response.likeliest(chances).tolist(), dtype=pl.String)
+    return {"prediction": labels, **by_class, "outside": columns["outside"]}
 
 
 def explainable(result: Analysis, model: str | None = None) -> tuple[Predictor, list[str]]:

@@ -8,10 +8,11 @@ from __future__ import annotations
 import os
 import re
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from varimp_tui.api.arguments import described, in_python, path_of, public, whole_number
+from varimp_tui.api.arguments import described, in_python, path_of, public, texts, whole_number
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.outputs import refuse_to_replace, write_whole
@@ -24,6 +25,7 @@ from varimp_tui.views.reports import formats
 if TYPE_CHECKING:
     import polars as pl
 
+    from varimp_tui.core.results.decisions import Check, Comparison, Optimum, Why
     from varimp_tui.syntax.tree import Expression
 
 _TEXT_WIDTH = 80
@@ -120,12 +122,14 @@ class Result(Analysis):
         return predicted.to_numpy(writable=True)
 
     @public
-    def predict_table(self, rows: Any, model: str | int | None = None, interval: float | None = None) -> pl.DataFrame:
+    def predict_table(
+        self, rows: Any, model: str | int | None = None, interval: float | None = None, keep: str | Sequence[str] = ()
+    ) -> pl.DataFrame:
         """As `predict`, with the further columns of `varimp predict`: `outside`, `low` and `high`, and `p_LABEL`.
 
-        `interval=0.9` adds `lower` and `upper`, between which 90% of new rows fall.
+        `interval=0.9` adds `lower` and `upper`, between which 90% of new rows fall. `keep` copies columns.
         """
-        return self._predict(rows, model, interval)
+        return self._predict(rows, model, interval, texts("keep", keep))
 
     @public
     def explain(self, rows: Any, label: Any = None, model: str | None = None) -> pl.DataFrame:
@@ -139,6 +143,52 @@ class Result(Analysis):
         for note in notes:
             warnings.warn(in_python(note), stacklevel=3)
         return table
+
+    @public
+    def optimize(
+        self, maximize: str | None = None, minimize: str | None = None, subject_to: str | Sequence[str] = ()
+    ) -> Optimum:
+        """The best settings for a formula of the target and the inputs, among those like the table's rows.
+
+        `optimize(minimize="cement", subject_to="strength >= 40")` has `at`, `prediction`, `lower` and `upper`.
+        """
+        from varimp_tui.api.decisions import goal_of, optimize
+
+        return optimize(self, goal_of(self, maximize, minimize, texts("subject_to", subject_to)))
+
+    @public
+    def suggest(
+        self,
+        count: int = 4,
+        maximize: str | None = None,
+        minimize: str | None = None,
+        subject_to: str | Sequence[str] = (),
+    ) -> pl.DataFrame:
+        """The experiments to run next, with the target left empty: toward a goal, or to settle what is undecided."""
+        from varimp_tui.api.decisions import goal_if_any, suggest
+
+        return suggest(self, count, goal_if_any(self, maximize, minimize, texts("subject_to", subject_to)))[0]
+
+    @public
+    def check(self, rows: Any) -> Check:
+        """Whether the run still `holds` on new rows that have the target: `rmse`, `bias`, `coverage` and `shifted`."""
+        from varimp_tui.api.checking import check
+
+        return check(self, rows)[0]
+
+    @public
+    def why(self, input: str, label: Any = None) -> Why:
+        """Any column's `role` and `reason`, and its `slope` with the drivers held."""
+        from varimp_tui.api.reasons import why
+
+        return why(self, input, None if label is None else str(label))
+
+    @public
+    def compare(self, other: Result | str | os.PathLike[str]) -> Comparison:
+        """The `settings`, `drivers` and `scores` that differ from those of another result, or of a stored run."""
+        from varimp_tui.views.result.comparison import comparison_of
+
+        return comparison_of(self.report, (other if isinstance(other, Result) else load(other)).report)
 
     @public
     def proximity(self, rows: Any = None) -> Array:
@@ -206,14 +256,16 @@ class Result(Analysis):
         search = search_of(self.report, formula_class(self.report, None if label is None else str(label)), place)
         return parse((search.chosen if place is None else search.front[place - 1]).formula, self.report.data.inputs)
 
-    def _predict(self, rows: Any, model: str | int | None, interval: float | None = None) -> pl.DataFrame:
+    def _predict(
+        self, rows: Any, model: str | int | None, interval: float | None = None, keep: Sequence[str] = ()
+    ) -> pl.DataFrame:
         from varimp_tui.api.choice import with_formula
         from varimp_tui.api.prediction import predict_table
 
         result: Analysis = self
         if not (model is None or isinstance(model, str)):
             result, model = with_formula(self, whole_number("model", model, 1), is_assessed=False), "formula"
-        table, notes = predict_table(result, rows, model, interval=interval)
+        table, notes = predict_table(result, rows, model, interval=interval, keep=keep)
         for note in notes:
             warnings.warn(in_python(note), stacklevel=4)
         return table

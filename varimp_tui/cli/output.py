@@ -2,8 +2,9 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,15 +33,27 @@ def show(renderable: "RenderableType") -> None:
     console().print(renderable)
 
 
-def show_table(columns: dict[str, list[str]], flexible: int = 1) -> None:
-    """Columns of text under their titles. The last `flexible` of them give way in a narrow terminal."""
-    from varimp_tui.views.layout.lines import View
+def show_table(columns: dict[str, list[str]], flexible: int = 1, asides: Sequence[str] = ()) -> None:
+    """Columns of text under their titles. The last `flexible` of them give way in a narrow terminal.
+
+    A row's aside stands under it.
+    """
+    from rich.text import Text
+
+    from varimp_tui.views.layout.lines import Lines, View, wrap
     from varimp_tui.views.layout.tables import table, words
     from varimp_tui.views.layout.themes import current_look
 
     look, fixed = current_look(), len(columns) - flexible
     shown = [words(title, cells, None if at < fixed else 8) for at, (title, cells) in enumerate(columns.items())]
-    show(View(look, lambda width, height: table(shown, width, look)))
+
+    def draw(width: int, height: int | None) -> Lines:
+        lines = []
+        for row, aside in zip_longest(table(shown, width, look), ["", *asides]):
+            lines += [row, *(wrap(Text(visible(aside), look.palette.muted), width, Text("  ")) if aside else ())]
+        return lines
+
+    show(View(look, draw))
 
 
 def print_json(value: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """`varimp predict`, `explain` and `export`: taking a run's result away."""
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +32,7 @@ reading_flags = given_flags(*(name for name in fields_of(ReadingSettings) if nam
 @file_argument
 @click.option("--model", type=click.Choice(["drivers", "forest", "formula"]), help=_DEFAULT_MODEL)
 @click.option("--interval", type=float, metavar="SHARE", help="Add lower and upper, which hold this share of new rows.")
+@click.option("--keep", multiple=True, metavar="COLUMN", help="Copy this column of FILE beside the predictions.")
 @output_flag
 @json_flag
 @reading_flags
@@ -39,6 +41,7 @@ def predict(
     file: str,
     model: str | None,
     interval: float | None,
+    keep: tuple[str, ...],
     output: Path | None,
     as_json: bool,
     given: dict[str, Any],
@@ -50,8 +53,10 @@ def predict(
     """
     from varimp_tui.api.prediction import predict_table
 
-    table, notes = predict_table(_opened(reference, output, file), file, model, make_settings(given), interval)
-    _deliver(table, notes, output, table.to_dict(as_series=False) if as_json else None)
+    table, notes = predict_table(
+        opened(reference, output, file), file, model, make_settings(given), interval, keep=keep
+    )
+    deliver(table, notes, output, columns_of(table) if as_json else None)
 
 
 @click.command(cls=GroupedHelp, short_help="Say what each input adds to a row's prediction.")
@@ -77,15 +82,15 @@ def explain(
     """
     from varimp_tui.api.explanation import explain_table
 
-    table, notes = explain_table(_opened(reference, output, file), file, label, make_settings(given), model)
+    table, notes = explain_table(opened(reference, output, file), file, label, make_settings(given), model)
     found = None
     if as_json:
         (_, baseline), *contributions = table.to_dict(as_series=False).items()
         found = {"baseline": baseline, "contributions": dict(contributions)}
-    _deliver(table, notes, output, found)
+    deliver(table, notes, output, found)
 
 
-def _opened(reference: str, output: Path | None, file: str | None = None) -> "Result":
+def opened(reference: str, output: Path | None, file: str | None = None) -> "Result":
     from varimp_tui.api.result import result_of
 
     folder = find_run(reference)
@@ -94,7 +99,13 @@ def _opened(reference: str, output: Path | None, file: str | None = None) -> "Re
     return result_of(folder)
 
 
-def _deliver(table: "pl.DataFrame", notes: list[str], output: Path | None, as_json: dict[str, Any] | None) -> None:
+def columns_of(table: "pl.DataFrame") -> dict[str, list[Any]]:
+    """As JSON can hold them."""
+    rows = json.loads(table.write_json())
+    return {name: [row[name] for row in rows] for name in table.columns}
+
+
+def deliver(table: "pl.DataFrame", notes: list[str], output: Path | None, as_json: dict[str, Any] | None) -> None:
     from varimp_tui.views.reports.delimited import safe_csv
 
     tell_notes(notes)
@@ -121,7 +132,7 @@ def export(reference: str, kind: str | None, rows: bool, output: Path | None, as
     """
     if not (kind := kind or implied_by(output) or "json" * as_json):
         raise UsageError(f"choose a --format: {', '.join(FORMATS)}.")
-    text = exported(_opened(reference, output), kind, rows)
+    text = exported(opened(reference, output), kind, rows)
     if output or not as_json or kind == "json":
         write_text(text, output)
     if as_json and (output or kind != "json"):

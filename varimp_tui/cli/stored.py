@@ -1,5 +1,6 @@
 """The commands that list, watch, stop, resume and remove runs."""
 
+import shlex
 import time
 from contextlib import suppress
 from pathlib import PurePath
@@ -9,10 +10,11 @@ import click
 
 from varimp_tui.cli.flags import given_flags
 from varimp_tui.cli.following import POLL_SECONDS, follow_run, print_report
-from varimp_tui.cli.output import json_flag, print_json, show_table, tell, tell_notes
+from varimp_tui.cli.output import console, json_flag, print_json, show_table, tell, tell_notes
 from varimp_tui.cli.run import announce_detached, detach_flag
 from varimp_tui.core.errors import VarimpError
 from varimp_tui.core.paths import runs_folder
+from varimp_tui.core.settings.sources import flags_of
 from varimp_tui.runs.catalog import find_run, list_runs, remove_run
 from varimp_tui.runs.lock import living_runner, wake
 
@@ -21,7 +23,8 @@ _STOP_SECONDS = 30
 
 def _run_ids(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
     with suppress(VarimpError):
-        return [name for name in ["last", *(run.id for run in list_runs())] if name.startswith(typed)]
+        names = (name for run in list_runs() for name in (run.id, run.summary().name) if name)
+        return [name for name in dict.fromkeys(["last", *names]) if name.startswith(typed)]
     return []
 
 
@@ -36,17 +39,18 @@ def runs(as_json: bool) -> None:
     if as_json:
         print_json({"runs": [summary.to_json() for summary in found]})
     elif found:
-        show_table(
-            {
-                "id": [run.id for run in found],
-                "started": [f"{run.created:%Y-%m-%d %H:%M}" for run in found],
-                "status": [run.status for run in found],
-                "outcome": [run.outcome or "" for run in found],
-                "table": [PurePath(run.source).name for run in found],
-                "target": [run.target for run in found],
-            },
-            flexible=2,
-        )
+        columns = {
+            "id": [run.id for run in found],
+            "name": [run.name or "" for run in found],
+            "started": [f"{run.created:%Y-%m-%d %H:%M}" for run in found],
+            "status": [run.status for run in found],
+            "outcome": [run.outcome or "" for run in found],
+            "table": [PurePath(run.source).name for run in found],
+            "target": [run.target for run in found],
+        }
+        if not any(columns["name"]):
+            del columns["name"]
+        show_table(columns, flexible=2, asides=[shlex.join(flags_of(run.settings)) for run in found])
     else:
         tell(f"There are no runs in {runs_folder()} yet. Try one: varimp run diabetes")
 
@@ -57,12 +61,28 @@ def runs(as_json: bool) -> None:
 @click.option("--full", is_flag=True, help="Also every input's reason, the curves, the measures and the front.")
 @click.option("--measures", is_flag=True, help="The importance measures instead, each with what it means.")
 def show(reference: str, as_json: bool, full: bool, measures: bool) -> None:
-    """Show what RUN has found. RUN is an id, the start of one, a folder, or last."""
+    """Show what RUN has found. RUN is a name, an id, the start of one, a folder, or last."""
     folder = find_run(reference)
     report = folder.report()
     if not as_json:
         tell_notes(report.data.notes)
     print_report(report, as_json, full, measures, "" if folder.path.parent == runs_folder().resolve() else reference)
+
+
+@click.command(short_help="Set two runs side by side.")
+@run_argument
+@click.argument("other", metavar="RUN", shell_complete=_run_ids)
+@json_flag
+def compare(reference: str, other: str, as_json: bool) -> None:
+    """Show the settings, drivers, directions and scores of two runs, and where they differ."""
+    from varimp_tui.views.layout.themes import current_look
+    from varimp_tui.views.result.comparison import comparison_of, comparison_view
+
+    first, second = find_run(reference).report(), find_run(other).report()
+    if as_json:
+        print_json(comparison_of(first, second).to_json())
+    else:
+        console().print(comparison_view(first, second, current_look()))
 
 
 @click.command(short_help="Follow a run until it ends.")

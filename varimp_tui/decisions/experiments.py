@@ -44,7 +44,7 @@ def improving(draws: Draws, goal: Goal, region: Region, count: int) -> Array:
 
     best, x = worth(merit, shortfall).max(axis=1, keepdims=True), region.allowed(rows)
     worths = worth(*merits(x))
-    for fresh in _scattered(region, _CANDIDATES // 2, random), np.empty((0, x.shape[1])):
+    for fresh in _scattered(region, region.columns, _CANDIDATES // 2, random), np.empty((0, x.shape[1])):
         parents = x[np.argsort(-_promise(worths, best))[:_PARENTS]]
         near = parents[random.integers(len(parents), size=_CANDIDATES)]
         reaches = random.choice(_REACHES, (_CANDIDATES, 1)) * (region.high - region.low)
@@ -70,14 +70,14 @@ def _promise(worths: Array, best: Array) -> Array:
     return np.maximum(gains, 0).mean(axis=0) + 1e-6 * gains.mean(axis=0)
 
 
-def settling(region: Region, doubtful: Sequence[int], count: int) -> Array:
+def settling(region: Region, doubtful: Sequence[int], varied: Sequence[int], count: int) -> Array:
     """The runs that most lower the variance of the `doubtful` inputs' effects, beside the others' (A-optimal).
 
-    They set each input regardless of the rest, which is what parts twins.
+    They set the `varied` inputs regardless of the rest, which is what parts twins. The others are as in some row.
     """
     data, random = region.data, np.random.default_rng(0)
     rows = data.x[:: -(-data.rows // 5000)]
-    x = region.allowed(_scattered(region, 4 * _CANDIDATES, random, levels=3))
+    x = region.allowed(_scattered(region, varied, 4 * _CANDIDATES, random, levels=3))
     lines, weights = [np.ones((1, len(rows) + len(x)))], [0.0]
     for column in region.columns:
         for weight, block in zip((1, _BENDS), outline(data, column, np.vstack([rows, x])), strict=False):
@@ -98,9 +98,11 @@ def settling(region: Region, doubtful: Sequence[int], count: int) -> Array:
     return x[random.permutation(chosen)]
 
 
-def _scattered(region: Region, count: int, random: np.random.Generator, levels: int = 41) -> Array:
+def _scattered(
+    region: Region, columns: Sequence[int], count: int, random: np.random.Generator, levels: int = 41
+) -> Array:
     rows = region.rows()
     x = rows[random.integers(len(rows), size=count)]
-    for column in region.columns:
+    for column in (column for column in columns if column in region.columns):
         x[:, column] = random.choice(region.grid(column, levels), count)
     return x

@@ -84,10 +84,10 @@ class Goal:
         """With every label as its code, and every class as its probability."""
         data = self._data
         tree = fold(parse_condition(text, [*data.names, data.target, *self._classes]), lambda leaf: leaf, self._coded)
-        for node in (apply("", tree), *subtrees(tree)):
-            if isinstance(node, Apply) and node.operator not in ("", *OPERATORS, *COMPARISONS, *CONNECTIVES):
+        for node in (node for node in subtrees(apply("", tree)) if isinstance(node, Apply)):
+            if node.operator not in ("", *OPERATORS, *COMPARISONS, *CONNECTIVES):
                 raise FormulaError(f"Settings are steady, so {node.operator} has no meaning here.")
-            for operand in node.operands if isinstance(node, Apply) else ():
+            for operand in node.operands:
                 if isinstance(operand, Level):
                     raise FormulaError(f"The label {quoted(operand.level)} can only be compared with a column.")
                 if (levels := self._levels(operand)) and node.operator not in ("==", "!="):
@@ -98,7 +98,9 @@ class Goal:
     def _levels(self, node: Expression) -> tuple[str, ...]:
         """Of a category."""
         data = self._data
-        column = data.inputs[data.names.index(node.name)] if isinstance(node, Variable) and node.name in data.names else None
+        column = (
+            data.inputs[data.names.index(node.name)] if isinstance(node, Variable) and node.name in data.names else None
+        )
         return column.levels if column and column.kind == "category" else ()
 
     def _coded(self, node: Apply, operands: list[Expression]) -> Expression:
@@ -120,7 +122,7 @@ class Goal:
             hint = visible(did_you_mean(other.level, levels)) or f" It holds {quoted_list(levels, 6)}."
             raise FormulaError(f"No row has {quoted(other.level)} in {quoted(column.name)}.{hint}")
         if is_class:
-            return Variable(f"p_{found[0]}") if symbol == "==" else apply("-", Constant(1), Variable(f"p_{found[0]}"))
+            return Variable(f"p_{found[0]}") if symbol == "==" else apply("sub", Constant(1), Variable(f"p_{found[0]}"))
         return apply(symbol, column, Constant(levels.index(found[0])))
 
     def _plain(self, tree: Expression, is_denied: bool = False) -> Expression:
@@ -128,7 +130,9 @@ class Goal:
         if isinstance(tree, Apply) and tree.operator == "not":
             return self._plain(tree.operands[0], not is_denied)
         if isinstance(tree, Apply) and tree.operator in _OPPOSITES:
-            operands = (self._plain(each, is_denied) if tree.operator in CONNECTIVES else each for each in tree.operands)
+            operands = (
+                self._plain(each, is_denied) if tree.operator in CONNECTIVES else each for each in tree.operands
+            )
             return apply(_OPPOSITES[tree.operator] if is_denied else tree.operator, *operands)
         if (names := variables(tree)) and set(names) <= set(self._classes):
             return self._plain(apply(">", tree, Constant(0.5)), is_denied)
@@ -140,7 +144,9 @@ class Goal:
                 return np.array(node.value, float)
             if node.name in self._data.names:
                 return x[:, self._data.names.index(node.name)]
-            return predicted[..., self._classes.get(node.name, self._data.positive)] if self._data.classes else predicted
+            return (
+                predicted[..., self._classes.get(node.name, self._data.positive)] if self._data.classes else predicted
+            )
 
         def branch(node: Apply, operands: list[Array]) -> Array:
             if node.operator in OPERATORS:
@@ -156,7 +162,7 @@ class Goal:
         if tree.operator in CONNECTIVES:
             one, other = (self._shortfall(each, x, predicted) for each in tree.operands)
             return one + other if tree.operator == "and" else np.minimum(one, other)
-        data, difference = self._data, apply("-", *tree.operands)
+        data, difference = self._data, apply("sub", *tree.operands)
         if tree not in self._scales:
             observed = 1.0 * (data.y[:, None] == np.arange(len(data.classes))) if data.classes else data.y
             usual = np.ravel(self._values(difference, data.x, observed))
@@ -172,7 +178,9 @@ def _days(text: str, name: str) -> float:
     try:
         return float(np.datetime64(text, "s").astype(float) / 86_400)
     except ValueError:
-        raise FormulaError(f"{quoted(name)} holds no labels. Compare it with a number, or a date like 2026-03-31.") from None
+        raise FormulaError(
+            f"{quoted(name)} holds no labels. Compare it with a number, or a date like 2026-03-31."
+        ) from None
 
 
 @contextmanager

@@ -89,7 +89,10 @@ class Search:
 
     def _bred(self, population: Tried, random: np.random.Generator) -> Array:
         region, x, count = self._region, population.x, len(population.x)
-        leaders, (one, other) = x[random.choice(population.order()[:_ELITE], count)], x[random.integers(count, size=(2, count))]
+        leaders, (one, other) = (
+            x[random.choice(population.order()[:_ELITE], count)],
+            x[random.integers(count, size=(2, count))],
+        )
         moved = x + random.uniform(0.4, 1, (count, 1)) * (leaders - x + one - other)
         for column in filter(region.is_category, region.free):
             fresh = random.choice(region.grid(column, _GRID), count)
@@ -120,7 +123,8 @@ class Search:
         return [self._region.place(column, value) for value in (ends.min(), ends.max())]
 
 
-def optimum(outlook: Outlook, goal: Goal, region: Region) -> Optimum:
+def optimum(outlook: Outlook, goal: Goal, region: Region) -> tuple[Optimum, Array]:
+    """And its settings, coded."""
     data, search = region.data, Search(outlook, goal, region)
     point = region.completed(search.best[None])
     predicted = outlook.predict(point)
@@ -150,5 +154,6 @@ def optimum(outlook: Outlook, goal: Goal, region: Region) -> Optimum:
         tolerance=search.tolerance,
         at_edge=[data.names[column] for column in numbers if is_at_edge[column]],
         held=[data.names[column] for column in region.columns if column not in region.free],
+        categories=[data.names[column] for column in region.columns if region.is_category(column)],
         warnings=warnings,
-    )
+    ), point[0]

@@ -70,21 +70,28 @@ class Region:
             return np.unique(np.clip(self._levels[column], low, high))
         return np.unique(self._snapped(column, np.linspace(low, high, count)))
 
-    def allowed(self, x: Array, fixed: int | None = None) -> Array:
-        """The nearest settings that may be tried. A mixture is made up by its other parts than the `fixed` one."""
+    def allowed(self, x: Array) -> Array:
+        """The nearest settings that may be tried."""
         x = x.copy()
         for column in self.columns:
-            x[:, column] = x[:, column] if column == fixed else self._snapped(column, x[:, column])
+            x[:, column] = self._snapped(column, x[:, column])
+        return self._followed(x, ())
+
+    def along(self, point: Array, column: int, values: Array, held: Collection[int] = ()) -> Array:
+        """With one setting at each of these values. Its mixture is made up by the parts that are not `held`."""
+        x = np.tile(point, (len(values), 1))
+        x[:, column] = values
+        return self._followed(x, {column, *held})
+
+    def _followed(self, x: Array, fixed: Collection[int]) -> Array:
         for mixture in self._mixtures:
-            self._make_up(x, mixture, [part for part in self.free if part in mixture.parts and part != fixed])
+            parts = [part for part in self.free if part in mixture.parts and part not in fixed]
+            sums = x[:, mixture.parts].sum(axis=1)
+            if (rows := np.abs(sums - np.clip(sums, mixture.least, mixture.most)) > 1e-9 * mixture.most).any():
+                x[rows] = self._made_up(x[rows], mixture, parts)
         for column, tree in self._derived.items():
             x[:, column] = np.nan_to_num(evaluate(tree, x, self.data.inputs), nan=1e150)
         return x
-
-    def along(self, point: Array, column: int, values: Array) -> Array:
-        x = np.tile(point, (len(values), 1))
-        x[:, column] = values
-        return self.allowed(x, column)
 
     def strangeness(self, x: Array) -> Array:
         """0 for settings that are like the table's rows, and more the further they lie from those."""
@@ -154,7 +161,7 @@ class Region:
         sums = data.x[:, parts].sum(axis=1)[slice(None) if data.gaps is None else ~data.gaps[:, parts].any(axis=1)]
         return Mixture(parts, *np.quantile(sums, [_UNUSUAL_SUMS, 1 - _UNUSUAL_SUMS]).tolist())
 
-    def _make_up(self, x: Array, mixture: Mixture, parts: list[int]) -> None:
+    def _made_up(self, x: Array, mixture: Mixture, parts: list[int]) -> Array:
         """Each of these parts gives or takes in proportion to its room. Then any takes what rounding has left."""
 
         def lacking() -> Array:
@@ -168,6 +175,7 @@ class Region:
             x[:, part] = self._snapped(part, x[:, part])
         for part in parts:
             x[:, part] = self._snapped(part, x[:, part] + lacking())
+        return x
 
 
 def circumstances(data: Dataset, columns: Iterable[int]) -> Mapping[int, float]:

@@ -16,7 +16,7 @@ from varimp_tui.core.arrays import Array
 from varimp_tui.data.dataset import Dataset
 
 _GUESSES, _MOST_ROWS, _MOST_LEVELS = 400, 100, 12
-# The chance that an input acts, before the rows are seen; and the share of a variance that is left to one that does not.
+# The chance that an input acts, before the rows are seen; and the share of its variance that one keeps otherwise.
 _ACTS, _IDLE = 0.6, 1e-3
 # Of more inputs, the products would outnumber any rows that could tell of them.
 _MOST_PAIRED = 8
@@ -36,7 +36,10 @@ class Surfaces:
         sizes = np.exp(random.normal(np.log([1, 1, 0.05, 0.2]), [0.7, 1, 1.5, 1.5], (_GUESSES, 4)))
         sizes *= 10 ** random.uniform(0.3 if len(y) < _MOST_ROWS else -3, 2.5, (_GUESSES, 1))
         variances = np.hstack(
-            [np.tile((sizes[:, kind] * acting[:, own].prod(axis=1))[:, None], len(block)) for own, kind, block in blocks]
+            [
+                np.tile((sizes[:, kind] * acting[:, own].prod(axis=1))[:, None], len(block))
+                for own, kind, block in blocks
+            ]
         )
         # So each guess costs no more than the smaller side of the design.
         _, strengths, mixes = np.linalg.svd(design, full_matrices=False)

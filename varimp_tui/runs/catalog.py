@@ -37,17 +37,23 @@ def list_runs() -> list[RunFolder]:
 
 
 def find_run(reference: str) -> RunFolder:
-    """The run meant by `last`, an id, a folder, the start of an id or the id of a study's run, in that order."""
+    """The run meant by `last`, an id, a folder, a name, the start of an id or a study's id for it, in that order.
+
+    Of runs that share a name, the newest is meant.
+    """
     if reference == "last":
         if runs := list_runs():
             return runs[0]
         raise UsageError(f"There are no runs in {runs_folder()} yet. Start one with: varimp run FILE --target NAME")
     if not reference:
-        raise UsageError("Name a run by its id, its folder or the word last.")
+        raise UsageError("Name a run by its id, its name, its folder or the word last.")
     for path in (runs_folder() / reference, typed_path(reference)):
         if is_run(path):
             return RunFolder(path.resolve())
-    stored = _stored_runs()
+    stored = list_runs()
+    names = {name: run for run in reversed(stored) if (name := run.summary().name)}
+    if reference in names:
+        return names[reference]
     matches = [run for run in stored if run.id.startswith(reference)]
     if len(matches) == 1:
         return matches[0]
@@ -57,7 +63,7 @@ def find_run(reference: str) -> RunFolder:
         return RunFolder(cells[0])
     if "/" in reference:
         raise UsageError(f"{reference} is not a run folder: it has no {MANIFEST}.")
-    hint = did_you_mean(reference, ["last", *(run.id for run in stored)]) or " List them with: varimp runs"
+    hint = did_you_mean(reference, ["last", *names, *(run.id for run in stored)]) or " List them with: varimp runs"
     raise UsageError(f'There is no run "{reference}".{hint}')
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, Field
 
 from varimp_tui.core.errors import StoreError, UsageError
 from varimp_tui.core.paths import IN_MEMORY, MANIFEST, table_path
@@ -14,7 +14,7 @@ from varimp_tui.core.results.base import Record
 from varimp_tui.core.results.progress import Progress
 from varimp_tui.core.results.report import FORMAT, Report
 from varimp_tui.core.results.symbolic import Choices
-from varimp_tui.core.settings.all import Settings
+from varimp_tui.core.settings.all import Settings, changed
 from varimp_tui.runs.files import read_record, reading, writing
 from varimp_tui.runs.lock import RUNNERS, Runner, living_runner
 from varimp_tui.runs.upgrade import stored_settings, stored_table
@@ -61,11 +61,14 @@ class Summary(Record):
     """A run's line in a list. Its status is `unreadable` if the folder is damaged or from a later release."""
 
     id: str
+    name: str | None = None
     status: str
     source: str = ""
     target: str = ""
     outcome: str | None = None
     created: datetime
+    # Those that differ from the defaults, but for the target and the name.
+    settings: dict[str, Any] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -126,17 +129,19 @@ class RunFolder(Folder):
 
     def summary(self) -> Summary:
         try:
-            manifest = self.manifest()
+            manifest, settings = self.manifest(), changed(self.settings())
         except StoreError:
             return Summary(id=self.id, status="unreadable", created=self.created)
         state, _ = self._standing()
         return Summary(
             id=self.id,
+            name=settings.get("name"),
             status=state.status,
             source=manifest.source,
             target=manifest.target,
             outcome=state.outcome,
             created=self.created,
+            settings={name: value for name, value in settings.items() if name not in ("name", "target")},
         )
 
     def progress(self) -> Progress:
@@ -157,7 +162,9 @@ class RunFolder(Folder):
         for choice in self.choices().history:
             report = report.with_choice(choice)
         where = {"pid": runner.pid, "host": runner.host} if runner else {}
-        return report.model_copy(update={"id": self.id, "status": state.status, "error": state.error, **where})
+        return report.model_copy(
+            update={"id": self.id, "created": self.created, "status": state.status, "error": state.error, **where}
+        )
 
     def choices(self) -> Choices:
         path = self.path / CHOICES

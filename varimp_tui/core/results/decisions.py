@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
+from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.base import Number, Record, sometimes
 from varimp_tui.core.results.effects import Place
 from varimp_tui.core.results.verdict import Slope
@@ -31,6 +32,8 @@ class Optimum(Record):
     # The settings that lie at the end of what was tried, and those that were not free to move.
     at_edge: list[str]
     held: list[str]
+    # The settings whose `leeway` lists levels.
+    categories: list[str]
     warnings: list[str] = Field(default_factory=list)
 
 
@@ -70,12 +73,23 @@ class Check(Record):
     warnings: list[str] = Field(default_factory=list)
 
 
+class Course(NamedTuple):
+    """The errors on the new rows of a log, in order of time."""
+
+    name: str
+    times: Array
+    counts_days: bool
+    errors: Array
+    # The ends of each row's interval, less its prediction.
+    band: Array | None
+
+
 class Why(Record):
     input: str
     # As the verdict's, or `unused` for a column that is no input.
     role: str
     reason: str
-    # Of a number: the mean change for one unit more, with the drivers held.
+    # With the drivers held: the mean change for one unit more or, of a category, the largest of `levels`.
     slope: Slope | None = None
     # Of a category: the change from the level `against` to each other one.
     against: str | None = sometimes()

@@ -125,12 +125,10 @@ class ExplainedCell(NamedTuple):
     # Of a number.
     value: float | None
     contribution: float
-    is_outside: bool
-    is_edited: bool
 
 
 class ExplainedRow(NamedTuple):
-    """A training row, perhaps edited. For classes, the figures are the probability of `label`."""
+    """A training row. For classes, the figures are the probability of `label`."""
 
     # `line 12`.
     place: str
@@ -138,9 +136,5 @@ class ExplainedRow(NamedTuple):
     label: str | None
     baseline: float
     prediction: float
-    # What was predicted before the edits.
-    unedited: float
     interval: tuple[float, float] | None
     cells: list[ExplainedCell]
-    # Whether its drivers are far from those of every training row.
-    is_unusual: bool

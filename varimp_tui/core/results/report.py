@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import datetime
 from typing import Any, Self
 
 from pydantic import Field
@@ -119,6 +120,8 @@ class DataReport(Record):
 class Report(Findings):
     format: int = FORMAT
     id: str = ""
+    # Of a stored run, from its manifest.
+    created: datetime | None = Field(None, exclude=True)
     # running, finished, stopped, interrupted (its runner died) or failed.
     status: str = "finished"
     # Of the runner, while the run is running.

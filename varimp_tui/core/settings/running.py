@@ -19,6 +19,15 @@ class MethodSettings(SettingGroup):
         "standard", description="How much work to do; any setting given beside it wins."
     )
 
+    name: str | None = Field(None, max_length=60, description="A name for the run, to list it and open it by.")
+
+    @field_validator("name")
+    @classmethod
+    def _can_name_a_run(cls, name: str | None) -> str | None:
+        if name and (name.strip() == "last" or not name.isprintable()):
+            raise ValueError('give a name on one line, other than "last"')
+        return (name or "").strip() or None
+
     @field_validator("methods")
     @classmethod
     def _known(cls, methods: tuple[str, ...]) -> tuple[str, ...]:

@@ -54,8 +54,12 @@ def to_toml(settings: Settings) -> str:
 
 def command_line(source: str, settings: Settings) -> str:
     """The command that runs `source` with these settings."""
-    words = ["varimp", "run", source]
-    for name, value in changed(settings).items():
+    return shlex.join(["varimp", "run", source, *flags_of(changed(settings))])
+
+
+def flags_of(values: Mapping[str, Any]) -> list[str]:
+    words = []
+    for name, value in values.items():
         if isinstance(value, bool):
             words.append(flag(name if value else f"no_{name}"))
         elif name in ("methods", "operators"):
@@ -63,4 +67,4 @@ def command_line(source: str, settings: Settings) -> str:
         elif value is not None:
             for item in value if isinstance(value, tuple) else [value]:
                 words += [flag(name), str(item)]
-    return shlex.join(words)
+    return words

@@ -24,10 +24,18 @@ from varimp_tui.syntax.conditions import parse_condition
 
 def fit_recipe(table: Table, chosen: Selection, settings: Settings) -> Recipe:
     method, target = settings.impute, chosen.target
+    levels = target.classes or table.orders.get(target.name, ())
     recipe = Recipe(
         target=target.name,
-        target_levels=target.classes or table.orders.get(target.name, ()),
+        target_levels=levels,
         inputs=tuple(coding_of(table, name, chosen.training, method == "auto") for name in chosen.inputs),
+        response=InputRecipe(
+            name=target.name,
+            kind="category" if target.classes else "number",
+            levels=levels,
+            meaning=table.meaning(target.name) if levels else _meaning(table, target.name),
+        ),
+        columns=tuple(name for name in table.kinds if name not in table.sources),
         reading=table.settings.model_dump(
             mode="json", include=set(ReadingSettings.model_fields), exclude_defaults=True
         ),
@@ -42,7 +50,7 @@ def fit_recipe(table: Table, chosen: Selection, settings: Settings) -> Recipe:
         has_decimal_commas=table.has_decimal_commas,
         sources=tuple(_reading(table, name) for name in _sources(table, settings.where, chosen)),
     )
-    _learn_codes([*recipe.inputs, *recipe.sources], table, target.name)
+    _learn_codes([*recipe.inputs, *recipe.sources, *filter(None, [recipe.response])], table, target.name)
     rows = slice(None) if chosen.training.all() else np.flatnonzero(chosen.training)
     weights = None if chosen.weights is None else relative_weights(chosen.weights[rows])
     groups = fill_groups(recipe, table)

@@ -59,9 +59,13 @@ def restored(data: Dataset, recipe: Recipe, omitted: Arrays, names: Collection[s
     return inputs | {recipe.target: column(target, len(recipe.inputs), data.y)}
 
 
+def cells_of(step: InputRecipe, values: Array) -> pl.Series:
+    """Coded values as they could be typed."""
+    return _decoded(values, step.levels, step.date_format)
+
+
 def cell_text(step: InputRecipe, value: float) -> str:
-    """One coded value as it could be typed."""
-    return str(_decoded(np.array([value]), step.levels, step.date_format)[0])
+    return str(cells_of(step, np.array([value]))[0])
 
 
 def _decoded(values: Array, levels: tuple[str, ...], date_format: str | None) -> pl.Series:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from varimp_tui.data.infer.columns import ColumnReader
 from varimp_tui.data.infer.derived import columns_in, truth_of, with_derived
 from varimp_tui.data.infer.missing_codes import blanked, code_remarks
 from varimp_tui.data.infer.timeline import lags_of
-from varimp_tui.data.names import nearly, quoted, quoted_list
+from varimp_tui.data.names import find_columns, nearly, quoted, quoted_list
 from varimp_tui.data.prepare.logs import with_delays
 from varimp_tui.data.prepare.recipe import BLANK, InputRecipe, Recipe
 from varimp_tui.data.prepare.transform import transform
@@ -34,6 +34,10 @@ from varimp_tui.syntax.conditions import parse_condition
 _NAMES_SOUGHT = 20
 
 
+class NoTargetError(DataError):
+    """New rows that were to be checked lack the target."""
+
+
 class NewRows(NamedTuple):
     # A row for each of the source's, and a column for each of the recipe's inputs.
     x: Array
@@ -46,6 +50,8 @@ class NewRows(NamedTuple):
     # The inputs that were read.
     names: set[str]
     notes: list[str]
+    # The columns that were to be kept, as the source has them.
+    kept: dict[str, pl.Series]
 
 
 def apply_recipe(
@@ -54,6 +60,7 @@ def apply_recipe(
     needed: Collection[str] | None = None,
     reading: ReadingSettings | None = None,
     welcome: Collection[str] = (),
+    keep: Sequence[str] = (),
 ) -> NewRows:
     """Only the inputs that are `needed` must be there, and those `welcome` may be. The others hold their fill.
 
@@ -69,7 +76,24 @@ def apply_recipe(
     decimal = flags.decimal or ("comma" if recipe.has_decimal_commas else None)
     precedent = Precedent(flags, names[:_NAMES_SOUGHT], decimal, recipe.separator, recipe.encoding or flags.encoding)
     with naming(source):
-        return _apply(recipe, steps, read_cells(source, settings, precedent), settings, welcome, source_name(source))
+        cells = read_cells(source, settings, precedent)
+        _name_columns(cells, recipe)
+        kept = {name: cells.columns[name] for text in keep for name in find_columns(text, cells.columns, "--keep")}
+        return _apply(recipe, steps, cells, settings, welcome, source_name(source))._replace(kept=kept)
+
+
+def with_target(
+    recipe: Recipe, source: Any, needed: Collection[str], reading: ReadingSettings | None = None
+) -> tuple[NewRows, Array]:
+    """With all the inputs that are there; and the target, coded as the run's was, with NaN where it is unknown."""
+    response = recipe.response or InputRecipe(name=recipe.target, levels=recipe.target_levels)
+    wider = recipe.model_copy(update={"inputs": (*recipe.inputs, response), "keeps_gaps": True})
+    new = apply_recipe(wider, source, needed, reading, [step.name for step in wider.inputs])
+    if recipe.target not in new.names:
+        raise NoTargetError(f"{visible(source_name(source))}: it lacks the target, {quoted(recipe.target)}.")
+    assert new.gaps is not None
+    target = np.where(new.gaps[:, -1], np.nan, new.x[:, -1])
+    return new._replace(x=new.x[:, :-1], gaps=new.gaps[:, :-1] if recipe.keeps_gaps else None), target
 
 
 def _apply(
@@ -80,7 +104,6 @@ def _apply(
     welcome: Collection[str],
     source: str,
 ) -> NewRows:
-    _name_columns(cells, recipe)
     _check_columns(cells, recipe, [step.name for step in steps])
     # What is not needed may still help to impute what is.
     helpers = {each.name for step in steps if step.imputer for each in step.imputer.predictors}
@@ -125,7 +148,7 @@ def _apply(
                 rows = count(int(failed.sum()), "row")
                 notes.append(f"Marked as outside: {rows} not meeting the run's --where '{visible(condition)}'.")
     notes[:0] = worded([*reader.remarks(), *table.remarks])
-    return NewRows(x, gaps if recipe.keeps_gaps else None, filtered, has_unseen, names, notes)
+    return NewRows(x, gaps if recipe.keeps_gaps else None, filtered, has_unseen, names, notes, {})
 
 
 def _lined_up(table: Table, rows: int, recipe: Recipe, names: set[str], needed: set[str]) -> tuple[Table, Array]:

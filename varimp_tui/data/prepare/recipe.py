@@ -74,6 +74,9 @@ class Recipe(Record):
     # The target's classes or, if it is an ordinal of words, its levels from low to high.
     target_levels: tuple[str, ...] = ()
     inputs: tuple[InputRecipe, ...]
+    # How to read the target in new rows that have it, and the names of all the file's columns.
+    response: InputRecipe | None = None
+    columns: tuple[str, ...] = ()
     # The reading settings that the user gave.
     reading: dict[str, Any] = {}  # noqa: RUF012
     impute_by: str | None = None

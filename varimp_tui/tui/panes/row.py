@@ -1,4 +1,4 @@
-"""The view of one row, whose values the user may change."""
+"""The view of one row: what each input adds to its prediction."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from varimp_tui.api.result import Result
-from varimp_tui.core.errors import DataError, UsageError
+from varimp_tui.core.errors import UsageError
 from varimp_tui.core.results.effects import ExplainedRow
 from varimp_tui.core.results.report import Report, headline_measures
 from varimp_tui.data.names import quoted
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import import_alone, in_thread
 from varimp_tui.tui.dialogs import Choice, Prompt, pick
-from varimp_tui.tui.panes.shown import ResultPane
+from varimp_tui.tui.panes.shown import OpenProfiler, ResultPane
 from varimp_tui.tui.widgets.view import CursorView, View
 from varimp_tui.views.layout.lines import message
 from varimp_tui.views.layout.look import Look
@@ -29,34 +29,31 @@ from varimp_tui.views.result.row import row_view
 from varimp_tui.views.result.status import absence
 
 if TYPE_CHECKING:
-    from varimp_tui.api.what_if import WhatIf
+    from varimp_tui.api.explained_rows import ExplainedRows
 
-Edits = tuple[tuple[str, str], ...]
 _WORKING = Lock()
 
 
 @lru_cache(maxsize=1)
-def _what_if(result: Result) -> WhatIf:
-    return import_alone("varimp_tui.api.what_if").WhatIf(result)
+def _rows(result: Result) -> ExplainedRows:
+    return import_alone("varimp_tui.api.explained_rows").ExplainedRows(result)
 
 
 @lru_cache(maxsize=8)
-def _explained(result: Result, row: int, edits: Edits, label: int | None) -> ExplainedRow:
+def _explained(result: Result, row: int, label: int | None) -> ExplainedRow:
     with _WORKING:
-        return _what_if(result).explain(row % result.report.data.rows, dict(edits), label)
+        return _rows(result).explain(row % result.report.data.rows, label)
 
 
 class RowPane(ResultPane):
     BINDINGS: ClassVar[list[BindingType]] = [
-        action("enter", "edit", "Edit", "Change the value under the cursor."),
+        action("enter", "profile", "Change", "Open the profiler at this row, to change its values."),
         action("n", "turn(1)", "Next row", "Explain the next row."),
         action("p", "turn(-1)", "Previous row", "Explain the previous row.", show=False),
         action("slash", "go_to", "Go to", "Explain the row on a given line of the file."),
-        action("u", "undo", "Undo", "Take back the last change."),
         action("C", "choose_class", "Class", "Choose the class whose probability is explained."),
     ]
     _row = 0
-    _edits: Edits = ()
     _label: int | None = None
     # What is on screen.
     _latest: ExplainedRow | None = None
@@ -68,7 +65,7 @@ class RowPane(ResultPane):
     def update(self) -> None:
         result, report = self.shown.result, self.report
         self._order = order = _explained_inputs(report)
-        wanted = (result, self._row, self._edits, self._label)
+        wanted = (result, self._row, self._label)
 
         def drawn(look: Look, cursor: int) -> RenderableType:
             if not (result.stored.arrays("verdict") or result.stored.arrays("forest")):
@@ -81,15 +78,11 @@ class RowPane(ResultPane):
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        needs = {"undo": bool(self._edits), "choose_class": len(self.report.data.classes or ()) > 2}
+        needs = {"choose_class": len(self.report.data.classes or ()) > 2}
         return bool(self.report.forest or _has_model(self.report)) and needs.get(action, True)
 
     def action_turn(self, direction: int) -> None:
-        self._row, self._edits = self._row + direction, ()
-        self.update()
-
-    def action_undo(self) -> None:
-        self._edits = self._edits[:-1]
+        self._row += direction
         self.update()
 
     def action_choose_class(self) -> None:
@@ -102,35 +95,13 @@ class RowPane(ResultPane):
 
     def action_go_to(self) -> None:
         async def go(typed: str) -> None:
-            self._row, self._edits = await in_thread(_row_at, self.shown.result, typed), ()
+            self._row = await in_thread(_row_at, self.shown.result, typed)
             self.update()
 
         self.app.push_screen(Prompt("Go to line", "", go, "The row's line in the file or, without lines, its number."))
 
-    def action_edit(self) -> None:
-        if self._latest is None:
-            return
-        name, result = self._order[self._view.cursor], self.shown.result
-        text = next(cell.text for cell in self._latest.cells if cell.name == name)
-
-        def take(typed: str) -> None:
-            self._edits = (*self._edits, (name, typed))
-            self.update()
-
-        async def try_out(typed: str) -> None:
-            try:
-                await in_thread(_explained, result, self._row, (*self._edits, (name, typed)), self._label)
-            except DataError:
-                raise UsageError(
-                    f"{quoted(typed)} is no value of {quoted(name)}. Type one like {quoted(text or '1.5')}."
-                ) from None
-            take(typed)
-
-        if levels := result.stored.data.inputs[result.stored.data.names.index(name)].levels:
-            current = levels.index(text) if text in levels else 0
-            pick(self.app, name, [*map(Choice, levels)], lambda at: take(levels[at]), current)
-        else:
-            self.app.push_screen(Prompt(name, text, try_out, "Leave it empty for a missing value.", select=True))
+    def action_profile(self) -> None:
+        self.post_message(OpenProfiler(self._row % self.report.data.rows, self._order[self._view.cursor]))
 
 
 def _has_model(report: Report) -> bool:

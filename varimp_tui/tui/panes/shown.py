@@ -24,6 +24,14 @@ class Rerun(Message):
     column: str
 
 
+@dataclass
+class OpenProfiler(Message):
+    """Asks the page for the profiler at a row of the run, with the cursor on this input."""
+
+    row: int
+    name: str
+
+
 class ResultPane(Pane):
     def __init__(self, shown: Shown) -> None:
         super().__init__()

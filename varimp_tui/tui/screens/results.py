@@ -16,14 +16,14 @@ from varimp_tui.runs.data import StoredRun
 from varimp_tui.runs.folder import RunFolder
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.advice import in_app
-from varimp_tui.tui.background import in_thread
+from varimp_tui.tui.background import imported, in_thread
 from varimp_tui.tui.dialogs import Choice, pick
 from varimp_tui.tui.panes.effects import EffectsPane
 from varimp_tui.tui.panes.findings import AnswerPane, FormulasPane, RunNotesPane, SubsetsPane, VerdictPane
 from varimp_tui.tui.panes.measures import MeasuresPane
 from varimp_tui.tui.panes.models import FitPane, TreePane
 from varimp_tui.tui.panes.row import RowPane
-from varimp_tui.tui.panes.shown import Rerun, Shown
+from varimp_tui.tui.panes.shown import OpenProfiler, Rerun, Shown
 from varimp_tui.tui.remedies import AdvisedPage, remedied, remedy_keys
 from varimp_tui.tui.screens.saving import ask_to_save
 from varimp_tui.tui.widgets.tabs import Tabs
@@ -58,10 +58,14 @@ class ResultsScreen(AdvisedPage):
     SECTION = "results"
     BINDINGS: ClassVar[list[BindingType]] = [
         action("e", "export", "Export", "Write a report, a table or the formula to a file."),
+        action("b", "profile", "Best settings", "Open the profiler, to move the settings and find the best."),
+        action("w", "decide('ask_why')", "Why", "Say what one input does, driver or not."),
         action("m", "measures", "Measures", "Show the importance measures, each with what it means."),
         *remedy_keys(reruns=True),
         action("i", "inspect", "Inspect", "Open the chosen formula in the inspector."),
         action("d", "drivers_only", "Rerun on drivers", "Run again with only the drivers as inputs."),
+        action("s", "decide('ask_for_new_rows')", "Score a file", "Predict new rows, and check the run on them."),
+        action("x", "decide('ask_for_experiments')", "Experiments", "Write the runs that would settle what is open."),
     ]
 
     def __init__(self) -> None:
@@ -78,6 +82,8 @@ class ResultsScreen(AdvisedPage):
         report = self._shown.result.report if self._shown else None
         needs: dict[str, object] = {
             "drivers_only": report and report.drivers,
+            "decide": report and report.verdict if parameters != ("ask_for_new_rows",) else report,
+            "profile": report and (report.drivers if report.verdict else report.forest),
             "export": report,
             "inspect": report and report.symbolic,
             "measures": report,
@@ -115,6 +121,25 @@ class ResultsScreen(AdvisedPage):
             await self.app.launch(await in_thread(shown.folder.source), settings)
 
         self.attempt(run_again, self._shown)
+
+    def action_decide(self, question: str) -> None:
+        async def ask(shown: Shown) -> None:
+            getattr(await imported("varimp_tui.tui.screens.deciding"), question)(self.app, shown.result)
+
+        self.app.hold_keys(self.attempt(ask, self._shown))
+
+    def action_profile(self, row: int | None = None, name: str = "") -> None:
+        async def show(result: Result) -> None:
+            with self.status.busy("Opening the profiler…"):
+                module = await imported("varimp_tui.tui.screens.profiler")
+                profiler = await in_thread(module.profiler_of, result)
+            await self.app.push_screen(module.ProfilerScreen(result, profiler, row, name))
+
+        if self._shown:
+            self.app.hold_keys(self.attempt(show, self._shown.result))
+
+    def on_open_profiler(self, message: OpenProfiler) -> None:
+        self.action_profile(message.row, message.name)
 
     def on_rerun(self, message: Rerun) -> None:
         self.attempt(self.take, "column", [message.column])
@@ -162,7 +187,7 @@ class ResultsScreen(AdvisedPage):
             last.result = Result(report, StoredRun(folder))
             for tabs in self.query(Tabs):
                 tabs.update()
-        facts = [report.data.target, *table_facts(report), f"run {folder.id}"]
+        facts = [report.data.target, *table_facts(report), f"run {report.settings.get('name') or folder.id}"]
         self.status.describe(" · ".join(facts), "" if report.status == "finished" else f"Partial: {report.status}.")
         if report.error:
             self.status.complain(in_app(unfinished(report)[0]))

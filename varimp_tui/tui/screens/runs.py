@@ -1,5 +1,6 @@
 """The page of stored runs."""
 
+import shlex
 from functools import partial
 from typing import ClassVar, NamedTuple
 
@@ -10,6 +11,7 @@ from textual.binding import BindingType
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import flag
 from varimp_tui.core.settings.mentions import without_advice
+from varimp_tui.core.settings.sources import flags_of
 from varimp_tui.core.text import count
 from varimp_tui.runs.catalog import list_runs, remove_run
 from varimp_tui.runs.folder import RunFolder, Summary
@@ -82,12 +84,13 @@ class RunsScreen(WorkbenchPage):
         self._runs: list[Stored] | None = None
         self._rows: Rows[Stored] = Rows(
             [
-                Column("Run", lambda run: run.summary.id, 8, muted=True),
+                Column("Run", lambda run: run.summary.name or run.summary.id, 8, 16, muted=True),
                 Column("Status", self._status_of, 11),
                 Column("Target", lambda run: run.summary.target, 12, 28),
                 Column("Table", lambda run: source_name(run.summary.source), 12, 28),
                 Column("Started", lambda run: f"{run.summary.created:%d %b %H:%M}", 12, muted=True),
                 Column("Outcome", lambda run: run.summary.outcome or "", 7, 12),
+                Column("Settings", lambda run: shlex.join(flags_of(run.summary.settings)), 8, 60, muted=True),
             ],
             "Runs",
             empty="There are no runs yet. Open a table with o, choose its target, and press r.",
@@ -136,7 +139,9 @@ class RunsScreen(WorkbenchPage):
             self.app.push_screen(ComparisonScreen(first.folder, others[index].folder))
 
         async def ask() -> None:
-            choices = await in_thread(lambda: [Choice(run.folder.id, run.beside(first)) for run in others])
+            choices = await in_thread(
+                lambda: [Choice(run.summary.name or run.folder.id, run.beside(first)) for run in others]
+            )
             pick(self.app, f"Compare {first.folder.id} with", choices, compare)
 
         self.app.hold_keys(self.attempt(ask))

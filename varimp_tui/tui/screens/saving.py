@@ -13,17 +13,24 @@ from varimp_tui.tui.dialogs import PathPrompt
 from varimp_tui.tui.session import Session
 
 
-def ask_to_save(app: App[None], title: str, suggestion: str, make_text: Callable[[], str]) -> None:
+def ask_to_save(
+    app: App[None], title: str, suggestion: str, make_text: Callable[[], str], source: str | None = None
+) -> None:
     """`make_text` runs on another thread. A file that exists is replaced only if its name is given twice.
 
-    The open table, and the run in view, are never replaced.
+    The open table, the run in view and a further `source` are never replaced.
     """
     warned: set[Path] = set()
 
     def write(path: Path) -> None:
         session: Session = getattr(app, "session", None) or Session()
         refuse_to_replace(
-            path, [session.opened.source if session.opened else None, *(session.run.originals() if session.run else ())]
+            path,
+            [
+                source,
+                session.opened.source if session.opened else None,
+                *(session.run.originals() if session.run else ()),
+            ],
         )
         if path.is_file() and path not in warned:
             warned.add(path)

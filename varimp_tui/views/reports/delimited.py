@@ -18,6 +18,7 @@ from varimp_tui.views.result.status import absence
 if TYPE_CHECKING:
     import polars as pl
 
+    from varimp_tui.data.prepare.recipe import Recipe
     from varimp_tui.pipeline.store import Analysis
 
 # Some spreadsheets also take the full-width signs, and skip blanks before any of them.
@@ -70,11 +71,19 @@ def reduced_csv(result: Analysis) -> str:
     return safe_csv(restored(result.stored.data, result.stored.recipe, result.stored.omitted, kept))
 
 
-def safe_csv(columns: Mapping[str, pl.Series]) -> str:
+def csv_like(recipe: Recipe, table: pl.DataFrame) -> str:
+    """With the separator and the decimal mark of the run's file, so that its rows can be added to that."""
+    separator = recipe.separator if recipe.separator and len(recipe.separator.encode()) == 1 else ","
+    return safe_csv(table.to_dict(), separator, recipe.has_decimal_commas)
+
+
+def safe_csv(columns: Mapping[str, pl.Series], separator: str = ",", decimal_comma: bool = False) -> str:
     import polars as pl
 
     body = pl.DataFrame([_safe_column(column).alias(str(at)) for at, column in enumerate(columns.values())])
-    return _written([columns]) + body.write_csv(include_header=False)
+    return _written([columns], separator) + body.write_csv(
+        include_header=False, separator=separator, decimal_comma=decimal_comma
+    )
 
 
 def _safe_column(column: pl.Series) -> pl.Series:
@@ -83,9 +92,9 @@ def _safe_column(column: pl.Series) -> pl.Series:
     return column.replace({label: safe_cell(label) for label in column.drop_nulls().unique()})
 
 
-def _written(rows: Iterable[Iterable[str | float | None]]) -> str:
+def _written(rows: Iterable[Iterable[str | float | None]], separator: str = ",") -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(map(_cell, row) for row in rows)
     return text.getvalue()
 
 

@@ -26,7 +26,7 @@ from varimp_tui.views.reports.summaries import summarised
 from varimp_tui.views.reports.svg import to_svg
 from varimp_tui.views.result.answer import lead
 from varimp_tui.views.result.roles import role
-from varimp_tui.views.result.status import table_facts, unfinished
+from varimp_tui.views.result.status import report_facts, unfinished
 
 if TYPE_CHECKING:
     from varimp_tui.pipeline.store import Analysis
@@ -66,7 +66,7 @@ def _rendered(template: str, report: Report, answer: list[Block], **more: Any) -
     templates.globals.update(unbroken=_unbroken, kind=lambda block: type(block).__name__)
     return templates.get_template(template).render(
         target=report.data.target,
-        facts=table_facts(report),
+        facts=report_facts(report),
         lead=lead(report),
         unfinished=unfinished(report),
         answer=answer,

@@ -9,7 +9,7 @@ from varimp_tui.views.reports.answer import answer_blocks
 from varimp_tui.views.reports.blocks import Block, Bullets, Code, Equation, Folded, Labelled, Row, Sheet
 from varimp_tui.views.reports.contents import sections
 from varimp_tui.views.result.answer import lead
-from varimp_tui.views.result.status import table_facts, unfinished
+from varimp_tui.views.result.status import report_facts, unfinished
 
 # An underscore inside a word marks nothing, and is left alone so that the source stays readable.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|:(?=//)|(?<=www)\.")
@@ -17,7 +17,7 @@ _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
 def to_markdown(report: Report) -> str:
-    parts = [f"# What drives {escaped(report.data.target)}", escaped(" · ".join(table_facts(report)))]
+    parts = [f"# What drives {escaped(report.data.target)}", escaped(" · ".join(report_facts(report)))]
     parts += [f"**{escaped(lead(report))}**"] * bool(lead(report))
     parts += [f"> {escaped(sentence)}" for sentence in unfinished(report)]
     parts += [*_parts(Row(answer_blocks(report, without_advice))), "# Appendix"]

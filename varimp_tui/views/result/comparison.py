@@ -6,15 +6,17 @@ import numpy as np
 from rich.text import Text
 
 from varimp_tui.core.results.base import Accuracy
+from varimp_tui.core.results.decisions import Comparison, Standing
 from varimp_tui.core.results.importance import measure
 from varimp_tui.core.results.report import Report, headline_measures
-from varimp_tui.core.text import visible
+from varimp_tui.core.text import listing, visible
 from varimp_tui.views.layout.figures import ABSENT, duration, number, percent, r_squared
 from varimp_tui.views.layout.lines import Lines, View, less, remainder, stack, titled, window, wrap
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, bars, names, table, words
 from varimp_tui.views.result.accuracy import class_figures, scored_models
 from varimp_tui.views.result.agreement import overlaps
+from varimp_tui.views.result.effects import phrases
 from varimp_tui.views.result.formula import chosen_lines
 from varimp_tui.views.result.importance import joint_ranking, share_of
 from varimp_tui.views.result.roles import role_cells
@@ -23,30 +25,59 @@ from varimp_tui.views.result.status import source_name, table_facts
 _MOST_ROWS = 25
 
 
+def comparison_of(first: Report, second: Report) -> Comparison:
+    reports = first, second
+    settings = {name: [each.settings.get(name) for each in reports] for name in first.settings | second.settings}
+    drivers = {name: [_standing(each, name) for each in reports] for name in (*first.drivers, *second.drivers)}
+    scores = dict[str, list[float | None]]()
+    for at, report in enumerate(reports):
+        for model in (model for model in scored_models(report) if model.rows != "holdout"):
+            for figure in "r2", "rmse":
+                scores.setdefault(f"{model.method}.{figure}", [None, None])[at] = getattr(model.accuracy, figure)
+    return Comparison(
+        runs=[first.id, second.id],
+        settings={name: pair for name, pair in settings.items() if pair[0] != pair[1] and name != "name"},
+        drivers={name: [a, b] for name, (a, b) in drivers.items() if (a.role, a.direction) != (b.role, b.direction)},
+        scores=scores,
+    )
+
+
+def _standing(report: Report, name: str) -> Standing:
+    judgement, effect = (report.verdict or {}).get(name), (report.effects or {}).get(name)
+    return Standing(
+        role=judgement and judgement.role, direction=effect and effect.direction, size=effect and effect.size
+    )
+
+
 def comparison_view(first: Report, second: Report, look: Look) -> View:
-    """The settings that differ, each run's errors and formula, and the rankings of the measures that they share."""
-    differing = [name for name in {**first.settings, **second.settings} if name != "target"]
-    differing = [name for name in differing if first.settings.get(name) != second.settings.get(name)]
+    """The settings that differ, each run's errors, drivers and formula, and the rankings that they share."""
+    found = comparison_of(first, second)
+    differing = [name for name in found.settings if name != "target"]
     facts = [_facts(report, differing) for report in (first, second)]
     labels = list({**facts[0], **facts[1]})
     overview = [
         words("", [Text(label, look.palette.muted) for label in labels]),
         *(
-            words(visible(f"{letter}  {report.id}"), [told.get(label, ABSENT) for label in labels], least=12)
+            words(
+                visible(f"{letter}  {report.settings.get('name') or report.id}"),
+                [told.get(label, ABSENT) for label in labels],
+                least=12,
+            )
             for letter, report, told in zip("AB", (first, second), facts, strict=True)
         ),
     ]
     shared = [name for name in headline_measures(first) if name in second.importance]
 
     def draw(width: int, height: int | None) -> Lines:
-        head = stack(table(overview, width, look), *(_in_full(first, second, each, width, look) for each in _LONG))
+        drivers = _drivers(first, second, found, width, look)
+        head = stack(table(overview, width, look), drivers, _formulas(first, second, width, look))
         room = less(height, head)
         # One ranking with enough rows to read is worth more than two without.
         measures = shared if room is None or room >= 16 else shared[:1]
         each = room // len(measures) - 1 if room and measures else _MOST_ROWS
         return stack(head, *(_rankings(first, second, name, width, each, look) for name in measures))
 
-    return View(look, draw)
+    return View(look, draw, may_overflow=True)
 
 
 def _facts(report: Report, settings: list[str]) -> dict[str, str]:
@@ -66,23 +97,33 @@ def _score(accuracy: Accuracy) -> str:
     return "AUC {}  accuracy {}".format(*class_figures(accuracy))
 
 
-def _drivers(report: Report, width: int, look: Look) -> Lines:
-    said = ", ".join(report.drivers) or f"none ({report.outcome})"
-    return wrap(Text(visible(said)), width) if report.outcome else []
+def _drivers(first: Report, second: Report, found: Comparison, width: int, look: Look) -> Lines:
+    """How each acts in each run. Those that differ come first."""
+    if not (rows := list(dict.fromkeys([*found.drivers, *first.drivers]))):
+        return [Text("Neither run names a driver.")] if first.outcome and second.outcome else []
+
+    def cell(report: Report, name: str) -> Text:
+        said = phrases(report, name)[-1] if name in (report.effects or {}) else _standing(report, name).role
+        return Text(visible(said or ABSENT), look.palette.warning if name in found.drivers else "")
+
+    columns = [
+        words(letter, [cell(report, name) for name in rows], least=12)
+        for letter, report in (("A", first), ("B", second))
+    ]
+    differing = [visible(name) for name in found.drivers]
+    said = f"They differ on {listing(differing)}." if differing else "They agree on the drivers and their directions."
+    return [*table([names("Driver", rows), *columns], width, look), *wrap(Text(said), width)]
 
 
-_LONG = {"Drivers": _drivers, "Formula": chosen_lines}
-
-
-def _in_full(first: Report, second: Report, title: str, width: int, look: Look) -> Lines:
-    """What a column would cut off, with one run above the other."""
-    own = {letter: _LONG[title](report, width - 3, look) for letter, report in zip("AB", (first, second), strict=True)}
+def _formulas(first: Report, second: Report, width: int, look: Look) -> Lines:
+    """A column would cut them off, so one stands above the other."""
+    own = {letter: chosen_lines(report, width - 3, look) for letter, report in zip("AB", (first, second), strict=True)}
     lines = [
         Text.assemble(("   " if at else f"{letter}  ", "bold"), line)
         for letter, block in own.items()
         for at, line in enumerate(block or [Text(ABSENT)])
     ]
-    return [Text(title, look.palette.muted), *lines] if any(own.values()) else []
+    return [Text("Formula", look.palette.muted), *lines] if any(own.values()) else []
 
 
 def _setting(value: Any) -> str:

@@ -6,16 +6,15 @@ from rich.text import Text
 
 from varimp_tui.core.results.effects import LEVEL, ExplainedCell, ExplainedRow
 from varimp_tui.core.results.report import Report
-from varimp_tui.core.text import listing
 from varimp_tui.views.layout.figures import aligned, brief, fixed
-from varimp_tui.views.layout.lines import Lines, View, cut, flow, less, remainder, shorten, warning_lines, window
+from varimp_tui.views.layout.lines import Lines, View, flow, less, remainder, shorten, window
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, bar, names, numbers, table
 from varimp_tui.views.result.effects import subject
 
 
 def row_view(report: Report, row: ExplainedRow, order: Sequence[str], cursor: int, look: Look) -> View:
-    """`order` has the inputs' names. They keep their places while a row is edited."""
+    """`order` has the inputs' names. They keep their places from row to row."""
     by_name = {cell.name: cell for cell in row.cells}
     cells, top = [by_name[name] for name in order], max(abs(cell.contribution) for cell in row.cells)
     decimals = len(aligned([top])[0].partition(".")[2]) if 1e-3 <= top < 1e7 else None
@@ -24,11 +23,7 @@ def row_view(report: Report, row: ExplainedRow, order: Sequence[str], cursor: in
         return f"{value:+z.2e}" if decimals is None else f"{value:+z,.{decimals}f}"
 
     def draw(width: int, height: int | None) -> Lines:
-        # The second line is kept free, so that a warning does not move the table.
-        head = [
-            *_figures(report, row, width, look),
-            *(cut(warning_lines(_doubts(row), width, look), 1, width) or [Text()]),
-        ]
+        head = [*_figures(report, row, width, look), Text()]
         shown = window(len(cells), less(height, head, 1), cursor)
         rows = cells[shown.start : shown.stop]
         columns = [
@@ -43,27 +38,18 @@ def row_view(report: Report, row: ExplainedRow, order: Sequence[str], cursor: in
 
 
 def _figures(report: Report, row: ExplainedRow, width: int, look: Look) -> Lines:
-    figures = [row.prediction, row.unedited, row.baseline, *(row.interval or ())]
-    prediction, unedited, baseline, *ends = aligned(figures) if row.label is None else [fixed(p, 3) for p in figures]
+    figures = [row.prediction, row.baseline, *(row.interval or ())]
+    prediction, baseline, *ends = aligned(figures) if row.label is None else [fixed(p, 3) for p in figures]
     observed = row.observed if isinstance(row.observed, str) else aligned([row.observed])[0]
     first = [Text(f"{shorten(subject(report, row.label), 24)} {prediction}", f"bold {look.palette.primary}")]
     first += [Text(f"{LEVEL:.0%} interval {ends[0]} to {ends[1]}")] if ends else []
-    first += [Text(f"was {unedited}")] * any(cell.is_edited for cell in row.cells)
     second = f"Training {row.place}, observed {shorten(observed, 20)}. Contributions start from the mean, {baseline}."
     return [*flow(first, width), Text(second, look.palette.muted)]
 
 
-def _doubts(row: ExplainedRow) -> list[str]:
-    if outside := [shorten(cell.name, 16) for cell in row.cells if cell.is_outside]:
-        return [f"Outside the data in {listing(outside, 2)}: the model may be far off out there."]
-    return ["Outside the data: no row has these values together."] * row.is_unusual
-
-
 def _value(cell: ExplainedCell, look: Look) -> Text:
     text = cell.text if cell.value is None or len(cell.text) <= 12 else brief(cell.value, 6)
-    mark = "! " if cell.is_outside else "* " if cell.is_edited else ""
-    style = look.palette.warning if cell.is_outside else look.palette.accent if cell.is_edited else ""
-    return Text(mark + shorten(text, 19, tail=0), style) if cell.text else Text(f"{mark}missing", look.palette.muted)
+    return Text(shorten(text, 19, tail=0)) if cell.text else Text("missing", look.palette.muted)
 
 
 def _two_sided(value: float, top: float, half: int, look: Look) -> Text:

@@ -1,5 +1,6 @@
 """What a run was made on and what became of it, in words."""
 
+from datetime import datetime
 from pathlib import PurePath
 
 from varimp_tui.core.results.report import Report
@@ -23,6 +24,12 @@ def table_facts(report: Report) -> list[str]:
     rows = count(data.rows, "weighted row" if data.weights else "row")
     classes = [f"{len(data.classes)} classes"] if data.classes else []
     return [*filter(None, [source_name(data.source)]), rows, count(len(data.inputs), "input"), *classes]
+
+
+def report_facts(report: Report) -> list[str]:
+    """With the run's name and date. One that is only in memory is today's."""
+    day = (report.created or datetime.now().astimezone()).date()
+    return [*filter(None, [report.settings.get("name")]), *table_facts(report), day.isoformat()]
 
 
 def unfinished(report: Report) -> list[str]:

@@ -1,0 +1,1 @@
+"""The pages of `optimize`, `check` and `why`, and the profiler."""
