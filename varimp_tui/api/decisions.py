@@ -99,9 +99,13 @@ def suggest(result: Analysis, count: Any, goal: Goal | None) -> tuple[pl.DataFra
             for column, value in circumstances(data, columns).items()
             if data.inputs[column].is_time
         ]
-        # Many rows show which combinations can be run, and a few do not.
-        varied = doubted if data.rows >= _ROWS_TO_TRUST else columns
-        x = settling(region := Region(data, recipe, columns, now), doubted or columns, varied, count)
+        region, has_twins = (
+            Region(data, recipe, columns, now),
+            any(each.interchangeable for each in report.verdict.values()),
+        )
+        # Many rows show which combinations can be run, and a few do not. Only unlike ones can part twins.
+        is_shown = data.rows >= _ROWS_TO_TRUST
+        x = settling(region, doubted or columns, doubted if is_shown else columns, count, is_shown and not has_twins)
         names = listing([visible(data.names[column]) for column in doubted])
         note = f"These runs tell most about {names}. They vary each on its own, so check that they can be run."
         note = note if doubted else "No input is in doubt. These runs tell most about how the drivers act."

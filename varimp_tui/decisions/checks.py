@@ -15,7 +15,8 @@ from varimp_tui.expression.residuals import design_effect
 
 # The chance of a false alarm, which the tests of bias and of size share. The inputs share as much again.
 FALSE_ALARMS = 0.02
-# However sure, a bias under this share of the usual error does not matter, nor errors that grow by less than this.
+# However sure, a bias under this share of the usual error does not matter. Errors must surely have grown by this
+# factor, since those of a small table flatter its model by about as much.
 _LEAST_BIAS, _LEAST_GROWTH = 0.25, 1.15
 # Nor does a shift that moves less than this share of an input's rows.
 _LEAST_SHIFT = 0.2
@@ -39,17 +40,12 @@ def faults_in(data: Dataset, before: Array, now: Array, label: int) -> Faults:
     signed = [each[:, label] / unit if data.classes else each / unit for each in (before, now)]
     # By their sizes, since a few wild rows would decide their squares.
     sizes = [np.abs(each).reshape(len(each), -1).sum(axis=1) / unit for each in (before, now)]
-    bias, growth = signed[1].mean(), sizes[1].mean() / max(np.average(sizes[0], weights=old.weights), 1e-12)
-    # A model that was already off one way in its own past is not held to better.
-    bias -= np.median([bias, 0, np.average(signed[0], weights=old.weights)])
-    usual = np.sqrt(np.mean(signed[0] ** 2))
-    is_biased = abs(bias) > max(_LEAST_BIAS * usual, _reach(old, signed[0], signed[1], FALSE_ALARMS / 4))
+    least = _LEAST_BIAS * np.sqrt(np.mean(signed[0] ** 2))
+    is_biased = abs(signed[1].mean()) > max(least, _reach(old, signed[0], signed[1], FALSE_ALARMS / 4))
     # Roots of sizes are nearly normal.
-    roots = [np.sqrt(each) for each in sizes]
-    lead = roots[1].mean() - np.average(roots[0], weights=old.weights)
-    return Faults(
-        bool(is_biased), bool(growth > _LEAST_GROWTH and lead > _reach(old, roots[0], roots[1], FALSE_ALARMS / 2))
-    )
+    allowed, found = np.sqrt(_LEAST_GROWTH * sizes[0]), np.sqrt(sizes[1])
+    lead = found.mean() - np.average(allowed, weights=old.weights)
+    return Faults(bool(is_biased), bool(lead > _reach(old, allowed, found, FALSE_ALARMS / 2)))
 
 
 def _reach(old: Dataset, before: Array, now: Array, chance: float) -> float:

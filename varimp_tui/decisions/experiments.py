@@ -19,6 +19,7 @@ _REACHES = (0.05, 0.15, 0.4)
 _PRIOR = 0.1
 # What a square counts for beside a line.
 _BENDS = 0.5
+_REPEATED = 0.5
 Draws = Callable[[Array], Array]
 
 
@@ -70,7 +71,7 @@ def _promise(worths: Array, best: Array) -> Array:
     return np.maximum(gains, 0).mean(axis=0) + 1e-6 * gains.mean(axis=0)
 
 
-def settling(region: Region, doubtful: Sequence[int], varied: Sequence[int], count: int) -> Array:
+def settling(region: Region, doubtful: Sequence[int], varied: Sequence[int], count: int, like_rows: bool) -> Array:
     """The runs that most lower the variance of the `doubtful` inputs' effects, beside the others' (A-optimal).
 
     They set the `varied` inputs regardless of the rest, which is what parts twins. The others are as in some row.
@@ -78,6 +79,10 @@ def settling(region: Region, doubtful: Sequence[int], varied: Sequence[int], cou
     data, random = region.data, np.random.default_rng(0)
     rows = data.x[:: -(-data.rows // 5000)]
     x = region.allowed(_scattered(region, varied, 4 * _CANDIDATES, random, levels=3))
+    x = x[np.unique(x[:, region.columns], axis=0, return_index=True)[1]]
+    if like_rows:
+        strangeness = region.strangeness(x)
+        x = x[strangeness <= np.quantile(strangeness, 0.1)]
     lines, weights = [np.ones((1, len(rows) + len(x)))], [0.0]
     for column in region.columns:
         for weight, block in zip((1, _BENDS), outline(data, column, np.vstack([rows, x])), strict=False):
@@ -88,7 +93,10 @@ def settling(region: Region, doubtful: Sequence[int], varied: Sequence[int], cou
 
     def best_beside(others: list[int]) -> int:
         pulls = np.linalg.solve(information + offered[:, others] @ offered[:, others].T, offered)
-        return int(np.argmax(weights @ pulls**2 / (1 + np.sum(offered * pulls, axis=0))))
+        gains = weights @ pulls**2 / (1 + np.sum(offered * pulls, axis=0))
+        # A run is repeated only where that tells clearly more than a new one.
+        gains[others] *= _REPEATED
+        return int(gains.argmax())
 
     chosen = list[int]()
     for _ in range(count):

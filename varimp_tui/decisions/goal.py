@@ -49,8 +49,6 @@ class Goal:
                 self._required.append(self._plain(self._parsed(each)))
         used = [name for tree in (self._formula, *self._required) for name in variables(tree)]
         self.inputs = [data.names.index(name) for name in dict.fromkeys(used) if name in data.names]
-        self.is_target = self._formula == Variable(data.target)
-        self.limits_target = any(name not in data.names for tree in self._required for name in variables(tree))
         # The class that it speaks of first.
         self.label = next((self._classes[name] for name in used if name in self._classes), data.positive)
 

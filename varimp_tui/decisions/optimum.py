@@ -63,11 +63,11 @@ class Search:
         self._outlook, self._goal, self._region = outlook, goal, region
         self._starts = region.allowed(region.rows())
         # Conditions may leave no settings that are like a row. Then the least strange ones will do.
-        self._allowance = 1.5 * float(region.strangeness(self._starts).min())
+        self._allowance = 1.5 * float(region.strangeness(self._starts, close=True).min())
 
     def tried(self, x: Array) -> Tried:
         predicted = self._outlook.predict(x)
-        strangeness = np.maximum(self._region.strangeness(x) - self._allowance, 0)
+        strangeness = np.maximum(self._region.strangeness(x, close=True) - self._allowance, 0)
         shortfall = sum(self._goal.shortfalls(x, predicted), np.zeros(len(x)))
         return Tried(x, np.array([strangeness, shortfall, -self._goal.merit(x, predicted)]))
 
@@ -139,6 +139,11 @@ def optimum(outlook: Outlook, goal: Goal, region: Region) -> tuple[Optimum, Arra
     warnings *= bool(unmet)
     if region.strangeness(point)[0] > 0:
         warnings.append("The conditions leave no settings that are like a row, so the prediction may be far off.")
+    ends = (goal.shortfalls(point, np.array([end])) for end in (lower, upper) if not (unmet or data.classes))
+    if any(np.any(each) for each in ends):
+        warnings.append(
+            f"The conditions hold on average, so a single {visible(data.target)} may miss them. Leave a margin."
+        )
     warnings += [_NEEDS_TRIAL] * (not is_designed(data))
     return Optimum(
         goal=goal.text,

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
 
 import numpy as np
 
@@ -44,6 +43,7 @@ class Region:
         columns += [part for mixture in self._mixtures for part in mixture.parts]
         self.columns = [column for column in dict.fromkeys(columns) if column not in self._derived]
         self._watched = [column for column in dict.fromkeys(columns) if not data.inputs[column].is_time]
+        self._neighbours: dict[bool, Neighbours] = {}
         self.tried = np.array([data.x.min(axis=0), data.x.max(axis=0)])
         self.low, self.high = self.tried.copy()
         self._steps = {column: self._step(column) for column in self.columns}
@@ -93,9 +93,11 @@ class Region:
             x[:, column] = np.nan_to_num(evaluate(tree, x, self.data.inputs), nan=1e150)
         return x
 
-    def strangeness(self, x: Array) -> Array:
-        """0 for settings that are like the table's rows, and more the further they lie from those."""
-        found = self._neighbours.excess(x)
+    def strangeness(self, x: Array, close: bool = False) -> Array:
+        """0 for settings that are like the table's rows, or `close` to one, and more the further they lie."""
+        if close not in self._neighbours:
+            self._neighbours[close] = Neighbours(self.data, self._watched, close)
+        found = self._neighbours[close].excess(x)
         for parts, least, most in self._mixtures:
             sums = x[:, parts].sum(axis=1)
             found += np.maximum(np.maximum(least - sums, sums - most) / most - 1e-3, 0)
@@ -124,10 +126,6 @@ class Region:
 
             return cell_text(step, value)
         return float(f"{value:.12g}")
-
-    @cached_property
-    def _neighbours(self) -> Neighbours:
-        return Neighbours(self.data, self._watched)
 
     def _known(self, column: int) -> Array:
         data = self.data

@@ -11,6 +11,8 @@ from varimp_tui.data.designs import is_designed
 _MOST_CELLS, _PROBES, _BLOCK, _STRETCHES = 2_000_000, 1000, 1000, 3
 # A row is unusual if it lies this much further from its nearest neighbour than this share of the training rows do.
 _MARGIN, _USUAL = 1.1, 0.99
+# A close row lies within so many median distances.
+_CLOSE = 2.5
 # No direction counts as thinner than this share of a column's variance. Of more numbers, each is taken alone.
 _THINNEST, _MOST_TURNED = 0.01, 100
 
@@ -19,9 +21,10 @@ class Neighbours:
     """Distance is over these columns: Mahalanobis's among numbers, and 1 between two levels of a category.
 
     So a row that breaks a tie between inputs, such as the sum of a mixture, is far from all others.
+    A search for the best row would exploit what the loneliest rows allow, so it asks for a `close` one.
     """
 
-    def __init__(self, data: Dataset, columns: list[int]) -> None:
+    def __init__(self, data: Dataset, columns: list[int], close: bool = False) -> None:
         self._levels = [column for column in columns if data.inputs[column].kind == "category"]
         self._numbers = [column for column in columns if data.inputs[column].kind != "category"]
         self._limit, self._radius = np.inf, 0.0
@@ -45,9 +48,9 @@ class Neighbours:
             # A row of a log is close to the one before it, as the next rows will not be.
             known, self._known = self._known, self._places(data.x[~later][:: -(-data.rows // len(x))])
             distances = self._nearest(self._places(data.x[later][:: -(-int(later.sum()) // _PROBES)]), -1)
-            self._known, self._limit = known, _MARGIN**2 * np.quantile(distances, _USUAL)
+            self._known, self._limit = known, _limit(distances, close)
         elif len(x) > 1:
-            self._limit = _MARGIN**2 * np.quantile(self._nearest(self._places(x[:_PROBES]), -1, own=True), _USUAL)
+            self._limit = _limit(self._nearest(self._places(x[:_PROBES]), -1, own=True), close)
 
     def are_unusual(self, x: Array) -> Array:
         return self.excess(x) > 0
@@ -82,3 +85,8 @@ class Neighbours:
             if not len(open_ := open_[nearest[open_] > enough]):
                 break
         return nearest
+
+
+def _limit(squares: Array, close: bool) -> float:
+    usual = _MARGIN**2 * np.quantile(squares, _USUAL)
+    return float(min(usual, _CLOSE**2 * np.median(squares)) if close else usual)

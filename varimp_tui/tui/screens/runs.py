@@ -39,6 +39,10 @@ class Stored(NamedTuple):
     def about(self) -> str:
         return f"{self.summary.target} in {source_name(self.summary.source)}, {self.summary.created:%Y-%m-%d %H:%M}"
 
+    @property
+    def flags(self) -> str:
+        return shlex.join(flags_of(self.summary.settings))
+
     def beside(self, other: "Stored") -> str:
         """What tells it from the other: on one table, its settings."""
         if self.summary.source != other.summary.source or "unreadable" in (self.summary.status, other.summary.status):
@@ -90,7 +94,7 @@ class RunsScreen(WorkbenchPage):
                 Column("Table", lambda run: source_name(run.summary.source), 12, 28),
                 Column("Started", lambda run: f"{run.summary.created:%d %b %H:%M}", 12, muted=True),
                 Column("Outcome", lambda run: run.summary.outcome or "", 7, 12),
-                Column("Settings", lambda run: shlex.join(flags_of(run.summary.settings)), 8, 60, muted=True),
+                Column("Settings", lambda run: run.flags, 8, 60, muted=True),
             ],
             "Runs",
             empty="There are no runs yet. Open a table with o, choose its target, and press r.",
@@ -112,7 +116,15 @@ class RunsScreen(WorkbenchPage):
         run = self._rows.current
         self._preview.display = run is not None
         self._preview.show(lambda look: answer_view(run.folder.report(), look, without_advice) if run else "")
+        self._describe()
         self.refresh_bindings()
+
+    def _describe(self) -> None:
+        """With the settings of the run under the cursor, which a narrow list has no room for."""
+        runs, current = self._runs or [], self._rows.current
+        going = sum(run.summary.status == "running" for run in runs)
+        facts = [count(len(runs), "run") + f", {going} running" * bool(going), current.flags if current else ""]
+        self.status.describe(" · ".join(filter(None, facts)))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         run = self._rows.current
@@ -176,8 +188,7 @@ class RunsScreen(WorkbenchPage):
             wanted = self.session.run if is_new else self._rows.current and self._rows.current.folder
             self._runs = runs
             self._rows.fill(runs, next((at for at, run in enumerate(runs) if run.folder == wanted), None))
-        going = sum(run.summary.status == "running" for run in runs)
-        self.status.describe(count(len(runs), "run") + f", {going} running" * bool(going))
+        self._describe()
 
     async def _resume(self, folder: RunFolder) -> None:
         await in_thread(resume, folder)

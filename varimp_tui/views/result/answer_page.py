@@ -62,13 +62,13 @@ def _rooms() -> Iterator[_Room]:
         ("gaps", (4, 3, 2, 1, 0)),
         ("formula_lines", (3,)),
         ("inputs", (9, 8, 7)),
-        ("formula_lines", (2,)),
         ("remark_lines", (1,)),
         ("inputs", (6,)),
         ("key", (False,)),
-        ("formula_lines", (1,)),
         ("whole_warnings", (False,)),
-        ("inputs", (5, 4)),
+        ("inputs", (5,)),
+        ("formula_lines", (2, 1)),
+        ("inputs", (4,)),
     )
     room = _Room()
     for part, values in steps:
