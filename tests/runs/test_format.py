@@ -71,7 +71,9 @@ def test_it_predicts_as_it_did(varimp, stored, model):
     assert_frame_equal(predicted.select(expected.columns), expected, rel_tol=1e-9)
 
 
-@pytest.mark.parametrize("stored", [f"{each.parent.name}/typed" for each in sorted(FIXTURES.glob("*/typed"))], indirect=True)
+@pytest.mark.parametrize(
+    "stored", [f"{each.parent.name}/typed" for each in sorted(FIXTURES.glob("*/typed"))], indirect=True
+)
 @pytest.mark.parametrize("model", ["forest", "formula"])
 def test_it_keeps_the_meaning_that_it_was_fitted_with_from_every_source(varimp, stored, model):
     expected, table = pl.read_csv(stored / f"{model}.csv"), pl.read_parquet(stored / "table.parquet")

@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -120,3 +121,22 @@ def test_a_parallel_search_gives_each_fit_one_thread(mixed):
     assert search.fit(*mixed).best_params_ == {"forestregressor__leaf_size": 2}
     assert Parallel(2)(delayed(_workers)(jobs) for jobs in (-1, None)) == [1, 1]
     assert (_workers(-1), _workers(None)) == (granted_cpus(), 1)
+
+
+def test_dummies_mean_the_same_as_booleans_and_as_integers():
+    sites = pd.Series(np.random.default_rng(0).choice(["a", "b", "c"], 90))
+    dummies, y = pd.get_dummies(sites), sites.map({"a": 1.0, "b": 5.0, "c": 2.0})
+    with warnings.catch_warnings(action="error"):
+        forests = [ForestRegressor(trees=10, random_state=1).fit(X, y) for X in (dummies, dummies.astype(int))]
+        predicted = [forest.predict(X) for forest in forests for X in (dummies, dummies.astype(int))]
+    np.testing.assert_allclose(predicted, [y] * 4)
+
+
+def test_the_readers_notes_are_warnings():
+    X = pd.DataFrame({"x": [*map(str, range(100, 129)), "lost"], "site": ["a", "b"] * 15})
+    with pytest.warns(UserWarning, match='"x" holds "lost" on row 30'):
+        forest = ForestRegressor(trees=5, random_state=1).fit(X, np.arange(30.0) % 7)
+    with pytest.warns(UserWarning) as caught:
+        forest.predict(pd.DataFrame({"x": [1e6], "site": ["new"]}))
+    assert '"site" holds "new", which the run never saw' in str(caught[0].message)
+    assert not any("outside" in str(each.message) for each in caught)

@@ -96,6 +96,9 @@ class _Writer:
         recipe, step = self._recipe, column.step
         if any(column.delay):
             return self._lagged(self._read(column.name), column.delay, recipe.history)
+        if self._looks_back(column.name):
+            # Across a gap in time, `predict` has a value that the code lacks. A fill would pass for that.
+            return self._read(column.name)
         if step and (imputer := step.imputer):
             law = (imputer.means, imputer.deviations, imputer.correlations, (imputer.low, imputer.high), step.fill)
             predictors = f"[{', '.join(map(self._predictor, imputer.predictors))}]"
@@ -192,6 +195,12 @@ class _Writer:
         is_plain = all(node.operator in (*OPERATORS, LAG) for node in subtrees(tree) if isinstance(node, Apply))
         kinds = [self._steps[each].kind for each in variables(tree) if each in self._steps]
         return tree if is_plain and variables(tree) and "category" not in kinds else None
+
+    def _looks_back(self, name: str) -> bool:
+        if not (tree := self._arithmetic(name)):
+            return False
+        lags = (isinstance(node, Apply) and node.operator == LAG for node in subtrees(tree))
+        return any(lags) or any(map(self._looks_back, variables(tree)))
 
     def _sources(self, name: str) -> list[str]:
         tree = self._arithmetic(name)

@@ -37,6 +37,7 @@ def new_values(trained, new, **settings):
     ("cells", "hours"),
     [
         (["06:30:00", "33:24:36", "100:00:00", "NA"], [6.5, 33.41, 100, np.nan]),
+        (["12:00:00 AM", "05:15:00 PM", "26:30:00"], [0, 17.25, 26.5]),
         (["-0:30", "1:15"], [-0.5, 1.25]),
         (["1 days 06:00:00", "-1 days +23:00:00", "0 days 00:00:01.800000"], [30, -1, 0.0005]),
         (["2 days, 0:30:00", "3:00:00"], [48.5, 3]),
@@ -104,6 +105,7 @@ def test_booleans_are_0_and_1_as_inputs_and_in_conditions():
         assert new_values(trained, pd.array([True, False], dtype="boolean")) == [1, 0]
         for condition in "a", "a == 1", 'a == "true"', 'a != "False"':
             assert truth_of(table_of(trained), condition).tolist() == [1, 0, 0, 1]
+    assert table_of(pl.Series(flags), kind="a=ordinal:true,false").numbers("a").tolist() == [0, 1, 1, 0]
     assert table_of(["true", "false", "none", "true"] * 2).kinds == {"a": "category"}
 
 

@@ -64,6 +64,11 @@ def test_a_byte_of_another_encoding_is_refused_with_its_line(read, request, has_
         read(end.join(lines), encoding="ascii")
 
 
+def test_a_byte_order_mark_is_believed(read):
+    with pytest.raises(DataError, match="line 2 is not utf-8"):
+        read(b"\xef\xbb\xbfa,b\ncaf\xe9,1\n")
+
+
 @pytest.mark.parametrize("encoding", ["iso8859-2", "utf-8", "utf-16"])
 def test_new_rows_are_unicode_or_in_the_runs_code_page(saved, encoding):
     content = cities(["Šumperk", "Žatec"])

@@ -25,7 +25,7 @@ class DateForm(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "DateForm":
         """A zone at its end is left out, as it is from the cells."""
-        match = re.fullmatch(r"(.*?)(?: ?%[#:]*[zZ]|(?<=[SMf]) ?(?:Z|UTC))?(?: from ([0-9]{4}))?", text, re.DOTALL)
+        match = re.fullmatch(r"(.*?)(?: ?%[#:]*[zZ]|(?<=[SMf]) ?(?:Z|UTC))?(?: from ([12][0-9]{3}))?", text, re.DOTALL)
         assert match
         return cls(match[1], int(match[2]) if match[2] else None)
 

@@ -90,8 +90,10 @@ class ColumnReader:
         column = self._plain(name, PLAIN)
         if column.dtype != pl.String:
             return False
-        known = column.drop_nulls().head(1000)
-        known = known.filter(~known.is_in([*MISSING_LABELS, *self._na]))
+        gaps = {*MISSING_LABELS, *self._na}
+        known = pl.Series(
+            [cell for cell in column.drop_nulls().head(400).to_list() if cell not in gaps], dtype=pl.String
+        )
         return looks_like_dates(known, self.settings.date_format) and not are_durations(known)
 
     def dates(self, name: str, meaning: Meaning = PLAIN, learned: str | None = None) -> pl.Series:
@@ -114,6 +116,8 @@ class ColumnReader:
     def labels(self, name: str, keep: tuple[str, ...] = (), meaning: Meaning = PLAIN) -> pl.Series:
         """Labels. With some to `keep` that are never taken for missing, all stay exactly as they are spelt."""
         column = self._plain(name, meaning)
+        if spelling := self.booleans.pop(name, None):
+            column = self.cells.columns[name] = pl.Series(spelling).gather(column.cast(pl.UInt32))
         if column.dtype.is_numeric():
             return self._finite(name, column)
         levels = column.drop_nulls().unique(maintain_order=True)

@@ -46,6 +46,8 @@ _LATEST_MIDDLE = 2035
 def looks_like_dates(text: pl.Series, form: str | None = None) -> bool:
     """Whether nearly all the first cells of `text`, which has no nulls, are dates or times."""
     head = text.head(200)
+    if not form and not any(re.search(r"\d[-/.: ]|[- ]\d\d", cell) for cell in head.head(21).to_list()):
+        return False
     dates = max(head.str.contains(_DATE).sum(), parsed(_unzoned(head), form).count() if form else 0)
     return dates >= 0.9 * len(head) > 0
 
@@ -70,7 +72,7 @@ def format_in(table: Table, name: str, learned: str | None = None) -> str:
 
 def dates_in(table: Table, name: str, learned: str | None = None) -> Array:
     """A column as `date_numbers`. Where a run had times of day, new rows may have durations, which are hours too."""
-    if table.meaning(name).holds == "durations":
+    if table.meaning(name).holds == "durations" and is_time_of_day(learned or table.date_formats.get(name, "")):
         return table.numbers(name)
     return date_numbers(table.labels(name), format_in(table, name, learned))
 

@@ -18,13 +18,15 @@ BOOLEANS = ("false", "true")
 # Past this, a float no longer tells whole numbers apart.
 _EXACT = 2**53
 _HEAD, _CACHED = 200, 1 << 14
+_A_CLOCK = re.compile(r"\d(:\d| ?[a-zA-Z])")
 _ANY_DURATION = re.sub(r"\?P<\w+>", "?:", "|".join(DURATIONS))
 # What no time of day and no plain number has: a sign, a 24th hour, days, seconds' fractions alone, or two units.
 _ONLY_OF_DURATIONS = r"^-.*:|^0*(2[4-9]|[3-9]\d|[1-9]\d\d+):|[dys,] \+?\d+:|^\d+:\d\d[.,]|^-?P.*T\d|[dhmn] ?\d+ ?[hms]"
-# For each exponent of a float32, the least power of ten that makes the step to the next float 1 or more. NaN where a
-# tenth of it is not exact.
-_DIGITS = -np.floor((np.arange(256) - 150) * np.log10(2))
-_SCALES = np.where((_DIGITS >= 1) & (_DIGITS <= 22), 10.0**_DIGITS, np.nan)
+# For each sign and exponent of a float32, the decimals that it takes to tell it from the next. Between these sizes the
+# power of ten for that is exact.
+_SMALL, _LARGE = 1e-14, 2.0**23
+_DIGITS = -np.floor((np.arange(512) % 256 - 150) * np.log10(2))
+_TENTHS = 10.0 ** np.clip(_DIGITS - 1, 0, 22)
 
 
 def numbers_or_text(column: pl.Series, meaning: Meaning, counted_in: float) -> pl.Series:
@@ -60,7 +62,7 @@ def are_booleans(known: pl.Series) -> bool:
 
 def as_durations(text: pl.Series, meaning: Meaning) -> pl.Series:
     """In the meaning's unit, and null for any other cell."""
-    seconds = pl.repeat(None, len(text), dtype=pl.Float64, eager=True)
+    text, seconds = _on_24_hours(text), pl.repeat(None, len(text), dtype=pl.Float64, eager=True)
     for pattern in DURATIONS:
         if seconds.count() == text.count():
             break
@@ -77,16 +79,17 @@ def as_durations(text: pl.Series, meaning: Meaning) -> pl.Series:
 
 def are_durations(known: pl.Series) -> bool:
     """As against times of day, and ratios such as 70:30. A few stray words may be among them."""
-    head = known.head(_HEAD)
-    if (
-        not len(head)
-        or head.str.contains(_ANY_DURATION).sum() < 0.9 * len(head)
-        or not known.str.contains(_ONLY_OF_DURATIONS).any()
-    ):
+    if not any(map(_A_CLOCK.search, known.head(_HEAD // 10 + 1).to_list())):
+        return False
+    head = _on_24_hours(known.head(_HEAD))
+    if head.str.contains(_ANY_DURATION).sum() < 0.9 * len(head) or not known.str.contains(_ONLY_OF_DURATIONS).any():
         return False
     parts = head.str.extract_groups(r"^([0-9]{1,3}):([0-9]{2})$").struct.unnest().cast(pl.Int64)
     are_ratios = (parts.sum_horizontal() == 100).all()
-    return not are_ratios and known.filter(known.str.contains(":", literal=True)).str.contains(_ANY_DURATION).all()
+    return (
+        not are_ratios
+        and _on_24_hours(known.filter(known.str.contains(":", literal=True))).str.contains(_ANY_DURATION).all()
+    )
 
 
 def on_their_clock(name: str, text: pl.Series, meaning: Meaning, form: str | None) -> pl.Series:
@@ -100,6 +103,13 @@ def on_their_clock(name: str, text: pl.Series, meaning: Meaning, form: str | Non
     minutes = (parts["h"].cast(pl.Int64) * 60 + parts["m"].cast(pl.Int64).fill_null(0)).fill_null(0)
     ahead = minutes * (1 - 2 * (parts["sign"] == "-").fill_null(False).cast(pl.Int64)) * 60_000_000
     return _moments_text(parsed(clocks, find_format(name, clocks, form)) - ahead.cast(pl.Duration("us")))
+
+
+def _on_24_hours(text: pl.Series) -> pl.Series:
+    """A spreadsheet may save the durations of less than a day as 5:17:00 AM."""
+    if not text.str.ends_with("M").any():
+        return text
+    return text.str.to_time("%I:%M:%S %p", strict=False).dt.to_string("%H:%M:%S").fill_null(text)
 
 
 def _in_unit(seconds: pl.Series, unit: float) -> pl.Series:
@@ -119,18 +129,22 @@ def _shortest(column: pl.Series) -> pl.Series:
         distinct, places = np.unique(narrow.astype(np.float16), return_inverse=True)
         return pl.Series(distinct.astype(str).astype(float)[places], nan_to_null=True)
     wide = np.empty(len(narrow))
-    for start in range(0, len(narrow), _CACHED):
-        wide[start : start + _CACHED] = _rounded(narrow[start : start + _CACHED])
-    rest = np.flatnonzero((wide.astype(np.float32) != narrow) & np.isfinite(narrow))
+    with np.errstate(all="ignore"):
+        for start in range(0, len(narrow), _CACHED):
+            _round(narrow[start : start + _CACHED], wide[start : start + _CACHED])
+        sizes = np.abs(narrow)
+        rest = np.flatnonzero((sizes >= _LARGE) | ((sizes < _SMALL) & (sizes > 0)))
     wide[rest] = column.gather(rest).cast(pl.String).cast(pl.Float64).to_numpy()
-    return pl.Series(wide, nan_to_null=True)
+    return pl.Series(wide, nan_to_null=column.has_nulls())
 
 
-def _rounded(narrow: Array) -> Array:
-    """Several times as fast as printing them, which is left for the very large and small.
+def _round(narrow: Array, wide: Array) -> None:
+    """Several times as fast as printing them, which is left for the few that this does not suit.
 
     Between a float's neighbours lies at most one decimal of the coarser step, and at least one of the finer.
     """
-    wide, scales = narrow.astype(np.float64), _SCALES[narrow.view(np.uint32) >> 23 & 255]
-    coarse, fine = (np.rint(wide * scale) / scale for scale in (scales / 10, scales))
-    return np.where(coarse.astype(np.float32) == narrow, coarse, np.where(np.isinf(wide) | (wide == 0), wide, fine))
+    exponents, wide[:] = (narrow.view(np.uint32) >> 23).astype(np.intp), narrow
+    tenths = _TENTHS.take(exponents)
+    coarse = np.rint(wide * tenths) / tenths
+    scales = tenths * (1 + 9 * (coarse.astype(np.float32) != narrow).view(np.int8))
+    np.divide(np.rint(wide * scales), scales, out=wide)

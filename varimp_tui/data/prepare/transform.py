@@ -107,6 +107,8 @@ def _gist(label: str) -> str | float:
         return float(BOOLEANS.index(label.lower()))
     if moment := re.fullmatch(r"(\d{4}-\d\d-\d\d)[ T]([\d:.]+?)(?:\.0+)?(?:Z|[-+]\d\d:?\d\d)?", label):
         return f"{moment[1]} {moment[2]}".removesuffix(" 00:00:00")
+    if re.fullmatch(r"-?\d+\.\d{9,}", label) and float(single := np.float32(label)) == float(label):
+        return float(str(single))
     try:
         return float(label.replace(",", ".")) if len(label) < 16 else folded(label)
     except ValueError:

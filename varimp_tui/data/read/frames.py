@@ -154,7 +154,9 @@ def series_of(name: str, values: Any) -> pl.Series:
 
 
 def _categories(categories: Any) -> pl.Series:
-    levels, codes = pl.Series([*map(str, categories.categories)], dtype=pl.String), np.asarray(categories.codes)
+    values, codes = categories.categories, np.asarray(categories.codes)
+    # NumPy prints a single-precision float at its shortest.
+    levels = pl.Series([*map(str, np.asarray(values) if values.dtype.kind == "f" else values)], dtype=pl.String)
     labels = levels.gather(pl.Series(codes).replace(-1, None))
     return labels.cast(pl.Enum(levels) if categories.ordered else pl.Categorical)
 

@@ -22,6 +22,8 @@ _SLICE, _LINES_JUDGED = 1 << 16, 100
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 # With more to choose from, a short Windows-1252 file is taken for something exotic.
 _CODE_PAGES = {"cp1252": "Windows-1252", "cp1250": "Windows-1250", "cp1251": "Windows-1251", "cp932": "Shift JIS"}
+# Text that starts with a byte order mark, or has zeros between its letters, needs no words to be told.
+_MARKED = re.compile(rb"(\xef\xbb\xbf)|\xff\xfe|\xfe\xff|[^\0]{0,256}\0+[^\0]")
 # Without some around it, a word such as m³ passes for Polish.
 _PROSE = b"the names of the columns and the"
 
@@ -56,8 +58,8 @@ class TextFile:
         self.ends_in_newline = True
         self._decoder: codecs.IncrementalDecoder | None = None
         self._held, self._is_ended, self._after_return = io.BytesIO(), False, False
-        if not encoding and b"\0" in file.start[:256]:
-            self.encoding = _encoding_of(file.start, likely)
+        if not encoding and (marked := _MARKED.match(file.start)):
+            self.encoding = _encoding_of(marked[1] or file.start, likely)
         self._is_wide = "a".encode(self.encoding or "utf-8").endswith((b"\0", b"\0a"))
         start = file.start[:4096]
         if not self._is_wide and len(re.findall(b"[\0-\x08\x0e-\x19\x1c]", start)) > max(2, len(start) / 50):
