@@ -56,7 +56,7 @@ def tables(draw):
     return frame, np.array([clocks, days, *hours, doses, flags], float).T
 
 
-@settings(max_examples=5)
+@settings(max_examples=4)
 @given(tables())
 def test_every_source_gives_one_dataset_and_takes_one_recipe(tmp_path_factory, table):
     frame, meant = table

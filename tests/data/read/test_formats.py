@@ -178,3 +178,7 @@ def test_json_objects_of_cells_are_aligned_by_their_keys(read):
 
 def test_a_backslash_may_part_the_cells(read):
     assert read('a\\b\n1\\"x y"\n2\\"z\n3\\"w"\n', separator="\\").labels("b").to_list() == ["x y", '"z', "w"]
+
+
+def test_a_quote_may_part_the_cells(read):
+    assert read("a'b\n1'2\n3'5\n", separator="'", quote="single").frame.rows() == [(1, 2), (3, 5)]

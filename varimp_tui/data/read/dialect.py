@@ -146,14 +146,20 @@ def find_dialect(text: TextFile, settings: ReadingSettings) -> Dialect:
     lines = sample_lines(text.head)
     quoting = Dialect(",", QUOTES[settings.quote]) if settings.quote else _guess_quoting(lines)
     if settings.separator:
-        return replace(quoting, separator=SEPARATORS.get(settings.separator, settings.separator))
+        return _parted_by(quoting, SEPARATORS.get(settings.separator, settings.separator))
     separator, notes = declared[1] if declared else _best_separator(quoting, lines), quoting.notes
     if separator == _NO_SEPARATOR and lines and re.search(r"\S\s\s+\S|\S[\t;|]\S", lines[0]):
         notes += ("No separator gives rows of one width: read each line as one cell (--separator).",)
     elif separator not in (",", _NO_SEPARATOR):
         names = {mark: f"{name}s" for name, mark in SEPARATORS.items()}
         notes += (f"Split at {names.get(separator, quoted(separator))} (--separator).",)
-    return replace(quoting, separator=separator, notes=notes)
+    return _parted_by(replace(quoting, notes=notes), separator)
+
+
+def _parted_by(quoting: Dialect, separator: str) -> Dialect:
+    """One character cannot both part cells and quote them."""
+    quote = next(mark for mark in (quoting.quote, *QUOTES.values()) if mark != separator)
+    return replace(quoting, separator=separator, quote=quote)
 
 
 def _guess_quoting(lines: list[str]) -> Dialect:
