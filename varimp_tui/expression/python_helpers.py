@@ -89,6 +89,7 @@ def quantities(column, unread, unit="", comma=False, scaled=False, percent=1, se
     digits = [found["digits"] for found in parts.values() if found]
     by_point, by_comma = (sum(bool(re.fullmatch(style, each)) for each in digits) for style in STYLES)
     comma = comma if by_point == by_comma else by_comma > by_point
+    timed = timed or all(":" in text for text in parts)
 
     def parse(cell):
         if isinstance(cell, (timedelta, np.timedelta64, time)):
@@ -101,7 +102,7 @@ def quantities(column, unread, unit="", comma=False, scaled=False, percent=1, se
         if text.isascii() and not re.search("[0-9$]", text):
             return np.nan
         found = parts.get(text)
-        if (":" in text or timed) and duration(text, seconds) is not None:
+        if timed and duration(text, seconds) is not None:
             return duration(text, seconds)
         if not found or not re.fullmatch(STYLES[comma], found["digits"]):
             return None

@@ -49,7 +49,7 @@ def stored_recipe(recipe: Recipe, source: str, notes: Sequence[str], has_lines: 
     is_first = "keeps_gaps" not in recipe.model_fields_set
     is_of_r = re.search(r"(?i)\.(rds|rda|rdata)(\.(gz|bz2|xz|zip))?$", source) is not None
     # Frames and Parquet had seconds, and workbooks hours. R's durations each kept their unit, and text had none.
-    seconds = None if is_of_r or recipe.separator else HOUR if has_lines else 1.0
+    seconds = None if is_of_r or recipe.separator else HOUR if has_lines and not is_first else 1.0
 
     def is_noted(name: str, words: str) -> bool:
         return any(words in note and quoted(name) in note for note in notes)

@@ -64,7 +64,8 @@ def _settings_for(target: str, targets: list[str], table: Table, settings: Setti
     named = match_columns(settings.inputs, table.kinds, "--inputs")
     others = [name for name in targets if name != target and not named.get(name)]
     own = make_settings(changed(settings), target=target, exclude=[*settings.exclude, *others])
-    numeric = [name for name in targets if table.is_numeric(name) and settings.task != "classification"]
+    quantities = (name for name in targets if table.is_numeric(name) and name not in table.booleans)
+    numeric = [] if settings.task == "classification" else list(quantities)
     return own.model_copy(update={"positive": None}) if target in numeric and numeric != targets else own
 
 

@@ -212,7 +212,7 @@ class ColumnReader:
             return self._accept(name, self._booleans(name, text), spelt)
         if are_durations(known) or (insist and _may_be_durations(known, meaning or PLAIN)):
             return self._accept(name, self._durations(name, text, meaning or PLAIN), spelt)
-        if meaning and meaning.holds == "booleans":
+        if meaning:
             text = as_labels(as_booleans(text)).fill_null(text)
         if not insist and (
             known.str.contains(r"\d").sum() < 0.2 * len(known) or looks_like_dates(known, self.settings.date_format)

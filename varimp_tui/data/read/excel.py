@@ -50,9 +50,10 @@ class _Book:
     def __init__(self, content: bytes, allowance: Allowance) -> None:
         self._allowance, self._surveys = allowance, list[Survey]()
         self._archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
+        self._is_ods = self._archive is not None and "content.xml" in self._archive.namelist()
         if self._archive is None:
             check_xls(content)
-        elif "content.xml" in self._archive.namelist():
+        elif self._is_ods:
             self._surveys = survey_ods(self._archive, allowance)
         self._book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         self.names = self._book.sheet_names
@@ -62,8 +63,8 @@ class _Book:
 
     def sheet(self, name: str) -> tuple[Any, Survey]:
         at = self.names.index(name)
-        if self._surveys:
-            return self._book.get_sheet_by_index(at, load_merged_cells=False), self._surveys[at]
+        if self._is_ods:
+            return self._book.get_sheet_by_index(at, load_merged_cells=False), next(iter(self._surveys[at:]), Survey())
         survey = survey_xlsx(self._archive, at, self._allowance) if self._archive else Survey()
         sheet = self._book.get_sheet_by_index(at, load_merged_cells=True)
         survey.merges = sheet.merged_cell_ranges
@@ -74,13 +75,15 @@ def read_workbook(file: OpenFile, settings: ReadingSettings, precedent: Preceden
     try:
         book = _Book(file.whole(), file.allowance)
         sheet, survey, notes = _choose_sheet(book, settings.sheet or precedent.sheet_among(book.names))
-    except (calamine.CalamineError, ParseError) as error:
+        file.allowance.check(sheet.height, sheet.width, size=32 * sheet.height * sheet.width)
+        rows = sheet.to_python(empty_as_none=True)
+    # The last two are of an archive that is packed in a rare way, and of a duration beyond Python's.
+    except (calamine.CalamineError, ParseError, RuntimeError, OverflowError) as error:
         cause = visible(str(error).rstrip("."))
         raise DataError(f"it cannot be read as a spreadsheet: {cause}. Save it again as xlsx or CSV.") from None
     if sheet.start is None:
         raise DataError(f"the sheet {quoted(sheet.name)} is empty.")
-    file.allowance.check(sheet.height, sheet.width, size=32 * sheet.height * sheet.width)
-    (above, left), rows = sheet.start, sheet.to_python(empty_as_none=True)
+    above, left = sheet.start
     rows[:0] = ([None] * sheet.width for _ in range(above))
     merges = [
         _Merge(range(top, min(bottom + 1, len(rows))), range(start - left, min(end + 1 - left, sheet.width)))

@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 
 from varimp_tui.core.errors import DataError
 from varimp_tui.data.names import column_letters
-from varimp_tui.data.read.limits import MOST_EMPTY_CELLS, Allowance
+from varimp_tui.data.read.limits import MOST_COLUMNS, MOST_EMPTY_CELLS, Allowance
 
 # Row and column, from 0.
 Place = tuple[int, int]
@@ -53,7 +53,7 @@ def survey_xlsx(archive: zipfile.ZipFile, sheet: int, allowance: Allowance) -> S
     markup = archive.read(members[member])
     if _may_be_far(markup):
         cells = ((int(found[2]) - 1, _position(found[1])) for found in _FILLED_CELL.finditer(markup))
-        _check_near(cells, allowance)
+        _check_near(cells, sheet + 1, allowance)
     own = {each.get("numFmtId"): each.get("formatCode", "") for each in elements("xl/styles.xml", "{*}numFmts/*")}
     codes = {"9": "0%", "10": "0.00%", **own}
     shown = [codes.get(each.get("numFmtId"), "") for each in elements("xl/styles.xml", "{*}cellXfs/*")]
@@ -64,15 +64,16 @@ def survey_xlsx(archive: zipfile.ZipFile, sheet: int, allowance: Allowance) -> S
 
 def survey_ods(archive: zipfile.ZipFile, allowance: Allowance) -> list[Survey]:
     """Of every sheet, since the library loads them all."""
-    return [_ods_sheet(markup, allowance) for markup in archive.read("content.xml").split(b"<table:table ")[1:]]
+    sheets = re.split(rb"<table:table\s", archive.read("content.xml"))[1:]
+    return [_ods_sheet(markup, number, allowance) for number, markup in enumerate(sheets, 1)]
 
 
 def check_xls(content: bytes) -> None:
     """Its sheets state their extent. Every cell that is there takes some bytes of the file."""
-    for found in _XLS_SHEET.finditer(content):
+    for number, found in enumerate(_XLS_SHEET.finditer(content), 1):
         _, rows, left, right = struct.unpack("<IIHH", found[1])
         if rows * (right - left) > 2 * MOST_EMPTY_CELLS + len(content):
-            raise _too_far((rows - 1, right - 1))
+            raise _too_far(number, (rows - 1, right - 1))
 
 
 def _position(letters: bytes) -> int:
@@ -88,7 +89,7 @@ def _may_be_far(markup: bytes) -> bool:
     return re.search(f' r="(?:{beyond})'.encode(), markup) is not None
 
 
-def _check_near(cells: Iterator[Place], allowance: Allowance, columns_used: int = 0) -> None:
+def _check_near(cells: Iterator[Place], sheet: int, allowance: Allowance, columns_used: int = 0) -> None:
     """`cells` has one in every row that has any, and the outermost."""
     rows, columns = dict[int, int](), dict[int, int]()
     for row, column in cells:
@@ -98,45 +99,45 @@ def _check_near(cells: Iterator[Place], allowance: Allowance, columns_used: int 
     height, width, used = max(rows) + 1, max(columns) + 1 - min(columns), max(columns_used, len(columns))
     if height * width - 2 * len(rows) * used > MOST_EMPTY_CELLS:
         is_below = height / len(rows) > width / used
-        raise _too_far((height - 1, rows[height - 1]) if is_below else (columns[max(columns)], max(columns)))
+        raise _too_far(sheet, (height - 1, rows[height - 1]) if is_below else (columns[max(columns)], max(columns)))
     allowance.check(height, width, size=_BYTES_FOR_CELL * height * width)
 
 
-def _too_far(place: Place) -> DataError:
+def _too_far(sheet: int, place: Place) -> DataError:
     return DataError(
-        f"a sheet reaches as far as the cell {column_letters(place[1])}{place[0] + 1}, and has more than the limit of "
-        f"{MOST_EMPTY_CELLS:,} empty cells on the way. Delete what lies outside the table, or copy the table out."
+        f"its sheet {sheet} reaches as far as the cell {column_letters(place[1])}{place[0] + 1}, and has more than the "
+        f"limit of {MOST_EMPTY_CELLS:,} empty cells on the way. Delete what lies outside the table."
     )
 
 
-def _ods_sheet(markup: bytes, allowance: Allowance) -> Survey:
-    percentages, merges, ends, row, used = Counter[int](), list[tuple[Place, Place]](), list[Place](), 0, 0
+def _ods_sheet(markup: bytes, number: int, allowance: Allowance) -> Survey:
+    survey, widths, row, used = Survey(), dict[range, int](), 0, 0
     _, *parts = _ODS_ROW.split(markup)
     for tag, cells in zip(parts[::2], parts[1::2], strict=True):
-        repeats, filled = _count(tag, b"rows-repeated"), cells[: max(0, cells.rfind(_ODS_VALUE))]
-        if filled:
-            width = filled.count(b"<table:table-cell") + filled.count(b"<table:covered-table-cell")
-            used = max(used, width)
-            if re.search(b'-repeated="|-spanned="|"percentage"', cells[: cells.find(b">", len(filled))]):
-                for column, cell in _ods_cells(cells):
-                    if _ODS_VALUE in cell:
-                        columns = range(column, width := column + _count(cell, b"columns-repeated"))
-                        percentages.update(dict.fromkeys(columns[:1000], repeats) if b'"percentage"' in cell else ())
-                        last = row + _count(cell, b"rows-spanned") - 1, column + _count(cell, b"columns-spanned") - 1
-                        merges += [((row, column), last)] * (last != (row, column))
-            allowance.check(row + repeats)
-            ends += [(each, column) for each in range(row, row + repeats) for column in (0, width - 1)]
-        row += repeats
-    _check_near(iter(ends), allowance, used)
-    return Survey(percentages, merges)
+        rows = range(row, row := row + _count(tag, b"rows-repeated"))
+        if (last := cells.rfind(_ODS_VALUE)) >= 0:
+            widths[rows], filled = _ods_row(cells[: cells.find(b">", last) + 1], rows, survey)
+            used = max(used, filled)
+            allowance.check(len(rows), filled)
+    ends = ((row, column) for rows, width in widths.items() for row in rows for column in (0, width - 1))
+    _check_near(ends, number, allowance, used)
+    return survey
 
 
-def _ods_cells(markup: bytes) -> Iterator[tuple[int, bytes]]:
-    """Each one's column and attributes."""
-    column = 0
+def _ods_row(markup: bytes, rows: range, survey: Survey) -> tuple[int, int]:
+    """Its width and its filled cells, given its markup up to the last of those. The survey gets the rest."""
+    if not re.search(b'-repeated="|-spanned="|"percentage"', markup):
+        return markup.count(b"<table:table-cell") + markup.count(b"<table:covered-"), markup.count(_ODS_VALUE)
+    width = filled = 0
     for cell in _ODS_CELL.findall(markup):
-        yield column, cell
-        column += _count(cell, b"columns-repeated")
+        columns = range(width, width := width + _count(cell, b"columns-repeated"))
+        filled += len(columns) * (_ODS_VALUE in cell)
+        if b'"percentage"' in cell:
+            survey.percentages.update(dict.fromkeys(columns[:MOST_COLUMNS], len(rows)))
+        if b"-spanned=" in cell:
+            last = rows.start + _count(cell, b"rows-spanned") - 1, columns.start + _count(cell, b"columns-spanned") - 1
+            survey.merges += [((rows.start, columns.start), last)] * (last != (rows.start, columns.start))
+    return width, filled
 
 
 def _count(attributes: bytes, name: bytes) -> int:
