@@ -7,7 +7,7 @@ MOST_ROWS = 100_000_000
 MOST_COLUMNS = 250_000
 LONGEST_LINE = 64_000_000
 # Between a sheet's table and whatever lies outside it.
-MOST_EMPTY_CELLS = 2_000_000
+MOST_EMPTY_CELLS = 1_000_000
 # The table, the array made from it, and room to work on either.
 COPIES = 3
 
