@@ -72,7 +72,7 @@ def check_xls(content: bytes) -> None:
     """Its sheets state their extent, with the cells that are only formatted. Each of the others takes some bytes."""
     for number, found in enumerate(_XLS_SHEET.finditer(content), 1):
         _, rows, left, right = struct.unpack("<IIHH", found[1])
-        if rows * (right - left) > 4 * MOST_EMPTY_CELLS + len(content):
+        if rows * (right - left) > MOST_EMPTY_CELLS + len(content):
             raise _too_far(number, (rows - 1, right - 1))
 
 
