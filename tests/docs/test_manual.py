@@ -29,7 +29,7 @@ def commands(page):
     )
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/walkthrough.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/walkthrough.md", "docs/decisions.md"])
 def test_the_commands_run(name, tmp_path):
     environment = {**os.environ, **SMALL_BUDGET, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     assert commands(ROOT / name)

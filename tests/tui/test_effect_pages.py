@@ -1,4 +1,4 @@
-"""The pairs, and one row with its values changed."""
+"""The pairs, one row with its values changed, and the decisions that a run leads to."""
 
 import re
 
@@ -31,7 +31,7 @@ def prediction(app):
     return float(re.search(r"strength ([\d.]+) +90% interval", screen_text(app))[1])
 
 
-async def test_a_row_is_edited_and_a_pair_becomes_a_column(mixes):
+async def test_a_row_is_changed_and_a_pair_becomes_a_column(mixes):
     async with (app := VarimpApp()).run_test(size=(80, 24)):
         press(app, "4")
         await sees(app, "[Answer]", "these act together", "[red] → plain: rises by 5")
@@ -40,18 +40,54 @@ async def test_a_row_is_edited_and_a_pair_becomes_a_column(mixes):
         press(app, "ctrl+u", "7", "enter")
         await sees(app, "Training line 7,", "▸ water")
         before = prediction(app)
+        press(app, "enter")
+        await sees(app, "Profiler", "▸ water")
+        assert prediction(app) == before
         press(app, "enter", *"wet", "enter")
         await sees(app, '"wet" is no value of "water"')
         press(app, "ctrl+u", *"0.2", "enter")
-        await sees(app, "! 0.2", "Outside the data in water", f"was {before}")
+        await sees(app, "water 0.2", "unlike any row")
         assert prediction(app) > before + 5
         press(app, "u")
-        await until(app, lambda: "Outside" not in screen_text(app) and prediction(app) == before)
-        press(app, "G", "enter", *"red", "enter")
-        await sees(app, "* [red]")
+        await until(app, lambda: "unlike" not in screen_text(app) and prediction(app) == before)
+        press(app, "right", "right")
+        await until(app, lambda: prediction(app) < before)
+        press(app, "escape")
+        await sees(app, "Training line 7,")
 
         press(app, "shift+tab", "G")
         await sees(app, "Press c", "c Add column")
         press(app, "c")
         await until(app, lambda: len(list_runs()) == 2)
         assert list_runs()[0].settings().column == ("cement_per_water=cement/water",)
+
+
+async def test_the_best_settings_the_next_runs_and_a_new_file(mixes, working_folder):
+    (working_folder / "new.csv").write_text("water,cement,kind\n2,2,plain\n")
+    async with (app := VarimpApp()).run_test(size=(80, 24)):
+        press(app, "4")
+        await sees(app, "[Answer]")
+        press(app, "b", "up", "enter", *"red", "enter", "space", "b")
+        await sees(app, "kind [red] held")
+        await until(app, lambda: prediction(app) > 26)
+        press(app, "g", *"minimize cement if strenth >= 20", "enter")
+        await sees(app, 'no column "strenth"')
+        press(app, "ctrl+u", *"min cement if strength >= 20", "enter")
+        await until(app, lambda: "Goal: min cement" in screen_text(app) and 20 <= prediction(app) < 20.3)
+        press(app, "d")
+        await sees(app, "The best settings to minimize cement", "Confirm it by a trial")
+        press(app, "escape", "x", "2", "enter")
+        await sees(app, "next-runs.csv")
+        press(app, "enter")
+        await until(app, (runs := working_folder / "next-runs.csv").exists)
+        assert len(runs.read_text().splitlines()) == 3
+
+        press(app, "escape", "w", *"kind", "enter")
+        await sees(app, "kind drives strength.", "90% interval")
+        press(app, "escape", "s", *"mixes.csv", "enter")
+        await sees(app, "The run still holds")
+        press(app, "escape", "s", *"new.csv", "enter")
+        await sees(app, "has no strength to check against")
+        press(app, "e", "enter")
+        await until(app, (written := working_folder / "new-predicted.csv").exists)
+        assert float(written.read_text().splitlines()[1].split(",")[0]) == pytest.approx(15, abs=0.3)

@@ -29,6 +29,8 @@ PLACES = {
     "Results: Formulas": ["FormulasPane"],
     "Results: Fit": ["FitPane"],
     "Results: Tree": ["TreePane"],
+    "Profiler": ["ProfilerScreen"],
+    "A scored file": ["FindingScreen"],
     "Inspector": ["InspectorScreen"],
     "Runs": ["RunsScreen"],
     "Studies": ["StudiesScreen", "StudyScreen"],

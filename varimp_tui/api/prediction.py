@@ -104,7 +104,9 @@ def predict_table(
     for place, (name, column) in enumerate(new.kept.items()):
         while name in table.columns:
             name += "_"
-        table.insert_column(place, column.alias(name))
+        # A text file's whole numbers arrive as floats.
+        is_whole = column.dtype.is_float() and ((column == column.round()) & (column.abs() <= 2**53)).all()
+        table.insert_column(place, (column.cast(pl.Int64) if is_whole else column).alias(name))
     return table, notes
 
 

@@ -68,7 +68,7 @@ def of_another(data: Dataset, column: int, drivers: Sequence[int], predicted: Ar
     bends = 2 if 20 * len(blocks) < data.rows else 1
     beside = [np.ones((1, data.rows)), *(block for each in blocks for block in each[:bends])]
     beside += [] if predicted is None else [predicted[None] - predicted.mean()]
-    beside += [1.0 * ~np.isin(values, common_levels(data, column))[None]] * is_category
+    beside += [1.0 * ~np.isin(values, common_levels(data, column))[None]] if is_category else []
     lines = np.vstack([y, own - own.mean(axis=1, keepdims=True), *beside])
     scales = np.maximum(np.abs(lines).max(axis=1), 1e-300)
     weights = np.ones(data.rows) if data.weights is None else np.array(data.weights)

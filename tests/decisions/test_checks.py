@@ -1,0 +1,82 @@
+"""A run on new rows, and one input's slope."""
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import stats
+from scipy.special import expit
+
+import varimp_tui as varimp
+
+A, B, OWN, NOISE = np.random.default_rng(7).normal(size=(4, 500))
+KIND = np.random.default_rng(6).choice(["p", "q", "r"], 500, p=[0.5, 0.3, 0.2])
+TABLE = pl.DataFrame({"a": A, "b": B, "echo": A + OWN / 2, "kind": KIND, "y": 3 * A - B + 2 * (KIND == "r") + NOISE})
+OLD, NEW = TABLE[:400], TABLE[400:]
+
+
+@pytest.fixture(scope="module")
+def result():
+    return varimp.analyze(OLD.with_columns(note=pl.lit("x")), "y", methods="verdict", workers=1)
+
+
+def test_an_unchanged_process_holds_with_the_figures_of_predict(result):
+    found, predicted = result.check(NEW), result.predict_table(NEW, interval=0.9)
+    errors = NEW["y"] - predicted["prediction"]
+    assert (found.holds, found.rows, found.shifted) == (True, 100, [])
+    assert (found.rmse, found.bias) == pytest.approx(((errors**2).mean() ** 0.5, errors.mean()))
+    assert found.coverage == ((predicted["lower"] <= NEW["y"]) & (NEW["y"] <= predicted["upper"])).mean()
+    assert found.promised.r2 == result.report.conclusion.drivers_r2
+
+
+def test_a_shift_of_the_target_and_growing_errors_are_seen(result):
+    assert "runs 1." in (found := result.check(NEW.with_columns(pl.col("y") + 1.2))).summary
+    assert not found.holds
+    noisier = result.check(NEW.with_columns(pl.col("y") + 2 * OWN[:100]))
+    assert noisier.summary.startswith("The run no longer holds: on 100 new rows, it is typically off by 2.")
+
+
+def test_inputs_may_shift_while_the_run_holds(result):
+    moved = NEW.filter(pl.col("kind") != "p").with_columns(pl.col("b") + 1, pl.col("y") - 1)
+    found = result.check(moved)
+    assert (found.holds, found.shifted, found.shifts["kind"].now) == (True, ["b", "kind"], "q")
+
+
+def test_only_added_rows_with_a_target_are_scored(result):
+    grown = TABLE.with_columns(y=pl.when(pl.int_range(500) < 490).then("y"))
+    assert result.check(grown).to_json() | {"warnings": []} == result.check(NEW[:90]).to_json() | {"warnings": []}
+    assert "flatter" in result.check(OLD).warnings[0]
+    with pytest.raises(varimp.VarimpError, match='lacks the target, "y"'):
+        result.check(NEW.drop("y"))
+
+
+def test_classes_of_0_and_1_are_checked_and_have_a_slope():
+    table = TABLE.with_columns(y=1 * (np.random.default_rng(0).random(500) < expit(3 * A)))
+    result = varimp.analyze(table[:400], "y", methods="verdict", workers=1)
+    assert result.check(table[400:]).accuracy == np.mean(result.predict(table[400:]) == table[400:, "y"].to_numpy())
+    assert result.check(table[400:]).holds
+    assert not result.check(table[400:].with_columns(y=1 - pl.col("y"))).holds
+    slope = result.why("a").slope
+    assert slope.low < np.mean(expit(3 * A + 1.5) - expit(3 * A - 1.5)) < slope.high
+    assert result.why("a", label=0).slope.value == pytest.approx(-slope.value)
+
+
+@pytest.mark.parametrize(("name", "role"), [("a", "driver"), ("echo", "stand-in")])
+def test_a_slope_is_that_of_least_squares_with_the_drivers_held(result, name, role):
+    columns = [OLD[each] for each in dict.fromkeys([name, "a", "b"])]
+    design = np.column_stack([*columns, *(OLD["kind"] == level for level in "pqr")])
+    slopes, (squares,), *_ = np.linalg.lstsq(design, OLD["y"])
+    half = stats.t.ppf(0.95, 394) * np.sqrt(squares / 394 * np.linalg.inv(design.T @ design)[0, 0])
+    found = result.why(name)
+    assert found.role == role
+    assert found.slope.value == pytest.approx(slopes[0], abs=half / 3)
+    assert found.slope.high - found.slope.low == pytest.approx(2 * half, rel=0.25)
+
+
+def test_a_category_has_levels_and_a_column_that_is_no_input_a_reason(result):
+    found = result.why("KIND")
+    assert (found.against, found.slope) == ("p", found.levels["r"])
+    assert found.levels["r"].low < 2 < found.levels["r"].high
+    assert (result.why("note").role, result.why("note").slope) == ("unused", None)
+    for name, said in ("y", "is the target"), ("ecko", 'Did you mean "echo"'):
+        with pytest.raises(varimp.VarimpError, match=said):
+            result.why(name)

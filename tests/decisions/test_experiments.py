@@ -1,0 +1,53 @@
+"""The experiments to run next."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import varimp_tui as varimp
+from varimp_tui.data.dataset import Dataset
+from varimp_tui.decisions.surfaces import Surfaces
+
+A, B, C, NOISE = np.random.default_rng(3).uniform(0, 10, (4, 200)).round(2)
+
+
+def analyzed(table):
+    return varimp.analyze(table, "y", methods="verdict", workers=1)
+
+
+def hill(rows):
+    return 80 - (rows["a"] - 7) ** 2 - (rows["b"] - 3) ** 2
+
+
+def test_two_rounds_from_a_dozen_rows_come_to_the_top():
+    table = pl.DataFrame({"a": A, "y": hill({"a": A, "b": B}) + NOISE / 5, "b": B, "c": C})[:12]
+    for _ in range(2):
+        runs = analyzed(table).suggest(4, maximize="y")
+        assert (runs.columns, runs["y"].null_count(), runs.n_unique()) == (table.columns, 4, 4)
+        table = pl.concat([table, runs.with_columns(y=hill(runs) + 1)], how="vertical_relaxed")
+    assert hill(table[12:]).max() > 79.7 > hill(table[:12]).max()
+
+
+def test_suggested_runs_meet_the_conditions():
+    result = analyzed({"a": A, "b": B, "y": hill({"a": A, "b": B}) + NOISE / 5})
+    runs = result.suggest(3, maximize="y", subject_to="a <= 5")
+    assert runs["a"].to_list() == [5] * 3
+    assert runs["b"].to_numpy() == pytest.approx([3] * 3, abs=1)
+
+
+def test_twins_are_parted():
+    table = pl.DataFrame({"a": A, "twin": A + C / 500, "b": B, "y": A + B + NOISE / 3})
+    result = analyzed(table)
+    assert result.report.verdict["a"].interchangeable == ["twin"]
+    runs = result.suggest(4)
+    assert ((runs["a"] - runs["twin"]).abs() > 4.9).all()
+    after = analyzed(pl.concat([table, runs.with_columns(y=runs["a"] + runs["b"] + 1.7)], how="vertical_relaxed"))
+    assert (sorted(after.drivers), after.report.verdict["a"].interchangeable) == (["a", "b"], [])
+
+
+def test_surfaces_of_many_rows_have_the_mean_and_the_error_of_least_squares():
+    data, x = Dataset.of(A[:, None], 2 * A + NOISE), np.array([[0.0], [10.0]])
+    rises = np.diff(Surfaces(data, [0], data.y, 400).draws(x))
+    (slope, _), covariance = np.polyfit(A, data.y, 1, cov=True)
+    assert rises.mean() == pytest.approx(10 * slope, abs=rises.std())
+    assert rises.std() == pytest.approx(10 * covariance[0, 0] ** 0.5, rel=0.3)
