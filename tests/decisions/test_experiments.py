@@ -46,8 +46,8 @@ def test_twins_are_parted():
 
 
 def test_surfaces_of_many_rows_have_the_mean_and_the_error_of_least_squares():
-    data, x = Dataset.of(A[:, None], 2 * A + NOISE), np.array([[0.0], [10.0]])
-    rises = np.diff(Surfaces(data, [0], data.y, 400).draws(x))
+    data = Dataset.of(A[:, None], 2 * A + NOISE)
+    slopes = np.polyfit(A, Surfaces(data, [0], data.y, 1000).draws(data.x).T, 1)[0]
     (slope, _), covariance = np.polyfit(A, data.y, 1, cov=True)
-    assert rises.mean() == pytest.approx(10 * slope, abs=rises.std())
-    assert rises.std() == pytest.approx(10 * covariance[0, 0] ** 0.5, rel=0.3)
+    assert slopes.mean() == pytest.approx(slope, abs=0.02)
+    assert slopes.std() == pytest.approx(covariance[0, 0] ** 0.5, rel=0.1)

@@ -71,7 +71,7 @@ async def test_the_best_settings_the_next_runs_and_a_new_file(mixes, working_fol
         await sees(app, "kind [red] held")
         await until(app, lambda: prediction(app) > 26)
         press(app, "g", *"minimize cement if strenth >= 20", "enter")
-        await sees(app, 'no column "strenth"')
+        await sees(app, 'Did you mean "strength"')
         press(app, "ctrl+u", *"min cement if strength >= 20", "enter")
         await until(app, lambda: "Goal: min cement" in screen_text(app) and 20 <= prediction(app) < 20.3)
         press(app, "d")
