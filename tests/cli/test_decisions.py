@@ -24,7 +24,7 @@ def test_a_named_run_leads_to_decisions(varimp, tmp_path):
 
     best = varimp("optimize", "june trial", "--maximize", "yield", "--json").json
     assert abs(best["at"]["[b]heat"] - 6) < 0.3
-    assert "at the edge of what was tried" in varimp("optimize", "june trial", "--maximize", "yield").out
+    assert "at the edge" in varimp("optimize", "june trial", "--maximize", "yield").out
     refused = varimp("optimize", "june trial", "--maximize", "yield", "--subject-to", "fed < 3", "--json")
     assert (refused.status, refused.json["error"]["kind"]) == (2, "usage")
     assert 'Did you mean "feed"' in refused.err

@@ -41,6 +41,11 @@ def test_inputs_may_shift_while_the_run_holds(result):
     assert (found.holds, found.shifted, found.shifts["kind"].now) == (True, ["b", "kind"], "q")
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_level_that_the_run_never_saw_is_a_shift(result):
+    assert result.check(NEW.with_columns(kind=pl.lit("z"))).shifted == ["kind"]
+
+
 def test_only_added_rows_with_a_target_are_scored(result):
     grown = TABLE.with_columns(y=pl.when(pl.int_range(500) < 490).then("y"))
     assert (result.check(grown).rows, result.check(grown).rmse) == (90, pytest.approx(result.check(NEW[:90]).rmse))

@@ -1,12 +1,17 @@
 """The experiments to run next."""
 
+from itertools import product
+
 import numpy as np
 import polars as pl
 import pytest
 
 import varimp_tui as varimp
+from varimp_tui.api.decisions import goal_of
+from varimp_tui.api.suggestions import suggest
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.decisions.surfaces import Surfaces
+from varimp_tui.views.reports.delimited import csv_like
 
 A, B, C, NOISE = np.random.default_rng(3).uniform(0, 10, (4, 200)).round(2)
 
@@ -33,6 +38,29 @@ def test_suggested_runs_meet_the_conditions():
     runs = result.suggest(3, maximize="y", subject_to="a <= 5")
     assert runs["a"].to_list() == [5] * 3
     assert runs["b"].to_numpy() == pytest.approx([3] * 3, abs=1)
+
+
+def test_a_condition_that_cannot_be_met_is_named_and_the_goal_still_leads():
+    result = analyzed({"a": A, "b": B, "y": hill({"a": A, "b": B}) + NOISE / 5})
+    runs, notes = suggest(result, 2, goal_of(result, "y", None, ["a >= 20"]))
+    assert runs["b"].to_numpy() == pytest.approx([3, 3], abs=1)
+    assert "None of them is expected to meet a >= 20" in notes[1]
+
+
+def test_a_filled_in_sheet_reads_as_the_table_does(tmp_path):
+    signs = [*product((-1, 1), repeat=3)]
+    rows = [
+        f"A;{a};{b},5%;{10 + c} kg;{str(9 + 3 * a + NOISE[at]).replace('.', ',')}" for at, (a, b, c) in enumerate(signs)
+    ]
+    (path := tmp_path / "lab.csv").write_text("\n".join(["site;a;b;c;y", *rows, ""]))
+    result = analyzed(path)
+    added = csv_like(result.stored.recipe, result.suggest(4, subject_to="a == 1")).splitlines()[1:]
+    assert {row.rpartition(";")[0].replace("kg", " kg") for row in added} == {
+        row.rpartition(";")[0] for row in rows[4:]
+    }
+    path.write_text(path.read_text() + "".join(f"{row}12\n" for row in added))
+    data = analyzed(path).stored.data
+    assert (data.rows, data.names, data.gaps.any()) == (12, ["a", "b", "c"], False)
 
 
 def test_twins_are_parted():

@@ -68,6 +68,7 @@ def test_a_goal_that_cannot_be_met_gets_the_nearest(process):
         ({}, "one of maximize and minimize"),
         ({"maximize": "y", "minimize": "y"}, "one of maximize and minimize"),
         ({"maximize": 3}, "must be a formula"),
+        ({"maximize": "y > 2"}, "is a condition"),
         ({"maximize": "2"}, "must depend on"),
         ({"maximize": "haet"}, 'no column "haet".*"heat"'),
         ({"maximize": "kind"}, '"kind" holds labels'),
@@ -95,6 +96,12 @@ def test_settings_stay_among_the_rows_combinations():
     assert found.at["b"] - found.at["a"] < 2
 
 
+def test_an_input_that_is_never_above_another_stays_so():
+    built, rebuilt = np.sort([HEAT, TIME], axis=0)
+    at = analyzed({"built": built, "rebuilt": rebuilt}, 2 * built - rebuilt + NOISE / 10).optimize(maximize="y").at
+    assert 9 < at["built"] <= at["rebuilt"]
+
+
 def test_a_mixture_keeps_its_sum_and_a_derived_column_follows():
     parts = np.random.default_rng(1).multinomial(100, np.random.default_rng(2).dirichlet([4] * 4, 300))
     table = dict(zip(("cement", "ash", "sand", "gravel"), parts.T, strict=True))
@@ -104,6 +111,8 @@ def test_a_mixture_keeps_its_sum_and_a_derived_column_follows():
     ratio = (HEAT + 2) / (TIME + 2)
     derived = analyzed({"a": HEAT + 2, "b": TIME + 2}, -((ratio - 2) ** 2) + NOISE / 20, column="ratio=a/b")
     at = derived.optimize(maximize="y").at
+    assert derived.why("a").through == ["ratio"]
+    assert derived.suggest(4).n_unique() == 4
     assert at["ratio"] == pytest.approx(at["a"] / at["b"]) == pytest.approx(2, abs=0.2)
 
 

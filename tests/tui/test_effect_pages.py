@@ -85,7 +85,7 @@ async def test_the_best_settings_the_next_runs_and_a_new_file(mixes, working_fol
         press(app, "escape", "w", *"kind", "enter")
         await sees(app, "kind drives strength.", "90% interval")
         press(app, "escape", "s", *"mixes.csv", "enter")
-        await sees(app, "The run still holds")
+        await sees(app, "the run was fitted on", "Promised")
         press(app, "escape", "s", *"new.csv", "enter")
         await sees(app, "has no strength to check against")
         press(app, "e", "enter")

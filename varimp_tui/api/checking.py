@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from varimp_tui.api.decisions import outlook_of
-from varimp_tui.api.prediction import intervals_of, outside
+from varimp_tui.api.models import intervals_of
+from varimp_tui.api.prediction import outside
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import DataError, UsageError
 from varimp_tui.core.results.decisions import Check, Course, Promise, Shift
@@ -29,6 +30,7 @@ from varimp_tui.views.result.accuracy import drivers_accuracy
 
 # A file that has this share of the run's rows is the same table, with rows added.
 _SAME_TABLE = 0.9
+_OWN_ROWS = "These are the rows that the run was fitted on, so they flatter it. Check it on new ones."
 
 
 def check(result: Analysis, source: Any, reading: ReadingSettings | None = None) -> tuple[Check, Course | None]:
@@ -71,13 +73,18 @@ def check(result: Analysis, source: Any, reading: ReadingSettings | None = None)
         ),
         shifted=[data.names[at] for at in shifted],
         shifts={
-            data.names[at]: Shift(before=place(at, typical(data, at)), now=place(at, typical(fresh, at)))
+            data.names[at]: Shift(
+                before=place(at, typical(data, at)),
+                now=place(at, typical(fresh, at)) if gaps is None or gaps[:, at].mean() <= 0.5 else "unknown",
+            )
             for at in shifted
         },
         outside=int(is_outside.sum()),
         warnings=notes,
     )
     found.summary = check_sentence(report, found, *faults)
+    if _OWN_ROWS in notes:
+        found.summary = _OWN_ROWS
     if not data.ordered:
         return found, None
     if time is None:
@@ -116,7 +123,7 @@ def _scored_rows(
             usable &= ~is_own
             notes.append(f"Left out the {count(int(is_own.sum()), 'row')} that the run was fitted on.")
         else:
-            notes.append("These are the rows that the run was fitted on, so they flatter it. Check it on new ones.")
+            notes.append(_OWN_ROWS)
     if not usable.any():
         raise DataError(" ".join(["No row can be checked.", *notes]))
     return np.flatnonzero(usable)

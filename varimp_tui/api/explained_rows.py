@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from varimp_tui.api.prediction import explainable, intervals_of
+from varimp_tui.api.models import explainable, intervals_of
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.results.effects import LEVEL, ExplainedCell, ExplainedRow
 from varimp_tui.data.prepare.inverse import cell_text

@@ -6,7 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from varimp_tui.api.prediction import explainable, outside, outside_notes
+from varimp_tui.api.models import explainable
+from varimp_tui.api.prediction import outside, outside_notes
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.data.names import find_class, quoted
 from varimp_tui.data.prepare.new_rows import apply_recipe

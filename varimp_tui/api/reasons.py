@@ -9,6 +9,7 @@ from varimp_tui.api.decisions import outlook_of
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.results.decisions import Why
 from varimp_tui.data.names import find_class, find_column, quoted
+from varimp_tui.decisions.region import Region
 from varimp_tui.decisions.slopes import common_levels, of_a_driver, of_another
 from varimp_tui.pipeline.store import Analysis
 from varimp_tui.views.result.status import absence
@@ -28,6 +29,8 @@ def why(result: Analysis, name: Any, label: str | None = None) -> Why:
         )
     if not report.verdict:
         raise UsageError(absence(report, "verdict"))
+    if label is None and len(data.classes) > 2 and name in (report.effects or {}):
+        label = (report.effects or {})[name].label
     place = (
         data.positive if label is None else data.classes.index(find_class(label, data.classes, data.target, "--class"))
     )
@@ -44,6 +47,9 @@ def why(result: Analysis, name: Any, label: str | None = None) -> Why:
         slopes = of_another(data, column, held, predicted, place)
     found = Why(input=name, role=judgement.role, reason=judgement.reason)
     found.label = data.classes[place] if data.classes else None
+    region = Region(data, result.stored.recipe, [])
+    made = (each for each in report.drivers if each != name and column in region.sources([data.names.index(each)]))
+    found.through = list(made) or None
     if not slopes:
         found.warnings.append("It does not vary while the drivers are held, so these rows cannot show its own effect.")
     elif data.inputs[column].kind == "category":

@@ -165,9 +165,12 @@ class Result(Analysis):
         subject_to: str | Sequence[str] = (),
     ) -> pl.DataFrame:
         """The experiments to run next, with the target left empty: toward a goal, or to settle what is undecided."""
-        from varimp_tui.api.decisions import goal_if_any, suggest
+        from varimp_tui.api.decisions import goal_of
+        from varimp_tui.api.suggestions import suggest
 
-        return suggest(self, count, goal_if_any(self, maximize, minimize, texts("subject_to", subject_to)))[0]
+        return suggest(
+            self, count, goal_of(self, maximize, minimize, texts("subject_to", subject_to), needs_aim=False)
+        )[0]
 
     @public
     def check(self, rows: Any) -> Check:
@@ -200,7 +203,7 @@ class Result(Analysis):
     @public
     def tree(self, index: int = 0, row: int | None = None, depth: int = 4) -> str:
         """One of the forest's trees as text, down to `depth` splits, with the path of a training `row` marked."""
-        from varimp_tui.api.prediction import forest_of
+        from varimp_tui.api.models import forest_of
 
         data = self.stored.data
         if row is not None and (row := whole_number("row", row)) >= data.rows:

@@ -81,11 +81,13 @@ def suggest(
 
     With a goal, they are the likeliest to improve on the best so far. Without one, they settle what is undecided.
     """
-    from varimp_tui.api import decisions
+    from varimp_tui.api import decisions, suggestions
     from varimp_tui.views.reports.delimited import csv_like
 
     result = opened(reference, output)
-    table, notes = decisions.suggest(result, count, decisions.goal_if_any(result, maximize, minimize, conditions))
+    table, notes = suggestions.suggest(
+        result, count, decisions.goal_of(result, maximize, minimize, conditions, needs_aim=False)
+    )
     tell_notes(notes)
     if output or not as_json:
         # A sheet that was filled in by hand cannot be made again.

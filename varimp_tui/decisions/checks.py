@@ -71,6 +71,12 @@ def shifted_inputs(data: Dataset, x: Array, gaps: Array | None, columns: Collect
     for column in columns:
         before = data.x[:, column] if data.gaps is None else data.x[~data.gaps[:, column], column]
         now = x[:, column] if gaps is None else x[~gaps[:, column], column]
+        if data.inputs[column].kind == "category" and gaps is not None:
+            # A level that the run never saw is a gap.
+            before, now = (
+                np.append(before, np.full(data.rows - len(before), -1)),
+                np.where(gaps[:, column], -1, x[:, column]),
+            )
         if data.inputs[column].is_time or not len(now) or not len(before):
             continue
         values, codes = np.unique(np.append(before, now), return_inverse=True)

@@ -40,8 +40,9 @@ def improving(draws: Draws, goal: Goal, region: Region, count: int) -> Array:
     worst, spread = (known.min(), known.std() or 1.0) if len(known) else (0.0, 1.0)
 
     def worth(merit: Array, shortfall: Array) -> Array:
-        """To miss a condition is worse than any row."""
-        return np.where(shortfall > 0, worst - spread * (1 + shortfall), np.maximum(merit, worst - spread))
+        """To miss a condition is worse than any row. Between those that miss alike, the goal still decides."""
+        merit = np.maximum(merit, worst - spread)
+        return np.where(shortfall > 0, worst - spread * (2 + shortfall) + 1e-3 * (merit - worst), merit)
 
     best, x = worth(merit, shortfall).max(axis=1, keepdims=True), region.allowed(rows)
     worths = worth(*merits(x))
@@ -71,21 +72,24 @@ def _promise(worths: Array, best: Array) -> Array:
     return np.maximum(gains, 0).mean(axis=0) + 1e-6 * gains.mean(axis=0)
 
 
-def settling(region: Region, doubtful: Sequence[int], varied: Sequence[int], count: int, like_rows: bool) -> Array:
-    """The runs that most lower the variance of the `doubtful` inputs' effects, beside the others' (A-optimal).
+def candidates(region: Region, varied: Sequence[int], like_rows: bool) -> Array:
+    """Rows with the `varied` inputs at their ends or middle, regardless of the rest, which is what parts twins."""
+    random = np.random.default_rng(0)
+    x = region.allowed(_scattered(region, region.sources(varied), 4 * _CANDIDATES, random, levels=3))
+    x = x[np.unique(x[:, region.columns], axis=0, return_index=True)[1]]
+    if not like_rows:
+        return x
+    return x[(strangeness := region.strangeness(x)) <= np.quantile(strangeness, 0.1)]
 
-    They set the `varied` inputs regardless of the rest, which is what parts twins. The others are as in some row.
-    """
+
+def settling(region: Region, x: Array, doubtful: Sequence[int], count: int) -> Array:
+    """Those of the runs `x` that most lower the variance of the `doubtful` inputs' effects (A-optimal)."""
     data, random = region.data, np.random.default_rng(0)
     rows = data.x[:: -(-data.rows // 5000)]
-    x = region.allowed(_scattered(region, varied, 4 * _CANDIDATES, random, levels=3))
-    x = x[np.unique(x[:, region.columns], axis=0, return_index=True)[1]]
-    if like_rows:
-        strangeness = region.strangeness(x)
-        x = x[strangeness <= np.quantile(strangeness, 0.1)]
     lines, weights = [np.ones((1, len(rows) + len(x)))], [0.0]
-    for column in region.columns:
-        for weight, block in zip((1, _BENDS), outline(data, column, np.vstack([rows, x])), strict=False):
+    for column in region.watched:
+        shapes = (1, _BENDS) if len(np.unique(rows[:, column])) > 2 else (1,)
+        for weight, block in zip(shapes, outline(data, column, np.vstack([rows, x])), strict=False):
             lines.append(block)
             weights += [weight * (column in doubtful)] * len(block)
     known, offered = np.split(np.vstack(lines), [len(rows)], axis=1)
@@ -111,6 +115,8 @@ def _scattered(
 ) -> Array:
     rows = region.rows()
     x = rows[random.integers(len(rows), size=count)]
-    for column in (column for column in columns if column in region.columns):
-        x[:, column] = random.choice(region.grid(column, levels), count)
+    for column in columns:
+        # Few levels are those of a design, and more of the same fit in with it.
+        tried = np.unique(region.data.x[:, column])
+        x[:, column] = random.choice(tried if len(tried) <= levels <= 3 else region.grid(column, levels), count)
     return x

@@ -28,19 +28,25 @@ _EQUAL = 0.005
 class Goal:
     """Its methods take rows of all inputs, and the target's predictions for them, with a last axis for classes.
 
-    Predictions may have a first axis of draws, which the answer then has too.
+    Predictions may have a first axis of draws, which the answer then has too. A goal that has only conditions has no
+    `text`.
     """
 
     def __init__(self, data: Dataset, maximize: str | None, minimize: str | None, conditions: Sequence[str]) -> None:
-        if (maximize is None) == (minimize is None):
-            raise UsageError(f"Give one of --maximize and --minimize, as in --maximize {name_text(data.target)}.")
-        verb, text = ("minimize", minimize or "") if maximize is None else ("maximize", maximize)
+        verb, text = (
+            ("maximize", name_text(data.target) if maximize is None else maximize)
+            if minimize is None
+            else ("minimize", minimize)
+        )
         self._data, self.sign = data, 1 if verb == "maximize" else -1
-        self.text, self.conditions = f"{verb} {text.strip()}", [each.strip() for each in conditions]
+        self.text = "" if maximize is None and minimize is None else f"{verb} {text.strip()}"
+        self.conditions = [each.strip() for each in conditions]
         self._classes = {f"p_{label}": at for at, label in enumerate(data.classes) if f"p_{label}" not in data.names}
         self._scales: dict[Expression, float] = {}
         with _blaming(f"--{verb}", text):
-            self._formula = self._parsed(text)
+            self._formula = self._parsed(name_text(text) if text in (*data.names, data.target) else text)
+            if isinstance(self._formula, Apply) and self._formula.operator in (*COMPARISONS, *CONNECTIVES):
+                raise FormulaError("That is a condition. Give a quantity, and the condition beside it.")
             if not variables(self._formula):
                 raise FormulaError("It must depend on the target or on an input.")
         self._required = []

@@ -133,7 +133,8 @@ def optimum(outlook: Outlook, goal: Goal, region: Region) -> tuple[Optimum, Arra
     unmet = [text for text, each in zip(goal.conditions, goal.shortfalls(point, predicted), strict=True) if each[0] > 0]
     lower, upper = outlook.interval(point[0], goal.label)
     margins = _EDGE * np.ptp(region.tried, axis=0)
-    is_at_edge = np.abs(point - region.tried).min(axis=0) <= margins
+    # There is nothing beyond none.
+    is_at_edge = ((np.abs(point - region.tried) <= margins) & (region.tried != 0)).any(axis=0)
     numbers = [column for column in region.free if not region.is_category(column)]
     warnings = [f"No settings like the rows' meet {listing([visible(each) for each in unmet])}. These come nearest."]
     warnings *= bool(unmet)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from functools import cached_property
+from itertools import permutations
 
 import numpy as np
 
@@ -23,6 +25,8 @@ from varimp_tui.syntax.tree import Expression, variables
 _FINENESS = 200
 # A mixture's sum keeps this share of the rows on either side of it.
 _UNUSUAL_SUMS = 0.02
+# One input stays below another if fewer than one row in so many has it otherwise.
+_ROWS_FOR_ORDER = 100
 _MOST_ROWS, _MOST_CELLS = 1500, 500_000
 Bounds = Iterable[tuple[int, float, float]]
 
@@ -36,13 +40,11 @@ class Region:
     def __init__(self, data: Dataset, recipe: Recipe, wanted: Collection[int], bounds: Bounds = ()) -> None:
         self.data, self._recipe = data, recipe
         self._derived = _derived(data, recipe)
-        columns = list(wanted)
-        for column in reversed(self._derived):
-            columns += [*map(data.names.index, variables(self._derived[column]))] * (column in columns)
+        columns = [*wanted, *self.sources(wanted)]
         self._mixtures = [self._mixture(parts) for parts, _ in fixed_sums(data, columns)]
         columns += [part for mixture in self._mixtures for part in mixture.parts]
         self.columns = [column for column in dict.fromkeys(columns) if column not in self._derived]
-        self._watched = [column for column in dict.fromkeys(columns) if not data.inputs[column].is_time]
+        self.watched = [column for column in dict.fromkeys(columns) if not data.inputs[column].is_time]
         self._neighbours: dict[bool, Neighbours] = {}
         self.tried = np.array([data.x.min(axis=0), data.x.max(axis=0)])
         self.low, self.high = self.tried.copy()
@@ -54,6 +56,13 @@ class Region:
     @property
     def free(self) -> list[int]:
         return [column for column in self.columns if self.low[column] < self.high[column]]
+
+    def sources(self, columns: Iterable[int]) -> list[int]:
+        """These inputs, with each derived one replaced by those that it is made of."""
+        found = list(columns)
+        for column in reversed(self._derived):
+            found += [*map(self.data.names.index, variables(self._derived[column]))] * (column in found)
+        return [column for column in dict.fromkeys(found) if column not in self._derived]
 
     def is_category(self, column: int) -> bool:
         return self.data.inputs[column].kind == "category"
@@ -96,12 +105,14 @@ class Region:
     def strangeness(self, x: Array, close: bool = False) -> Array:
         """0 for settings that are like the table's rows, or `close` to one, and more the further they lie."""
         if close not in self._neighbours:
-            self._neighbours[close] = Neighbours(self.data, self._watched, close)
+            self._neighbours[close] = Neighbours(self.data, self.watched, close)
         found = self._neighbours[close].excess(x)
         for parts, least, most in self._mixtures:
             sums = x[:, parts].sum(axis=1)
             found += np.maximum(np.maximum(least - sums, sums - most) / most - 1e-3, 0)
-        for column in self._derived.keys() & self._watched:
+        for lesser, greater in self._orders:
+            found += np.maximum(x[:, lesser] - x[:, greater], 0) / np.ptp(self.tried[:, greater])
+        for column in self._derived.keys() & self.watched:
             low, high = self.tried[:, column]
             found += np.maximum(np.maximum(low - x[:, column], x[:, column] - high) / (high - low or 1.0) - 1e-9, 0)
         return found
@@ -126,6 +137,17 @@ class Region:
 
             return cell_text(step, value)
         return float(f"{value:.12g}")
+
+    @cached_property
+    def _orders(self) -> list[tuple[int, int]]:
+        """Pairs whose ranges overlap, yet whose first is seldom greater: a house is built before it is rebuilt."""
+        x = self.rows()
+        numbers = [column for column in self.watched if not self.is_category(column) and np.ptp(x[:, column])]
+        return [
+            (one, other)
+            for one, other in permutations(numbers if len(x) >= _ROWS_FOR_ORDER else (), 2)
+            if np.mean(x[:, one] > x[:, other]) < 1 / _ROWS_FOR_ORDER < np.mean(x[:, one] > x[::-1, other]) / 10
+        ]
 
     def _known(self, column: int) -> Array:
         data = self.data

@@ -36,6 +36,9 @@ FEWEST_ROWS, ROWS_TO_RULE_OUT = 8, 30
 MOST_OPTIMISM = 0.015
 # A fold then lacks no more than this many rows' worth of a small table, since every row that it lacks costs it dearly.
 _SMALL_TABLE, _MOST_FOLDS = 300, 16
+# A log is cut into so many stretches, each later one predicted from those before. With fewer, the model that is scored
+# would lack too much of what the final one has seen.
+_ORIGINS = 8
 _NOT_STORED = ("sizes", "without", "whole", "path", "shares", "forest_share")
 
 
@@ -152,9 +155,9 @@ def _trained(
     for fold, test in tests.items():
         formulas = [formulas_of(symbolic, one.part, fold) if one.has_formula else () for one in choices]
         tasks.append(Task(choose_again, (choices, formulas, test, kin), f"choosing again, fold {fold + 1}"))
-    folds = sample.folds(settings.folds, settings.seed)
+    folds = sample.folds(_ORIGINS, settings.seed)
     ahead = folds_ahead(folds) if data.ordered else []
-    tasks += [Task(predict_ahead, (choices, settings.folds, fold), "predicting ahead") for fold in ahead]
+    tasks += [Task(predict_ahead, (choices, _ORIGINS, fold), "predicting ahead") for fold in ahead]
     arrays, *results = _done(work, tasks, 0.6, 1.0)
     held_out = HeldOut.of_folds(results[: len(tests)], list(tests.values())) if tests else HeldOut.of(arrays)
     by_row = np.full((data.rows, *held_out.by_drivers.shape[1:]), np.nan)

@@ -94,6 +94,8 @@ class Why(Record):
     # Of a category: the change from the level `against` to each other one.
     against: str | None = sometimes()
     levels: dict[str, Slope] | None = sometimes()
+    # The derived drivers that are made of it.
+    through: list[str] | None = sometimes()
     # Of classes: the one whose probability changes.
     label: str | None = sometimes()
     warnings: list[str] = Field(default_factory=list)

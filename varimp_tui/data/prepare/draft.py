@@ -66,6 +66,9 @@ class Draft:
     def finished(self, original: Table, glance: Glance, doubts: list[str]) -> Prepared:
         table, chosen, settings, recipe, gaps = self.table, self.chosen, self._settings, self._recipe, self._gaps
         private = left_out(table, settings, chosen.target.name)
+        unused = set(recipe.columns) - private - {recipe.target, *self.data.names}
+        cells = {name: table.column(name).filter(chosen.training) for name in recipe.columns if name in unused}
+        recipe.constants = {name: own[0] for name, own in cells.items() if own.n_unique() == 1 and own[0] is not None}
         recipe.history = chosen.lags.history(self._hides_time) if chosen.lags else None
         if table.lags:
             recipe.lag_history = table.lags.history(not private.isdisjoint(step.name for step in recipe.sources))

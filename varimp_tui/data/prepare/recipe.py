@@ -77,6 +77,8 @@ class Recipe(Record):
     # How to read the target in new rows that have it, and the names of all the file's columns.
     response: InputRecipe | None = None
     columns: tuple[str, ...] = ()
+    # Of those that are no inputs because all rows have one value, that value.
+    constants: dict[str, float | str] = {}  # noqa: RUF012
     # The reading settings that the user gave.
     reading: dict[str, Any] = {}  # noqa: RUF012
     impute_by: str | None = None

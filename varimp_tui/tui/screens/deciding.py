@@ -11,10 +11,11 @@ from textual.app import App, ComposeResult
 from textual.binding import BindingType
 
 from varimp_tui.api.checking import check
-from varimp_tui.api.decisions import suggest
+from varimp_tui.api.decisions import goal_of
 from varimp_tui.api.prediction import predict_table
 from varimp_tui.api.reasons import why
 from varimp_tui.api.result import Result
+from varimp_tui.api.suggestions import suggest
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.paths import typed_path
 from varimp_tui.data.prepare.new_rows import NoTargetError
@@ -70,7 +71,8 @@ def ask_for_experiments(app: App[None], result: Result, goal: Goal | None = None
     async def choose(typed: str) -> None:
         if not typed.strip().isdecimal():
             raise UsageError("Type a whole number, such as 4.")
-        table, _ = await in_thread(suggest, result, int(typed), goal)
+        table, notes = await in_thread(suggest, result, int(typed), goal or goal_of(result, None, None, (), False))
+        app.notify(" ".join(notes), timeout=20)
         made.append(csv_like(result.stored.recipe, table))
 
     def save(answer: str | None) -> None:

@@ -11,7 +11,7 @@ from rich.console import RenderableType
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from varimp_tui.api.decisions import goal_of, outlook_of, refuse_without_drivers
+from varimp_tui.api.decisions import goal_of, outlook_of, refuse_without_drivers, with_cautions
 from varimp_tui.api.result import Result
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import DataError, UsageError
@@ -174,7 +174,8 @@ class ProfilerScreen(WorkbenchPage):
 
         goal = self._goal(text)
         with self.status.busy("Seeking the best settings…"):
-            self._optimum, point = await in_thread(search)
+            found, point = await in_thread(search)
+        self._optimum = with_cautions(self._result.report, found)
         self._goal_text, self._label = text.strip(), goal.label
         self._move(point)
         if self._optimum.unmet:

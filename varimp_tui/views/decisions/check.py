@@ -54,7 +54,7 @@ def check_view(report: Report, found: Check, course: Course | None, look: Look) 
             table(columns, width, look),
             wrap(Text(visible(" ".join(said))), width),
             _over_time(report, course, look).lines(width, _CHART_HEIGHT) if course else [],
-            warning_lines(found.warnings, width, look),
+            warning_lines([each for each in found.warnings if each != found.summary], width, look),
         )
 
     return View(look, draw, may_overflow=True)

@@ -37,8 +37,10 @@ def optimum_view(report: Report, found: Optimum, look: Look) -> View:
     if formula not in (report.data.target, *found.at) and found.label is None:
         said.append(f"{formula} is then {brief(found.value, 4)}.")
     if found.at_edge:
-        said.append(f"Better settings may lie beyond what was tried for {listing(found.at_edge)}.")
-    cost = f"costs at most {amount(found.tolerance)} in {formula}" + ", and keeps the conditions" * bool(conditions)
+        said.append(f"Better settings may lie beyond the edge of what was tried for {listing(found.at_edge)}.")
+    cost = f"costs at most {amount(found.tolerance)} in {formula}" + ", and keeps the conditions" * bool(
+        conditions and not found.unmet
+    )
     key = f"Can move: alone, this far {cost}." + " The other inputs have no part in it." * (
         len(found.leeway) < len(found.at)
     )
@@ -46,7 +48,7 @@ def optimum_view(report: Report, found: Optimum, look: Look) -> View:
         names("Input", list(found.leeway)),
         numbers("Set to", [Text(setting_text(found.at[name]), "bold") for name in found.leeway]),
         words("Can move", [_leeway(found, name) for name in found.leeway], least=12),
-        words("", ["at the edge of what was tried" * (name in found.at_edge) for name in found.leeway], 11),
+        words("", ["at the edge" * (name in found.at_edge) for name in found.leeway]),
     ]
 
     def draw(width: int, height: int | None) -> Lines:
@@ -67,5 +69,5 @@ def _leeway(found: Optimum, name: str) -> str:
     if len(set(places)) == 1:
         return "no"
     if name in found.categories:
-        return "to " + listing([setting_text(place) for place in places if place != found.at[name]], 4)
+        return "to " + listing([setting_text(place) for place in places if place != found.at[name]], 3)
     return " to ".join(map(setting_text, places))

@@ -6,7 +6,7 @@ from varimp_tui.core.results.decisions import Why
 from varimp_tui.core.results.effects import LEVEL
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.results.verdict import Slope
-from varimp_tui.core.text import visible
+from varimp_tui.core.text import listing, visible
 from varimp_tui.views.layout.figures import brief
 from varimp_tui.views.layout.lines import Lines, View, stack, warning_lines, wrap
 from varimp_tui.views.layout.look import Look
@@ -31,7 +31,13 @@ def why_view(report: Report, found: Why, look: Look) -> View:
         if report.drivers
         else "In these rows"
     )
-    effects = []
+    lead, reason, effects = _ROLES[found.role].format(name, report.data.target), found.reason, []
+    if found.through and found.role != "driver":
+        lead, reason = (
+            f"{name} acts on {report.data.target} through {listing(found.through)}.",
+            f"Beside that: {reason}",
+        )
+    unit = "day" if (own := (report.effects or {}).get(name)) and own.axis == "date" else "unit"
     if (effect := (report.effects or {}).get(name)) and not found.levels and found.label in (None, effect.label):
         aspect, shown = leading(effect)
         effects.append(sentence(report, name, shown, aspect))
@@ -39,15 +45,14 @@ def why_view(report: Report, found: Why, look: Look) -> View:
         effects.append(f"{held}, and beside {found.against}:")
         effects += [f"  {level}: {what} {_change(found, slope)}" for level, slope in found.levels.items()]
     elif found.slope:
-        effects.append(f"{held}, one unit more of {name} means that {what} {_change(found, found.slope)} on average.")
+        effects.append(f"{held}, one {unit} more of {name} means that {what} {_change(found, found.slope)} on average.")
         effects[-1] += " That may well be no change at all." * (
             found.role != "driver" and found.slope.low < 0 < found.slope.high
         )
 
     def draw(width: int, height: int | None) -> Lines:
-        lead = Text.assemble((visible(_ROLES[found.role].format(name, report.data.target)), "bold"))
         return stack(
-            [*wrap(lead, width), *wrap(Text(visible(found.reason)), width)],
+            [*wrap(Text(visible(lead), "bold"), width), *wrap(Text(visible(reason)), width)],
             [line for text in effects for line in wrap(Text(visible(text)), width)],
             warning_lines(found.warnings, width, look),
             wrap(Text(NOT_CAUSE, look.palette.muted), width) if effects else [],

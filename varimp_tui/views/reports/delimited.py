@@ -72,9 +72,13 @@ def reduced_csv(result: Analysis) -> str:
 
 
 def csv_like(recipe: Recipe, table: pl.DataFrame) -> str:
-    """With the separator and the decimal mark of the run's file, so that its rows can be added to that."""
+    """With the separator, the decimal mark and the units of the run's file, so that its rows can be added to that."""
     separator = recipe.separator if recipe.separator and len(recipe.separator.encode()) == 1 else ","
-    return safe_csv(table.to_dict(), separator, recipe.has_decimal_commas)
+    columns = table.to_dict()
+    for step in (step for step in recipe.inputs if step.meaning.unit and step.name in columns):
+        mark = "," if recipe.has_decimal_commas else "."
+        columns[step.name] = columns[step.name].cast(str).str.replace(".", mark, literal=True) + step.meaning.unit
+    return safe_csv(columns, separator, recipe.has_decimal_commas)
 
 
 def safe_csv(columns: Mapping[str, pl.Series], separator: str = ",", decimal_comma: bool = False) -> str:

@@ -28,7 +28,11 @@ _MOST_ROWS = 25
 def comparison_of(first: Report, second: Report) -> Comparison:
     reports = first, second
     settings = {name: [each.settings.get(name) for each in reports] for name in first.settings | second.settings}
-    drivers = {name: [_standing(each, name) for each in reports] for name in (*first.drivers, *second.drivers)}
+    drivers = {
+        name: [_standing(each, name) for each in reports]
+        for name in (*first.drivers, *second.drivers)
+        if first.verdict and second.verdict
+    }
     scores = dict[str, list[float | None]]()
     for at, report in enumerate(reports):
         for model in (model for model in scored_models(report) if model.rows != "holdout"):
@@ -99,7 +103,7 @@ def _score(accuracy: Accuracy) -> str:
 
 def _drivers(first: Report, second: Report, found: Comparison, width: int, look: Look) -> Lines:
     """How each acts in each run. Those that differ come first."""
-    if not (rows := list(dict.fromkeys([*found.drivers, *first.drivers]))):
+    if not (rows := list(dict.fromkeys([*found.drivers, *first.drivers, *second.drivers]))):
         return [Text("Neither run names a driver.")] if first.outcome and second.outcome else []
 
     def cell(report: Report, name: str) -> Text:
@@ -112,6 +116,7 @@ def _drivers(first: Report, second: Report, found: Comparison, width: int, look:
     ]
     differing = [visible(name) for name in found.drivers]
     said = f"They differ on {listing(differing)}." if differing else "They agree on the drivers and their directions."
+    said = said if first.verdict and second.verdict else "Only one of them has a verdict."
     return [*table([names("Driver", rows), *columns], width, look), *wrap(Text(said), width)]
 
 
