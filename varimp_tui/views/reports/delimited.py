@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 # Some spreadsheets also take the full-width signs, and skip blanks before any of them.
 _FORMULA = re.compile(r"\s*[-=+@＝＋－＠]")
-_PLAIN_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
+# A unit of letters and signs can name no cell and call no function.
+_PLAIN_NUMBER = re.compile(r"[-+]?[0-9]+([.,][0-9]+)?[%°µ²³€£a-zA-Z]{0,6}")
 _QUARTILES = ("q1", "median", "q3")
 
 
