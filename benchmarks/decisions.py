@@ -21,6 +21,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from app import terminal
 from logs import NEXT_ROWS, plant_log
 from scipy.special import expit
 
@@ -211,6 +212,15 @@ def timed(data: Path, seeds: range) -> None:
                 subprocess.run(["varimp", name, run, *rest], check=True, capture_output=True)
                 seconds.append(time.perf_counter() - began)
             print(f"{name}{' toward a goal' * (rest == goal)}: {statistics.median(seconds):.2f} s")
+        with terminal(["varimp", run], (80, 24)) as screen:
+            screen.arrival_of("Best settings")
+            screen.answer_time("b", "90% interval")
+            waits = []
+            for key in "llllllhhhhhh" * 2:
+                began = time.perf_counter()
+                screen.child.send(key)
+                waits.append(1000 * (screen.listen(0.4)[-1][0] - began))
+        print(f"A key in the profiler: {statistics.median(waits):.0f} ms, and {max(waits):.0f} at most")
 
 
 def main() -> None:

@@ -60,7 +60,7 @@ def test_a_filled_in_sheet_reads_as_the_table_does(tmp_path):
     }
     path.write_text(path.read_text() + "".join(f"{row}12\n" for row in added))
     data = analyzed(path).stored.data
-    assert (data.rows, data.names, data.gaps.any()) == (12, ["a", "b", "c"], False)
+    assert (data.rows, data.names, data.gaps) == (12, ["a", "b", "c"], None)
 
 
 def test_twins_are_parted():
