@@ -40,6 +40,19 @@ def test_a_short_western_file_is_windows_1252(read, header):
     assert list(read(f"{header},y\n1,2\n3,5\n".encode("cp1252")).kinds) == [header, "y"]
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Città Età Quantità Velocità Qualità Umidità",
+        "Più Lunedì Martedì Forlì Caffè Cantù",
+        "Isère Ardèche Lozère Nièvre Genève León Málaga Córdoba",
+    ],
+)
+def test_many_western_words_are_still_windows_1252(read, words):
+    names = words.split()
+    assert read(cities(names, len(names)).encode("cp1252")).labels("city").to_list() == names
+
+
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "cp932"])
 def test_one_detection_serves_the_whole_file(read, monkeypatch, small_blocks, encoding, end):

@@ -18,14 +18,15 @@ BLOCK = 1 << 23
 # A block has at least this many lines, so that a very wide table is not cut into slivers.
 FEWEST_LINES = 16
 _LONGEST_CELL_IN_LINES = 1000
-_SLICE, _LINES_JUDGED = 1 << 16, 100
+_SLICE, _LINES_JUDGED, _WORDS_JUDGED = 1 << 16, 100, 2000
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 # With more to choose from, a short Windows-1252 file is taken for something exotic.
 _CODE_PAGES = {"cp1252": "Windows-1252", "cp1250": "Windows-1250", "cp1251": "Windows-1251", "cp932": "Shift JIS"}
 # Text that starts with a byte order mark, or has zeros between its letters, needs no words to be told.
 _MARKED = re.compile(rb"(\xef\xbb\xbf)|\xff\xfe|\xfe\xff|[^\0]{0,256}\0+[^\0]")
-# Without some around it, a word such as m³ passes for Polish.
+# Out of any sentence, m³ passes for Polish, Isère for Czech and città for Russian.
 _PROSE = b"the names of the columns and the"
+_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{3}|(?:[\x81-\x9f].){2}")
 
 
 def _encoding_of(sample: bytes, likely: str | None) -> str:
@@ -39,10 +40,15 @@ def _encoding_of(sample: bytes, likely: str | None) -> str:
 
 
 def _words(content: bytes) -> bytes:
-    """The first that are more than ASCII, as prose, which is what the detector knows. Digits and repeats mislead it."""
+    """The first that are more than ASCII, as prose, which is what the detector knows. Digits and repeats mislead it.
+
+    Each word of Latin letters stands in English, so that however many there are, a doubt goes to Windows-1252.
+    """
     lines = islice((line for line in content.splitlines() if not line.isascii()), _LINES_JUDGED)
-    words = dict.fromkeys(re.findall(rb"[A-Za-z\x80-\xff][@-~\x80-\xff]*", b" ".join(lines)))
-    return b" ".join([*(word for word in words if not word.isascii()), _PROSE])
+    found = dict.fromkeys(re.findall(rb"[A-Za-z\x80-\xff][@-~\x80-\xff]*", b" ".join(lines)))
+    words = list(islice((word for word in found if not word.isascii()), _WORDS_JUDGED))
+    prose = b"".join(b" %b " % word + _PROSE * (not _OTHER_SCRIPT.search(word)) for word in words)
+    return prose + b" " + _PROSE * (_PROSE in prose)
 
 
 class TextFile:
