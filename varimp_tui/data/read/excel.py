@@ -66,8 +66,8 @@ class _Book:
         if self._is_ods:
             return self._book.get_sheet_by_index(at, load_merged_cells=False), next(iter(self._surveys[at:]), Survey())
         survey = survey_xlsx(self._archive, at, self._allowance) if self._archive else Survey()
-        sheet = self._book.get_sheet_by_index(at, load_merged_cells=True)
-        survey.merges = sheet.merged_cell_ranges
+        sheet = self._book.get_sheet_by_index(at, load_merged_cells=survey.may_merge)
+        survey.merges = sheet.merged_cell_ranges if survey.may_merge else []
         return sheet, survey
 
 

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import reduce
+from itertools import pairwise
 from xml.etree import ElementTree
 
 from varimp_tui.core.errors import DataError
@@ -35,6 +36,8 @@ class Survey:
     percentages: Counter[int] = field(default_factory=Counter)
     # The first and last cell of each.
     merges: list[tuple[Place, Place]] = field(default_factory=list)
+    # Whether to ask the library for those, which then parses the sheet twice.
+    may_merge: bool = True
 
 
 def survey_xlsx(archive: zipfile.ZipFile, sheet: int, allowance: Allowance) -> Survey:
@@ -59,7 +62,8 @@ def survey_xlsx(archive: zipfile.ZipFile, sheet: int, allowance: Allowance) -> S
     shown = [codes.get(each.get("numFmtId"), "") for each in elements("xl/styles.xml", "{*}cellXfs/*")]
     styles = "|".join(str(at) for at, code in enumerate(shown) if "%" in re.sub(r'"[^"]*"|[\\_*].', "", code))
     found = re.findall(rf' r="([A-Z]+)\d+"[^>]* s="(?:{styles})"[^>]*(?<!/)>'.encode(), markup) if styles else []
-    return Survey(Counter({_position(letters): cells for letters, cells in Counter(found).items()}))
+    percentages = Counter({_position(letters): cells for letters, cells in Counter(found).items()})
+    return Survey(percentages, may_merge=not member.endswith(".xml") or b"mergeCell" in markup)
 
 
 def survey_ods(archive: zipfile.ZipFile, allowance: Allowance) -> list[Survey]:
@@ -112,13 +116,23 @@ def _too_far(sheet: int, place: Place) -> DataError:
 
 def _ods_sheet(markup: bytes, number: int, allowance: Allowance) -> Survey:
     survey, widths, row, used = Survey(), dict[range, int](), 0, 0
-    _, *parts = _ODS_ROW.split(markup)
-    for tag, cells in zip(parts[::2], parts[1::2], strict=True):
-        rows = range(row, row := row + _count(tag, b"rows-repeated"))
-        if (last := cells.rfind(_ODS_VALUE)) >= 0:
-            widths[rows], filled = _ods_row(cells[: cells.find(b">", last) + 1], rows, survey)
-            used = max(used, filled)
-            allowance.check(len(rows), filled)
+    has_percentages, longest = b'"percentage"' in markup, 0
+    for tag, after in pairwise([*_ODS_ROW.finditer(markup), None]):
+        assert tag
+        rows = range(row, row := row + _count(tag[1], b"rows-repeated"))
+        if (last := markup.rfind(_ODS_VALUE, tag.end(), after.start() if after else None)) < 0:
+            continue
+        cells = markup[tag.end() : markup.find(b">", last) + 1]
+        if b"table:number-" in cells or (has_percentages and b'"percentage"' in cells):
+            widths[rows], filled = _ods_row(cells, rows, survey)
+        elif len(cells) > longest:
+            widths[rows] = cells.count(b"<table:table-cell") + cells.count(b"<table:covered-")
+            longest, filled = len(cells), cells.count(_ODS_VALUE)
+        else:
+            # With every cell spelt out, it cannot be much wider than a longer one.
+            widths[rows] = filled = 1
+        used = max(used, filled)
+        allowance.check(len(rows), filled)
     ends = ((row, column) for rows, width in widths.items() for row in rows for column in (0, width - 1))
     _check_near(ends, number, allowance, used)
     return survey
@@ -126,8 +140,6 @@ def _ods_sheet(markup: bytes, number: int, allowance: Allowance) -> Survey:
 
 def _ods_row(markup: bytes, rows: range, survey: Survey) -> tuple[int, int]:
     """Its width and its filled cells, given its markup up to the last of those. The survey gets the rest."""
-    if not re.search(b'-repeated="|-spanned="|"percentage"', markup):
-        return markup.count(b"<table:table-cell") + markup.count(b"<table:covered-"), markup.count(_ODS_VALUE)
     width = filled = 0
     for cell in _ODS_CELL.findall(markup):
         columns = range(width, width := width + _count(cell, b"columns-repeated"))
