@@ -21,10 +21,12 @@ DURATIONS = (
     r"(?:(?P<s>\d+(?:[.,]\d+)?) ?s)?$",
 )
 DURATION_PARTS = {"d": 24 * HOUR, "h": HOUR, "m": 60.0, "s": 1.0}
+# Z, UTC, or one such as EST and CEST.
+ZONE_NAME = r"z|utc|gmt|(?-i:[A-Z]{2,3}T)"
 # A date and its time, and then the zone.
 ZONED = (
     r"(?i)^(?P<clock>.*\d,?[ T:]\d\d?:?\d\d[\d:.,]*(?: ?[ap]m)?) ?"
-    r"(?:z|utc|gmt|(?:utc|gmt)?(?P<sign>[-+])(?P<h>\d\d):?(?P<m>\d\d)?)$"
+    rf"(?:{ZONE_NAME}|(?:utc|gmt)?(?P<sign>[-+])(?P<h>\d\d):?(?P<m>\d\d)?)$"
 )
 
 

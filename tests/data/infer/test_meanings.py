@@ -57,6 +57,14 @@ def test_what_only_looks_like_a_duration_stays_text(cells):
     assert table_of(cells).column("a").to_list() == cells
 
 
+def test_booleans_may_be_mixed_with_0_and_1():
+    assert table_of([1, True, "FALSE", 0.0]).numbers("a").tolist() == [1, 1, 0, 0]
+
+
+def test_a_zone_may_have_a_name():
+    assert moments(["2024-01-05 21:00 EST", "2024-07-05 09:30 CEST"]) == ["2024-01-05 21:00:00", "2024-07-05 09:30:00"]
+
+
 def test_new_durations_take_the_unit_of_the_run():
     spans = [datetime.timedelta(hours=hours) for hours in (6, 36, 48, 3)]
     assert new_values(spans, ["06:00:00", "5 days", "90 min", "2.5"]) == [6, 120, 1.5, 2.5]

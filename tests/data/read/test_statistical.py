@@ -23,6 +23,12 @@ def test_statas_periods_are_their_first_days(tmp_path):
     ]
 
 
+def test_the_months_and_quarters_of_spss_and_sas_are_dates(tmp_path):
+    for write, form, number in (pyreadstat.write_sav, "QYR8", 13797216000), (pyreadstat.write_xport, "MONYY7.", 21915):
+        write(pd.DataFrame({"a": [number, np.nan], "y": [1, 2]}), tmp_path / "t", variable_format={"a": form})
+        assert opened(tmp_path / "t").frame.rows() == [("2020-01-01", 1), (None, 2)]
+
+
 def test_spss_times_may_pass_a_day(tmp_path):
     frame = pd.DataFrame({"long": [90000.0, 1800], "short": [3600.0, 1800], "span": [3600.0, 1800]})
     pyreadstat.write_sav(frame, tmp_path / "t", variable_format={"long": "TIME8", "short": "TIME8", "span": "DTIME11"})

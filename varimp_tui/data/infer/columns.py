@@ -258,7 +258,7 @@ class ColumnReader:
         words = {word.lower(): word for word in reversed(text.drop_nulls().unique(maintain_order=True).to_list())}
         self.booleans[name] = words.get("false", "false"), words.get("true", "true")
         self.meanings[name] = Meaning("booleans")
-        return as_booleans(text)
+        return as_booleans(text).fill_null(text.cast(pl.Float64, strict=False))
 
     def _durations(self, name: str, text: pl.Series, meaning: Meaning) -> pl.Series:
         """Among them, a bare number is in their unit already."""

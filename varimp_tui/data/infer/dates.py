@@ -10,7 +10,7 @@ import polars as pl
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import DataError
 from varimp_tui.core.settings.data import DateForm, is_time_of_day
-from varimp_tui.data.meaning import ZONED
+from varimp_tui.data.meaning import ZONE_NAME, ZONED
 from varimp_tui.data.names import quoted
 from varimp_tui.data.table import Table
 
@@ -19,7 +19,7 @@ _DAY = (
     rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{{4}})|(19|20)\d\d-(0\d|1[012])"
     rf"|(\d\d?[- ])?{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}"
 )
-_TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|gmt|(utc|gmt)?[-+]\d\d(:?\d\d)?)?"
+_TIME = rf"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?({ZONE_NAME}|(utc|gmt)?[-+]\d\d(:?\d\d)?)?"
 _DATE = rf"(?i)^(({_DAY})(,?[ t]{_TIME})?|{_TIME})$"
 
 _NUMERIC_DAYS = [order.replace("/", mark) for mark in "/.-" for order in ("%d/%m/%y", "%m/%d/%y")]

@@ -11,10 +11,11 @@ import polars as pl
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.data.infer.dates import find_format, parsed
-from varimp_tui.data.meaning import DURATION_PARTS, DURATIONS, ZONED, Meaning
+from varimp_tui.data.meaning import DURATION_PARTS, DURATIONS, ZONE_NAME, ZONED, Meaning
 from varimp_tui.data.read.cells import trimmed
 
 BOOLEANS = ("false", "true")
+_TRUTHS = (*BOOLEANS, "0", "1", "0.0", "1.0")
 # Past this, a float no longer tells whole numbers apart.
 _EXACT = 2**53
 _HEAD, _CACHED = 200, 1 << 14
@@ -57,7 +58,11 @@ def as_booleans(text: pl.Series) -> pl.Series:
 
 
 def are_booleans(known: pl.Series) -> bool:
-    return known[0].lower() in BOOLEANS and not as_booleans(known).has_nulls()
+    """Some may be written as 0 and 1, as where the rows of two sources were joined."""
+    if known[0].lower() not in _TRUTHS:
+        return False
+    words = known.unique().str.to_lowercase()
+    return words.is_in(BOOLEANS).any() and words.is_in(_TRUTHS).all()
 
 
 def as_durations(text: pl.Series, meaning: Meaning) -> pl.Series:
@@ -94,7 +99,7 @@ def are_durations(known: pl.Series) -> bool:
 
 def on_their_clock(name: str, text: pl.Series, meaning: Meaning, form: str | None) -> pl.Series:
     """Dates without their zones. `form` is how they are likely to be written."""
-    if not text.str.contains(r"(?i)(:\d\d|T\d{4}).*([-+]\d\d|z|utc|gmt)").any():
+    if not text.str.contains(rf"(?i)(:\d\d|T\d{{4}}).*([-+]\d\d|{ZONE_NAME})").any():
         return text
     parts = text.str.extract_groups(ZONED).struct.unnest()
     clocks = parts["clock"].fill_null(text).alias("")

@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+from datetime import date
 from importlib.util import find_spec
 from typing import Any
 
@@ -27,6 +28,11 @@ _STARTS = {
 }
 # The months in each of Stata's periods, which count from the start of 1960. Its year has 52 weeks.
 _STATA_MONTHS = {"m": 1, "q": 3, "h": 6}
+# The formats of months, quarters and weeks that the library leaves as numbers, with day 0 and what is counted in a day.
+_PERIODS = {
+    "MOYR|QYR|WKYR": (date(1582, 10, 14), 86400),
+    "MONYY|MMYY|YYMM|YYMON|YYQ": (date(1960, 1, 1), 1),
+}
 
 
 def statistical_format(file: OpenFile) -> tuple[str, str] | None:
@@ -78,6 +84,10 @@ def _read_labelled(content: bytes, function: str, encoding: str | None, file: Op
             return Described(duration(column))
         if (period := re.match(r"%-?t([mqhw])", form)) and column.dtype.is_numeric():
             return Described(_stata_dates(column, period[1]), codes=column)
+        for formats, (origin, day) in _PERIODS.items():
+            if re.match(formats, form) and column.dtype.is_numeric():
+                days = (column // day + (origin - date(1970, 1, 1)).days).cast(pl.Int32, strict=False)
+                return Described(days.cast(pl.Date), codes=column)
         if about.readstat_variable_types.get(name) == "float" and column.dtype == pl.Float64:
             column = column.cast(pl.Float32)
         return Described(
