@@ -30,6 +30,7 @@ DAY_FORMS = ["%d %b %Y", "%B %d, %Y", "%d/%m/%y", "%m/%d/%Y", "%Y%m%d", "%d-%b-%
 MOMENT_FORMS = ["%Y-%m-%d %H:%M:%S-05:00", "%Y-%m-%dT%H:%M:%SZ", "%d.%m.%Y %H:%M", "%m/%d/%Y %I:%M %p"]
 DURATION_FORMS = [
     lambda span: f"{span // HOUR}:{span.seconds // 60 % 60:02}:{span.seconds % 60:02}",
+    lambda span: str(span) if span >= DAY else f"{EPOCH + span:%I:%M:%S %p}",
     str,
     lambda span: str(pd.Timedelta(span)),
     lambda span: pd.Timedelta(span).isoformat(),

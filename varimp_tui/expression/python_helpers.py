@@ -126,6 +126,9 @@ def duration(cell, seconds):
     if isinstance(cell, (timedelta, np.timedelta64)):
         second = timedelta(seconds=1) if isinstance(cell, timedelta) else np.timedelta64(1, "s")
         return round(cell / second, 6) / seconds
+    # A spreadsheet may save those of less than a day as 5:17:00 AM.
+    if clock := re.fullmatch(r"(0?[1-9]|1[012])(:\\d\\d:\\d\\d) ([AP])M", str(cell).strip()):
+        cell = f"{int(clock[1]) % 12 + 12 * (clock[3] == 'P')}{clock[2]}"
     for pattern in DURATIONS:
         found = re.match(pattern, str(cell).strip())
         parts = {name: part for name, part in found.groupdict().items() if part} if found else {}
