@@ -133,13 +133,15 @@ def _shortest(column: pl.Series) -> pl.Series:
     if column.dtype == pl.Float16:
         distinct, places = np.unique(narrow.astype(np.float16), return_inverse=True)
         return pl.Series(distinct.astype(str).astype(float)[places], nan_to_null=True)
-    wide = np.empty(len(narrow))
+    wide, is_left = np.empty(len(narrow)), np.empty(len(narrow), bool)
     with np.errstate(all="ignore"):
         for start in range(0, len(narrow), _CACHED):
-            _round(narrow[start : start + _CACHED], wide[start : start + _CACHED])
-        sizes = np.abs(narrow)
-        rest = np.flatnonzero((sizes >= _LARGE) | ((sizes < _SMALL) & (sizes > 0)))
-    wide[rest] = column.gather(rest).cast(pl.String).cast(pl.Float64).to_numpy()
+            part = slice(start, start + _CACHED)
+            _round(narrow[part], wide[part])
+            sizes = np.abs(narrow[part])
+            is_left[part] = (sizes >= _LARGE) | ((sizes < _SMALL) & (sizes > 0))
+    if len(rest := np.flatnonzero(is_left)):
+        wide[rest] = column.gather(rest).cast(pl.String).cast(pl.Float64).to_numpy()
     return pl.Series(wide, nan_to_null=column.has_nulls())
 
 
@@ -150,6 +152,8 @@ def _round(narrow: Array, wide: Array) -> None:
     """
     exponents, wide[:] = (narrow.view(np.uint32) >> 23).astype(np.intp), narrow
     tenths = _TENTHS.take(exponents)
-    coarse = np.rint(wide * tenths) / tenths
-    scales = tenths * (1 + 9 * (coarse.astype(np.float32) != narrow).view(np.int8))
-    np.divide(np.rint(wide * scales), scales, out=wide)
+    coarse = wide * tenths
+    np.divide(np.rint(coarse, out=coarse), tenths, out=coarse)
+    tenths *= 1 + 9 * (coarse.astype(np.float32) != narrow).view(np.int8)
+    wide *= tenths
+    np.divide(np.rint(wide, out=wide), tenths, out=wide)

@@ -42,7 +42,10 @@ class OpenFile:
         return max(1, self._raw.tell()) / max(1, self._size)
 
     def whole(self) -> bytes:
-        return _read_all(self.stream, self.allowance)
+        if self.stream is not self._raw:
+            return _read_all(self.stream, self.allowance)
+        self.allowance.check(size=self._size)
+        return self.stream.read(self._size)
 
 
 @contextmanager
