@@ -27,9 +27,9 @@ def test_the_training_rows_come_out_as_they_went_in():
 
 def test_another_dialect_and_order_with_no_target(learn, saved):
     recipe = learn(separator="semicolon", decimal="comma")
-    x, *_, notes = apply_recipe(recipe, saved("CODE,extra,x\n2,a,1.234\n,,\n1,b,-999\n"))
-    assert x.tolist() == [[1.234, 2], [3, 1], [3, 0]]
-    assert "Filled 3 missing cells" in notes[-1]
+    new = apply_recipe(recipe, saved("CODE,extra,x\n2,a,1.234\n,,\n1,b,-999\n"))
+    assert new.x.tolist() == [[1.234, 2], [3, 1], [3, 0]]
+    assert "Filled 3 missing cells" in new.notes[-1]
 
 
 def test_the_flags_of_the_run_are_tried_when_guessing_fails(learn, saved):
@@ -45,7 +45,7 @@ def test_only_needed_columns_must_be_there(learn, saved):
 
 
 def test_an_unseen_category_is_named(learn):
-    *_, notes = apply_recipe(learn(), {"x": [1], "code": ["Z"]})
+    notes = apply_recipe(learn(), {"x": [1], "code": ["Z"]}).notes
     assert '"code" holds "Z", which the run never saw' in notes[0]
 
 
