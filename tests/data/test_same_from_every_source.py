@@ -34,7 +34,8 @@ def tables(draw):
     days = draw(column(st.integers(-20_000, 30_000), 19_000, 19_020))
     clock = draw(column(st.integers(0, 86_399), 3_600, 45_296))
     took = draw(column(st.integers(0, 10**6), 90_000, 5))
-    doses = draw(column(st.integers(-900, 900).map(lambda hundredths: hundredths / 100), 0.2, 0.1))
+    # A lone -9 would rightly be taken for a code for missing.
+    doses = draw(column(st.integers(-899, 899).map(lambda hundredths: hundredths / 100), 0.2, 0.1))
     flags = draw(column(st.booleans(), True, False))
     labels = draw(column(st.sampled_from(["north", "Süd", "a, b"]), "north", "Süd", "north", "Süd"))
     frame = pl.DataFrame(
