@@ -157,6 +157,9 @@ def _trained(
         tasks.append(Task(choose_again, (choices, formulas, test, kin), f"choosing again, fold {fold + 1}"))
     folds = sample.folds(_ORIGINS, settings.seed)
     ahead = folds_ahead(folds) if data.ordered else []
+    # Before a driver has moved at all, the rows would score a model without it.
+    cells = sample.x[:, named_by(choices)]
+    ahead = [fold for fold in ahead if np.ptp(cells[folds < fold], axis=0).all()] or ahead
     tasks += [Task(predict_ahead, (choices, _ORIGINS, fold), "predicting ahead") for fold in ahead]
     arrays, *results = _done(work, tasks, 0.6, 1.0)
     held_out = HeldOut.of_folds(results[: len(tests)], list(tests.values())) if tests else HeldOut.of(arrays)
