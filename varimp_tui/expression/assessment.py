@@ -166,7 +166,7 @@ class Yardstick(NamedTuple):
     def refitted(self, tree: Expression, train: Array, test: Array) -> Array:
         """Its values for the rows of the mask `test`, with the constants that those of `train` give."""
         problem = self._replace(far=self.far | ~train).problem(tree, free_constants(tree, 0.5))
-        return evaluate(problem.formula(problem.solved(problem.start)[0]), self.data.x[test], self.data.inputs)
+        return evaluate(problem.formula(problem.solved()), self.data.x[test], self.data.inputs)
 
     def held_out(self, tree: Expression, folds: Array) -> Array:
         """Each fold's values from the constants that the other folds give."""

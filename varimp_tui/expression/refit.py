@@ -1,4 +1,4 @@
-"""A formula's numbers as constants to fit: which may change, their refit, and the quick steps that the search takes."""
+"""A formula's numbers as constants to fit: which may change, their refit, and their loss and its slopes."""
 
 from __future__ import annotations
 
@@ -16,13 +16,11 @@ from varimp_tui.expression.evaluation import Columns, columns_of, evaluate, sens
 from varimp_tui.expression.fitting.doubts import UNCONVERGED, WORSE_THAN_MEAN, about_origins
 from varimp_tui.expression.fitting.fitter import fitted
 from varimp_tui.expression.fitting.form import Form
+from varimp_tui.expression.fitting.objective import Objective
+from varimp_tui.expression.fitting.squares import unit_columns
 from varimp_tui.syntax.printing import number_text
 from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, Variable, subtrees, variables, with_leaves
 
-# In units of the squared singular values of a Jacobian whose columns have length 1.
-_DAMPINGS = (1e-20, *(10.0**power for power in range(-14, 5)))
-# A fit has converged when a full Gauss–Newton step promises less than this share of the squared error.
-_TOLERANCE = 1e-8
 # A constant whose effect the others can mimic to within this is part of the form, and has no error of its own.
 _DEPENDENT = 1e-9
 # Fits whose codes for the target differ by fewer nats are equally good.
@@ -81,7 +79,7 @@ def refit_warnings(fit: Refit, data: Dataset) -> list[str]:
     return [*said, *about_origins(data.take(columns=used))] if said else []
 
 
-def _refit(tree: Expression, data: Dataset, loss: str, free: Array) -> Refit:
+def _form_of(tree: Expression, free: Array) -> Form:
     # The NUL keeps them apart from the columns' names.
     names = [Variable(f"\0{place}") for place in range(len(free))]
     each = iter(zip(names, free, strict=True))
@@ -90,7 +88,11 @@ def _refit(tree: Expression, data: Dataset, loss: str, free: Array) -> Refit:
         name, is_free = next(each) if isinstance(leaf, Constant) else (leaf, False)
         return name if is_free else leaf
 
-    form, models = Form(with_leaves(tree, named), tuple(compress(names, free))), noise_models(tree, data, loss)
+    return Form(with_leaves(tree, named), tuple(compress(names, free)))
+
+
+def _refit(tree: Expression, data: Dataset, loss: str, free: Array) -> Refit:
+    form, models = _form_of(tree, free), noise_models(tree, data, loss)
     if not free.any():
         return Refit(tree, True, models.estimate(evaluate(tree, data.x, data.inputs)))
     for effort in 0.0, 1.0:
@@ -159,7 +161,8 @@ class Problem:
     def __init__(self, tree: Expression, data: Dataset, loss: Loss, free: Array, weights: Array) -> None:
         used, weights = weights > 0, weights if data.weights is None else weights * np.sqrt(data.weights)
         self._columns: Columns = {leaf: values[used] for leaf, values in columns_of(tree, data.x, data.inputs).items()}
-        self._tree, self.loss, self._weights, self._y = tree, loss, weights[used], loss.scaled(data.y[used])
+        self._tree, self.loss, self._weights, self._target = tree, loss, weights[used], data.y[used]
+        self._y = loss.scaled(self._target)
         self.start, self.free, self.rows = constants_of(tree), free, len(self._y)
         # The squared error that rounding alone leaves in an exact fit.
         self.rounding = float(np.sum((4e-16 * self._weights * (np.abs(self._y) + loss.is_relative)) ** 2))
@@ -188,42 +191,16 @@ class Problem:
             sizes = np.where(constants != 0, np.abs(constants), self.loss.unit)[self.free]
             columns = np.array(slopes)[self.free].T * sizes / self.loss.unit
             columns *= (self._weights * self.loss.slope(nodes[0][1]))[:, None]
-            columns = np.nan_to_num(columns, nan=0.0, posinf=0.0, neginf=0.0)
-            lengths = np.linalg.norm(columns, axis=0)
-        lengths[(lengths == 0) | (lengths == np.inf)] = np.inf
-        return columns / lengths, sizes / lengths
+            columns, lengths = unit_columns(np.nan_to_num(columns, nan=0.0, posinf=0.0, neginf=0.0))
+            return columns, sizes / lengths
 
-    def solved(self, constants: Array, steps: int = _STEPS) -> tuple[Array, bool]:
-        """Constants that never fit worse than those given, and whether they have converged."""
-        (residuals, error), gentlest = self.misfit(constants), 0
-        for _ in range(steps):
-            if not self.rounding < error < np.inf or not self.free.any():
-                return constants, error < np.inf
-            jacobian, strides = self.jacobian(constants)
-            left, singular, right = np.linalg.svd(jacobian, full_matrices=False)
-            # Constants that repeat one another, as in 2*(3*x), leave directions that only rounding would choose.
-            left = left * (singular > 1e-12 * singular[0])
-            promised = float(np.sum((residuals @ left) ** 2))
-            if promised <= _TOLERANCE * error + self.rounding:
-                return constants, True
-            for level in range(gentlest, len(_DAMPINGS)):
-                inverse = (singular / (singular**2 + _DAMPINGS[level]))[:, None] * right * strides
-                trial, remaining = self._stepped(constants, residuals @ left @ inverse, error)
-                if remaining[1] < error:
-                    constants, (residuals, error), gentlest = trial, remaining, max(level - 2, 0)
-                    break
-            else:
-                # No step helps: the promise was rounding, unless it was large.
-                return constants, promised <= 1e-3 * error or error <= 1e8 * self.rounding
-        return constants, False
-
-    def _stepped(self, constants: Array, step: Array, error: float) -> tuple[Array, tuple[Array, float]]:
-        """Along a straight line or, if that fails, by the same relative changes: a*exp(b*x) has its valley so."""
-        for is_straight in (True, False):
-            trial, old = constants.copy(), constants[self.free]
+    def solved(self, steps: int = _STEPS) -> Array:
+        """The constants at the bottom of the start's own valley, or so many steps toward it. They never fit worse."""
+        constants = self.start.copy()
+        if self.free.any() and self.rounding < self.error(constants) < np.inf:
+            objective = Objective(
+                _form_of(self._tree, self.free), self._columns, self._target, self.loss, self._weights
+            )
             with np.errstate(all="ignore"):
-                trial[self.free] = np.where(is_straight | (old == 0), old + step, old * np.exp(step / old))
-            misfit = self.misfit(trial) if np.isfinite(trial).all() else (np.empty(0), np.inf)
-            if misfit[1] < error:
-                break
-        return trial, misfit
+                constants[self.free] = objective.improved(constants[self.free], steps).values
+        return constants

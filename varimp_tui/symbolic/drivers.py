@@ -80,7 +80,7 @@ def _fitted(tree: Expression, yardstick: Yardstick) -> Expression | None:
     problem = yardstick.problem(
         tree, free_constants(tree, 0.5) & ~np.isin(np.abs(constants_of(tree)), [1, *origins]), _ROWS
     )
-    constants, _ = problem.solved(problem.start, _STEPS)
+    constants = problem.solved(_STEPS)
     if not np.isfinite(problem.misfit(constants)[0]).all():
         return None
     tree = plain_signs(Precision(problem, constants, yardstick.inflation(tree)).rounded())

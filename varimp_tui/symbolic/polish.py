@@ -52,7 +52,7 @@ def polished(inner: Expression, yardstick: Yardstick, breeder: Breeder, rows: in
     tree = (envelope := envelope_for(inner, data, breeder)).around(inner)
     # The search's fitted numbers are long, and the short ones are part of the form.
     problem = yardstick.problem(tree, np.array([not is_short(value) for value in constants_of(tree)], bool), rows)
-    constants, _ = problem.solved(problem.start, steps)
+    constants = problem.solved(steps)
     if not np.isfinite(problem.misfit(constants)[0]).all():
         return None
     tree = Precision(problem, constants, yardstick.inflation(tree)).rounded()

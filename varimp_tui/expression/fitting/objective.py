@@ -13,11 +13,13 @@ from varimp_tui.expression.evaluation import Columns
 from varimp_tui.expression.fitting.form import Form
 from varimp_tui.expression.fitting.guesses import free_guesses
 from varimp_tui.expression.fitting.search import deepest
-from varimp_tui.expression.fitting.squares import TIED, Point, Squares, unit_columns
+from varimp_tui.expression.fitting.squares import EXACTLY, STEPS, TIED, Point, Squares, unit_columns
 
 _SCORINGS, _HALVINGS, _USUAL_TRIES = 40, 8, 8
 # A probability counts as no nearer to 0 or 1 than this.
 _SURE = 1e-9
+# The tolerance of a fit whose constants are to be rounded to their errors.
+_NEAR = 1e-9
 
 
 class ChanceLoss(NamedTuple):
@@ -87,6 +89,15 @@ class Objective:
         best = min(starts, key=lambda point: point.error)
         return best if self._is_squared or best.error == np.inf else self._scored(best)
 
+    def improved(self, start: Array, steps: int) -> Point:
+        """Of a start that is near its optimum already, in about so many steps at most. Never worse than it."""
+        best = self.point(start)
+        if not self._is_squared:
+            # The weights are made again after every three steps.
+            return self._scored(best, min(-(-steps // 3), _SCORINGS), 4, _NEAR)
+        found = self.point(self._rough().descended(start, steps + 1, _NEAR).values)
+        return min(best, found, key=lambda point: point.error)
+
     def tidied(self, values: Array) -> Array:
         """10 for 9.999999999999998, where the fit is as good."""
         short = np.array([float(f"{value:.12g}") for value in values])
@@ -110,12 +121,12 @@ class Objective:
         y = 4 * (self.y - 0.5) if isinstance(self.loss, LogLoss) else self.y
         return Squares(self.form, self.columns, y, self.weights)
 
-    def _scored(self, best: Point) -> Point:
-        for _ in range(_SCORINGS):
-            steps = (self.around(best.values, 0.5**halving).descended(best.values) for halving in range(_HALVINGS))
-            points = (self.point(step.values) for step in steps)
+    def _scored(self, best: Point, rounds: int = _SCORINGS, steps: int = STEPS, tolerance: float = EXACTLY) -> Point:
+        for _ in range(rounds):
+            near = (self.around(best.values, 0.5**halving) for halving in range(_HALVINGS))
+            points = (self.point(squares.descended(best.values, steps, tolerance).values) for squares in near)
             before, best = best, next((point for point in points if point.error <= best.error * (1 + 1e-14)), best)
-            if best.error >= before.error * (1 - 1e-12):
+            if best.error >= before.error * (1 - 100 * tolerance):
                 break
         return best
 

@@ -26,7 +26,9 @@ TIED = 1e-11
 _FIRST_LENGTH = 100.0
 # Stands for the residual of a formula that is undefined, from which a descent backs away.
 _VAST = 1e100
-_EVALUATIONS, _RESTARTS = 200, 4
+# The most steps of a descent, and its tolerance.
+STEPS, EXACTLY = 200, 1e-14
+_RESTARTS = 4
 
 
 class Point(NamedTuple):
@@ -123,7 +125,7 @@ class Squares:
                 break
         return best
 
-    def descended(self, values: Array, evaluations: int = _EVALUATIONS, tolerance: float = 1e-14) -> Point:
+    def descended(self, values: Array, evaluations: int = STEPS, tolerance: float = EXACTLY) -> Point:
         """By Levenberg and Marquardt's method."""
         from scipy.optimize import least_squares
 

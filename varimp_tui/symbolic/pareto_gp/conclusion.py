@@ -110,7 +110,7 @@ def _fitted(tree: Expression, free: list[int], yardstick: Yardstick) -> tuple[Ex
     """With the constants at these places fitted; and its error."""
     places = np.arange(len(constants_of(tree)))
     problem = yardstick.problem(tree, np.isin(places, places[free]), _FITTED_ROWS)
-    fitted = plain_signs(problem.formula(problem.solved(problem.start)[0]))
+    fitted = plain_signs(problem.formula(problem.solved()))
     return fitted, yardstick.model(fitted).error
 
 

@@ -121,7 +121,7 @@ def finished(formula: Written, yardstick: Yardstick, envelope: Envelope) -> tupl
     is_long = np.array([not is_short(value) and value != np.pi for value in constants_of(tree).tolist()])
     bounds = np.zeros(len(constants_of(envelope.around(tree))) - len(owners), dtype=bool)
     problem = yardstick.problem(envelope.around(tree), np.append((owners != "") | is_long, bounds))
-    numbers, _ = problem.solved(problem.start, _STEPS)
+    numbers = problem.solved(_STEPS)
     if not np.isfinite(problem.misfit(numbers)[0]).all():
         return None
     precision = Precision(problem, numbers, yardstick.inflation(problem.formula(numbers)))
