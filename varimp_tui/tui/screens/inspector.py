@@ -26,14 +26,11 @@ from varimp_tui.expression.behaviour import fit_of
 from varimp_tui.expression.calculus import derive, eliminate
 from varimp_tui.expression.editing import Step
 from varimp_tui.expression.error_functions import ERROR_FUNCTIONS
-from varimp_tui.expression.evaluation import columns_of
 from varimp_tui.expression.fitting.form import Form
 from varimp_tui.expression.fitting.named import NamedFit
-from varimp_tui.expression.fitting.naming import form_of
 from varimp_tui.expression.fitting.signs import plain_signs
 from varimp_tui.expression.importance import formula_importance
 from varimp_tui.expression.refit import refit, refit_warnings
-from varimp_tui.syntax.parser import parse, parse_form
 from varimp_tui.syntax.printing import to_text
 from varimp_tui.syntax.tree import Constant, Expression, variables
 from varimp_tui.tui.actions import action
@@ -42,7 +39,7 @@ from varimp_tui.tui.dialogs import Choice, pick
 from varimp_tui.tui.page import Page
 from varimp_tui.tui.screens.inspector_export import ask_export
 from varimp_tui.tui.screens.inspector_field import FormulaField
-from varimp_tui.tui.screens.inspector_fit import fit_on, group_columns
+from varimp_tui.tui.screens.inspector_fit import ask_groups, fitted_step, read_typed
 from varimp_tui.tui.typeahead import OrderedKeys
 from varimp_tui.tui.widgets.tabs import Tabs
 from varimp_tui.tui.widgets.view import View
@@ -190,23 +187,18 @@ class InspectorScreen(Page):
         self._show_strip()
 
     def _accept(self, title: str, text: str) -> None:
-        form, data = None, self._data
         try:
-            tree = parse_form(text, data.names) if data else parse(text)
-            if data and not set(variables(tree)) <= set(data.names):
-                form = form_of(tree, data.names, data.target)
-            elif data:
-                columns_of(tree, data.x[:0], data.inputs)
+            typed = read_typed(text, self._data)
         except FormulaError as error:
             self._refuse(text, error)
             return
         if not self._steps:
             self._panes["Formula"].say("Typesetting…")
         self.set_focus(self._panes[self._tabs.current])
-        if form:
-            self._in_turn(partial(self._fit_named, form, self._named.report.by if self._named else None, text))
+        if isinstance(typed, Form):
+            self._in_turn(partial(self._fit_named, typed, self._named.report.by if self._named else None, text))
         else:
-            self._in_turn(partial(self._advance, title, tree, is_derivative=False))
+            self._in_turn(partial(self._advance, title, typed, is_derivative=False))
 
     def _refuse(self, text: str, error: VarimpError) -> None:
         """The text stays in the field, to be mended."""
@@ -219,16 +211,14 @@ class InspectorScreen(Page):
         assert self._data
         self.status.describe("Fitting…")
         try:
-            named = await in_thread(fit_on, self._data, form, by, self._loss)
+            step = await in_thread(fitted_step, self._data, form, by, self._loss)
         except VarimpError as error:
             self._show()
             if not typed:
                 raise
             self._refuse(typed, error)
             return
-        tree = parse(named.report.fitted, self._data.names)
-        title = f"Fitted by {by}" if by else "Fitted"
-        self._steps.append(Step(title, tree, await in_thread(fit_of, tree, self._data), named=named))
+        self._steps.append(step)
         self._undone.clear()
         self._show()
         await self._tabs.show("Fit")
@@ -237,17 +227,10 @@ class InspectorScreen(Page):
 
     def action_choose_groups(self) -> None:
         def choose() -> None:
-            if not (self._data and (named := self._named)):
-                return
-            names = [None, *group_columns(self._data)]
-            if len(names) == 1:
-                raise FormulaError("No input is a category or has few values, so there are no groups to fit.")
-            choices = [Choice(name or "(none)", "" if name else "One set of constants for all rows") for name in names]
-
-            def use(index: int) -> None:
-                self._in_turn(partial(self._fit_named, named.form, names[index]))
-
-            pick(self.app, "Fit by", choices, use, int(named.report.by is None))
+            if self._data and (named := self._named):
+                ask_groups(
+                    self.app, self._data, named, lambda by: self._in_turn(partial(self._fit_named, named.form, by))
+                )
 
         self.app.hold_keys(self._in_turn(choose))
 
