@@ -7,12 +7,12 @@ import pytest
 
 from tests.symbolic.helpers import search, table
 from varimp_tui.core.bounds import Bounds, bounds_of
-from varimp_tui.core.errors import UsageError
 from varimp_tui.core.losses import logistic
 from varimp_tui.data.dataset import Dataset, relative_weights
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.refit import constants_of, refit
 from varimp_tui.syntax.parser import parse
+from varimp_tui.views.result.formula import constants_sentence
 
 
 def chosen(data, **given):
@@ -57,6 +57,7 @@ def test_shares_get_a_logistic_curve():
     data = table("-9 + 3.3*x1 + 1.2*x2")
     model = chosen(replace(data, y=np.random.default_rng(1).binomial(50, logistic(data.y)) / 50))
     assert model.formula.startswith("1/(1 + exp(")
+    assert constants_sentence(model).startswith("A logistic curve in x1 and x2. Its constants")
     assert np.abs(evaluate(parse(model.formula), data.x, data.inputs) - logistic(data.y)).max() < 0.05
 
 
@@ -77,8 +78,8 @@ def test_an_envelope_keeps_to_the_settings():
 
 def test_a_search_starts_from_a_formula_with_the_targets_cap_and_no_other():
     assert search(capped(0), formula="min(42, 1*x1 + 1*x2 + 1)", operators="arithmetic").findings.warnings == []
-    with pytest.raises(UsageError, match="min only around a whole formula"):
-        search(capped(), formula="min(x1, x2)")
+    (warning,) = search(capped(), formula="min(x1, x2)").findings.warnings
+    assert "is not on the front: refitted, it has 3 nodes" in warning
 
 
 def test_a_refit_keeps_the_targets_cap_and_fits_any_other():

@@ -199,6 +199,15 @@ def test_presence_follows_the_equations_and_ignores_inert_uses():
     np.testing.assert_allclose(presence_and_fitness(models, probe, bounded.settings, 4)[0], [1, 1, 0, 0])
 
 
+def test_a_law_with_an_intercept_leads_the_front_before_a_proxy():
+    random = np.random.default_rng(1)
+    people, wealth, misreading = np.exp(random.normal(size=(3, 150)) * [[2.0], [0.7], [0.2]])
+    x = np.column_stack([people * wealth, people, (wealth * misreading) ** 0.2])
+    data = Dataset.of(x, (1000 * wealth + 20) * (1 + 0.01 * random.normal(size=150)))
+    shares = search(data).findings.importance["symbolic.fitness-front"]
+    assert min(shares["x1"].share, shares["x2"].share) > shares["x3"].share
+
+
 def test_the_band_holds_the_prediction_and_widens_away_from_the_data(noisy):
     report = search(noisy).findings.symbolic
     chosen = model_of(parse("3*x1*x2 + 2*sin(2*x3)"), noisy)

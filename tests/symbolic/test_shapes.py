@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from tests.symbolic.helpers import prepared, table
 from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.verdict import Conclusion, Judgement
@@ -14,14 +15,17 @@ from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.residuals import between_replicates
 from varimp_tui.symbolic import stage
 from varimp_tui.symbolic.drivers import with_drivers_only
+from varimp_tui.symbolic.genomes import genomes_of
 from varimp_tui.symbolic.shapes.curves import Points
+from varimp_tui.symbolic.shapes.levels import damped_steps
+from varimp_tui.symbolic.shapes.sowing import sown
 from varimp_tui.symbolic.shapes.starts import Axis
 from varimp_tui.symbolic.shapes.survey import Survey
 from varimp_tui.symbolic.shapes.vocabulary import SHAPES
 from varimp_tui.symbolic.slide import SLIDE_NODES
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.tree import Variable, subtrees
-from varimp_tui.views.result.formula import constants_sentence, kind_sentence, level_sentences, shown
+from varimp_tui.views.result.formula import constants_sentence, date_sentences, kind_sentence, level_sentences, shown
 
 QUICK = {"cascades": 1, "folds": 2, "evolutions": 2}
 
@@ -57,6 +61,8 @@ def test_each_constant_stands_once_in_its_shape():
     [
         ("80*exp(-exp(-0.9*(x - 4)))", ["Gompertz curve"], [0.9, 4]),
         ("9*(exp(-0.2*x) - exp(-1.7*x))", ["Bateman curve"], [0.2, 1.7]),
+        ("4*(1 - exp(-0.7*max(x - 2.2, 0)))", ["delayed rise"], [0.7, 2.2]),
+        ("3/(1 + exp(-4*(x - 3))) + 5/(1 + exp(-3.5*(x - 7)))", ["logistic curve"] * 2, [3, 3.5, 4, 7]),
         ("3*max(x - 6.3, 0) + 2", ["hinge", ""], [6.3]),
         ("5*exp(-((x - 4.2)/0.9)**2) + 4*exp(-((x - 5.9)/0.8)**2)", ["Gaussian peak"] * 2, [0.8, 0.9, 4.2, 5.9]),
     ],
@@ -108,6 +114,75 @@ def test_a_hinge_stands_beside_the_other_terms():
     x = np.random.default_rng(1).uniform([-5, 1], [30, 5], (200, 2))
     chosen = searched(Dataset.of(x, noisy(3 * np.maximum(15 - x[:, 0], 0) + 4 * x[:, 1], 0.3), ["temp", "z"])).chosen
     assert chosen.formula == "3*max(15 - temp, 0) + 4*z"
+
+
+def test_a_shape_is_named_where_another_input_multiplies_it():
+    x = np.random.default_rng(1).uniform([400, 1], [500, 5], (120, 2))
+    law = 40 * x[:, 1] * np.exp(-(((x[:, 0] - 455) / 9) ** 2))
+    chosen = searched(Dataset.of(x, noisy(law, 0.5), ["nm", "z"])).chosen
+    assert chosen.formula == "40*z*exp(-((nm - 455)/9)**2)"
+    assert constants_sentence(chosen).startswith("A Gaussian peak in nm: height 40")
+
+
+@pytest.mark.parametrize("law", ["3*x1*(1 - exp(-x2/x3))", "x1*log(1 + x2/x3)", "5*exp(-4*(x1 - 2)**2) + 2"])
+def test_a_shape_of_one_input_or_of_a_ratio_is_among_the_seeds(law):
+    data = table(law, rows=60, inputs=3)
+    breeder, sample, _ = prepared(data)
+    seeds = genomes_of(sown(sample, [0, 1, 2], breeder.features, breeder.operators))
+    for seed in seeds:
+        breeder.fit(seed, sample)
+    assert seeds["error"].min() < 1e-8
+
+
+def grouped(x, law, levels):
+    codes = np.repeat(np.arange(float(levels)), len(x))
+    inputs = Input("x"), Input("batch", "category", tuple("ABCDEFGH"[:levels]))
+    x = np.tile(x, levels)
+    return Dataset(np.asfortranarray(np.column_stack([x, codes])), law(x, codes.astype(int)), inputs)
+
+
+def test_peaks_that_lie_apart_share_their_other_constants():
+    def law(x, level):
+        return noisy(3 + 40 * np.exp(-(((x - np.array([440, 452, 470])[level]) / 9) ** 2)), 0.4)
+
+    found = constants(searched(grouped(np.linspace(400, 500, 25), law, 3)).chosen)
+    assert found["centre"] == pytest.approx([440, 452, 470], abs=0.3)
+    assert found["width"] == pytest.approx([9], rel=0.03)
+
+
+@pytest.mark.parametrize("differs", [[True, False, True], [True, True, True]])
+def test_eliminating_each_level_gives_the_steps_of_the_whole_system(differs):
+    random, differs = np.random.default_rng(0), np.array(differs)
+    slopes, residuals = random.normal(size=(3, 40)), random.normal(size=40)
+    members = 1.0 * (np.arange(40) % 4 == np.arange(4)[:, None])
+    whole = np.vstack([slopes[~differs], *(slopes[differs] * rows for rows in members)])
+    step = damped_steps(slopes, residuals, members, differs)[0]
+    found = np.append(step[0, ~differs], step[:, differs])
+    assert found == pytest.approx(np.linalg.lstsq(whole.T, residuals)[0])
+
+
+def test_a_bend_that_the_rows_hardly_show_is_not_named():
+    def law(x, level):
+        # Each level's noise is the same and has no bend of its own, and the bend is two standard errors.
+        noise = noisy(np.zeros(20), 1.0)
+        noise -= np.polyval(np.polyfit(x[:20], noise, 2), x[:20])
+        return np.array([0, 90, 36, 159])[level] + 2 * x - 0.0055 * x**2 + np.tile(noise, 4)
+
+    chosen = searched(grouped(np.linspace(1, 20, 20), law, 4)).chosen
+    assert shown(chosen).endswith("*x + baseline") and not chosen.shape.title
+
+
+def test_a_users_hinge_competes_although_no_genome_can_hold_it():
+    data = table("min(3*x1, 2*x2 + 1.5)", inputs=2, noise=0.02)
+    assert searched(data, formula="min(2*x1, 1*x2 + 2)").chosen.formula == "min(3*x1, 2*x2 + 1.5)"
+
+
+def test_the_dates_in_a_formula_are_spelt_out():
+    days = 19423.0 + np.arange(40)
+    data = Dataset(days[:, None], noisy(np.exp(-0.1 * (days - 19423)), 0.01), (Input("day", is_date=True),))
+    tree = parse("exp(-0.1*(day - 19423)) + 1e-5*max(19440.5 - day, 0)")
+    model = Yardstick.of(tree, data, "squared").assessed(tree)
+    assert date_sentences(model) == ["day is in days: 19423 is 2023-03-07, 19440.5 is 2023-03-24 12:00"]
 
 
 def test_a_line_gets_no_name():

@@ -43,6 +43,8 @@ class Input:
     is_time: bool = False
     is_unit: bool = False
     is_adjusted: bool = False
+    # Whether its values are days since 1970.
+    is_date: bool = False
 
 
 @dataclass(frozen=True, eq=False)

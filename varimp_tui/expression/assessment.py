@@ -19,7 +19,7 @@ from varimp_tui.expression.precision import Precision, with_digits
 from varimp_tui.expression.refit import Problem, constants_of, free_constants, signed_constants
 from varimp_tui.expression.residuals import between_replicates, design_effect, has_pattern
 from varimp_tui.syntax.printing import to_text
-from varimp_tui.syntax.tree import Expression, complexity, size, variables
+from varimp_tui.syntax.tree import Apply, Constant, Expression, Variable, complexity, size, subtrees, variables
 
 # 1 − R² of a formula that is right but for floating point, for the digits of its constants, and for those of the table.
 EXACT_AS_COMPUTED, EXACT_AS_PRINTED, _EXACT_AS_SAVED = 1e-26, 1e-20, 1e-10
@@ -36,6 +36,16 @@ def loss_of(search: SymbolicReport | None, asked: str) -> str:
     if asked != "auto" or search is None:
         return asked
     return "relative" if search.loss == "relative" else "robust"
+
+
+def _dates_in(tree: Expression, names: set[str]) -> dict[str, list[float]]:
+    found: dict[str, list[float]] = {}
+    for node in subtrees(tree):
+        if isinstance(node, Apply) and node.operator in ("add", "sub", "min", "max"):
+            match sorted(node.operands, key=lambda operand: isinstance(operand, Constant)):
+                case [Variable(name), Constant(value)] if name in names:
+                    found.setdefault(name, []).append(-value if node.operator == "add" else value)
+    return {name: sorted(set(days)) for name, days in found.items()}
 
 
 class Yardstick(NamedTuple):
@@ -146,6 +156,7 @@ class Yardstick(NamedTuple):
             far_lines=data.origins_of(self.far)[:_MOST_LINES].tolist(),
             warning=self._warning(tree),
         )
+        model.dates = _dates_in(tree, {column.name for column in data.inputs if column.is_date}) or None
         return model
 
     def importance(self, tree: Expression, seed: int) -> dict[str, Importance]:

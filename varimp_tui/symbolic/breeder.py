@@ -67,6 +67,9 @@ class Breeder:
         self.required = required_inputs(data, settings)
 
         self.formulas = [_held(parse(text, data.names), data, envelope) for text in settings.formula]
+        # No genome can hold these.
+        self.cornered = [tree for tree in self.formulas if _has_corner(tree)]
+        self.starts = [tree for tree in self.formulas if tree not in self.cornered]
         # What the user's own formulas use is allowed as well.
         used = {node.operator for tree in self.formulas for node in subtrees(tree) if isinstance(node, Apply)}
         self.operators = used.union(settings.operators)
@@ -117,6 +120,10 @@ def _held(tree: Expression, data: Dataset, envelope: Envelope) -> Expression:
     """A genome has no min or max, but can spell a logistic curve out."""
     own, inner, _ = opened(tree, data)
     return tree if own.whole and not envelope.whole else inner
+
+
+def _has_corner(tree: Expression) -> bool:
+    return any(isinstance(node, Apply) and node.operator in ("min", "max") for node in subtrees(tree))
 
 
 def _nesting(tree: Expression) -> int:

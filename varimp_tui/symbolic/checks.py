@@ -73,11 +73,6 @@ def _check_formula(tree: Expression, data: Dataset, max_size: int) -> None:
     if size(tree) > max_size:
         raise FormulaError(f"It has {size(tree)} nodes. Raise --max-size.")
     for node in subtrees(opened(tree, data).inner):
-        if isinstance(node, Apply) and node.operator in ("min", "max"):
-            raise FormulaError(
-                f"The search can use {node.operator} only around a whole formula, at a value where the target piles "
-                "up. To fit this one as it is, give it to varimp choose."
-            )
         if isinstance(node, Level) and node not in Features.of(data).leaves:
             raise FormulaError(f"{to_text(node)} is too rare a level for the search to use.")
         if isinstance(node, Apply) and node.operator in CALENDAR and node not in Features.of(data).leaves:

@@ -14,6 +14,8 @@ from varimp_tui.symbolic.judge import Judge, Judged
 
 # Occam's window (Madigan and Raftery): a formula is rejected at odds of 20 to 1.
 OCCAM = math.log(20)
+# About what the search pays for a node.
+NODE_NATS = 2.0
 
 
 class Entry(NamedTuple):

@@ -15,24 +15,27 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import EXACT_AS_PRINTED, Yardstick
 from varimp_tui.expression.envelopes import opened
 from varimp_tui.expression.evaluation import evaluate
+from varimp_tui.expression.refit import refit
+from varimp_tui.symbolic.breeder import Breeder
 from varimp_tui.symbolic.choice import Entry, effect_of, simplest
-from varimp_tui.symbolic.codec import encode
+from varimp_tui.symbolic.codec import decode, encode
+from varimp_tui.symbolic.cornered import as_rival, fitted_corners
 from varimp_tui.symbolic.evolution import LAST_CASCADE, Evolution
 from varimp_tui.symbolic.genomes import constant_count, genomes_of, joined, probed, root_of, unpacked
 from varimp_tui.symbolic.hearing import Hearing, folds_of
 from varimp_tui.symbolic.judge import Judge, Judged
-from varimp_tui.symbolic.kernels.layout import EXACT, new_genomes
+from varimp_tui.symbolic.kernels.layout import EXACT, Sample, new_genomes
 from varimp_tui.symbolic.kernels.poles import has_pole
 from varimp_tui.symbolic.polish import envelope_for, enveloped, polished, with_required, written
 from varimp_tui.symbolic.presence import presence_measures, probe_of
 from varimp_tui.symbolic.readings import PLAIN, Reading
 from varimp_tui.symbolic.shapes.contest import beats, best_shape
-from varimp_tui.symbolic.shapes.writing import Written, finished
+from varimp_tui.symbolic.shapes.writing import Written, finished, named_by_envelope
 from varimp_tui.symbolic.slide import for_a_slide
 from varimp_tui.symbolic.standings import standing
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import to_text
-from varimp_tui.syntax.tree import Constant, Expression, size
+from varimp_tui.syntax.tree import Constant, Expression, complexity, size
 
 # Each of the last populations gets about this much work, on new rows.
 _CLOSING_STEP = 1e8
@@ -72,7 +75,9 @@ def conclude_fold(
         trees.insert(0 if shape_wins else 1, shape.tree)
     probe, presence = probe_of(evolution.sample), []
     for state, archive in zip(states, archives, strict=True):
-        population, best = (probed(genomes, breeder.bench) for genomes in (unpacked(state, "population"), archive))
+        # Else a law stands on the front only with an intercept, and leaves its own size to a poorer formula.
+        front = joined(archive, _without_intercepts(archive, breeder, evolution.judge.restored(state)))
+        population, best = (probed(genomes, breeder.bench) for genomes in (unpacked(state, "population"), front))
         presence.append(presence_measures(population, best, probe, settings, len(data.inputs)))
     return fold_result(data, settings, fold, [enveloped(tree, data, breeder) for tree in trees], presence) | figures
 
@@ -97,7 +102,7 @@ def conclude_all(
     """Let the evolutions' formulas breed together for `work`, and fit them to all rows."""
     hearing, random = Hearing.of(data, settings, reading), np.random.default_rng([settings.seed, len(states)])
     breeder, evolution = hearing.breeder, Evolution(hearing.judge())
-    given = genomes_of(encode(tree, breeder.features) for tree in breeder.formulas)
+    given = genomes_of(encode(tree, breeder.features) for tree in breeder.starts)
     found = joined(*(unpacked(state, "archive") for state in states))
     evolution.reweigh(found)
     evolution.admit(given)
@@ -135,7 +140,7 @@ def _finished(found: _Found, evolution: Evolution, data: Dataset) -> tuple[Model
     # The winner is written out unless that takes too many nodes; then the most accurate stands in.
     typical = enveloped(_typical_value(evolution), data, breeder)
     chosen = trees[0] or min(models, key=lambda tree: models[tree].error, default=typical)
-    return yardstick.assessed(chosen), [*models.values()], yardstick
+    return named_by_envelope(yardstick.assessed(chosen), chosen, data), [*models.values()], yardstick
 
 
 def merged_result(chosen: Model, models: list[Model], yardstick: Yardstick) -> Arrays:
@@ -154,11 +159,7 @@ def _formulas(evolution: Evolution, hearing: Hearing, work: float, random: np.ra
     if not len(archive):
         return _Found([_typical_value(evolution)], standing(hearing.reading))
     shorter = evolution.shortened(work, random) if work and not evolution.is_exact else new_genomes(0)
-    # The kernels decide on a genome's intercept at the price of breeding, which is too low for the choice.
-    bare = joined(archive[(archive["value"][:, 0] != 0) & (archive["length"] > 1) & (archive["size"] <= _SHORT)])
-    for genome in bare:
-        breeder.fit(genome, evolution.sample, with_intercept=False)
-    judged = evolution.judge.finalists(joined(archive, bare[bare["error"] < np.inf], shorter))
+    judged = judge.finalists(joined(archive, _without_intercepts(archive, breeder, evolution.sample), shorter))
     # A formula with a constant for nearly every row has no description, and no place on the front.
     judged = [each for each in judged if each.nats < np.inf] or judged[:1]
     units = hearing.units
@@ -168,19 +169,30 @@ def _formulas(evolution: Evolution, hearing: Hearing, work: float, random: np.ra
         judged = [judge.converged(judge.judged(each.genome)) for each in judged]
         judged[0] = _pruned(judged[0], judge, units)
     winner, trees = judged[0], list(dict.fromkeys(written(each.genome, breeder) for each in judged))
+    trees += (cornered := fitted_corners(hearing))
     if breeder.envelope and not envelope_for(trees[0], hearing.data, breeder):
         # A formula that meets no bound is the plain reading's to find.
         return _Found(trees, standing(hearing.reading))
     entry, shape, shape_wins = Entry.of(winner), None, False
     # A search that is stopped, or only looked at, has no work left for shapes.
     is_open = work and hearing.reading == PLAIN and not hearing.data.classes and winner.genome["error"] > EXACT
-    if is_open and (rival := best_shape(hearing, judge, winner)):
+    if is_open and (rival := best_shape(hearing, judge, winner, (as_rival(each, hearing, judge) for each in cornered))):
         shape, shape_wins = rival.formula, beats(rival, entry, judge, units)
         entry = rival.entry if shape_wins else entry
     figures = standing(hearing.reading, hearing.nats(entry, judge), entry, effect_of(entry, judge, units))
     if not shape_wins and (short := for_a_slide(winner, judged, hearing, judge)):
         trees = list(dict.fromkeys([written(short.genome, breeder), *trees]))
     return _Found(trees, figures, shape, shape_wins)
+
+
+def _without_intercepts(archive: Array, breeder: Breeder, sample: Sample) -> Array:
+    """The kernels decide on a genome's intercept at the price of breeding, which is too low for a front."""
+    bare = joined(archive[(archive["value"][:, 0] != 0) & (archive["length"] > 1) & (archive["size"] <= _SHORT)])
+    for genome in bare:
+        breeder.fit(genome, sample, with_intercept=False)
+        tree = decode(root_of(genome), breeder.features)
+        genome["size"], genome["complexity"] = size(tree), complexity(tree)
+    return bare[bare["error"] < np.inf]
 
 
 def _pruned(winner: Judged, judge: Judge, units: Array | None) -> Judged:
@@ -221,11 +233,13 @@ def _pareto_front(models: list[Model], chosen: Model) -> list[Model]:
 def _fate(text: str, tree: Expression, evolution: Evolution, yardstick: Yardstick, front: list[Model]) -> str:
     """Why a formula that the user gave is not on the front; empty if it is."""
     breeder = evolution.breeder
-    given = genomes_of([encode(tree, breeder.features)])
-    admitted = breeder.refitted(given, evolution.sample)
+    given = genomes_of(encode(each, breeder.features) for each in breeder.starts if each is tree)
+    fitted = [written(genome, breeder) for genome in breeder.refitted(given, evolution.sample)]
+    if tree in breeder.cornered:
+        fitted = [refit(tree, yardstick.data, breeder.settings.loss, step=0.5).tree]
     if breeder.envelope.whole and not opened(parse(text, yardstick.data.names), yardstick.data).envelope.whole:
         reason = "a logistic curve describes these shares more briefly"
-    elif len(admitted) and (own := polished(written(admitted[-1], breeder), yardstick, breeder, *_OTHER_FIT)):
+    elif fitted and (own := polished(fitted[-1], yardstick, breeder, *_OTHER_FIT)):
         model = yardstick.model(own)
         as_short = [each for each in front if each.complexity <= model.complexity or each.size <= model.size]
         if any(

@@ -17,6 +17,7 @@ from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.fitting.signs import plain_signs
 from varimp_tui.expression.precision import Precision
 from varimp_tui.expression.refit import constants_of, free_constants
+from varimp_tui.symbolic.choice import NODE_NATS
 from varimp_tui.symbolic.features import Features
 from varimp_tui.symbolic.polish import simplified
 from varimp_tui.syntax.parser import parse
@@ -25,8 +26,6 @@ from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, apply, fol
 _ROWS, _STEPS = 3_000, 15
 # So many members of the front are tried, from the chosen one's size down.
 _TRIED = 6
-# About what the search pays for a node.
-_NODE_NATS = 2.0
 
 
 def with_drivers_only(data: Dataset, settings: SymbolicSettings, search: SymbolicReport, verdict: Findings) -> Findings:
@@ -90,4 +89,4 @@ def _fitted(tree: Expression, yardstick: Yardstick) -> Expression | None:
 def _nats(tree: Expression, yardstick: Yardstick) -> float:
     data, constants = yardstick.data, int(free_constants(tree, 0.5).sum())
     noise = noise_models(tree, data, yardstick.asked).estimate(evaluate(tree, data.x, data.inputs), constants)
-    return noise.nats / yardstick.inflation(tree) + _NODE_NATS * size(tree) + constants * math.log(data.rows) / 2
+    return noise.nats / yardstick.inflation(tree) + NODE_NATS * size(tree) + constants * math.log(data.rows) / 2

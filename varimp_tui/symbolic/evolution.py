@@ -38,6 +38,7 @@ from varimp_tui.symbolic.kernels.layout import BLOCK, EXACT, Sample, new_genomes
 from varimp_tui.symbolic.presence import probe_of, shuffle_changes
 from varimp_tui.symbolic.readings import PLAIN, Reading
 from varimp_tui.symbolic.seeds import guesses, parabolas, power_laws
+from varimp_tui.symbolic.shapes.sowing import sown
 from varimp_tui.symbolic.subsets import informative_rows, subset_size
 from varimp_tui.symbolic.transforms import TargetTransform, transforms_for
 from varimp_tui.syntax.tree import Expression
@@ -127,6 +128,15 @@ class Evolution:
         self.refine(number, (1 - share) * work, joined(given, found), random)
         self.reweigh(found[-_RIVALS:], is_thorough=number.bit_count() <= 1)
 
+    def sow(self) -> None:
+        """Offer the archive known shapes, in the columns that the leader uses and then in the likeliest others."""
+        used, breeder = columns_in(self.leader.genome) if self.leader else [], self.breeder
+        columns = sorted(np.argsort(-self._chances(), kind="stable").tolist(), key=lambda column: column not in used)
+        seeds = genomes_of(sown(self.sample, columns, breeder.features, breeder.operators))
+        seeds = breeder.refitted(seeds, self.sample)
+        # A shape that is merely the best of its size would displace a step on the way to another law.
+        self.admit(seeds[seeds["loss"] < self.archive["loss"].min(initial=np.inf)])
+
     def refine(self, number: int, work: float, starts: Array, random: np.random.Generator) -> None:
         """Breed from the archive and these starts, on the rows that this cascade gets."""
         manner = Manner(self.breeder.settings.max_size, 0.002 if self.error > _NOISY else 0.03, PRICE, is_wary=True)
@@ -202,12 +212,15 @@ def evolve(
     for number in range(*cascades):
         given = unpacked(state, "law")
         if number == 0:
-            given = joined(given, evolution.start(breeder.formulas))
+            given = joined(given, evolution.start(breeder.starts))
         if len(given):
             evolution.admit(given)
         evolution.cascade(number, CASCADE_WORK, np.random.default_rng([settings.seed, index, number]), given)
         if evolution.is_exact:
             break
+        if number == 0:
+            # By now the search knows the noise, and which columns matter.
+            evolution.sow()
     return {
         **packed(evolution.archive, "archive"),
         **packed(evolution.population, "population"),

@@ -141,12 +141,13 @@ class Judge:
         weights = self._slopes(loss, predicted)
         misses = np.abs(self.models.y - predicted)[far] / loss.unit
         weights[far] = np.minimum(loss.slope(predicted[far]), _FAR_PULL * deviation / misses)
-        return weights
+        # A row on which the fit is undefined has no say.
+        return np.nan_to_num(weights)
 
     def _slopes(self, loss: Loss, predicted: Array) -> Array:
         """At the fit, since weights from noisy values would bias it; but near the value where the fit is poor."""
         sizes = np.abs(self.models.y)
-        return loss.slope(np.clip(np.abs(predicted), sizes / 1.5, sizes * 1.5))
+        return loss.slope(np.fmin(np.fmax(np.abs(predicted), sizes / 1.5), sizes * 1.5))
 
     def _bulk_weights(self, start: Judged, loss: Loss) -> Array:
         genome, inner = joined(start.genome[None])[0], start.inner

@@ -123,17 +123,20 @@ def _raised(factor: Node, power: float, step: float) -> Node:
     return factor._replace(value=round(power / step) * step)
 
 
-def sparse_fits(x: Array, y: Array, weight: Array, most: int) -> list[list[int]]:
-    """The best set of rows of `x` found for each count up to `most`, by forward selection along a beam."""
+def sparse_fits(x: Array, y: Array, weight: Array, most: int, is_broad: bool = True) -> list[list[int]]:
+    """The best set of rows of `x` found for each count up to `most`, by forward selection along a beam.
+
+    A broad one tries as many first rows as it can afford.
+    """
     x, y = _standardised(x, weight), _standardised(y[None], weight)[0]
     sets: list[list[int]] = [[]]
     # For each set in the beam: every column in the set's orthonormal basis, and what the set leaves unexplained.
     basis = np.zeros((1, 0, len(x)))
     spare, pull, error = np.sum(x * x, axis=1)[None], (x @ y)[None], np.ones(1)
-    best = []
+    best, first_width = [], int(np.clip(is_broad * _PAIR_WORK / len(x) / (len(y) + _COLUMN_WORK), _BEAM, 256))
     for count in range(min(most, len(x), len(y) // 3)):
         errors = np.where(spare > 1e-9, error[:, None] - pull**2 / np.maximum(spare, 1e-9), np.inf).ravel()
-        width = int(np.clip(_PAIR_WORK / len(x) / (len(y) + _COLUMN_WORK), _BEAM, 256)) if count == 0 else _BEAM
+        width = first_width if count == 0 else _BEAM
         near = np.argpartition(errors, min(3 * width, len(errors) - 1))[: 3 * width]
         extended: dict[frozenset[int], int] = {}
         for place in near[np.lexsort((near, errors[near]))].tolist():

@@ -29,10 +29,11 @@ class KnownShape(Record):
 
     # Such as "a logistic curve"; empty for a plain form whose constants differ by level.
     title: str
-    # The input that the curve runs along.
+    # The input that the curve runs along; of a logistic curve of shares, the inputs.
     along: str
     # The formula, with a name in place of each constant that differs by level.
     form: str
+    # Empty if they have no names.
     constants: list[NamedConstant]
     # The category whose levels have constants of their own.
     by: str | None = sometimes()
@@ -72,6 +73,8 @@ class Model(Record):
     constants: list[Estimate] | None = None
     noise: NoiseReport | None = None
     shape: KnownShape | None = sometimes()
+    # For each date in it, the days since 1970 that it is counted from or compared with.
+    dates: dict[str, list[Number]] | None = sometimes()
 
 
 class SymbolicReport(Accuracy):

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from varimp_tui.core.arrays import Arrays
 from varimp_tui.core.delay import AT_ONCE, Delay
 from varimp_tui.core.results.base import Record
-from varimp_tui.core.settings.data import ColumnRule
+from varimp_tui.core.settings.data import ColumnRule, is_time_of_day
 from varimp_tui.data.dataset import Dataset, Input
 from varimp_tui.data.timeline import History
 
@@ -56,7 +56,8 @@ class InputRecipe(Record):
     delay: Delay = AT_ONCE
 
     def as_input(self) -> Input:
-        return Input(self.name, self.kind, self.levels, self.cycles, self.delay)
+        is_date = self.date_format is not None and not is_time_of_day(self.date_format)
+        return Input(self.name, self.kind, self.levels, self.cycles, self.delay, is_date=is_date)
 
 
 class Recipe(Record):

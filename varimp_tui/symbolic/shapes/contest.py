@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +14,22 @@ from varimp_tui.symbolic.features import weighted
 from varimp_tui.symbolic.genomes import constant_count, genomes_of, sum_of, values_of
 from varimp_tui.symbolic.hearing import Hearing
 from varimp_tui.symbolic.judge import Judge, Judged
+from varimp_tui.symbolic.kernels.layout import FITTED
 from varimp_tui.symbolic.shapes.curves import Curve, Points, fitted
-from varimp_tui.symbolic.shapes.levels import Family, description_nats, refitted
-from varimp_tui.symbolic.shapes.openings import Opening, level_offsets, openings_in
+from varimp_tui.symbolic.shapes.levels import Family, description_nats, fitted_apart, refitted
+from varimp_tui.symbolic.shapes.openings import (
+    CONSTANT_NATS,
+    LEVELS_APART,
+    ROWS_FOR_ONE_LEVEL,
+    Opening,
+    level_offsets,
+    openings_in,
+)
 from varimp_tui.symbolic.shapes.starts import Axis
 from varimp_tui.symbolic.shapes.survey import Survey, is_sound
+from varimp_tui.symbolic.shapes.vocabulary import BASELINE, LINE, OTHER_TERM
 from varimp_tui.symbolic.shapes.writing import Written, written
+from varimp_tui.syntax.parser import MAX_SIZE
 from varimp_tui.syntax.tree import size, variables
 
 # How many of a survey's curves are fitted under their own noise, are tried with constants for each level, and then have
@@ -31,6 +42,8 @@ _WINDOW = math.log(3)
 _ROWS_BY_LEVEL = 1_000
 # With fewer, the noise that the search has found may be its formula's misfit.
 _ROWS_TO_KNOW_NOISE = 100
+# About what the search pays for one more factor and its exponent, beside the choice of its column.
+_POWER_NATS = 2.0
 
 
 class Rival(NamedTuple):
@@ -43,17 +56,18 @@ class _Fit(NamedTuple):
     entry: Entry
 
 
-def best_shape(hearing: Hearing, judge: Judge, winner: Judged) -> Rival | None:
-    """None if there is no opening for one, or if none keeps to the settings."""
-    rivals, settings = list[Rival](), hearing.breeder.settings
+def best_shape(hearing: Hearing, judge: Judge, winner: Judged, given: Iterable[Rival] = ()) -> Rival | None:
+    """Or the best of those `given`. None if there is no opening for one, or if none keeps to the settings."""
+    rivals, settings = list(given), hearing.breeder.settings
     with np.errstate(all="ignore"):
         for opening in openings_in(hearing, judge, winner):
             contest = _Contest(hearing, judge, winner, opening)
-            rivals += [Rival(fit.entry, contest.written(fit.family)) for fit in contest.fits()]
+            rivals += [Rival(fit.entry, contest.written(fit.family)) for fit in _shown_to_bend(contest.fits())]
     rivals = [
         rival
         for rival in rivals
         if size(rival.formula.form) <= settings.max_size
+        and size(rival.formula.tree) <= MAX_SIZE
         and set(hearing.breeder.required) <= set(variables(rival.formula.tree))
     ]
     return rivals[simplest([rival.entry for rival in rivals], judge, hearing.units, _WINDOW)] if rivals else None
@@ -62,8 +76,8 @@ def best_shape(hearing: Hearing, judge: Judge, winner: Judged) -> Rival | None:
 def beats(rival: Rival, winner: Entry, judge: Judge, units: Array | None) -> bool:
     """That there is anything to draw at all takes the usual odds."""
     window = OCCAM if np.ptp(winner.predicted) == 0 else _WINDOW
-    # A shape's nodes are no guide to how simple it is.
-    return simplest([winner._replace(size=0), rival.entry], judge, units, window) == 1
+    # A shape's nodes are no guide to how simple it is. Of two with as many constants, the one with a name is simpler.
+    return simplest([winner._replace(size=int(bool(rival.formula.title))), rival.entry], judge, units, window) == 1
 
 
 class _Contest:
@@ -71,11 +85,13 @@ class _Contest:
         self._hearing, self._judge, self._winner, self._opening = hearing, judge, winner, opening
         x = hearing.data.x[hearing.rows, opening.along]
         others = np.array([other.values for other in opening.others]).reshape(-1, len(x))
-        self._points = Points(Axis(x), x, judge.models.y, others, judge.plain_emphasis())
+        factor = opening.factor.values if opening.factor else None
+        self._points = Points(Axis(x), x, judge.models.y, others, judge.plain_emphasis(), factor)
         cells = np.zeros(len(x)) if opening.by is None else hearing.data.x[hearing.rows, opening.by]
         self._levels, self._codes = np.unique(cells.astype(int), return_inverse=True)
         self._column_nats = math.log(len(hearing.breeder.features.leaves))
-        self._others_nats, self._others_constants = self._price_of_others()
+        (nats, constants), (more_nats, more_constants) = self._price_of_others(), self._price_of_factor()
+        self._others_nats, self._others_constants = nats + more_nats, constants + more_constants
 
     def written(self, family: Family) -> Written:
         scale = self._hearing.breeder.features.target_units.scale
@@ -96,12 +112,31 @@ class _Contest:
             ranked = Survey(points, self._hearing.breeder.operators, len(self._levels) > 1).ranked()
             # The survey saw few of many rows, and so undervalues the closest fit.
             closest = sorted(ranked[_FINALISTS:], key=lambda curve: curve.error)[:1]
-            found += [self._settled(Family.of(curve), emphasis) for curve in [*ranked[:_FINALISTS], *closest]]
+            lines = [curve for curve in ranked[_FINALISTS:] if _is_straight(curve)]
+            found += [self._settled(Family.of(curve), emphasis) for curve in [*ranked[:_FINALISTS], *closest, *lines]]
             if len(self._levels) > 1:
-                short = [curve for curve in ranked if len(curve.constants) - len(points.others) <= _MOST_BY_LEVEL]
-                varied += [self._by_level(curve, emphasis) for curve in short[:_TRIED_BY_LEVEL]]
+                short = self._short(ranked)
+                tried = [*short[:_TRIED_BY_LEVEL], *filter(_is_straight, short[_TRIED_BY_LEVEL:])]
+                varied += [self._by_level(curve, emphasis) for curve in tried]
+                varied += self._from_one_level(emphasis)
         leaders = {fit.family.curve.shapes: fit for fit in sorted(filter(None, varied), key=_nats, reverse=True)}
-        return [*filter(None, found), *map(self._refined, sorted(leaders.values(), key=_nats)[:_REFINED])]
+        best = sorted(leaders.values(), key=_nats)
+        best[_REFINED:] = [fit for fit in best[_REFINED:] if _is_straight(fit.family.curve)][:1]
+        return [*filter(None, found), *map(self._refined, best)]
+
+    def _short(self, curves: list[Curve]) -> list[Curve]:
+        return [curve for curve in curves if len(curve.constants) - len(self._opening.others) <= _MOST_BY_LEVEL]
+
+    def _from_one_level(self, emphasis: Array) -> list[_Fit | None]:
+        """Where the levels lie apart along the input, the curve through them all has none of their shapes."""
+        points, counts = self._points._replace(emphasis=emphasis), np.bincount(self._codes)
+        if counts.max() < ROWS_FOR_ONE_LEVEL or len(counts) > LEVELS_APART:
+            return []
+        own = Survey(points.take(self._codes == counts.argmax()), self._hearing.breeder.operators, has_levels=True)
+        curves = [curve for curve in self._short(own.ranked()) if curve.ranges][:_FINALISTS]
+        most = max(_ROWS_BY_LEVEL, 100 * len(counts))
+        families = (fitted_apart(curve, points.first(most), self._codes[:most], len(counts)) for curve in curves)
+        return [self._settled(family, emphasis, rounds=1) for family in families]
 
     def _by_level(self, curve: Curve, emphasis: Array) -> _Fit | None:
         """With the weights of each level its own, or all constants."""
@@ -112,14 +147,20 @@ class _Contest:
         return min(filter(None, (first, second)), key=_nats, default=None)
 
     def _refined(self, fit: _Fit) -> _Fit:
-        """Let one constant differ, or be shared, for as long as that shortens the description."""
+        """Let one constant differ, or be shared, for as long as that shortens the description.
+
+        A baseline is tried too, since the curve through all levels is too blurred to show one.
+        """
         tried = set[bytes]()
         while True:
             emphasis, differs = self._judge.emphasis(fit.entry.noise, fit.entry.predicted), fit.family.differs
             masks = [differs, *(differs ^ np.eye(len(differs), dtype=bool))]
             masks = [mask for mask in masks if mask.any() and mask.tobytes() not in tried]
             tried.update(mask.tobytes() for mask in masks)
-            trials = (self._settled(fit.family.differing_in(mask), emphasis, rounds=1) for mask in masks)
+            families = [*map(fit.family.differing_in, masks)]
+            if BASELINE not in fit.family.curve.shapes and "add" in self._hearing.breeder.operators:
+                families.append(fit.family.on_a_baseline())
+            trials = (self._settled(family, emphasis, rounds=1) for family in families)
             if (best := min([fit, *filter(None, trials)], key=_nats)) is fit:
                 return fit
             fit = best
@@ -163,6 +204,31 @@ class _Contest:
         left = view.y - values_of(self._winner.genome, view, breeder.bench) + values_of(genome, view, breeder.bench)
         breeder.fit(genome, weighted(view._replace(y=left), view.weight), with_intercept=False)
         return float(genome["cost"]) if genome["error"] < np.inf else math.inf, constant_count(genome) - len(others)
+
+    def _price_of_factor(self) -> tuple[float, int]:
+        """The same for the powers that multiply the shape."""
+        powers = self._opening.factor.node.children if self._opening.factor else ()
+        fitted = sum(power.state == FITTED for power in powers)
+        return len(powers) * (_POWER_NATS + self._column_nats) + fitted * CONSTANT_NATS, fitted
+
+
+def _is_straight(curve: Curve) -> bool:
+    return set(curve.shapes) <= {LINE, BASELINE, OTHER_TERM}
+
+
+def _shown_to_bend(fits: list[_Fit]) -> list[_Fit]:
+    """Nearly every shape is a line in some limit, where its further constants need no digits and cost next to nothing.
+
+    So it stays only if its fit beats that of a line with fewer constants, at the usual odds.
+    """
+    lines = [fit.entry for fit in fits if _is_straight(fit.family.curve)]
+    return [
+        fit
+        for fit in fits
+        if not any(
+            line.constants < fit.entry.constants and line.noise.nats < fit.entry.noise.nats + OCCAM for line in lines
+        )
+    ]
 
 
 def _nats(fit: _Fit) -> float:

@@ -10,10 +10,10 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.symbolic.shapes.starts import Axis, Range
-from varimp_tui.symbolic.shapes.vocabulary import OTHER_TERM, Shape
+from varimp_tui.symbolic.shapes.vocabulary import BASELINE, OTHER_TERM, Shape
 
 # In units of a Jacobian whose columns have length 1. All are tried at once.
-_DAMPINGS = np.array([1e-12, 1e-7, 1e-4, 1e-2, 0.3, 10.0])
+DAMPINGS = np.array([1e-12, 1e-7, 1e-4, 1e-2, 0.3, 10.0])
 # The share of its width by which a constant is moved, to find a slope.
 _NUDGE = 1e-6
 # A fit ends when a step gains fewer nats than this, or when so many more steps like it would not bring it to the bar.
@@ -33,9 +33,19 @@ class Points(NamedTuple):
     others: Array
     # Multiplies each row's residual.
     emphasis: Array
+    # A product of other inputs, which multiplies each shape but the baseline.
+    factor: Array | None = None
+
+    def take(self, rows: Array | slice) -> Points:
+        factor = None if self.factor is None else self.factor[rows]
+        return Points(self.axis, self.x[rows], self.y[rows], self.others[:, rows], self.emphasis[rows], factor)
 
     def first(self, count: int) -> Points:
-        return Points(self.axis, self.x[:count], self.y[:count], self.others[:, :count], self.emphasis[:count])
+        return self.take(slice(count))
+
+    def values(self, shape: Shape, given: dict[str, Any]) -> Any:
+        values = shape.function(given)
+        return values if self.factor is None or shape in (BASELINE, OTHER_TERM) else values * self.factor
 
 
 class Curve(NamedTuple):
@@ -77,7 +87,7 @@ def values_of(curve: Curve, points: Points, constants: Sequence[Any] | Array | N
     given = list(curve.constants if constants is None else constants)
     weights, total = iter(given[len(curve.ranges) :]), np.zeros(len(points.x))
     for shape, values in _bound(curve.shapes, points, given):
-        total = total + shape.function(values | {name: next(weights) for name in shape.weights})
+        total = total + points.values(shape, values | {name: next(weights) for name in shape.weights})
     return total
 
 
@@ -87,8 +97,8 @@ def _projected(shapes: Sequence[Shape], points: Points, inner: Array) -> tuple[A
     basis, at = np.empty((len(inner), count, len(points.x))), 0
     for shape, values in _bound(shapes, points, list(inner.T[:, :, None, None])):
         own = len(shape.weights)
-        basis[:, at : at + own] = shape.function(
-            values | dict(zip(shape.weights, np.eye(own)[:, :, None], strict=True))
+        basis[:, at : at + own] = points.values(
+            shape, values | dict(zip(shape.weights, np.eye(own)[:, :, None], strict=True))
         )
         at += own
     basis *= points.emphasis
@@ -126,12 +136,12 @@ class Moves:
         return bool(((values > self._low) & (values < self._high)).all())
 
 
-def damped_steps(jacobian: Array, residuals: Array) -> Array:
+def _damped_steps(jacobian: Array, residuals: Array) -> Array:
     """Levenberg–Marquardt's for each damping. The Jacobian is constants × rows, and of the fit."""
     lengths = np.linalg.norm(jacobian, axis=1)
     lengths[~((lengths > 0) & (lengths < np.inf))] = np.inf
     scaled = jacobian / lengths[:, None]
-    systems = scaled @ scaled.T + _DAMPINGS[:, None, None] * np.eye(len(scaled))
+    systems = scaled @ scaled.T + DAMPINGS[:, None, None] * np.eye(len(scaled))
     return np.linalg.solve(systems, scaled @ residuals) / lengths
 
 
@@ -174,7 +184,7 @@ def fitted(curve: Curve, points: Points, bar: float = math.inf) -> Curve:
         nonlocal inner, weights, residuals, error
         nudged = np.where(np.eye(len(inner), dtype=bool), moves.nudged(inner), inner)
         jacobian = moves.slopes(residuals - _projected(curve.shapes, points, nudged)[1])
-        trials = moves.moved(inner, damped_steps(jacobian, residuals))
+        trials = moves.moved(inner, _damped_steps(jacobian, residuals))
         found = _projected(curve.shapes, points, trials)
         if found[2][best := found[2].argmin()] < error:
             inner, (weights, residuals, error) = trials[best], (each[best] for each in found)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.symbolic.shapes.curves import Curve, Moves, Points, damped_steps, descend, values_of
+from varimp_tui.symbolic.shapes.curves import DAMPINGS, Curve, Moves, Points, descend, fitted, started, values_of
 from varimp_tui.symbolic.shapes.starts import Range
 from varimp_tui.symbolic.shapes.vocabulary import BASELINE, OTHER_TERM
 
@@ -40,6 +40,14 @@ class Family(NamedTuple):
     def differing_in(self, differs: Array) -> Family:
         return Family(self.curve, np.where(differs, self.table, np.median(self.table, axis=0)), differs)
 
+    def on_a_baseline(self) -> Family:
+        """Which the levels share, and which starts at zero."""
+        curve = self.curve
+        own = len(curve.shapes) - (others := curve.shapes.count(OTHER_TERM))
+        at, shapes = len(curve.constants) - others, (*curve.shapes[:own], BASELINE, *curve.shapes[own:])
+        raised = curve._replace(shapes=shapes, constants=np.insert(curve.constants, at, 0.0))
+        return Family(raised, np.insert(self.table, at, 0.0, axis=1), np.insert(self.differs, at, False))
+
     def values(self, points: Points, codes: Array) -> Array:
         return values_of(self.curve, points, self.table[codes].T)
 
@@ -62,20 +70,36 @@ def _by_level(slopes: Array, codes: Array, levels: int) -> Array:
     return (slopes[:, None] * (codes == np.arange(levels)[:, None])).reshape(-1, len(codes))
 
 
+def damped_steps(slopes: Array, residuals: Array, members: Array, differs: Array) -> Array:
+    """Levenberg–Marquardt's, as dampings × levels × constants. `members` is levels × rows, with 1 for a level's own.
+
+    A level's own constants touch only its rows, so each level is eliminated by itself (Schur's complement).
+    """
+    squares = members @ slopes.T**2
+    lengths = np.sqrt(np.where(differs, squares, squares.sum(axis=0)))
+    lengths[~((lengths > 0) & (lengths < np.inf))] = np.inf
+    lines = np.vstack([slopes / lengths[members.argmax(axis=0)].T, residuals])
+    # Each level's products of its slopes, with the residual last.
+    grams = (members @ (lines[:, None] * lines).reshape(-1, len(residuals)).T).reshape(-1, len(lines), len(lines))
+    own, rest, dampings = np.append(differs, False), np.append(~differs, True), DAMPINGS[:, None, None]
+    mixed = grams[:, own][:, :, rest]
+    solved = np.linalg.solve(grams[:, own][:, :, own] + dampings[:, None] * np.eye(own.sum()), mixed)
+    left = (grams[:, rest][:, :, rest] - mixed.mT @ solved).sum(axis=1)
+    shared = np.linalg.solve(left[:, :-1, :-1] + dampings * np.eye(rest.sum() - 1), left[:, :-1, -1:])
+    steps = np.empty((len(DAMPINGS), *lengths.shape))
+    steps[:, :, ~differs] = shared.mT
+    steps[:, :, differs] = (solved[..., -1:] - solved[..., :-1] @ shared[:, None])[..., 0]
+    return steps / lengths
+
+
 def refitted(family: Family, points: Points, codes: Array) -> Family | None:
     """None if a level's constant ends on a limit."""
-    moves, differs, levels = _moves(family), family.differs, len(family.table)
-    shared, residuals = int((~differs).sum()), (points.y - family.values(points, codes)) * points.emphasis
+    moves, members = _moves(family), 1.0 * (codes == np.arange(len(family.table))[:, None])
+    residuals = (points.y - family.values(points, codes)) * points.emphasis
 
     def step() -> float:
         nonlocal family, residuals
-        slopes = _slopes(family, points, codes, moves)
-        flat = damped_steps(np.vstack([slopes[~differs], _by_level(slopes[differs], codes, levels)]), residuals)
-        steps = np.empty((len(flat), *family.table.shape))
-        steps[:, :, ~differs], steps[:, :, differs] = (
-            flat[:, None, :shared],
-            flat[:, shared:].reshape(len(flat), -1, levels).mT,
-        )
+        steps = damped_steps(_slopes(family, points, codes, moves), residuals, members, family.differs)
         tables = moves.moved(family.table, steps)
         misses = (points.y - values_of(family.curve, points, np.moveaxis(tables[:, codes], 2, 0))) * points.emphasis
         errors = np.nan_to_num(np.sum(misses**2, axis=1), nan=np.inf)
@@ -87,6 +111,17 @@ def refitted(family: Family, points: Points, codes: Array) -> Family | None:
         return None
     descend(error, len(codes), step)
     return family if moves.holds(family.table) else None
+
+
+def fitted_apart(curve: Curve, points: Points, codes: Array, levels: int) -> Family:
+    """Each level from its own best start, as peaks in different places need. One that has none keeps the curve's."""
+    family = Family.of(curve, levels)
+    for level, line in enumerate(family.table):
+        own = points.take(codes == level)
+        for start in started(curve.shapes, own)[:1] if len(own.y) > len(line) else ():
+            if (found := fitted(start, own)).error < math.inf:
+                line[:] = found.constants
+    return family._replace(differs=~family.differs)
 
 
 def name_nats(curve: Curve) -> float:

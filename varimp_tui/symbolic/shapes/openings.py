@@ -14,23 +14,24 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.symbolic.codec import term_of
-from varimp_tui.symbolic.genomes import Node, constant_count, genomes_of, root_of, sum_of
+from varimp_tui.symbolic.genomes import Node, constant_count, genomes_of, root_of, sum_of, term
 from varimp_tui.symbolic.hearing import Hearing
 from varimp_tui.symbolic.judge import Judge, Judged
 from varimp_tui.symbolic.shapes.curves import Points
-from varimp_tui.symbolic.shapes.starts import Axis
+from varimp_tui.symbolic.shapes.starts import Axis, can_bear_a_shape
 from varimp_tui.syntax.tree import Expression, variables
 
 _ROWS, _KNOTS = 768, 16
-_FEWEST_VALUES = 4
 # A table of constants has at most so many lines, and each rests on so many rows on average.
-_MOST_LEVELS, _ROWS_A_LEVEL = 30, 4
+_MOST_LEVELS, _ROWS_A_LEVEL = 64, 4
 _CATEGORIES_TRIED = 3
+# With so many rows, a level can show its shape by itself. So many levels may each get a broken line of their own.
+ROWS_FOR_ONE_LEVEL, LEVELS_APART = 12, 8
 # An input alone is tried if the broken line leaves at most this much of the variance that the formula leaves, or, where
 # the formula is a constant, of all variance.
 _ALONE, _ANYTHING = 2.0, 0.85
 # About what the search pays for a constant and the nodes around it, and the gain that is worth a survey.
-_CONSTANT_NATS, _PROMISE = 5.0, 6.0
+CONSTANT_NATS, _PROMISE = 5.0, 6.0
 
 
 class Other(NamedTuple):
@@ -47,16 +48,18 @@ class Opening(NamedTuple):
     along: int
     by: int | None
     others: tuple[Other, ...]
+    # Powers of other inputs, which multiply the shape.
+    factor: Other | None = None
 
 
 def openings_in(hearing: Hearing, judge: Judge, winner: Judged) -> list[Opening]:
-    """At most one for an input alone, and one for an input beside the formula's other terms."""
+    """At most one for an input alone, and one for an input beside the formula's other terms and factors."""
     data, x = hearing.data, hearing.data.x[hearing.rows[:_ROWS]]
     terms = [_other(node, hearing) for node in root_of(winner.genome).children]
-    used = frozenset[int]().union(*(term.inputs for term in terms))
+    used = frozenset[int]().union(*(each.inputs for each in terms))
     numbers = [place for place, column in enumerate(data.inputs) if column.kind != "category"]
     numbers = [place for place in numbers if place in used] or numbers
-    numbers = [place for place in numbers if _can_bear_a_shape(x[:, place])]
+    numbers = [place for place in numbers if can_bear_a_shape(x[:, place])]
     # A constant sets the rows of a narrow peak aside.
     emphasis = judge.emphasis(winner.noise, winner.predicted) if terms else judge.plain_emphasis()
     sketch = _Sketch(hearing, judge.models.y[:_ROWS], emphasis[:_ROWS], terms)
@@ -65,19 +68,21 @@ def openings_in(hearing: Hearing, judge: Judge, winner: Judged) -> list[Opening]
     found = []
     if alone := [sketch.drawn(place, beside_others=False) for place in numbers]:
         left, opening = min(alone, key=lambda pair: pair[0])
-        if used == {opening.along} or left <= (_ALONE if terms else _ANYTHING) * variance:
+        if used - {opening.by} == {opening.along} or left <= (_ALONE if terms else _ANYTHING) * variance:
             found.append(opening)
 
     def promise(pair: tuple[float, Opening]) -> float:
         left, opening = pair
-        replaced = [term.node for term in terms if not any(term is other for other in opening.others)]
+        replaced = [each.node for each in terms if not any(each is other for other in opening.others)]
         spent = sum(map(constant_count, genomes_of([sum_of(*replaced)])))
-        return len(x) / 2 * math.log(max(variance, 1e-300) / max(left, 1e-300)) + _CONSTANT_NATS * (spent - 1)
+        return len(x) / 2 * math.log(max(variance, 1e-300) / max(left, 1e-300)) + CONSTANT_NATS * (spent - 1)
 
     beside = [
         sketch.drawn(place, beside_others=True) for place in numbers if any(place not in each.inputs for each in terms)
     ]
-    if (beside := [pair for pair in beside if pair[1].others]) and promise(best := max(beside, key=promise)) > _PROMISE:
+    beside = [pair for pair in beside if pair[1].others]
+    beside += [sketch.scaled(place, factor) for place in numbers if (factor := _factor(place, terms, hearing))]
+    if beside and promise(best := max(beside, key=promise)) > _PROMISE:
         found.append(best[1])
     return found
 
@@ -91,20 +96,27 @@ def level_offsets(points: Points, codes: Array) -> Array:
     return np.asarray(offsets - np.average(offsets, weights=points.emphasis**2))
 
 
-def _knots(x: Array) -> list[Array]:
-    """The columns of a broken line."""
-    knots = np.unique(Axis(x).quantiles(int(np.clip(len(x) // 4, 2, _KNOTS))))
+def _knots(x: Array, count: int = 0) -> list[Array]:
+    """The columns of a broken line, by default with a knot for every four rows."""
+    knots = np.unique(Axis(x).quantiles(int(np.clip(count or len(x) // 4, 2, _KNOTS))))
     return [np.interp(x, knots, line) for line in np.eye(len(knots))]
-
-
-def _can_bear_a_shape(x: Array) -> bool:
-    return len(np.unique(x)) >= _FEWEST_VALUES and 1e-30 < np.ptp(x) < 1e30
 
 
 def _other(node: Node, hearing: Hearing) -> Other:
     data, tree = hearing.data, term_of(node, hearing.breeder.features)
     values = evaluate(tree, data.x[hearing.rows], data.inputs)
     return Other(node, tree, values, frozenset(map(data.names.index, variables(tree))))
+
+
+def _factor(along: int, terms: Sequence[Other], hearing: Hearing) -> Other | None:
+    """The powers of other numbers, in the one term that holds this input, if nothing else is in it."""
+    own, columns = [each for each in terms if along in each.inputs], hearing.sample.columns
+    if len(own) != 1:
+        return None
+    plain = (each for each in own[0].node.children if each.code >= 0 and not columns["is_level"][each.code])
+    powers = [each for each in plain if columns["input"][each.code] != along]
+    rest = _other(term(*(each for each in own[0].node.children if each not in powers)), hearing)
+    return _other(term(*powers), hearing) if powers and rest.inputs == {along} else None
 
 
 class _Sketch:
@@ -121,22 +133,33 @@ class _Sketch:
         """The variance that the broken line leaves."""
         x = self._x[:, along]
         axis, knots = Axis(x), _knots(x)
-        others = [term for term in self._terms if beside_others and along not in term.inputs]
-        own = [term for term in self._terms if term.inputs == {along}]
-        columns = [*knots, *(term.values[: len(x)] for term in [*own, *others])]
+        others = [each for each in self._terms if beside_others and along not in each.inputs]
+        own = [each for each in self._terms if each.inputs == {along}]
+        columns = [*knots, *(each.values[: len(x)] for each in [*own, *others])]
         # A category's own terms would hide that the levels differ.
-        plain = [term for term in others if term.inputs.isdisjoint(self._categories)]
-        fit, error, rank = self._fitted(columns[: len(knots) + len(own)] + [term.values[: len(x)] for term in plain])
+        plain = [each for each in others if each.inputs.isdisjoint(self._categories)]
+        fit, error, rank = self._fitted(columns[: len(knots) + len(own)] + [each.values[: len(x)] for each in plain])
         best, by, left = 0.0, None, self._fitted(columns)[1:] if len(plain) < len(others) else (error, rank)
         for place in sorted(self._categories, key=lambda each: -self._between(each, fit))[:_CATEGORIES_TRIED]:
             levels = self._x[:, place] == np.unique(self._x[:, place])[:, None]
-            varying = [line for part in (1.0, fit, (x - axis.low) / axis.span) for line in levels * part]
-            found = self._fitted([*columns, *varying])[1:]
-            # By Akaike's criterion, which errs toward trying.
-            if (gain := len(x) / 2 * math.log(error / found[0]) - (found[1] - rank)) > best:
-                best, by, left = gain, place, found
-        kept = tuple(term for term in others if by not in term.inputs)
+            # The levels may differ in height, size and tilt; or, if they have the rows to show it, in any way.
+            ways = [[np.ones(len(x)), fit, (x - axis.low) / axis.span]]
+            if (rows := len(x) // len(levels)) >= ROWS_FOR_ONE_LEVEL and len(levels) <= LEVELS_APART:
+                ways.append(_knots(x, rows // 2))
+            for parts in ways:
+                found = self._fitted([*columns, *(line for part in parts for line in levels * part)])[1:]
+                # By Akaike's criterion, which errs toward trying.
+                if (gain := len(x) / 2 * math.log(error / found[0]) - (found[1] - rank)) > best:
+                    best, by, left = gain, place, found
+        kept = tuple(each for each in others if by not in each.inputs)
         return left[0] / max(len(x) - left[1], 1), Opening(along, by, kept)
+
+    def scaled(self, along: int, factor: Other) -> tuple[float, Opening]:
+        """The same for the broken line times this factor."""
+        rows, others = len(self.y), tuple(each for each in self._terms if along not in each.inputs)
+        knots = [knot * factor.values[:rows] for knot in _knots(self._x[:, along])]
+        _, error, rank = self._fitted([*knots, np.ones(rows), *(each.values[:rows] for each in self._terms)])
+        return error / max(rows - rank, 1), Opening(along, None, others, factor)
 
     def _between(self, place: int, fit: Array) -> float:
         """The mean square of the residual between the category's levels."""

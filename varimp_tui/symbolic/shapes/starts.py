@@ -13,8 +13,13 @@ from varimp_tui.core.arrays import Array
 
 # An input is far from zero if that is this many times its range away.
 _FAR = 3.0
+_FEWEST_VALUES = 4
 # A wave must come round this often within the rows, and is sought up to so many times.
 _FEWEST_CYCLES, _MOST_CYCLES = 1.25, 100
+
+
+def can_bear_a_shape(x: Array) -> bool:
+    return len(np.unique(x)) >= _FEWEST_VALUES and 1e-30 < np.ptp(x) < 1e30
 
 
 class Axis:

@@ -11,7 +11,7 @@ import numpy as np
 from varimp_tui.expression.evaluation import Columns, Traced, traced
 from varimp_tui.symbolic.shapes.curves import Curve, Points, fitted, started, values_of
 from varimp_tui.symbolic.shapes.levels import name_nats
-from varimp_tui.symbolic.shapes.vocabulary import BACKGROUNDS, BASELINE, HUMPS, LINE, OTHER_TERM, SHAPES, Shape
+from varimp_tui.symbolic.shapes.vocabulary import BACKGROUNDS, BASELINE, HUMPS, LINE, OTHER_TERM, PAIRS, SHAPES, Shape
 from varimp_tui.syntax.tree import Apply, Variable
 
 # Shapes are compared on at most this many rows.
@@ -21,6 +21,8 @@ _HOPELESS = 12.0
 # So many sums are each given one more shape, up to so many shapes.
 _BEAM, _MOST_SHAPES = 3, 4
 _EXCHANGES = 3
+# The constants of a shape that is no rational function, at most.
+_SHORT = 4
 # In standard errors.
 _LIKENESS = 1.0
 # Points along the axis at which a curve must be defined.
@@ -37,7 +39,14 @@ class Survey:
         self._found: list[Curve] = []
         self._least = math.inf
         sums = [curve for shape in self._shapes for curve in self._with_and_without([shape]) if shape.adds]
-        for _ in range(_MOST_SHAPES - 1 if self._may_add and not has_levels else 0):
+        if has_levels or not self._may_add:
+            return
+        # A long rational function leaves no curve in anything.
+        short = (curve for curve in self.ranked() if len(curve.shapes[0].constants) <= _SHORT)
+        if (best := next(short, None)) and self._leaves_a_curve(best):
+            for pair in filter(set(self._shapes).issuperset, PAIRS):
+                self._with_and_without(pair)
+        for _ in range(_MOST_SHAPES - 1):
             if not (sums := self._extended(sums)):
                 break
 
@@ -109,7 +118,7 @@ class Survey:
             return None
         room = self._least + _HOPELESS - self._nats(starts[0]._replace(error=1.0))
         # The way to a sum leads through shapes that fit poorly alone.
-        bar = math.inf if shapes[0].adds else np.exp(2 * room / len(points.y))
+        bar = math.inf if shapes[0].adds or tuple(shapes[:2]) in PAIRS else np.exp(2 * room / len(points.y))
         curve = min((fitted(start, points, bar) for start in starts), key=lambda each: each.error)
         is_upside_down = shapes[0] in HUMPS and BASELINE in shapes and curve.constants[len(curve.ranges)] < 0
         if curve.error == math.inf or is_upside_down:

@@ -64,6 +64,11 @@ LINE = Shape("", "slope*t", _KNOWN, adds=True)
 DECAY = Shape("exponential decay", "size*exp(-rate*t)", _COMMON, adds=True, rate=s.rate)
 # A sum repeats one shape, on at most one of these.
 BACKGROUNDS = (LINE, DECAY)
+LOGISTIC = Shape(
+    "logistic curve", "ceiling/(1 + exp(-rate*(x - midpoint)))", _COMMON, rate=s.signed_rate, midpoint=s.midpoint
+)
+# Sums that go no further. Enough steps would draw anything, and crowd out the peaks that are there.
+PAIRS = ((LOGISTIC, LOGISTIC), (LOGISTIC, LINE))
 
 _B1, _B2 = s.divisor_weight(1, -3, -1, 0.3, 3, 10, 50), s.divisor_weight(2, 0.3, 1.5, 4, 15, 60, 250, 1000)
 
@@ -100,8 +105,8 @@ SHAPES = (
     Shape("rise to a ceiling", "ceiling*(1 - exp(-rate*t))", _COMMON, rate=s.rate),
     Shape("Michaelis–Menten curve", "Vmax*x/(K + x)", _COMMON, K=s.level_of_input),
     Shape("Elovich curve", "size*log(1 + x/scale)", _KNOWN, scale=s.level_of_input),
-    Shape("logistic curve", "ceiling/(1 + exp(-rate*(x - midpoint)))", _COMMON,
-          rate=s.signed_rate, midpoint=s.midpoint),
+    Shape("hyperbolic tangent", "ceiling*tanh(x/scale)", _KNOWN, scale=s.level_of_input),
+    LOGISTIC,
     Shape("Gompertz curve", "ceiling*exp(-exp(-rate*(x - inflection)))", _KNOWN,
           rate=s.signed_rate, inflection=s.midpoint),
     Shape("Richards curve", "ceiling/(1 + exp(-rate*(x - location)))**shape", _RARE,
@@ -127,6 +132,8 @@ SHAPES = (
     Shape("hinge", "slope*max(x - knee, 0)", _KNOWN, adds=True, knee=s.knee),
     Shape("hinge", "slope*max(knee - x, 0)", _KNOWN, knee=s.knee),
     Shape("line up to a plateau", "slope*min(x, knee)", _KNOWN - 0.5, knee=s.knee),
+    Shape("parabola up to a plateau", "curvature*max(knee - x, 0)**2", _KNOWN, knee=s.knee),
+    Shape("delayed rise", "ceiling*(1 - exp(-rate*max(x - start, 0)))", _KNOWN, rate=s.rate, start=s.knee),
 
     Shape("rational function", "(a0 + a1*t)/(1 + b1*t + b2*t**2)", _RARE + 4 * _TERM, b1=_B1, b2=_B2),
     Shape("rational function", "(a0 + a1*t + a2*t**2)/(1 + b1*t + b2*t**2)", _RARE + 5 * _TERM,
@@ -135,3 +142,13 @@ SHAPES = (
           b1=_B1, b2=_B2, b3=s.divisor_weight(3, 0.01, 3)),
 )
 # fmt: on
+
+# Those that the search breeds from. It has no corners, and its own first guesses are the powers.
+SEEDS = tuple(
+    shape
+    for shape in SHAPES
+    if shape.nats <= _KNOWN
+    and len(shape.weights) == 1
+    and not shape.operators & {"min", "max"}
+    and shape.operators & {"add", "exp", "log", "tanh"}
+)

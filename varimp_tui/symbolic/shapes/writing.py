@@ -13,7 +13,8 @@ from varimp_tui.core.results.symbolic import Estimate, KnownShape, Model, NamedC
 from varimp_tui.core.text import listing
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import Yardstick
-from varimp_tui.expression.envelopes import Envelope
+from varimp_tui.expression.envelopes import Envelope, opened
+from varimp_tui.expression.fitting.form import Form
 from varimp_tui.expression.fitting.signs import plain_signs
 from varimp_tui.expression.precision import Precision
 from varimp_tui.expression.refit import constants_of
@@ -22,7 +23,7 @@ from varimp_tui.symbolic.codec import from_origin
 from varimp_tui.symbolic.shapes.curves import Curve
 from varimp_tui.symbolic.shapes.levels import Family
 from varimp_tui.symbolic.shapes.openings import Opening
-from varimp_tui.symbolic.shapes.vocabulary import BASELINE, OTHER_TERM
+from varimp_tui.symbolic.shapes.vocabulary import BASELINE, LOGISTIC, OTHER_TERM
 from varimp_tui.syntax.printing import to_text
 from varimp_tui.syntax.tree import (
     Apply,
@@ -79,7 +80,7 @@ class Written(NamedTuple):
 
     def with_numbers(self, numbers: Array) -> Written:
         """In place of those of `spelt_out`."""
-        owners = np.array(self.owners())
+        owners = np.array(self.owners(), str)
         own = iter(numbers[owners == ""].tolist())
         form = with_leaves(self.form, lambda leaf: Constant(next(own)) if isinstance(leaf, Constant) else leaf)
         return self._replace(form=form, constants={name: numbers[owners == name].tolist() for name in self.constants})
@@ -98,6 +99,8 @@ def written(family: Family, opening: Opening, data: Dataset, seen: Array, origin
     for place, shape in enumerate(curve.shapes):
         symbols: dict[str, Expression] = {"x": x, "t": from_origin(x, origin)}
         symbols |= {name: Variable(names[place, name]) for name in shape.constants}
+        if opening.factor and shape not in (BASELINE, OTHER_TERM):
+            symbols |= {name: apply("mul", symbols[name], opening.factor.tree) for name in shape.weights}
         terms.append(substitute(shape.tree, symbols | ({"z": next(others).tree} if shape is OTHER_TERM else {})))
     form = fold(_sum(terms), lambda leaf: leaf, _unbracketed)
     values = {
@@ -116,9 +119,9 @@ def written(family: Family, opening: Opening, data: Dataset, seen: Array, origin
 
 def finished(formula: Written, yardstick: Yardstick, envelope: Envelope) -> tuple[Expression, Model] | None:
     """Fitted to all rows under the loss itself, rounded and assessed; None if it is undefined on a row."""
-    owners, tree = np.array(formula.owners()), formula.spelt_out
+    owners, tree = np.array(formula.owners(), str), formula.spelt_out
     # The search's fitted numbers are long, and the short ones are part of the form.
-    is_long = np.array([not is_short(value) and value != np.pi for value in constants_of(tree).tolist()])
+    is_long = np.array([not is_short(value) and value != np.pi for value in constants_of(tree).tolist()], bool)
     bounds = np.zeros(len(constants_of(envelope.around(tree))) - len(owners), dtype=bool)
     problem = yardstick.problem(envelope.around(tree), np.append((owners != "") | is_long, bounds))
     numbers = problem.solved(_STEPS)
@@ -149,6 +152,16 @@ def finished(formula: Written, yardstick: Yardstick, envelope: Envelope) -> tupl
             levels=[level.level for level in formula.levels] or None,
         )
     return tree, model
+
+
+def named_by_envelope(model: Model, tree: Expression, data: Dataset) -> Model:
+    """Shares whose log-odds are a line in their inputs follow a logistic curve, though the search has bred it."""
+    envelope, inner, _ = opened(tree, data)
+    inputs = tuple(dict.fromkeys(node for node in subtrees(inner) if isinstance(node, Variable)))
+    if envelope.whole and inputs and Form(inner, inputs).is_linear.all():
+        along = listing([each.name for each in inputs])
+        model.shape = KnownShape(title=f"a {LOGISTIC.title}", along=along, form=model.formula, constants=[])
+    return model
 
 
 def _names(curve: Curve, taken: list[str]) -> dict[tuple[int, str], str]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from datetime import datetime, timedelta
 from itertools import pairwise
 
 from rich.text import Text
@@ -20,6 +21,10 @@ from varimp_tui.views.layout.look import Look
 _FOUR = ("formula.derive-scaled", "formula.mean", "formula.eliminate", "formula.shuffle")
 # More constants than this are not worth naming, and more levels leave no room for errors.
 _MOST_NAMED, _LEVELS_WITH_ERRORS = 6, 4
+# Under a formula on a page. Reports and JSON list them all.
+_LEVELS_LISTED = 30
+# In days since 1970, about the years 1000 and 3000.
+_FIRST_DAY, _LAST_DAY = -354_000, 376_000
 _QUOTED = r'`(?:[^`]|``)*`|"(?:[^"\\]|\\.)*"'
 _TOKEN = re.compile(rf"{_QUOTED}|\d[\d.]*(?:e[-+]?\d+)?|\w+\(?")
 _STRUCTURE = re.compile(rf"{_QUOTED}|[()]| (?=[-+] )")
@@ -43,10 +48,19 @@ def shown(model: Model, digits: int = USUAL_DIGITS) -> str:
     return rounded(form_of(model), max(digits, model.digits or 0))
 
 
-def level_sentences(model: Model) -> list[str]:
-    """The values of each constant that differs by level."""
+def level_sentences(model: Model, most: float = math.inf) -> list[str]:
+    """The values of each constant that differs by level; of more than `most` levels, only their range."""
     if not (shape := model.shape) or not shape.levels:
         return []
+    if len(shape.levels) > most:
+        spreads = ((each.name, sorted(value.value for value in each.values)) for each in shape.constants)
+        return [
+            visible(
+                f"{name} by {shape.by}: {len(own)} values, from {number_text(own[0], 4)} to {number_text(own[-1], 4)}"
+            )
+            for name, own in spreads
+            if len(own) > 1
+        ]
     text = estimate_text if len(shape.levels) <= _LEVELS_WITH_ERRORS else lambda each: number_text(each.value, 8)
     return [
         visible(
@@ -56,6 +70,20 @@ def level_sentences(model: Model) -> list[str]:
         for name, values in ((constant.name, constant.values) for constant in shape.constants)
         if len(values) > 1
     ]
+
+
+def date_sentences(model: Model) -> list[str]:
+    """Which dates its numbers stand for."""
+    return [
+        visible(f"{name} is in days: " + ", ".join(f"{number_text(day, 12)} is {_date_text(day)}" for day in days))
+        for name, days in (model.dates or {}).items()
+        if all(_FIRST_DAY < day < _LAST_DAY for day in days)
+    ]
+
+
+def _date_text(day: float) -> str:
+    moment = datetime(1970, 1, 1) + timedelta(seconds=round(day * 86_400))
+    return moment.isoformat(" ").removesuffix(" 00:00:00").removesuffix(":00")
 
 
 def shape_sentence(shape: KnownShape, variables: list[str], is_exact: bool = False) -> str:
@@ -96,7 +124,11 @@ def formula_lines(target: str, model: Model, width: int, look: Look, most: int |
     """`target = formula`, broken before a + or − where it can be, and with fewer digits if that saves a line."""
     lead = Text(f"{shorten(target, width // 3)} = ")
     lines = min((_broken(shown(model, digits), lead, width, look) for digits in (7, 5, 4)), key=len)
-    lines += [line for each in level_sentences(model) for line in _indented(each, width)]
+    lines += [
+        line
+        for each in level_sentences(model, _LEVELS_LISTED) + date_sentences(model)
+        for line in _indented(each, width)
+    ]
     if most is not None and len(lines) > most:
         # The last line takes as much of the rest as fits, or a long first term would leave only `y = …`.
         last, *rest = lines[most - 1 :]
@@ -165,10 +197,10 @@ def estimate_text(estimate: Estimate) -> str:
 
 
 def constants_sentence(model: Model) -> str:
-    if model.shape:
-        named = shape_sentence(model.shape, model.variables, model.kind == "exact")
-        return " ".join([*filter(None, [named]), *(f"{each}." for each in level_sentences(model))])
-    return f"Its constants, with standard errors: {'; '.join(map(estimate_text, model.constants or ()))}."
+    said = [shape_sentence(model.shape, model.variables, model.kind == "exact")] if model.shape else []
+    if not (model.shape and model.shape.constants):
+        said.append(f"Its constants, with standard errors: {'; '.join(map(estimate_text, model.constants or ()))}.")
+    return " ".join([*filter(None, said), *(f"{each}." for each in level_sentences(model) + date_sentences(model))])
 
 
 def assessment_lines(model: Model, loss: str, width: int, look: Look) -> Lines:
@@ -179,12 +211,13 @@ def assessment_lines(model: Model, loss: str, width: int, look: Look) -> Lines:
 
 def constant_lines(model: Model, width: int, look: Look, most: int = 100) -> Lines:
     """None if the formula is exact, or they are too many. Those of a known shape come with its name."""
-    if model.shape:
-        sentence = shape_sentence(model.shape, model.variables, model.kind == "exact")
-        return wrap(Text(sentence), width) if sentence else []
+    sentence = shape_sentence(model.shape, model.variables, model.kind == "exact") if model.shape else ""
+    lines = wrap(Text(sentence), width) if sentence else []
+    if model.shape and model.shape.constants:
+        return lines
     constants = [] if model.kind == "exact" or len(model.constants or ()) > most else model.constants or []
     pieces = [Text(estimate_text(each)) for each in constants]
-    return flow([Text("Constants", look.palette.muted), *pieces], width) if pieces else []
+    return lines + (flow([Text("Constants", look.palette.muted), *pieces], width) if pieces else [])
 
 
 def four_measures(findings: Findings) -> list[str]:
