@@ -14,6 +14,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.delay import AT_ONCE, Delay
 from varimp_tui.core.responses import Classes, Numbers, Response
+from varimp_tui.core.settings.data import is_time_of_day
 from varimp_tui.data.meaning import PLAIN, Meaning
 
 Derived = TypeVar("Derived")
@@ -47,6 +48,11 @@ class Input:
     # How its cells were read, which exported code must know.
     date_format: str | None = None
     meaning: Meaning = PLAIN
+
+    @property
+    def is_date(self) -> bool:
+        """Whether its values are days since 1970."""
+        return self.date_format is not None and not is_time_of_day(self.date_format)
 
 
 @dataclass(frozen=True, eq=False)
