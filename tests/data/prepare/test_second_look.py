@@ -82,3 +82,9 @@ def test_free_text_is_used_if_its_usual_answers_matter():
     cells = np.where(is_usual, np.where(LEVEL < 6, "day shift", "night shift"), [f"said {row}" for row in range(ROWS)])
     assert kind_of("remark", cells, 2.0 * (cells == "night shift")) == "category"
     assert prepared("remark", cells, 0).data.names == ["a"]
+
+
+def test_dates_are_used_where_there_is_no_other_input():
+    days = (np.datetime64("2024-01-01") + 3 * np.arange(12)).astype(str)
+    data = load({"day": days, "y": np.exp(np.arange(12) / 10)}, make_settings(target="y")).data
+    assert (data.names, np.diff(data.x[:, 0]).tolist()) == (["day"], [3] * 11)

@@ -63,6 +63,11 @@ def _tested_booleans(table: Table, formulas: Iterable[str]) -> Iterator[str]:
 def _select_varying(table: Table, settings: Settings, may_be_log: bool = True) -> Selection:
     """The selection, less the inputs that have one value left in its training rows."""
     chosen = select(table, settings, may_be_log)
+    if not chosen.inputs:
+        # Dates are all that there is to ask about, as in a growth curve.
+        chosen.inputs = [name for name in chosen.aside if table.kinds[name] == "date"]
+        chosen.aside = [name for name in chosen.aside if name not in chosen.inputs]
+        chosen.kinds |= {name: "number" if table.is_numeric(name) else "date" for name in chosen.inputs}
     if FEWEST_ROWS <= chosen.training.sum() < table.rows:
         varied = (name for name in chosen.inputs if table.kinds[name] not in ("constant", "empty"))
         constant = [name for name in varied if not varies(table, name, chosen, settings)]
