@@ -79,7 +79,11 @@ def test_it_keeps_the_meaning_that_it_was_fitted_with_from_every_source(varimp, 
     expected, table = pl.read_csv(stored / f"{model}.csv"), pl.read_parquet(stored / "table.parquet")
     predicted = pl.read_csv(io.StringIO(varimp("predict", stored / "table.parquet", "--model", model)))
     assert_frame_equal(predicted.select(expected.columns), expected, rel_tol=1e-12)
-    table.to_pandas().astype({"open": int, "dose": float}).to_csv(stored / "table.csv", index=False)
+    # Before format 3, a single-precision float meant all the digits of its exact value.
+    is_exact = json.loads((stored / "shown.json").read_text())["format"] < 3
+    table.to_pandas().astype({"open": int, "dose": float if is_exact else "float32"}).to_csv(
+        stored / "table.csv", index=False
+    )
     predicted = pl.read_csv(io.StringIO(varimp("predict", stored / "table.csv", "--model", model)))
     assert_frame_equal(predicted.select(expected.columns), expected, rel_tol=1e-12)
 

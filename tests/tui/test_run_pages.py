@@ -51,7 +51,7 @@ async def test_every_view_of_the_results(size, finished):
             (["n"], ["Formula, on held-out folds", "R² 1.000"]),
             (["tab", "n", "+", "]"], ["Tree 2 of 20, to depth 3", "path of row 2", "* all rows", "├─ x"]),
             (["tab"], ["[Notes]", "varimp run linear"]),
-            (["?"], ["driver is needed", "Run again with only the drivers"]),
+            (["?"], ["driver is needed", "Open the profiler"]),
         ]
         for keys, texts in steps:
             press(app, *keys)
@@ -148,9 +148,9 @@ async def test_runs_go_on_without_the_app_and_can_be_watched_stopped_and_resumed
         press(app, "s")
         await sees(app, "Partial: stopped.")
         press(app, "6")
-        await sees(app, f"› {first.id}  stopped")
+        await sees(app, f"› {first.id}     stopped")
         press(app, "k")
-        await sees(app, f"› {second.id}  stopped")
+        await sees(app, f"› {second.id}     stopped")
         press(app, "r")
         await sees(app, f"run {second.id}", "running")
 
@@ -160,7 +160,7 @@ async def test_compare_two_runs_and_delete_one_after_asking(size, finished):
     other = RunFolder(shutil.copytree(finished.path, finished.path.with_name("bbbb2222")))
     async with (app := VarimpApp()).run_test(size=size):
         press(app, "6")
-        await sees(app, "› bbbb2222  finished", "2 runs")
+        await sees(app, "› bbbb2222", "finished", "2 runs")
         press(app, "c", "enter")
         await sees(app, "A  bbbb2222", "B  aaaa1111", "overlap by 100%")
         press(app, "escape", "d")

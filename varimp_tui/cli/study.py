@@ -22,7 +22,7 @@ def _studies(context: click.Context, parameter: click.Parameter, typed: str) -> 
 
 
 @click.command(cls=GroupedHelp, short_help="Run a plan of many runs, or reproduce the thesis.")
-@click.argument("name", required=False, metavar="[NAME|PLAN.toml]", shell_complete=_studies)
+@click.argument("wanted", required=False, metavar="[NAME|PLAN.toml]", shell_complete=_studies)
 @click.argument("file", required=False, type=click.Path())
 @json_flag
 @click.option("--detach", is_flag=True, help="Return at once; give the same command again to watch.")
@@ -30,22 +30,22 @@ def _studies(context: click.Context, parameter: click.Parameter, typed: str) -> 
 @click.option("--plan", is_flag=True, help="Print a built-in study's plan, to start your own from.")
 @given_flags()
 def study(
-    name: str | None, file: str | None, as_json: bool, detach: bool, stop: bool, plan: bool, given: dict[str, Any]
+    wanted: str | None, file: str | None, as_json: bool, detach: bool, stop: bool, plan: bool, given: dict[str, Any]
 ) -> int:
     """Run a built-in study, or a plan's grid of datasets, targets, settings and seeds. With no name, list them.
 
     What is already done is skipped, so the same command resumes a study or shows it again. FILE is the table of a
     case study, or takes the place of a plan's datasets. A setting's flag beats the plan's [settings].
     """
-    if name is None:
+    if wanted is None:
         return _list_studies(as_json)
     if plan:
-        return _print_plan(name)
+        return _print_plan(wanted)
     from varimp_tui.studies.launch import open_study
 
-    folder = open_study(name, file, environment_settings() | given)
+    folder = open_study(wanted, file, environment_settings() | given)
     if stop and not folder.is_running():
-        return _already_still(name, folder, as_json)
+        return _already_still(wanted, folder, as_json)
     return follow_study(folder, as_json, detach, stop)
 
 

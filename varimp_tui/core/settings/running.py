@@ -19,15 +19,6 @@ class MethodSettings(SettingGroup):
         "standard", description="How much work to do; any setting given beside it wins."
     )
 
-    name: str | None = Field(None, max_length=60, description="A name for the run, to list it and open it by.")
-
-    @field_validator("name")
-    @classmethod
-    def _can_name_a_run(cls, name: str | None) -> str | None:
-        if name and (name.strip() == "last" or not name.isprintable()):
-            raise ValueError('give a name on one line, other than "last"')
-        return (name or "").strip() or None
-
     @field_validator("methods")
     @classmethod
     def _known(cls, methods: tuple[str, ...]) -> tuple[str, ...]:
@@ -47,7 +38,15 @@ class RunningSettings(SettingGroup):
         None, ge=1, le=1024, description="Workers; by default one for each CPU granted, as memory allows."
     )
     cluster: str | None = Field(None, description="Run the tasks on the Dask scheduler at this address.")
+    name: str | None = Field(None, max_length=60, description="A name for the run, to list it and open it by.")
+
+    @field_validator("name")
+    @classmethod
+    def _can_name_a_run(cls, name: str | None) -> str | None:
+        if name and (name.strip() == "last" or not name.isprintable()):
+            raise ValueError('give a name on one line, other than "last"')
+        return (name or "").strip() or None
 
 
 # The settings that say only where the work is done.
-PLACEMENT = tuple(RunningSettings.model_fields)
+PLACEMENT = ("workers", "cluster")

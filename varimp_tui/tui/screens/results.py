@@ -58,10 +58,10 @@ class ResultsScreen(AdvisedPage):
     SECTION = "results"
     BINDINGS: ClassVar[list[BindingType]] = [
         action("e", "export", "Export", "Write a report, a table or the formula to a file."),
+        *remedy_keys(reruns=True),
         action("b", "profile", "Best settings", "Open the profiler, to move the settings and find the best."),
         action("w", "decide('ask_why')", "Why", "Say what one input does, driver or not."),
         action("m", "measures", "Measures", "Show the importance measures, each with what it means."),
-        *remedy_keys(reruns=True),
         action("i", "inspect", "Inspect", "Open the chosen formula in the inspector."),
         action("d", "drivers_only", "Rerun on drivers", "Run again with only the drivers as inputs."),
         action("s", "decide('ask_for_new_rows')", "Score a file", "Predict new rows, and check the run on them."),
