@@ -213,7 +213,7 @@ def timed(data: Path, seeds: range) -> None:
                 seconds.append(time.perf_counter() - began)
             print(f"{name}{' toward a goal' * (rest == goal)}: {statistics.median(seconds):.2f} s")
         with terminal(["varimp", run], (80, 24)) as screen:
-            screen.arrival_of("Best settings")
+            screen.arrival_of("[Answer]", 20)
             screen.answer_time("b", "90% interval")
             waits = []
             for key in "llllllhhhhhh" * 2:
