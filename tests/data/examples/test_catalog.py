@@ -29,6 +29,20 @@ def test_the_scenarios_are_sampled_as_in_the_thesis():
     assert np.corrcoef(noisy["x1"], noisy["y"])[0, 1] == pytest.approx(0.47, abs=0.1)
 
 
+def test_the_reaction_is_an_orthogonal_design():
+    factors = np.array(list(make("reaction").values())[:-1])
+    np.testing.assert_allclose(np.corrcoef(factors), np.eye(4), atol=1e-12)
+    assert (factors.T == [160, 60, 2, 300]).all(axis=1).sum() == 6
+
+
+def test_the_feed_of_the_dryer_acts_three_hours_later():
+    log = make("dryer")
+    links = [
+        np.corrcoef(log["feed_rate"][10 - delay : -10 - delay], log["moisture"][10:-10])[0, 1] for delay in range(8)
+    ]
+    assert np.argmax(links) == 3
+
+
 def test_a_seed_gives_another_draw():
     first, again, other = (load(source, make_settings()).data.y for source in ("linear@1", "linear@1", "linear@2"))
     assert np.array_equal(first, again)

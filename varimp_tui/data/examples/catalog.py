@@ -1,4 +1,4 @@
-"""The tables that come with varimp: the thesis's generated problems, and two real ones. Cheap to import."""
+"""The tables that come with varimp: the thesis's problems, the manual's, and two real ones. Cheap to import."""
 
 from __future__ import annotations
 
@@ -28,6 +28,7 @@ def _generated(name: str, section: str, summary: str, formula: str, target: str 
     return Builtin(name, summary, target, tuple(sorted(drivers)), formula, f"Minnebo and Stijven (2011), §{section}")
 
 
+_MADE_UP = "Made up for varimp's manual"
 _LINEAR = "10*x1 + 10*x2 + 5*x3 + x4"
 _WEAK = "10*x1 + 10*x2 + 10*x3 + 10*x4 + 10*x5 + 10*x6 + 10*x7 + 10*x8 + x9"
 _CORRELATED = "10*x1 + 10*x2 + 10*x3 + 10*x4 + 10*x5 + 10*x6 + x7"
@@ -64,6 +65,22 @@ BUILTINS: dict[str, Builtin] = {
         ),
         _generated("ramp", "4.2.6.2", "The green of a colour ramp at 20 points", _RAMP, "green"),
         _generated("xor", "1.1", "Two bits that say nothing alone, among ten", "(x1 - x2)**2"),
+        Builtin(
+            "moulding",
+            "A table to screen: 300 batches of a plastic part",
+            "strength",
+            ("hold_pressure", "melt_temp", "regrind", "supplier"),
+            credit=_MADE_UP,
+        ),
+        Builtin(
+            "reaction",
+            "A designed experiment: 30 runs, four factors",
+            "yield",
+            ("catalyst", "minutes", "temperature"),
+            credit=_MADE_UP,
+        ),
+        Builtin("dryer", "A plant log: 30 days, hour by hour", "moisture", ("air_temp", "feed_rate"), credit=_MADE_UP),
+        Builtin("curing", "A curve to fit: two glues as they harden", "strength", ("glue", "hours"), credit=_MADE_UP),
         Builtin(
             "diabetes",
             "Disease progression in 442 patients",

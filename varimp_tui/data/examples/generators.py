@@ -11,6 +11,7 @@ from numpy.random import Generator
 
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.paths import shipped
+from varimp_tui.data.examples import jobs
 
 GRAVITY = 6.67428e-11
 WEIGHTS = (10, 10, 5, 1)
@@ -169,4 +170,8 @@ GENERATORS: dict[str, Callable[[Generator], Arrays]] = {
     "picture": _picture,
     "ramp": _ramp,
     "xor": _xor,
+    "moulding": jobs.moulding,
+    "reaction": jobs.reaction,
+    "dryer": jobs.dryer,
+    "curing": jobs.curing,
 }
