@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from varimp_tui.core.results.importance import MEASURES
-from varimp_tui.core.settings.all import GROUPS, Settings, fields_of, flag, make_settings, valid_range
+from varimp_tui.core.settings.all import GROUPS, Settings, fields_of, flag, make_settings
 from varimp_tui.core.settings.shapes import choices_of, default_text, is_repeatable
 
 PAGE = Path(__file__).parents[2] / "docs" / "commands.md"
@@ -16,8 +16,10 @@ def table(title, head, rows):
 
 
 def setting_row(name, field):
-    values = ", ".join(choices_of(field)) or valid_range(field)
-    return f"`{flag(name)}`{' …' * is_repeatable(field)}", default_text(field), values, field.description
+    """Valid ranges are left to the message that refuses a value."""
+    choices = f" One of {', '.join(choices_of(field))}." if choices_of(field) else ""
+    default = f" Default: {default_text(field)}." if default_text(field) else ""
+    return f"`{flag(name)}`{' …' * is_repeatable(field)}", field.description + choices + default
 
 
 def preset_row(preset):
@@ -32,7 +34,7 @@ def page():
     text = PAGE.read_text(encoding="utf-8").partition(MARK)[0] + MARK
     for group in GROUPS:
         rows = [setting_row(*each) for each in fields_of(group).items()]
-        text += table(f"### {group.__doc__}", ["Flag", "Default", "Values", "Meaning"], rows)
+        text += table(f"### {group.__doc__}", ["Flag", "Meaning"], rows)
     text += table("### Presets", ["Preset", "Sets"], map(preset_row, choices_of(Settings.model_fields["preset"])))
     return text + table("## Measures", ["Name", "Meaning"], [(f"`{name}`", m.meaning) for name, m in MEASURES.items()])
 

@@ -58,16 +58,15 @@ def classes_with_keys():
 
 
 def tables():
-    classes, lines = classes_with_keys(), [START]
+    """A row for each place, with each action's first key and its label. The app's help has the rest."""
+    classes, lines = classes_with_keys(), [START, "| Where | Keys |", "|---|---|"]
     for place, names in PLACES.items():
         bindings = dict.fromkeys(binding for name in names for binding in declared(classes[name]))
         advice = remedy_keys(reruns=False)
         bindings = [each for each in bindings if each not in (*advice, *remedy_keys(reruns=True))] if names else advice
-        lines += [f"### {place}\n", "| Keys | Action |", "|---|---|"]
-        for binding in bindings:
-            lines.append(f"| {' '.join(f'`{key_name(key)}`' for key in keys_of(binding))} | {binding.tooltip} |")
-        lines.append("")
-    return "\n".join(lines)
+        keys = dict.fromkeys(f"`{key_name(keys_of(each)[0])}` {each.description}" for each in bindings)
+        lines.append(f"| {place} | {', '.join(keys)} |")
+    return "\n".join([*lines, ""])
 
 
 def test_the_page_lists_every_declared_action():
