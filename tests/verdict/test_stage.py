@@ -12,9 +12,9 @@ from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork, StageOutput
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.drivers.choice import CHOICES, choose
 from varimp_tui.forest.fit import fit_forest
 from varimp_tui.syntax.parser import parse
-from varimp_tui.verdict.choice import CHOICES, choose
 from varimp_tui.verdict.stage import predict
 from varimp_tui.verdict.stage import run as run_verdict
 from varimp_tui.verdict.trials import choose_again

@@ -168,11 +168,11 @@ class _RunView:
 
     def lines(self) -> list[str]:
         """The first ranking and the first estimate stand: a log has no use for more."""
-        from varimp_tui.views.result.progress import COMPILING, provisional_line, rough_wait
+        from varimp_tui.views.result.progress import COMPILING, drivers_line, provisional_line, rough_wait
 
         progress = self._folder.progress()
-        if not self._ranking and progress.revision != self._revision:
-            self._revision, self._ranking = progress.revision, provisional_line(self._folder.report())
+        if not (self._ranking or progress.names_drivers) and progress.revision != self._revision:
+            self._revision, self._ranking = progress.revision, provisional_line(progress, self._folder.report())
         self._wait = self._wait or rough_wait(progress)
         running = [f"{each.name}: {int(each.done * 4) * 25}%" for each in progress.stages if each.state == "running"]
-        return [COMPILING * progress.compiling, self._wait, *running, self._ranking]
+        return [COMPILING * progress.compiling, self._wait, *running, self._ranking, drivers_line(progress)]

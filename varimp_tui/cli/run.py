@@ -1,5 +1,6 @@
 """`varimp run`: the main job."""
 
+import gc
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -33,6 +34,8 @@ def run(file: str, settings: Settings, as_json: bool, detach: bool) -> int:
     from varimp_tui.runs.launch import start
 
     folder = _create(file, settings)
+    # Or the collector would go through all of Polars once more at exit.
+    gc.freeze()
     if not isinstance(folder, RunFolder):
         return follow_study(folder, as_json, detach)
     if detach:

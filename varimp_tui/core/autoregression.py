@@ -67,10 +67,17 @@ class Autoregression:
 
     def whiten(self, lines: Array) -> Array:
         """Along the last axis."""
-        fresh = lines * self.bands[0]
-        for lag, band in enumerate(self.bands[1:], 1):
-            fresh[..., lag:] += band[lag:] * lines[..., :-lag]
+        weights, early, before, bands = self._filter
+        fresh = np.convolve(lines.ravel(), weights)[: lines.size].reshape(lines.shape) if lines.size else 1.0 * lines
+        fresh[..., early] = np.einsum("...ij,ij->...j", lines[..., before], bands)
         return fresh
+
+    @cached_property
+    def _filter(self) -> tuple[Array, Array, Array, Array]:
+        """That of most rows; and the rows that have another, with those before each and their `bands`."""
+        early = np.flatnonzero(self.depths < len(self.weights))
+        before = np.maximum(early - np.arange(len(self.bands))[:, None], 0)
+        return np.append(1.0, -self.weights), early, before, self.bands[:, early]
 
     def transposed(self, values: Array) -> Array:
         """Its product with any line is that of `values` with the whitened line."""
@@ -93,10 +100,13 @@ def memory(inputs: Array, errors: Array) -> float:
     return float(2 * np.max(_autocorrelations(inputs) @ _autocorrelations(errors).T) - 1)
 
 
+def fast_length(least: int) -> int:
+    """For a Fourier transform. Importing SciPy's `next_fast_len` would add a tenth of a second to every command."""
+    return min(odd << (-(-least // odd) - 1).bit_length() for odd in (1, 3, 5, 9, 15, 25))
+
+
 def _autocorrelations(lines: Array) -> Array:
     """From lag 0 up to a tenth of the rows."""
-    rows = lines.shape[1]
-    found = np.fft.irfft(np.abs(np.fft.rfft(lines - lines.mean(axis=1, keepdims=True), 2 * rows)) ** 2)[
-        :, : max(rows // 10, 1)
-    ]
+    lags, length = max(lines.shape[1] // 10, 1), fast_length(lines.shape[1] * 11 // 10 + 1)
+    found = np.fft.irfft(np.abs(np.fft.rfft(lines - lines.mean(axis=1, keepdims=True), length)) ** 2, length)[:, :lags]
     return np.asarray(found / np.maximum(found[:, :1], 1e-300))

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import caching, cgutils, codegen, event
 from numba.core.runtime import rtsys
@@ -174,6 +174,15 @@ class _Locator(caching._CacheLocator):
 
 class _Implementation(caching.CompileResultCacheImpl):
     _locator_classes = (_Locator,)
+
+    def rebuild(self, context: Any, payload: Any) -> Any:
+        """numba would parse the kernel's LLVM code, to learn its names. That waits until a caller is compiled."""
+        (name, kind, (machine_code, llvm_code)), described, *rest = payload
+        context.codegen()._engine._defined_symbols |= {described.llvm_func_name, described.llvm_cpython_wrapper_name}
+        nothing = binding.parse_assembly("").as_bitcode()
+        rebuilt = super().rebuild(context, ((name, kind, (machine_code, nothing)), described, *rest))
+        rebuilt.library._get_module_for_linking = cache(lambda: binding.parse_bitcode(llvm_code))
+        return rebuilt
 
 
 class _Files(caching.IndexDataCacheFile):

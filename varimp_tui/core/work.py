@@ -8,7 +8,7 @@ stage simply runs again: tasks that were already done come back from their check
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -33,6 +33,8 @@ class Task:
     function: Callable[..., Arrays]
     arguments: tuple[Any, ...] = ()
     label: str = ""
+    # Whether other stages wait for it, so that it goes before the tasks that are queued.
+    is_urgent: bool = False
 
 
 @dataclass
@@ -41,6 +43,14 @@ class StageOutput:
 
     findings: Findings
     arrays: Arrays = field(default_factory=dict)
+
+
+# Waits for another stage to end, and gives its output; None if the run has no such stage. It may raise `Stopped`.
+Later = Callable[[], StageOutput | None]
+
+
+def never() -> None:
+    """The `Later` of a stage that does not run."""
 
 
 class Work(Protocol):
@@ -52,6 +62,15 @@ class Work(Protocol):
 
     def elapsed(self) -> float:
         """Seconds spent in this stage, compiling aside. It may shape a result only under a limit in time."""
+
+
+def all_done(work: Work, tasks: Sequence[Task], start: float = 0.0, end: float = 1.0) -> list[Arrays]:
+    """Their results. Meanwhile the share of the stage that is done goes from `start` to `end`."""
+    results = []
+    for result in work.map(tasks):
+        results.append(result)
+        work.report(start + (end - start) * len(results) / len(tasks))
+    return results
 
 
 class SerialWork:

@@ -12,7 +12,7 @@ from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.statistics import ranks_of_lines
-from varimp_tui.core.work import StageOutput, Task, Work
+from varimp_tui.core.work import StageOutput, Task, Work, all_done
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.effects.curves import Curves
 from varimp_tui.effects.pairs import listed_pairs
@@ -46,11 +46,7 @@ def run(
     described = [Task(part, (model, label, drivers), "reading the model") for label in labels for part in parts]
     models = {} if data.classes else _models(verdict, forest, symbolic)
     widths = [Task(interval_widths, (settings, name, *one), f"intervals of the {name}") for name, one in models.items()]
-    results: list[Arrays] = []
-    for result in work.map(tasks := [*described, *widths]):
-        results.append(result)
-        work.report(len(results) / len(tasks))
-
+    results = all_done(work, [*described, *widths])
     found = [Findings.model_validate_json(result["findings"].item()) for result in results[: len(described)]]
     by_model = zip(models, results[len(described) :], strict=True)
     effects = [each.effects for each in found if each.effects]

@@ -14,6 +14,8 @@ from varimp_tui.data.repeats import copies_in
 CHOOSING_ROWS, MOST_ROWS = 8000, 25_000
 # A wide table has fewer, but however wide it is, it keeps the last number.
 MOST_CELLS, ENOUGH_ROWS = 5_000_000, 1000
+# With fewer rows than the smallest useful design nothing is tested.
+FEWEST_ROWS = 8
 # The share of a series that is only learnt from.
 _PAST = 0.35
 
@@ -45,6 +47,11 @@ def rows_of(data: Dataset, most: int = MOST_ROWS) -> Rows:
 def sample_of(data: Dataset, most: int = MOST_ROWS) -> Dataset:
     kept = rows_of(data, most).kept
     return data.derived(("model sample", len(kept)), lambda: data.take(kept))
+
+
+def is_testable(data: Dataset) -> bool:
+    sample = sample_of(data)
+    return bool(sample.rows >= FEWEST_ROWS and np.ptp(sample.y) and np.ptp(sample.folds(2, 0)))
 
 
 def folds_ahead(folds: Array) -> list[int]:

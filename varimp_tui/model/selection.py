@@ -76,27 +76,28 @@ def first_fit(data: Dataset, part: Part) -> Fit:
     return with_noise(close[0] if len(close) == 1 else likeliest(climbed(fit, every, 1) for fit in close), data)
 
 
-def searched(data: Dataset, fit: Fit) -> Fit:
+def searched(data: Dataset, part: Part) -> Fit:
     every = np.ones(len(data.inputs), bool)
-    fit = climbed(fit, every, scans=True)
+    fit = climbed(first_fit(data, part), every, scans=True)
     fit = likeliest([fit, *map(improved, with_drift(fit, data))])
     if (other := with_noise(fit, data, may_be_uneven=True)).score > fit.score + 1 and not is_full(fit):
         other = climbed(improved(other), every, 3, scans=True)
     return other
 
 
-def against_formulas(data: Dataset, part: Part, fit: Fit, formulas: Sequence[str]) -> Fit:
-    """The fit, unless a formula describes the rows in fewer nats than its whole sum of terms."""
-    basis, found = fit.problem.basis, [fit]
+def by_formula(
+    data: Dataset, part: Part, prior: Prior, weights: Array, formulas: Sequence[str], bar: float
+) -> Fit | None:
+    """What a formula leads to, if it describes the rows in fewer nats than a sum of terms with the score `bar`."""
+    basis, found = prior.basis, []
     for reading in readings_of(data, part) if formulas else ():
-        is_log = reading.link.scale == "log"
-        terms = [*formula_terms(basis, formulas, is_log)]
-        problem = Problem(fit.problem.prior, reading, fit.problem.weights, fit.problem.units)
-        empty = Fit(problem, {})
+        terms = [*formula_terms(basis, formulas, reading.link.scale == "log")]
+        empty = Fit(Problem(prior, reading, weights, data.alike()), {})
         if (best := likeliest([empty, *(improved(empty, [term]) for term in terms)])).inputs:
             found.append(with_noise(best, data))
-    best = likeliest(found)
-    return fit if best is fit else climbed(best, np.ones(basis.width, bool), 3)
+    if not found or round((best := likeliest(found)).score, 4) <= round(bar, 4):
+        return None
+    return climbed(best, np.ones(basis.width, bool), 3)
 
 
 class Selection(NamedTuple):
@@ -107,15 +108,19 @@ class Selection(NamedTuple):
     by_forest: tuple[Array, Array] | None = None
 
 
-def selected(data: Dataset, part: Part, formulas: Sequence[str], alpha: float) -> dict[Part, Selection]:
-    """Of this part of the target or, where a hurdle describes a number better, of its two parts."""
-    fit = against_formulas(data, part, searched(data, first_fit(data, part)), formulas)
+def selected(data: Dataset, part: Part, fit: Fit, alpha: float) -> dict[Part, Selection]:
+    """From the fit that the search for terms has ended on."""
     elimination = Elimination(data, fit)
     if elimination.beats_terms() and (supports := elimination.drivers(enough_for(alpha))):
         return {part: Selection(fit, supports, elimination.predictions(supports))}
+    return selected_by_terms(data, part, fit, alpha)
+
+
+def selected_by_terms(data: Dataset, part: Part, fit: Fit, alpha: float) -> dict[Part, Selection]:
+    """Of this part of the target or, where a hurdle describes a number better, of its two parts."""
     fits = {part: fit}
     if may_be_hurdle(data, fit.problem.reading):
-        hurdle = {each: searched(data, first_fit(data, each)) for each in HURDLE}
+        hurdle = {each: searched(data, each) for each in HURDLE}
         fits = hurdle if sum(each.score for each in hurdle.values()) > fit.score + SCALE_COST else fits
     return {each: _challenged(data, fit, enough_for(alpha / len(fits))) for each, fit in fits.items()}
 

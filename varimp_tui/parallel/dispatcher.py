@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -54,7 +55,7 @@ class Dispatcher:
         self._checkpoints = checkpoints
         self._show = show
         self._began = time.perf_counter()
-        self._next_showing = 0.0
+        self._next_showing = self._paused_at = 0.0
         self.done = 0.0
         # Whether the stage was told to stop, so that its output is partial.
         self.cut_short = False
@@ -93,7 +94,14 @@ class Dispatcher:
             self._next_showing = asked + max(_LIVE_SECONDS, 20 * (time.perf_counter() - asked))
 
     def elapsed(self) -> float:
-        return time.perf_counter() - self._began
+        return (self._paused_at or time.perf_counter()) - self._began
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """The stage's clock stands still."""
+        self._paused_at = time.perf_counter()
+        yield
+        self._began, self._paused_at = self._began + time.perf_counter() - self._paused_at, 0.0
 
     def _fill(self, window: deque[_Pending], remaining: Iterator[Task]) -> None:
         workers = self._executor.capacity()

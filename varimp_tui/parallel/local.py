@@ -3,6 +3,7 @@
 Each thread of the pool takes a seat and either does its task there and then, or hands it to the seat's process.
 """
 
+import itertools
 import queue
 import threading
 import time
@@ -55,6 +56,8 @@ class LocalExecutor:
         self._free: queue.LifoQueue[_Seat] = queue.LifoQueue()
         for seat in reversed(self._seats):
             self._free.put(seat)
+        self._queued: queue.PriorityQueue[tuple[bool, int, Job, Task, Future[Arrays]]] = queue.PriorityQueue()
+        self._turns = itertools.count()
         self._spawning = threading.Lock()
         self._closed = False
 
@@ -93,7 +96,10 @@ class LocalExecutor:
         return len(self._seats)
 
     def submit(self, job: Job, task: Task) -> Future[Arrays]:
-        return self._pool.submit(self._take_a_seat, job, task)
+        future: Future[Arrays] = Future()
+        self._queued.put((not task.is_urgent, next(self._turns), job, task, future))
+        self._pool.submit(self._do_the_next)
+        return future
 
     def workers(self) -> list[WorkerProgress]:
         return [
@@ -109,9 +115,20 @@ class LocalExecutor:
         with self._spawning:
             self._closed = True
         self._pool.shutdown(wait=False, cancel_futures=True)
+        with suppress(queue.Empty):
+            while True:
+                self._queued.get_nowait()[-1].cancel()
         for seat in self._seats:
             if process := seat.process:
                 process.kill()
+
+    def _do_the_next(self) -> None:
+        _, _, job, task, future = self._queued.get_nowait()
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(self._take_a_seat(job, task))
+            except BaseException as error:
+                future.set_exception(error)
 
     def _take_a_seat(self, job: Job, task: Task) -> Arrays:
         seat, began = self._free.get(), time.monotonic()

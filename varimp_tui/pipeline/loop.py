@@ -6,7 +6,8 @@ another's, and on a first run the forest grows while the search is still being c
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -21,6 +22,8 @@ from varimp_tui.parallel.executor import Executor, Job
 from varimp_tui.parallel.kernels import compile_ahead, ready_kernels, unsaved_notice
 from varimp_tui.pipeline.stages import Stage, modules_of
 from varimp_tui.pipeline.store import StageRecord, StageResult, Store
+
+_POLL_SECONDS = 0.05
 
 
 def in_background(work: Callable[[], bool], name: str) -> Future[bool]:
@@ -47,7 +50,10 @@ class Pipeline:
         self._stop = stop or threading.Event()
         self._running: dict[Stage, Dispatcher] = {}
         self._live: dict[Stage, Findings] = {}
+        self._ends: dict[str, Future[bool]] = {}
         self._awaiting_kernels: set[Stage] = set()
+        self._awaiting_others: set[Stage] = set()
+        self._previewed: list[str] = []
         # For each stage that is left, the seconds that it may take.
         self._expected: dict[Stage, float] = {}
         self._publishing = threading.Lock()
@@ -61,6 +67,14 @@ class Pipeline:
     @property
     def compiling(self) -> bool:
         return bool(self._awaiting_kernels)
+
+    @property
+    def drivers(self) -> list[str]:
+        """As far as they are known."""
+        if self.report and self.report.verdict:
+            return self.report.drivers
+        names = self._store.arrays("drivers").get("names")
+        return self._previewed if names is None else names.tolist()
 
     @property
     def working(self) -> bool:
@@ -105,6 +119,7 @@ class Pipeline:
                 if self._stop.is_set():
                     break
                 started[stage] = in_background(partial(self._run_stage, stage, job), stage.name)
+                self._ends[stage.name] = started[stage]
             if stage.revises:
                 if stage in started and not started[stage].result():
                     break
@@ -120,6 +135,9 @@ class Pipeline:
                 tell, self._announce = self._announce, None
             if tell:
                 tell()
+            if self._store.is_watched and (preview := stage.part("preview")):
+                with suppress(Stopped):
+                    self._previewed = preview(job.data, job.settings, Dispatcher(self._executor, job, self._stop))
 
         ready_kernels(modules_of([stage]), job.settings, announce=announce)
         self.notice = unsaved_notice()
@@ -132,7 +150,7 @@ class Pipeline:
         store = self._store
         show = partial(self._show, stage) if store.is_watched and not store.is_improving else None
         work = Dispatcher(self._executor, job, self._stop, store.begin(stage), show)
-        needs = [store.results[name].output if name in store.results else None for name in stage.needs]
+        needs = [*map(self._output_of, stage.needs), *(partial(self._consult, stage, name) for name in stage.consults)]
         self._running[stage] = work
         try:
             output = stage.part("run")(job.data, job.settings, work, *needs)
@@ -147,6 +165,22 @@ class Pipeline:
         self._publish()
         del self._running[stage]
         return whole
+
+    def _output_of(self, name: str) -> StageOutput | None:
+        return result.output if (result := self._store.results.get(name)) else None
+
+    def _consult(self, stage: Stage, name: str) -> StageOutput | None:
+        if end := self._ends.get(name):
+            self._awaiting_others.add(stage)
+            with self._running[stage].paused():
+                # A stage that is still being compiled does not heed a stop.
+                while not wait([end], _POLL_SECONDS).done and not self._stop.is_set():
+                    pass
+            self._awaiting_others.discard(stage)
+            if not (end.done() and end.result()):
+                self._running[stage].cut_short = True
+                raise Stopped
+        return self._output_of(name)
 
     def _holdout_scores(self) -> Findings:
         """Each model's error on the rows that influenced nothing."""
@@ -182,6 +216,8 @@ class Pipeline:
             return StageProgress(name=name, state="done", done=1.0, seconds=store.results[name].record.seconds)
         if work := self._running.get(stage):
             done, seconds = work.done, work.elapsed()
+            if stage in self._awaiting_others:
+                return StageProgress(name=name, done=done, seconds=seconds, seconds_left=expected)
             left = seconds * (1 - done) / done if done >= 0.02 else expected and max(expected - seconds, seconds)
             return StageProgress(name=name, state="running", done=done, seconds=seconds, seconds_left=left)
         return StageProgress(name=name, done=store.share_kept(stage), seconds_left=expected)

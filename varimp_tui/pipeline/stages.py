@@ -1,9 +1,10 @@
 """The table of stages. Importing it imports no engine.
 
-A stage is a package. Its module `stage` has `run(data, settings, work, *needs)` and, where it has use for them:
+A stage is a package. Its module `stage` has `run(data, settings, work, *needs, *consults)`, and may have:
 
     warm_up(settings)           loads or compiles every kernel, and imports whatever the tasks will
     seconds(data, settings, workers)   says roughly how long it will take
+    preview(data, settings, work)      names the drivers without a kernel, while the stage waits for the compiler
     predict(output, data)       gives its model's predictions, which are scored on the holdout; None if it has no model
 
 A module `checks`, which imports no kernels, may have `check(data, settings)` to refuse a run before it starts.
@@ -34,6 +35,8 @@ class Stage(NamedTuple):
     wanted: Callable[[Settings], bool]
     # The stages whose outputs `run` is given, with None for one that did not run.
     needs: tuple[str, ...] = ()
+    # Earlier stages that it does not wait for until it asks: `run` is given a `Later` for each.
+    consults: tuple[str, ...] = ()
     # The other stages whose kernels it calls.
     borrows: tuple[str, ...] = ()
     # The settings that `resume` may raise. They decide how many tasks there are, and nothing within a task.
@@ -52,8 +55,8 @@ class Stage(NamedTuple):
         return "time" in self.budget and settings.time is not None
 
     def budget_in(self, settings: Settings) -> dict[str, Any]:
-        """The budget that its result depends on: its own, and that of the stages that it needs."""
-        stages = (self, *map(stage_named, self.needs))
+        """The budget that its result depends on: its own, and that of the stages that it needs or consults."""
+        stages = (self, *map(stage_named, (*self.needs, *self.consults)))
         return {name: getattr(settings, name) for stage in stages for name in stage.budget}
 
 
@@ -64,9 +67,17 @@ def _for_methods(*methods: str) -> Callable[[Settings], bool]:
 # In the order in which they start.
 STAGES = (
     Stage("imputation", "Imputation", lambda _: True, borrows=("forest",), revises=True),
+    Stage("drivers", "Drivers", _for_methods("verdict"), borrows=("forest",)),
     Stage("forest", "Forest", _for_methods("forest")),
-    Stage("symbolic", "Symbolic", _for_methods("symbolic"), budget=BUDGET),
-    Stage("verdict", "Verdict", _for_methods("verdict"), needs=("forest", "symbolic"), borrows=("forest",)),
+    Stage("symbolic", "Symbolic", _for_methods("symbolic"), consults=("drivers",), budget=BUDGET),
+    Stage(
+        "verdict",
+        "Verdict",
+        _for_methods("verdict"),
+        needs=("drivers",),
+        consults=("forest", "symbolic"),
+        borrows=("forest",),
+    ),
     Stage(
         "effects",
         "Effects",

@@ -112,6 +112,7 @@ class _Publisher:
             status=status,
             compiling=running and self._pipeline.compiling,
             notice=self._pipeline.notice,
+            drivers=self._pipeline.drivers,
             stages=self._pipeline.progress(),
             workers=self._executor.workers() if running else [],
             revision=revision,

@@ -13,9 +13,8 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.envelopes import Envelope, opened
 from varimp_tui.symbolic.checks import required_inputs
 from varimp_tui.symbolic.features import Features
-from varimp_tui.symbolic.genomes import front_of, urn_of
+from varimp_tui.symbolic.genomes import front_of, joined, urn_of
 from varimp_tui.symbolic.kernels.layout import FUNCTIONS, GROUP, RULES, Genome, Rules, Sample, new_bench, new_genomes
-from varimp_tui.symbolic.kernels.least_squares import fit
 from varimp_tui.symbolic.kernels.population import breed
 from varimp_tui.symbolic.readings import PLAIN
 from varimp_tui.syntax.parser import parse
@@ -104,7 +103,12 @@ class Breeder:
         return self._run(genomes, new_genomes(0) if known is None else known, sample, 0.0, manner).front
 
     def fit(self, genome: Genome, sample: Sample, with_intercept: bool = True) -> None:
-        fit(genome, sample, with_intercept and bool(self._rules["sums"]), 7, np.inf, PRICE, self.bench)
+        rules, alone, has_sums = self._rules, joined(genome[None]), bool(self._rules["sums"])
+        rules["sums"], rules["price"] = with_intercept and has_sums, PRICE
+        breed(alone, alone[:0], alone[:0], sample, self._witnesses, rules, 0.0, self.bench)
+        rules["sums"] = has_sums
+        for field in alone.dtype.names:
+            genome[field] = alone[0][field]
 
     def _run(self, starts: Array, known: Array, sample: Sample, work: float, manner: Manner) -> Brood:
         rules = self._rules

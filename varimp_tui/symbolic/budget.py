@@ -9,6 +9,7 @@ import numpy as np
 from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.symbolic.evolution import CASCADE_WORK
+from varimp_tui.symbolic.guide import Guide
 from varimp_tui.symbolic.hearing import MOST_ROWS
 from varimp_tui.symbolic.readings import Reading, States, readings_of
 
@@ -17,6 +18,8 @@ _LONGEST_ROUND = 8
 _PROGRESS = 0.005
 # So many cascades without progress end a search of the default effort.
 _PATIENCE = 3
+# After this share of it, a noisy table's search ends once it will not come nearer to the drivers' model.
+_FIRST_LOOK = 0.2
 # The budget is multiplied by this when it ends close to a law that has not been found.
 _OVERTIME = 3
 # The share of an evolution's work that the merged population gets at the end, and the most cascades' worth.
@@ -86,13 +89,16 @@ class Budget:
         by_work = (cascades[0] + share_of_round * (cascades[1] - cascades[0])) / (self._limit + 1)
         return min(max(by_work, self._stopwatch.finish_task() if self._stopwatch else 0.0), 0.99)
 
-    def finish_round(self, cascades: tuple[int, int], readings: States, leading: list[Reading]) -> None:
+    def finish_round(
+        self, cascades: tuple[int, int], readings: States, leading: list[Reading], guide: Callable[[], Guide | None]
+    ) -> None:
         """Progress under any reading counts, but only those that are `leading` can have come down to the noise."""
-        self.cascades = cascades[1]
+        self.cascades, pace = cascades[1], 0.0
         if not self._is_fast:
             return
         for reading, states in readings.items():
             level = float(np.mean([state["nats"] for state in states]))
+            pace = max(pace, self._best.get(reading, math.inf) - level)
             if level < self._best.get(reading, math.inf) - _PROGRESS:
                 self._best[reading], self._improved_at = level, self.cascades
         if not self._is_default:
@@ -105,6 +111,10 @@ class Budget:
             self.ended_by = "noise"
         elif self.cascades - self._improved_at >= max(self._patience, is_near * self._limit / 3):
             self.ended_by = self.ended_by or "stagnation"
+        elif self.cascades >= max(2, round(self._limit * _FIRST_LOOK)) and (model := guide()):
+            # Each cascade gains about half of what the last did, so all that follow gain about as much as it.
+            if pace < max(model.gap(states), _PROGRESS):
+                self.ended_by = self.ended_by or "stagnation"
         elif self.cascades == self._first_limit and not forms and is_near:
             self._limit, self.ended_by = _OVERTIME * self._first_limit, ""
 

@@ -25,8 +25,8 @@ from varimp_tui.symbolic.genomes import constant_count, genomes_of, joined, prob
 from varimp_tui.symbolic.hearing import Hearing, folds_of
 from varimp_tui.symbolic.judge import Judge, Judged
 from varimp_tui.symbolic.kernels.layout import EXACT, Sample, new_genomes
-from varimp_tui.symbolic.kernels.poles import has_pole
-from varimp_tui.symbolic.polish import envelope_for, enveloped, polished, with_required, written
+from varimp_tui.symbolic.kernels.poles import shows_a_pole
+from varimp_tui.symbolic.polish import CHOSEN_FIT, OTHER_FIT, envelope_for, enveloped, polished, with_required, written
 from varimp_tui.symbolic.presence import presence_measures, probe_of
 from varimp_tui.symbolic.readings import PLAIN, Reading
 from varimp_tui.symbolic.shapes.contest import beats, best_shape
@@ -43,8 +43,8 @@ _CLOSING_STEP = 1e8
 _SHORTENING = 4e7
 # Nodes up to which a formula is also tried without its intercept.
 _SHORT = 15
-# Rows and steps for the last fit of the chosen formula, and of the rest of the front.
-_CHOSEN_FIT, _OTHER_FIT = (50_000, 30), (3_000, 3)
+# A long formula gets a place on the front if it has at most this share of a simpler one's error.
+_CLEARLY = 0.98
 # The held-out rows on which each member of a fold's front is scored.
 SCORED_ROWS = 5_000
 
@@ -70,7 +70,7 @@ def conclude_fold(
     archives = [unpacked(state, "archive") for state in states]
     if len(states) > 1:
         evolution.reweigh(joined(*archives[1:]))
-    trees, figures, shape, shape_wins = _formulas(evolution, hearing, min(work, _SHORTENING) / 2, random)
+    trees, figures, shape, shape_wins = _formulas(evolution, hearing, min(work, _SHORTENING) / 2, random, states[0])
     if shape:
         trees.insert(0 if shape_wins else 1, shape.tree)
     probe, presence = probe_of(evolution.sample), []
@@ -112,7 +112,7 @@ def conclude_all(
     if steps:
         evolution.reweigh(new_genomes(0), is_thorough=False)
 
-    found_all = _formulas(evolution, hearing, min(work, _SHORTENING), random)
+    found_all = _formulas(evolution, hearing, min(work, _SHORTENING), random, states[0])
     chosen, trees, yardstick = _finished(found_all, evolution, data)
     result, figures = merged_result(chosen, trees, yardstick), found_all.figures
     front = [*map(Model.model_validate_json, result["models"][1:].tolist())]
@@ -128,8 +128,8 @@ def _finished(found: _Found, evolution: Evolution, data: Dataset) -> tuple[Model
     breeder, (best, *others), shape = evolution.breeder, found.trees, found.shape
     leader = shape.tree if shape and found.shape_wins else best
     yardstick = Yardstick.of(enveloped(leader, data, breeder), data, breeder.settings.loss)
-    trees = [polished(best, yardstick, breeder, *(_OTHER_FIT if found.shape_wins else _CHOSEN_FIT))]
-    trees += [polished(tree, yardstick, breeder, *_OTHER_FIT) for tree in others]
+    trees = [polished(best, yardstick, breeder, *(OTHER_FIT if found.shape_wins else CHOSEN_FIT))]
+    trees += [polished(tree, yardstick, breeder, *OTHER_FIT) for tree in _worth_polishing(others, yardstick, breeder)]
     models = {tree: yardstick.model(tree) for tree in trees if tree}
     if shape and (named := finished(shape, yardstick, envelope_for(shape.tree, data, breeder))):
         tree, model = named
@@ -143,9 +143,24 @@ def _finished(found: _Found, evolution: Evolution, data: Dataset) -> tuple[Model
     return named_by_envelope(yardstick.assessed(chosen), chosen, data), [*models.values()], yardstick
 
 
+def _worth_polishing(trees: list[Expression], yardstick: Yardstick, breeder: Breeder) -> list[Expression]:
+    """Those that are clearly more accurate than every simpler one. A user's own formula is always among them."""
+    if breeder.formulas:
+        return trees
+    data, kept, least = yardstick.data, [], np.inf
+    rows = np.flatnonzero(~yardstick.far)[:: -(-data.rows // OTHER_FIT[0])]
+    x, y, weights = data.x[rows], data.y[rows], None if data.weights is None else data.weights[rows]
+    for tree in sorted(trees, key=complexity):
+        error = yardstick.loss.unexplained(y, evaluate(breeder.envelope.around(tree), x, data.inputs), weights)
+        if size(tree) <= _SHORT or not error > _CLEARLY * least:
+            kept.append(tree)
+            least = min(least, error)
+    return kept
+
+
 def merged_result(chosen: Model, models: list[Model], yardstick: Yardstick) -> Arrays:
     """Its `models` are the chosen one, followed by the front."""
-    front = _pareto_front(models, chosen)
+    front = pareto_front(models, chosen)
     return {
         "models": np.array([model.model_dump_json() for model in [chosen, *front]]),
         "loss": np.array([yardstick.loss.unit, yardstick.loss.is_relative]),
@@ -154,7 +169,9 @@ def merged_result(chosen: Model, models: list[Model], yardstick: Yardstick) -> A
     }
 
 
-def _formulas(evolution: Evolution, hearing: Hearing, work: float, random: np.random.Generator) -> _Found:
+def _formulas(
+    evolution: Evolution, hearing: Hearing, work: float, random: np.random.Generator, state: Arrays
+) -> _Found:
     archive, breeder, judge = evolution.archive, evolution.breeder, evolution.judge
     if not len(archive):
         return _Found([_typical_value(evolution)], standing(hearing.reading))
@@ -176,7 +193,8 @@ def _formulas(evolution: Evolution, hearing: Hearing, work: float, random: np.ra
     entry, shape, shape_wins = Entry.of(winner), None, False
     # A search that is stopped, or only looked at, has no work left for shapes.
     is_open = work and hearing.reading == PLAIN and not hearing.data.classes and winner.genome["error"] > EXACT
-    if is_open and (rival := best_shape(hearing, judge, winner, (as_rival(each, hearing, judge) for each in cornered))):
+    given, bar = (as_rival(each, hearing, judge) for each in cornered), float(state.get("bar_for_shapes", np.inf))
+    if is_open and (rival := best_shape(hearing, judge, winner, given, bar)):
         shape, shape_wins = rival.formula, beats(rival, entry, judge, units)
         entry = rival.entry if shape_wins else entry
     figures = standing(hearing.reading, hearing.nats(entry, judge), entry, effect_of(entry, judge, units))
@@ -219,7 +237,7 @@ def _typical_value(evolution: Evolution) -> Expression:
     return with_required(Constant(typical), breeder.required, breeder.features)
 
 
-def _pareto_front(models: list[Model], chosen: Model) -> list[Model]:
+def pareto_front(models: list[Model], chosen: Model) -> list[Model]:
     """In complexity and error, simplest first. A model that beats the chosen one in both owes that to its digits."""
     rivals = (model for model in models if model.complexity > chosen.complexity or model.error > chosen.error)
     front, least = [], np.inf
@@ -239,7 +257,7 @@ def _fate(text: str, tree: Expression, evolution: Evolution, yardstick: Yardstic
         fitted = [refit(tree, yardstick.data, breeder.settings.loss, step=0.5).tree]
     if breeder.envelope.whole and not opened(parse(text, yardstick.data.names), yardstick.data).envelope.whole:
         reason = "a logistic curve describes these shares more briefly"
-    elif fitted and (own := polished(fitted[-1], yardstick, breeder, *_OTHER_FIT)):
+    elif fitted and (own := polished(fitted[-1], yardstick, breeder, *OTHER_FIT)):
         model = yardstick.model(own)
         as_short = [each for each in front if each.complexity <= model.complexity or each.size <= model.size]
         if any(
@@ -252,7 +270,7 @@ def _fate(text: str, tree: Expression, evolution: Evolution, yardstick: Yardstic
             f"refitted, it has {model.size} nodes and an error (1 − R²) of {model.error:.3g}, and formula "
             f"{front.index(rival) + 1} there has {rival.size} and {rival.error:.3g}"
         )
-    elif len(given) and not breeder.settings.allow_poles and has_pole(given[0], evolution.sample, breeder.bench):
+    elif len(given) and not breeder.settings.allow_poles and shows_a_pole(given[0], evolution.sample, breeder.bench):
         reason = "it has a pole between the rows, which --allow-poles would let pass"
     else:
         reason = "refitted, it overflows, passes --max-size or has an exponent of 12 or more"

@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.settings.symbolic import SymbolicSettings
@@ -17,15 +18,30 @@ from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.fitting.signs import plain_signs
 from varimp_tui.expression.precision import Precision
 from varimp_tui.expression.refit import constants_of, free_constants
-from varimp_tui.symbolic.choice import NODE_NATS
+from varimp_tui.symbolic.choice import NODE_NATS, Entry, simplest
+from varimp_tui.symbolic.evolution import Evolution
 from varimp_tui.symbolic.features import Features
-from varimp_tui.symbolic.polish import simplified
+from varimp_tui.symbolic.genomes import Node, genomes_of, root_of, unpacked
+from varimp_tui.symbolic.hearing import Hearing, folds_of
+from varimp_tui.symbolic.kernels.layout import BLOCK, FITTED
+from varimp_tui.symbolic.polish import CHOSEN_FIT, enveloped, polished, simplified, written
+from varimp_tui.symbolic.readings import Reading
+from varimp_tui.symbolic.slide import SLIDE_NODES
 from varimp_tui.syntax.parser import parse
+from varimp_tui.syntax.printing import to_text
 from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, apply, fold, size, variables
 
 _ROWS, _STEPS = 3_000, 15
 # So many members of the front are tried, from the chosen one's size down.
 _TRIED = 6
+import os
+
+_LEAST_WORK, _STEP, _LONGEST_START, _GROWTH = (
+    float(os.environ.get("LW", 2e8)),
+    float(os.environ.get("ST", 5e7)),
+    50,
+    int(os.environ.get("GR", 1)),
+)
 
 
 def with_drivers_only(data: Dataset, settings: SymbolicSettings, search: SymbolicReport, verdict: Findings) -> Findings:
@@ -51,6 +67,48 @@ def with_drivers_only(data: Dataset, settings: SymbolicSettings, search: Symboli
     assert chosen.held_out is not None
     revised = search.model_copy(update={**chosen.held_out.figures(), "chosen": chosen, "chosen_by": "drivers"})
     return Findings(symbolic=revised, importance=yardstick.importance(tree, settings.seed))
+
+
+def bred_of_drivers(
+    data: Dataset, settings: SymbolicSettings, drivers: list[str], states: list[Arrays], work: float, reading: Reading
+) -> Arrays:
+    """A task: the formula for a slide, bred from the evolutions' on the drivers alone. It gives nothing for a constant.
+
+    Each fold's rows are predicted with the constants that the other folds give.
+    """
+    wide, narrow = Features.of(data), data.take(columns=sorted(map(data.names.index, drivers)))
+    hearing = Hearing.of(narrow, settings.model_copy(update={"max_size": SLIDE_NODES}), reading)
+    breeder, evolution = hearing.breeder, Evolution(hearing.judge())
+    places = {wide.leaves.index(leaf): place for place, leaf in enumerate(breeder.features.leaves)}
+    means = wide.sample(hearing.rows[:BLOCK]).x.mean(axis=1)
+    found = (genome for state in states for genome in unpacked(state, "archive") if genome["size"] <= _LONGEST_START)
+    given = genomes_of(_narrowed(root_of(genome), places, means) for genome in found)
+    evolution.start([])
+    evolution.admit(given)
+    random, steps = np.random.default_rng([settings.seed, len(drivers)]), round(max(work, _LEAST_WORK) / _STEP)
+    for step in range(steps):
+        evolution.refine(step * _GROWTH, _STEP, given[: len(given) * (step == 0)], random)
+        if step == 0:
+            evolution.reweigh(given[:0], is_thorough=False)
+    judged = evolution.judge.finalists(evolution.archive)
+    if not judged:
+        return {}
+    best = written(judged[simplest([*map(Entry.of, judged)], evolution.judge, hearing.units)].genome, breeder)
+    yardstick = Yardstick.of(enveloped(best, narrow, breeder), narrow, settings.loss)
+    if not variables(best) or not (tree := polished(best, yardstick, breeder, *CHOSEN_FIT)):
+        return {}
+    held_out = yardstick.held_out(tree, folds_of(data, settings))
+    return {"formula": np.array(to_text(tree, names=data.names)), "held_out": held_out}
+
+
+def _narrowed(node: Node, places: dict[int, int], means: Array) -> Node:
+    """With its columns at their `places`. One that has none is held at its mean."""
+    if node.code >= 0:
+        return node._replace(code=places[node.code])
+    gone = [each for each in node.children if each.code >= 0 and each.code not in places]
+    weight = node.value * math.prod(means[each.code] ** each.value for each in gone)
+    kept = [_narrowed(each, places, means) for each in node.children if each not in gone]
+    return node._replace(value=weight, state=FITTED if gone else node.state, children=kept)
 
 
 def _held(tree: Expression, data: Dataset, allowed: Collection[str], settings: SymbolicSettings) -> Expression:

@@ -230,9 +230,19 @@ def evolve(
         "description": np.array(_description(hearing, evolution)),
         "form": np.array(evolution.form()),
         "has_subsets": np.array(evolution.has_subsets),
+        "is_noisy": np.array(evolution.error > _NOISY),
+        "typical_error": np.array(_typical_error(hearing, evolution)),
         "is_near": np.array(evolution.error < _NEAR),
         "has_law": np.array(evolution.is_exact and _holds_beyond(data, evolution, index % settings.folds)),
     }
+
+
+def _typical_error(hearing: Hearing, evolution: Evolution) -> float:
+    """The mean size of the leader's errors, in the target's units."""
+    if (leader := evolution.leader) is None:
+        return np.inf
+    misses = np.abs(evolution.judge.models.y - leader.predicted) * hearing.breeder.features.target_units.scale
+    return float(np.average(misses, weights=hearing.weights))
 
 
 def _description(hearing: Hearing, evolution: Evolution) -> float:

@@ -36,6 +36,9 @@ from varimp_tui.syntax.tree import (
     with_leaves,
 )
 
+# Rows and steps for the last fit of the chosen formula, and of the rest of the front.
+CHOSEN_FIT, OTHER_FIT = (50_000, 30), (3_000, 3)
+
 
 def written(genome: Genome, breeder: Breeder) -> Expression:
     """With all its digits, and without its envelope."""

@@ -11,16 +11,19 @@ from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.symbolic import Model, SymbolicReport
 from varimp_tui.core.scoring import importance_of
 from varimp_tui.core.settings.symbolic import SymbolicSettings
-from varimp_tui.core.work import SerialWork, StageOutput, Task, Work
+from varimp_tui.core.work import Later, SerialWork, StageOutput, Task, Work
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import Yardstick
 from varimp_tui.symbolic.algorithms import ALGORITHMS
 from varimp_tui.symbolic.budget import Budget, evolution_count
-from varimp_tui.symbolic.conclusion import SCORED_ROWS
+from varimp_tui.symbolic.conclusion import SCORED_ROWS, pareto_front
+from varimp_tui.symbolic.drivers import bred_of_drivers
 from varimp_tui.symbolic.ensemble import ensemble_of
 from varimp_tui.symbolic.genomes import packed, unpacked
+from varimp_tui.symbolic.guide import Guide
 from varimp_tui.symbolic.hearing import folds_of
 from varimp_tui.symbolic.readings import PLAIN, Reading, States, readings_of
+from varimp_tui.symbolic.slide import is_left_to_us
 from varimp_tui.symbolic.standings import best_of
 from varimp_tui.syntax.parser import parse
 
@@ -36,8 +39,14 @@ class Search:
     """Of a number, or of one class against the rest. `on_progress` is told the share that is done."""
 
     def __init__(
-        self, data: Dataset, settings: SymbolicSettings, work: Work, on_progress: Callable[[float], None]
+        self,
+        data: Dataset,
+        settings: SymbolicSettings,
+        work: Work,
+        on_progress: Callable[[float], None],
+        drivers: Later,
     ) -> None:
+        self._drivers = drivers
         self._data, self._settings, self._work, self._on_progress = data, settings, work, on_progress
         self._budget = Budget(data, settings, work.elapsed)
         self._states: States = {
@@ -54,7 +63,7 @@ class Search:
             return False
         self._evolve(cascades, {})
         leading = _leading(self._states)
-        self._budget.finish_round(cascades, self._states, leading)
+        self._budget.finish_round(cascades, self._states, leading, self._guide)
         if cascades[1] >= _TRIAL:
             self._states = {each: own for each, own in self._states.items() if each in leading or not each.envelope}
         laws = {reading: law for reading, states in self._states.items() if (law := _shortest_law(states))}
@@ -69,7 +78,15 @@ class Search:
         return True
 
     def concluded(self) -> StageOutput:
-        return _conclude(self._data, self._settings, self._work, self._budget, self._states, self._closing())
+        data, settings, states, slide = self._data, self._settings, self._states, None
+        if guide := self._guide():
+            leaders = states[reading := _leading(states)[0]]
+            if guide.rules_out_a_law(leaders, data.rows) and is_left_to_us(settings):
+                archives, work = [*map(_carried, leaders)], self._closing()
+                slide = Task(bred_of_drivers, (settings, guide.drivers, archives, work, reading), "a short formula")
+            bar = {"bar_for_shapes": np.array(guide.bar_for_shapes(leaders))}
+            states = {reading: [state | bar for state in own] for reading, own in states.items()}
+        return _conclude(data, settings, self._work, self._budget, states, self._closing(), slide)
 
     def so_far(self, is_stopped: bool = False) -> StageOutput:
         """At once, and in the calling thread."""
@@ -77,6 +94,11 @@ class Search:
             self._budget.ended_by = "stopped"
         states = {reading: list(own) for reading, own in self._states.items() if any(own)}
         return _conclude(self._data, self._settings, SerialWork(self._data), self._budget, states, 0.0)
+
+    def _guide(self) -> Guide | None:
+        """It waits for the drivers, and so is not asked for while a precise law is in sight."""
+        is_noisy = all(state.get("is_noisy") for own in self._states.values() for state in own)
+        return Guide.of(self._drivers()) if is_noisy else None
 
     def _closing(self) -> float:
         return 0.0 if self._budget.ended_by == "exact" else self._budget.closing(self._budget.cascades)
@@ -158,15 +180,23 @@ def _pooled(data: Dataset, settings: SymbolicSettings, by_fold: dict[int, Arrays
 
 
 def _conclude(
-    data: Dataset, settings: SymbolicSettings, work: Work, budget: Budget, states: States, closing: float
+    data: Dataset,
+    settings: SymbolicSettings,
+    work: Work,
+    budget: Budget,
+    states: States,
+    closing: float,
+    slide: Task | None = None,
 ) -> StageOutput:
+    """The formula that `slide` finds is chosen over the search's own."""
     begun = {reading: [state for state in own if state] for reading, own in states.items()}
     conclude, scoring = ALGORITHMS[settings.algorithm].conclude_all, _fold_tasks(settings, states, closing)
     merging = [
         _task(conclude, (settings, [*map(_carried, own)], closing), reading, "merging the fronts")
         for reading, own in begun.items()
     ]
-    results = list(work.map([*merging, *scoring.values()]))
+    results = list(work.map([*filter(None, [slide]), *merging, *scoring.values()]))
+    short = results.pop(0) if slide else {}
     merged, by_fold = best_of(results[: len(merging)]), _by_fold(scoring, results[len(merging) :])
     started = next(own for own, result in zip(begun.values(), results, strict=False) if result is merged)
     folds = list(by_fold.values())
@@ -178,6 +208,9 @@ def _conclude(
     left_out = [np.flatnonzero(folds_of(data, settings) == fold) for fold in by_fold]
     held_out = _pooled(data, settings, by_fold)
     chosen, *front = map(Model.model_validate_json, merged["models"].tolist())
+    if short:
+        chosen, held_out = yardstick.assessed(parse(str(short["formula"]), data.names)), short["held_out"]
+        front = pareto_front(front, chosen)
     place = front.index(chosen)
     scored, by_size = (
         np.concatenate([own[:SCORED_ROWS] for own in left_out]),
@@ -195,6 +228,7 @@ def _conclude(
         loss=yardstick.name,
         label=data.classes[1] if data.classes else None,
         chosen=chosen,
+        chosen_by="drivers" if short else "search",
         front=front,
         ensemble=ensemble_of(chosen, [*(model.formula for model in front), *rivals], yardstick),
         entries=_entries(front),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.expression.residuals import has_pattern
 from varimp_tui.symbolic.choice import Entry, simplest
 from varimp_tui.symbolic.genomes import columns_in
@@ -16,12 +17,18 @@ SLIDE_NODES = 28
 _ROUGH = 0.02
 
 
+def is_left_to_us(settings: SymbolicSettings) -> bool:
+    """Whether the user has asked nothing of the formula."""
+    has_size = settings.max_size != SymbolicSettings.model_fields["max_size"].default
+    return not (has_size or settings.require or settings.formula or settings.algorithm == "thesis")
+
+
 def for_a_slide(winner: Judged, candidates: Sequence[Judged], hearing: Hearing, judge: Judge) -> Judged | None:
     """None if the winner is short or may be a law, or if the user has said how long a formula may be."""
     settings, kept = hearing.breeder.settings, ~winner.noise.far
-    is_left_to_us = settings.max_size + hearing.reading.envelope.size == type(settings).model_fields["max_size"].default
+    may_shorten = settings.max_size + hearing.reading.envelope.size == type(settings).model_fields["max_size"].default
     short = [each for each in candidates if each.genome["size"] <= SLIDE_NODES]
-    if hearing.data.classes or not is_left_to_us or winner.genome["size"] <= SLIDE_NODES or not short:
+    if hearing.data.classes or not may_shorten or winner.genome["size"] <= SLIDE_NODES or not short:
         return None
     y, predicted, loss = judge.models.y[kept], winner.predicted[kept], winner.noise.loss
     weights = np.ones(len(y)) if judge.weights is None else judge.weights[kept]

@@ -12,7 +12,7 @@ from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.scoring import pooled
 from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.core.text import visible
-from varimp_tui.core.work import StageOutput, Stopped, Work
+from varimp_tui.core.work import Later, StageOutput, Stopped, Work, never
 from varimp_tui.data.class_work import ClassWork
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.symbolic.algorithms import ALGORITHMS
@@ -20,9 +20,7 @@ from varimp_tui.symbolic.breeder import Breeder
 from varimp_tui.symbolic.budget import cascade_seconds, default_cascades, evolution_count
 from varimp_tui.symbolic.checks import check, idle_settings
 from varimp_tui.symbolic.ensemble import predictions
-from varimp_tui.symbolic.evolution import Evolution
-from varimp_tui.symbolic.judge import Judge
-from varimp_tui.symbolic.kernels.poles import has_pole
+from varimp_tui.symbolic.genomes import Node, genomes_of, sum_of, term, values_of
 from varimp_tui.symbolic.readings import readings_of
 from varimp_tui.symbolic.search import Search
 
@@ -32,7 +30,7 @@ _POOR_FIT, _POOR_AUC = 0.5, 0.7
 _SHORT_SECONDS = 5.0
 
 
-def run(data: Dataset, settings: SymbolicSettings, work: Work) -> StageOutput:
+def run(data: Dataset, settings: SymbolicSettings, work: Work, drivers: Later = never) -> StageOutput:
     check(data, settings)
     idle = idle_settings(data, settings)
     labels = response.modelled if isinstance(response := data.response, Classes) else [0]
@@ -48,7 +46,8 @@ def run(data: Dataset, settings: SymbolicSettings, work: Work) -> StageOutput:
 
     for place, label in enumerate(labels):
         own = ClassWork(work, data, label) if data.classes else work
-        searches.append(Search(data.against_rest(label), _shared(settings, len(labels)), own, partial(report, place)))
+        shared, guided_by = _shared(settings, len(labels)), never if data.classes else drivers
+        searches.append(Search(data.against_rest(label), shared, own, partial(report, place), guided_by))
     try:
         # In turns, so that a stopped run has a formula for every class.
         while sum(search.advance() for search in searches):
@@ -120,13 +119,12 @@ def seconds(data: Dataset, settings: SymbolicSettings, workers: int) -> float:
 
 
 def warm_up(settings: SymbolicSettings) -> None:
-    """Compile or load the kernels, by a cascade that has next to no work."""
+    """Compile or load the kernels, by a fit that has next to no work."""
     x = np.linspace(1.0, 2.0, 12)
     data = Dataset.of(x[:, None], x * x)
     if settings.algorithm == "thesis":
         ALGORITHMS["thesis"].evolve(data, SymbolicSettings(population=10, generations=2, guide=True), 0, (0, 2), {})
         return
     breeder = Breeder(data, SymbolicSettings())
-    evolution = Evolution(Judge(breeder, breeder.features.sample(np.arange(len(x)))))
-    evolution.cascade(2, 3e4, np.random.default_rng(0), evolution.start([]))
-    has_pole(evolution.archive[-1], evolution.sample, breeder.bench)
+    sample = breeder.features.sample(np.arange(len(x)))
+    values_of(breeder.refitted(genomes_of([sum_of(term(Node(0, 1.0)))]), sample)[0], sample, breeder.bench)

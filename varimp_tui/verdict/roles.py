@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from varimp_tui.core.results.verdict import Judgement, Slope, in_formula
 from varimp_tui.core.text import listing, ordinal
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.drivers.standings import CONFIDENCE, Standing
 from varimp_tui.model.odds import NEGLIGIBLE, p_of
-from varimp_tui.verdict.standings import CONFIDENCE, Standing
 from varimp_tui.verdict.validation import Validation
 
 # An input is dismissed only if it could add next to nothing, and its p is at least this.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,28 +12,26 @@ from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.verdict import Conclusion, Judgement
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.settings.verdict import VerdictSettings
-from varimp_tui.core.work import StageOutput, Task, Work
+from varimp_tui.core.work import Later, StageOutput, Task, Work, all_done
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.mixtures import fixed_sums
+from varimp_tui.drivers import stage as drivers_stage
+from varimp_tui.drivers.choice import Choice, Outcome, choose_by_formula, named_by, outcome_in
+from varimp_tui.drivers.standings import Standing, merged
 from varimp_tui.model.fitted import Model
 from varimp_tui.model.formulas import formulas_of
 from varimp_tui.model.odds import p_of
 from varimp_tui.model.parts import parts_of
-from varimp_tui.model.sample import CHOOSING_ROWS, MOST_CELLS, folds_ahead, rows_of, sample_of
+from varimp_tui.model.sample import CHOOSING_ROWS, folds_ahead, is_testable, rows_of, sample_of
 from varimp_tui.symbolic.drivers import with_drivers_only
 from varimp_tui.verdict import wording
-from varimp_tui.verdict.choice import CHOICES, Choice, choose
 from varimp_tui.verdict.roles import P_TO_DISMISS, Roles
-from varimp_tui.verdict.standings import Standing, merged
-from varimp_tui.verdict.trials import choose_again, named_by, predict_ahead, predict_by_all, train
+from varimp_tui.verdict.trials import choose_again, predict_ahead, predict_by_all, train
 from varimp_tui.verdict.validation import HeldOut, Validation
 
-# With fewer rows than the smallest useful design nothing is tested. With fewer than the second, finding nothing says
-# nothing.
-FEWEST_ROWS, ROWS_TO_RULE_OUT = 8, 30
-# The folds choose again if a refit would flatter the model by more R² than this.
-MOST_OPTIMISM = 0.015
-# A fold then lacks no more than this many rows' worth of a small table, since every row that it lacks costs it dearly.
+# With fewer rows, finding nothing says nothing.
+ROWS_TO_RULE_OUT = 30
+# A small table gets more folds, since every row that a fold lacks costs it dearly.
 _SMALL_TABLE, _MOST_FOLDS = 300, 16
 # A log is cut into so many stretches, each later one predicted from those before. With fewer, the model that is scored
 # would lack too much of what the final one has seen.
@@ -43,21 +40,28 @@ _NOT_STORED = ("sizes", "without", "whole", "path", "shares", "forest_share")
 
 
 def run(
-    data: Dataset, settings: Settings, work: Work, forest: StageOutput | None, symbolic: StageOutput | None
+    data: Dataset, settings: Settings, work: Work, chosen: StageOutput, later_forest: Later, later_search: Later
 ) -> StageOutput:
     """The verdict fits its own model, so either engine may be missing."""
     sample = sample_of(data)
-    folds = sample.folds(settings.folds, settings.seed)
-    if sample.rows < FEWEST_ROWS or np.ptp(sample.y) == 0 or np.ptp(folds) == 0:
+    if not is_testable(data):
         return _untested(sample, [1.0] * len(sample.inputs))
-    choices, by_all = _choices(data, settings, work, symbolic)
-    drivers, variances = named_by(choices), np.ones(len(choices))
-    if data.classes:
-        variances = np.var(sample.y[:, None] == [choice.part for choice in choices], axis=0)
-    standings = merged([one.standings for one in choices], [one.drivers for one in choices], variances)
+    folds, outcomes = (
+        sample.folds(settings.folds, settings.seed),
+        [*map(outcome_in, chosen.arrays["outcomes"].tolist())],
+    )
+    choices, trained = [choice for outcome in outcomes for choice in outcome.choices], None
+    if any(choice.is_noisy for choice in choices) and all(choice.is_settled for choice in choices):
+        # A formula seldom wins here, so the model is fitted while the search goes on.
+        trained = _trained(data, settings, work, None, choices)
+    (result,) = work.map([Task(predict_by_all, (settings.folds, settings.seed), "all inputs")])
+    by_all, symbolic = result["predicted"], later_search()
+    if rivals := _by_formulas(data, settings, work, symbolic, outcomes):
+        choices, trained = rivals, None
+    drivers, standings = named_by(choices), _standings(data, choices)
     arrays, held_out = dict[str, Array](), HeldOut(by_all[0], [], [], by_all[0])
     if drivers:
-        arrays, held_out = _trained(data, settings, work, symbolic, choices, standings)
+        arrays, held_out = trained or _trained(data, settings, work, symbolic, choices)
     is_logarithmic = choices[0].reading == ("log", "Normal") and bool(sample.y.min() > 0)
     validation = Validation(sample, drivers, held_out, by_all, folds, is_logarithmic)
     diffuse, scores = validation.is_diffuse(settings.alpha), validation.scores
@@ -75,7 +79,7 @@ def run(
         by_drivers, by_stack = validation.ahead(arrays["held_out"][rows_of(data).kept])
     shares = dict(zip(drivers, (arrays["shares"] * by_drivers.r2).tolist(), strict=True)) if drivers else {}
     search = symbolic.findings.symbolic if symbolic else None
-    shuffle = forest.findings.importance.get("forest.shuffle", {}) if forest else {}
+    shuffle = forest.findings.importance.get("forest.shuffle", {}) if (forest := later_forest()) else {}
     sums = list(fixed_sums(sample, drivers))
     roles = Roles(sample, shares, standings, validation, diffuse, {part for parts, _ in sums for part in parts})
     verdict = roles.judgements(search.variables if search else [], ranking(shuffle))
@@ -121,37 +125,44 @@ def predict(output: StageOutput, data: Dataset) -> Array | None:
 
 
 def seconds(data: Dataset, settings: VerdictSettings, workers: int) -> float:
-    """It depends most on the number of drivers, which is yet unknown."""
-    searches = len(data.classes) if len(data.classes) > 2 else 1
-    each = 0.3 + 3e-5 * min(data.rows, CHOOSING_ROWS) * min(len(data.inputs), 40) + 1e-6 * min(data.x.size, MOST_CELLS)
-    return each * (1 + searches / min(workers, searches)) / 2
+    return drivers_stage.seconds(data, settings, workers) / 2
 
 
-def _choices(
-    data: Dataset, settings: VerdictSettings, work: Work, symbolic: StageOutput | None
-) -> tuple[list[Choice], Array]:
-    """And what all inputs predict. Each of many classes is told from the rest, at the level divided by their number."""
-    parts = parts_of(data)
-    alpha = settings.alpha / len(parts)
-    tasks = [Task(choose, (part, formulas_of(symbolic, part, None), alpha), "choosing drivers") for part in parts]
-    tasks.append(Task(predict_by_all, (settings.folds, settings.seed), "all inputs"))
-    *chosen, by_all = _done(work, tasks, 0.0, 0.6)
-    return [choice for one in chosen for choice in CHOICES.validate_json(str(one["choices"]))], by_all["predicted"]
+def _by_formulas(
+    data: Dataset, settings: VerdictSettings, work: Work, symbolic: StageOutput | None, outcomes: list[Outcome]
+) -> list[Choice]:
+    """The choices once the search's formulas have had their say; none if that changed nothing."""
+    parts = parts_of(data) if symbolic else []
+    tasks = [
+        Task(
+            choose_by_formula,
+            (part, formulas_of(symbolic, part, None), replace(terms, choices=[]), settings.alpha / len(parts)),
+            "trying the formulas",
+        )
+        for part, terms in zip(parts, outcomes, strict=False)
+    ]
+    if not any(results := list(work.map(tasks))):
+        return []
+    kept = (outcome_in(str(new["outcome"])) if new else old for new, old in zip(results, outcomes, strict=True))
+    return [choice for outcome in kept for choice in outcome.choices]
+
+
+def _standings(data: Dataset, choices: list[Choice]) -> list[Standing]:
+    variances = np.ones(len(choices))
+    if data.classes:
+        variances = np.var(sample_of(data).y[:, None] == [choice.part for choice in choices], axis=0)
+    return merged([one.standings for one in choices], [one.drivers for one in choices], variances)
 
 
 def _trained(
-    data: Dataset,
-    settings: VerdictSettings,
-    work: Work,
-    symbolic: StageOutput | None,
-    choices: list[Choice],
-    standings: list[Standing],
+    data: Dataset, settings: VerdictSettings, work: Work, symbolic: StageOutput | None, choices: list[Choice]
 ) -> tuple[Arrays, HeldOut]:
     """The model's arrays, with a held-out prediction for each row of `data` that intervals can rest on."""
+    standings = _standings(data, choices)
     sample, kept, choices = sample_of(data), rows_of(data).kept, [replace(one, standings=[]) for one in choices]
-    tests = _tests(data, settings, choices) if max(choice.optimism for choice in choices) > MOST_OPTIMISM else {}
+    tests = {} if all(choice.is_settled for choice in choices) else _tests(data, settings, choices)
     kin = [[driver, *standings[driver].twins] for driver in named_by(choices)]
-    tasks = [Task(train, (choices, not tests), "fitting the drivers")]
+    tasks = [Task(train, (choices, not tests), "fitting the drivers", is_urgent=True)]
     for fold, test in tests.items():
         formulas = [formulas_of(symbolic, one.part, fold) if one.has_formula else () for one in choices]
         tasks.append(Task(choose_again, (choices, formulas, test, kin), f"choosing again, fold {fold + 1}"))
@@ -161,7 +172,7 @@ def _trained(
     cells = sample.x[:, named_by(choices)]
     ahead = [fold for fold in ahead if np.ptp(cells[folds < fold], axis=0).all()] or ahead
     tasks += [Task(predict_ahead, (choices, _ORIGINS, fold), "predicting ahead") for fold in ahead]
-    arrays, *results = _done(work, tasks, 0.6, 1.0)
+    arrays, *results = all_done(work, tasks, 0.0, 0.9)
     held_out = HeldOut.of_folds(results[: len(tests)], list(tests.values())) if tests else HeldOut.of(arrays)
     by_row = np.full((data.rows, *held_out.by_drivers.shape[1:]), np.nan)
     if not ahead:
@@ -180,14 +191,6 @@ def _tests(data: Dataset, settings: VerdictSettings, choices: list[Choice]) -> d
         more = _MOST_FOLDS if sample.rows <= 2 * _MOST_FOLDS else 2 * count if sample.rows <= _SMALL_TABLE else count
         folds = sample.folds(max(count, min(more, _MOST_FOLDS)), settings.seed)
     return {fold: np.flatnonzero(folds == fold) for fold in np.unique(folds).tolist()}
-
-
-def _done(work: Work, tasks: Sequence[Task], start: float, end: float) -> list[Arrays]:
-    results = []
-    for result in work.map(tasks):
-        results.append(result)
-        work.report(start + (end - start) * len(results) / len(tasks))
-    return results
 
 
 def _untested(sample: Dataset, ps: list[float]) -> StageOutput:

@@ -7,14 +7,14 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.drivers.choice import Choice, named_by
 from varimp_tui.model.basis import basis_of
 from varimp_tui.model.fit import Fit
 from varimp_tui.model.sample import sample_of
 from varimp_tui.model.search import climbed, improved, likeliest
-from varimp_tui.model.selection import against_formulas
+from varimp_tui.model.selection import by_formula
 from varimp_tui.model.training import Training, finished
 from varimp_tui.model.trees import small_forest, unseen
-from varimp_tui.verdict.choice import Choice
 from varimp_tui.verdict.shares import shares_of
 
 # If forests earn less weight than this beside the terms, none is grown for a subset.
@@ -25,10 +25,6 @@ _PENALTIES, _LARGEST_SIDE = np.geomspace(1e-4, 1e3, 15), 1000
 Texts = tuple[str, ...]
 # Each driver, with its twins.
 Kin = list[list[int]]
-
-
-def named_by(choices: Sequence[Choice]) -> list[int]:
-    return list(dict.fromkeys(column for choice in choices for column in choice.drivers))
 
 
 def train(data: Dataset, choices: Sequence[Choice], with_subsets: bool) -> Arrays:
@@ -84,7 +80,7 @@ def _chosen_again(sample: Dataset, choice: Choice, rest: Array, formulas: Sequen
     allowed = fit.problem.basis.mask(choice.drivers if sample.serial else range(len(sample.inputs)))
     fresh = climbed(fit.only([]), allowed, (3 if choice.has_formula else 2) * bool(allowed.any()))
     fit = likeliest([fresh, known, improved(fresh, list(known.variances))])
-    return against_formulas(sample, choice.part, fit, formulas)
+    return by_formula(sample, choice.part, fit.problem.prior, fit.problem.weights, formulas, fit.score) or fit
 
 
 def _subsets(training: Training, path: list[int], kin: Kin) -> Arrays:

@@ -8,8 +8,8 @@ from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.verdict import SHORTFALL, Conclusion, Judgement
 from varimp_tui.core.text import count, listing, places
 from varimp_tui.data.dataset import Dataset
+from varimp_tui.drivers.choice import Choice
 from varimp_tui.model.sample import Rows
-from varimp_tui.verdict.choice import Choice
 
 _ALL_PARTS = "Compare their effects with each other."
 

@@ -29,10 +29,17 @@ class Progress(Record):
     compiling: bool = False
     # What the user should know of the runner's machine.
     notice: str = ""
+    # As far as they are known, the one that explains most first.
+    drivers: list[str] = Field(default_factory=list)
     stages: list[StageProgress] = Field(default_factory=list)
     workers: list[WorkerProgress] = Field(default_factory=list)
     # Rises whenever the run's report changes, so a watcher reads the report only then.
     revision: int = 0
+
+    @property
+    def names_drivers(self) -> bool:
+        """Whether the run does so, now or later."""
+        return any(stage.name == "drivers" for stage in self.stages)
 
     @property
     def seconds_left(self) -> float:

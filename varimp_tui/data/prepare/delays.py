@@ -11,10 +11,10 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.fft import irfft, next_fast_len, rfft
+from numpy.fft import irfft, rfft
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.autoregression import Autoregression, depths_in
+from varimp_tui.core.autoregression import Autoregression, depths_in, fast_length
 from varimp_tui.core.delay import AT_ONCE, Delay
 from varimp_tui.core.statistics import highest
 from varimp_tui.data.clock import Clock, Track
@@ -55,7 +55,7 @@ class DelaySearch:
         self._laid = np.array([_standardised(_bridged(self._track.laid(values))) for values in inputs.values()])
         self._target, self._beside = self._centred(target), self._centred(beside)
         self._depths, self._lines = depths_in(clock.segments[rows]), cache(self._lines_of)
-        self._length = next_fast_len(self._laid.shape[1], real=True)
+        self._length = fast_length(self._laid.shape[1])
         self._spectra = rfft(np.array([self._laid, self._laid**2 - 1], np.float32), self._length)
         self._noise = Autoregression(np.empty(0), self._depths)
 

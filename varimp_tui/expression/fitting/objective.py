@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +15,7 @@ from varimp_tui.expression.evaluation import Columns
 from varimp_tui.expression.fitting.form import Form
 from varimp_tui.expression.fitting.guesses import free_guesses
 from varimp_tui.expression.fitting.search import deepest
-from varimp_tui.expression.fitting.squares import EXACTLY, STEPS, TIED, Point, Squares, unit_columns
+from varimp_tui.expression.fitting.squares import EXACTLY, TIED, Point, Squares, unit_columns
 
 _SCORINGS, _HALVINGS, _USUAL_TRIES = 40, 8, 8
 # A probability counts as no nearer to 0 or 1 than this.
@@ -87,15 +89,19 @@ class Objective:
         found = deepest(self._rough(), start, effort).values
         starts = [self.point(found), *([] if np.isnan(start).any() else [self.point(start)])]
         best = min(starts, key=lambda point: point.error)
-        return best if self._is_squared or best.error == np.inf else self._scored(best)
+        return (
+            best
+            if self._is_squared or best.error == np.inf
+            else self._scored(best, Squares.descended, _SCORINGS, EXACTLY)
+        )
 
     def improved(self, start: Array, steps: int) -> Point:
         """Of a start that is near its optimum already, in about so many steps at most. Never worse than it."""
         best = self.point(start)
         if not self._is_squared:
             # The weights are made again after every three steps.
-            return self._scored(best, min(-(-steps // 3), _SCORINGS), 4, _NEAR)
-        found = self.point(self._rough().descended(start, steps + 1, _NEAR).values)
+            return self._scored(best, partial(Squares.nudged, steps=3, tolerance=_NEAR), -(-steps // 3), _NEAR)
+        found = self.point(self._rough().nudged(start, steps, _NEAR).values)
         return min(best, found, key=lambda point: point.error)
 
     def tidied(self, values: Array) -> Array:
@@ -121,10 +127,10 @@ class Objective:
         y = 4 * (self.y - 0.5) if isinstance(self.loss, LogLoss) else self.y
         return Squares(self.form, self.columns, y, self.weights)
 
-    def _scored(self, best: Point, rounds: int = _SCORINGS, steps: int = STEPS, tolerance: float = EXACTLY) -> Point:
-        for _ in range(rounds):
+    def _scored(self, best: Point, descend: Callable[[Squares, Array], Point], rounds: int, tolerance: float) -> Point:
+        for _ in range(min(rounds, _SCORINGS)):
             near = (self.around(best.values, 0.5**halving) for halving in range(_HALVINGS))
-            points = (self.point(squares.descended(best.values, steps, tolerance).values) for squares in near)
+            points = (self.point(descend(squares, best.values).values) for squares in near)
             before, best = best, next((point for point in points if point.error <= best.error * (1 + 1e-14)), best)
             if best.error >= before.error * (1 - 100 * tolerance):
                 break

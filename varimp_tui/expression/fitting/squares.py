@@ -29,6 +29,8 @@ _VAST = 1e100
 # The most steps of a descent, and its tolerance.
 STEPS, EXACTLY = 200, 1e-14
 _RESTARTS = 4
+# Levenberg and Marquardt's damping, for slopes of length 1.
+_FIRST_DAMPING, _AFTER_A_MISS = 1e-20, 1e-6
 
 
 class Point(NamedTuple):
@@ -136,6 +138,28 @@ class Squares:
         ends = {"ftol": tolerance, "xtol": tolerance, "gtol": tolerance, "max_nfev": evaluations}
         found = least_squares(path.residuals, np.zeros(path.size), path.jacobian, method="lm", x_scale="jac", **ends)
         return self.point((path.at(found.x) or first).values)
+
+    def nudged(self, values: Array, steps: int, tolerance: float) -> Point:
+        """As `descended`, from near the bottom. Every run ends with this, and SciPy's optimisers are slow to import."""
+        if (first := self.projection(values)) is None:
+            return Point(values, np.inf)
+        if self.form.is_linear.all() or not first.residuals.any() or not (path := _Path(self, first)).size:
+            return self.point(first.values)
+        here, best, damping, slopes = np.zeros(path.size), first, _FIRST_DAMPING, None
+        residuals = path.residuals(here)
+        for _ in range(steps):
+            if slopes is None:
+                slopes, lengths = unit_columns(path.jacobian(here))
+                left, singular, right = np.linalg.svd(slopes, full_matrices=False)
+                pulls = residuals @ left
+                if np.sum(pulls[singular > NIL] ** 2) <= tolerance * (residuals @ residuals):
+                    break
+            trial = here - (pulls * singular / (singular**2 + damping)) @ right / lengths
+            if (misses := path.residuals(trial)) @ misses < residuals @ residuals:
+                here, residuals, best, damping, slopes = trial, misses, path.at(trial) or best, damping / 100, None
+            else:
+                damping = max(100 * damping, _AFTER_A_MISS)
+        return self.point(best.values)
 
     def is_settled(self, values: Array) -> bool:
         """Whether a further step promises next to nothing (Bates and Watts's relative offset)."""

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.jit import compact_step, fused_kernel, fused_step, fused_summing_step
+from varimp_tui.core.jit import compact_step, fused_step, fused_summing_step
 from varimp_tui.symbolic.kernels.description import digit_nats, shape_nats
 from varimp_tui.symbolic.kernels.evaluation import backward, forward, set_exponent
 from varimp_tui.symbolic.kernels.layout import (
@@ -276,7 +276,7 @@ def _descend(
     genome.loss = max(genome.error, EXACT) * math.exp(min(2.0 * price * genome.cost / rows, 600.0))
 
 
-@fused_kernel
+@fused_step
 def fit(
     genome: Genome, sample: Sample, with_intercept: bool, passes: int, bar: float, price: float, bench: Bench
 ) -> None:

@@ -51,7 +51,7 @@ def _is_divisor(genome: Genome, node: int) -> bool:
     return True
 
 
-@fused_kernel
+@fused_step
 def has_pole(genome: Genome, points: Sample, bench: Bench) -> bool:
     """A pole shows as a denominator that changes sign, other than a column that keeps clear of zero."""
     if not _is_suspect(genome, points.columns):
@@ -78,3 +78,9 @@ def has_pole(genome: Genome, points: Sample, bench: Bench) -> bool:
                     elif branch != branches[node]:
                         return True
     return False
+
+
+@fused_kernel
+def shows_a_pole(genome: Genome, points: Sample, bench: Bench) -> bool:
+    """For Python to call."""
+    return has_pole(genome, points, bench)

@@ -146,7 +146,11 @@ def breed(
     """Fit the starts, then breed until `work` is spent.
 
     `archive[size]` keeps the best genome of each size. The last place of `population` is the cradle.
+    With no population, the first start is only fitted, in place: a kernel for that would be a second compile of `fit`.
     """
+    if len(population) == 0:
+        fit(starts[0], sample, rules.sums, 7, np.inf, rules.price, bench)
+        return
     child, population, columns = population[-1], population[:-1], sample.columns
     limit, births = bench.spent + work, 0
     for shape in range(SHAPES):

@@ -56,11 +56,11 @@ class _Fit(NamedTuple):
     entry: Entry
 
 
-def best_shape(hearing: Hearing, judge: Judge, winner: Judged, given: Iterable[Rival] = ()) -> Rival | None:
+def best_shape(hearing: Hearing, judge: Judge, winner: Judged, given: Iterable[Rival], bar: float) -> Rival | None:
     """Or the best of those `given`. None if there is no opening for one, or if none keeps to the settings."""
     rivals, settings = list(given), hearing.breeder.settings
     with np.errstate(all="ignore"):
-        for opening in openings_in(hearing, judge, winner):
+        for opening in openings_in(hearing, judge, winner, bar):
             contest = _Contest(hearing, judge, winner, opening)
             rivals += [Rival(fit.entry, contest.written(fit.family)) for fit in _shown_to_bend(contest.fits())]
     rivals = [

@@ -52,8 +52,11 @@ class Opening(NamedTuple):
     factor: Other | None = None
 
 
-def openings_in(hearing: Hearing, judge: Judge, winner: Judged) -> list[Opening]:
-    """At most one for an input alone, and one for an input beside the formula's other terms and factors."""
+def openings_in(hearing: Hearing, judge: Judge, winner: Judged, bar: float) -> list[Opening]:
+    """At most one for an input alone, and one for an input beside the formula's other terms and factors.
+
+    Unless the formula is a curve of that input already, each leaves less than the share `bar` of its variance.
+    """
     data, x = hearing.data, hearing.data.x[hearing.rows[:_ROWS]]
     terms = [_other(node, hearing) for node in root_of(winner.genome).children]
     used = frozenset[int]().union(*(each.inputs for each in terms))
@@ -68,7 +71,7 @@ def openings_in(hearing: Hearing, judge: Judge, winner: Judged) -> list[Opening]
     found = []
     if alone := [sketch.drawn(place, beside_others=False) for place in numbers]:
         left, opening = min(alone, key=lambda pair: pair[0])
-        if used - {opening.by} == {opening.along} or left <= (_ALONE if terms else _ANYTHING) * variance:
+        if used - {opening.by} == {opening.along} or left <= min(bar, _ALONE if terms else _ANYTHING) * variance:
             found.append(opening)
 
     def promise(pair: tuple[float, Opening]) -> float:
@@ -82,6 +85,7 @@ def openings_in(hearing: Hearing, judge: Judge, winner: Judged) -> list[Opening]
     ]
     beside = [pair for pair in beside if pair[1].others]
     beside += [sketch.scaled(place, factor) for place in numbers if (factor := _factor(place, terms, hearing))]
+    beside = [pair for pair in beside if pair[0] <= bar * variance or bar == math.inf]
     if beside and promise(best := max(beside, key=promise)) > _PROMISE:
         found.append(best[1])
     return found

@@ -148,6 +148,9 @@ class ProgressScreen(WorkbenchPage):
         self._others.show(lambda look: _runs_line(runs, seen, look))
         self._work.entitle(report.data.target, f"run {seen.folder.id}")
         self._work.show(lambda look: _work_view(seen, height, look))
+        # A ranking may lead with stand-ins, so the drivers come first.
+        is_choosing = any(stage.name == "drivers" and stage.state != "done" for stage in seen.progress.stages)
+        self._rankings.visible = not (seen.running and is_choosing)
         self._front.display = "symbolic" in report.settings.get("methods", ())
         if not seen.running or seen.folder != self._watched:
             self._watched = seen.folder

@@ -1,4 +1,4 @@
-"""A run as it goes: its stages, its workers, and the rankings so far."""
+"""A run as it goes: its stages, its workers, and the drivers or rankings so far."""
 
 from rich.text import Text
 
@@ -17,7 +17,7 @@ from varimp_tui.views.result.status import table_facts
 
 COMPILING = "Compiling the engines for this machine. Only a first run waits for this."
 PROVISIONAL = "Provisional ranking"
-_LEADERS = 6
+_LEADERS, _MOST_DRIVERS = 6, 12
 # A run with less left than this is not called long.
 _LONG_SECONDS = 20
 
@@ -32,7 +32,8 @@ def progress_view(progress: Progress, report: Report | None, look: Look) -> View
             return stages
         facts = table_facts(report) + ([count(len(progress.workers), "worker")] if progress.workers else [])
         title = titled(shorten(report.data.target, width // 2), " · ".join(facts), look)
-        leaders = side_by_side(report, look).lines(width, _LEADERS + 2) if headline_measures(report) else []
+        is_ranked = headline_measures(report) and not progress.names_drivers
+        leaders = side_by_side(report, look).lines(width, _LEADERS + 2) if is_ranked else []
         provisional = [Text(PROVISIONAL, look.palette.muted)] if leaders and progress.status == "running" else []
         return stack([title], stages, [*provisional, *leaders], engine_errors(report, width, look))
 
@@ -40,7 +41,7 @@ def progress_view(progress: Progress, report: Report | None, look: Look) -> View
 
 
 def stages_view(progress: Progress, look: Look) -> View:
-    """A bar and the time left for each stage, under a notice while the engines compile."""
+    """The drivers so far, a bar and the time left for each stage, and a notice while the engines compile."""
     stages, muted = progress.stages, look.palette.muted
     live = progress.status == "running"
     columns = [
@@ -57,7 +58,8 @@ def stages_view(progress: Progress, look: Look) -> View:
         said = visible(progress.notice) or COMPILING * (progress.compiling and live)
         notice = wrap(Text(said, look.palette.warning), width) if said else []
         wait = wrap(Text(text, muted), width) if live and (text := rough_wait(progress)) else []
-        return [*(table(columns, width, look) or [Text("Starting…" * live, muted)]), *(notice or wait)]
+        drivers = wrap(Text(line, "bold"), width) if live and (line := drivers_line(progress)) else []
+        return [*drivers, *(table(columns, width, look) or [Text("Starting…" * live, muted)]), *(notice or wait)]
 
     return View(look, draw)
 
@@ -72,9 +74,16 @@ def rough_wait(progress: Progress) -> str:
     return f"Roughly {count(round(number if number < 10 else float(f'{number:.1g}')), unit)} to go."
 
 
-def provisional_line(report: Report) -> str:
-    """For a log; empty while there is no ranking."""
-    if not (measures := headline_measures(report)):
+def drivers_line(progress: Progress) -> str:
+    """Empty while none is known."""
+    more = len(progress.drivers) - _MOST_DRIVERS
+    listed = ", ".join(map(visible, progress.drivers[:_MOST_DRIVERS])) + f" and {more} more" * (more > 0)
+    return listed and f"Drivers so far: {listed}"
+
+
+def provisional_line(progress: Progress, report: Report) -> str:
+    """For a log; empty while there is no ranking. One would lead with stand-ins, so drivers take its place."""
+    if progress.names_drivers or not (measures := headline_measures(report)):
         return ""
     leaders = ranking(report.importance[measures[0]])[:_LEADERS]
     return f"{PROVISIONAL}: {', '.join(map(visible, leaders))}"

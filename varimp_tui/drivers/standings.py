@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.drivers.slopes import slopes_of
 from varimp_tui.model.families import Normal
 from varimp_tui.model.fit import Fit, Problem
 from varimp_tui.model.links import Link, Reading
@@ -17,7 +18,6 @@ from varimp_tui.model.rivals import TIED
 from varimp_tui.model.rough import TOLERANCE
 from varimp_tui.model.selection import Selection
 from varimp_tui.model.terms import Shape, Term, inputs_of
-from varimp_tui.verdict.slopes import slopes_of
 
 # Standard errors to a one-sided 95% confidence limit, and to being sure that a gap matters.
 CONFIDENCE, _SURE = 1.645, 3.3

@@ -1,0 +1,1 @@
+"""Choosing the drivers, which waits for neither the search nor the forest."""
