@@ -11,12 +11,14 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from varimp_tui.cli.main import main
-from varimp_tui.core.results.report import FORMAT
+from varimp_tui.core.messages import without
+from varimp_tui.core.results.report import FORMAT, DataReport
 from varimp_tui.data.prepare.new_rows import apply_recipe
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.export import export
 from varimp_tui.runs.data import StoredRun
 from varimp_tui.runs.folder import RunFolder
+from varimp_tui.runs.upgrade import stored_notes
 from varimp_tui.syntax.parser import parse
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -125,3 +127,19 @@ def test_resuming_a_run_without_effects_adds_them_and_a_model(varimp, stored):
     resumed = json.loads(varimp("resume", "--json"))
     assert (resumed["format"], set(resumed["effects"])) == (FORMAT, {"flow rate", "heat", "line"})
     assert varimp("explain", stored / "table.csv").startswith("baseline,") and "drivers" in resumed["intervals"]
+
+
+def test_an_older_note_quotes_no_cells_in_a_report():
+    notes = [
+        '"a" holds "ask "Doc"" on line 5, beside "b".',
+        '5000 lies far in "a". If so, pass --na=5000.',
+        'Read "NA".',
+    ]
+    older = DataReport.model_validate({"target": "y", "rows": 9, "inputs": ["a", "b"], "notes": notes})
+    assert stored_notes(older, ["a", "b"]) == notes
+    assert [without(note, "private") for note in stored_notes(older, ["a", "b"])] == [
+        '"a" holds "…" on line 5, beside "b".',
+        'A value lies far in "a". If so, pass --na=….',
+        'Read "NA".',
+    ]
+    assert type(stored_notes(DataReport.model_validate_json(older.model_dump_json()), [])[0]) is str

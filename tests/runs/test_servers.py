@@ -73,7 +73,7 @@ def test_workers_and_forests_are_held_to_the_memory_that_is_granted(monkeypatch)
     monkeypatch.setattr(resources, "granted_cpus", lambda *_: 64)
     monkeypatch.setenv("SLURM_MEM_PER_NODE", "2000")
     assert 1 < resources.affordable_workers(100_000_000) < 8
-    with pytest.raises(UsageError, match="--trees and --repeats"):
+    with pytest.raises(UsageError, match="Lower --trees or --repeats"):
         new_run(table(rows=20_000), trees=100_000, repeats=1000)
 
 

@@ -94,7 +94,7 @@ def test_a_pole_where_no_row_lies_does_not_cost_the_law():
 )
 def test_a_given_formula_that_is_dropped_says_why(formula, reason):
     (warning,) = search(table("x1*x2", noise=0.05), formula=formula).findings.warnings
-    assert warning.startswith(f'--formula "{formula}" is not on the front')
+    assert warning.startswith(f'Your formula "{formula}" is not on the front')
     assert reason in warning
 
 

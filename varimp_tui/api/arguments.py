@@ -1,10 +1,8 @@
-"""What every public function does at its edge: it checks its arguments, and speaks of them and not of flags."""
+"""What every public function does at its edge: it checks its arguments, and words its errors for Python."""
 
 import functools
-import json
 import operator
 import os
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -12,28 +10,13 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
+from varimp_tui.api.wording import in_python
 from varimp_tui.core.errors import UsageError, VarimpError
+from varimp_tui.core.messages import about
 from varimp_tui.core.paths import IN_MEMORY, typed_path
-from varimp_tui.core.settings.mentions import Mention, respelt
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
-
-# The flags of other commands than `run`, and what else only the shell needs.
-_OTHER_FLAGS = {
-    "--class:": "label:",
-    "--class ": "`label` ",
-    "--interval:": "interval:",
-    "--keep:": "keep:",
-    "--count:": "count:",
-    "--maximize": "maximize",
-    "--minimize": "minimize",
-    "--subject-to": "subject_to",
-    "--by:": "by:",
-    "--start:": "start:",
-    "--model formula": 'model="formula"',
-    ", within single quotes for the shell": "",
-}
 
 
 def public(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
@@ -47,27 +30,10 @@ def public(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retur
             with np.errstate(all="ignore"):
                 return function(*arguments, **named)
         except VarimpError as error:
-            message = in_python(str(error))
-            error.args = (re.sub(f"^{IN_MEMORY}:", "rows:", message) if takes_rows else message,)
+            error.args = (in_python(error.message, {IN_MEMORY: "rows"} if takes_rows else None),)
             raise error.with_traceback(None) from None
 
     return guarded
-
-
-def in_python(message: str) -> str:
-    """`pass --leaf-size 3` becomes `pass leaf_size=3`."""
-
-    def spell(mention: Mention) -> str:
-        name, value = mention.name, mention.value
-        if value is None:
-            return name if message[mention.end :].startswith(":") else f"{mention.verb}`{name}`"
-        is_bare = isinstance(value, bool) or re.fullmatch(r"\d+(\.\d+)?|[A-Z]+", value)
-        return f"{mention.verb}{name}={value if is_bare else json.dumps(value, ensure_ascii=False)}"
-
-    spelt = respelt(message, spell)
-    for flag, argument in _OTHER_FLAGS.items():
-        spelt = spelt.replace(flag, argument)
-    return spelt
 
 
 def described(value: object) -> str:
@@ -78,7 +44,7 @@ def whole_number(name: str, value: Any, least: int = 0) -> int:
     with suppress(TypeError):
         if not isinstance(value, bool) and operator.index(value) >= least:
             return operator.index(value)
-    raise UsageError(f"{name}: {described(value)} will not do. It must be a whole number, at least {least}.")
+    raise UsageError(about(name, f"{described(value)} will not do. It must be a whole number, at least {least}."))
 
 
 def texts(name: str, value: Any) -> list[str]:

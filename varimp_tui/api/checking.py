@@ -14,6 +14,7 @@ from varimp_tui.api.models import intervals_of
 from varimp_tui.api.prediction import outside
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import DataError, UsageError
+from varimp_tui.core.messages import joined
 from varimp_tui.core.results.decisions import Check, Course, Promise, Shift
 from varimp_tui.core.results.effects import LEVEL
 from varimp_tui.core.settings.data import ReadingSettings
@@ -125,5 +126,5 @@ def _scored_rows(
         else:
             notes.append(_OWN_ROWS)
     if not usable.any():
-        raise DataError(" ".join(["No row can be checked.", *notes]))
+        raise DataError(joined(["No row can be checked.", *notes]))
     return np.flatnonzero(usable)

@@ -5,6 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from varimp_tui.core.errors import FormulaError, StoreError, UsageError
+from varimp_tui.core.messages import about, advice, command
 from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.importance import Importance
 from varimp_tui.core.results.report import Report
@@ -35,7 +36,7 @@ def choose(folder: RunFolder, wanted: int | str, label: str | None = None) -> li
     """`wanted` is a place on the front, from 1, or a formula to refit; `label` says for which class. Returns notes."""
     report = folder.report()
     if report.status == "running":
-        raise UsageError(f"Run {folder.id} is still running. Wait for it with: varimp watch {folder.id}")
+        raise UsageError(f"Run {folder.id} is still running." + advice("Wait for it {}", command("watch", folder.id)))
     choice, notes = _choice(Analysis(report, StoredRun(folder)), wanted, formula_class(report, label))
     write_record(folder.path / CHOICES, Choices(history=[*folder.choices().history, choice]))
     return notes
@@ -107,10 +108,10 @@ def formula_class(report: Report, wanted: str | None) -> str | None:
     data = report.data
     if wanted is None:
         return data.positive
-    label = find_class(wanted, data.classes or [], data.target, "--class")
+    label = find_class(wanted, data.classes or [], data.target, "label")
     if label != data.positive and len(data.classes or []) == 2:
         raise UsageError(
-            f"--class: of two classes only one has a formula, and here that is {quoted(data.positive or '')}."
+            about("label", f"of two classes only one has a formula, and here that is {quoted(data.positive or '')}.")
         )
     return label
 
@@ -121,7 +122,7 @@ def _of_all_classes(
     """The held-out error of the formulas together, since each changes the probabilities of all; and their measures."""
     arrays, response, log_odds, measures = stored.arrays("symbolic"), stored.data.response, [], []
     if not arrays:
-        raise StoreError("The search's stored results are gone. Rebuild them with varimp resume.")
+        raise StoreError("The search's stored results are gone." + advice("Rebuild them {}", command("resume", "RUN")))
     for place, search in enumerate(report.searches):
         data, formulas = stored.data.against_rest(search.label), [model.formula for model in search.front]
         tree = parse(search.chosen.formula, data.names)

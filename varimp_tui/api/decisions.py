@@ -10,6 +10,7 @@ from typing import Any
 from varimp_tui.api.arguments import described
 from varimp_tui.api.models import intervals_of, predictor_of
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.messages import about, say, setting
 from varimp_tui.core.results.decisions import Optimum
 from varimp_tui.core.results.report import Report, headline_measures
 from varimp_tui.core.text import listing, visible
@@ -29,12 +30,12 @@ _MOST_OPEN = 12
 
 
 def goal_of(result: Analysis, maximize: Any, minimize: Any, conditions: Sequence[str], needs_aim: bool = True) -> Goal:
-    for name, text in ("--maximize", maximize), ("--minimize", minimize):
+    for name, text in ("maximize", maximize), ("minimize", minimize):
         if not isinstance(text, str | None):
-            raise UsageError(f"{name}: {described(text)} will not do. It must be a formula, as text.")
+            raise UsageError(about(name, f"{described(text)} will not do. It must be a formula, as text."))
     if (maximize is None) == (minimize is None) and (needs_aim or maximize is not None):
-        example = name_text(result.report.data.target)
-        raise UsageError(f"Give one of --maximize and --minimize, as in --maximize {visible(example)}.")
+        example = setting("maximize", name_text(result.report.data.target))
+        raise UsageError(say("Give either {} or {}, as in {}.", setting("maximize"), setting("minimize"), example))
     return Goal(result.stored.data, maximize, minimize, conditions)
 
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from varimp_tui.api.models import explainable
 from varimp_tui.api.prediction import outside, outside_notes
+from varimp_tui.core.messages import advice, remedy
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.data.names import find_class, quoted
 from varimp_tui.data.prepare.new_rows import apply_recipe
@@ -25,12 +26,13 @@ def explain_table(
     predictor, data = explainable(result, model)[0], result.stored.data
     assert predictor.explainer is not None
     place = (
-        data.positive if label is None else data.classes.index(find_class(label, data.classes, data.target, "--class"))
+        data.positive if label is None else data.classes.index(find_class(label, data.classes, data.target, "label"))
     )
     new = apply_recipe(result.stored.recipe, source, predictor.needed, reading, predictor.parts)
     explainer, notes = predictor.explainer(place), [*new.notes, *outside_notes(outside(result, predictor, new))]
     if len(data.classes) > 2 and label is None:
-        notes.append(f"Each row sums to the probability of {quoted(data.classes[place])}. --class chooses another.")
+        other = advice("For another class, {}.", remedy("label", example="LABEL"))
+        notes.append(f"Each row sums to the probability of {quoted(data.classes[place])}." + other)
     first = "baseline"
     while first in predictor.needed:
         first += "_"

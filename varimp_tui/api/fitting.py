@@ -9,17 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from varimp_tui.api.arguments import described, in_python, public
+from varimp_tui.api.arguments import described, public
 from varimp_tui.api.matrix import with_values
+from varimp_tui.api.wording import in_python
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.messages import about
 from varimp_tui.core.results.fit import FitReport, FittedConstant
 from varimp_tui.core.settings.all import Settings, fields_of
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.data.infer.table import read_table
 from varimp_tui.data.names import find_column, quoted
 from varimp_tui.data.prepare.as_given import rows_as_given
-from varimp_tui.data.prepare.target import find_target
+from varimp_tui.data.prepare.target import IDLE_LOSS, find_target
 from varimp_tui.expression.fitting.named import Asked, NamedFit, fit_named
 from varimp_tui.expression.fitting.naming import form_of
 from varimp_tui.syntax.parser import parse_form
@@ -125,16 +127,20 @@ def fit_table(
     source: Any, formula: str, settings: Settings, by: str | None, start: Mapping[str, Any], interval: Any
 ) -> NamedFit:
     if not (isinstance(interval, Real) and 0 < float(interval) < 1):
-        raise UsageError(f"--interval: {described(interval)} will not do. It must lie between 0 and 1, as 0.95 does.")
+        raise UsageError(
+            about("interval", f"{described(interval)} will not do. It must lie between 0 and 1, as 0.95 does.")
+        )
     for name, value in start.items():
         if not (isinstance(name, str) and isinstance(value, Real) and math.isfinite(value)):
-            raise UsageError(f"--start: {described(value)} will not do for {quoted(str(name))}. It must be a number.")
+            raise UsageError(
+                about("start", f"{described(value)} will not do for {quoted(str(name))}. It must be a number.")
+            )
     table = read_table(source, settings)
     columns, target = list(table.kinds), find_target(table, settings).name
     form = form_of(parse_form(formula, columns), columns, target)
-    if (by := by and find_column(by, columns, "--by")) == target:
-        raise UsageError(f"--by: {quoted(target)} is the target. Name another column.")
+    if (by := by and find_column(by, columns, "by")) == target:
+        raise UsageError(about("by", f"{quoted(target)} is the target. Name another column."))
     given = rows_as_given(table, form.tree, by, settings)
     if given.data.classes and settings.loss != "squared":
-        given.notes.append("--loss does nothing here: classes are fitted under the log loss.")
+        given.notes.append(IDLE_LOSS)
     return fit_named(form, given, Asked(start, settings.loss, float(interval), columns))

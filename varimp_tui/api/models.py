@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from varimp_tui.core.errors import UsageError, did_you_mean
+from varimp_tui.core.messages import advice, command, remedy
 from varimp_tui.pipeline.store import Analysis
 from varimp_tui.prediction.models import MODELS, Predictor, of_drivers, of_forest, of_formula
 from varimp_tui.runs.upgrade import stored_settings
@@ -57,8 +58,10 @@ def intervals_of(result: Analysis, model: str, usable: Collection[str] | None = 
 
     report, arrays = result.report, result.stored.arrays(MODELS[model])
     if "held_out" not in arrays:
-        way = "Wait for it with: varimp watch" if report.status == "running" else "Get them with: varimp resume"
-        raise UsageError(f"An interval needs the {model}'s held-out errors, which are not stored. {way} {report.id}")
+        way_out = (
+            _wait(report.id) if report.status == "running" else advice("Get them {}", command("resume", report.id))
+        )
+        raise UsageError(f"An interval needs the {model}'s errors on unseen rows, which are not stored." + way_out)
     return intervals.intervals_of(
         result.stored.data, stored_settings(report.settings), model, arrays, report.symbolic, usable
     )
@@ -79,10 +82,15 @@ def _no_such_model(result: Analysis, model: str | None) -> UsageError:
     lacking = f"{f'Run {report.id}' if report.id else 'This result'} has no {what}"
     if model == "drivers" and report.conclusion and not report.conclusion.by_drivers:
         why = "Start a new run to get one." if report.drivers else "The verdict names none."
-        return UsageError(f"{lacking}. {why}" + " To use its forest, pass --model forest." * bool(report.forest))
+        other = advice("To use its forest, {}.", remedy("model", "forest")) * bool(report.forest)
+        return UsageError(f"{lacking}. {why}" + other)
     if not set(methods) & set(report.settings.get("methods", ())):
         return UsageError(f"{lacking}. Run again with {' or '.join(methods)} among the methods.")
     if report.status == "running":
-        return UsageError(f"{lacking} yet. Wait for it with: varimp watch {report.id}")
-    other = " To use its formula, pass --model formula." * bool(model == "forest" and report.symbolic)
-    return UsageError(f"{lacking} stored.{other} Complete the run with: varimp resume {report.id}")
+        return UsageError(f"{lacking} yet." + _wait(report.id))
+    other = advice("To use its formula, {}.", remedy("model", "formula")) * bool(model == "forest" and report.symbolic)
+    return UsageError(f"{lacking} stored." + other + advice("Complete the run {}", command("resume", report.id)))
+
+
+def _wait(run: str) -> str:
+    return advice("Wait for it {}", command("watch", run))

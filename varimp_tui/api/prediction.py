@@ -13,6 +13,7 @@ from varimp_tui.api.arguments import described
 from varimp_tui.api.models import forest_of, intervals_of, predictor_of
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.messages import about
 from varimp_tui.core.resources import free_memory
 from varimp_tui.core.responses import Classes
 from varimp_tui.core.results.symbolic import SymbolicReport
@@ -112,7 +113,9 @@ def outside_notes(rows_outside: Array) -> list[str]:
 
 def _check_level(result: Analysis, level: float) -> None:
     if isinstance(level, bool) or not isinstance(level, Real) or not 0 < float(level) < 1:
-        raise UsageError(f"--interval: {described(level)} will not do. Give the share of rows to cover, such as 0.9.")
+        raise UsageError(
+            about("interval", f"{described(level)} will not do. Give the share of rows to cover, such as 0.9.")
+        )
     if result.report.data.classes:
         raise UsageError("Classes have no interval. The p_ columns say how sure each prediction is.")
 

@@ -7,6 +7,7 @@ from typing import Any
 from varimp_tui.api.arguments import described
 from varimp_tui.api.decisions import outlook_of
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.messages import joined
 from varimp_tui.core.results.decisions import Why
 from varimp_tui.data.names import find_class, find_column, quoted
 from varimp_tui.decisions.region import Region
@@ -20,19 +21,17 @@ def why(result: Analysis, name: Any, label: str | None = None) -> Why:
     if not isinstance(name, str):
         raise UsageError(f"input: {described(name)} will not do. It must be the name of a column.")
     known = dict.fromkeys([*data.names, data.target, *result.stored.recipe.columns])
-    if (name := find_column(name, known, "why")) == data.target:
+    if (name := find_column(name, known, "input")) == data.target:
         raise UsageError(f"{quoted(name)} is the target. Name one of the other columns.")
     if name not in data.names:
         notes = (note for note in report.data.notes if quoted(name) in note)
-        return Why(
-            input=name, role="unused", reason=" ".join(notes) or "The run's settings leave it out of the inputs."
-        )
+        return Why(input=name, role="unused", reason=joined(notes) or "The run's settings leave it out of the inputs.")
     if not report.verdict:
         raise UsageError(absence(report, "verdict"))
     if label is None and len(data.classes) > 2 and name in (report.effects or {}):
         label = (report.effects or {})[name].label
     place = (
-        data.positive if label is None else data.classes.index(find_class(label, data.classes, data.target, "--class"))
+        data.positive if label is None else data.classes.index(find_class(label, data.classes, data.target, "label"))
     )
     judgement, column = report.verdict[name], data.names.index(name)
     outlook = outlook_of(result) if "model" in result.stored.arrays("verdict") else None

@@ -12,7 +12,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from varimp_tui.api.arguments import described, in_python, path_of, public, texts, whole_number
+from varimp_tui.api.arguments import described, path_of, public, texts, whole_number
+from varimp_tui.api.wording import in_python
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.outputs import refuse_to_replace, write_whole

@@ -11,6 +11,7 @@ from varimp_tui.api.arguments import whole_number
 from varimp_tui.api.decisions import outlook_of, refuse_if_all_held
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.messages import about
 from varimp_tui.core.text import listing, visible
 from varimp_tui.data.prepare.inverse import cells_of
 from varimp_tui.decisions.experiments import DRAWS, Draws, candidates, improving, settling
@@ -28,8 +29,8 @@ _ROWS_TO_TRUST = 60
 
 def suggest(result: Analysis, count: Any, goal: Goal) -> tuple[pl.DataFrame, list[str]]:
     """With the columns of the run's table, and notes. The goal may have only conditions."""
-    if (count := whole_number("--count", count, 1)) > _MOST_RUNS:
-        raise UsageError(f"--count: {count:,} is out of range. It must be at most {_MOST_RUNS}.")
+    if (count := whole_number("count", count, 1)) > _MOST_RUNS:
+        raise UsageError(about("count", f"{count:,} is out of range. It must be at most {_MOST_RUNS}."))
     report, data, recipe = result.report, result.stored.data, result.stored.recipe
     if not report.verdict:
         raise UsageError("Experiments are chosen by what the verdict leaves open, and this run has no verdict.")

@@ -1,7 +1,6 @@
 """Flags made from the settings."""
 
 import functools
-import shlex
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +12,7 @@ from click.shell_completion import CompletionItem
 from pydantic.fields import FieldInfo
 
 from varimp_tui.cli.output import tell_notes
+from varimp_tui.core.messages import advice, remedy, say, setting
 from varimp_tui.core.settings.all import GROUPS, fields_of, flag
 from varimp_tui.core.settings.base import SettingGroup
 from varimp_tui.core.settings.shapes import choices_of, default_text, is_repeatable, is_switch, placeholder
@@ -96,8 +96,8 @@ def given_flags(*names: str) -> Callable[[Command], Command]:
 
 def _last_target(targets: tuple[str, ...]) -> str:
     if len(set(targets)) > 1:
-        together = shlex.quote(",".join(dict.fromkeys(targets)))
-        note = f'Of a repeated --target only the last counts, "{targets[-1]}". For a run on each: --target {together}'
+        note = say('Of a repeated {} only the last counts, "{}".', setting("target"), targets[-1])
+        note += advice("For a run on each, {}.", remedy("target", ",".join(dict.fromkeys(targets))))
         tell_notes([note])
         click.get_current_context().meta[FLAG_NOTES] = [note]
     return targets[-1]

@@ -12,6 +12,7 @@ from varimp_tui.api.result import result_of
 from varimp_tui.cli.mistakes import marking_mistakes
 from varimp_tui.cli.output import console, print_json, tell_notes, write_text
 from varimp_tui.core.errors import FormulaError, UsageError, did_you_mean
+from varimp_tui.core.messages import Part, Setting, in_shell, worded
 from varimp_tui.core.results.importance import Importance
 from varimp_tui.core.results.symbolic import Model
 from varimp_tui.core.settings.all import Settings
@@ -76,19 +77,19 @@ class Inspection:
         self._seed = settings.seed if run_seed is None or "seed" in settings.model_fields_set else run_seed
         self._error = request.error or "sse"
         self._fit = self._fit_of(self._tree)
-        self._along = request.along and self._variable(request.along, "--along")
+        self._along = request.along and self._variable(request.along, "along")
         self._outcomes = self._carry_out(request)
 
     def _fit_of(self, tree: Expression) -> Fit | None:
         return fit_of(tree, self._data) if self._data else None
 
-    def _variable(self, name: str, flag: str) -> str:
+    def _variable(self, name: str, given_as: str) -> str:
         """The name may come bare or, as in a formula, in backticks."""
         used = variables(self._tree)
         if name not in used and len(name) > 1 and name[0] == name[-1] == "`":
             name = name[1:-1].replace("``", "`")
         if self._data:
-            name = find_column(name, self._data.names, flag)
+            name = find_column(name, self._data.names, given_as)
         if name not in used:
             tell_notes([f"The formula does not use {quoted(name)}.{'' if self._data else did_you_mean(name, used)}"])
         return name
@@ -96,10 +97,10 @@ class Inspection:
     def _carry_out(self, request: Request) -> dict[str, _Outcome]:
         outcomes = {}
         if request.derive is not None:
-            name = self._variable(request.derive, "--derive")
+            name = self._variable(request.derive, "derive")
             outcomes["derivative"] = _Outcome(f"Derivative by {name}", derive(self._tree, name), None)
         if request.eliminate is not None:
-            name = self._variable(request.eliminate, "--eliminate")
+            name = self._variable(request.eliminate, "eliminate")
             rest = eliminate(self._tree, name)
             if rest == Constant(0.0) and name in variables(self._tree):
                 tell_notes([f"Nothing is left of the formula without {quoted(name)}, so it is 0."])
@@ -243,13 +244,18 @@ def _on_table(text: str, source: str, settings: Settings, label: str | None) -> 
     # A column that would be set aside, such as a row number, is used if it is named.
     if label is not None:
         target = find_target(table, settings)
-        label = find_class(label, target.classes, target.name, "--class")
+        label = find_class(label, target.classes, target.name, "label")
     named = {"inputs": ("*", *variables(tree)), "formula": (text,), "max_delay": 0, "positive": label}
     prepared = prepare(table, settings.model_copy(update=named))
-    tell_notes(note.replace("(--positive)", "(--class)") for note in prepared.notes)
+    tell_notes(worded(note, _for_expr) for note in prepared.notes)
     if prepared.data.target in variables(tree):
         raise FormulaError(f"{quoted(prepared.data.target)} is the target, so the formula cannot use it.")
     return tree, prepared.data.against_rest()
+
+
+def _for_expr(part: Part) -> str:
+    """This command chooses a class by its label."""
+    return in_shell(part._replace(name="label") if isinstance(part, Setting) and part.name == "positive" else part)
 
 
 def _parsed(text: str, names: list[str] | None = None) -> Expression:

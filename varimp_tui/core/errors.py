@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class VarimpError(Exception):
@@ -9,6 +10,19 @@ class VarimpError(Exception):
 
     kind = "failed"
     exit_status = 1
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        # With its parts, whatever words the error's text is later given.
+        self.message = message
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A subclass may take other arguments than its text."""
+        return _blank, (type(self), self.args), self.__dict__
+
+
+def _blank(kind: type[VarimpError], args: tuple[Any, ...]) -> VarimpError:
+    return kind.__new__(kind, *args)
 
 
 class UsageError(VarimpError):

@@ -1,7 +1,6 @@
 """Users' text made safe to show."""
 
 import re
-from collections.abc import Sequence
 
 # Control characters, line separators, and the marks that reorder a line.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -21,11 +20,6 @@ def listing(names: list[str] | tuple[str, ...], most: int = 6) -> str:
     """`a, b and c`; past `most` names, `a, b and 7 more`."""
     shown = list(names) if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
-def places(noun: str, numbers: Sequence[int]) -> str:
-    """`line 7`, `rows 2, 5, 6 and 9 more`."""
-    return f"{noun}{'s' if len(numbers) > 1 else ''} {listing([str(number) for number in numbers], 4)}"
 
 
 def first_line(error: Exception) -> str:

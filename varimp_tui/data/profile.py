@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.results.base import Record
+from varimp_tui.core.results.base import Record, Said
 from varimp_tui.data.names import find_column
 from varimp_tui.data.repeats import repeated_rows
 
@@ -57,7 +57,7 @@ class Profile(Record):
     rows: int
     target: str | None
     columns: list[ColumnProfile]
-    notes: list[str]
+    notes: list[Said]
     # The largest group first.
     correlated: list[CorrelatedGroup]
     # Rows that repeat an earlier one, identifiers aside.
@@ -68,7 +68,7 @@ class Profile(Record):
 def profile(table: Table, target: str | None = None) -> Profile:
     from varimp_tui.data.infer.kinds import aside_notes
 
-    target = find_column(target, table.kinds, "--target") if target else table.target
+    target = find_column(target, table.kinds, "target") if target else table.target
     others = {name: kind for name, kind in table.kinds.items() if name != target}
     numeric = [name for name, kind in others.items() if kind in ("number", "ordinal") and table.is_numeric(name)]
     notes = [*table.notes, *aside_notes({name: others[name] for name in others if not table.is_usable(name)})]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from varimp_tui.core.messages import say
 from varimp_tui.data.names import quoted_list
 
 _MOST_OF_A_KIND = 5
@@ -29,5 +30,5 @@ def worded(remarks: Iterable[Remark]) -> list[str]:
         own = alike if alike[0].column is None else alike[: _MOST_OF_A_KIND * bool(alike[0].briefly)]
         notes += [remark.text for remark in own]
         if rest := [remark.column or "" for remark in alike[len(own) :]]:
-            notes.append(text.replace("{}", quoted_list(rest), 1))
+            notes.append(say(text, quoted_list(rest)))
     return list(dict.fromkeys(notes))

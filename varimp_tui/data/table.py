@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.messages import places
 from varimp_tui.core.settings.data import ReadingSettings
-from varimp_tui.core.text import places
 from varimp_tui.data.lags import Lags
 from varimp_tui.data.meaning import PLAIN, Meaning
 from varimp_tui.data.remarks import Remark, worded

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.errors import FormulaError, UsageError, did_you_mean
+from varimp_tui.core.errors import FormulaError, did_you_mean
 from varimp_tui.core.text import visible
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.names import nearly, quoted, quoted_list
-from varimp_tui.syntax.conditions import COMPARISONS, CONNECTIVES, parse_condition
+from varimp_tui.syntax.conditions import COMPARISONS, CONNECTIVES, blaming, parse_condition
 from varimp_tui.syntax.operators import OPERATORS
 from varimp_tui.syntax.printing import name_text, number_text
 from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, Level, Variable, apply, fold, subtrees, variables
@@ -23,6 +22,8 @@ _COMPARE = dict(
 )
 # Two formulas are equal within this share of how their difference varies.
 _EQUAL = 0.005
+
+_UNKNOWN = "the run has no column"
 
 
 class Goal:
@@ -43,7 +44,7 @@ class Goal:
         self.conditions = [each.strip() for each in conditions]
         self._classes = {f"p_{label}": at for at, label in enumerate(data.classes) if f"p_{label}" not in data.names}
         self._scales: dict[Expression, float] = {}
-        with _blaming(f"--{verb}", text):
+        with blaming(verb, text, _UNKNOWN):
             self._formula = self._parsed(name_text(text) if text in (*data.names, data.target) else text)
             if isinstance(self._formula, Apply) and self._formula.operator in (*COMPARISONS, *CONNECTIVES):
                 raise FormulaError("That is a condition. Give a quantity, and the condition beside it.")
@@ -51,7 +52,7 @@ class Goal:
                 raise FormulaError("It must depend on the target or on an input.")
         self._required = []
         for each in conditions:
-            with _blaming("--subject-to", each):
+            with blaming("subject_to", each, _UNKNOWN):
                 self._required.append(self._plain(self._parsed(each)))
         used = [name for tree in (self._formula, *self._required) for name in variables(tree)]
         self.inputs = [data.names.index(name) for name in dict.fromkeys(used) if name in data.names]
@@ -185,14 +186,3 @@ def _days(text: str, name: str) -> float:
         raise FormulaError(
             f"{quoted(name)} holds no labels. Compare it with a number, or a date like 2026-03-31."
         ) from None
-
-
-@contextmanager
-def _blaming(flag: str, text: str) -> Iterator[None]:
-    try:
-        yield
-    except FormulaError as error:
-        reason = str(error).replace("there is no input", "the run has no column")
-        if "no column" in reason and "Did you mean" not in reason and "=" in text:
-            reason += ' A label stands in quotes, as in sex == "M", within single quotes for the shell.'
-        raise UsageError(f"{flag} '{visible(text)}': {reason}") from None

@@ -8,9 +8,9 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.losses import LogLoss, Loss, root_mean_square
+from varimp_tui.core.messages import advice, places, remedy
 from varimp_tui.core.results.importance import Importance
 from varimp_tui.core.results.symbolic import USUAL_DIGITS, Estimate, Model, NoiseReport, SymbolicReport
-from varimp_tui.core.text import places
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.envelopes import noise_models, opened
 from varimp_tui.expression.evaluation import evaluate
@@ -80,9 +80,12 @@ class Yardstick(NamedTuple):
         far = Yardstick.of(tree, data, "robust").far if counted else self.far
         if not far.any():
             return None
-        rows = places("line" if data.has_lines else "row", data.origins_of(far).tolist()).capitalize()
-        fate = "but --loss squared gave every row a say in it" if counted else "and had no say in it"
-        return f"{rows} {'lie' if far.sum() > 1 else 'lies'} far from the formula, {fate}."
+        rows = places("Line" if data.has_lines else "Row", data.origins_of(far).tolist())
+        lie, them = ("lie", "them") if far.sum() > 1 else ("lies", "it")
+        if not counted:
+            return rows + f" {lie} far from the formula, which was fitted without {them}."
+        way_out = advice("To fit without {}, {}.", them, remedy("loss", "robust"))
+        return rows + f" {lie} far from the formula, and may have pulled it." + way_out
 
     def problem(self, tree: Expression, free: Array, most_rows: int = _MOST_FITTED_ROWS) -> Problem:
         weights = np.zeros(self.data.rows)

@@ -3,6 +3,7 @@
 from fnmatch import fnmatchcase
 
 from varimp_tui.core.errors import UsageError, did_you_mean
+from varimp_tui.core.messages import about, advice, setting
 from varimp_tui.core.resources import free_memory
 from varimp_tui.core.settings.forest import ForestSettings
 from varimp_tui.data.dataset import Dataset
@@ -14,8 +15,11 @@ def check_against_table(data: Dataset, settings: ForestSettings) -> None:
     inputs = len(data.inputs)
     if settings.candidates is not None and settings.candidates > inputs:
         raise UsageError(
-            f"--candidates: {settings.candidates} is out of range. "
-            f"It must be at least 1 and at most {inputs}, the number of inputs."
+            about(
+                "candidates",
+                f"{settings.candidates} is out of range. "
+                f"It must be at least 1 and at most {inputs}, the number of inputs.",
+            )
         )
     resolve_groups(settings.shuffle_group, data.names)
 
@@ -32,8 +36,8 @@ def check(data: Dataset, settings: ForestSettings) -> None:
         free := free_memory()
     ):
         raise UsageError(
-            f"--trees and --repeats: so many would need about {needed / 1e9:,.1f} GB of memory, and this process may "
-            f"use {free / 1e9:,.1f} GB. Ask for fewer, or raise --leaf-size."
+            f"The forest would need about {needed / 1e9:,.1f} GB of memory, and only {free / 1e9:,.1f} GB is free."
+            + advice("Lower {} or {}, or raise {}.", setting("trees"), setting("repeats"), setting("leaf_size"))
         )
 
 
@@ -44,7 +48,7 @@ def resolve_groups(given: tuple[str, ...], names: list[str]) -> dict[str, list[i
         name, _, columns = text.partition("=")
         if not name.strip() or not columns.strip():
             raise UsageError(
-                f'--shuffle-group: "{text}" will not do. It must be NAME=COLUMNS, as in size=width,height.'
+                about("shuffle_group", f'"{text}" will not do. It must be NAME=COLUMNS, as in size=width,height.')
             )
         patterns = [columns] if columns in names else [part.strip() for part in columns.split(",") if part.strip()]
         found = {column for pattern in patterns or [columns] for column in _matching(pattern, names)}
@@ -57,5 +61,5 @@ def _matching(pattern: str, names: list[str]) -> list[int]:
         return [names.index(pattern)]
     found = [column for column, name in enumerate(names) if fnmatchcase(name, pattern)]
     if not found:
-        raise UsageError(f'--shuffle-group: "{pattern}" is not among the inputs.{did_you_mean(pattern, names)}')
+        raise UsageError(about("shuffle_group", f'"{pattern}" is not among the inputs.{did_you_mean(pattern, names)}'))
     return found

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.core.messages import advice, detail, remedy, setting
 from varimp_tui.core.results.forest import ForestReport, GroupScore
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.scoring import importance_of
@@ -131,14 +132,15 @@ class Forests:
     def _warnings(self, scored: bool) -> list[str]:
         if not scored:
             cause = (
-                "Set --in-bag below 1, or add --replace."
+                advice("To leave some rows out of each tree, {}.", remedy("in_bag", 0.67))
                 if self._settings.in_bag == 1 and not self._settings.replace
-                else "All rows form one group."
+                else detail("All rows form one group.")
             )
-            return [f"No row is out of bag, so the forest has no error estimate and no shuffle importance. {cause}"]
+            return ["Every tree trained on every row, so the forest has no error and no shuffle importance." + cause]
         never = int(np.count_nonzero(self._tallies[0].votes()[1] == 0))
         if never > 0.05 * self._data.rows:
-            return [f"The forest's error leaves out {count(never, 'row')} that every tree trained on. Add --trees."]
+            more = advice("To score them too, raise {}.", setting("trees"))
+            return [f"The forest's error leaves out {count(never, 'row')} that every tree trained on." + more]
         return []
 
 

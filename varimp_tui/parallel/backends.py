@@ -4,6 +4,7 @@ from contextlib import closing
 from importlib.util import find_spec
 
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.messages import about
 from varimp_tui.core.resources import affordable_workers
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.parallel.executor import Executor
@@ -12,7 +13,7 @@ from varimp_tui.parallel.local import LocalExecutor
 
 def check_executor(settings: Settings) -> None:
     if settings.cluster and find_spec("distributed") is None:
-        raise UsageError('--cluster needs Dask. Install varimp with its extra: "varimp-tui[cluster]".')
+        raise UsageError(about("cluster", 'this needs Dask. Install varimp with its extra: "varimp-tui[cluster]".'))
 
 
 def open_executor(

@@ -21,6 +21,7 @@ from distributed import Client, KilledWorker
 from varimp_tui import __version__
 from varimp_tui.core.arrays import Arrays
 from varimp_tui.core.errors import VarimpError
+from varimp_tui.core.messages import advice, say, setting
 from varimp_tui.core.results.progress import WorkerProgress
 from varimp_tui.core.work import Task
 from varimp_tui.parallel.blas import limit_threads
@@ -54,8 +55,10 @@ class ClusterExecutor:
         except Exception as error:
             cause = "nothing answers there" if isinstance(error, OSError) else cause_of(error)
             raise VarimpError(
-                f"Cannot reach a Dask scheduler at {self._address}: {cause}. "
-                "Give --cluster the address that `dask scheduler` prints, such as tcp://HOST:8786."
+                say("Cannot reach a Dask scheduler at {}: {}.", self._address, cause)
+                + advice(
+                    "Give {} the address that `dask scheduler` prints, such as tcp://HOST:8786.", setting("cluster")
+                )
             ) from error
         self._take_census()
         threading.Thread(target=self._keep_count, name="census", daemon=True).start()
@@ -165,8 +168,9 @@ class ClusterExecutor:
                 message = f"Lost the Dask scheduler at {self._address}. Resume the run once it is back."
             else:
                 message = (
-                    f"The cluster at {self._address} failed: {cause_of(error)} "
-                    f"(its scheduler and workers each need varimp {__version__})"
+                    f"The cluster at {self._address} failed: "
+                    + cause_of(error)
+                    + f" (its scheduler and workers each need varimp {__version__})"
                 )
             raise VarimpError(message) from error
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Arrays
 from varimp_tui.core.errors import VarimpError
+from varimp_tui.core.messages import advice, setting
 from varimp_tui.core.results.progress import WorkerProgress
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.work import Task
@@ -65,7 +66,7 @@ def perform(data: Dataset, task: Task) -> Arrays:
     except VarimpError:
         raise
     except Exception as error:
-        failure = VarimpError(f"{name_of(task)} failed: {cause_of(error)}")
+        failure = VarimpError(f"{name_of(task)} failed: " + cause_of(error))
         failure.add_note(traceback.format_exc())
         raise failure from None
 
@@ -76,5 +77,5 @@ def name_of(task: Task) -> str:
 
 def cause_of(error: BaseException) -> str:
     if isinstance(error, MemoryError):
-        return "there is not enough memory. Try fewer --workers, or fewer rows or inputs."
+        return "there is not enough memory." + advice("Use fewer rows or inputs, or lower {}.", setting("workers"))
     return traceback.format_exception_only(error)[0].strip().splitlines()[0]

@@ -17,6 +17,7 @@ from typing import Any
 
 import psutil
 
+from varimp_tui.core.messages import say, setting
 from varimp_tui.parallel.blas import limit_threads
 from varimp_tui.parallel.interpreter import exit_after
 
@@ -109,7 +110,7 @@ def _settle_in() -> None:
 
 def _manner_of_death(code: int | None) -> str:
     if code == -signal.SIGKILL:
-        return "was killed, as happens when memory runs out. Try fewer --workers"
+        return say("was killed, as happens when memory runs out. Lower {}", setting("workers"))
     if code is None:
         return "could not start"
     return f"ended by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"

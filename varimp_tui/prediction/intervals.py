@@ -10,6 +10,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.bounds import bounds_of
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.messages import advice, remedy
 from varimp_tui.core.results.effects import LEVEL, IntervalWidths
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.settings.all import Settings
@@ -44,7 +45,8 @@ def intervals_of(
         return Intervals(data, by_formula(data, settings, search, arrays), False, usable)
     if np.isnan(predicted := by_forest(data, settings, arrays) if model == "forest" else arrays["held_out"]).all():
         raise UsageError(
-            "An interval needs rows that are out of bag, and there are none. Run again with --in-bag 0.67."
+            "An interval needs rows that some trees did not train on, and there are none."
+            + advice("To get such rows, {} and run again.", remedy("in_bag", 0.67))
         )
     return Intervals(data, predicted, True, usable)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from varimp_tui.core.atomic import DRAFT
 from varimp_tui.core.errors import StoreError, UsageError, did_you_mean
+from varimp_tui.core.messages import advice, command
 from varimp_tui.core.paths import runs_folder, typed_path
 from varimp_tui.core.text import listing, visible
 from varimp_tui.pipeline import stages
@@ -44,7 +45,8 @@ def find_run(reference: str) -> RunFolder:
     if reference == "last":
         if runs := list_runs():
             return runs[0]
-        raise UsageError(f"There are no runs in {runs_folder()} yet. Start one with: varimp run FILE --target NAME")
+        start = advice("Start one {}", command("run", "FILE", "--target", "NAME"))
+        raise UsageError(f"There are no runs in {runs_folder()} yet." + start)
     if not reference:
         raise UsageError("Name a run by its id, its name, its folder or the word last.")
     for path in (runs_folder() / reference, typed_path(reference)):
@@ -73,7 +75,7 @@ def remove_run(folder: RunFolder) -> None:
     if not is_run(path):
         raise UsageError(f"{path} is not a run folder, so it was not removed.")
     if living_runner(path):
-        raise UsageError(f"Run {folder.id} is still running. Stop it first: varimp stop {folder.id}")
+        raise UsageError(f"Run {folder.id} is still running." + advice("Stop it first, {}", command("stop", folder.id)))
     try:
         entries = sorted(path.iterdir(), key=lambda entry: entry.name == MANIFEST)
         if foreign := [visible(name) for name in _foreign(path)]:

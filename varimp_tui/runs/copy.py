@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.messages import advice, command
 from varimp_tui.core.results.progress import Progress, StageProgress
 from varimp_tui.pipeline.store import Analysis, Store
 from varimp_tui.runs.arrays import write_archive
@@ -42,7 +43,7 @@ def _write(result: Analysis, store: Store, run_id: str, draft: RunFolder) -> Non
 
 def _copy(source: RunFolder, draft: Path) -> None:
     if source.status() == "running":
-        raise UsageError(f"Run {source.id} is still running. Wait for it with: varimp watch {source.id}")
+        raise UsageError(f"Run {source.id} is still running." + advice("Wait for it {}", command("watch", source.id)))
     source.manifest()
     for entry in (source.path / name for name in ENTRIES if name not in (CHECKPOINTS, RUNNERS, STOP)):
         if entry.exists():

@@ -13,14 +13,15 @@ from pydantic import TypeAdapter
 
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.errors import StoreError
-from varimp_tui.core.results.base import Record
+from varimp_tui.core.messages import advice, command
+from varimp_tui.core.results.base import Said, Telling
 from varimp_tui.data.dataset import Dataset, Input, map_inputs
 from varimp_tui.data.prepare.recipe import Prepared, Recipe
 from varimp_tui.pipeline.stages import STAGES
 from varimp_tui.runs.arrays import read_archived_arrays, read_archived_record, write_archive
 from varimp_tui.runs.files import make_folder, read_record, reading, replacing, write_record
 from varimp_tui.runs.folder import DATA, RunFolder
-from varimp_tui.runs.upgrade import stored_arrays, stored_input, stored_recipe
+from varimp_tui.runs.upgrade import stored_arrays, stored_input, stored_notes, stored_recipe
 
 _INPUTS = "x.npy"
 _REST = "rest.npz"
@@ -29,14 +30,14 @@ _OMITTED = "omitted_"
 _INPUT = TypeAdapter(Input)
 
 
-class Layout(Record):
+class Layout(Telling):
     """What the arrays of the prepared data mean."""
 
     target: str
     inputs: list[dict[str, Any]]
     ordered: bool
-    notes: list[str]
-    warnings: list[str] = []  # noqa: RUF012
+    notes: list[Said]
+    warnings: list[Said] = []  # noqa: RUF012
     classes: tuple[str, ...] = ()
     positive: int = 1
     serial: bool = False
@@ -105,7 +106,7 @@ class StoredRun:
         with reading(self.inputs_file, self._start_over):
             x = map_inputs(self.inputs_file)
         if fingerprint(x, rest["y"]) != manifest.fingerprint:
-            raise StoreError(f"{self._place} no longer holds the data that the run began with. {self._start_over}")
+            raise StoreError(f"{self._place} no longer holds the data that the run began with." + self._start_over)
         layout = self._layout
         inputs = tuple(map(_INPUT.validate_python, map(stored_input, layout.inputs, self.recipe.inputs)))
         data = Dataset(x, rest["y"], inputs, layout.target, rest.get("groups"), layout.ordered, rest.get("missing"))
@@ -123,7 +124,8 @@ class StoredRun:
         data = replace(data, origins=rest.get("lines", rest.get("row_numbers")), has_lines="lines" in rest)
         data = replace(data, weights=rest.get("weights"), gaps=rest.get("gaps"))
         data = replace(data, times=rest.get("times"), segments=rest.get("segments"), serial=layout.serial)
-        return Prepared(manifest.source, data, self.recipe, layout.notes, holdout, self.omitted, layout.warnings)
+        notes = stored_notes(layout, [data.target, *data.names])
+        return Prepared(manifest.source, data, self.recipe, notes, holdout, self.omitted, layout.warnings)
 
     @cached_property
     def data(self) -> Dataset:
@@ -148,7 +150,7 @@ class StoredRun:
         if stage not in self._stages:
             if not self.folder.stage_file(stage).exists():
                 return {}
-            way_out = f"Rebuild it with: varimp resume {self.folder.id}"
+            way_out = advice("Rebuild it {}", command("resume", self.folder.id))
             self._stages[stage] = stored_arrays(stage, read_archived_arrays(self.folder.stage_file(stage), way_out))
         return self._stages[stage]
 
@@ -162,4 +164,4 @@ class StoredRun:
 
     @cached_property
     def _start_over(self) -> str:
-        return f"Start the run again with: {self.folder.manifest().command}"
+        return advice("Start the run again with: {}", self.folder.manifest().command)

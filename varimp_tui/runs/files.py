@@ -40,18 +40,18 @@ def writing(path: Path) -> Iterator[None]:
 
 @contextmanager
 def reading(path: Path, way_out: str = "") -> Iterator[None]:
-    """Explain a failure to read `path`."""
+    """Explain a failure to read `path`. `way_out` is made by `advice`."""
     try:
         yield
     except (StoreError, MemoryError):
         raise
     except FileNotFoundError:
-        raise StoreError(f"{path} is missing. {way_out}".strip()) from None
+        raise StoreError(f"{path} is missing." + way_out) from None
     except Exception as error:  # Each decoder has its own ways to fail on a damaged file.
         # A bad offset in a damaged archive makes a seek fail.
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise StoreError(f"Cannot read {path}: {error.strerror}.") from None
-        raise StoreError(f"{path} is damaged. {way_out}".strip()) from error
+        raise StoreError(f"{path} is damaged." + way_out) from error
 
 
 def afresh(read: Callable[[], Read]) -> Read:

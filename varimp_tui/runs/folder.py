@@ -9,15 +9,16 @@ from typing import Any
 from pydantic import AwareDatetime, Field
 
 from varimp_tui.core.errors import StoreError, UsageError
+from varimp_tui.core.messages import advice, command
 from varimp_tui.core.paths import IN_MEMORY, MANIFEST, table_path
-from varimp_tui.core.results.base import Record
+from varimp_tui.core.results.base import Record, Said, Telling
 from varimp_tui.core.results.progress import Progress
 from varimp_tui.core.results.report import FORMAT, Report
 from varimp_tui.core.results.symbolic import Choices
 from varimp_tui.core.settings.all import Settings, changed
 from varimp_tui.runs.files import read_record, reading, writing
 from varimp_tui.runs.lock import RUNNERS, Runner, living_runner
-from varimp_tui.runs.upgrade import stored_settings, stored_table
+from varimp_tui.runs.upgrade import stored_notes, stored_settings, stored_table
 
 STATE = "state.json"
 REPORT = "report.json"
@@ -49,12 +50,12 @@ class Manifest(Versioned):
     fingerprint: str
 
 
-class State(Record):
+class State(Telling):
     """How the last runner left the run. Still `running` if it died."""
 
     status: str = "running"
     outcome: str | None = None
-    error: dict[str, str] | None = None
+    error: dict[str, Said] | None = None
 
 
 class Summary(Record):
@@ -99,7 +100,7 @@ class RunFolder(Folder):
 
     def manifest(self) -> Manifest:
         path = self.path / MANIFEST
-        way_out = f"The run cannot be opened; delete it with: varimp remove {self.id}" if self.path.exists() else ""
+        way_out = advice("The run cannot be opened. Delete it {}", command("remove", self.id)) * self.path.exists()
         found = read_record(path, Versioned, way_out).format
         if found > FORMAT:
             raise StoreError(f"Run {self.id} has format {found}, and this release reads {FORMAT}. Upgrade varimp.")
@@ -158,7 +159,8 @@ class RunFolder(Folder):
         """The findings so far: live, partial or final."""
         self.manifest()
         state, runner = self._standing()
-        report = read_record(self.path / REPORT, Report, f"Rebuild it with: varimp resume {self.id}")
+        report = read_record(self.path / REPORT, Report, advice("Rebuild it {}", command("resume", self.id)))
+        report.data.notes = stored_notes(report.data, [report.data.target, *report.data.inputs])
         for choice in self.choices().history:
             report = report.with_choice(choice)
         where = {"pid": runner.pid, "host": runner.host} if runner else {}
@@ -168,9 +170,8 @@ class RunFolder(Folder):
 
     def choices(self) -> Choices:
         path = self.path / CHOICES
-        return (
-            read_record(path, Choices, f"Drop it with: varimp choose {self.id} --undo") if path.exists() else Choices()
-        )
+        way_out = advice("Drop it {}", command("choose", self.id, "--undo"))
+        return read_record(path, Choices, way_out) if path.exists() else Choices()
 
     def stage_file(self, stage: str) -> Path:
         return self.path / STAGES / f"{stage}.npz"

@@ -17,6 +17,7 @@ from functools import cache
 from pathlib import Path
 
 from varimp_tui.core.errors import StoreError, UsageError
+from varimp_tui.core.messages import advice, command
 from varimp_tui.core.results.base import Record
 from varimp_tui.runs.files import afresh, make_folder, writing
 
@@ -61,7 +62,9 @@ class Claim:
                     claim.sign(os.getpid())
                 return claim
         where = f" (process {runner.pid} on {runner.host})" if runner and runner.pid else ""
-        raise UsageError(f"Run {folder.name} is still running{where}. Stop it first: varimp stop {folder.name}")
+        raise UsageError(
+            f"Run {folder.name} is still running{where}." + advice("Stop it first, {}", command("stop", folder.name))
+        )
 
     def sign(self, pid: int) -> None:
         runner = Runner(pid=pid, host=socket.gethostname())

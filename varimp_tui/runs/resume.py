@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import Any
 
 from varimp_tui.core.errors import StoreError, UsageError
+from varimp_tui.core.messages import joined, say, setting
 from varimp_tui.core.results.report import FORMAT
-from varimp_tui.core.settings.all import SettingError, Settings, flag, make_settings
+from varimp_tui.core.settings.all import SettingError, Settings, make_settings
 from varimp_tui.core.settings.running import PLACEMENT
 from varimp_tui.core.settings.sources import command_line
-from varimp_tui.core.text import listing
 from varimp_tui.parallel.backends import check_executor
 from varimp_tui.pipeline.stages import BUDGET
 from varimp_tui.pipeline.store import blank_report
@@ -50,8 +50,8 @@ def _mend_report(folder: RunFolder, settings: Settings) -> None:
 def _resumed_settings(folder: RunFolder, more: Mapping[str, Any]) -> Settings:
     old = folder.settings()
     for name in more.keys() - _RESUMABLE:
-        allowed = listing([flag(each) for each in _RESUMABLE])
-        raise SettingError(name, f"a resumed run can change only {allowed}. Start a new run.")
+        allowed = joined(map(setting, _RESUMABLE), ", ")
+        raise SettingError(name, say("a resumed run can change only these: {}. Start a new run.", allowed))
     values = old.model_dump()
     # A new budget or place replaces the old one, whichever of its two settings that was given by.
     for group in (BUDGET, PLACEMENT):

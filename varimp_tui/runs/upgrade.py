@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from varimp_tui.core.messages import private
 from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.verdict import DriverFigures
 from varimp_tui.core.settings.all import Settings
@@ -20,14 +21,19 @@ from varimp_tui.data.names import quoted
 
 if TYPE_CHECKING:
     from varimp_tui.core.arrays import Arrays
-    from varimp_tui.core.results.report import Findings, Report
+    from varimp_tui.core.results.report import DataReport, Findings, Report
     from varimp_tui.data.prepare.recipe import InputRecipe, Recipe
     from varimp_tui.pipeline.store import StageResult
+    from varimp_tui.runs.data import Layout
 
 # What format 1 meant before a setting existed, where that is not the default.
 _WHEN_NOT_STORED = {"loss": "squared", "impute": "mean", "auto_groups": False, "splits": "exact"}
 # It let these be of any size. Past their limit, all values mean the same.
 _LIMITED_LATER = ("cascades", "time", "leaf_size", "skip_lines", "skip_footer")
+# A note quotes cells where it names their line, or gives an example.
+_QUOTES_CELLS = re.compile(r'\b(?:[Ll]ine|[Rr]ow)s? \d|(?:as in|such as) "')
+# Or it opens with a far value, which it offers as a code for missing.
+_FAR_VALUE = re.compile(r"^(\S+)( .*--na=)\1")
 
 
 def stored_settings(stored: Mapping[str, Any]) -> Settings:
@@ -42,6 +48,21 @@ def stored_settings(stored: Mapping[str, Any]) -> Settings:
 def stored_table(source: str, file: str | None) -> str | None:
     """Where a run's table is. Of a folder of Parquet files, earlier runs have only the name that it was given by."""
     return file or (source if Path(source).is_dir() else None)
+
+
+def stored_notes(record: DataReport | Layout, names: Sequence[str]) -> list[str]:
+    """Before format 3 a note was only text, which did not mark the cells that it quotes. `names` are no cells."""
+
+    def unquoted(note: str) -> str:
+        if not _QUOTES_CELLS.search(note):
+            return _FAR_VALUE.sub(r"A value\2…", note)
+        # From the first quote to the last between two names, since a cell may hold quotes itself.
+        parts = re.split("(" + "|".join(['^"[^"]*"', *(re.escape(quoted(name)) for name in names)]) + ")", note)
+        return "".join(part if at % 2 else re.sub('".*"', '"…"', part) for at, part in enumerate(parts))
+
+    if "messages" in record.model_fields_set:
+        return record.notes
+    return [private(note, unquoted(note)) for note in record.notes]
 
 
 def stored_recipe(recipe: Recipe, source: str, notes: Sequence[str], has_lines: bool) -> Recipe:

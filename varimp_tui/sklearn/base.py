@@ -17,20 +17,22 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from varimp_tui.api.analysis import analyze
-from varimp_tui.api.arguments import in_python, public
+from varimp_tui.api.arguments import public
 from varimp_tui.api.choice import with_formula
 from varimp_tui.api.matrix import name_of
 from varimp_tui.api.prediction import predict_table
 from varimp_tui.api.result import Result
+from varimp_tui.api.wording import in_python
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import VarimpError
+from varimp_tui.core.paths import IN_MEMORY
 from varimp_tui.core.resources import granted_cpus
 from varimp_tui.data.prepare.draft import FEWEST_ROWS
 from varimp_tui.data.read.cells import unique_names
 from varimp_tui.data.read.frames import named_columns
 
-# The settings that scikit-learn has its own names for.
-_NAMES = {"seed:": "random_state:", "workers:": "n_jobs:", "weights:": "sample_weight:", "group_by:": "groups:"}
+# What scikit-learn has its own names for.
+_NAMES = {"seed": "random_state", "workers": "n_jobs", "weights": "sample_weight", "group_by": "groups", IN_MEMORY: "X"}
 
 
 @contextmanager
@@ -40,8 +42,7 @@ def as_value_error() -> Iterator[None]:
     except VarimpError as error:
         if error.kind not in ("usage", "data", "formula"):
             raise
-        setting, _, rest = str(error).partition(" ")
-        raise ValueError(f"{_NAMES.get(setting, 'X:' if setting == 'table:' else setting)} {rest}") from None
+        raise ValueError(in_python(error.message, _NAMES)) from None
 
 
 class Estimator(BaseEstimator):

@@ -52,7 +52,7 @@ def study_of_targets(table: Table, targets: list[str], settings: Settings) -> tu
             create_run(prepare(table, own), own, place.parent, cell.name)
     times = Counter(note for own in notes for note in own)
     told = (
-        note if times[note] == len(targets) or quoted(target) in note else f"For {quoted(target)}: {note}"
+        note if times[note] == len(targets) or quoted(target) in note else f"For {quoted(target)}: " + note
         for target, own in zip(targets, notes, strict=True)
         for note in own
     )
@@ -61,7 +61,7 @@ def study_of_targets(table: Table, targets: list[str], settings: Settings) -> tu
 
 def _settings_for(target: str, targets: list[str], table: Table, settings: Settings) -> Settings:
     """No target is an input of another, unless --inputs names it. --positive is for those that are classes."""
-    named = match_columns(settings.inputs, table.kinds, "--inputs")
+    named = match_columns(settings.inputs, table.kinds, "inputs")
     others = [name for name in targets if name != target and not named.get(name)]
     own = make_settings(changed(settings), target=target, exclude=[*settings.exclude, *others])
     quantities = (name for name in targets if table.is_numeric(name) and name not in table.booleans)

@@ -1,9 +1,12 @@
 """Formulas that may also compare and combine, as in `age > 28 and sex == "M"`: those of `--column` and `--where`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from varimp_tui.core.delay import Delay
-from varimp_tui.syntax.parser import LAG, MAX_NESTING, Parser, Token, error_at
+from varimp_tui.core.errors import FormulaError, UsageError
+from varimp_tui.core.messages import about, advice, for_shell
+from varimp_tui.syntax.parser import LAG, MAX_NESTING, Parser, Token, UnknownNameError, error_at
 from varimp_tui.syntax.tree import Constant, Expression, Level, Variable, apply
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
@@ -53,3 +56,16 @@ class _ConditionParser(Parser):
 
     def _variable(self, name: str) -> Expression:
         return Variable(name)
+
+
+@contextmanager
+def blaming(name: str, text: str, unknown: str = "there is no column") -> Iterator[None]:
+    """A mistake in `text` is one in the setting of this name. `unknown` leads a name that means nothing."""
+    try:
+        yield
+    except UnknownNameError as error:
+        example = 'A label stands in quotes, as in sex == "M"' + for_shell(", within single quotes for the shell")
+        may_be_label = name != "column" and "=" in text
+        raise UsageError(about(name, error.led_by(unknown), text) + advice("{}.", example) * may_be_label) from None
+    except FormulaError as error:
+        raise UsageError(about(name, error.message, text)) from None

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from varimp_tui.core.delay import LONGEST, Delay
 from varimp_tui.core.errors import FormulaError, did_you_mean
+from varimp_tui.core.messages import advice, setting
 from varimp_tui.core.text import listing, visible
 from varimp_tui.syntax.operators import CONSTANTS, FUNCTIONS, OPERATORS, RESERVED, Binding
 from varimp_tui.syntax.tree import Constant, Expression, Leaf, Level, Variable, apply, with_leaves
@@ -169,7 +170,8 @@ class Parser:
             if isinstance(leaf, Constant):
                 return leaf
             if isinstance(leaf, Level) or any(leaf.delay) or (delay.settling and leaf is not tree):
-                raise error_at(token, "this lag can only be of a column of numbers. Make it one with --column.")
+                way_out = advice("Make it a column first, with {}.", setting("column"))
+                raise error_at(token, "this lag can only be of a column of numbers.", way_out)
             return Variable(leaf.name, delay)
 
         return with_leaves(tree, earlier)
@@ -211,7 +213,7 @@ class Parser:
             self._check_backticks(token)
             if self._names is not None and not self._has_constants:
                 hint = " For Euler's number write exp(1)." if name == "e" else did_you_mean(name, self._names)
-                raise error_at(token, f'there is no input "{name}".{hint}{self._IF_UNKNOWN}')
+                raise UnknownNameError(token, name, hint + self._IF_UNKNOWN)
         return self._variable(name)
 
     def _variable(self, name: str) -> Expression:
@@ -255,5 +257,19 @@ def _number(token: Token) -> float:
     return value
 
 
-def error_at(token: Token, reason: str) -> FormulaError:
-    return FormulaError(f"Formula, character {token.position + 1}: {visible(reason)}", token.position)
+def error_at(token: Token, reason: str, way_out: str = "") -> FormulaError:
+    return FormulaError(_at(token, reason) + way_out, token.position)
+
+
+class UnknownNameError(FormulaError):
+    def __init__(self, token: Token, name: str, hint: str) -> None:
+        self._token, self._rest = token, f'"{name}".{hint}'
+        super().__init__(self.led_by("there is no input"), token.position)
+
+    def led_by(self, words: str) -> str:
+        """Its message, for a formula whose names are something else than inputs."""
+        return _at(self._token, f"{words} {self._rest}")
+
+
+def _at(token: Token, reason: str) -> str:
+    return f"Formula, character {token.position + 1}: {visible(reason)}"

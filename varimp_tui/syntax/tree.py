@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from varimp_tui.core.delay import AT_ONCE, Delay
 from varimp_tui.core.errors import FormulaError
+from varimp_tui.core.messages import advice, remedy
 from varimp_tui.core.text import visible
 
 Value = TypeVar("Value")
@@ -116,7 +117,7 @@ def delays_in(*trees: Expression) -> dict[str, Delay]:
     for node in (node for tree in trees for node in subtrees(tree) if isinstance(node, Variable)):
         if found.setdefault(node.name, node.delay) != node.delay:
             raise FormulaError(
-                f'A formula may have "{visible(node.name)}" at one delay only. Make the other a column of its own, as '
-                "in --column 'earlier=lag(x, 6)'."
+                f'A formula may have "{visible(node.name)}" at one delay only.'
+                + advice("To make the other a column, {}.", remedy("column", example="earlier=lag(x, 6)"))
             )
     return found

@@ -1,12 +1,8 @@
 """Messages in the app's words: where the shell would name a flag or a command, a key."""
 
-from __future__ import annotations
+from typing import NamedTuple
 
-import re
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from varimp_tui.core.settings.mentions import Mention
+from varimp_tui.core.messages import Command, Part, Setting, in_shell, worded
 
 
 class Remedy(NamedTuple):
@@ -26,51 +22,54 @@ REMEDIES = {
     "na": Remedy("N", "As missing", "read a code such as -999 as missing"),
 }
 _COMMANDS = {
-    r"with:? varimp resume( [\w-]+)?": "with r on the Runs page (6)",
-    r"with: varimp watch [\w-]+": "on the Progress page (3)",
-    r"with: varimp remove [\w-]+": "with d on the Runs page (6)",
-    ", within single quotes for the shell": "",
-    r": varimp stop [\w-]+": ": s on the Runs page (6)",
+    "resume": "with r on the Runs page (6).",
+    "watch": "on the Progress page (3).",
+    "remove": "with d on the Runs page (6).",
+    "stop": "with s on the Runs page (6).",
 }
 
 
-def is_remedy(mention: Mention) -> bool:
-    """A group's column can be asked for. Other advice must be complete."""
-    is_complete = mention.is_concrete or mention.name == "group_by"
-    return bool(mention.verb) and mention.name in REMEDIES and is_complete
+def has_key(part: Setting) -> bool:
+    """A group's column can be asked for. Other remedies must be complete."""
+    return part.use == "remedy" and part.name in REMEDIES and (not part.is_example or part.name == "group_by")
 
 
 def in_app(message: str, with_remedies: bool = False) -> str:
     """`with_remedies` on a page that has their keys."""
-    for command, keys in _COMMANDS.items():
-        message = re.sub(command, keys, message)
-    if "--" not in message:
-        return message
-    from varimp_tui.core.settings.mentions import respelt
+    named: list[str] = []
 
-    in_setup = []
+    def wording(part: Part) -> str:
+        if isinstance(part, Command) and part.name in _COMMANDS:
+            return _COMMANDS[part.name]
+        if not isinstance(part, Setting):
+            return in_shell(part)
+        field = part.name.replace("_", "-")
+        value = ("yes" if part.value else "no") if isinstance(part.value, bool) else part.value
+        match part:
+            case _ if with_remedies and has_key(part):
+                return f"press {REMEDIES[part.name].key}"
+            case Setting("kind", use="remedy", is_example=True):
+                return "press c on it among the Data page's columns"
+            case Setting(use="subject"):
+                return field if value is None else f"In '{value}'"
+            case Setting(use="pointer"):
+                return f" (see Setup: {field})"
+            case Setting("where", str()):
+                return f"the filter {value}"
+        named.append(part.name)
+        if part.use == "remedy":
+            return f"set {field}" + f" to {value}" * (value is not None)
+        return f"the setting {field}" if value is None else f"{field} set to {value}"
 
-    def spell(mention: Mention) -> str:
-        press, set_ = ("Press", "Set") if mention.verb.istitle() else ("press", "set")
-        name, value = mention.name.replace("_", "-"), mention.value
-        if with_remedies and is_remedy(mention):
-            return f"{press} {REMEDIES[mention.name].key}"
-        if mention.verb and value == "COLUMN=KIND":
-            return f"{press} c on it among the Data page's columns"
-        if message[mention.end :].startswith(":") and not mention.start:
-            return name
-        if mention.name == "where" and value:
-            return f"the filter {value}"
-        if (opening := message.rfind("(", 0, mention.start)) > message.rfind(")", 0, mention.start):
-            return f"see Setup: {name}" if opening + 1 == mention.start else name
-        in_setup.append(name)
-        shown = ("yes" if value else "no") if isinstance(value, bool) else value
-        if mention.verb:
-            return f"{set_} {name}" + f" to {shown}" * (value is not None)
-        return f"the setting {name}" if value is None else f"{name} set to {shown}"
-
-    return respelt(message, spell) + " Press 2 for the settings." * bool(in_setup)
+    said = worded(message, wording)
+    return said + " Press 2 for the settings." * any(map(_is_in_setup, named))
 
 
 def with_keys(message: str) -> str:
     return in_app(message, with_remedies=True)
+
+
+def _is_in_setup(name: str) -> bool:
+    from varimp_tui.core.settings.all import Settings
+
+    return name in Settings.model_fields

@@ -52,7 +52,7 @@ async def imported(name: str) -> ModuleType:
 def explained(error: BaseException) -> str:
     """One line to show in place of what failed."""
     if isinstance(error, VarimpError):
-        return visible(in_app(str(error)))
+        return visible(in_app(error.message))
     if isinstance(error, OSError) and error.strerror:
         return visible(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}.")
     return visible(f"This is a bug in varimp: {type(error).__name__}: {error}")

@@ -21,6 +21,7 @@ from varimp_tui.core.settings.choices import MEANINGS
 from varimp_tui.core.settings.shapes import choices_of, is_repeatable, is_switch
 from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import action
+from varimp_tui.tui.advice import in_app
 from varimp_tui.tui.dialogs import Choice, pick
 from varimp_tui.tui.session import Session
 from varimp_tui.tui.widgets.field import Field
@@ -238,8 +239,8 @@ class Form(Vertical, Themed):
         """Under the form: what is wrong with the value or, if nothing is, the setting's help."""
         self._note.set_class(error is not None, "problem")
         if error is not None:
-            reason = error.reason if isinstance(error, SettingError) and error.name == self._setting else str(error)
-            self._note.update(Text("! " + visible(reason)), layout=False)
+            reason = error.reason if isinstance(error, SettingError) and error.name == self._setting else error.message
+            self._note.update(Text("! " + visible(in_app(reason))), layout=False)
             return
         field = Settings.model_fields[self._setting]
         sentences = [field.description or ""]

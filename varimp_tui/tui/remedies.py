@@ -1,6 +1,5 @@
 """The keys that act on a page's notes and warnings: they take the advice, or show the line that is named."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -8,18 +7,16 @@ from typing import Any
 from textual.binding import BindingType
 
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.messages import Places, Setting, found_in
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.settings.data import ColumnRule
-from varimp_tui.core.settings.mentions import Mention, mentions
 from varimp_tui.core.text import listing
 from varimp_tui.data.names import quoted
 from varimp_tui.data.table import Table
 from varimp_tui.tui.actions import action
-from varimp_tui.tui.advice import REMEDIES, is_remedy
+from varimp_tui.tui.advice import REMEDIES, has_key
 from varimp_tui.tui.dialogs import Choice, Prompt, pick
 from varimp_tui.tui.workbench import WorkbenchPage
-
-_PLACES = re.compile(r"\b(?:[Ll]ine|[Rr]ow)s? (\d+(?:(?:, | and )\d+(?![\d,]* more|\d))*)")
 
 
 def remedy_keys(reruns: bool) -> list[BindingType]:
@@ -32,8 +29,8 @@ def remedy_keys(reruns: bool) -> list[BindingType]:
 
 
 def named_lines(messages: Iterable[str]) -> list[int]:
-    found = (re.findall(r"\d+", places) for message in messages for places in _PLACES.findall(message))
-    return list(dict.fromkeys(int(line) for lines in found for line in lines))
+    found = (part for message in messages for part in found_in(message, Places))
+    return list(dict.fromkeys(line for part in found for line in part.numbers))
 
 
 def remedied(settings: Settings, name: str, values: Sequence[Any]) -> dict[str, Any]:
@@ -75,7 +72,7 @@ class AdvisedPage(WorkbenchPage):
             use = partial(self.attempt, self.take, name)
             pick(self.app, "Keep together the rows that share", [*map(Choice, names)], lambda at: use([names[at]]))
 
-        values = list(dict.fromkeys(mention.value for mention in self._advised(name) if mention.is_concrete))
+        values = list(dict.fromkeys(part.value for part in self._advised(name) if not part.is_example))
         if not values:
             self.app.hold_keys(self.attempt(ask_column))
         elif len(values) == 1:
@@ -107,6 +104,6 @@ class AdvisedPage(WorkbenchPage):
         hint = offer if named else "As in the file."
         self.app.push_screen(Prompt("Go to line", "".join(map(str, following)), find, hint, select=True), found)
 
-    def _advised(self, name: str) -> list[Mention]:
-        found = (mention for message in self.messages() for mention in mentions(message))
-        return [mention for mention in found if mention.name == name and is_remedy(mention)]
+    def _advised(self, name: str) -> list[Setting]:
+        found = (part for message in self.messages() for part in found_in(message, Setting))
+        return [part for part in found if part.name == name and has_key(part)]

@@ -11,7 +11,7 @@ from textual import getters
 from textual.message import Message
 
 from varimp_tui.core.errors import UsageError
-from varimp_tui.tui.background import imported, in_thread
+from varimp_tui.tui.background import explained, imported, in_thread
 from varimp_tui.tui.page import Page
 from varimp_tui.tui.recent import remember_file
 from varimp_tui.tui.session import Session
@@ -141,7 +141,7 @@ class Workbench(Shell):
                     self._first_settings or await in_thread(sources.gather_settings, {})
                 )
             except UsageError as error:
-                self.notify(f"{error} The defaults are used.", severity="warning", timeout=12)
+                self.notify(f"{explained(error)} The defaults are used.", severity="warning", timeout=12)
             self._has_settings = True
 
 

@@ -81,7 +81,7 @@ def test_long_codes_stay_apart(read):
 def test_an_ordinal_of_words_needs_its_order(read):
     content = table_of(size=["M", "S", "L", "S"], y=[1, 2, 3, 5])
     assert read(content, kind="size=ordinal:S,M,L,XL").numbers("size").tolist() == [1, 0, 2, 0]
-    with pytest.raises(UsageError, match='--kind "size=ordinal:M,S,L"'):
+    with pytest.raises(UsageError, match="--kind size=ordinal:M,S,L"):
         read(content, kind="size=ordinal")
     with pytest.raises(UsageError, match='leaves out "L"'):
         read(content, kind="size=ordinal:S,M")

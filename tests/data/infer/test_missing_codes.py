@@ -80,7 +80,7 @@ def test_codes_give_what_blanks_give_in_the_run_and_in_new_rows():
 
 def test_another_far_value_is_only_pointed_out():
     table = read_table({"a": with_cells(MEASURED, [5000]), "b": OTHER}, make_settings())
-    assert table.column("a")[0] == 5000 and "--na=5000" in table.notes[0]
+    assert table.column("a")[0] == 5000 and "--na 5000" in table.notes[0]
 
 
 def test_the_exports_know_a_learned_code():

@@ -121,7 +121,7 @@ def test_renaming_labels_changes_nothing():
 def test_repeated_rows_get_a_warning_and_a_way_out():
     table = {name: np.tile(values, 5) for name, values in random_table().items()}
     assert "240 of 300 rows repeat" in prepared(table, auto_groups=False).warnings[0]
-    assert '--group-by "y"' in prepared(table, auto_groups=False).warnings[0]
+    assert "pass --group-by y." in prepared(table, auto_groups=False).warnings[0]
     assert np.bincount(prepared(table, group_by="y").data.groups).tolist() == [5] * 60
 
 

@@ -17,7 +17,7 @@ def test_replicates_stay_together_unless_that_is_turned_off():
     table = {"a": A[UNIT], "b": B[UNIT]}
     found = prepared(table)
     assert found.data.groups.tolist() == UNIT.tolist()
-    assert "30 units (--no-auto-groups)" in found.notes[0]
+    assert "30 units (undo with --no-auto-groups)" in found.notes[0]
     assert prepared(table, auto_groups=False).data.groups is None
 
 

@@ -194,7 +194,7 @@ def test_flags_override_each_guess(read):
         ("a,b,c\n1,2,3\n4,5,6\n7,8", "cut short"),
         ('a,b,c\n1,x,2\n2,"y\n3,z,4\n4,w,5\n', "line 3 opens a quote.*--skip-bad-lines"),
         ("a b c\n1 2 3\n4 6\n7 8 9\n", "line 3 has 2 values"),
-        ("flow rate yield\n1 2\n3 4\n5 7\n", "Quote the names"),
+        ("flow rate yield\n1 2\n3 4\n5 7\n", "Put quotes around names"),
         ("a,b\n1,2\n".encode("utf-16")[:-1], "cut short"),
     ],
 )

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.views.samples import drawn, made_up
+from varimp_tui.core.messages import advice, detail, remedy
 from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.importance import measure
 from varimp_tui.views.layout.look import Look
@@ -20,7 +21,7 @@ LOOK = Look()
 def report():
     report = made_up()
     report.conclusion.drivers_r2 = 0.964
-    report.warnings = ["Rows repeat. To keep them together, pass --group-by batch."]
+    report.warnings = ["Rows repeat." + advice("To keep them together, {}.", remedy("group_by", "batch"))]
     return report
 
 
@@ -75,7 +76,7 @@ def test_a_formula_owns_up_to_other_inputs_and_to_rounding(report):
 
 def test_a_crowded_page_still_fits_and_loses_no_warning():
     report = made_up([f"expected_years_of_schooling_{at}" for at in range(500)])
-    report.warnings = [f"Rows are alike ({at}). " + "There is more to say. " * 6 for at in "abc"]
+    report.warnings = [f"Rows are alike ({at})." + detail("There is more to say.") * 6 for at in "abc"]
     lines = drawn(Screenful(report, LOOK))
     assert len(lines) <= 23 and "… An approximation" in words(lines) and "--full" in lines[-1]
     assert all(f"Rows are alike ({at})." in words(lines) for at in "abc")

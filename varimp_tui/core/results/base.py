@@ -2,12 +2,17 @@
 
 import json
 import math
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WrapValidator, computed_field, model_validator
+
+from varimp_tui.core.messages import Message, from_stored, to_stored
 
 # JSON has no NaN: a number that is not finite is written as null, and null is read back as NaN.
 Number = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
+# Text that may be a `Message`, and then stays one.
+Said = Annotated[str, WrapValidator(lambda value, check: value if isinstance(value, Message) else check(value))]
+_SAYING = ("notes", "warnings", "warning", "error")
 
 
 class Record(BaseModel):
@@ -17,7 +22,33 @@ class Record(BaseModel):
 
     def to_json(self) -> dict[str, Any]:
         """Plain values, with no NaN."""
-        return json.loads(self.model_dump_json())
+        return json.loads(self.model_dump_json(exclude_computed_fields=True))
+
+
+class Telling(Record):
+    """Its notes, warnings or error are stored as text, with their parts beside them under `messages`."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def messages(self) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for said in filter(None, map(self.__dict__.get, _SAYING)):
+            texts = said.values() if isinstance(said, dict) else said if isinstance(said, list) else [said]
+            found |= {text: to_stored(text) for text in texts if isinstance(text, Message)}
+        return found
+
+    @model_validator(mode="after")
+    def _with_parts(self) -> Self:
+        def restored(said: Any) -> Any:
+            if isinstance(said, dict):
+                return {key: restored(text) for key, text in said.items()}
+            if isinstance(said, list):
+                return [*map(restored, said)]
+            return from_stored(stored[said]) if said in stored else said
+
+        if stored := (self.__pydantic_extra__ or {}).pop("messages", {}):
+            self.__dict__.update({name: restored(self.__dict__[name]) for name in _SAYING if name in self.__dict__})
+        return self
 
 
 def sometimes() -> Any:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.results.base import Number, Record, sometimes
+from varimp_tui.core.results.base import Number, Record, Said, sometimes
 from varimp_tui.core.results.effects import Place
 from varimp_tui.core.results.verdict import Slope
 
@@ -34,7 +34,7 @@ class Optimum(Record):
     held: list[str]
     # The settings whose `leeway` lists levels.
     categories: list[str]
-    warnings: list[str] = Field(default_factory=list)
+    warnings: list[Said] = Field(default_factory=list)
 
 
 class Promise(Record):
@@ -70,7 +70,7 @@ class Check(Record):
     shifts: dict[str, Shift]
     # How many rows are unlike the run's.
     outside: int
-    warnings: list[str] = Field(default_factory=list)
+    warnings: list[Said] = Field(default_factory=list)
 
 
 class Course(NamedTuple):
@@ -88,7 +88,7 @@ class Why(Record):
     input: str
     # As the verdict's, or `unused` for a column that is no input.
     role: str
-    reason: str
+    reason: Said
     # With the drivers held: the mean change for one unit more or, of a category, the largest of `levels`.
     slope: Slope | None = None
     # Of a category: the change from the level `against` to each other one.
@@ -98,7 +98,7 @@ class Why(Record):
     through: list[str] | None = sometimes()
     # Of classes: the one whose probability changes.
     label: str | None = sometimes()
-    warnings: list[str] = Field(default_factory=list)
+    warnings: list[Said] = Field(default_factory=list)
 
 
 class Standing(Record):

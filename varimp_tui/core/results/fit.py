@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from varimp_tui.core.results.base import Number, Record, sometimes
+from varimp_tui.core.results.base import Number, Record, Said, sometimes
 
 
 class FittedConstant(Record):
@@ -52,5 +52,5 @@ class FitReport(Record):
     # For each constant, the p-value of all groups having one value of it; and those for which that is under 0.05.
     p: dict[str, Number] | None = sometimes()
     differ: list[str] | None = sometimes()
-    notes: list[str] = Field(default_factory=list)
-    warnings: list[str] = Field(default_factory=list)
+    notes: list[Said] = Field(default_factory=list)
+    warnings: list[Said] = Field(default_factory=list)

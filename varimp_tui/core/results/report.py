@@ -1,13 +1,12 @@
 """The report of a run: what `--json` prints and the run folder stores."""
 
-import json
 import re
 from datetime import datetime
 from typing import Any, Self
 
 from pydantic import Field
 
-from varimp_tui.core.results.base import Accuracy, Number, Record, sometimes
+from varimp_tui.core.results.base import Accuracy, Number, Said, Telling, sometimes
 from varimp_tui.core.results.effects import Effect, Interaction, IntervalWidths
 from varimp_tui.core.results.forest import ForestReport
 from varimp_tui.core.results.importance import Importance, ranking
@@ -21,7 +20,7 @@ _HEADLINES = ("forest.shuffle", "symbolic.fitness")
 _WIDE, _LEADING = 1000, 100
 
 
-class Findings(Record):
+class Findings(Telling):
     """What stages find. Each fills its own fields; a field is None when its method did not run."""
 
     outcome: str | None = None
@@ -42,7 +41,7 @@ class Findings(Record):
     # Error of "forest", "symbolic" and the drivers of the "verdict" on the rows of --holdout.
     holdout: dict[str, Accuracy] | None = None
     # Reasons to distrust something above, as plain sentences.
-    warnings: list[str] = Field(default_factory=list)
+    warnings: list[Said] = Field(default_factory=list)
 
     def merged(self, later: "Findings") -> Self:
         """These findings with a later stage's added."""
@@ -90,7 +89,7 @@ def headline_measures(findings: Findings) -> list[str]:
     return list(first_of_method.values())[:2]
 
 
-class DataReport(Record):
+class DataReport(Telling):
     # The path or built-in name that the table came from.
     source: str = ""
     target: str
@@ -109,7 +108,7 @@ class DataReport(Record):
     order: str | None = None
     step: Number | None = sometimes()
     step_unit: str | None = sometimes()
-    notes: list[str] = Field(default_factory=list)
+    notes: list[Said] = Field(default_factory=list)
 
     def event(self, label: str) -> str:
         """A class, with the target's name if the label says nothing without it: `survived=1`."""
@@ -128,7 +127,7 @@ class Report(Findings):
     pid: int | None = None
     host: str | None = None
     # The kind and message of what made the run fail.
-    error: dict[str, str] | None = None
+    error: dict[str, Said] | None = None
     data: DataReport
     settings: dict[str, Any] = Field(default_factory=dict)
     # The command that repeats the run.
@@ -190,6 +189,6 @@ class Report(Findings):
 
     def to_json(self) -> dict[str, Any]:
         """Plain values with no NaN, and no key for a method that did not run."""
-        values = json.loads(self.model_dump_json())
+        values = super().to_json()
         order = dict.fromkeys(["format", "id", "status", "outcome", "data", *values])
         return {key: values[key] for key in order if values[key] is not None}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pydantic import Field
 
-from varimp_tui.core.results.base import Accuracy, Number, Record, sometimes
+from varimp_tui.core.results.base import Accuracy, Number, Record, Said, Telling, sometimes
 from varimp_tui.core.results.effects import IntervalWidths
 from varimp_tui.core.results.importance import Importance
 
@@ -40,7 +40,7 @@ class KnownShape(Record):
     levels: list[str] | None = sometimes()
 
 
-class NoiseReport(Record):
+class NoiseReport(Telling):
     # Of the rows that are not far: in the target's units or, under a relative loss, as a share of the value.
     deviation: Number
     # The size of value below which proportional noise levels off; None if no row is below it.
@@ -51,7 +51,7 @@ class NoiseReport(Record):
     far_rows: int = 0
     far_lines: list[int] = Field(default_factory=list)
     # What the report's warnings say of them.
-    warning: str | None = None
+    warning: Said | None = None
 
 
 class Model(Record):

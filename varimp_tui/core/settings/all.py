@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from varimp_tui.core.errors import UsageError, did_you_mean
+from varimp_tui.core.messages import about, setting
 from varimp_tui.core.settings import data, forest, symbolic, verdict
 from varimp_tui.core.settings.base import SamplingSettings, SettingGroup
 from varimp_tui.core.settings.data import PreparingSettings, ReadingSettings
@@ -43,13 +44,13 @@ class SettingError(UsageError):
     """One setting is wrong. `name` and `reason` let a form show it beside its field."""
 
     def __init__(self, name: str, reason: str, place: str | None = None) -> None:
-        super().__init__(f"{place or flag(name)}: {reason}")
+        super().__init__(f"{place}: " + reason if place else about(name, reason))
         self.name = name
         self.reason = reason
 
 
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return str(setting(name))
 
 
 def fields_of(group: type[SettingGroup]) -> dict[str, FieldInfo]:

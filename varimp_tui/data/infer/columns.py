@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.errors import DataError
+from varimp_tui.core.messages import advice, private, remedy, say, see, setting
 from varimp_tui.core.settings.data import DateForm, ReadingSettings, is_time_of_day
-from varimp_tui.core.text import count, visible
+from varimp_tui.core.text import count
 from varimp_tui.data.infer.dates import find_format, looks_like_dates
 from varimp_tui.data.infer.marks import without_marks
 from varimp_tui.data.infer.meanings import (
@@ -32,10 +33,14 @@ from varimp_tui.data.remarks import Remark
 from varimp_tui.data.table import as_labels
 
 _MOST_LEVELS_COMPARED = 1000
-_WORDS_MIXED = "Numbers and words are mixed in {}: read as labels (--kind, --na)."
-_STYLES_MIXED = "Numbers differ in decimal mark or unit in {}: read as labels. Write them all in one way (--kind)."
+_WORDS_MIXED = "Numbers and words are mixed in {}: read as labels." + advice(
+    "If the words stand for missing values, give them to {}.", setting("na")
+)
+_STYLES_MIXED = "Numbers differ in decimal mark or unit in {}: read as labels." + advice("Write them all in one way.")
 _MORE_MARKS = "Marks beside numbers were also left out in {}."
 _MORE_STRAYS = "Stray words were also read as missing in {}."
+# In place of cells, in a report that is sent on.
+_HIDDEN = '"…"'
 
 
 class ColumnReader:
@@ -74,8 +79,8 @@ class ColumnReader:
         if numbers is None:
             row = int((~column.str.to_lowercase().is_in(MISSING_NUMBERS)).arg_true()[0])
             raise DataError(
-                f"{quoted(name)} should hold numbers, but {self.cells.place([row])} has {quoted(column[row])}. "
-                "Correct it, or pass it to --na."
+                f"{quoted(name)} should hold numbers, but {self.cells.place([row])} has {quoted(column[row])}."
+                + advice("Correct it. Or, if it stands for a missing value, {}.", remedy("na", column[row]))
             )
         found = self.meanings.get(name, PLAIN)
         if meaning and meaning.unit == "%" and found.holds == "shares":
@@ -140,8 +145,9 @@ class ColumnReader:
                 continue
             if self.cells.follows_gap(row, row - 1) or words <= self.cells.columns.keys():
                 raise DataError(
-                    f"line {lines[row]} seems to start a second table. Pass --skip-footer {self.cells.rows - row} to "
-                    f"read the first, or --skip-lines {lines[row] - 1} to read the second."
+                    f"line {lines[row]} seems to start a second table."
+                    + advice("To read the first, {}.", remedy("skip_footer", self.cells.rows - row))
+                    + advice("To read the second, {}.", remedy("skip_lines", int(lines[row]) - 1))
                 )
 
     def _one_spelling(self, name: str, labels: pl.Series) -> pl.Series:
@@ -160,7 +166,7 @@ class ColumnReader:
             if len(gist) > 2 and not re.search("[a-z][A-Z]", " ".join([usual, *others]))
         }
         if merged:
-            self._remarks.append(Remark("Merged labels that differ only in case or spacing, in {} (--kind).", name))
+            self._remarks.append(Remark("Merged labels that differ only in case or spacing, in {}" + see("kind"), name))
         return labels.replace(merged) if merged else labels
 
     def remarks(self) -> list[Remark]:
@@ -193,10 +199,8 @@ class ColumnReader:
         with suppress(DataError):
             form = find_format(name, text, self.settings.date_format, learned)
             if first := DateForm.parse(form).first_year:
-                said = (
-                    f"{quoted(name)} has years of two digits: took them to be from {first} to {first + 99}. "
-                    f'For other years, change the number in --date-format "{visible(form)}".'
-                )
+                said = f"{quoted(name)} has years of two digits: took them to be from {first} to {first + 99}."
+                said += advice("For other years, change the number in {}.", setting("date_format", form))
                 self._remarks.append(Remark(said, name, "The century was also guessed in {}."))
 
     def _parsed(self, name: str, meaning: Meaning | None, insist: bool = False) -> pl.Series | None:
@@ -246,10 +250,13 @@ class ColumnReader:
             seconds=SECONDS_IN.get(read.unit, HOUR),
         )
         if len(marked := marked.filter(read.values.gather(marked).is_not_null())):
-            said = (
-                f"{quoted(name)} has marks beside {count(len(marked), 'number')}, as in {quoted(text[marked[0]])} on "
-                f"{self.cells.place([marked[0]])}: read the number alone (--na, --kind)."
-            )
+            said = say(
+                "{} has marks beside {}, as in {} on {}: read the number alone.",
+                quoted(name),
+                count(len(marked), "number"),
+                private(quoted(text[marked[0]]), _HIDDEN),
+                self.cells.place([marked[0]]),
+            ) + advice("To read such a cell as missing, give it to {}.", setting("na"))
             self._remarks.append(Remark(said, name, _MORE_MARKS))
         self._tell_strays(name, text, strays)
         return self._accept(name, read.values, spelt)
@@ -274,11 +281,13 @@ class ColumnReader:
         for row in strays.head(20):
             self._early_strays[row].add(text[row])
         if len(strays):
-            shown, place = quoted_list(words.head(3).to_list()), self.cells.place(strays.to_numpy())
-            said = (
-                f"{quoted(name)} holds {shown} on {place}, among numbers: read {count(len(strays), 'cell')} as "
-                "missing. Fix the file, or pass --na or --kind."
-            )
+            said = say(
+                "{} holds {} on {}, among numbers: read {} as missing.",
+                quoted(name),
+                private(quoted_list(words.head(3).to_list()), _HIDDEN),
+                self.cells.place(strays.to_numpy()),
+                count(len(strays), "cell"),
+            ) + advice("If the column holds labels, say so in {}.", setting("kind"))
             self._remarks.append(Remark(said, name, _MORE_STRAYS))
 
     def _accept(self, name: str, numbers: pl.Series, spelt: pl.Series) -> pl.Series:

@@ -9,6 +9,7 @@ import polars as pl
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import DataError
+from varimp_tui.core.messages import about, advice, remedy, setting
 from varimp_tui.core.settings.data import DateForm, is_time_of_day
 from varimp_tui.data.meaning import ZONE_NAME, ZONED
 from varimp_tui.data.names import quoted
@@ -126,8 +127,9 @@ def _guess(name: str, cells: pl.Series, known: list[str]) -> str:
         )
         odd = cells.filter(parsed(cells, closest).is_null())[0]
         raise DataError(
-            f"{quoted(name)} holds {quoted(odd)}, which cannot be read as a date like the rest. "
-            "Give the format, as in --date-format %d/%m/%Y, or pass the cell to --na."
+            f"{quoted(name)} holds {quoted(odd)}, which cannot be read as a date like the rest."
+            + advice("If it stands for a missing date, {}.", remedy("na", odd))
+            + advice("Otherwise give the format, as in {}.", setting("date_format", "%d/%m/%Y"))
         )
     swapped = "%m" + found[2:].replace("%m", "%d")
     if not (found.startswith("%d") and "%m" in found and _reads(cells, swapped)):
@@ -142,8 +144,9 @@ def _guess(name: str, cells: pl.Series, known: list[str]) -> str:
         if max(one, other) > _CLEARLY * min(one, other):
             return found if one < other else swapped
     raise DataError(
-        f"{quoted(name)} holds dates such as {quoted(differing[0])}, where the day or the month could "
-        f'come first. Pass --date-format "{found}" or --date-format "{swapped}".'
+        f"{quoted(name)} holds dates such as {quoted(differing[0])}, where the day or the month could come first."
+        + advice("If it is the day, {}.", remedy("date_format", found))
+        + advice("If it is the month, {}.", remedy("date_format", swapped))
     )
 
 
@@ -194,7 +197,7 @@ def _strictly(text: pl.Series, pattern: str) -> pl.Series:
             return text.str.to_time(pattern, strict=False)
         moments = text.str.to_datetime(pattern, time_unit="us", strict=False)
     except pl.exceptions.PolarsError:
-        raise DataError(f"--date-format: {quoted(pattern)} is not a date format. One is %d/%m/%Y.") from None
+        raise DataError(about("date_format", f"{quoted(pattern)} is not a date format. One is %d/%m/%Y.")) from None
     # Polars takes the 24 of 1/2/24 for the year 24.
     if "%Y" in pattern and (is_early := moments.dt.year() < 100).any():
         return moments.set((is_early & ~text.str.contains(r"\d{4}")).fill_null(False), None)

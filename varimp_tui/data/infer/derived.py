@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import itertools
 import operator
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -14,7 +13,8 @@ import polars as pl
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.delay import Delay
-from varimp_tui.core.errors import FormulaError, UsageError, did_you_mean
+from varimp_tui.core.errors import FormulaError, did_you_mean
+from varimp_tui.core.messages import advice, setting
 from varimp_tui.core.settings.data import ColumnRule, PreparingSettings
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.infer.dates import dates_in, days_of, format_in
@@ -24,7 +24,7 @@ from varimp_tui.data.names import find_columns, nearly, quoted, quoted_list
 from varimp_tui.data.remarks import Remark
 from varimp_tui.data.table import Table, levels_of
 from varimp_tui.data.timeline import Timeline
-from varimp_tui.syntax.conditions import COMPARISONS, CONNECTIVES, parse_condition
+from varimp_tui.syntax.conditions import COMPARISONS, CONNECTIVES, blaming, parse_condition
 from varimp_tui.syntax.operators import OPERATORS
 from varimp_tui.syntax.parser import LAG
 from varimp_tui.syntax.printing import name_text, number_text
@@ -41,7 +41,7 @@ def with_derived(table: Table, rules: Iterable[str], kinds: Mapping[str, str], s
     """Each new column may use those before it. A condition gives the labels true and false."""
     for text in rules:
         name, formula = ColumnRule.parse(text)
-        with _blaming("--column", text):
+        with blaming("column", text):
             if name in table.kinds:
                 raise FormulaError(f"The table has a column {quoted(name)} already. Give the new one another name.")
             tree = parse_condition(formula, table.kinds)
@@ -68,7 +68,7 @@ def with_derived(table: Table, rules: Iterable[str], kinds: Mapping[str, str], s
 
 def truth_of(table: Table, condition: str, strict: bool = True) -> Array:
     """For each row, 1 if it meets the condition, 0 if not, and NaN if a gap leaves that open."""
-    with _blaming("--where", condition):
+    with blaming("where", condition):
         tree = parse_condition(condition, table.kinds)
         return _Evaluation(_ready_for(tree, table), strict, condition).truth(tree)
 
@@ -90,19 +90,8 @@ def _ready_for(tree: Expression, table: Table) -> Table:
     if table.lags or not has_lag(tree):
         return table
     group_by = table.settings.group_by if isinstance(table.settings, PreparingSettings) else None
-    units: list[str] = find_columns(group_by, table.kinds, "--group-by") if group_by else []
+    units: list[str] = find_columns(group_by, table.kinds, "group_by") if group_by else []
     return replace(table, lags=lags_of(table, find_timeline(table, units=units) or Timeline(units=tuple(units))))
-
-
-@contextmanager
-def _blaming(flag: str, text: str) -> Iterator[None]:
-    try:
-        yield
-    except FormulaError as error:
-        reason = str(error).replace("there is no input", "there is no column")
-        if flag == "--where" and "no column" in reason and ("Did you mean" not in reason or "=" in text):
-            reason += ' A label stands in quotes, as in sex == "M", within single quotes for the shell.'
-        raise UsageError(f"{flag} '{visible(text)}': {reason}") from None
 
 
 class _Evaluation:
@@ -203,7 +192,10 @@ class _Evaluation:
             same = self._compared(symbol, Variable(name), Constant(number))
             return np.nan_to_num(same, nan=symbol == "!=") if label.lower() in BOOLEANS else same
         if name not in table.orders and symbol not in ("==", "!="):
-            raise FormulaError(f"{quoted(name)} has no order of labels. Give it one with --kind, or use == or !=.")
+            raise FormulaError(
+                f"The labels of {quoted(name)} have no order."
+                + advice("Compare with == or !=, or give their order in {}.", setting("kind"))
+            )
         labels = table.labels(name)
         levels = table.orders.get(name) or levels_of(labels)
         found = nearly(label, levels)

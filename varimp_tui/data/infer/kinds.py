@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.messages import Message, about, advice, remedy, say, setting
 from varimp_tui.core.settings.data import KindRule
 from varimp_tui.data.infer.dates import looks_like_dates
 from varimp_tui.data.names import quoted, quoted_list
@@ -33,7 +34,7 @@ _ASIDE = {
     "identifier": "identifiers or row numbers",
     "text": "free text",
     "date": "dates or times",
-    "flag": "one value and blanks (--impute auto takes such a column)",
+    "flag": "one value and blanks ",
     "constant": "constant",
     "empty": "empty",
 }
@@ -112,20 +113,21 @@ def ordinal_order(name: str, column: pl.Series, rule: KindRule) -> tuple[str, ..
         return ()
     levels = levels_of(as_labels(column))
     if not rule.order:
-        example = quoted(f"{name}=ordinal:{','.join(levels)}")
-        raise UsageError(f"--kind: give the order of {quoted(name)}, lowest first, as in --kind {example}.")
+        example = setting("kind", f"{name}=ordinal:{','.join(levels)}")
+        raise UsageError(about("kind", say("give the order of {}, lowest first, as in {}.", quoted(name), example)))
     if left_out := [level for level in levels if level not in rule.order]:
-        raise UsageError(f"--kind: the order of {quoted(name)} leaves out {quoted_list(left_out)}.")
+        raise UsageError(about("kind", f"the order of {quoted(name)} leaves out {quoted_list(left_out)}."))
     return rule.order
 
 
 def aside_notes(kinds: Mapping[str, str]) -> list[str]:
     """One note for each kind of column that is no input unless asked for."""
-    notes = [
-        f"Set aside as {words}: {quoted_list(names)}."
+    notes: list[str] = [
+        Message(f"Set aside as {words}: {quoted_list(names)}.", kind="set aside")
+        + advice("To use such a column, {}.", remedy("impute", "auto")) * (kind == "flag")
         for kind, words in _ASIDE.items()
         if (names := [name for name in kinds if kinds[name] == kind])
     ]
     if {"identifier", "text", "date"} & set(kinds.values()):
-        notes[0] += " To use one as a number, category or date, pass --kind COLUMN=KIND."
+        notes[0] += advice("To use one as a number, category or date, {}.", remedy("kind", example="COLUMN=KIND"))
     return notes

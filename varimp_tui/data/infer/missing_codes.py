@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.messages import advice, private, remedy, see
 from varimp_tui.data.remarks import Remark
 
 # Nines and their neighbours in surveys, round negatives, and the ends of number types.
@@ -65,12 +66,15 @@ def code_remarks(name: str, column: pl.Series, codes: Collection[float]) -> Iter
     """On the `codes` that a column holds, and on a round value that stays though it lies far from all others."""
     for code in codes:
         if _holds(column, code).any():
-            yield Remark(f"Read {code:.15g} as a code for missing, in {{}} (--kind COLUMN=number).", name)
+            undo = see("kind", example="COLUMN=number")
+            yield Remark(f"Read {code:.15g} as a code for missing, in {{}}" + undo, name)
     if (column := blanked(column, codes)).count() <= _MOST_STEPS:
         return
     for end in _ends(column):
         if (4 * end) % 1 == 0 and _is_far(end, _floats(column)):
-            yield Remark(f"{end:.15g} lies far from all else in {{}}. If it is a code, pass --na={end:.15g}.", name)
+            value = f"{end:.15g}"
+            way_out = private(advice("If it stands for a missing value, {}.", remedy("na", value)))
+            yield Remark(private(value, "A value") + " lies far from all else in {}." + way_out, name)
 
 
 def _holds(column: pl.Series, code: float) -> pl.Series:

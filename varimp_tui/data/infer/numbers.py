@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from varimp_tui.core.errors import DataError
+from varimp_tui.core.messages import advice, remedy, see
 from varimp_tui.data.infer.marks import has_scales, scales_of, without_scales
 from varimp_tui.data.names import quoted
 from varimp_tui.data.read.notation import DECIMAL_COMMAS, evident_decimal, fits_decimal, number_parts
@@ -48,7 +49,9 @@ def _read_plain(text: pl.Series, name: str, usual: str | None, forced: str | Non
     if mark is None and len(unclear := text.filter(digits.str.contains(r"^[1-9]\d{0,2}[.,]\d{3}$"))):
         raise DataError(
             f"{quoted(name)} holds numbers such as {quoted(unclear[0])}, where the mark could be a decimal one or "
-            "stand between thousands. Pass --decimal point or --decimal comma."
+            "stand between thousands."
+            + advice("If a half is written 0.5, {}.", remedy("decimal", "point"))
+            + advice("If it is written 0,5, {}.", remedy("decimal", "comma"))
         )
     mark = mark or "point"
     unit, has_other_unit = _unit(parts)
@@ -59,7 +62,7 @@ def _read_plain(text: pl.Series, name: str, usual: str | None, forced: str | Non
     values = plain.cast(pl.Float64, strict=False) * (1 - 2 * negative.cast(pl.Float64))
     seen = {
         DECIMAL_COMMAS: mark == "comma" and digits.str.contains(",", literal=True).any(),
-        "Read marks between thousands in {} (--decimal).": digits.str.contains(thousands).any(),
+        "Read marks between thousands in {}" + see("decimal"): digits.str.contains(thousands).any(),
         "Read (5) or 5- as negative in {}.": text.filter(values < 0).str.contains(r"[-)]$").any(),
         "Read a dash beside a currency as 0 in {}.": text.filter(values == 0).str.contains(r"^\D*$").any(),
         f"In {{}}, read the number as written beside {quoted(unit)}.": bool(unit),

@@ -11,6 +11,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import DataError, UsageError
+from varimp_tui.core.messages import about
 from varimp_tui.core.settings.data import is_time_of_day
 from varimp_tui.data.clock import pace_of
 from varimp_tui.data.infer.dates import dates_in, format_in
@@ -46,12 +47,12 @@ def find_timeline(
 
 def _find(table: Table, unused: Collection[str], units: Collection[str]) -> Timeline | None:
     if wanted := table.settings.order_by:
-        name = find_column(wanted, table.kinds, "--order-by")
+        name = find_column(wanted, table.kinds, "order_by")
         if (
             not (table.kinds[name] == "date" or table.is_numeric(name))
             or table.column(name).drop_nulls().n_unique() < 2
         ):
-            raise UsageError(f"--order-by: {quoted(name)} must hold dates, times or numbers that differ.")
+            raise UsageError(about("order_by", f"{quoted(name)} must hold dates, times or numbers that differ."))
         return next(_readings(table, name, unused, units, is_wanted=True))
     dates = [name for name, kind in table.kinds.items() if kind == "date"]
     steps = [name for name, kind in table.kinds.items() if kind in ("number", "identifier") and _TIME_NAME.search(name)]

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.messages import advice, see, setting
 from varimp_tui.data.read.cells import Cells
 from varimp_tui.data.remarks import Remark
 
@@ -38,14 +39,15 @@ def skip_totals(cells: Cells) -> None:
         totals[-1] = _ends_in_total(numbers)
     if totals.any():
         verb = "sums the rows above it" if totals.sum() == 1 else "sum the rows above them"
-        cells.notes.append(f"Skipped {cells.place(np.flatnonzero(totals))}, which {verb} (--skip-footer 0).")
+        cells.notes.append(f"Skipped {cells.place(np.flatnonzero(totals))}, which {verb}" + see("skip_footer", 0))
         cells.keep(~totals)
 
 
 def total_remarks(cells: Cells) -> Iterator[Remark]:
     for name, column in cells.columns.items():
         if column.dtype == pl.String and column.str.contains("^(?i)(sub-?|grand )?totals?$").any():
-            yield Remark('Rows are labelled "total" in {}. If they are no cases, leave them out with --where.', name)
+            way_out = advice("If they sum other rows, leave them out with {}.", setting("where"))
+            yield Remark('Some rows are labelled "total" in {}.' + way_out, name)
 
 
 def _ends_in_total(numbers: list[pl.Series]) -> bool:

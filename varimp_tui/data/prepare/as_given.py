@@ -10,6 +10,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.delay import AT_ONCE
 from varimp_tui.core.errors import DataError, UsageError
+from varimp_tui.core.messages import Message, advice, joined, kind_of, remedy
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.dataset import Dataset, relative_weights
@@ -55,18 +56,20 @@ def rows_as_given(table: Table, tree: Expression, by: str | None, settings: Sett
     table = table.with_kinds({name: _kind(table, name, name in labelled) for name in names})
     if chosen.lags and delays:
         table = with_delays(table, chosen.lags, delays)
-        chosen.notes = [log_note(chosen.lags, {}).replace(" (--no-ordered)", ""), *chosen.notes]
+        chosen.notes = [log_note(chosen.lags, {}, can_be_undone=False), *chosen.notes]
         chosen.drop_rows(chosen.lags.lacking, "with too little history for a delay")
-    notes = [note for note in chosen.notes if note.startswith(("Dropped", "Rows follow"))]
+    notes = [note for note in chosen.notes if kind_of(note) in ("dropped", "ordered")]
     steps = [coding_of(table, name, chosen.training, keeps_gaps=table.kinds[name] == "flag") for name in names]
     x = np.column_stack([coded(step, table)[0] for step in steps])
     lacks = {name: np.isnan(column) for name, column in zip(names, x.T, strict=True)}
     lacks |= {by: table.missing(by)} if by else {}
     gappy = [name for name, rows in lacks.items() if (rows & chosen.training).any()]
     gaps = chosen.training & np.any(list(lacks.values()), axis=0)
-    notes += [f"Dropped {count(int(gaps.sum()), 'row')} with a gap in {quoted_list(gappy)}."] * bool(gappy)
+    if gappy:
+        lost = count(int(gaps.sum()), "row")
+        notes.append(Message(f"Dropped {lost} with a gap in {quoted_list(gappy)}.", kind="dropped"))
     if not len(rows := np.flatnonzero(chosen.training & ~gaps)):
-        raise DataError(" ".join([f"{visible(table.source)} has no row left to fit.", *notes]))
+        raise DataError(joined([f"{visible(table.source)} has no row left to fit.", *notes]))
     inputs = tuple(replace(step.as_input(), delay=delays.get(step.name, AT_ONCE)) for step in steps)
     data = Dataset(
         np.asfortranarray(x[rows]),
@@ -111,7 +114,7 @@ def _positive(chosen: Selection, settings: Settings) -> int:
         raise DataError(f"The target {quoted(target.name)} is {quoted(target.classes[0])} in every row.")
     if len(target.classes) > 2 and settings.positive is None:
         raise UsageError(
-            f"The target {quoted(target.name)} has the classes {quoted_list(target.classes)}. "
-            "To fit one of them against the rest, pass --positive LABEL."
+            f"The target {quoted(target.name)} has the classes {quoted_list(target.classes)}."
+            + advice("To fit one of them against the rest, {}.", remedy("positive", example="LABEL"))
         )
     return positive_class(target, chosen.training, settings.positive) if target.classes else 1

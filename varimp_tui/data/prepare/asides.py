@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,8 +10,8 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.calendar import CYCLES, cycle_terms, cycles_in
 from varimp_tui.core.errors import DataError
+from varimp_tui.core.messages import advice, detail, remedy, see
 from varimp_tui.core.settings.data import is_time_of_day
-from varimp_tui.core.text import visible
 from varimp_tui.data.infer.dates import date_numbers, find_format
 from varimp_tui.data.infer.kinds import MOST_LEVELS
 from varimp_tui.data.names import quoted
@@ -65,19 +64,20 @@ def telling_asides(table: Table, names: list[str], places: Array, glance: Glance
 
 
 def aside_note(aside: Aside, target: str) -> str:
-    return f"Used {quoted(aside.name)} as a {aside.kind}, since it helps to predict {quoted(target)} (--exclude)."
+    return f"Used {quoted(aside.name)} as a {aside.kind}, since it helps to predict {quoted(target)}" + see("exclude")
 
 
 def aside_warning(table: Table, aside: Aside, target: str) -> str:
-    word, kind = shlex.quote(visible(aside.name)), "number" if table.is_numeric(aside.name) else "category"
-    advice = f"To use it, pass --kind {shlex.quote(visible(aside.name) + '=' + kind)}"
+    kind = "number" if table.is_numeric(aside.name) else "category"
+    way_out = advice("To use it, {}.", remedy("kind", f"{aside.name}={kind}"))
     if table.kinds[aside.name] == "flag":
-        advice = "To use it, pass --impute auto"
+        way_out = advice("To use it, {}.", remedy("impute", "auto"))
     elif table.column(aside.name).n_unique() < table.rows:
-        advice += f"; if rows that share it belong together, pass --group-by {word}"
+        way_out += advice("If rows that share it belong together, {}.", remedy("group_by", aside.name))
     return (
-        f"{quoted(aside.name)} was set aside, but predicts {quoted(target)}: about {aside.share:.0%} of what the "
-        f"inputs leave. {advice}."
+        f"{quoted(aside.name)} was set aside, but predicts {quoted(target)}."
+        + detail(f"It explains about {aside.share:.0%} of what the inputs do not.")
+        + way_out
     )
 
 

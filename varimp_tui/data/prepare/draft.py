@@ -7,6 +7,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.delay import AT_ONCE
 from varimp_tui.core.errors import DataError
+from varimp_tui.core.messages import about, advice, in_source, joined, kind_of, remedy
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.dataset import Dataset, relative_weights
@@ -83,8 +84,8 @@ class Draft:
         if not (data.ordered or data.groups is not None or settings.ordered is False) and is_serial(data):
             data = replace(data, serial=True)
             notes.append(
-                "Neighbouring rows resemble each other, so they count as less evidence. "
-                "If they follow in time, pass --ordered."
+                "Neighbouring rows resemble each other, so they count as less evidence."
+                + advice("If they follow in time, {}.", remedy("ordered", True))
             )
         holdout = self._dataset(chosen.held)[0] if chosen.held.any() else None
         if holdout:
@@ -143,17 +144,16 @@ def varies(table: Table, name: str, chosen: Selection, settings: Settings) -> bo
 def _check_enough(table: Table, chosen: Selection, settings: Settings) -> None:
     target = chosen.target.name
     place, rows = visible(table.source), int(chosen.training.sum())
-    why = "".join(f" {note}" for note in chosen.notes_in(table) if note.startswith(("Dropped", "Set aside")))
+    why = [note for note in chosen.notes_in(table) if kind_of(note) in ("dropped", "set aside")]
     if rows < FEWEST_ROWS:
         had = f"has only {count(rows, 'row')}" if rows == table.rows else f"has {count(rows, 'row')} left to learn from"
-        raise DataError(f"{place} {had}, and at least {FEWEST_ROWS} are needed.{why if rows < table.rows else ''}")
+        raise DataError(joined([f"{place} {had}, and at least {FEWEST_ROWS} are needed.", *why * (rows < table.rows)]))
     if np.ptp(chosen.target.values[chosen.training] / 2) == 0:
         value = table.labels(target).filter(chosen.training)[0] or "blank"
         what = f"the class {quoted(value)}" if chosen.target.classes else visible(value)
-        raise DataError(
-            f"{place}: the target {quoted(target)} is constant ({what} in every row), so there is nothing to explain."
-        )
+        reason = f"the target {quoted(target)} is constant ({what} in every row), so there is nothing to explain."
+        raise DataError(in_source(table.source, reason))
     if not any(varies(table, name, chosen, settings) for name in chosen.inputs):
-        raise DataError(f"{place} has no usable input beside the target {quoted(target)}.{why}")
+        raise DataError(joined([f"{place} has no usable input beside the target {quoted(target)}.", *why]))
     if chosen.groups is not None and np.ptp(chosen.groups[chosen.training]) == 0:
-        raise DataError("--group-by: the rows to learn from all fall in one group, so none can be left out to test on.")
+        raise DataError(about("group_by", "all rows fall in one group, so no group can be left out to test on."))

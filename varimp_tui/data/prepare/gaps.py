@@ -1,11 +1,10 @@
 """Inputs of which it matters whether they are missing. A formula cannot ask that."""
 
-import shlex
 from dataclasses import replace
 
 import numpy as np
 
-from varimp_tui.core.text import visible
+from varimp_tui.core.messages import advice, detail, remedy
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.names import quoted
 from varimp_tui.data.prepare.glance import LEAST_SHARE, Glance, explained, stretches
@@ -34,9 +33,10 @@ def with_telling_gaps(glance: Glance) -> tuple[Dataset, list[str]]:
         if not any(explained(groups, scores, weights) for groups in stretches(glance.x[at, known])):
             x = np.array(x, order="F") if x is data.x else x
             x[gaps, at] = np.random.default_rng(0).choice(x[~gaps, at], int(gaps.sum()))
-        rule = shlex.quote(visible(f'{name_text(f"no_{name}")}={name_text(name)}==""'))
+        rule = f'{name_text(f"no_{name}")}={name_text(name)}==""'
         warnings.append(
-            f"Whether {quoted(name)} is missing predicts {quoted(data.target)}. The forest and the verdict see that. "
-            f"To let formulas see it too, pass --column {rule}."
+            f"Whether {quoted(name)} is missing predicts {quoted(data.target)}."
+            + detail("The forest and the verdict see that.")
+            + advice("To let formulas see it too, {}.", remedy("column", rule))
         )
     return replace(data, x=x), warnings

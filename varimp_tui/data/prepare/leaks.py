@@ -1,13 +1,12 @@
 """Inputs that only restate the target: a copy of it, its logarithm, or its ratio to another input."""
 
 import re
-import shlex
 from typing import NamedTuple
 
 import numpy as np
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.text import visible
+from varimp_tui.core.messages import advice, detail, remedy
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.names import folded, quoted
 from varimp_tui.data.prepare.glance import Glance, harmonics, stretches
@@ -74,11 +73,16 @@ def is_explained_without(glance: Glance, copies: list[int]) -> bool:
     return bool(np.corrcoef(own + 1e-12 * np.eye(*own.shape)).min() * len(glance.rows) ** 0.5 < -_CLEAR)
 
 
+def restating(data: Dataset, leak: Leak) -> str:
+    return f"restates {quoted(data.target)}: it is {leak.words}, perhaps in other units."
+
+
 def leak_warning(data: Dataset, leak: Leak) -> str:
     name = data.inputs[leak.column].name
     return (
-        f"{quoted(name)} restates {quoted(data.target)}: it is {leak.words}, up to units. If it was worked out from "
-        f"the target, it hides the real drivers. To leave it out, pass --exclude {shlex.quote(visible(name))}."
+        f"{quoted(name)} {restating(data, leak)}"
+        + detail("If it was worked out from the target, it hides the real drivers.")
+        + advice("To leave it out, {}.", remedy("exclude", name))
     )
 
 

@@ -13,6 +13,7 @@ from varimp_tui.core.autoregression import Autoregression, carry, depths_in, mem
 from varimp_tui.core.calendar import cycle_terms, cycles_in
 from varimp_tui.core.delay import Delay
 from varimp_tui.core.errors import FormulaError
+from varimp_tui.core.messages import Message, see
 from varimp_tui.core.statistics import ranks_of, ranks_of_lines
 from varimp_tui.core.text import count
 from varimp_tui.data.dataset import Dataset
@@ -158,7 +159,7 @@ def with_delays(table: Table, lags: Lags, delays: Mapping[str, Delay]) -> Table:
     return table.with_columns({name: pl.Series(values, nan_to_null=True) for name, values in delayed.items()})
 
 
-def log_note(lags: Lags, delays: Mapping[str, Found]) -> str:
+def log_note(lags: Lags, delays: Mapping[str, Found], can_be_undone: bool = True) -> str:
     timeline, stops = lags.timeline, int(lags.clock.segments.max())
     said = f"Rows follow in the order of {quoted(timeline.column) if timeline.column else 'the file'}"
     said += (
@@ -166,12 +167,8 @@ def log_note(lags: Lags, delays: Mapping[str, Found]) -> str:
         if timeline.units
         else f", with {count(stops, 'stop')}" * (stops > 0)
     )
-    said += (
-        f" (--no-ordered). Models see earlier values of {quoted_list(delays)} (--max-delay)."
-        if delays
-        else " (--no-ordered)."
-    )
-    return said
+    earlier = f" Models see earlier values of {quoted_list(delays)}" + see("max_delay") if delays else ""
+    return Message(said, see("ordered", False) if can_be_undone else ".", earlier, kind="ordered")
 
 
 def _resemble(lines: Array, depths: Array, errors: float = _CLEAR) -> bool:

@@ -13,6 +13,7 @@ import polars as pl
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.delay import AT_ONCE
 from varimp_tui.core.errors import DataError, UsageError, did_you_mean
+from varimp_tui.core.messages import say, setting
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.infer.columns import ColumnReader
@@ -78,7 +79,7 @@ def apply_recipe(
     with naming(source):
         cells = read_cells(source, settings, precedent)
         _name_columns(cells, recipe)
-        kept = {name: cells.columns[name] for text in keep for name in find_columns(text, cells.columns, "--keep")}
+        kept = {name: cells.columns[name] for text in keep for name in find_columns(text, cells.columns, "keep")}
         return _apply(recipe, steps, cells, settings, welcome, source_name(source))._replace(kept=kept)
 
 
@@ -146,7 +147,7 @@ def _apply(
             if (failed := truth_of(table, condition, strict=False) == 0).any():
                 filtered |= failed
                 rows = count(int(failed.sum()), "row")
-                notes.append(f"Marked as outside: {rows} not meeting the run's --where '{visible(condition)}'.")
+                notes.append(say("Marked as outside: {} not meeting {}.", rows, setting("where", condition)))
     notes[:0] = worded([*reader.remarks(), *table.remarks])
     return NewRows(x, gaps if recipe.keeps_gaps else None, filtered, has_unseen, names, notes, {})
 

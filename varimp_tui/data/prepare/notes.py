@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.messages import advice, detail, remedy, say, see, setting
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.settings.data import is_time_of_day
 from varimp_tui.core.statistics import effective_rows
@@ -53,19 +54,21 @@ def input_notes(recipe: Recipe, gaps: Array, settings: Settings) -> Iterator[str
         if step.date_format:
             unit = date_unit(step.date_format)
             cycles = f", with its {listing(step.cycles)}" if step.cycles else ""
-            yield f"{quoted(step.name)} enters as {unit}{cycles}, read as {visible(step.date_format)} (--date-format)."
+            said = f"{quoted(step.name)} enters as {unit}{cycles}, read as {visible(step.date_format)}"
+            yield said + see("date_format")
     if blank := [step.name for step in recipe.inputs if step.has_blank]:
-        yield f"A blank is a level of its own, {BLANK}, in {quoted_list(blank)} (--impute)."
+        yield f"A blank is a level of its own, {BLANK}, in {quoted_list(blank)}" + see("impute")
     if filled := [recipe.inputs[at] for at in np.flatnonzero(gaps.any(axis=0))]:
         levels = " (in a category, its commonest level)" if any(step.kind == "category" for step in filled) else ""
         cells = count(int(np.count_nonzero(gaps)), "missing cell")
-        place = f"in {quoted_list([step.name for step in filled])} (--impute)"
+        place = f"in {quoted_list([step.name for step in filled])}"
         if recipe.keeps_gaps:
-            yield f"The forest sees the {cells} as gaps, and formulas get values imputed from other inputs, {place}."
+            said = f"The forest sees the {cells} {place} as gaps. Formulas get estimates from the other inputs"
+            yield said + see("impute")
         else:
-            yield f"Filled {cells} with {_FILLED_WITH[settings.impute]}{levels}, {place}."
+            yield f"Filled {cells} with {_FILLED_WITH[settings.impute]}{levels}, {place}" + see("impute")
     if settings.impute_by and not recipe.impute_by:
-        yield "--impute-by does nothing without --impute group-mean."
+        yield say("Without {}, {} does nothing.", setting("impute", "group-mean"), setting("impute_by"))
 
 
 def weight_notes(data: Dataset, recipe: Recipe) -> Iterator[str]:
@@ -85,7 +88,9 @@ def repeat_warnings(data: Dataset) -> Iterator[str]:
         return
     # Equal rows have equal targets, so grouping by a many-valued target costs no input.
     by_target = len(np.unique(data.y)) > max(10, (data.rows - repeats) / 4)
+    together = remedy("group_by", data.target) if by_target else remedy("group_by", example="COLUMN")
     yield (
-        f"{repeats:,} of {data.rows:,} rows repeat an earlier row. If they are copies, held-out error is too hopeful. "
-        f"Remove them or, to keep them together, pass --group-by {quoted(data.target) if by_target else 'COLUMN'}."
+        f"{repeats:,} of {data.rows:,} rows repeat an earlier row."
+        + detail("If they are copies, the errors on unseen rows look smaller than they are.")
+        + advice("Remove them. Or, to keep them together, {}.", together)
     )

@@ -10,6 +10,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.delay import Delay
 from varimp_tui.core.errors import FormulaError
+from varimp_tui.core.messages import advice, remedy
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.lags import Lags
 from varimp_tui.data.prepare.inverse import whole_column
@@ -20,7 +21,8 @@ def redelayed(prepared: Prepared, data: Dataset, delays: Mapping[str, Delay]) ->
     """`data` is its rows as the models saw them. All stay: one without enough history gets the earliest value."""
     recipe, omitted = prepared.recipe.model_copy(deep=True), prepared.omitted
     if recipe.history is None:
-        raise FormulaError("lag needs rows that follow in time, and this run's do not. Run again with --ordered.")
+        way_out = advice("If they do, {} and run again.", remedy("ordered", True))
+        raise FormulaError("lag needs rows that follow in time, and this run did not take them to." + way_out)
     timeline, changed = recipe.history.timeline, dict[int, Array]()
     lags = Lags(timeline, omitted["times"] if timeline.formats else None, omitted["units"])
     for at, step in enumerate(recipe.inputs):

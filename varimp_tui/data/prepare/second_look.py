@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from varimp_tui.core.messages import Message, advice, see, setting
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.data.names import kind_rules, quoted, quoted_list
 from varimp_tui.data.prepare.asides import aside_note, aside_warning, telling_asides
 from varimp_tui.data.prepare.glance import Glance
-from varimp_tui.data.prepare.leaks import is_explained_without, leak_warning, restatements
+from varimp_tui.data.prepare.leaks import is_explained_without, leak_warning, restatements, restating
 from varimp_tui.data.prepare.numbered_levels import numbered_levels
 from varimp_tui.data.prepare.selection import Selection, named_inputs
 from varimp_tui.data.table import Table
@@ -33,8 +34,8 @@ def second_look(table: Table, chosen: Selection, glance: Glance, settings: Setti
     for leak in leaks if copies else ():
         chosen.inputs.remove(names[leak.column])
         chosen.notes.append(
-            f"Set aside {quoted(names[leak.column])}, which restates {quoted(data.target)}: it is {leak.words}, up to "
-            "units. To use it, name it in --inputs."
+            Message(f"Set aside {quoted(names[leak.column])}, which {restating(data, leak)}", kind="set aside")
+            + advice("To use it, name it in {}.", setting("inputs"))
         )
     glance = glance.without(copies)
 
@@ -47,7 +48,7 @@ def second_look(table: Table, chosen: Selection, glance: Glance, settings: Setti
         kinds |= dict.fromkeys(levels, "category")
         chosen.notes.append(
             f"Took the numbers in {quoted_list(levels)} for labels, since their levels explain {quoted(data.target)} "
-            "better than any curve (--kind COLUMN=number)."
+            "better than any curve" + see("kind", f"{','.join(levels)}=number")
         )
 
     for aside in telling_asides(table, chosen.aside, chosen.rows_of(chosen.training), glance):

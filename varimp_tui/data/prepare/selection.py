@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from dataclasses import dataclass, field
 from functools import reduce
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.messages import Message, about, advice, remedy, say, see, setting
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.infer.derived import truth_of
@@ -60,13 +60,15 @@ class Selection:
 
     def drop_inputs(self, names: list[str], reason: str) -> None:
         if names:
-            self.notes.append(f"Dropped {count(len(names), 'column')} {reason}: {quoted_list(names)}.")
+            self.notes.append(
+                say("Dropped {} {}: {}.", count(len(names), "column"), reason, quoted_list(names), kind="dropped")
+            )
             gone = set(names)
             self.inputs = [name for name in self.inputs if name not in gone]
 
     def drop_rows(self, rows: Array, reason: str) -> None:
         if dropped := int((rows & (self.training | self.held)).sum()):
-            self.notes.append(f"Dropped {count(dropped, 'row')} {reason}.")
+            self.notes.append(say("Dropped {} {}.", count(dropped, "row"), reason, kind="dropped"))
             self.training, self.held = self.training & ~rows, self.held & ~rows
 
 
@@ -83,7 +85,7 @@ def select(table: Table, settings: Settings, may_be_log: bool = True) -> Selecti
     impute_by = _impute_by(table, settings, target.name)
     chosen = Selection(target, inputs, aside, everything, nothing, groups, impute_by, notes)
     for condition, truth in conditions.items():
-        chosen.drop_rows(truth == 0, f"not meeting --where '{visible(condition)}'")
+        chosen.drop_rows(truth == 0, "not meeting " + setting("where", condition))
         chosen.drop_rows(np.isnan(truth), f"lacking a value that '{visible(condition)}' needs")
     unlabelled = np.isnan(target.values)
     if weights := settings.weights or table.weights:
@@ -106,25 +108,25 @@ def select(table: Table, settings: Settings, may_be_log: bool = True) -> Selecti
 
 def taken_columns(table: Table, settings: Settings, target: str | None) -> set[str]:
     """Those that have another use than as an input."""
-    weights = [find_column(name, table.kinds, "--weights") for name in (settings.weights, table.weights) if name]
+    weights = [find_column(name, table.kinds, "weights") for name in (settings.weights, table.weights) if name]
     return {*filter(None, [target]), *_group_columns(table, settings), *weights}
 
 
 def named_inputs(table: Table, settings: Settings) -> list[str]:
-    return [name for name, is_named in match_columns(settings.inputs, table.kinds, "--inputs").items() if is_named]
+    return [name for name, is_named in match_columns(settings.inputs, table.kinds, "inputs").items() if is_named]
 
 
 def left_out(table: Table, settings: Settings, target: str) -> set[str]:
     """The columns that the user wants no part of."""
-    wanted = match_columns(settings.inputs, table.kinds, "--inputs") or table.kinds
-    unwanted = table.kinds.keys() - wanted | match_columns(settings.exclude, table.kinds, "--exclude").keys()
-    return unwanted - {target, *match_columns(settings.adjust_for, table.kinds, "--adjust-for")}
+    wanted = match_columns(settings.inputs, table.kinds, "inputs") or table.kinds
+    unwanted = table.kinds.keys() - wanted | match_columns(settings.exclude, table.kinds, "exclude").keys()
+    return unwanted - {target, *match_columns(settings.adjust_for, table.kinds, "adjust_for")}
 
 
 def candidates(table: Table, settings: Settings, target: str | None) -> tuple[list[str], list[str], list[str]]:
     """The inputs asked for, in the table's order; those set aside, which return when named; and notes."""
-    wanted = match_columns(settings.inputs, table.kinds, "--inputs") or dict.fromkeys(table.kinds, False)
-    unwanted = taken_columns(table, settings, target) | set(match_columns(settings.exclude, table.kinds, "--exclude"))
+    wanted = match_columns(settings.inputs, table.kinds, "inputs") or dict.fromkeys(table.kinds, False)
+    unwanted = taken_columns(table, settings, target) | set(match_columns(settings.exclude, table.kinds, "exclude"))
     names = [name for name in table.kinds if name in wanted and name not in unwanted]
     # Such a column would only give the target's own formula back.
     kin = {target, *table.sources.get(target or "", ())}
@@ -135,10 +137,11 @@ def candidates(table: Table, settings: Settings, target: str | None) -> tuple[li
         if not wanted[name]
         and (not table.is_usable(name) or (table.kinds[name] == "flag" and settings.impute != "auto"))
     }
-    notes = []
+    notes: list[str] = []
     if tied:
         notes.append(
-            f"Set aside as tied to the target by --column: {quoted_list(tied)}. To use one, name it in --inputs."
+            Message(f"Set aside as tied to the target by an added column: {quoted_list(tied)}.", kind="set aside")
+            + advice("To use one, name it in {}.", setting("inputs"))
         )
     return (
         [name for name in names if name not in aside and name not in tied],
@@ -151,24 +154,27 @@ def _impute_by(table: Table, settings: Settings, target: str) -> str | None:
     if settings.impute != "group-mean":
         return None
     if not settings.impute_by:
-        raise UsageError("--impute group-mean needs --impute-by COLUMN, the column that holds the groups.")
-    name = find_column(settings.impute_by, table.kinds, "--impute-by")
+        way_out = advice("To name it, {}.", remedy("impute_by", example="COLUMN"))
+        raise UsageError(about("impute", "group-mean needs the column that holds the groups.") + way_out)
+    name = find_column(settings.impute_by, table.kinds, "impute_by")
     if name == target:
-        raise UsageError("--impute-by: filling cells by the target would leak it into the inputs. Name another column.")
+        raise UsageError(about("impute_by", "the target would leak into the cells that it fills. Name another column."))
     return name
 
 
 def _group_columns(table: Table, settings: Settings) -> list[str]:
-    return find_columns(settings.group_by, table.kinds, "--group-by") if settings.group_by else []
+    return find_columns(settings.group_by, table.kinds, "group_by") if settings.group_by else []
 
 
 def _adjust(table: Table, chosen: Selection, settings: Settings) -> None:
     taken = taken_columns(table, settings, chosen.target.name) | set(
-        match_columns(settings.exclude, table.kinds, "--exclude")
+        match_columns(settings.exclude, table.kinds, "exclude")
     )
-    for name in match_columns(settings.adjust_for, table.kinds, "--adjust-for"):
+    for name in match_columns(settings.adjust_for, table.kinds, "adjust_for"):
         if name in taken:
-            raise UsageError(f"--adjust-for: {quoted(name)} is the target, the weights or a group, or is excluded.")
+            raise UsageError(
+                about("adjust_for", f"{quoted(name)} is the target, the weights or a group, or is excluded.")
+            )
         kind = table.kinds[name]
         chosen.use(
             table,
@@ -192,11 +198,12 @@ def _find_units_and_time(table: Table, chosen: Selection, settings: Settings, us
     # A column that --inputs does not list may still give the order.
     private = left_out(table, settings, chosen.target.name)
     unused = {
-        *match_columns(settings.exclude, table.kinds, "--exclude"),
+        *match_columns(settings.exclude, table.kinds, "exclude"),
         *taken_columns(table, settings, chosen.target.name),
     }
     if settings.order_by and settings.ordered is False:
-        raise UsageError("--order-by needs rows that follow in time. Leave out either it or --no-ordered.")
+        clash = say("it cannot go with {}. Leave out one of the two.", setting("ordered", False))
+        raise UsageError(about("order_by", clash))
     timeline = (
         None if settings.ordered is False else find_timeline(table, unused, group_by, units.label if units else None)
     )
@@ -218,13 +225,13 @@ def _heed_units(table: Table, chosen: Selection, units: Units, used: Array, name
     size, label = count(len(np.unique(units.groups[used])), "unit"), units.label
     if label is None:
         chosen.groups = units.groups
-        chosen.notes.append(f"Rows with the same inputs stay together as {size} (--no-auto-groups).")
+        chosen.notes.append(f"Rows with the same inputs stay together as {size}" + see("auto_groups", False))
     elif label in named or can_have_levels(table, units, chosen.inputs, chosen.target.values, used):
         chosen.use(table, label, "category")
         chosen.unit = label
         chosen.notes.append(
-            f"{quoted(label)} names {size}, each with its own level: {units.reason}. "
-            f"To be scored on units that the run has not seen, pass --group-by {shlex.quote(visible(label))}."
+            f"{quoted(label)} names {size}, each with its own level: {units.reason}."
+            + advice("To be scored on units that the run has not seen, {}.", remedy("group_by", label))
         )
     else:
         chosen.groups = units.groups
@@ -232,8 +239,8 @@ def _heed_units(table: Table, chosen: Selection, units: Units, used: Array, name
             [name for name in each if name != label] for each in (chosen.inputs, chosen.aside)
         )
         chosen.notes.append(
-            f"Rows that share {quoted(label)} stay together as {size}, and it is no input: {units.reason} "
-            "(--no-auto-groups)."
+            f"Rows that share {quoted(label)} stay together as {size}, and it is no input: {units.reason}"
+            + see("auto_groups", False)
         )
 
 
@@ -285,7 +292,8 @@ def _drop_sparse_columns(table: Table, chosen: Selection, settings: Settings) ->
     if limit:
         chosen.drop_inputs(sparse, f"with more than {limit} missing")
     elif sparse := [name for name in sparse if settings.impute != "auto" or table.is_numeric(name)]:
-        chosen.notes.append(f"More than half missing: {quoted_list(sparse)}. Consider --max-column-missing 50%.")
+        way_out = advice("To drop such columns, {}.", remedy("max_column_missing", "50%"))
+        chosen.notes.append(f"More than half missing: {quoted_list(sparse)}." + way_out)
 
 
 def _drop_sparse_rows(table: Table, chosen: Selection, settings: Settings) -> None:

@@ -11,6 +11,7 @@ import polars as pl
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import DataError, UsageError
+from varimp_tui.core.messages import about, advice, in_source, remedy, say, see, setting
 from varimp_tui.core.responses import Classes
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.text import count, listing, visible
@@ -22,6 +23,7 @@ MOST_CLASSES = 100
 # With fewer rows a class cannot be learned in one fold and tested in another; with few, its figures are rough.
 FEWEST_IN_CLASS, FEW_IN_CLASS = 3, 10
 _MOST_CODES = 10
+IDLE_LOSS = say("Classes are always fitted by log loss, so {} does nothing here.", setting("loss"))
 _YES = {"yes", "y", "true", "t", "positive", "pos", "present", "+", "ja", "oui", "si", "sí"}
 _NO = re.compile(r"(no|n|false|f|negative|neg|absent|-|nein|non|none|\(blank\))$|(not?|non)[- ]")
 
@@ -46,29 +48,30 @@ def find_target(table: Table, settings: Settings, rows: Array | slice = slice(No
     wanted = settings.target or table.target
     if not wanted:
         numeric = [name for name, kind in table.kinds.items() if kind == "number"] or table.kinds
-        raise UsageError(f"Name the column to explain with --target. The table has {quoted_list(numeric, 8)}.")
-    name, *others = find_columns(wanted, table.kinds, "--target")
+        columns = quoted_list(numeric, 8)
+        raise UsageError(say("Name the column to explain with {}. The table has {}.", setting("target"), columns))
+    name, *others = find_columns(wanted, table.kinds, "target")
     if others:
-        raise UsageError("--target: several targets make a study, which only varimp run starts. Name one here.")
-    place, kind = f"{visible(table.source)}: the target {quoted(name)}", table.kinds[name]
+        raise UsageError(about("target", "name only one column here. Only varimp run takes several."))
+    place, kind = in_source(table.source, f"the target {quoted(name)}"), table.kinds[name]
     if kind == "empty":
-        raise DataError(f"{place} has no values.")
+        raise DataError(place + " has no values.")
     if table.is_numeric(name) and settings.task != "classification" and not _is_yes_or_no(table, name, rows, settings):
         if settings.positive is not None:
-            find_class(settings.positive, (), name, "--positive")
+            find_class(settings.positive, (), name, "positive")
         return Target(name, table.numbers(name))
     labels = table.labels(name).fill_null(BLANK) if kind == "flag" else table.labels(name)
     classes = levels_of(labels)
     examples = quoted_list(classes[:3])
     if settings.task == "regression":
         raise DataError(
-            f"{place} holds labels such as {examples}, but --task regression needs numbers. "
-            f"If the labels have an order, give it: --kind {quoted(name + '=ordinal:LOW,HIGH')}."
+            say("{} holds labels such as {}, but {} needs numbers.", place, examples, setting("task", "regression"))
+            + advice("If the labels have an order, {}.", remedy("kind", example=f"{name}=ordinal:LOW,HIGH"))
         )
     if kind in ("text", "identifier", "date") or len(classes) > min(MOST_CLASSES, max(labels.count() // 2, 5)):
         what = "dates" if kind == "date" else "quantities" if table.is_numeric(name) else "free text or names"
         raise DataError(
-            f"{place} has {len(classes):,} different values in {count(labels.count(), 'row')}, such as {examples}: "
+            place + f" has {len(classes):,} different values in {count(labels.count(), 'row')}, such as {examples}: "
             f"{what}, not classes. Classes must recur, and there may be {MOST_CLASSES} at most."
         )
     classes = table.orders.get(name) or tuple(sorted(classes, key=_natural))
@@ -100,7 +103,7 @@ def positive_class(target: Target, rows: Array, wanted: str | None) -> int:
     """As asked. Of two, the one that says yes, the higher number, or else the rarer; of more, the commonest."""
     classes = target.classes
     if wanted is not None:
-        return classes.index(find_class(wanted, classes, target.name, "--positive"))
+        return classes.index(find_class(wanted, classes, target.name, "positive"))
     order = Classes(target.values[rows], labels=classes).order.tolist()
     if len(classes) != 2:
         return order[0]
@@ -118,11 +121,12 @@ def check_classes(table: Table, target: Target, rows: Array, methods: tuple[str,
     sizes = np.bincount(target.values[rows].astype(np.intp)).tolist() if target.classes else []
     if tiny := [at for at, size in enumerate(sizes) if size < fewest]:
         label, others = target.classes[tiny[0]], f" So have {count(len(tiny) - 1, 'other')}." * (len(tiny) > 1)
-        raise DataError(
-            f"{visible(table.source)}: the class {quoted(label)} of {quoted(target.name)} has only "
-            f"{count(sizes[tiny[0]], 'row')} ({table.place(rows & (target.values == tiny[0]))}), and at least "
-            f"{FEWEST_IN_CLASS} are needed.{others} Correct the label, or pass --na {quoted(label)} to leave it out."
+        reason = (
+            f"the class {quoted(label)} of {quoted(target.name)} has only {count(sizes[tiny[0]], 'row')} "
+            f"({table.place(rows & (target.values == tiny[0]))}), and at least {FEWEST_IN_CLASS} are needed.{others}"
         )
+        way_out = advice("Correct the label. Or, to leave its rows out, {}.", remedy("na", label))
+        raise DataError(in_source(table.source, reason) + way_out)
     small = [f"{quoted(target.classes[at])} ({size})" for at, size in enumerate(sizes) if size < FEW_IN_CLASS]
     return [f"There are few rows of {listing(small)}, so what is said of such a class is rough."] if small else []
 
@@ -132,10 +136,11 @@ def target_notes(table: Table, target: Target, rows: Array, positive: int, setti
     if len(target.classes) == 2:
         more = " Its blanks are taken as a class." * (table.kinds[target.name] == "flag")
         if settings.task == "auto" and table.is_numeric(target.name) and target.name not in table.booleans:
-            more = " To fit it as a quantity, pass --task regression."
-        yield f"{name} has two classes, and formulas speak of {quoted(target.classes[positive])} (--positive).{more}"
+            more = advice("To fit it as a quantity, {}.", remedy("task", "regression"))
+        said = f"{name} has two classes, and formulas speak of {quoted(target.classes[positive])}"
+        yield said + see("positive") + more
     if target.classes and settings.loss != "auto" and settings.preset != "thesis":
-        yield "--loss does nothing here: classes are fitted under the log loss."
+        yield IDLE_LOSS
     if (
         not target.classes
         and settings.task == "auto"
@@ -144,7 +149,7 @@ def target_notes(table: Table, target: Target, rows: Array, positive: int, setti
     ):
         yield (
             f"{name} holds only {listing([f'{code:g}' for code in np.unique(values)], _MOST_CODES)}, and is taken as a "
-            "quantity. If these are codes of classes, pass --task classification."
+            "quantity." + advice("If these are codes of classes, {}.", remedy("task", "classification"))
         )
 
 
@@ -158,9 +163,9 @@ def are_class_codes(values: Array) -> bool:
 
 def row_weights(table: Table, wanted: str, target: str, rows: Array) -> tuple[str, Array]:
     """The column's name and its values, which must be sound on these rows."""
-    name = find_column(wanted, table.kinds, "--weights")
+    name = find_column(wanted, table.kinds, "weights")
     if name == target:
-        raise UsageError(f"--weights: {quoted(name)} is the target. Name another column.")
+        raise UsageError(about("weights", f"{quoted(name)} is the target. Name another column."))
     cells = table.column(name)
     weights = cells.cast(pl.Float64, strict=False).to_numpy()
     if (wrong := rows & ~((weights >= 0) & np.isfinite(weights))).any():

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.errors import DataError
+from varimp_tui.core.messages import places, see
 from varimp_tui.core.settings.data import ReadingSettings
-from varimp_tui.core.text import count, places
+from varimp_tui.core.text import count
 from varimp_tui.data.names import quoted
 from varimp_tui.data.read.cells import Cells, unique_names
 from varimp_tui.data.read.header import SKIP_BAD_LINES
@@ -67,7 +68,7 @@ def read_arff(text: TextFile, settings: ReadingSettings) -> Cells:
     cells.spellings = dict.fromkeys("?" * any(column.has_nulls() for column in columns))
     if weights.count():
         cells.columns[weight], cells.weights = weights.fill_null("1"), weight
-        cells.notes.append(f"Took the rows' own weights, as the column {quoted(weight)} (--weights).")
+        cells.notes.append(f"Took the rows' own weights, as the column {quoted(weight)}" + see("weights"))
     if skipped:
         cells.notes.append(f"Skipped {places('line', skipped)}, with the wrong number of values.")
     if settings.skip_footer:
@@ -95,7 +96,7 @@ def _rows(
             raise DataError(
                 f"line {numbers[at]} has {count(len(values[at]), 'value')}, but there are {len(attributes)} "
                 "attributes. Quote a value that holds a comma, and write ? for a missing one. If it is the last, the "
-                f"file may be cut short. {SKIP_BAD_LINES}"
+                "file may be cut short." + SKIP_BAD_LINES
             )
         skipped += numbers.filter(~fits).to_list()
         numbers, weights, values = numbers.filter(fits), weights.filter(fits), values.filter(fits)

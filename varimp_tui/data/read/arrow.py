@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from varimp_tui.core.errors import DataError
+from varimp_tui.core.messages import see
 from varimp_tui.core.resources import granted_cpus
 from varimp_tui.core.text import first_line, visible
 from varimp_tui.data.names import quoted, quoted_list
@@ -86,7 +87,7 @@ def _cells_of(table: Any) -> Cells:
     cells = from_columns(columns)
     cells.aside = [name for name in pandas.get("index_columns", ()) if isinstance(name, str) and name in cells.columns]
     if cells.aside:
-        notes.append(f"The file's pandas index is no input: {quoted_list(cells.aside)} (--kind).")
+        notes.append(f"Set aside as the file's pandas index: {quoted_list(cells.aside)}" + see("kind"))
     cells.notes += notes
     return cells
 

@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.arrays import Array
-from varimp_tui.core.text import count, places
+from varimp_tui.core.messages import places
+from varimp_tui.core.text import count
 from varimp_tui.data.names import quoted_list
 from varimp_tui.data.remarks import Remark
 

@@ -14,8 +14,9 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.errors import DataError
+from varimp_tui.core.messages import advice, places, remedy, say
 from varimp_tui.core.settings.data import ReadingSettings
-from varimp_tui.core.text import count, places
+from varimp_tui.core.text import count
 from varimp_tui.data.names import kind_rules
 from varimp_tui.data.read.cells import Cells, trimmed
 from varimp_tui.data.read.dialect import Dialect, find_dialect, sample_lines
@@ -53,8 +54,10 @@ def _lay_out(text: TextFile, settings: ReadingSettings) -> tuple[Dialect, Layout
     layout = find_layout(sample, settings)
     if dialect.separator == " " and len(layout.names) > usual_width(row.cells for row in sample):
         raise DataError(
-            f"the header above line {layout.top + 1} has more words than the rows have values. Quote the names that "
-            f"hold blanks, or pass --skip-lines {layout.top} to do without them."
+            f"the header above line {layout.top + 1} has more words than the rows have values."
+            + advice(
+                "Put quotes around names with blanks. Or, to do without names, {}.", remedy("skip_lines", layout.top)
+            )
         )
     layout.notes[:0] = dialect.notes
     return dialect, layout
@@ -108,7 +111,7 @@ class _Columns:
             raise DataError("it has a header but no rows.")
         if self.decimal == "comma" and self.plain.any():
             notes.append(DECIMAL_COMMAS)
-        notes += [remark.format(places("line", lines)) for remark, lines in self.remarks.items()]
+        notes += [say(remark, places("line", lines)) for remark, lines in self.remarks.items()]
         columns = dict(zip(self.layout.names, self.columns, strict=True))
         lines = np.concatenate(self.lines)
         return Cells(
@@ -280,9 +283,9 @@ def _report_ragged(cells: Cells, gathered: _Columns, ends_in_newline: bool, skip
     if fault:
         raise DataError(fault)
     if short := [line for line, extent in ragged.items() if extent < width]:
-        cells.notes.append(f"Too few values on {places('line', short)}: took the last ones to be missing.")
+        cells.notes.append(say("Too few values on {}: took the last ones to be missing.", places("line", short)))
     if long := [line for line, extent in ragged.items() if extent > width]:
-        cells.notes.append(f"Too many separators on {places('line', long)}: took them to stand at the end.")
+        cells.notes.append(say("Too many separators on {}: took them to stand at the end.", places("line", long)))
 
 
 def _fault(cells: Cells, gathered: _Columns, ragged: dict[int, int], ends_in_newline: bool) -> str | None:
@@ -298,14 +301,15 @@ def _fault(cells: Cells, gathered: _Columns, ragged: dict[int, int], ends_in_new
         if line in gathered.broken:
             return (
                 f"line {line} opens a quote that is not closed, or has a cell of more than {field_size_limit():,} "
-                f"characters. The file may be cut short. {SKIP_BAD_LINES}"
+                "characters. The file may be cut short." + SKIP_BAD_LINES
             )
         cell = None if final is None else final[int(np.searchsorted(cells.lines, line))]
         is_misplaced = is_number(str(cell)) != (width - 1 in gathered.layout.numeric)
         if extent > width and (line not in gathered.idle or (cell is not None and (may_shift or is_misplaced))):
-            return f"{found} {TOO_MANY_VALUES} {SKIP_BAD_LINES}"
+            return found + TOO_MANY_VALUES + SKIP_BAD_LINES
         if extent < width and line == last and len(ragged) == 1 and not ends_in_newline:
-            return f"{found} The file seems cut short: copy it again, or pass --skip-footer 1."
+            way_out = advice("Copy it again. Or, to leave the line out, {}.", remedy("skip_footer", 1))
+            return f"{found} The file seems cut short." + way_out
         if gathered.dialect.separator == " ":
-            return f"{found} Between blanks, a missing value must be written out, as NA. {SKIP_BAD_LINES}"
+            return f"{found} Between blanks, a missing value must be written out, as NA." + SKIP_BAD_LINES
     return None

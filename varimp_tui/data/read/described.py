@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from varimp_tui.core.messages import advice, setting
 from varimp_tui.data.names import quoted, quoted_list
 from varimp_tui.data.read.cells import Cells
 from varimp_tui.data.read.frames import from_columns
@@ -34,8 +35,8 @@ def cells_of(columns: Sequence[tuple[str, Described]]) -> Cells:
         elif named:
             said = (
                 f"Read {quoted(name)} as numbers, since only some values have labels ({named[-1]:g} is "
-                f"{quoted(labels[named[-1]])}). If one stands for missing, pass it to --na."
-            )
+                f"{quoted(labels[named[-1]])})."
+            ) + advice("If one stands for a missing value, give it to {}.", setting("na"))
             remarks.append(Remark(said, name, "Only some values have labels in {} too."))
         if behind is not None and behind.dtype.is_numeric():
             kept[name] = behind.alias("")

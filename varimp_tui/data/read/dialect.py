@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from varimp_tui.core.messages import see
 from varimp_tui.core.settings.data import QUOTES, SEPARATORS, ReadingSettings
 from varimp_tui.data.names import quoted
 from varimp_tui.data.read.header import Layout, Row, usual_width
@@ -149,10 +150,10 @@ def find_dialect(text: TextFile, settings: ReadingSettings) -> Dialect:
         return _parted_by(quoting, SEPARATORS.get(settings.separator, settings.separator))
     separator, notes = declared[1] if declared else _best_separator(quoting, lines), quoting.notes
     if separator == _NO_SEPARATOR and lines and re.search(r"\S\s\s+\S|\S[\t;|]\S", lines[0]):
-        notes += ("No separator gives rows of one width: read each line as one cell (--separator).",)
+        notes += ("No separator splits all lines alike, so each line was read as one cell" + see("separator"),)
     elif separator not in (",", _NO_SEPARATOR):
         names = {mark: f"{name}s" for name, mark in SEPARATORS.items()}
-        notes += (f"Split at {names.get(separator, quoted(separator))} (--separator).",)
+        notes += (f"Split at {names.get(separator, quoted(separator))}" + see("separator"),)
     return _parted_by(replace(quoting, notes=notes), separator)
 
 
@@ -166,11 +167,11 @@ def _guess_quoting(lines: list[str]) -> Dialect:
     """Single quotes count only if every cell that starts with one ends with one: 't Hooft is a name."""
     sample = "\n".join(line for line in lines if not line.startswith("#"))
     if '"' in sample and _ESCAPED_QUOTE.search(sample):
-        return Dialect(",", escape="\\", notes=('Read \\" as a quote inside a cell (--quote).',))
+        return Dialect(",", escape="\\", notes=('Read \\" as a quote inside a cell' + see("quote"),))
     if "'" in sample:
         rest, single = _SINGLE_QUOTED.subn("", sample)
         if single and not _OPENING_QUOTE.search(rest):
-            return Dialect(",", "'", notes=("Read cells in single quotes (--quote).",))
+            return Dialect(",", "'", notes=("Read cells in single quotes" + see("quote"),))
     return Dialect(",")
 
 

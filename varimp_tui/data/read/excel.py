@@ -13,6 +13,7 @@ import polars as pl
 import python_calamine as calamine
 
 from varimp_tui.core.errors import DataError
+from varimp_tui.core.messages import see
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import visible
 from varimp_tui.data.meaning import HOUR
@@ -123,7 +124,7 @@ def _choose_sheet(book: _Book, wanted: str | None) -> tuple[Any, Survey, list[st
     tables = (each for each in map(book.sheet, book.shown) if min(each[0].height, each[0].width) > 1)
     sheet, survey = next(tables, None) or book.sheet(names[0])
     others = quoted_list([other for other in names if other != sheet.name])
-    return sheet, survey, [f"Read the sheet {quoted(sheet.name)}, not {others} (--sheet)."]
+    return sheet, survey, [f"Read the sheet {quoted(sheet.name)}, not {others}" + see("sheet")]
 
 
 def _layout(rows: list[list[Any]], merges: list[_Merge], settings: ReadingSettings) -> Layout:
@@ -140,7 +141,9 @@ def _layout(rows: list[list[Any]], merges: list[_Merge], settings: ReadingSettin
         pairs = zip(head[line], head[line + 1], strict=True)
         head[line], head[line + 1] = [""] * len(head[line]), [" ".join(dict.fromkeys(filter(None, p))) for p in pairs]
     layout = find_layout([Row(line, line, row) for line, row in enumerate(head[first:], first + 1)], settings)
-    layout.notes += [f"Joined the merged names on line {line + 1} to those below (--header-rows)." for line in joined]
+    layout.notes += [
+        f"Joined the merged names on line {line + 1} to those below" + see("header_rows") for line in joined
+    ]
     return layout
 
 

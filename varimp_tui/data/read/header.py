@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.errors import DataError
+from varimp_tui.core.messages import advice, places, remedy, see, setting
 from varimp_tui.core.settings.data import ReadingSettings
-from varimp_tui.core.text import count, places
+from varimp_tui.core.text import count
 from varimp_tui.data.read.cells import Cells, unique_names
 from varimp_tui.data.read.notation import is_number, is_word
 
@@ -25,8 +26,12 @@ _SUMMARY = re.compile(r"(?i)((grand|sub) ?)?(totals?|sum|mean|average|avg|median
 _STATISTIC = re.compile(r"(?i)(min|max|minimum|maximum|count|std?\.? ?dev|std|sd)\W*")
 _REMARK = re.compile(r"(?i)(sources?|notes?|end of|generated|exported|copyright)\b|[*©†]")
 _LONGEST_FOOTER = 40
-TOO_MANY_VALUES = "Put quotes around a cell or number that holds the separator, or check --separator and --quote."
-SKIP_BAD_LINES = "To leave such lines out, pass --skip-bad-lines."
+TOO_MANY_VALUES = advice(
+    "Put quotes around a cell or number that holds the separator, or check {} and {}.",
+    setting("separator"),
+    setting("quote"),
+)
+SKIP_BAD_LINES = advice("To leave such lines out, {}.", remedy("skip_bad_lines", True))
 
 
 class Row(NamedTuple):
@@ -127,7 +132,9 @@ def find_layout(sample: list[Row], settings: ReadingSettings) -> Layout:
     """Read the top of a table from its first rows, which begin after any `--skip-lines`."""
     rows = [row for row in sample if not row.is_blank]
     if not rows:
-        raise DataError("it has no rows" + (" below --skip-lines." if settings.skip_lines else "."))
+        raise DataError(
+            "it has no rows" + (" below the skipped lines" + see("skip_lines") if settings.skip_lines else ".")
+        )
     body = _Body(rows)
     start = _first_of_table(rows, body) if settings.skip_lines is None else 0
     while (
@@ -140,19 +147,21 @@ def find_layout(sample: list[Row], settings: ReadingSettings) -> Layout:
     header_rows = settings.header_rows
     if header_rows is None:
         header_rows = 1 + _count_units_rows(below, body) if _is_header(first, body) else 0
-    notes = [f"Skipped {count(first.line - 1, 'line')} above the table (--skip-lines)."] if titles else []
+    notes: list[str] = (
+        [f"Skipped {count(first.line - 1, 'line')} above the table" + see("skip_lines")] if titles else []
+    )
     if not header_rows:
         if titles and settings.header_rows is None and len(titles[-1].filled) > 1 and not titles[-1].is_comment:
             raise _misfit(titles[-1], first)
         width = max(body.width, len(first.cells))
-        notes.append(f"No header: the columns are x1 to x{width} (--header-rows).")
+        notes.append(f"No header: the columns are x1 to x{width}" + see("header_rows"))
         return Layout([f"x{at + 1}" for at in range(width)], first.line - 1, [], notes, numeric=body.numeric)
     units = below[: header_rows - 1]
     if units:
         lines = places("line", [row.line for row in units])
-        notes.append(f"Skipped {lines}, taken for units (--header-rows).")
+        notes.append(f"Skipped {lines}, taken for units" + see("header_rows"))
     if body.is_data(first) and settings.header_rows is None:
-        notes.append(f"Took line {first.line} for the header, though it holds numbers (--header-rows).")
+        notes.append(f"Took line {first.line} for the header, though it holds numbers" + see("header_rows"))
     header = _aligned_header(first, body, notes)
     names = unique_names(header, notes)
     unnamed = [name for name, written in zip(names, header, strict=True) if not written]
@@ -281,17 +290,17 @@ def _aligned_header(row: Row, body: _Body, notes: list[str]) -> list[str]:
 
 
 def _misfit(header: Row, row: Row) -> DataError:
-    advice = TOO_MANY_VALUES if len(row.cells) > len(header.cells) else "Check --separator."
+    check = TOO_MANY_VALUES if len(row.cells) > len(header.cells) else advice("Check {}.", setting("separator"))
+    skip = remedy("skip_lines", header.last_line)
     if len(header.filled) == len(row.cells):
         return DataError(
             f"line {header.line} has {count(len(header.cells), 'cell')}, of which some have no name, but line "
-            f"{row.line} has {count(len(row.cells), 'value')}. Remove the extra separator from the header, or pass "
-            f"--skip-lines {header.last_line} to do without the names."
+            f"{row.line} has {count(len(row.cells), 'value')}."
+            + advice("Remove the extra separator from the header. Or, to do without names, {}.", skip)
         )
     return DataError(
         f"line {header.line} has {count(len(header.filled), 'name')}, but line {row.line} has "
-        f"{count(len(row.cells), 'value')}. {advice} "
-        f"If line {header.line} is a title, pass --skip-lines {header.last_line}."
+        f"{count(len(row.cells), 'value')}." + check + advice("If line {} is a title, {}.", str(header.line), skip)
     )
 
 
@@ -306,7 +315,7 @@ def trim(cells: Cells, layout: Layout, settings: ReadingSettings, ragged: Collec
     end = kept[-1] + 1 if len(kept) else 0
     if footer and len(kept) and settings.skip_footer is None:
         cells.notes.append(
-            f"Skipped {cells.place(filled[-footer:])} below the table, as totals or remarks (--skip-footer)."
+            f"Skipped {cells.place(filled[-footer:])} below the table, as totals or remarks" + see("skip_footer")
         )
     if trailing := int(empty[end:].sum()):
         cells.notes.append(f"Skipped {count(trailing, 'empty row')} below the table.")

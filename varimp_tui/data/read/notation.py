@@ -4,6 +4,8 @@ import re
 
 import polars as pl
 
+from varimp_tui.core.messages import see
+
 # Among labels only these mean missing: "None", "Na" and "-" may well be levels.
 MISSING_LABELS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "?", ".", "..", "\\N")
 # Among numbers, in any letter case.
@@ -13,7 +15,7 @@ MISSING_NUMBERS = (
     *("inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"),
     *("#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#spill!", "#calc!"),
 )
-DECIMAL_COMMAS = "Read commas in numbers as decimal marks (--decimal)."
+DECIMAL_COMMAS = "Read commas in numbers as decimal marks" + see("decimal")
 # A postcode, but not the 01 of a month.
 ZERO_PADDED = "^0[0-9]{2,}$"
 

@@ -9,6 +9,7 @@ import polars as pl
 import rdata
 
 from varimp_tui.core.errors import DataError
+from varimp_tui.core.messages import see
 from varimp_tui.data.meaning import SECONDS_IN
 from varimp_tui.data.names import find_sheet, quoted, quoted_list
 from varimp_tui.data.read.cells import Cells
@@ -34,7 +35,7 @@ def read_r(content: bytes, is_one_object: bool, encoding: str | None, sheet: str
     wanted = sheet or precedent.sheet_among(names)
     cells = cells_of(frames[find_sheet(wanted or names[0], names, "data frame", "file")])
     if len(names) > 1 and not wanted:
-        cells.notes.append(f"Read the data frame {quoted(names[0])}, not {quoted_list(names[1:])} (--sheet).")
+        cells.notes.append(f"Read the data frame {quoted(names[0])}, not {quoted_list(names[1:])}" + see("sheet"))
     return cells
 
 

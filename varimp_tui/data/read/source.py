@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from varimp_tui.core.errors import DataError
+from varimp_tui.core.messages import in_source
 from varimp_tui.core.paths import IN_MEMORY
 from varimp_tui.core.settings.data import ReadingSettings
-from varimp_tui.core.text import visible
 from varimp_tui.data.examples.catalog import Builtin, find_builtin, make
 from varimp_tui.data.read.arff import is_arff, read_arff
 from varimp_tui.data.read.cells import Cells
@@ -40,8 +40,7 @@ def naming(source: Any) -> Iterator[None]:
     try:
         yield
     except DataError as error:
-        name = source_name(source)
-        raise DataError(f"{'Standard input' if name == '-' else visible(name)}: {error}") from None
+        raise DataError(in_source(source_name(source), error.message)) from None
 
 
 def read_cells(source: Any, settings: ReadingSettings, precedent: Precedent = NO_PRECEDENT) -> Cells:

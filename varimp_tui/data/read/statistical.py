@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from varimp_tui.core.errors import DataError, UsageError
+from varimp_tui.core.messages import advice, setting
 from varimp_tui.core.settings.data import ReadingSettings
 from varimp_tui.core.text import first_line
 from varimp_tui.data.read.cells import Cells
@@ -58,8 +59,9 @@ def read_statistical(file: OpenFile, form: tuple[str, str], settings: ReadingSet
     except Exception as error:  # Each of these parsers has its own ways to fail.
         cause = first_line(error)
         is_of_text = isinstance(error, UnicodeError) or re.search("(?i)encod|character set|byte sequence", cause)
-        advice = "Give its encoding with --encoding." if is_of_text else "If it is whole, save it as CSV or Parquet."
-        raise DataError(f"it starts as a file of {program} does, but cannot be read: {cause}. {advice}") from None
+        encoding = advice("Name its encoding in {}.", setting("encoding"))
+        way_out = encoding if is_of_text else advice("If it is whole, save it as CSV or Parquet.")
+        raise DataError(f"it starts as a file of {program} does, but cannot be read: {cause}." + way_out) from None
 
 
 def _read_labelled(content: bytes, function: str, encoding: str | None, file: OpenFile) -> Cells:

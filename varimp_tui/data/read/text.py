@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from varimp_tui.core.errors import DataError
+from varimp_tui.core.messages import advice, see, setting
 from varimp_tui.data.read.file import OpenFile
 from varimp_tui.data.read.limits import LONGEST_LINE
 
@@ -81,8 +82,8 @@ class TextFile:
         if self._is_given or not self.encoding or self.encoding.startswith("utf-8"):
             return []
         if self.encoding in _CODE_PAGES:
-            return [f"Not UTF-8: read as {_CODE_PAGES[self.encoding]}, which is {self.encoding} (--encoding)."]
-        return [f"Read as {self.encoding.upper()} (--encoding)."]
+            return [f"Not UTF-8: read as {_CODE_PAGES[self.encoding]}, which is {self.encoding}" + see("encoding")]
+        return [f"Read as {self.encoding.upper()}" + see("encoding")]
 
     def preview(self) -> TextFile:
         """One that ends with `head`, and leaves this one where it is."""
@@ -155,6 +156,6 @@ class TextFile:
             good = error.object[: error.start].decode(error.encoding if self._is_wide else "latin-1")
             line += len(re.findall("\r\n?|\n", good.removeprefix("\n" * self._after_return)))
         return DataError(
-            f"line {line} is not {self.encoding} text. The file may be cut short, or mix encodings. Correct the line, "
-            "or give the encoding with --encoding."
+            f"line {line} is not {self.encoding} text. The file may be cut short, or mix encodings."
+            + advice("Correct the line, or name the encoding in {}.", setting("encoding"))
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.losses import SquaredLoss
-from varimp_tui.core.text import places
+from varimp_tui.core.messages import places
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.names import quoted, quoted_list
 from varimp_tui.expression.evaluation import values_of
@@ -70,5 +70,7 @@ def about_origins(data: Dataset) -> Iterator[str]:
             yield f"{quoted(column.name)} lies far from zero. It may help to write {shifted} in its place."
 
 
-def rows_named(data: Dataset, rows: Array) -> str:
-    return places("line" if data.has_lines else "row", data.origins_of(rows).tolist())
+def rows_named(data: Dataset, rows: Array, leads: bool = False) -> str:
+    """With a capital if it `leads` a sentence."""
+    noun = "line" if data.has_lines else "row"
+    return places(noun.capitalize() if leads else noun, data.origins_of(rows).tolist())

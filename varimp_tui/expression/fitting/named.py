@@ -12,6 +12,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import DataError, FormulaError
 from varimp_tui.core.losses import LogLoss, NoiseModels, SquaredLoss, logistic, root_mean_square
+from varimp_tui.core.messages import Message, about, advice, joined, kind_of, remedy, say
 from varimp_tui.core.results.fit import FitReport, FittedConstant, GroupFit
 from varimp_tui.core.text import count
 from varimp_tui.data.dataset import Dataset
@@ -139,18 +140,17 @@ class _Fitting:
         if len(left) == data.rows:
             raise FormulaError("The formula is undefined on every row, under all constants that were tried.")
         if len(left):
-            self._warnings.append(
-                f"Left out {count(len(left), 'row')} where the formula is undefined: {doubts.rows_named(data, left)}."
-            )
+            rows, named = count(len(left), "row"), doubts.rows_named(data, left)
+            self._warnings.append(say("Left out {} where the formula is undefined: {}.", rows, named, kind="dropped"))
             self._keep(np.delete(np.arange(data.rows), left))
         return len(left)
 
     def _check_enough(self) -> None:
         data, size = self._data, len(self._start)
         if data.rows <= size:
-            why = [note for note in (*self._given.notes, *self._warnings) if note.startswith(("Dropped", "Left"))]
+            why = [note for note in (*self._given.notes, *self._warnings) if kind_of(note) == "dropped"]
             said = f"Fitting {count(size, 'constant')} needs at least {size + 1} rows, and the table gives {data.rows}."
-            raise DataError(" ".join([said, *why]))
+            raise DataError(joined([said, *why]))
         if data.y.min() == data.y.max():
             raise DataError(f"The target {quoted(data.target)} is the same in every row, so there is nothing to fit.")
 
@@ -161,11 +161,11 @@ class _Fitting:
         needs = f"a group needs at least {least} rows for {count(least - 1, 'constant')}"
         if enough < 2:
             why = f"{needs.capitalize()}, and there are fewer in {quoted_list(small)}." if small else "It has one."
-            raise DataError(f"--by: {name} does not give two groups to compare. {why}")
+            raise DataError(about("by", f"{name} does not give two groups to compare. {why}"))
         if enough > _MOST_GROUPS:
-            raise DataError(f"--by: {name} gives {enough:,} groups, and there may be {_MOST_GROUPS} at most.")
+            raise DataError(about("by", f"{name} gives {enough:,} groups, and there may be {_MOST_GROUPS} at most."))
         if small:
-            self._warnings.append(f"Left out {quoted_list(small)} of {name}: {needs}.")
+            self._warnings.append(Message(f"Left out {quoted_list(small)} of {name}: {needs}.", kind="dropped"))
             self._keep(sizes[grouping.codes] >= least)
 
     def _fitted_whole(self) -> Fitted:
@@ -298,17 +298,19 @@ class _Fitting:
         data, loss, said = self._data, self._whole.fit.objective.loss, []
         if not isinstance(loss, SquaredLoss):
             return []
-        fate = "and had no say in it"
+        fate = "the fit, which was made without such rows."
         residuals = loss.residuals(data.y, predicted) * (1 if data.weights is None else np.sqrt(data.weights))
         is_exact = root_mean_square(residuals) < 1e-6
         if not is_exact and has_pattern(residuals[~far], data.x[~far], list(range(len(data.inputs))), predicted[~far]):
             said.append("The residuals follow a pattern, so the form is an approximation and the errors are rough.")
         elif self._asked.loss == "squared" and data.weights is None and not is_exact:
             noise = NoiseModels(data.y, "auto").estimate(predicted, len(self._start) * len(self._parts))
-            far, fate = noise.far, "and may pull it. To give such rows no say, pass --loss robust"
+            far, robust = noise.far, advice("To fit without such rows, {}.", remedy("loss", "robust"))
+            fate = "the fit, and may have pulled it." + robust
             if noise.loss.is_relative:
-                return ["The residuals grow with the value. To fit relative errors, pass --loss relative."]
+                relative = advice("To fit relative errors, {}.", remedy("loss", "relative"))
+                return ["The residuals grow with the value." + relative]
         if far.any():
             lie = "lie" if far.sum() > 1 else "lies"
-            said.append(f"{doubts.rows_named(data, far).capitalize()} {lie} far from the fit, {fate}.")
+            said.append(doubts.rows_named(data, far, leads=True) + f" {lie} far from " + fate)
         return said

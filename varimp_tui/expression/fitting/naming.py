@@ -9,6 +9,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import FormulaError, UsageError, did_you_mean
+from varimp_tui.core.messages import about, advice, command
 from varimp_tui.core.text import visible
 from varimp_tui.data.names import folded, quoted, quoted_list
 from varimp_tui.expression.fitting.form import Form
@@ -31,8 +32,8 @@ def form_of(tree: Expression, columns: Collection[str], target: str) -> Form:
     constants = [name for name in names if name not in columns]
     if not constants:
         raise FormulaError(
-            "The formula has no constant to fit. Give each a name that is no column's, as in a*x + b, "
-            "or fit its numbers with varimp expr --refit."
+            "The formula has no constant to fit. Write a name for each, as a and b in a*x + b."
+            + advice("Or fit the numbers that it has {}", command("expr", "--refit"))
         )
     if len(constants) == len(names):
         near = [
@@ -76,5 +77,7 @@ def start_of(form: Form, given: Mapping[str, float], columns: Collection[str]) -
     for name in given:
         if name not in form.names:
             what = "a column, not a constant" if name in columns else "not in the formula"
-            raise UsageError(f"--start: {quoted(name)} is {what}. The constants are {quoted_list(form.names, 10)}.")
+            raise UsageError(
+                about("start", f"{quoted(name)} is {what}. The constants are {quoted_list(form.names, 10)}.")
+            )
     return np.array([given.get(name, np.nan) for name in form.names], dtype=float)

@@ -17,10 +17,12 @@ from varimp_tui.api.reasons import why
 from varimp_tui.api.result import Result
 from varimp_tui.api.suggestions import suggest
 from varimp_tui.core.errors import UsageError
+from varimp_tui.core.messages import joined
 from varimp_tui.core.paths import typed_path
 from varimp_tui.data.prepare.new_rows import NoTargetError
 from varimp_tui.decisions.goal import Goal
 from varimp_tui.tui.actions import action
+from varimp_tui.tui.advice import in_app
 from varimp_tui.tui.background import in_thread
 from varimp_tui.tui.dialogs import Choice, PathPrompt, Prompt, pick
 from varimp_tui.tui.screens.saving import ask_to_save
@@ -90,10 +92,12 @@ def ask_for_new_rows(app: App[None], result: Result) -> None:
     def scored(file: str) -> tuple[Build, str]:
         table, notes = predict_table(result, file)
         try:
-            build: Build = partial(check_view, report, *check(result, file))
+            found, course = check(result, file)
+            found.warnings = [*map(in_app, found.warnings)]
+            build: Build = partial(check_view, report, found, course)
         except NoTargetError:
             said = [f"The file has no {report.data.target} to check against. Press e to write its predictions.", *notes]
-            build = partial(message, " ".join(said))
+            build = partial(message, in_app(joined(said)))
         return build, safe_csv(table.to_dict())
 
     async def score(typed: str) -> None:

@@ -161,10 +161,7 @@ class ProfilerScreen(WorkbenchPage):
         if not (parts := _GOAL.fullmatch(text.strip())):
             raise UsageError(f"Begin with maximize or minimize, as in: maximize {name_text(self._data.target)}")
         maximize, minimize = (parts[2], None) if parts[1].lower() == "max" else (None, parts[2])
-        try:
-            return goal_of(self._result, maximize, minimize, [parts[3]] if parts[3] else [])
-        except UsageError as error:
-            raise UsageError(re.sub(r"^--\S+ ", "In ", str(error))) from None
+        return goal_of(self._result, maximize, minimize, [parts[3]] if parts[3] else [])
 
     async def _optimize(self, text: str) -> None:
         def search() -> tuple[Optimum, Array]:

@@ -10,7 +10,6 @@ from textual.binding import BindingType
 
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.settings.all import flag
-from varimp_tui.core.settings.mentions import without_advice
 from varimp_tui.core.settings.sources import flags_of
 from varimp_tui.core.text import count
 from varimp_tui.runs.catalog import list_runs, remove_run
@@ -23,6 +22,7 @@ from varimp_tui.tui.form import as_text
 from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import WorkbenchPage
+from varimp_tui.views.reports.wording import in_report
 from varimp_tui.views.result.answer_page import answer_view
 from varimp_tui.views.result.comparison import comparison_view
 from varimp_tui.views.result.status import source_name
@@ -115,7 +115,7 @@ class RunsScreen(WorkbenchPage):
     def on_rows_moved(self) -> None:
         run = self._rows.current
         self._preview.display = run is not None
-        self._preview.show(lambda look: answer_view(run.folder.report(), look, without_advice) if run else "")
+        self._preview.show(lambda look: answer_view(run.folder.report(), look, in_report) if run else "")
         self._describe()
         self.refresh_bindings()
 

@@ -85,7 +85,7 @@ def _formula(report: Report, has_appendix: bool) -> list[Block]:
     blocks: list[Block] = [
         Equation(report.for_class(one.label).formula_target, form_of(one.chosen), one.chosen.digits) for one in searches
     ]
-    said = [answer.formula_remarks(report)]
+    said = [" ".join(answer.formula_remarks(report))]
     if has_appendix and not all(fits_typeset(form_of(search.chosen)) for search in searches):
         return [f"{said[0]} It is too long to take in, and stands in the appendix.".strip()]
     if chosen.shape:

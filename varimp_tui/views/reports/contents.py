@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from varimp_tui import __version__
+from varimp_tui.core.messages import without
 from varimp_tui.core.paths import IN_MEMORY
 from varimp_tui.core.results.importance import measure
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.results.symbolic import SymbolicReport
-from varimp_tui.core.settings.mentions import without_advice
 from varimp_tui.core.text import listing
 from varimp_tui.pipeline.stages import stage_title
 from varimp_tui.views.layout.figures import aligned, duration, p_value, r_squared, r_squared_column
@@ -211,7 +211,7 @@ def _making(report: Report) -> list[Block]:
     blocks: list[Block] = [made + f" Time taken: {listing(stages)}." * bool(stages)]
     if report.command and report.data.source != IN_MEMORY:
         blocks += ["This command repeats it:", Code(report.command)]
-    if advice := [warning for warning in report.warnings if without_advice(warning) != warning]:
+    if advice := [warning for warning in report.warnings if without(warning, "advice") != warning]:
         blocks += ["What to do about the warnings:", Bullets(advice)]
     if report.data.notes:
         blocks += ["Notes from reading and preparing the table:", Bullets(report.data.notes)]

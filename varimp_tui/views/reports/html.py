@@ -12,7 +12,6 @@ import jinja2
 from markupsafe import Markup
 
 from varimp_tui.core.results.report import Report, headline_measures
-from varimp_tui.core.settings.mentions import without_advice
 from varimp_tui.core.text import visible
 from varimp_tui.views.layout.themes import shipped_themes
 from varimp_tui.views.reports.answer import answer_blocks
@@ -24,6 +23,7 @@ from varimp_tui.views.reports.mathml import fits_typeset, to_mathml
 from varimp_tui.views.reports.rankings import ranking_figure
 from varimp_tui.views.reports.summaries import summarised
 from varimp_tui.views.reports.svg import to_svg
+from varimp_tui.views.reports.wording import in_report
 from varimp_tui.views.result.answer import lead
 from varimp_tui.views.result.roles import role
 from varimp_tui.views.result.status import report_facts, unfinished
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 def to_html(result: Analysis, rows: bool = False) -> str:
     report = result.report if rows else summarised(result)
     appendix = sections(report, fit_figures(result, rows), dependence_figures(result, rows))
-    return _rendered("page.html", report, answer_blocks(report, without_advice), sections=appendix)
+    return _rendered("page.html", report, answer_blocks(report, in_report), sections=appendix)
 
 
 def to_notebook(report: Report, spell: Callable[[str], str]) -> str:
@@ -68,7 +68,7 @@ def _rendered(template: str, report: Report, answer: list[Block], **more: Any) -
         target=report.data.target,
         facts=report_facts(report),
         lead=lead(report),
-        unfinished=unfinished(report),
+        unfinished=[*map(in_report, unfinished(report))],
         answer=answer,
         light=asdict(themes["light"].palette),
         dark=asdict(themes["dark"].palette),

@@ -3,11 +3,11 @@
 import re
 
 from varimp_tui.core.results.report import Report
-from varimp_tui.core.settings.mentions import without_advice
 from varimp_tui.core.text import visible
 from varimp_tui.views.reports.answer import answer_blocks
 from varimp_tui.views.reports.blocks import Block, Bullets, Code, Equation, Folded, Labelled, Row, Sheet
 from varimp_tui.views.reports.contents import sections
+from varimp_tui.views.reports.wording import in_report
 from varimp_tui.views.result.answer import lead
 from varimp_tui.views.result.status import report_facts, unfinished
 
@@ -19,8 +19,8 @@ _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 def to_markdown(report: Report) -> str:
     parts = [f"# What drives {escaped(report.data.target)}", escaped(" · ".join(report_facts(report)))]
     parts += [f"**{escaped(lead(report))}**"] * bool(lead(report))
-    parts += [f"> {escaped(sentence)}" for sentence in unfinished(report)]
-    parts += [*_parts(Row(answer_blocks(report, without_advice))), "# Appendix"]
+    parts += [f"> {escaped(in_report(sentence))}" for sentence in unfinished(report)]
+    parts += [*_parts(Row(answer_blocks(report, in_report))), "# Appendix"]
     for section in sections(report):
         parts += [f"## {section.title}", *_parts(Row(section.blocks))]
     return "\n\n".join(parts) + "\n"

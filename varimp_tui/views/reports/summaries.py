@@ -1,15 +1,14 @@
 """A report as it may be sent on: no row's cells can be read back from it."""
 
 import math
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.messages import without
 from varimp_tui.core.results.effects import CurvePoint, Effect, Interaction, Leg, Place, Slice
 from varimp_tui.core.results.report import Report
-from varimp_tui.data.names import quoted
 from varimp_tui.effects.variables import Variable, variables_of
 from varimp_tui.pipeline.store import Analysis
 from varimp_tui.views.reports.groups import FEWEST_ROWS, groups_of, mean_of_group
@@ -19,18 +18,12 @@ from varimp_tui.views.result.effects import positions
 FEWEST_IN_LEVEL = 3
 # With fewer groups than the first a curve would lose its shape, and is drawn at so many even steps.
 _FEWEST_STOPS, _EVEN_STOPS = 8, 12
-# A note quotes cells where it names their line, or gives an example.
-_QUOTES_CELLS = re.compile(r'\b(?:[Ll]ine|[Rr]ow)s? \d|(?:as in|such as) "')
-# Or it opens with a far value, which it offers to --na.
-_FAR_VALUE = re.compile(r"^(\S+)( .*--na=)\1")
 
 
 def summarised(result: Analysis) -> Report:
     report = result.report
-    names = [report.data.target, *report.data.inputs]
-    update: dict[str, object] = {
-        "data": report.data.model_copy(update={"notes": [_unquoted(note, names) for note in report.data.notes]})
-    }
+    notes = [without(note, "private") for note in report.data.notes]
+    update: dict[str, object] = {"data": report.data.model_copy(update={"notes": notes})}
     if report.effects:
         data = result.stored.data
         variables = {
@@ -66,15 +59,6 @@ def stops(variable: Variable, knots: Array) -> Array:
 def _are_levels(variable: Variable, values: Array) -> Array:
     """Whether enough rows share each value, be it a label or a factor's setting."""
     return np.array([np.count_nonzero(variable.values == value) >= FEWEST_IN_LEVEL for value in values], bool)
-
-
-def _unquoted(note: str, names: Sequence[str]) -> str:
-    """With `…` for each cell. What a note opens with is the name of its column."""
-    if not _QUOTES_CELLS.search(note):
-        return _FAR_VALUE.sub(r"A value\2…", note)
-    # From the first quote to the last between two names, since a cell may hold quotes itself.
-    parts = re.split("(" + "|".join(['^"[^"]*"', *(re.escape(quoted(name)) for name in names)]) + ")", note)
-    return "".join(part if at % 2 else re.sub('".*"', '"…"', part) for at, part in enumerate(parts))
 
 
 def _effect(effect: Effect, variable: Variable, variables: dict[tuple[str, str | None], Variable]) -> Effect | None:

@@ -193,10 +193,10 @@ def has_formula(report: Report) -> bool:
     return bool(report.symbolic and (report.symbolic.variables or not report.conclusion))
 
 
-def formula_remarks(report: Report) -> str:
+def formula_remarks(report: Report) -> list[str]:
     """How far to trust the formula, and how its inputs stand to the drivers."""
     if not (search := report.symbolic):
-        return ""
+        return []
     said = ["Your formula."] * (search.chosen_by == "user")
     found = _scored(report)
     is_headline = found is not None and found[0] == "The formula"
@@ -220,7 +220,7 @@ def formula_remarks(report: Report) -> str:
     elif report.verdict and (extra := [name for name in search.variables if name not in _possible_drivers(report)]):
         which = "is not a driver" if len(extra) == 1 else "are not drivers"
         said.append(f"{'They use' if search.by_class else 'It uses'} {listing(extra, 3)}, which {which}.")
-    return " ".join(filter(None, said))
+    return [*filter(None, said)]
 
 
 def _is_at_noise(report: Report, search: SymbolicReport) -> bool:

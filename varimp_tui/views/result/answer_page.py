@@ -9,8 +9,8 @@ from typing import Any
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
+from varimp_tui.core.messages import without
 from varimp_tui.core.results.report import Report, headline_measures
-from varimp_tui.core.settings.mentions import sentences
 from varimp_tui.core.text import visible
 from varimp_tui.views.layout.lines import (
     Lines,
@@ -205,16 +205,16 @@ class _Page:
         lines = chosen_lines(report, width, self.look, room.formula_lines, room.inputs)
         shown = "".join("".join(line.plain for line in lines).split())
         is_whole = all("".join(form_of(each.chosen).split()) in shown for each in search.searches)
-        change = " Cut short here." if lines[-1].plain.endswith("…") else "" if is_whole else " Rounded here."
+        change = "Cut short here." if lines[-1].plain.endswith("…") else "" if is_whole else "Rounded here."
         if search.chosen.shape or (search.chosen.kind == "within-noise" and not search.by_class and room.key):
             lines += constant_lines(search.chosen, width, self.look, most=width // 20)
-        remarks = sentences(f"{answer.formula_remarks(report)}{change}".strip())
+        remarks = [*answer.formula_remarks(report), *filter(None, [change])]
         shorter = (self._wrapped(" ".join(remarks[:kept])) for kept in range(len(remarks), 0, -1))
-        return lines + next((each for each in shorter if len(each) <= room.remark_lines), self._wrapped(remarks[0]))
+        return lines + next((each for each in shorter if len(each) <= room.remark_lines), self._wrapped(*remarks[:1]))
 
     def _warnings(self, room: _Room) -> Lines:
         whole = self.report.warnings
-        shown = [self.spell(each if room.whole_warnings else sentences(each)[0]) for each in whole]
+        shown = [self.spell(each if room.whole_warnings else without(each, "detail", "advice")) for each in whole]
         if len(shown) == 1:
             return self._wrapped(*shown)
         bullet = Text("• ", self.look.palette.warning)

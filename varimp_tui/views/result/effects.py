@@ -1,6 +1,5 @@
 """How each driver acts, in words and as a small curve; and the pairs, in words."""
 
-import shlex
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +7,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from varimp_tui.core.arrays import Array
+from varimp_tui.core.messages import advice, command, say, setting
 from varimp_tui.core.results.effects import LEVEL, Effect, Interaction, Place
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.results.verdict import Slope
@@ -245,7 +245,7 @@ def pair_sentence(report: Report, pair: Interaction) -> str:
 
 
 def column_flag(pair: Interaction) -> str:
-    return f"--column {shlex.quote(pair.column or '')}"
+    return setting("column", pair.column or "")
 
 
 def interval_sentence(report: Report) -> str:
@@ -263,7 +263,7 @@ def no_effects(report: Report) -> str:
     if "verdict" not in report.settings.get("methods", ["verdict"]):
         return absence(report, "verdict")
     if not report.settings.get("effects", True):
-        return "This run was made with --no-effects."
+        return say("This run was made with {}.", setting("effects", False))
     if report.status == "running":
         return "The effects come after the verdict."
-    return f"This run has no effects yet. Add them with: varimp resume {report.id}"
+    return "This run has no effects yet." + advice("Add them {}", command("resume", report.id))

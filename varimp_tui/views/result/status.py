@@ -3,6 +3,7 @@
 from datetime import datetime
 from pathlib import PurePath
 
+from varimp_tui.core.messages import joined
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.text import count
 
@@ -34,7 +35,7 @@ def report_facts(report: Report) -> list[str]:
 
 def unfinished(report: Report) -> list[str]:
     """One sentence or two; none of a finished run."""
-    said = f"{_UNFINISHED.get(report.status, '')} {(report.error or {}).get('message', '')}".strip()
+    said = joined([_UNFINISHED.get(report.status, ""), (report.error or {}).get("message", "")])
     return [said] if said else []
 
 
