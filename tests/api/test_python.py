@@ -122,7 +122,7 @@ def test_a_saved_result_is_a_run_and_loads_whole(result, tmp_path):
         (lambda _: varimp.analyze("penguins", Y), "target: beside a file"),
         (lambda _: varimp.analyze(X, Y, leaf_size=0), "leaf_size: 0 is out of range"),
         (lambda _: varimp.analyze(X, Y, random_state=0), 'Did you mean "seed"'),
-        (lambda _: varimp.analyze(X, Y, impute="group-mean"), 'impute="group-mean" needs impute_by='),
+        (lambda _: varimp.analyze(X, Y, impute="group-mean"), '^impute: group-mean needs .* pass impute_by="COLUMN"'),
         (lambda result: result.predict(X, model=99), "no formula 99"),
         (lambda result: result.predict(X, model=2.5), "model: 2.5"),
         (lambda result: result.predict(X.to_numpy()[:, :2]), "rows: .* 2 columns"),

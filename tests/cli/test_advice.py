@@ -11,7 +11,7 @@ from tests.runs.support import table
 from varimp_tui.core.messages import Setting, found_in
 from varimp_tui.tui.advice import has_key, with_keys
 
-QUICK = {"methods": "forest", "trees": 5, "workers": 1}
+QUICK = {"methods": "forest", "trees": 30, "workers": 1}
 
 
 @pytest.mark.parametrize("name", ["GDP", "LOW", "--exclude", "a b", "it's", "Avg. {}, *"])
@@ -22,7 +22,7 @@ def test_the_advice_on_a_leak_can_be_followed(name, tmp_path, varimp):
     (warning,) = result.report.warnings
 
     typed = varimp("show", tmp_path / "saved", "--json").json["warnings"][0].partition(" pass ")[2].removesuffix(".")
-    again = varimp("run", file, "--target", "y", "--methods", "forest", "--trees", 5, "--json", *shlex.split(typed))
+    again = varimp("run", file, "--target", "y", "--methods", "forest", "--trees", 30, "--json", *shlex.split(typed))
     assert (again.json["data"]["inputs"], again.json["warnings"]) == (["x1", "x2"], [])
 
     assert f'To leave it out, pass exclude="{name}".' in " ".join(str(result).split())

@@ -65,8 +65,8 @@ def test_a_goal_that_cannot_be_met_gets_the_nearest(process):
 @pytest.mark.parametrize(
     ("asked", "said"),
     [
-        ({}, "one of maximize and minimize"),
-        ({"maximize": "y", "minimize": "y"}, "one of maximize and minimize"),
+        ({}, "either `maximize` or `minimize`"),
+        ({"maximize": "y", "minimize": "y"}, "either `maximize` or `minimize`"),
         ({"maximize": 3}, "must be a formula"),
         ({"maximize": "y > 2"}, "is a condition"),
         ({"maximize": "2"}, "must depend on"),

@@ -19,6 +19,7 @@ from varimp_tui.api.suggestions import suggest
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.messages import joined
 from varimp_tui.core.paths import typed_path
+from varimp_tui.core.results.decisions import Why
 from varimp_tui.data.prepare.new_rows import NoTargetError
 from varimp_tui.decisions.goal import Goal
 from varimp_tui.tui.actions import action
@@ -62,9 +63,14 @@ def ask_why(app: App[None], result: Result) -> None:
     names = list(dict.fromkeys([*report.drivers, *report.data.inputs]))
 
     def show(at: int) -> None:
-        app.push_screen(FindingScreen("Why", lambda look: why_view(report, why(result, names[at]), look)))
+        app.push_screen(FindingScreen("Why", lambda look: why_view(report, _why(result, names[at]), look)))
 
     pick(app, "Why", [Choice(name, verdict[name].role if name in verdict else "") for name in names], show)
+
+
+def _why(result: Result, name: str) -> Why:
+    found = why(result, name)
+    return found.model_copy(update={"reason": in_app(found.reason)})
 
 
 def ask_for_experiments(app: App[None], result: Result, goal: Goal | None = None) -> None:
