@@ -20,7 +20,7 @@ def planets(tmp_path):
 def test_a_choice_reaches_predictions_and_exports_and_can_be_undone(varimp, planets):
     flags = ["--target", "T", "--methods", "symbolic", "--cascades", 1, "--workers", 1, "--json"]
     found = varimp("run", planets, *flags).json
-    assert found["warnings"] == ["Line 9 lies far from the formula, and had no say in it."]
+    assert found["warnings"] == ["Line 9 lies far from the formula, which was fitted without it."]
     assert "Held out" in varimp("choose", "last").out
 
     simplest = varimp("choose", "last", 1, "--json").json["symbolic"]

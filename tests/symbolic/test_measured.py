@@ -50,7 +50,7 @@ def test_a_slipped_cell_is_named_and_decides_nothing(slip):
     chosen = findings.symbolic.chosen
     assert (findings.symbolic.loss, chosen.noise.far_lines) == ("robust", [19])
     assert evaluate(parse(chosen.formula), data.x, data.inputs) == pytest.approx(data.x[:, :2] @ [3, 2], abs=0.15)
-    assert findings.warnings == ["Line 19 lies far from the formula, and had no say in it."]
+    assert findings.warnings == ["Line 19 lies far from the formula, which was fitted without it."]
     assert chosen.held_out_error < 0.02
 
 
@@ -90,7 +90,7 @@ def test_a_pole_where_no_row_lies_does_not_cost_the_law():
 
 
 @pytest.mark.parametrize(
-    ("formula", "reason"), [("1/(x1 - x2)", "a pole between the rows"), ("x3 + x4**2", "nodes and an error")]
+    ("formula", "reason"), [("1/(x1 - x2)", "infinity between the rows"), ("x3 + x4**2", "nodes and an error")]
 )
 def test_a_given_formula_that_is_dropped_says_why(formula, reason):
     (warning,) = search(table("x1*x2", noise=0.05), formula=formula).findings.warnings

@@ -132,8 +132,15 @@ def test_a_search_stops_at_a_held_out_error(algorithm):
 
 @pytest.mark.parametrize(
     ("given", "said"),
-    [({"search": "essence"}, "--search essence"), ({"population": 50}, "--population"), ({"effort": 2}, "--effort")],
+    [
+        (
+            {"search": "essence"},
+            "There are so few rows that the search used them all, and --search essence had no effect.",
+        ),
+        ({"population": 50}, "Changing --population had no effect: it is only for --algorithm thesis."),
+        ({"effort": 2}, "Changing --effort had no effect: --cascades sets the budget."),
+    ],
 )
 def test_a_setting_without_effect_says_so(given, said):
     warnings = search(table("x1*x2", rows=100, noise=0.1), cascades=1, **given).findings.warnings
-    assert [warning.partition(" had no effect")[0] for warning in warnings] == [said]
+    assert warnings == [said]

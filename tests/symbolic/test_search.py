@@ -176,7 +176,7 @@ def test_a_given_formula_is_refitted_even_with_operators_of_its_own():
     ("given", "message"),
     [
         ({"require": "x11"}, 'Did you mean "x1"'),
-        ({"require": "x1,x2", "max_size": 5}, "Raise --max-size"),
+        ({"require": "x1,x2", "max_size": 5}, "pass --max-size 9"),
         ({"formula": "x1 +"}, "--formula"),
         ({"formula": "log(x1 - 2)"}, "undefined on"),
         ({"formula": "x1*x2*x3", "max_size": 3}, "5 nodes"),

@@ -161,7 +161,7 @@ async def test_a_column_is_derived_and_rows_are_filtered(plant):
     async with (app := VarimpApp(plant, make_settings(target="output"))).run_test():
         await sees(app, "4 inputs")
         press(app, "+", *"twice=2*flo", "enter")
-        await sees(app, 'no column "flo". Did you mean')
+        await sees(app, "In 'twice=2*flo':", 'no column "flo".', '"flow"?')
         press(app, "w", "enter")
         await sees(app, "twice", "5 inputs")
         press(app, "f", *'shift=="day"', "enter")
