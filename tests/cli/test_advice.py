@@ -27,7 +27,7 @@ def test_the_advice_on_a_leak_can_be_followed(name, tmp_path, varimp):
 
     assert f'To leave it out, pass exclude="{name}".' in " ".join(str(result).split())
 
-    assert with_keys(warning).endswith("the real drivers. To leave it out, press X.")
+    assert with_keys(warning).endswith("worked out. To leave it out, press X.")
     assert [(part.name, part.value) for part in found_in(warning, Setting) if has_key(part)] == [("exclude", name)]
 
     first_page = re.sub(r"\\(.)", r"\1", result.export(format="markdown").partition("# Appendix")[0])

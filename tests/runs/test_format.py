@@ -136,10 +136,10 @@ def test_an_older_note_quotes_no_cells_in_a_report():
         'Read "NA".',
     ]
     older = DataReport.model_validate({"target": "y", "rows": 9, "inputs": ["a", "b"], "notes": notes})
-    assert stored_notes(older, ["a", "b"]) == notes
-    assert [without(note, "private") for note in stored_notes(older, ["a", "b"])] == [
+    assert stored_notes(older, notes, ["a", "b"]) == notes
+    assert [without(note, "private") for note in stored_notes(older, notes, ["a", "b"])] == [
         '"a" holds "…" on line 5, beside "b".',
         'A value lies far in "a". If so, pass --na=….',
         'Read "NA".',
     ]
-    assert type(stored_notes(DataReport.model_validate_json(older.model_dump_json()), [])[0]) is str
+    assert type(stored_notes(DataReport.model_validate_json(older.model_dump_json()), notes, [])[0]) is str

@@ -124,7 +124,7 @@ class StoredRun:
         data = replace(data, origins=rest.get("lines", rest.get("row_numbers")), has_lines="lines" in rest)
         data = replace(data, weights=rest.get("weights"), gaps=rest.get("gaps"))
         data = replace(data, times=rest.get("times"), segments=rest.get("segments"), serial=layout.serial)
-        notes = stored_notes(layout, [data.target, *data.names])
+        notes = stored_notes(layout, layout.notes, [data.target, *data.names])
         return Prepared(manifest.source, data, self.recipe, notes, holdout, self.omitted, layout.warnings)
 
     @cached_property

@@ -160,7 +160,8 @@ class RunFolder(Folder):
         self.manifest()
         state, runner = self._standing()
         report = read_record(self.path / REPORT, Report, advice("Rebuild it {}", command("resume", self.id)))
-        report.data.notes = stored_notes(report.data, [report.data.target, *report.data.inputs])
+        data = report.data
+        data.notes = stored_notes(data, data.notes, [data.target, *data.inputs])
         for choice in self.choices().history:
             report = report.with_choice(choice)
         where = {"pid": runner.pid, "host": runner.host} if runner else {}

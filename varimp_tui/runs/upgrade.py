@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from varimp_tui.core.messages import private
-from varimp_tui.core.results.base import Accuracy
+from varimp_tui.core.results.base import Accuracy, Telling
 from varimp_tui.core.results.verdict import DriverFigures
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.data.meaning import HOUR, Meaning
@@ -21,10 +21,9 @@ from varimp_tui.data.names import quoted
 
 if TYPE_CHECKING:
     from varimp_tui.core.arrays import Arrays
-    from varimp_tui.core.results.report import DataReport, Findings, Report
+    from varimp_tui.core.results.report import Findings, Report
     from varimp_tui.data.prepare.recipe import InputRecipe, Recipe
     from varimp_tui.pipeline.store import StageResult
-    from varimp_tui.runs.data import Layout
 
 # What format 1 meant before a setting existed, where that is not the default.
 _WHEN_NOT_STORED = {"loss": "squared", "impute": "mean", "auto_groups": False, "splits": "exact"}
@@ -50,7 +49,7 @@ def stored_table(source: str, file: str | None) -> str | None:
     return file or (source if Path(source).is_dir() else None)
 
 
-def stored_notes(record: DataReport | Layout, names: Sequence[str]) -> list[str]:
+def stored_notes(record: Telling, notes: list[str], names: Sequence[str]) -> list[str]:
     """Before format 3 a note was only text, which did not mark the cells that it quotes. `names` are no cells."""
 
     def unquoted(note: str) -> str:
@@ -61,8 +60,8 @@ def stored_notes(record: DataReport | Layout, names: Sequence[str]) -> list[str]
         return "".join(part if at % 2 else re.sub('".*"', '"…"', part) for at, part in enumerate(parts))
 
     if "messages" in record.model_fields_set:
-        return record.notes
-    return [private(note, unquoted(note)) for note in record.notes]
+        return notes
+    return [private(note, unquoted(note)) for note in notes]
 
 
 def stored_recipe(recipe: Recipe, source: str, notes: Sequence[str], has_lines: bool) -> Recipe:

@@ -26,7 +26,7 @@ def test_a_copy_of_the_target_is_set_aside_until_it_is_named(column, words):
 
 def test_a_ratio_to_another_input_may_be_a_law_and_stays():
     prepared = with_column((PRICE / AREA).round(1))
-    assert "other" in prepared.data.names and 'product with "area"' in prepared.warnings[0]
+    assert "other" in prepared.data.names and 'product of the target and "area"' in prepared.warnings[0]
 
 
 def test_a_copy_of_a_target_with_one_cause_is_known_by_its_name():

@@ -34,7 +34,7 @@ _ASIDE = {
     "identifier": "identifiers or row numbers",
     "text": "free text",
     "date": "dates or times",
-    "flag": "one value and blanks ",
+    "flag": "one value and blanks",
     "constant": "constant",
     "empty": "empty",
 }

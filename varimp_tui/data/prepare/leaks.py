@@ -23,8 +23,12 @@ class Leak(NamedTuple):
     column: int
     # What it is of the target.
     words: str
-    # Whether it restates the target alone, and not together with another input.
-    is_copy: bool
+    # The other input, in quotes, if it restates the target only together with one.
+    partner: str = ""
+
+    @property
+    def is_copy(self) -> bool:
+        return not self.partner
 
 
 def restatements(glance: Glance) -> list[Leak]:
@@ -45,8 +49,8 @@ def restatements(glance: Glance) -> list[Leak]:
                 found = dict.fromkeys(np.flatnonzero(left < _ROUNDING).tolist(), words) | found
             if not found:
                 ratio = _ratio(data, np.log(np.abs(x[:_MOST_PAIRED])), np.log(np.abs(y)))
-                return [Leak(at, words, False) for at, words in ratio.items()]
-    return [Leak(at, words, True) for at, words in found.items()]
+                return [Leak(at, f"a ratio or product of the target and {other}", other) for at, other in ratio.items()]
+    return [Leak(at, words) for at, words in found.items()]
 
 
 def is_explained_without(glance: Glance, copies: list[int]) -> bool:
@@ -82,6 +86,7 @@ def leak_warning(data: Dataset, leak: Leak) -> str:
     return (
         f"{quoted(name)} {restating(data, leak)}"
         + detail("If it was worked out from the target, it hides the real drivers.")
+        + detail(f"But {leak.partner} may be the one that was worked out.") * (not leak.is_copy)
         + advice("To leave it out, {}.", remedy("exclude", name))
     )
 
@@ -118,7 +123,7 @@ def _unexplained(lines: Array, y: Array) -> Array:
 
 
 def _ratio(data: Dataset, logs: Array, log_y: Array) -> dict[int, str]:
-    """Of two inputs whose product or quotient is the target, the one that looks derived."""
+    """Of two inputs whose product or quotient is the target, the one that looks derived, with the other's name."""
     whole = np.isfinite(log_y)
     columns = np.flatnonzero(np.isfinite(logs[:, whole]).mean(axis=1) > 0.5)
     if whole.sum() < _FEWEST_ROWS or len(columns) < 2:
@@ -137,7 +142,7 @@ def _ratio(data: Dataset, logs: Array, log_y: Array) -> dict[int, str]:
         if left[pair] < _ROUNDING * min(log_y.var(), *(logs[at][known[at]].var() for at in pair)):
             one, two = sorted(columns[list(pair)].tolist(), key=lambda at: _looks_derived(data, at), reverse=True)
             partner = quoted(data.names[two])
-            return {one: f"its ratio to or product with {partner} (or {partner} is the derived one)"}
+            return {one: partner}
     return {}
 
 
