@@ -52,7 +52,7 @@ def _create(file: str, settings: Settings) -> "RunFolder | StudyFolder":
     from varimp_tui.runs.launch import create_run
 
     table = read_table(file, settings)
-    if settings.target and len(targets := find_columns(settings.target, table.kinds, "--target")) > 1:
+    if settings.target and len(targets := find_columns(settings.target, table.kinds, "target")) > 1:
         from varimp_tui.studies.targets import study_of_targets
 
         study, notes = study_of_targets(table, targets, settings)

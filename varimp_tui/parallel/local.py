@@ -158,8 +158,8 @@ class LocalExecutor:
                     process.call(_hold, job.key, data, job.inputs_file, seat.held)
                 return process.call(_perform_held, job.key, task)
             except WorkerDied as death:
-                seat.process, seat.held, seat.warm, manner = None, [], set(), str(death)
-        raise VarimpError(f"{name_of(task)} lost its worker {ATTEMPTS} times. The last one {manner}.")
+                seat.process, seat.held, seat.warm, manner = None, [], set(), death.args[0]
+        raise VarimpError(f"{name_of(task)} lost its worker {ATTEMPTS} times. The last one " + manner + ".")
 
     def _process_of(self, seat: _Seat, job: Job) -> Worker:
         with self._spawning:

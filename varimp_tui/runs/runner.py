@@ -60,8 +60,8 @@ def record_failure(folder: RunFolder, claim: Claim, error: Exception) -> None:
         with suppress(OSError), open(folder.path / LOG, "a", errors="replace", opener=private) as log:
             traceback.print_exception(error, file=log)
         if not isinstance(error, VarimpError):
-            error = VarimpError(f"The run failed: {cause_of(error)} (details are in {folder.path / LOG})")
-        state = State(status="failed", error={"kind": error.kind, "message": str(error)})
+            error = VarimpError("The run failed: " + cause_of(error) + f" (details are in {folder.path / LOG})")
+        state = State(status="failed", error={"kind": error.kind, "message": error.message})
         try:
             write_record(folder.path / STATE, state)
         except StoreError:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.core.messages import advice, command, say, setting, to_stored
 from varimp_tui.core.results.symbolic import Model
 from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.core.text import visible
@@ -120,7 +122,7 @@ def conclude_all(
         _fate(text, tree, evolution, yardstick, front)
         for text, tree in zip(settings.formula, breeder.formulas, strict=True)
     ]
-    return result | figures | {"warnings": np.array([fate for fate in fates if fate], dtype=str)}
+    return result | figures | {"warnings": np.array([json.dumps(to_stored(fate)) for fate in fates if fate], dtype=str)}
 
 
 def _finished(found: _Found, evolution: Evolution, data: Dataset) -> tuple[Model, list[Model], Yardstick]:
@@ -271,7 +273,8 @@ def _fate(text: str, tree: Expression, evolution: Evolution, yardstick: Yardstic
             f"{front.index(rival) + 1} there has {rival.size} and {rival.error:.3g}"
         )
     elif len(given) and not breeder.settings.allow_poles and shows_a_pole(given[0], evolution.sample, breeder.bench):
-        reason = "it has a pole between the rows, which --allow-poles would let pass"
+        reason = say("it goes to infinity between the rows, which needs {}", setting("allow_poles", True))
     else:
-        reason = "refitted, it overflows, passes --max-size or has an exponent of 12 or more"
-    return visible(f'--formula "{text}" is not on the front: {reason}. To use it anyway, give it to varimp choose.')
+        reason = say("refitted, it overflows, passes {} or has an exponent of 12 or more", setting("max_size"))
+    way_out = advice("To use it anyway, choose it {}", command("choose", "RUN", text))
+    return say('Your formula "{}" is not on the front: {}.', visible(text), reason) + way_out

@@ -1,5 +1,6 @@
 """One search for a formula: independent evolutions that each leave out a fold, merged into one report."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.losses import LogLoss, SquaredLoss
+from varimp_tui.core.messages import advice, from_stored, say, setting
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.symbolic import Model, SymbolicReport
 from varimp_tui.core.scoring import importance_of
@@ -241,11 +243,15 @@ def _conclude(
     scores, tree = np.concatenate([result["presence"] for result in folds]), parse(chosen.formula, data.names)
     importance = {name: importance_of(data.names, scores[:, place]) for place, name in enumerate(_MEASURES)}
     importance |= yardstick.importance(tree, settings.seed)
-    warnings = [*filter(None, [chosen.noise.warning]), *merged["warnings"].tolist()]
+    warnings: list[str] = [
+        *filter(None, [chosen.noise.warning]),
+        *(from_stored(json.loads(each)) for each in merged["warnings"].tolist()),
+    ]
     if budget.ended_by not in ("", "stopped"):
         warnings += _in_vain(settings, report, any(state["has_subsets"] for state in started))
     if not scores.any() and (settings.max_error is not None or settings.max_complexity is not None):
-        warnings.append("No formula with an input is within --max-error and --max-complexity, so presence is zero.")
+        limits = setting("max_error"), setting("max_complexity")
+        warnings.append(say("No formula with an input is within {} and {}, so every presence is zero.", *limits))
     if undefined := sum(int(np.isnan(result["held_out"]).sum()) for result in folds):
         warnings.append(
             f"The formulas are undefined on {undefined} of the held-out rows, which their error leaves out."
@@ -264,12 +270,14 @@ def _conclude(
 
 def _in_vain(settings: SymbolicSettings, report: SymbolicReport, has_subsets: bool) -> list[str]:
     """What the user asked for, and the search as it went did not give."""
-    found = []
+    found: list[str] = []
     if settings.search != "ordinal" and not has_subsets:
-        found.append(f"--search {settings.search} had no effect: with so few rows, every cascade bred on them all.")
+        asked = setting("search", settings.search)
+        found.append(say("There are so few rows that the search used them all, and {} had no effect.", asked))
     if settings.stop_at is not None and report.ended_by not in ("stop-at", "exact"):
         found.append(
-            f"The search ended short of --stop-at {settings.stop_at:g}. Give it more with --time or --cascades."
+            say("The search ended short of {}.", setting("stop_at", settings.stop_at))
+            + advice("To let it go on, raise {} or {}.", setting("time"), setting("cascades"))
         )
     return found
 

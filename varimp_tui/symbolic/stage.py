@@ -87,7 +87,7 @@ def _together(data: Dataset, outputs: list[StageOutput]) -> StageOutput:
                 dict(zip(data.classes, reports, strict=True)), data.classes[data.positive], accuracy
             )
             warnings = [
-                f"For {visible(label)}: {warning}"
+                f"For {visible(label)}: " + warning
                 for label, output in zip(data.classes, outputs, strict=True)
                 for warning in output.findings.warnings
             ]

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from varimp_tui.core.messages import detail, places, say
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.verdict import SHORTFALL, Conclusion, Judgement
-from varimp_tui.core.text import count, listing, places
+from varimp_tui.core.text import count, listing
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.drivers.choice import Choice
 from varimp_tui.model.sample import Rows
@@ -67,7 +68,7 @@ def row_warnings(data: Dataset, rows: Rows) -> Iterator[str]:
         yield f"Rows that repeat another in all columns used count once, which leaves {kept}."
     if len(rows.slips):
         slips = places("line" if data.has_lines else "row", data.origins_of(rows.slips).tolist())
-        yield f"The tests leave out {slips}, where {data.target} is off the scale of all other rows."
+        yield say("The tests leave out {}, where {} is off the scale of all other rows.", slips, data.target)
     if len(rows.kept) + rows.repeats + len(rows.slips) < data.rows:
         yield f"The tests rest on a sample of {kept}, and may miss a very small effect."
 
@@ -78,15 +79,15 @@ def sum_warnings(sample: Dataset, drivers: list[int], sums: list[tuple[list[int]
         named, total = listing([sample.names[part] for part in parts], 8), float(f"{total:.3g}")
         said = f"{named} sum to nearly a constant ({total:,g})"
         meant = f"Each effect is that of taking the place of {listing(others, 3)}." if others else _ALL_PARTS
-        yield f"{said}, so more of one is less of another. {meant}"
+        yield f"{said}, so more of one is less of another." + detail(meant)
 
 
 def error_warnings(data: Dataset, outliers: int) -> Iterator[str]:
     """`outliers` counts the rows that lie far from the drivers' model."""
     if outliers:
         yield (
-            f"{data.target} lies far from what the drivers predict in {count(outliers, 'row')}. "
-            "The tests limit the weight of such rows; RMSE and R² count them in full."
+            f"{data.target} lies far from what the drivers predict in {count(outliers, 'row')}."
+            + detail("The tests limit the weight of such rows; RMSE and R² count them in full.")
         )
 
 
