@@ -13,13 +13,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, ndtr
+from verdict import without_engines
 
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.effects.stage import run as run_effects
-from varimp_tui.verdict.stage import run as run_verdict
 
 # The method was developed on draws below this one.
 FIRST_DRAW = 2000
@@ -134,7 +134,7 @@ def true_directions(curve: np.ndarray) -> set[str]:
 
 def effects_of(data: Dataset) -> Findings:
     settings, work = make_settings(), SerialWork(data)
-    return run_effects(data, settings, work, run_verdict(data, settings, work, None, None), None, None).findings
+    return run_effects(data, settings, work, without_engines(data, settings), None, None).findings
 
 
 def row(kind: str, draws: range, options: argparse.Namespace) -> str:

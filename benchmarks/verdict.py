@@ -25,9 +25,10 @@ from verdict_scenarios import FAMILIES, Scenario
 
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.settings.all import Settings, make_settings
-from varimp_tui.core.work import SerialWork, StageOutput
+from varimp_tui.core.work import SerialWork, StageOutput, never
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.prepare.training_rows import load
+from varimp_tui.drivers.stage import run as run_drivers
 from varimp_tui.forest.stage import run as run_forest
 from varimp_tui.symbolic.stage import run as run_symbolic
 from varimp_tui.verdict.stage import run as run_verdict
@@ -46,8 +47,15 @@ cat(which(found$finalDecision == "Confirmed"))
 
 
 def default_run(data: Dataset, settings: Settings) -> StageOutput:
-    forest, symbolic = (run(data, settings, SerialWork(data)) for run in (run_forest, run_symbolic))
-    return run_verdict(data, settings, SerialWork(data), forest, symbolic)
+    work = SerialWork(data)
+    drivers, forest = run_drivers(data, settings, work), run_forest(data, settings, work)
+    symbolic = run_symbolic(data, settings, SerialWork(data), lambda: drivers)
+    return run_verdict(data, settings, work, drivers, lambda: forest, lambda: symbolic)
+
+
+def without_engines(data: Dataset, settings: Settings) -> StageOutput:
+    work = SerialWork(data)
+    return run_verdict(data, settings, work, run_drivers(data, settings, work), never, never)
 
 
 def answer_of(findings: Findings) -> dict:
@@ -64,7 +72,7 @@ def varimp(data: Dataset, settings: Settings) -> dict:
 
 
 def verdict_alone(data: Dataset, settings: Settings) -> dict:
-    return answer_of(run_verdict(data, settings, SerialWork(data), None, None).findings)
+    return answer_of(without_engines(data, settings).findings)
 
 
 def boruta(data: Dataset, settings: Settings) -> dict:

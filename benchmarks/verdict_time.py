@@ -2,7 +2,7 @@
 
     python benchmarks/verdict_time.py --data DATA [--before CHECKOUT]
 
-The seconds are the run's own for those two stages, on all cores, as the median of three; a checkout of another commit
+The seconds are the run's own for those stages, on all cores, as the median of three; a checkout of another commit
 takes turns with this one. Growth is on one core, of Friedman's first function among idle inputs. Takes ten minutes.
 """
 
@@ -18,13 +18,13 @@ from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+from verdict import without_engines
 from verdict_scenarios import friedman
 
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.effects.stage import run as run_effects
-from varimp_tui.verdict.stage import run as run_verdict
 
 TABLES = {"real/concrete": "strength", "case/tower": "towerResponse", "regress/ames": "price"}
 SHAPES = ((2000, 20), (20_000, 20), (200_000, 20), (2000, 200), (2000, 2000))
@@ -37,7 +37,7 @@ def stage_seconds(checkout: Path, path: Path, target: str) -> float:
         seconds = json.loads(subprocess.run(command, cwd=runs, env=given, capture_output=True, check=True).stdout)[
             "seconds"
         ]
-    return seconds["verdict"] + seconds["effects"]
+    return seconds.get("drivers", 0) + seconds["verdict"] + seconds["effects"]
 
 
 def cost(rows: int, inputs: int) -> tuple[float, float]:
@@ -48,7 +48,7 @@ def cost(rows: int, inputs: int) -> tuple[float, float]:
 
     def run() -> None:
         data, settings = Dataset.of(x.T, y), make_settings()
-        verdict = run_verdict(data, settings, SerialWork(data), None, None)
+        verdict = without_engines(data, settings)
         run_effects(data, settings, SerialWork(data), verdict, None, None)
 
     start = time.process_time()

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.verdict.tables import run_verdict
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork
 from varimp_tui.data.dataset import Dataset, Input
 from varimp_tui.effects.stage import run
-from varimp_tui.verdict.stage import run as run_verdict
 
 ROWS = 600
 
@@ -18,7 +18,7 @@ def random():
 
 
 def found_in(data):
-    verdict = run_verdict(data, make_settings(), SerialWork(data), None, None)
+    verdict = run_verdict(data, make_settings(), SerialWork(data))
     found = run(data, make_settings(), SerialWork(data), verdict, None, None).findings
     found.effects = {name: found.effects[name] for name in data.names if name in found.effects}
     return found

@@ -7,12 +7,16 @@ from scipy.special import expit
 from tests.verdict.tables import draws, table, verdict_on
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.model.sample import rows_of
-from varimp_tui.model.selection import selected
+from varimp_tui.model.selection import searched, selected
 
 pytestmark = pytest.mark.filterwarnings("error")
 A, B, C, NOISE, JITTER = draws(400, 5)
 RANDOM = np.random.default_rng(1)
 DESIGN = np.array(list(product([-1.0, 1.0], repeat=4)))
+
+
+def selections(data):
+    return selected(data, None, searched(data, None), 0.01)
 
 
 @pytest.mark.parametrize(
@@ -29,14 +33,14 @@ DESIGN = np.array(list(product([-1.0, 1.0], repeat=4)))
     ids=["plain", "skewed", "share", "count", "two values", "capped", "floored"],
 )
 def test_the_evidence_picks_the_scale_and_family_that_made_the_target(y, reading, ends):
-    (selection,) = selected(table(y, a=A, b=B, c=C), None, (), 0.01).values()
+    (selection,) = selections(table(y, a=A, b=B, c=C)).values()
     found = selection.fit.problem.reading
     assert (found.name, (bool(found.link.floor), bool(found.link.cap))) == (reading, ends)
     assert list(selection.supports) == [0, 1]
 
 
 def test_a_target_that_is_often_zero_by_chance_is_a_hurdle_with_drivers_for_each_part():
-    found = selected(table((A + JITTER > 0.5) * np.exp(3 + B + NOISE / 5), a=A, b=B, c=C), None, (), 0.01)
+    found = selections(table((A + JITTER > 0.5) * np.exp(3 + B + NOISE / 5), a=A, b=B, c=C))
     assert {part: list(selection.supports) for part, selection in found.items()} == {"above": [0], "size": [1]}
 
 
@@ -54,7 +58,7 @@ def test_a_main_effect_is_preferred_to_the_interaction_that_it_is_aliased_with()
 
 
 def test_small_designs_of_noise_seldom_get_a_driver():
-    named = (selected(Dataset.of(DESIGN, y), None, (), 0.01)[None].supports for y in draws(16, 100))
+    named = (selections(Dataset.of(DESIGN, y))[None].supports for y in draws(16, 100))
     assert sum(map(bool, named)) <= 3
 
 

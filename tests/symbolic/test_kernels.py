@@ -11,8 +11,8 @@ from varimp_tui.symbolic.breeder import Manner
 from varimp_tui.symbolic.codec import decode
 from varimp_tui.symbolic.genomes import Node, genomes_of, packed, root_of, sum_of, term, unpacked, values_of
 from varimp_tui.symbolic.kernels.layout import COLUMN, EXACT, FITTED, FIXED, FUNCTIONS, Sample, new_bench
-from varimp_tui.symbolic.kernels.least_squares import cross_validate, fit
-from varimp_tui.symbolic.kernels.poles import has_pole
+from varimp_tui.symbolic.kernels.least_squares import cross_validate
+from varimp_tui.symbolic.kernels.poles import shows_a_pole
 from varimp_tui.symbolic.polish import polished, written
 from varimp_tui.syntax.operators import CALENDAR, OPERATORS
 from varimp_tui.syntax.parser import parse
@@ -73,7 +73,7 @@ def test_fit_finds_constants_inside_every_function(name):
     """It converges to rounding in so few passes only if the derivatives are right."""
     data = table(f"3*x2**1.3*{name}(0.3*x1 - 0.2*x3 + 0.45) + 2", low=1.0, high=2.0)
     breeder, sample, genomes = prepared(data, f"x2**1.2*{name}(0.28*x1 - 0.19*x3 + 0.47)")
-    fit(genomes[0], sample, True, 8, np.inf, 0.4, breeder.bench)
+    breeder.fit(genomes[0], sample, True)
     assert genomes[0]["error"] <= EXACT
 
 
@@ -86,7 +86,7 @@ def test_linear_fit_and_leave_one_out_match_their_plain_twins():
         data.y[row] - design[row] @ np.linalg.lstsq(np.delete(design, row, 0), np.delete(data.y, row))[0]
         for row in range(300)
     ]
-    fit(genome, sample, True, 8, np.inf, 0.4, breeder.bench)
+    breeder.fit(genome, sample, True)
     assert genome["error"] == pytest.approx(residuals.var() / data.y.var())
     loss = genome["loss"]
     fused_kernel(cross_validate.py_func)(genome, sample, breeder.bench)
@@ -116,7 +116,7 @@ def test_a_term_that_underflows_claims_no_fit():
 )
 def test_a_pole_is_a_change_of_sign_in_a_denominator(formula, expected):
     breeder, _, genomes = prepared(table("x1"), formula)
-    assert has_pole(genomes[0], breeder.features.witnesses(), breeder.bench) == expected
+    assert shows_a_pole(genomes[0], breeder.features.witnesses(), breeder.bench) == expected
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_every_bred_genome_has_the_error_and_size_of_its_formula():
 def test_the_cost_of_the_numbers_is_the_determinant_of_their_information():
     data = table("3*exp(-0.7*x1) + 0.5*x2 + 2", rows=150, noise=0.01)
     breeder, sample, (fitted, blank) = prepared(data, *["3*exp(-0.7*x1) + 0.5*x2 + 2"] * 2)
-    fit(fitted, sample, True, 8, np.inf, 0.4, breeder.bench)
+    breeder.fit(fitted, sample, True)
     a, rate, b = fitted["value"][np.flatnonzero(fitted["state"] == FITTED)]
     decay = np.exp(rate * data.x[:, 0])
     slopes = np.column_stack(
@@ -164,7 +164,7 @@ def test_the_cost_of_the_numbers_is_the_determinant_of_their_information():
     digits = np.linalg.slogdet(slopes.T @ slopes / variance / (2 * np.pi))[1] / 2
     # With a hundred times the noise's variance, each of four numbers needs one digit less.
     louder = sample._replace(y=sample.y + 9 * (sample.y - values_of(fitted, sample, breeder.bench)))
-    fit(blank, louder, True, 8, np.inf, 0.4, breeder.bench)
+    breeder.fit(blank, louder, True)
     assert fitted["cost"] - blank["cost"] == pytest.approx(4 * np.log(10), abs=0.5)
     assert 15 < fitted["cost"] - digits < 30
 
@@ -173,7 +173,7 @@ def test_a_wave_pays_for_the_digits_of_its_frequency():
     def cost(frequency):
         law = f"x1 + 0.2*sin({frequency}*x2)"
         breeder, sample, (genome,) = prepared(table(law, noise=0.05), law)
-        fit(genome, sample, False, 8, np.inf, 0.4, breeder.bench)
+        breeder.fit(genome, sample, False)
         return genome["cost"]
 
     assert cost(519.34) - cost(5.1934) == pytest.approx(np.log(100), abs=0.5)

@@ -7,7 +7,8 @@ import numpy as np
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork
 from varimp_tui.data.dataset import Dataset, Input
-from varimp_tui.verdict.stage import run as run_verdict
+from varimp_tui.drivers import stage as drivers
+from varimp_tui.verdict import stage as verdict
 
 
 def draws(rows, columns, seed=0):
@@ -23,6 +24,10 @@ def table(y, groups=None, ordered=False, **columns):
     )
     data = Dataset.of(np.column_stack(list(columns.values())), y)
     return replace(data, inputs=inputs, groups=groups, ordered=ordered)
+
+
+def run_verdict(data, settings, work, forest=None, symbolic=None):
+    return verdict.run(data, settings, work, drivers.run(data, settings, work), lambda: forest, lambda: symbolic)
 
 
 def verdict_on(data, forest=None, symbolic=None, **settings):

@@ -5,18 +5,17 @@ import numpy as np
 import pytest
 
 from tests.symbolic.helpers import model_of
-from tests.verdict.tables import draws, table, verdict_on
+from tests.verdict.tables import draws, run_verdict, table, verdict_on
 from varimp_tui.api.analysis import analyze
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.settings.all import make_settings
 from varimp_tui.core.work import SerialWork, StageOutput
 from varimp_tui.data.dataset import Dataset
-from varimp_tui.drivers.choice import CHOICES, choose
+from varimp_tui.drivers.choice import choose, outcome_in
 from varimp_tui.forest.fit import fit_forest
 from varimp_tui.syntax.parser import parse
 from varimp_tui.verdict.stage import predict
-from varimp_tui.verdict.stage import run as run_verdict
 from varimp_tui.verdict.trials import choose_again
 from varimp_tui.views.reports.formats import export
 
@@ -72,7 +71,7 @@ def test_an_input_that_a_formula_uses_in_vain_is_neither_a_driver_nor_noise():
 
 
 def test_a_folds_choice_and_predictions_do_not_depend_on_its_own_targets():
-    choice, held = CHOICES.validate_json(str(choose(DATA, None, (), 0.01)["choices"]))[0], np.arange(0, 250, 4)
+    choice, held = outcome_in(str(choose(DATA, None, 0.01)["outcome"])).choices[0], np.arange(0, 250, 4)
     spoilt = DATA.y.copy()
     spoilt[held] = DATA.y[held[::-1]]
     one, other = (choose_again(data, [choice], [()], held, [[1], [2], [3]]) for data in (DATA, replace(DATA, y=spoilt)))
@@ -115,7 +114,7 @@ def test_the_printed_r2_is_not_above_that_of_fresh_rows():
         x = draws(1100, 31, seed)
         both = Dataset.of(x[:30].T, x[:6].sum(axis=0) + 1.5 * x[30])
         data, fresh = both.take(np.arange(100)), both.take(np.arange(100, 1100))
-        output = run_verdict(data, make_settings(), SerialWork(data), None, None)
+        output = run_verdict(data, make_settings(), SerialWork(data))
         if (predicted := predict(output, fresh)) is not None:
             excess.append(output.findings.conclusion.drivers_r2 - fresh.response.accuracy(predicted).r2)
     assert len(excess) > 6
@@ -145,4 +144,4 @@ class FreshWorkers(SerialWork):
 
 
 def test_tasks_share_no_state():
-    assert run_verdict(DATA, make_settings(), FreshWorkers(DATA), None, None).findings == verdict_on(DATA)
+    assert run_verdict(DATA, make_settings(), FreshWorkers(DATA)).findings == verdict_on(DATA)

@@ -134,7 +134,7 @@ class Noise(NamedTuple):
     """What a fit leaves unexplained."""
 
     loss: Loss
-    # A mask of the rows that lie too far from the fit to be part of the same noise.
+    # A mask of the rows that it is cheaper to name and spell out than to explain as part of the same noise.
     far: Array
     # Of the other rows, on the loss's scale.
     deviation: float

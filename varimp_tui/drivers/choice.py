@@ -157,6 +157,7 @@ def _choice(sample: Dataset, part: Part, selection: Selection, alpha: float, wid
         terms=[pair for pair in terms if inputs_of(pair[0]) <= set(drivers)],
         drivers=drivers,
         is_rough=selection.by_forest is not None,
+        # A held-out row still had its part in the choice, which is worth about twice the price over the rows.
         optimism=2 * fit.price / fit.problem.weights.sum() * fit.unexplained,
         intraclass=fit.problem.noise.intraclass,
         wanders=bool(fit.problem.noise.autoregression) or width in fit.inputs,

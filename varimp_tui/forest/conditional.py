@@ -1,7 +1,8 @@
 """Conditional shuffle importance: what an input adds given the others.
 
 An input is predicted from the other inputs, and a row swaps values only with the rows whose prediction is nearest
-to its own. A proxy then stays as good a proxy as it was, so the error does not rise and it earns nothing.
+to its own. A proxy then stays as good a proxy as it was, so the error does not rise and it earns nothing. This shares
+the plain shuffle's fast path, whereas Sobol-MDA sends every row down every tree once for each input.
 """
 
 from __future__ import annotations

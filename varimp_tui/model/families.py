@@ -1,6 +1,7 @@
 """How a target scatters about a sum of terms. Each family turns a fit into the least-squares problem that improves it.
 
-`sums` has the sum of terms for each row, and `spread` is the one number that a family fits beside them.
+`sums` has the sum of terms for each row, and `spread` is the one number that a family fits beside them. Small counts
+may be negative binomial. A pile of rows at the least or greatest value is censored there or, at a floor, is a hurdle.
 """
 
 from __future__ import annotations
