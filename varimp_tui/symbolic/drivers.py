@@ -1,4 +1,4 @@
-"""A formula of the drivers alone, in place of one that leans on other inputs and does not beat the drivers' model."""
+"""A formula of the drivers alone, where the search's does not beat their model: bred anew, or cut from the front."""
 
 from __future__ import annotations
 
@@ -34,14 +34,8 @@ from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, apply, fol
 _ROWS, _STEPS = 3_000, 15
 # So many members of the front are tried, from the chosen one's size down.
 _TRIED = 6
-import os
-
-_LEAST_WORK, _STEP, _LONGEST_START, _GROWTH = (
-    float(os.environ.get("LW", 2e8)),
-    float(os.environ.get("ST", 5e7)),
-    50,
-    int(os.environ.get("GR", 1)),
-)
+# A formula is bred on the drivers in steps of so much work: two for each cascade of the search, within these bounds.
+_STEP, _FEWEST_STEPS, _MOST_STEPS = 5e7, 4, 8
 
 
 def with_drivers_only(data: Dataset, settings: SymbolicSettings, search: SymbolicReport, verdict: Findings) -> Findings:
@@ -70,7 +64,7 @@ def with_drivers_only(data: Dataset, settings: SymbolicSettings, search: Symboli
 
 
 def bred_of_drivers(
-    data: Dataset, settings: SymbolicSettings, drivers: list[str], states: list[Arrays], work: float, reading: Reading
+    data: Dataset, settings: SymbolicSettings, drivers: list[str], states: list[Arrays], cascades: int, reading: Reading
 ) -> Arrays:
     """A task: the formula for a slide, bred from the evolutions' on the drivers alone. It gives nothing for a constant.
 
@@ -81,13 +75,16 @@ def bred_of_drivers(
     breeder, evolution = hearing.breeder, Evolution(hearing.judge())
     places = {wide.leaves.index(leaf): place for place, leaf in enumerate(breeder.features.leaves)}
     means = wide.sample(hearing.rows[:BLOCK]).x.mean(axis=1)
-    found = (genome for state in states for genome in unpacked(state, "archive") if genome["size"] <= _LONGEST_START)
+    found = (genome for state in states for genome in unpacked(state, "archive"))
     given = genomes_of(_narrowed(root_of(genome), places, means) for genome in found)
     evolution.start([])
     evolution.admit(given)
-    random, steps = np.random.default_rng([settings.seed, len(drivers)]), round(max(work, _LEAST_WORK) / _STEP)
+    random, steps = (
+        np.random.default_rng([settings.seed, len(drivers)]),
+        min(max(2 * cascades, _FEWEST_STEPS), _MOST_STEPS),
+    )
     for step in range(steps):
-        evolution.refine(step * _GROWTH, _STEP, given[: len(given) * (step == 0)], random)
+        evolution.refine(step, _STEP, given[: len(given) * (step == 0)], random)
         if step == 0:
             evolution.reweigh(given[:0], is_thorough=False)
     judged = evolution.judge.finalists(evolution.archive)

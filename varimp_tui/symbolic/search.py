@@ -84,8 +84,8 @@ class Search:
         if guide := self._guide():
             leaders = states[reading := _leading(states)[0]]
             if guide.rules_out_a_law(leaders, data.rows) and is_left_to_us(settings):
-                archives, work = [*map(_carried, leaders)], self._closing()
-                slide = Task(bred_of_drivers, (settings, guide.drivers, archives, work, reading), "a short formula")
+                archives, cascades = [*map(_carried, leaders)], self._budget.cascades
+                slide = Task(bred_of_drivers, (settings, guide.drivers, archives, cascades, reading), "a short formula")
             bar = {"bar_for_shapes": np.array(guide.bar_for_shapes(leaders))}
             states = {reading: [state | bar for state in own] for reading, own in states.items()}
         return _conclude(data, settings, self._work, self._budget, states, self._closing(), slide)
