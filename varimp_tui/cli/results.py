@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from varimp_tui.cli.counter import counting
 from varimp_tui.cli.flags import GroupedHelp, given_flags
 from varimp_tui.cli.output import json_flag, output_flag, print_json, tell_notes, write_text
 from varimp_tui.cli.stored import run_argument
@@ -82,7 +83,8 @@ def explain(
     """
     from varimp_tui.api.explanation import explain_table
 
-    table, notes = explain_table(opened(reference, output, file), file, label, make_settings(given), model)
+    with counting("Explained") as count:
+        table, notes = explain_table(opened(reference, output, file), file, label, make_settings(given), model, count)
     found = None
     if as_json:
         (_, baseline), *contributions = table.to_dict(as_series=False).items()

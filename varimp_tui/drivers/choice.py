@@ -18,8 +18,8 @@ from varimp_tui.model.families import Normal
 from varimp_tui.model.fit import Fit, Problem
 from varimp_tui.model.parts import Part, readings_of, row_weights
 from varimp_tui.model.prior import Prior
+from varimp_tui.model.rough import seems_rough
 from varimp_tui.model.sample import CHOOSING_ROWS, is_testable, sample_of
-from varimp_tui.model.search import is_full
 from varimp_tui.model.selection import Selection, by_formula, searched, selected, selected_by_terms, with_position
 from varimp_tui.model.spread import with_noise
 from varimp_tui.model.terms import Term, inputs_of
@@ -46,7 +46,7 @@ class Choice:
     intraclass: float
     # Whether errors follow from those of the rows before.
     wanders: bool
-    # The drivers, from the one that explains most.
+    # The drivers, from the one that would be missed most.
     ranking: list[int]
     # Whether so much is left unexplained that a formula is unlikely to win.
     is_noisy: bool
@@ -103,11 +103,13 @@ def choose(data: Dataset, part: Part, alpha: float) -> Arrays:
 
 
 def choose_by_terms(data: Dataset, part: Part, alpha: float) -> Arrays:
-    """A task that needs no compiled kernel. It names nothing where terms never stop paying."""
+    """A task that needs no compiled kernel. It names nothing where a forest is likely to finish the choice."""
     if not is_testable(data):
         return {}
     sample = with_position(sample_of(data, CHOOSING_ROWS), part)
-    selections = {} if is_full(fit := searched(sample, part)) else selected_by_terms(sample, part, fit, alpha)
+    selections = (
+        {} if seems_rough(sample, fit := searched(sample, part)) else selected_by_terms(sample, part, fit, alpha)
+    )
     named = [column for one in selections.values() for column in _ranking(one) if column < len(data.inputs)]
     return {"drivers": np.array(named, int)}
 

@@ -15,9 +15,12 @@ _CELLS_AT_ONCE = 1 << 22
 
 
 class Explainer:
-    """`data` is what the forest was grown on. For classes it explains the probability of the one at `label`."""
+    """`data` is what the forest was grown on. For classes it explains the probability of the one at `label`.
 
-    def __init__(self, forest: Forest, data: Dataset, label: int | None = None) -> None:
+    The values are exact unless the forest has more than `most_splits`.
+    """
+
+    def __init__(self, forest: Forest, data: Dataset, label: int | None = None, most_splits: int | None = None) -> None:
         self._forest, coding, trees = forest, forest.coding, forest.tree_count
         players = np.append(np.arange(len(forest.low)), forest.aspects[:, 0])
         if isinstance(coding, ClassCoding):
@@ -26,7 +29,7 @@ class Explainer:
             self._unit, origin = 1 / (trees + 1), coding.prior[label] / (trees + 1)
         else:
             values, self._unit, origin = forest.trees.value, coding.scale / trees, coding.centre
-        self._game = game_of(forest.trees, forest.levels, players, _leaf_covers(forest, data), values)
+        self._game = game_of(forest.trees, forest.levels, players, _leaf_covers(forest, data), values, most_splits)
         # The mean prediction for the training rows.
         self.baseline = float(origin + self._unit * expected_total(self._game))
 

@@ -7,6 +7,9 @@ product of an input's shares along the path, and o be 1 if the row meets all its
 
 That is a polynomial, so Gauss and Legendre's rule is exact. Its values at their points are multiplied on the way down a
 tree and summed on the way up, which makes the work linear in the depth.
+
+A game may be cut down to the splits that matter most. Below those, each step on the row's own path goes to the input
+that it tests (Saabas), which is far less work, and the parts still add up.
 """
 
 from __future__ import annotations
@@ -29,7 +32,7 @@ class Game(NamedTuple):
     # For each column, its number of levels and the input that it belongs to.
     levels: Array
     players: Array
-    # For each node: the weight of the training rows that reach it and, of a leaf, its prediction.
+    # For each node: the weight of the training rows that reach it and their mean prediction.
     covers: Array
     values: Array
     # Of the quadrature.
@@ -37,6 +40,8 @@ class Game(NamedTuple):
     weights: Array
     # The most splits on the way to a leaf.
     height: int
+    # The `trees` with a leaf in place of each subtree that is cut off.
+    crowns: Trees
 
 
 class _Path(NamedTuple):
@@ -55,18 +60,23 @@ class _Path(NamedTuple):
     total: Array
 
 
-def game_of(trees: Trees, levels: Array, players: Array, leaf_covers: Array, values: Array) -> Game:
+def game_of(
+    trees: Trees, levels: Array, players: Array, leaf_covers: Array, values: Array, most_splits: int | None = None
+) -> Game:
     covers, heights = np.maximum(leaf_covers, 1e-100), np.zeros(len(leaf_covers), np.int64)
-    _sum_up(trees, covers, heights)
-    height = int(heights.max())
+    means, squares = np.array(values, np.float64), np.zeros(len(covers))
+    _sum_up(trees, covers, heights, means, squares)
+    crowns, height = trees, int(heights.max())
+    if most_splits is not None and most_splits < np.count_nonzero(trees.column != LEAF):
+        least = np.partition(squares, -most_splits - 1)[-most_splits - 1]
+        crowns = trees._replace(column=np.where(squares > least, trees.column, np.int32(LEAF)))
     points, weights = np.polynomial.legendre.leggauss((min(max(height, 1), int(players.max()) + 1) + 1) // 2)
-    return Game(trees, levels, players, covers, values, (points + 1) / 2, weights / 2, height)
+    return Game(trees, levels, players, covers, means, (points + 1) / 2, weights / 2, height, crowns)
 
 
 def expected_total(game: Game) -> float:
     """The sum over the trees of their mean prediction."""
-    starts, at_leaves = game.trees.roots[:-1], game.covers * np.where(game.trees.column == LEAF, game.values, 0)
-    return float(np.sum(np.add.reduceat(at_leaves, starts) / game.covers[starts]))
+    return float(game.values[game.trees.roots[:-1]].sum())
 
 
 def shapley_totals(game: Game, x: Array) -> Array:
@@ -78,17 +88,42 @@ def shapley_totals(game: Game, x: Array) -> Array:
         rows, (node, done, earlier) = cells.shape[1], np.zeros((3, depths), np.int64)
         (product, total), totals = np.ones((2, depths, len(game.points), rows)), np.zeros((inputs, rows))
         latest, meets = np.zeros(inputs, np.int64), np.ones((depths, rows))
-        _play(game, cells, _Path(node, done, earlier, latest, np.ones(depths), meets, product, total), totals)
+        path = _Path(node, done, earlier, latest, np.ones(depths), meets, product, total)
+        _play(game._replace(trees=game.crowns), cells, path, totals)
         found[start : start + rows] = totals.T
+    if game.crowns is not game.trees:
+        _walk_below(game, np.array(x, dtype=np.float64, order="C"), found)
     return found
 
 
 @kernel
-def _sum_up(trees: Trees, covers: Array, heights: Array) -> None:
+def _sum_up(trees: Trees, covers: Array, heights: Array, means: Array, squares: Array) -> None:
+    """`squares` gets the sum of squares of the leaves below each node, about its mean."""
     for node in range(len(covers) - 1, -1, -1):
         if trees.column[node] != LEAF:
-            covers[node] = covers[node + 1] + covers[trees.right[node]]
-            heights[node] = 1 + max(heights[node + 1], heights[trees.right[node]])
+            left, right = node + 1, signed(trees.right[node])
+            covers[node], step = covers[left] + covers[right], means[right] - means[left]
+            heights[node] = 1 + max(heights[left], heights[right])
+            means[node] = means[left] + step * (covers[right] / covers[node])
+            squares[node] = squares[left] + squares[right] + step * step * covers[left] * (covers[right] / covers[node])
+
+
+@kernel
+def _walk_below(game: Game, x: Array, found: Array) -> None:
+    trees = game.trees
+    for tree in range(len(trees.roots) - 1):
+        for row in range(len(x)):
+            node = trees.roots[tree]
+            while trees.column[node] != LEAF:
+                column, value = trees.column[node], trees.value[node]
+                cell, levels = x[row, column], game.levels[column]
+                is_left = not cell >= value
+                if levels:
+                    is_left = 0 <= cell < levels and has_level(trees.level_sets, int(value), int(cell))
+                child = node + 1 if is_left else signed(trees.right[node])
+                if game.crowns.column[node] == LEAF:
+                    found[row, game.players[column]] += game.values[child] - game.values[node]
+                node = child
 
 
 @fused_kernel

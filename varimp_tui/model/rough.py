@@ -32,6 +32,8 @@ _DROPPED, _FEW = 0.25, 10
 TOLERANCE = 1.05
 # Only an input that follows a driver this closely is tried as its twin.
 _TWIN_TIE = 0.9
+# Without a forest, about so many rows are each predicted by so many neighbours.
+_PROBES, _NEIGHBOURS = 400, 4
 
 
 class Elimination:
@@ -116,6 +118,21 @@ class Elimination:
         basis, bar = self._fit.problem.basis, TOLERANCE * self._loss(drivers)
         closest = highest(basis.ties(column) * ~basis.mask(drivers), 1, _TWIN_TIE)
         return tuple(other for other in closest if self._loss({*drivers, other} - {column}) < bar)
+
+
+def seems_rough(data: Dataset, fit: Fit) -> bool:
+    """Without a forest: whether a row's nearest neighbours predict it about as well as the terms do."""
+    if data.rows < FEWEST_ROWS or not fit.inputs:
+        return False
+    target, by_terms = _comparable(fit, fit.held_out(data.folds(10, 0)))
+    points, rows = (
+        fit.problem.basis.outlines[0, sorted(fit.inputs)].T,
+        np.arange(0, data.rows, data.rows // _PROBES + 1),
+    )
+    distances = (points**2).sum(axis=1) - 2 * points[rows] @ points.T
+    distances[np.arange(len(rows)), rows] = np.inf
+    by_neighbours = target[np.argpartition(distances, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]].mean(axis=1)
+    return bool(np.mean((target[rows] - by_neighbours) ** 2) < np.mean((target - by_terms)[rows] ** 2))
 
 
 def _comparable(fit: Fit, sums: Array) -> tuple[Array, Array]:

@@ -71,10 +71,10 @@ class Pipeline:
     @property
     def drivers(self) -> list[str]:
         """As far as they are known."""
-        if self.report and self.report.verdict:
-            return self.report.drivers
         names = self._store.arrays("drivers").get("names")
-        return self._previewed if names is None else names.tolist()
+        found = self._previewed if names is None else names.tolist()
+        is_revised = self.report and self.report.verdict and set(self.report.drivers) != set(found)
+        return self.report.drivers if self.report and is_revised else found
 
     @property
     def working(self) -> bool:

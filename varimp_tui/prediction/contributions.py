@@ -15,7 +15,9 @@ from varimp_tui.model.terms import Term, inputs_of
 
 # A row is set against so many training rows: on a scale such as the logarithm, and within a product of drivers.
 _BACKGROUND, _FEW = 200, 12
-_ROWS_AT_ONCE = 2000
+_ROWS_AT_ONCE = 2500
+# Of the forests' splits, so many get exact Shapley values.
+_MOST_SPLITS = 12_000
 
 
 class DriverExplainer:
@@ -28,7 +30,11 @@ class DriverExplainer:
     def __init__(self, model: Model, data: Dataset, label: int | None = None) -> None:
         sample, self._model = sample_of(data), model
         self._label = None if not data.classes else data.positive if label is None else label
-        self._forests = [Explainer(forest, sample.take(columns=model.drivers), label) for forest in model.forests]
+        weights, own = model.layout.weights[1:], sample.take(columns=model.drivers)
+        self._forests = [
+            Explainer(forest, own, label, round(_MOST_SPLITS * weight / sum(weights)))
+            for forest, weight in zip(model.forests, weights, strict=True)
+        ]
         # Evenly through the predictions, so that few rows stand for all.
         order = np.argsort(self._own(model.predict(sample.x, sample.gaps)), kind="stable")
         masses = np.cumsum(np.ones(sample.rows) if sample.weights is None else sample.weights[order])

@@ -8,6 +8,7 @@ from collections.abc import Collection
 import numpy as np
 
 from varimp_tui.core.arrays import Array, Arrays
+from varimp_tui.core.losses import root_mean_square
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.settings.symbolic import SymbolicSettings
@@ -36,6 +37,8 @@ _ROWS, _STEPS = 3_000, 15
 _TRIED = 6
 # A formula is bred on the drivers in steps of so much work: two for each cascade of the search, within these bounds.
 _STEP, _FEWEST_STEPS, _MOST_STEPS = 5e7, 4, 8
+# One whose error grows by more than this factor on unseen rows leans on a few, as it does near a pole.
+_STEADY = 1.1
 
 
 def with_drivers_only(data: Dataset, settings: SymbolicSettings, search: SymbolicReport, verdict: Findings) -> Findings:
@@ -66,7 +69,7 @@ def with_drivers_only(data: Dataset, settings: SymbolicSettings, search: Symboli
 def bred_of_drivers(
     data: Dataset, settings: SymbolicSettings, drivers: list[str], states: list[Arrays], cascades: int, reading: Reading
 ) -> Arrays:
-    """A task: the formula for a slide, bred from the evolutions' on the drivers alone. It gives nothing for a constant.
+    """A task: the formula for a slide, bred from the evolutions' on the drivers alone. Or nothing.
 
     Each fold's rows are predicted with the constants that the other folds give.
     """
@@ -88,14 +91,17 @@ def bred_of_drivers(
         if step == 0:
             evolution.reweigh(given[:0], is_thorough=False)
     judged = evolution.judge.finalists(evolution.archive)
-    if not judged:
-        return {}
-    best = written(judged[simplest([*map(Entry.of, judged)], evolution.judge, hearing.units)].genome, breeder)
-    yardstick = Yardstick.of(enveloped(best, narrow, breeder), narrow, settings.loss)
-    if not variables(best) or not (tree := polished(best, yardstick, breeder, *CHOSEN_FIT)):
-        return {}
-    held_out = yardstick.held_out(tree, folds_of(data, settings))
-    return {"formula": np.array(to_text(tree, names=data.names)), "held_out": held_out}
+    for _ in range(min(len(judged), _TRIED)):
+        best = written(judged.pop(simplest([*map(Entry.of, judged)], evolution.judge, hearing.units)).genome, breeder)
+        yardstick = Yardstick.of(enveloped(best, narrow, breeder), narrow, settings.loss)
+        if variables(best) and (tree := polished(best, yardstick, breeder, *CHOSEN_FIT)):
+            held_out = yardstick.held_out(tree, folds_of(data, settings))
+            seen, unseen = (
+                root_mean_square(data.y - each) for each in (evaluate(tree, narrow.x, narrow.inputs), held_out)
+            )
+            if unseen <= _STEADY * seen:
+                return {"formula": np.array(to_text(tree, names=data.names)), "held_out": held_out}
+    return {}
 
 
 def _narrowed(node: Node, places: dict[int, int], means: Array) -> Node:

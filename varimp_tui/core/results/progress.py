@@ -29,7 +29,7 @@ class Progress(Record):
     compiling: bool = False
     # What the user should know of the runner's machine.
     notice: str = ""
-    # As far as they are known, the one that explains most first.
+    # As far as they are known.
     drivers: list[str] = Field(default_factory=list)
     stages: list[StageProgress] = Field(default_factory=list)
     workers: list[WorkerProgress] = Field(default_factory=list)
