@@ -1,6 +1,8 @@
-"""The symbolic search's formulas as terms. One is a rival of the whole sum of terms, in the same nats."""
+"""The symbolic search's formulas as terms, where one is a rival of the whole sum in the same nats; and the reverse."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial, reduce
+from itertools import product
 
 import numpy as np
 
@@ -13,7 +15,8 @@ from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import to_text
 from varimp_tui.syntax.tree import Constant, Expression, Level, Variable, apply, fold, size, variables, with_leaves
 
-MOST_FORMULAS = 6
+MOST_FORMULAS, _MOST_MONOMIALS = 6, 16
+_BENT = ("square", "gentle", "curve", "rank", "wave")
 
 
 def formulas_of(symbolic: StageOutput | None, part: Part, fold: int | None) -> tuple[str, ...]:
@@ -43,6 +46,29 @@ def formula_terms(basis: Basis, formulas: Sequence[str], in_logarithm: bool) -> 
     for text in formulas:
         tree = basis.tree(text)
         yield from _term_of(basis, apply("log", tree) if in_logarithm else tree)
+
+
+def monomials_of(basis: Basis, terms: Iterable[Term]) -> list[Expression]:
+    """Of a polynomial that draws the terms, with a parabola for each curve. None if one is sharper, or if many."""
+    found = dict[frozenset[Expression], Expression]()
+    for term in terms:
+        if not all(sides := [_powers(basis, each) for each in term]):
+            return []
+        # A term's shapes are centred, so it holds each part of their product too.
+        for factors in product(*([None, *side] for side in sides)):
+            if own := [*filter(None, factors)]:
+                found.setdefault(frozenset(own), reduce(partial(apply, "mul"), own))
+    return [*found.values()] if len(found) <= _MOST_MONOMIALS else []
+
+
+def _powers(basis: Basis, shape: Shape) -> list[Expression]:
+    column, axis = basis.inputs[shape.inputs[0]], basis.axis(shape.inputs[0])
+    if shape.kind in ("levels", "level"):
+        return [Level(column.name, column.levels[int(level)]) for level in axis.levels[1:]]
+    value = Variable(column.name, column.delay)
+    if column.kind == "category" or column.cycles or shape.kind not in ("line", "log", *_BENT):
+        return []
+    return [value] if shape.kind == "line" else [value, apply("pow", value, Constant(2.0))]
 
 
 def with_input_held(basis: Basis, term: Term, column: int) -> Iterator[Term]:

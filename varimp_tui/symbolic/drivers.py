@@ -55,11 +55,17 @@ def with_drivers_only(data: Dataset, settings: SymbolicSettings, search: Symboli
     # One that never had the others is always among them.
     members = members[-_TRIED:] + [each for each in members[:-_TRIED] if allowed.issuperset(each.variables)][-1:]
     held = (_held(parse(each.formula, data.names), data, allowed, settings) for each in members)
-    trees = [tree for each in dict.fromkeys(held) if variables(each) and (tree := _fitted(each, yardstick))]
+    trees = [tree for each in dict.fromkeys(held) if variables(each) and (tree := refitted(each, yardstick))]
     if not trees:
         return Findings()
-    tree = min(trees, key=lambda each: _nats(each, yardstick))
-    chosen = yardstick.assessed(tree)
+    return in_its_place(min(trees, key=lambda each: _nats(each, yardstick)), search, yardstick, settings)
+
+
+def in_its_place(
+    tree: Expression, search: SymbolicReport, yardstick: Yardstick, settings: SymbolicSettings
+) -> Findings:
+    """The search's findings, with this formula as the chosen one."""
+    data, chosen = yardstick.data, yardstick.assessed(tree)
     yardstick.score(chosen, yardstick.held_out(tree, data.folds(settings.folds, settings.seed)))
     assert chosen.held_out is not None
     revised = search.model_copy(update={**chosen.held_out.figures(), "chosen": chosen, "chosen_by": "drivers"})
@@ -134,7 +140,7 @@ def _held(tree: Expression, data: Dataset, allowed: Collection[str], settings: S
     return envelope.around(simplified(held(fold(inner, leaf, branch)), settings.operators, Features.of(data)))
 
 
-def _fitted(tree: Expression, yardstick: Yardstick) -> Expression | None:
+def refitted(tree: Expression, yardstick: Yardstick) -> Expression | None:
     """And rounded; None if it is undefined on a row. Origins stay as they are."""
     origins = [abs(units.shift) for units in Features.of(yardstick.data).units if units.shift]
     problem = yardstick.problem(

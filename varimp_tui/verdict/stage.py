@@ -9,6 +9,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.results.importance import ranking
 from varimp_tui.core.results.report import Findings
+from varimp_tui.core.results.symbolic import SymbolicReport
 from varimp_tui.core.results.verdict import Conclusion, Judgement
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.settings.verdict import VerdictSettings
@@ -18,12 +19,14 @@ from varimp_tui.data.mixtures import fixed_sums
 from varimp_tui.drivers import stage as drivers_stage
 from varimp_tui.drivers.choice import Choice, Outcome, choose_by_formula, named_by, outcome_in
 from varimp_tui.drivers.standings import Standing, merged
+from varimp_tui.model.basis import basis_of
 from varimp_tui.model.fitted import Model
-from varimp_tui.model.formulas import formulas_of
+from varimp_tui.model.formulas import formulas_of, monomials_of
 from varimp_tui.model.odds import p_of
 from varimp_tui.model.parts import parts_of
 from varimp_tui.model.sample import CHOOSING_ROWS, folds_ahead, is_testable, rows_of, sample_of
 from varimp_tui.symbolic.drivers import with_drivers_only
+from varimp_tui.symbolic.surface import as_a_surface
 from varimp_tui.verdict import wording
 from varimp_tui.verdict.roles import P_TO_DISMISS, Roles
 from varimp_tui.verdict.trials import choose_again, predict_ahead, predict_by_all, train
@@ -114,7 +117,7 @@ def run(
         path = arrays["path"].tolist() if drivers else []
         findings.subsets = validation.subsets(path, float(arrays.get("forest_share", 0)))
     conclusion.summary = wording.summary(data, findings, conclusion, choices[0])
-    if search and (cut := with_drivers_only(data, settings, search, findings)).symbolic:
+    if search and (cut := _better_formula(data, settings, search, findings, outcomes)).symbolic:
         findings.verdict = roles.judgements(cut.symbolic.variables, ranking(shuffle))
         findings = findings.merged(cut)
     return StageOutput(findings, {name: array for name, array in arrays.items() if name not in _NOT_STORED})
@@ -145,6 +148,18 @@ def _by_formulas(
         return []
     kept = (outcome_in(str(new["outcome"])) if new else old for new, old in zip(results, outcomes, strict=True))
     return [choice for outcome in kept for choice in outcome.choices]
+
+
+def _better_formula(
+    data: Dataset, settings: Settings, search: SymbolicReport, verdict: Findings, outcomes: list[Outcome]
+) -> Findings:
+    """Nothing, if the search's stands."""
+    choice = outcomes[0].choices[0]
+    if choice.part is None and verdict.outcome == "drivers":
+        monomials = monomials_of(basis_of(sample_of(data)), (term for term, _ in choice.terms))
+        if (surface := as_a_surface(data, settings, search, verdict, monomials)).symbolic:
+            return surface
+    return with_drivers_only(data, settings, search, verdict)
 
 
 def _standings(data: Dataset, choices: list[Choice]) -> list[Standing]:
