@@ -34,7 +34,7 @@ def test_the_main_job_and_what_is_done_with_it(varimp, plant, tmp_path):
     observed = [float(row["yield"]) for row in csv.DictReader(io.StringIO(plant.read_text()))]
     predicted = list(csv.DictReader(io.StringIO(varimp("predict", "last", plant, "--model", "formula").out)))
     assert [float(row["prediction"]) for row in predicted] == pytest.approx(observed)
-    assert varimp("predict", "last", plant, "--json").json["prediction"] == pytest.approx(observed, rel=0.2)
+    assert varimp("predict", "last", plant, "--json").json["prediction"] == pytest.approx(observed, rel=1e-3)
 
     for kind in FORMATS:
         assert varimp("export", "last", "--format", kind).out.strip(), kind

@@ -38,13 +38,16 @@ def test_effects_intervals_and_contributions_of_a_run(varimp, plant):
     as_json = varimp("explain", "last", plant, "--model", "forest", "--json").json
     assert as_json["contributions"]["idle"] == explained["idle"].to_list()
 
-    assert 0.5 < varimp("choose", "last", "3*`flow rate`", "--json").json["intervals"]["formula"]["width"] < 3
+    flow, observed = pl.read_csv(plant)["flow rate", "yield"].to_numpy().T
+    spread = np.ptp(np.quantile(observed - flow * (flow @ observed) / (flow @ flow), [0.05, 0.95]))
+    chosen = varimp("choose", "last", "3*`flow rate`", "--json").json
+    assert chosen["intervals"]["formula"]["width"] == pytest.approx(spread, rel=0.1)
     needed = plant.with_name("needed.csv")
     needed.write_text("flow rate\n1.5\n")
     lower, upper = table(varimp("predict", "last", needed, "--model", "formula", "--interval", 0.9))[
         "lower", "upper"
     ].row(0)
-    assert 0.5 < upper - lower < 3
+    assert upper - lower == pytest.approx(spread, rel=0.1)
 
     for level in "90", "0", "nan":
         refused = varimp("predict", "last", plant, "--interval", level)

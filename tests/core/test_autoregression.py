@@ -3,7 +3,7 @@ import pytest
 from scipy.linalg import block_diag, toeplitz
 from scipy.signal import lfilter
 
-from varimp_tui.core.autoregression import Autoregression, depths_in
+from varimp_tui.core.autoregression import Autoregression, depths_in, fast_length
 
 
 def test_the_filter_whitens_every_segment_from_its_first_row():
@@ -19,3 +19,9 @@ def test_the_weights_are_found_within_segments_and_without_the_unknown_rows():
     errors[(unknown := np.arange(8000) // 50 % 5 == 0)] = 100
     found = Autoregression.of(errors, np.arange(8000) % 200, ~unknown)
     assert np.pad(found.weights, (0, 1))[:3] == pytest.approx([0.6, -0.3, 0], abs=0.04)
+
+
+def test_a_fast_length_has_only_small_factors_and_little_to_spare():
+    for least in [*range(1, 300), 4999, 100_003]:
+        assert least <= fast_length(least) <= 1.25 * least
+        assert 2**20 * 9 * 25 % fast_length(least) == 0

@@ -172,7 +172,7 @@ def test_an_effect_that_lies_beyond_the_percentiles_is_told(random):
     found = found_in(replace(Dataset.of(x, x[:, 0] > np.quantile(x, 0.96)), classes=("ok", "bad")))
     effect = found.effects["x1"]
     assert (effect.direction, effect.size < 0.2, found.warnings) == ("rises", True, [])
-    assert 0.7 < effect.legs[0].change <= effect.legs[0].high <= 1
+    assert effect.legs[0].change == pytest.approx(1, abs=0.1) and effect.legs[0].change <= effect.legs[0].high <= 1
 
 
 def test_a_pair_that_is_the_column_of_another_factor_is_not_listed(random):
@@ -187,7 +187,9 @@ def test_two_classes_get_the_odds_ratios_of_their_law(random):
     y = 1.0 * (random.logistic(size=4000) < 1.5 * a - b + (level == 1))
     inputs = Input("a"), Input("b"), Input("c", "category", ("p", "q", "r"))
     data = Dataset(np.asfortranarray(np.c_[a, b, level]), y, inputs, classes=("no", "yes"))
+    chances, design = 1 / (1 + np.exp(b - 1.5 * a - (level == 1))), np.c_[a, b, level[:, None] == np.arange(3)]
+    errors = np.linalg.inv(design.T * chances * (1 - chances) @ design).diagonal()[:2] ** 0.5
     for positive, sign in (1, 1), (0, -1):
         odds = [effect.odds_ratio for effect in found_in(replace(data, positive=positive)).effects.values()]
         assert np.log([each.value for each in odds]) == pytest.approx([2.7 * sign, -1.8 * sign, 1], abs=0.25)
-        assert all(each.value / 1.5 < each.low < each.value < each.high < each.value * 1.5 for each in odds)
+        assert [np.log(each.high / each.low) / 2 for each in odds[:2]] == pytest.approx(1.645 * 1.8 * errors, rel=0.15)

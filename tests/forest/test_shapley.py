@@ -87,3 +87,16 @@ def test_a_forest_without_splits_explains_everything_by_its_baseline():
     explainer = Explainer(forest, data)
     assert not explainer.contributions(data.x).any()
     assert explainer.baseline == pytest.approx(forest.predict(data.x)[0])
+
+
+@pytest.mark.parametrize("classes", [(), ("p", "q", "r")])
+def test_a_game_that_is_cut_down_still_adds_up_and_comes_nearer_with_more_splits(classes):
+    data, forest = grown(0, classes, rows=300, trees=10)
+    exact, splits = Explainer(forest, data), np.count_nonzero(forest.trees.column != LEAF)
+    wanted, misses = exact.contributions(data.x, data.gaps), []
+    for most in 0, splits // 8, splits // 2, splits:
+        cut = Explainer(forest, data, most_splits=most)
+        found = cut.contributions(data.x, data.gaps)
+        assert cut.baseline + found.sum(axis=1) == pytest.approx(exact.baseline + wanted.sum(axis=1))
+        misses.append(np.std(found - wanted))
+    assert misses == sorted(misses, reverse=True) and misses[-1] == 0

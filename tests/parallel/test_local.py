@@ -85,3 +85,17 @@ def test_a_system_without_semaphores_works_on_threads(monkeypatch):
         executor.expect(job := job_of(LARGE_CELLS))
         executor.prepare(job, job.modules)
         assert do(executor, job, tasks.square, 2)["pid"] == os.getpid()
+
+
+def test_an_urgent_task_goes_before_those_that_are_queued(tmp_path):
+    job, gate, order = job_of(10), tmp_path / "gate", []
+    with closing(LocalExecutor(1)) as executor:
+        executor.submit(job, Task(tasks.wait_for, (str(gate),)))
+        until(lambda: tasks.waiting_at(gate))
+        futures = [executor.submit(job, Task(tasks.square, (at,), is_urgent=at == 3)) for at in range(5)]
+        for future in futures:
+            future.add_done_callback(lambda done: done.cancelled() or order.append(int(done.result()["value"])))
+        futures[1].cancel()
+        gate.touch()
+        until(lambda: len(order) == 4)
+    assert order == [9, 0, 4, 16]

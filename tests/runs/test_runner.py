@@ -41,7 +41,7 @@ def test_one_worker_two_processes_and_analyze_agree(monkeypatch):
     monkeypatch.setattr(local, "LARGE_CELLS", 0)
     assert alone.status == "finished", alone.error
     assert findings(alone) == findings(in_python.report) == findings(carried_out(new_run(columns, **job, workers=2)))
-    assert list(alone.seconds) == ["imputation", "forest", "symbolic", "verdict", "effects", "baselines"]
+    assert list(alone.seconds) == ["imputation", "drivers", "forest", "symbolic", "verdict", "effects", "baselines"]
     assert min(alone.holdout["forest"].r2, alone.holdout["symbolic"].r2) > 0.5
     np.testing.assert_array_equal(result_of(folder).stored.data.x, in_python.stored.data.x)
     np.testing.assert_equal(result_of(folder).stored.omitted, in_python.stored.omitted)

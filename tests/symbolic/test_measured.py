@@ -59,8 +59,9 @@ def test_the_ends_of_the_floats_change_nothing(unit):
     data = table("3*x1 + 2*x2", rows=60, noise=0.1)
     findings = search(Dataset.of(data.x, data.y * unit), cascades=2).findings
     assert set(findings.symbolic.chosen.variables) == {"x1", "x2"}
-    assert findings.symbolic.r2 > 0.98
-    assert findings.symbolic.rmse / unit == pytest.approx(0.1, rel=0.5)
+    noise = np.std(data.y - data.x[:, :2] @ [3, 2])
+    assert findings.symbolic.rmse / unit == pytest.approx(noise, rel=0.1)
+    assert 1 - findings.symbolic.r2 == pytest.approx(noise**2 / data.y.var(), rel=0.2)
     assert findings.importance["formula.shuffle"]["x1"].share > 55
 
 

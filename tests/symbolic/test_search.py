@@ -60,7 +60,7 @@ def test_the_report_is_true_to_its_formulas(mode):
     assert all(a.complexity < b.complexity and a.error > b.error for a, b in pairwise(report.front))
     assert report.chosen in report.front
     assert set(report.chosen.variables) == {"x1", "x2", "x3"}
-    assert report.rmse < 0.4
+    assert report.rmse == pytest.approx(0.3, rel=0.15)
     assert report.entries["x1"] < report.entries["x3"]
     for name in ("symbolic.fitness", "symbolic.fitness-front", "formula.shuffle"):
         assert set(ranking(findings.importance[name])[:3]) == {"x1", "x2", "x3"}
@@ -163,7 +163,7 @@ def test_only_the_chosen_operators_appear(noisy, operators):
 def test_required_inputs_are_in_every_formula(noise):
     report = search(table("x1*x2", noise=noise), require="x3, x4").findings.symbolic
     assert all({"x3", "x4"} <= set(model.variables) for model in report.front)
-    assert report.r2 > 0.9
+    assert report.rmse == pytest.approx(noise, rel=0.1, abs=1e-9)
 
 
 def test_a_given_formula_is_refitted_even_with_operators_of_its_own():

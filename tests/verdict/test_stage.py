@@ -34,7 +34,8 @@ def search_that_found(formula, data, folds=(0, 1, 2, 3)):
 def test_subsets_hold_the_best_set_of_every_size():
     found = verdict_on(DATA)
     assert [subset.inputs for subset in found.subsets] == [["a"], ["a", "b"], ["a", "b", "c"], ["a", "b", "c", "d"]]
-    assert [subset.rmse for subset in found.subsets] == pytest.approx([5.09**0.5, 1.09**0.5, 0.3, 0.3], rel=0.2)
+    left = [np.std(0.3 * NOISE + rest) for rest in (2 * B + C, C, 0, 0)]
+    assert [subset.rmse for subset in found.subsets] == pytest.approx(left, rel=0.04)
     assert found.conclusion.recommended == 3
 
 
@@ -47,9 +48,7 @@ def test_on_a_rough_table_the_drivers_predict_as_well_as_a_full_forest():
     pair = found.subsets[1]
     errors = data.y - fit_forest(data, make_settings(), trees=500, columns=[1, 2]).held_out
     assert (sorted(found.drivers), sorted(pair.inputs)) == (["a", "b"], ["a", "b"])
-    # Its folds have three quarters of the rows, and a tenth of the trees.
-    assert 0.2 < pair.rmse < 1.4 * errors.std()
-    assert found.subsets[-1].rmse < 1.2 * errors.std()
+    assert [pair.rmse, found.subsets[-1].rmse] == pytest.approx([errors.std()] * 2, rel=0.08)
 
 
 def test_a_formula_reveals_what_no_refit_could_find():

@@ -107,7 +107,7 @@ class Breeder:
         rules["sums"], rules["price"] = with_intercept and has_sums, PRICE
         breed(alone, alone[:0], alone[:0], sample, self._witnesses, rules, 0.0, self.bench)
         rules["sums"] = has_sums
-        for field in alone.dtype.names:
+        for field in alone.dtype.names or ():
             genome[field] = alone[0][field]
 
     def _run(self, starts: Array, known: Array, sample: Sample, work: float, manner: Manner) -> Brood:

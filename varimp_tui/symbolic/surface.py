@@ -85,5 +85,5 @@ def _pruned(monomials: Sequence[Expression], data: Dataset) -> Expression:
             break
         kept = fewer
     constant, *weights = fit(kept)[1]
-    parts = (apply("mul", Constant(weight), each) for weight, each in zip(weights, kept, strict=True))
-    return reduce(partial(apply, "add"), [*parts, Constant(constant)])
+    parts: list[Expression] = [apply("mul", Constant(weight), each) for weight, each in zip(weights, kept, strict=True)]
+    return reduce(partial(apply, "add"), [*parts[1:], Constant(constant)], parts[0])

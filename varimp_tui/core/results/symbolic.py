@@ -85,7 +85,7 @@ class SymbolicReport(Accuracy):
     # The class whose log-odds the formulas give.
     label: str | None = sometimes()
     chosen: Model
-    # search; drivers, if the search's own used other inputs too; or user, after `varimp choose`.
+    # search; drivers, if it was made of them to replace the search's own; or user, after `varimp choose`.
     chosen_by: str = "search"
     # Simplest first.
     front: list[Model]
