@@ -57,7 +57,7 @@ def test_shares_get_a_logistic_curve():
     data = table("-9 + 3.3*x1 + 1.2*x2")
     model = chosen(replace(data, y=np.random.default_rng(1).binomial(50, logistic(data.y)) / 50))
     assert model.formula.startswith("1/(1 + exp(")
-    assert constants_sentence(model).startswith("A logistic curve in x1 and x2. Its constants")
+    assert constants_sentence(model).startswith("The form is a logistic curve in x1 and x2. Constants")
     assert np.abs(evaluate(parse(model.formula), data.x, data.inputs) - logistic(data.y)).max() < 0.05
 
 

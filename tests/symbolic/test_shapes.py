@@ -92,7 +92,7 @@ def test_a_decay_in_unix_time_is_named_and_right_as_printed():
     law = 21 + 60 * np.exp(-(time - 1.7e9) / 900)
     data = Dataset.of(time[:, None], noisy(law, 0.2), ["time"])
     chosen = searched(data).chosen
-    assert constants_sentence(chosen).startswith("An exponential decay: size 60")
+    assert constants_sentence(chosen).startswith("The form is an exponential decay, with size = 60")
     assert constants(chosen)["rate"] == pytest.approx([1 / 900], rel=0.02)
     assert evaluate(parse(shown(chosen)), data.x, data.inputs) == pytest.approx(law, abs=0.3)
 
@@ -121,7 +121,7 @@ def test_a_shape_is_named_where_another_input_multiplies_it():
     law = 40 * x[:, 1] * np.exp(-(((x[:, 0] - 455) / 9) ** 2))
     chosen = searched(Dataset.of(x, noisy(law, 0.5), ["nm", "z"])).chosen
     assert chosen.formula == "40*z*exp(-((nm - 455)/9)**2)"
-    assert constants_sentence(chosen).startswith("A Gaussian peak in nm: height 40")
+    assert constants_sentence(chosen).startswith("The form is a Gaussian peak in nm, with height = 40")
 
 
 @pytest.mark.parametrize("law", ["3*x1*(1 - exp(-x2/x3))", "x1*log(1 + x2/x3)", "5*exp(-4*(x1 - 2)**2) + 2"])

@@ -34,7 +34,7 @@ def prediction(app):
 async def test_a_row_is_changed_and_a_pair_becomes_a_column(mixes):
     async with (app := VarimpApp()).run_test(size=(80, 24)):
         press(app, "4")
-        await sees(app, "[Answer]", "these act together", "[red] → plain: rises by 5")
+        await sees(app, "[Answer]", "what one does depends on the other", "[red] → plain: rises by 5")
         press(app, "tab", "tab", "tab", "/", *"999", "enter")
         await sees(app, 'no line "999"', "from 2 to 201")
         press(app, "ctrl+u", "7", "enter")
@@ -85,7 +85,7 @@ async def test_the_best_settings_the_next_runs_and_a_new_file(mixes, working_fol
         press(app, "escape", "w", *"kind", "enter")
         await sees(app, "kind drives strength.", "90% interval")
         press(app, "escape", "s", *"mixes.csv", "enter")
-        await sees(app, "the run was fitted on", "Promised")
+        await sees(app, "the run was fitted on", "Expected")
         press(app, "escape", "s", *"new.csv", "enter")
         await sees(app, "has no strength to check against")
         press(app, "e", "enter")

@@ -1,7 +1,9 @@
 """Running, reading the results, and looking after stored runs and studies."""
 
+import asyncio
 import json
 import shutil
+import time
 
 import polars as pl
 import pytest
@@ -16,6 +18,7 @@ from varimp_tui.runs.folder import MANIFEST, REPORT, RunFolder
 from varimp_tui.runs.launch import create_run
 from varimp_tui.tui.app import VarimpApp
 from varimp_tui.tui.launching import launch
+from varimp_tui.tui.screens import runs as runs_page
 
 ENDLESS = {"trees": 10, "cascades": 100_000, "folds": 2, "evolutions": 2, "workers": 1}
 
@@ -175,6 +178,61 @@ async def test_compare_two_runs_and_delete_one_after_asking(size, finished):
         press(app, "enter")
         await sees(app, "[Answer]", "run aaaa1111")
     assert list_runs() == [finished]
+
+
+async def test_a_slow_look_at_the_runs_does_not_bring_back_a_deleted_one(finished, monkeypatch):
+    shutil.copytree(finished.path, finished.path.with_name("bbbb2222"))
+
+    def slow_with_two():
+        found = list_runs()
+        time.sleep(0.3 * (len(found) == 2))
+        return found
+
+    async with (app := VarimpApp()).run_test():
+        press(app, "6", "d")
+        await sees(app, "Delete run bbbb2222")
+        remove = runs_page.remove_run
+        monkeypatch.setattr(runs_page, "list_runs", slow_with_two)
+        monkeypatch.setattr(runs_page, "remove_run", lambda folder: (time.sleep(0.1), remove(folder)))
+        press(app, "y")
+        await sees(app, "1 run ")
+        await asyncio.sleep(0.4)
+        assert "1 run " in screen_text(app)
+
+
+async def test_escape_closes_what_enter_opened_before_it_leaves_the_page(finished, working_folder):
+    (working_folder / "inner").mkdir()
+    (working_folder / "inner" / "deep.csv").write_text("a,b\n1,2\n")
+    async with (app := VarimpApp()).run_test(size=(80, 24)):
+        await sees(app, "inner")
+        steps = [
+            (["/", *"inner", "enter"], "deep.csv"),
+            (["escape"], "This folder"),
+            (["4"], "b Best  w Why  s Score  x Trials"),
+            (["enter"], "Very sure: chance"),
+            (["escape"], "enter More"),
+            (["tab"] * 3 + ["enter"], "Profiler"),
+            (["enter"], "enter Accept"),
+            (["escape"], "x Trials  space Hold"),
+            (["escape"], "[Explain]"),
+            (["tab", "tab", "enter"], "Loss: "),
+            (["escape"], "[Formulas]"),
+            # Results lies under these two pages.
+            (["6"], "1 run "),
+            (["enter"], "[Formulas]"),
+            (["escape"], "1 run "),
+            (["3"], "Press Enter for results."),
+            (["enter"], "[Formulas]"),
+            (["escape"], "Press Enter for results."),
+            (["7", "enter"], "not yet started"),
+            (["escape"], "forest-parameters"),
+            (["2", "enter"], "esc Cancel"),
+            (["escape"], "enter Change"),
+        ]
+        for keys, text in steps:
+            press(app, *keys)
+            await sees(app, text, seconds=20)
+        assert app.page.SECTION == "setup"
 
 
 async def test_damaged_runs_are_explained_in_place(finished):

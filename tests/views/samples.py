@@ -13,6 +13,8 @@ from varimp_tui.core.results.symbolic import Model, SymbolicReport
 from varimp_tui.core.results.verdict import Conclusion, Judgement, Subset
 from varimp_tui.core.scoring import importance_of
 from varimp_tui.syntax.printing import name_text
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.page.terminal import page_view
 
 AWKWARD = [
     "[bold]T [°C]",
@@ -32,6 +34,10 @@ def drawn(view, width=80, height=None, screen=24):
     console = Console(file=io.StringIO(), width=width, height=screen, color_system=None)
     segments = console.render(view, console.options.update(height=height))
     return "".join(segment.text for segment in segments).splitlines()
+
+
+def page(blocks, width=80, height=None):
+    return drawn(page_view(blocks, Look()), width, height)
 
 
 def made_up(inputs=25, all_methods=False, seed=0):

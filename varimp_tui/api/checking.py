@@ -14,7 +14,7 @@ from varimp_tui.api.models import intervals_of
 from varimp_tui.api.prediction import outside
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import DataError, UsageError
-from varimp_tui.core.messages import joined
+from varimp_tui.core.messages import joined, kind_of
 from varimp_tui.core.results.decisions import Check, Course, Promise, Shift
 from varimp_tui.core.results.effects import LEVEL
 from varimp_tui.core.settings.data import ReadingSettings
@@ -31,7 +31,7 @@ from varimp_tui.views.result.accuracy import drivers_accuracy
 
 # A file that has this share of the run's rows is the same table, with rows added.
 _SAME_TABLE = 0.9
-_OWN_ROWS = "These are the rows that the run was fitted on, so they flatter it. Check it on new ones."
+_OWN_ROWS = "These are the rows that the run was fitted on, so it looks better than it is. Check it on new ones."
 
 
 def check(result: Analysis, source: Any, reading: ReadingSettings | None = None) -> tuple[Check, Course | None]:
@@ -42,8 +42,9 @@ def check(result: Analysis, source: Any, reading: ReadingSettings | None = None)
     if held_out is None or promised is None or np.isnan(held_out).all():
         raise UsageError("This run has no held-out errors yet, so there is nothing to check new rows against.")
     new, y = with_target(result.stored.recipe, source, predictor.needed, reading)
-    predicted, notes = predictor.predict(new.x, new.gaps), list(new.notes)
-    rows = _scored_rows(data, predictor, new, y, predicted, notes)
+    # Rows that `predict` would mark are left out here.
+    predicted, notes = predictor.predict(new.x, new.gaps), [note for note in new.notes if kind_of(note) != "outside"]
+    rows = _scored_rows(data, predictor, new, y, predicted, bool(result.stored.recipe.where), notes)
     time = next((at for at, each in enumerate(data.inputs) if each.is_time and each.name in new.names), None)
     rows = rows if time is None else rows[np.argsort(new.x[rows, time], kind="stable")]
     is_outside, gaps = outside(result, predictor, new)[rows], None if new.gaps is None else new.gaps[rows]
@@ -100,15 +101,10 @@ def _errors(data: Dataset, predicted: Array) -> Array:
 
 
 def _scored_rows(
-    data: Dataset, predictor: Predictor, new: NewRows, y: Array, predicted: Array, notes: list[str]
+    data: Dataset, predictor: Predictor, new: NewRows, y: Array, predicted: Array, has_filter: bool, notes: list[str]
 ) -> Array:
     """Those that the run speaks for and has not seen."""
-    usable = np.isfinite(y) & np.isfinite(predicted.reshape(len(y), -1)[:, 0])
-    if unknown := int(np.isnan(y).sum()):
-        notes.append(f"Left out {count(unknown, 'row')} whose {quoted(data.target)} is missing or new to the run.")
-    if filtered := int((usable & new.filtered).sum()):
-        notes.append(f"Left out {count(filtered, 'row')} that the run's conditions or delays do not reach.")
-    usable &= ~new.filtered
+    usable = np.isfinite(y) & np.isfinite(predicted.reshape(len(y), -1)[:, 0]) & ~new.filtered
     both = np.vstack([np.column_stack([x[:, predictor.columns], own]) for x, own in [(data.x, data.y), (new.x, y)]])
     old, codes = np.split(np.unique(np.nan_to_num(both), axis=0, return_inverse=True)[1].ravel(), [data.rows])
     # Each of the run's rows accounts for one that is like it, the first in the file.
@@ -119,12 +115,21 @@ def _scored_rows(
     is_same_order = (
         len(np.unique(old)) > data.rows / 2 or np.mean(codes[: data.rows] == old[: len(codes)]) > _SAME_TABLE
     )
+    is_old = np.zeros(len(y), bool)
     if is_own.sum() >= _SAME_TABLE * data.rows and is_same_order:
         if (usable & ~is_own).any():
+            # Among the run's own rows lie those that it could not use.
+            is_old = is_own | (~usable & (np.arange(len(y)) < np.flatnonzero(is_own)[-1]))
             usable &= ~is_own
-            notes.append(f"Left out the {count(int(is_own.sum()), 'row')} that the run was fitted on.")
+            notes.append(f"Left out the {count(int(is_old.sum()), 'row')} that the run has already seen.")
         else:
             notes.append(_OWN_ROWS)
+    if unknown := int((np.isnan(y) & ~is_old).sum()):
+        notes.append(f"Left out {count(unknown, 'row')} whose {quoted(data.target)} is missing or new to the run.")
+    if filtered := int((new.filtered & ~np.isnan(y) & ~is_old).sum()):
+        causes = ["outside the run's filter"] * has_filter
+        causes += ["without enough earlier rows for a delay"] * (data.ordered or not has_filter)
+        notes.append(f"Left out {count(filtered, 'row')} {' or '.join(causes)}.")
     if not usable.any():
         raise DataError(joined(["No row can be checked.", *notes]))
     return np.flatnonzero(usable)

@@ -65,7 +65,7 @@ def refuse_if_all_held(region: Region, goal: Goal) -> None:
     if not (region.free or goal.conditions):
         names = listing([visible(region.data.names[column]) for column in region.columns])
         raise UsageError(
-            f"Only {names} tells of the target, and nobody sets that. To move it anyway, name it in a condition."
+            f"Only {names} predicts the target, and it is not a setting. To move it anyway, name it in a condition."
         )
 
 
@@ -85,5 +85,5 @@ def with_cautions(report: Report, found: Optimum) -> Optimum:
         f"{name} ({said[2:]})" for name, effect in (report.effects or {}).items() if (said := timing(report, effect))
     ]
     if late:
-        found.warnings.append(f"The prediction is for settings that are kept until all have acted: {listing(late)}.")
+        found.warnings.append(f"Keep the settings steady until they have taken effect: {listing(late)}.")
     return found

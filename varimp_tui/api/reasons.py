@@ -9,6 +9,7 @@ from varimp_tui.api.decisions import outlook_of
 from varimp_tui.core.errors import UsageError
 from varimp_tui.core.messages import joined
 from varimp_tui.core.results.decisions import Why
+from varimp_tui.data.designs import is_designed
 from varimp_tui.data.names import find_class, find_column, quoted
 from varimp_tui.decisions.region import Region
 from varimp_tui.decisions.slopes import common_levels, of_a_driver, of_another
@@ -44,7 +45,7 @@ def why(result: Analysis, name: Any, label: str | None = None) -> Why:
         by_terms = outlook.model.by_terms(data.x, data.gaps) if outlook and outlook.model else None
         predicted = by_terms[:, place] if by_terms is not None and data.classes else by_terms
         slopes = of_another(data, column, held, predicted, place)
-    found = Why(input=name, role=judgement.role, reason=judgement.reason)
+    found = Why(input=name, role=judgement.role, reason=judgement.reason, is_designed=is_designed(data))
     found.label = data.classes[place] if data.classes else None
     region = Region(data, result.stored.recipe, [])
     made = (each for each in report.drivers if each != name and column in region.sources([data.names.index(each)]))

@@ -283,9 +283,11 @@ class Result(Analysis):
     def __str__(self) -> str:
         from varimp_tui.views.layout.lines import as_text
         from varimp_tui.views.layout.look import Look
-        from varimp_tui.views.result.answer_page import answer_view
+        from varimp_tui.views.page.terminal import summary_view
+        from varimp_tui.views.result.answer_page import answer_blocks, notes_block, titled
 
-        return as_text(answer_view(self.report, Look(), in_python, with_notes=True), _TEXT_WIDTH)
+        blocks = [*answer_blocks(self.report, in_python), notes_block(self.report, in_python)]
+        return as_text(summary_view(titled(self.report, blocks), Look()), _TEXT_WIDTH)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))

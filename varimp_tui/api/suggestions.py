@@ -52,7 +52,7 @@ def suggest(result: Analysis, count: Any, goal: Goal) -> tuple[pl.DataFrame, lis
         missed = sum(shortfalls(offered), np.zeros(len(offered)))
         x = settling(region, offered[missed == missed.min()], doubted or columns, count)
         names = listing([visible(data.names[column]) for column in doubted])
-        notes = [f"These runs tell most about {names}. They vary each on its own, so check that they can be run."]
+        notes = [f"These runs tell most about {names}. Each is varied on its own, so check that the runs are feasible."]
         notes = notes if doubted else ["No input is in doubt. These runs tell most about how the drivers act."]
     if unmet := [visible(text) for text, each in zip(goal.conditions, shortfalls(x), strict=True) if each.all()]:
         notes.append(f"None of them is expected to meet {listing(unmet)}. They come nearest within what was tried.")

@@ -5,7 +5,7 @@ from contextlib import suppress
 import click
 
 from varimp_tui.cli.expr import FormulaCommand, class_flag
-from varimp_tui.cli.output import json_flag, print_json, show, tell_notes
+from varimp_tui.cli.output import json_flag, print_json, show_page, tell_notes
 from varimp_tui.cli.stored import run_argument
 from varimp_tui.core.errors import StoreError, UsageError
 from varimp_tui.runs.catalog import find_run
@@ -31,8 +31,7 @@ def choose(reference: str, words: tuple[str, ...], undo: bool, label: str | None
     if words and undo:
         raise UsageError("give a formula or --undo, not both.")
     from varimp_tui.api import choice
-    from varimp_tui.views.layout.themes import current_look
-    from varimp_tui.views.result.front import choice_view
+    from varimp_tui.views.result.front import choice_blocks
 
     folder = find_run(reference)
     if undo:
@@ -46,4 +45,4 @@ def choose(reference: str, words: tuple[str, ...], undo: bool, label: str | None
     if as_json:
         print_json(report.to_json())
     else:
-        show(choice_view(shown, current_look(), with_front=not words and not undo))
+        show_page(choice_blocks(shown, with_front=not words and not undo, with_warning=True))

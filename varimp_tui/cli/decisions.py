@@ -6,11 +6,10 @@ from typing import Any
 import click
 
 from varimp_tui.cli.flags import Command, GroupedHelp
-from varimp_tui.cli.output import json_flag, output_flag, print_json, show, tell_notes, write_text
+from varimp_tui.cli.output import json_flag, output_flag, print_json, show_page, tell_notes, write_text
 from varimp_tui.cli.results import columns_of, file_argument, opened, reading_flags
 from varimp_tui.cli.stored import run_argument
 from varimp_tui.core.settings.all import make_settings
-from varimp_tui.views.layout.themes import current_look
 
 
 def _goal_flags(command: Command) -> Command:
@@ -29,13 +28,13 @@ def _goal_flags(command: Command) -> Command:
 def why(reference: str, name: str, label: str | None, as_json: bool) -> None:
     """Give the role of INPUT in RUN, and its effect on the target with the drivers held."""
     from varimp_tui.api.reasons import why as reasoned
-    from varimp_tui.views.decisions.why import why_view
+    from varimp_tui.views.decisions.why import why_blocks
 
     found = reasoned(result := opened(reference, None), name, label)
     if as_json:
         print_json(found.to_json())
     else:
-        show(why_view(result.report, found, current_look()))
+        show_page(why_blocks(result.report, found))
 
 
 @click.command(short_help="Find the best settings for a goal.")
@@ -52,14 +51,14 @@ def optimize(
       varimp optimize last --minimize cement --subject-to 'strength >= 40'
     """
     from varimp_tui.api import decisions
-    from varimp_tui.views.decisions.optimum import optimum_view
+    from varimp_tui.views.decisions.optimum import optimum_blocks
 
     result = opened(reference, None)
     found = decisions.optimize(result, decisions.goal_of(result, maximize, minimize, conditions))
     if as_json:
         print_json(found.to_json())
     else:
-        show(optimum_view(result.report, found, current_look()))
+        show_page(optimum_blocks(result.report, found))
 
 
 @click.command(short_help="Choose the experiments to run next.")
@@ -104,10 +103,10 @@ def suggest(
 def check(reference: str, file: str, as_json: bool, given: dict[str, Any]) -> None:
     """Say whether RUN still holds on the rows of FILE, and which inputs have shifted."""
     from varimp_tui.api.checking import check as checked
-    from varimp_tui.views.decisions.check import check_view
+    from varimp_tui.views.decisions.check import check_blocks
 
     found, course = checked(result := opened(reference, None), file, make_settings(given))
     if as_json:
         print_json(found.to_json())
     else:
-        show(check_view(result.report, found, course, current_look()))
+        show_page(check_blocks(result.report, found, course))

@@ -48,7 +48,7 @@ class FormulaCommand(GroupedHelp):
 @click.option(
     "--loss",
     type=click.Choice(choices_of(Settings.model_fields["loss"])),
-    help="The noise to refit under. Default: the run's, or else squared.",
+    help="How errors count in a refit. Default: the run's, or else squared.",
 )
 @click.option("--along", metavar="X", help="Chart the response and the local derivative along this input.")
 @click.option(

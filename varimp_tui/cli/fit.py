@@ -25,7 +25,7 @@ from varimp_tui.core.text import visible
     "--loss",
     type=click.Choice(choices_of(Settings.model_fields["loss"])),
     default="squared",
-    help="The noise to fit under. Default: squared.",
+    help="How errors count. Default: squared.",
 )
 @click.option("--interval", type=float, default=0.9, metavar="SHARE", help="What the intervals cover. Default: 0.9.")
 @json_flag

@@ -4,10 +4,9 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from varimp_tui.cli.output import console, print_json, show, tell, tell_notes
+from varimp_tui.cli.output import console, print_json, show, show_page, tell, tell_notes
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -136,18 +135,25 @@ def print_report(
     if as_json:
         print_json(report.to_json())
     else:
-        from varimp_tui.views.layout.themes import current_look
-        from varimp_tui.views.result.answer_page import Screenful
-        from varimp_tui.views.result.details import details
-        from varimp_tui.views.result.importance import every_measure_view
-
-        page = details if full else every_measure_view if measures else partial(Screenful, reference=reference)
         # The cause of a failure belongs on stderr, and is said once.
-        show(page(report.model_copy(update={"error": None}), current_look()))
+        _print_page(report.model_copy(update={"error": None}), full, measures, reference)
     if report.error:
         tell(f"varimp: run {report.id} failed: {report.error['message']}")
     if report.status in ("stopped", "interrupted"):
         tell(f"Continue it with: varimp resume {report.id}")
+
+
+def _print_page(report: "Report", full: bool, measures: bool, reference: str) -> None:
+    if full or measures:
+        from varimp_tui.views.result.details import full_page
+        from varimp_tui.views.result.importance import measure_blocks
+
+        show_page(full_page(report) if full else measure_blocks(report))
+    else:
+        from varimp_tui.views.layout.themes import current_look
+        from varimp_tui.views.result.answer_page import Screenful
+
+        show(Screenful(report, current_look(), reference))
 
 
 class _RunView:

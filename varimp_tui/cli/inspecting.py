@@ -10,7 +10,7 @@ import numpy as np
 from varimp_tui.api.choice import formula_class
 from varimp_tui.api.result import result_of
 from varimp_tui.cli.mistakes import marking_mistakes
-from varimp_tui.cli.output import console, print_json, tell_notes, write_text
+from varimp_tui.cli.output import console, print_json, show_page, tell_notes, write_text
 from varimp_tui.core.errors import FormulaError, UsageError, did_you_mean
 from varimp_tui.core.messages import Part, Setting, in_shell, worded
 from varimp_tui.core.results.importance import Importance
@@ -159,9 +159,10 @@ class Inspection:
 
     def show(self) -> None:
         from varimp_tui.views import expression as views
+        from varimp_tui.views.layout.formulas import formula_text
         from varimp_tui.views.layout.lines import titled
         from varimp_tui.views.layout.themes import current_look
-        from varimp_tui.views.result.formula import assessment_lines, formula_text
+        from varimp_tui.views.result.formula import assessment
 
         look, tree, data, fit, out = current_look(), self._tree, self._data, self._fit, console()
         parts = [views.tree_view(tree, data, look)] if not self._outcomes else []
@@ -188,7 +189,7 @@ class Inspection:
             out.print()
             show_formula(outcome)
         if self._assessed:
-            out.print(*assessment_lines(self._assessed, self._refit["loss"], out.width, look), sep="\n")
+            show_page([assessment(self._assessed, self._refit["loss"])])
 
 
 def _fit_json(fit: Fit) -> dict[str, float | None]:

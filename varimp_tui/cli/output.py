@@ -16,6 +16,8 @@ from varimp_tui.core.text import visible
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
+    from varimp_tui.views.page.blocks import Blocks
+
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 output_flag = click.option(
     "--output", "-o", type=click.Path(path_type=Path), help="Write to this file in place of standard output."
@@ -31,6 +33,13 @@ def console(stderr: bool = False) -> "Console":
 
 def show(renderable: "RenderableType") -> None:
     console().print(renderable)
+
+
+def show_page(blocks: "Blocks") -> None:
+    from varimp_tui.views.layout.themes import current_look
+    from varimp_tui.views.page.terminal import page_view
+
+    show(page_view(blocks, current_look()))
 
 
 def show_table(columns: dict[str, list[str]], flexible: int = 1, asides: Sequence[str] = ()) -> None:

@@ -48,8 +48,8 @@ def predict(
 ) -> None:
     """Predict the target of RUN for each row of FILE, as CSV.
 
-    After the prediction comes whether the row is outside the training range and, for a formula, low and high, between
-    which good formulas disagree. For classes, the prediction is a label, and each p_LABEL its probability.
+    The column outside marks rows unlike those that the run was fitted on. For a formula, low and high show how far
+    other good formulas disagree. For classes, the prediction is a label, and each p_LABEL is a class's probability.
     """
     from varimp_tui.api.prediction import predict_table
 

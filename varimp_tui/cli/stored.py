@@ -10,7 +10,7 @@ import click
 
 from varimp_tui.cli.flags import given_flags
 from varimp_tui.cli.following import POLL_SECONDS, follow_run, print_report
-from varimp_tui.cli.output import console, json_flag, print_json, show_table, tell, tell_notes
+from varimp_tui.cli.output import json_flag, print_json, show_page, show_table, tell, tell_notes
 from varimp_tui.cli.run import announce_detached, detach_flag
 from varimp_tui.core.errors import VarimpError
 from varimp_tui.core.paths import runs_folder
@@ -64,7 +64,7 @@ def show(reference: str, as_json: bool, full: bool, measures: bool) -> None:
     """Show what RUN has found. RUN is a name, an id, the start of one, a folder, or last."""
     folder = find_run(reference)
     report = folder.report()
-    if not as_json:
+    if not (as_json or full):
         tell_notes(report.data.notes)
     print_report(report, as_json, full, measures, "" if folder.path.parent == runs_folder().resolve() else reference)
 
@@ -75,14 +75,13 @@ def show(reference: str, as_json: bool, full: bool, measures: bool) -> None:
 @json_flag
 def compare(reference: str, other: str, as_json: bool) -> None:
     """Show the settings, drivers, directions and scores of two runs, and where they differ."""
-    from varimp_tui.views.layout.themes import current_look
-    from varimp_tui.views.result.comparison import comparison_of, comparison_view
+    from varimp_tui.views.result.comparison import comparison_blocks, comparison_of
 
     first, second = find_run(reference).report(), find_run(other).report()
     if as_json:
         print_json(comparison_of(first, second).to_json())
     else:
-        console().print(comparison_view(first, second, current_look()))
+        show_page(comparison_blocks(first, second))
 
 
 @click.command(short_help="Follow a run until it ends.")

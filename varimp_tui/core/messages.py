@@ -14,7 +14,7 @@ from varimp_tui.core.text import listing, visible
 
 Value: TypeAlias = str | bool | int | float | None
 # What happened to the table, for those who repeat only some notes.
-Kind: TypeAlias = Literal["", "dropped", "set aside", "ordered"]
+Kind: TypeAlias = Literal["", "dropped", "set aside", "ordered", "outside"]
 Role: TypeAlias = Literal["advice", "detail", "private", "shell"]
 
 _MOST_PLACES = 4

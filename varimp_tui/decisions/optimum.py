@@ -29,7 +29,7 @@ _LITTLE = 0.02
 # A setting is at the edge within this share of its range.
 _EDGE = 0.01
 _NEEDS_TRIAL = (
-    "The rows are not a designed experiment, so this is a prediction and no proof of cause. Confirm it by a trial."
+    "The table does not look like a designed experiment, so this is only a prediction. Confirm it by a trial."
 )
 
 
@@ -136,14 +136,16 @@ def optimum(outlook: Outlook, goal: Goal, region: Region) -> tuple[Optimum, Arra
     # There is nothing beyond none.
     is_at_edge = ((np.abs(point - region.tried) <= margins) & (region.tried != 0)).any(axis=0)
     numbers = [column for column in region.free if not region.is_category(column)]
-    warnings = [f"No settings like the rows' meet {listing([visible(each) for each in unmet])}. These come nearest."]
+    warnings = [
+        f"No settings like those in the table meet {listing([visible(each) for each in unmet])}. These come nearest."
+    ]
     warnings *= bool(unmet)
     if region.strangeness(point)[0] > 0:
-        warnings.append("The conditions leave no settings that are like a row, so the prediction may be far off.")
+        warnings.append("The conditions allow only settings unlike any in the table, so the prediction may be far off.")
     ends = (goal.shortfalls(point, np.array([end])) for end in (lower, upper) if not (unmet or data.classes))
     if any(np.any(each) for each in ends):
         warnings.append(
-            f"The conditions hold on average, so a single {visible(data.target)} may miss them. Leave a margin."
+            f"The conditions are met on average, but {visible(data.target)} varies from row to row. Leave a margin."
         )
     warnings += [_NEEDS_TRIAL] * (not is_designed(data))
     return Optimum(
@@ -161,5 +163,6 @@ def optimum(outlook: Outlook, goal: Goal, region: Region) -> tuple[Optimum, Arra
         at_edge=[data.names[column] for column in numbers if is_at_edge[column]],
         held=[data.names[column] for column in region.columns if column not in region.free],
         categories=[data.names[column] for column in region.columns if region.is_category(column)],
+        whole=[data.names[column] for column in numbers if region.is_coarse(column)],
         warnings=warnings,
     ), point[0]

@@ -67,6 +67,10 @@ class Region:
     def is_category(self, column: int) -> bool:
         return self.data.inputs[column].kind == "category"
 
+    def is_coarse(self, column: int) -> bool:
+        """Whether it is kept whole, where its range would call for finer steps."""
+        return bool(self._steps[column] == 1 and 1 < np.ptp(self.tried[:, column]) < _FINENESS)
+
     def rows(self) -> Array:
         """Some of the table's, as they are."""
         most = min(_MOST_ROWS, max(_MOST_CELLS // len(self.low), 100))

@@ -54,6 +54,8 @@ class Workbench(Shell):
         self._has_settings = False
         self._moving = asyncio.Lock()
         self._launching = False
+        # A page that was opened from one above it on the stack, and that one.
+        self._way_back: tuple[Page, Page] | None = None
 
     @property
     def page(self) -> Page:
@@ -68,7 +70,26 @@ class Workbench(Shell):
                 self.install_screen((await page_class(name))(), name)
             await self.bring(self.get_screen(name, Page), instead)
 
+    async def lead_to(self, name: str) -> None:
+        """As `go`, but Escape leads back here even if that page was in view earlier."""
+        origin = self.page
+        await self.go(name)
+        if origin not in self.screen_stack and self.is_screen_installed(origin):
+            self._way_back = self.page, origin
+            self.page.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return (action == "back" and self._way_back is not None) or super().check_action(action, parameters)
+
+    async def action_back(self) -> None:
+        if self._way_back and self._way_back[0] is self.screen:
+            await self.bring(self._way_back[1])
+        else:
+            await super().action_back()
+
     async def bring(self, page: Page, instead: bool = False) -> None:
+        if self._way_back and (instead or page in self.screen_stack or page is self._way_back[1]):
+            self._way_back = None
         with self.batch_update():
             if page in self.screen_stack:
                 while self.screen is not page:
@@ -127,7 +148,7 @@ class Workbench(Shell):
         seen = self.watcher.runs[folder.id]
         # The page may be in view already, with another run.
         self.watcher.changed.publish(seen)
-        await self.go("progress" if seen.running else "results")
+        await self.lead_to("progress" if seen.running else "results")
         # It may have ended while its page was on the way.
         if seen.running and self.watcher.runs[folder.id].progress.status == "finished":
             await self.go("results", instead=self.page.SECTION == "progress")

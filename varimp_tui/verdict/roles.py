@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from varimp_tui.core.losses import root_mean_square
 from varimp_tui.core.results.verdict import Judgement, Slope, in_formula
 from varimp_tui.core.text import listing, ordinal
 from varimp_tui.data.dataset import Dataset
@@ -30,7 +31,8 @@ class Roles:
         self._classes, self._validation, self._diffuse = data.classes, validation, diffuse
         self._names, self._drivers, self._standings = data.names, shares, standings
         self._adjusted = {column for column, each in enumerate(data.inputs) if each.is_adjusted}
-        self._parts = parts
+        self._parts, self._target = parts, data.target
+        self._deviation = None if data.classes else root_mean_square(data.y - data.y.mean())
         # The model speaks of the second of two classes.
         self._sign = -1 if data.classes and not data.positive else 1
 
@@ -62,14 +64,13 @@ class Roles:
 
     def _driver(self, column: int) -> Judgement:
         if column in self._adjusted:
-            reason = "It is in the model whatever the evidence, so the other inputs are judged with it held."
+            reason = "You asked for it to be in the model. The other inputs are judged with it held."
             return Judgement(role="adjusted", p=1.0, effect=0.0, share=self._drivers[column], reason=reason)
         standing = self._standings[column]
         judgement = self._judgement(column, "driver", "", standing.twins)
         judgement.effect, by_label = self._validation.effect(column)
         judgement.share = self._drivers[column]
-        errors = _growth(self._validation.growth(column))
-        said = [f"{'With none of them' if standing.twins else 'Without it'}, errors on unseen rows are {errors}."]
+        said = [_loss_without("any of them" if standing.twins else "it", self._validation.growth(column))]
         if standing.twins:
             said.insert(0, f"{listing(judgement.interchangeable, 4)} might do as well.")
         if standing.separates and self._classes:
@@ -78,13 +79,13 @@ class Roles:
             judgement.separates = {self._classes[label]: effects[label] for label in ordered}
             said.insert(0, f"It tells {listing(list(judgement.separates))} from the rest.")
         if len(self._drivers) > 1 and not standing.is_related:
-            said.append("It shows only beside the other drivers.")
+            said.append("Its effect shows only once the other drivers are allowed for.")
         if (judgement.stability or 0) <= 0.5:
             said.append("With some of the rows left out, it is often not chosen.")
         if standing.absence == "also":
             said.append("Whether it is missing matters too.")
         elif standing.absence:
-            said.append("What matters is its absence: where it is known, its value shows no effect.")
+            said.append("Only whether it is missing matters. Its value shows no effect.")
         judgement.absence, judgement.reason = standing.absence, " ".join(said)
         return judgement
 
@@ -99,22 +100,33 @@ class Roles:
 
         leader = None if standing.leader is None else self._names[standing.leader]
         if p_of(standing.log_odds) < P_TO_DISMISS:
-            said = "It may help, but the evidence is weak or depends on which rows are used."
+            said = "It shows signs of an effect, but did not pass the test for a driver. More rows would tell."
         elif standing.bound > min(NEGLIGIBLE, MASKED * max(standing.tolerance, 0.001)):
-            said = f"{f'It follows {leader}, but these' if leader else 'These'} rows cannot rule it out."
+            said = (
+                f"It follows {leader}. " * bool(leader)
+                + "No effect of its own was found, but these rows cannot rule one out."
+            )
         elif self._diffuse:
             said = "It may be one of many small effects."
         elif leader:
-            reason = f"It follows {leader}, and tells next to nothing that the drivers do not."
+            reason = f"It follows {leader}, and adds almost nothing to the drivers."
             return self._judgement(column, "stand-in", reason).model_copy(update={"follows": leader})
         elif column in self._parts:
-            said = "It is part of a mixture: more of it means less of the rest, so its own effect cannot be told."
+            said = "It is part of a mixture, so its effect cannot be told apart from those of the other parts."
         elif standing.is_related:
-            said = "It is related to the target, but adds nothing that is sure."
+            said = "It is related to the target, but does not clearly add to the drivers."
         else:
-            reason = "It shows no effect, and these rows would have shown all but a tiny one."
-            return self._judgement(column, "noise", reason)
+            return self._judgement(
+                column, "noise", f"No effect found. If there is one, {self._at_most(standing.bound)}."
+            )
         return self._judgement(column, "undecided", said)
+
+    def _at_most(self, bound: float) -> str:
+        """No finer than the table of the verdict gives it."""
+        bound = max(bound, 0.001)
+        if not self._deviation:
+            return f"it explains under {bound:.1%} of the variation"
+        return f"it typically moves {self._target} by under {float(f'{bound**0.5 * self._deviation:.2g}'):,g}"
 
     def _explain_ranking(self, judged: list[Judgement], ranking: Sequence[int]) -> None:
         """Say why, wherever the forest puts another input above a driver."""
@@ -123,20 +135,22 @@ class Roles:
         for column in others[: len(self._drivers) + 5]:
             if any(places[column] < places[driver] for driver in self._drivers):
                 if leader := judged[column].follows:
-                    judged[column].reason += f" The forest ranks it {ordinal(places[column])} on {leader}'s credit."
+                    judged[
+                        column
+                    ].reason += f" The forest ranks it {ordinal(places[column])} because it resembles {leader}."
                 elif judged[column].role == "noise":
-                    judged[column].reason += f" The forest ranks it {ordinal(places[column])} by chance."
+                    judged[column].reason += f" Its {ordinal(places[column])} place in the forest's ranking is chance."
         for driver in self._drivers.keys() - self._adjusted:
             if others and places[others[0]] < places[driver]:
-                why = ": stronger inputs drown a small effect" if judged[driver].effect < 0.05 else ""
+                why = f"below {self._names[others[0]]}"
                 if any(judged[column].follows == self._names[driver] for column in others):
-                    why = ": its stand-ins share the credit"
-                judged[driver].reason += f" The forest ranks it only {ordinal(places[driver])}{why}."
+                    why = "because its stand-ins take part of its score"
+                judged[driver].reason += f" The forest ranks it only {ordinal(places[driver])}, {why}."
 
 
-def _growth(factor: float) -> str:
+def _loss_without(it: str, factor: float) -> str:
+    """`factor` is what the errors grow by."""
     if factor < 1.01:
-        return "hardly larger, though its pattern in them is beyond chance"
-    if factor < 1.95:
-        return f"{factor - 1:.0%} larger"
-    return f"{factor:.2g} times as large" if factor < 99 else "over 100 times as large"
+        return f"Its effect is statistically significant, but without {it} errors on unseen rows grow by under 1%."
+    times = f"{factor:.2g} times as large" if factor < 99 else "over 100 times as large"
+    return f"Without {it}, errors on unseen rows are {f'{factor - 1:.0%} larger' if factor < 1.95 else times}."

@@ -34,17 +34,17 @@ def summary(data: Dataset, findings: Findings, conclusion: Conclusion, choice: C
         held = f"With {listing(findings.adjusted)} held, nothing else" if findings.adjusted else "Nothing here"
         said = f"{held} predicts {target} better than chance."
         if choice.wanders:
-            return f"{said} It wanders from row to row, and no input's changes go with its own."
+            return f"{said} It drifts over time, but no input changes in step with it."
         return said + " It differs between the groups of rows, for reasons that no input shows." * (
             choice.intraclass > 0.5
         )
     drivers = [_called(name, (findings.verdict or {})[name]) for name in findings.drivers]
     if findings.outcome == "diffuse":
-        said = f"{target} is predictable (held-out R² {_r2(conclusion.r2)}), but no small set of inputs suffices."
+        said = f"{target} can be predicted (held-out R² {_r2(conclusion.r2)}), but only from many inputs together."
         return f"{said} The clearest {'is' if len(drivers) == 1 else 'are'} {listing(drivers)}." if drivers else said
     verb = "drives" if len(drivers) == 1 else "drive"
     r2 = conclusion.drivers_r2 or 0.0
-    doubt = ", but new rows are predicted no better for that" * (r2 < 0.005)
+    doubt = ", but too weakly to help in predicting new rows" * (r2 < 0.005)
     said = f"{listing(drivers)} {verb} {target}{doubt} (held-out R² {_r2(r2)})."
     if (enough := conclusion.recommended) and enough < len(drivers) and not doubt:
         said += f" {enough} of them {'predicts' if enough == 1 else 'predict'} nearly as well."
@@ -65,10 +65,10 @@ def _called(name: str, judgement: Judgement) -> str:
 def row_warnings(data: Dataset, rows: Rows) -> Iterator[str]:
     kept = count(len(rows.kept), "row")
     if rows.repeats:
-        yield f"Rows that repeat another in all columns used count once, which leaves {kept}."
+        yield f"Duplicate rows count only once, which leaves {kept}."
     if len(rows.slips):
         slips = places("line" if data.has_lines else "row", data.origins_of(rows.slips).tolist())
-        yield say("The tests leave out {}, where {} is off the scale of all other rows.", slips, data.target)
+        yield say("The tests leave out {}, where {} is far outside the range of all other rows.", slips, data.target)
     if len(rows.kept) + rows.repeats + len(rows.slips) < data.rows:
         yield f"The tests rest on a sample of {kept}, and may miss a very small effect."
 
@@ -78,7 +78,7 @@ def sum_warnings(sample: Dataset, drivers: list[int], sums: list[tuple[list[int]
         others = [sample.names[part] for part in parts if part not in drivers]
         named, total = listing([sample.names[part] for part in parts], 8), float(f"{total:.3g}")
         said = f"{named} sum to nearly a constant ({total:,g})"
-        meant = f"Each effect is that of taking the place of {listing(others, 3)}." if others else _ALL_PARTS
+        meant = f"Each effect is that of replacing {listing(others, 3)}." if others else _ALL_PARTS
         yield f"{said}, so more of one is less of another." + detail(meant)
 
 
@@ -87,7 +87,7 @@ def error_warnings(data: Dataset, outliers: int) -> Iterator[str]:
     if outliers:
         yield (
             f"{data.target} lies far from what the drivers predict in {count(outliers, 'row')}."
-            + detail("The tests limit the weight of such rows; RMSE and R² count them in full.")
+            + detail("The tests give such outliers less weight, but RMSE and R² count them in full.")
         )
 
 

@@ -21,12 +21,12 @@ from varimp_tui.views.charts.plots import Axis, Plot, Series
 from varimp_tui.views.charts.terminal import HEIGHT, chart
 from varimp_tui.views.layout import tables
 from varimp_tui.views.layout.figures import fixed, number, percent, r_squared
+from varimp_tui.views.layout.formulas import formula_text
 from varimp_tui.views.layout.lines import GUTTER, Lines, View, beside, flow, less, message, shorten, stack, titled, wrap
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.result.classes import calibration_plot
 from varimp_tui.views.result.fit import predicted_plot
-from varimp_tui.views.result.formula import formula_text
-from varimp_tui.views.result.importance import meaning_lines
+from varimp_tui.views.result.importance import meanings
 
 # The thesis's four and, where there is room, Derive free of units; each with its colour.
 _MEASURES = {
@@ -147,10 +147,12 @@ def measures_view(measures: Mapping[str, Importance], names: Sequence[str], erro
     columns[-1] = replace(columns[-1], optional=True)
     heading = titled("Measures", f"shares of the total, under {error_function(error).title}", look)
     is_negative = any(measures[key][name].score < 0 for key in _MEASURES for name in names)
-    note = Text("A change that lowers the error gets a share of 0; refitting first may help.", look.palette.muted)
+    notes = (
+        meanings(list(_MEASURES)) + ["A change that lowers the error counts as 0. Try refitting first."] * is_negative
+    )
 
     def draw(width: int, height: int | None) -> Lines:
-        key = meaning_lines(list(_MEASURES), width, look) + wrap(note, width) * is_negative
+        key = [line for note in notes for line in wrap(Text(note, look.palette.muted), width)]
         return stack([heading, *tables.table(columns, width, look)], key)
 
     return View(look, draw)

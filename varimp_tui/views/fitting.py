@@ -18,9 +18,9 @@ from varimp_tui.views.charts.plots import LINE_COLORS, Axis, Plot, Series
 from varimp_tui.views.charts.terminal import chart
 from varimp_tui.views.layout import tables
 from varimp_tui.views.layout.figures import ABSENT, brief, number, p_value, r_squared
+from varimp_tui.views.layout.formulas import formula_text
 from varimp_tui.views.layout.lines import GUTTER, Lines, View, beside, bullets, flow, less, stack, warning_lines, wrap
 from varimp_tui.views.layout.look import Look
-from varimp_tui.views.result.formula import formula_text
 
 # Up to so many rows are drawn as large marks.
 _FEW_ROWS, _GRID = 40, 300

@@ -10,7 +10,8 @@ from varimp_tui.views.layout.figures import percent, r_squared_column
 from varimp_tui.views.layout.lines import Lines, flow, remainder, shorten_all
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import GAP, names, numbers, table, words
-from varimp_tui.views.result.roles import role_text
+from varimp_tui.views.page.terminal_table import cell_text
+from varimp_tui.views.result.roles import role_cell
 
 _MOST_INPUTS = 30
 _NAME_WIDTH, _CELL_WIDTH = 20, 14
@@ -42,9 +43,14 @@ def targets_blocks(report: StudyReport, width: int, look: Look) -> list[Lines]:
 
     roles = {standing.role for by_target in standings.values() for standing in by_target.values()}
     meaning = (
-        "A figure is the variation that is lost without it." if any(roles) else "Each input's share of the importance."
+        "A figure is the R² that it adds to the other drivers."
+        if any(roles)
+        else "Each input's share of the importance."
     )
-    key = flow([*(role_text(role, look) for role in ROLES if role in roles), Text(meaning, look.palette.muted)], width)
+    key = flow(
+        [*(cell_text(role_cell(role), look) for role in ROLES if role in roles), Text(meaning, look.palette.muted)],
+        width,
+    )
     return [runs, *grids, key, [Text("See one run with: varimp show RUN", look.palette.muted)]]
 
 
@@ -57,4 +63,5 @@ def _cell(standing: Standing | None, look: Look) -> Text:
         return Text()
     if standing.role is None:
         return Text(percent(standing.share).rjust(6))
-    return role_text(standing.role, look, percent(100 * (standing.effect or 0.0)) if standing.role == "driver" else "")
+    adds = percent(100 * (standing.effect or 0.0)) if standing.role == "driver" else ""
+    return cell_text(role_cell(standing.role, adds), look)

@@ -23,8 +23,7 @@ from varimp_tui.data.prepare.recipe import InputRecipe, Recipe
 from varimp_tui.data.prepare.training_rows import load
 from varimp_tui.runs.data import StoredRun
 from varimp_tui.runs.launch import create_run
-from varimp_tui.views.charts.terminal import Bar
-from varimp_tui.views.reports.blocks import Ranking
+from varimp_tui.views.charts.plots import Bar, Ranking
 from varimp_tui.views.reports.delimited import safe_cell
 from varimp_tui.views.reports.formats import export
 from varimp_tui.views.reports.mathml import to_mathml

@@ -4,15 +4,16 @@ import re
 
 import pytest
 
-from tests.views.samples import drawn, made_up
+from tests.views.samples import drawn, made_up, page
 from varimp_tui.core.messages import advice, detail, remedy
 from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.importance import measure
+from varimp_tui.core.results.symbolic import NoiseReport
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.reports.markdown import to_markdown
 from varimp_tui.views.result import answer
 from varimp_tui.views.result.answer_page import Screenful
-from varimp_tui.views.result.importance import every_measure_view
+from varimp_tui.views.result.importance import measure_blocks
 
 LOOK = Look()
 
@@ -33,10 +34,10 @@ def test_the_shell_and_the_report_say_the_same_with_one_r2(report):
     lines, first_page = drawn(Screenful(report, LOOK)), to_markdown(report).partition("# Appendix")[0]
     assert len(lines) <= 23
     parts = [answer.lead(report), "How sure", "Stand-ins", "Undecided", "Noise", answer.how_well(report), "yield = "]
-    for page in (words(lines), first_page):
-        places = [page.index(part) for part in [*parts, "Beware"]]
+    for text in (words(lines), first_page):
+        places = [text.index(part) for part in [*parts, "Beware"]]
         assert places == sorted(places)
-        assert page.count("R²") == 1 and "A model of the 6 drivers explains 96%" in page
+        assert text.count("R²") == 1 and "A model of the 6 drivers explains 96%" in text
     assert "--group-by" in words(lines) and "--group-by" not in first_page
 
 
@@ -70,8 +71,8 @@ def test_the_one_figure_names_its_model_and_its_rows(report):
 def test_a_formula_owns_up_to_other_inputs_and_to_rounding(report):
     assert "Rounded here." in words(drawn(Screenful(report, LOOK), screen=50))
     report.symbolic.chosen.formula, report.symbolic.chosen.variables = "6.674e-11*x1/x20**2", ["x1", "x20"]
-    page = words(drawn(Screenful(report, LOOK)))
-    assert "yield = 6.674e-11*x1/x20**2 An approximation" in page and "x20, which is not a driver" in page
+    text = words(drawn(Screenful(report, LOOK)))
+    assert "yield = 6.674e-11*x1/x20**2 An approximation" in text and "x20, which is not a driver" in text
 
 
 def test_a_crowded_page_still_fits_and_loses_no_warning():
@@ -85,5 +86,18 @@ def test_a_crowded_page_still_fits_and_loses_no_warning():
 
 def test_every_measure_comes_with_its_meaning():
     report = made_up(all_methods=True)
-    page = words(drawn(every_measure_view(report, LOOK)))
-    assert [name for name in report.importance if ": ".join(measure(name)) not in page] == []
+    text = words(page(measure_blocks(report)))
+    assert [name for name in report.importance if ": ".join(measure(name)) not in text] == []
+
+
+@pytest.mark.parametrize(
+    ("unseen", "remarks"),
+    [
+        (3.9, ["Its errors show no pattern.", "It is typically off by 3.9 on unseen rows (the model: 2.0)."]),
+        (2.1, ["As good as the noise allows: its errors show no pattern."]),
+    ],
+)
+def test_the_answer_gives_a_formula_no_error_but_that_on_unseen_rows(report, unseen, remarks):
+    report.conclusion.by_drivers, report.symbolic.rmse = Accuracy(rmse=2, r2=0.96), unseen
+    report.symbolic.chosen.kind, report.symbolic.chosen.noise = "within-noise", NoiseReport(deviation=1.6)
+    assert answer.formula_remarks(report) == remarks

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from rich.cells import cell_len
 
-from tests.views.samples import AWKWARD, drawn, made_up
+from tests.views.samples import AWKWARD, drawn, made_up, page
 from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.forest import ForestReport, GroupScore
 from varimp_tui.core.results.importance import Score, measure
@@ -22,17 +22,19 @@ from varimp_tui.data.infer.table import read_table
 from varimp_tui.data.profile import profile
 from varimp_tui.views.charts.terminal import chart
 from varimp_tui.views.layout.look import Look
-from varimp_tui.views.result.accuracy import accuracy_view, engine_errors
-from varimp_tui.views.result.agreement import agreement, methods_view
+from varimp_tui.views.page.blocks import Formula, Group, Selected
+from varimp_tui.views.page.terminal import page_view
+from varimp_tui.views.result.accuracy import accuracy_table
+from varimp_tui.views.result.agreement import agreement, agreement_blocks
 from varimp_tui.views.result.answer_page import Screenful
-from varimp_tui.views.result.comparison import comparison_view
-from varimp_tui.views.result.details import details
-from varimp_tui.views.result.fit import curve_view, dependence_plot, errors_plot, predicted_plot
-from varimp_tui.views.result.formula import formula_lines
-from varimp_tui.views.result.front import entries_view, front_view
-from varimp_tui.views.result.importance import importance_view, side_by_side
+from varimp_tui.views.result.comparison import comparison_blocks
+from varimp_tui.views.result.details import full_page, note_blocks
+from varimp_tui.views.result.fit import dependence_plot, errors_plot, predicted_plot
+from varimp_tui.views.result.formula import equation
+from varimp_tui.views.result.front import entry_blocks, front_blocks
+from varimp_tui.views.result.importance import one_measure, side_by_side
 from varimp_tui.views.result.progress import progress_view, stages_view, workers_view
-from varimp_tui.views.result.verdict import subset_changes, subsets_view, verdict_view
+from varimp_tui.views.result.verdict import subset_blocks, subset_changes, verdict_blocks
 from varimp_tui.views.table.columns import against_plot, against_view, histogram_view
 from varimp_tui.views.table.profile import profile_view
 
@@ -82,19 +84,21 @@ def odd_reports():
 def views_of(report, look):
     x, name = np.linspace(0, 1, 200), report.data.inputs[0]
     data = Dataset(np.zeros((200, 1)), x, (Input(name, "category", (name,)),), report.data.target)
+    pages = [
+        verdict_blocks(report),
+        verdict_blocks(report, 0),
+        subset_blocks(report),
+        *(one_measure(report, name, 0) for name in list(report.importance)[:1]),
+        [side_by_side(report, 0)],
+        agreement_blocks(report),
+        note_blocks(report, str),
+        front_blocks(report, 0),
+        entry_blocks(report),
+        comparison_blocks(report, made_up(seed=1)),
+    ]
     return [
         Screenful(report, look),
-        verdict_view(report, look),
-        verdict_view(report, look, 0),
-        subsets_view(report, look),
-        importance_view(report, next(iter(report.importance), "forest.shuffle"), look, 0),
-        side_by_side(report, look, cursor=0),
-        methods_view(report, look),
-        accuracy_view(report, look),
-        front_view(report, look, 0),
-        entries_view(report, look),
-        curve_view(report, look),
-        comparison_view(report, made_up(seed=1), look),
+        *(page_view(blocks, look) for blocks in pages),
         progress_view(PROGRESS, report, look),
         workers_view(PROGRESS, look),
         chart(predicted_plot(data, x**2), look),
@@ -108,7 +112,7 @@ def test_every_view_keeps_to_its_space_and_sends_no_control_character(case):
     for view in views_of(odd_reports()[case], LOOK):
         for width, height in [(3, 1), (50, 16), (80, None), (200, 60)]:
             lines = drawn(view, width, height)
-            assert len(lines) <= (height or 100)
+            assert len(lines) <= (height or 120)
             assert all(cell_len(line) <= width and line.isprintable() and line == line.rstrip() for line in lines)
 
 
@@ -123,17 +127,19 @@ def test_a_partial_run_says_so_and_shows_what_it_has():
     holdout = {"forest": Accuracy(rmse=2.75, r2=0.4)}
     report = bare(status="stopped", forest=forest, holdout=holdout, importance=ranked(forest_shuffle=[1, 3, 0]))
     text = "\n".join(drawn(Screenful(report, LOOK)))
-    assert all(part in text for part in ("stopped early", "75.0%", "(R² 0.40)", "weather 7.25"))
+    assert all(part in text for part in ("stopped early", "75.0%", "(R² 0.40)"))
+    assert re.search("weather +7.25 +a and b", text)
     assert "Symbolic" not in text
-    assert "Resume" in " ".join(drawn(front_view(report, LOOK)))
-    assert "Run again" in " ".join(drawn(front_view(bare(settings={"methods": ["forest"]}), LOOK)))
+    assert "Resume" in " ".join(page(front_blocks(report, 0)))
+    assert "Run again" in " ".join(page(front_blocks(bare(settings={"methods": ["forest"]}), 0)))
 
 
 @pytest.mark.parametrize("width", [50, 79, 80, 131])
 def test_rankings_side_by_side_share_one_scale(width):
     report = bare(importance=ranked(forest_shuffle=[80, 20, 0], symbolic_fitness=[40, 20, 40]))
     rows = {
-        line[0]: [part.count("▇") for part in line.split("%")[1:]] for line in drawn(side_by_side(report, LOOK), width)
+        line[0]: [part.count("▇") for part in line.split("%")[1:]]
+        for line in page([side_by_side(report, explains=False)], width)
     }
     full = rows["a"][0]
     assert full >= 10
@@ -141,13 +147,13 @@ def test_rankings_side_by_side_share_one_scale(width):
 
 
 def test_a_negative_score_is_shown_and_explained():
-    text = " ".join(drawn(importance_view(bare(importance=ranked(forest_shuffle=[5, 1, -1])), "forest.shuffle", LOOK)))
+    text = " ".join(page(one_measure(bare(importance=ranked(forest_shuffle=[5, 1, -1])), "forest.shuffle")))
     assert "<0" in text
     assert "noise" in text
 
 
 def test_roles_are_told_in_words_and_the_cursor_gives_the_reason():
-    lines = drawn(verdict_view(made_up(), LOOK, 20), 80, 18)
+    lines = page(verdict_blocks(made_up(), 20), 80, 18)
     name, *role = next(line for line in lines if line.startswith("▸")).split()[1:4]
     assert role == ["○", "noise"]
     assert any(f"tells that {name} is noise" in line for line in lines)
@@ -155,33 +161,34 @@ def test_roles_are_told_in_words_and_the_cursor_gives_the_reason():
 
 def test_printed_whole_the_verdict_cuts_no_reason():
     report = made_up()
-    text = " ".join(" ".join(drawn(verdict_view(report, LOOK))).split())
+    text = " ".join(" ".join(page(verdict_blocks(report))).split())
     assert "6 drivers" in text
     assert all(judgement.reason in text for judgement in report.verdict.values())
 
 
 def test_thousands_of_inputs_are_cut_to_the_first():
     report = made_up(5000)
-    assert drawn(verdict_view(report, LOOK, 4999), 80, 20)[-7].endswith("5,000 of 5,000")
+    assert page(verdict_blocks(report, 4999), 80, 20)[-6].endswith("5,000 of 5,000")
 
 
 def test_the_front_shows_the_formula_under_the_cursor():
-    lines = drawn(front_view(made_up(), LOOK, 1), 100, 20)
-    assert lines[-2].startswith("Formula 2 of 6")
-    assert "x2" in lines[-1]
-    assert "x3" not in lines[-1]
-    assert "6 of 6, chosen" in "\n".join(drawn(front_view(made_up(), LOOK), 100, 20))
+    pages = [page(front_blocks(made_up(), at), 100, 20) for at in (1, 5)]
+    places = [next(at for at, line in enumerate(lines) if line.startswith("Formula ")) for lines in pages]
+    title, formula = pages[0][places[0] :][:2]
+    assert places[0] == places[1] and title.startswith("Formula 2 of 6")
+    assert "x2" in formula and "x3" not in formula
+    assert "6 of 6, chosen" in "\n".join(page(front_blocks(made_up(), 5), 100, 20))
 
 
 def test_inputs_are_listed_as_they_enter_the_front():
-    rows = [line.split()[:2] for line in drawn(entries_view(made_up(), LOOK))[1:4]]
+    rows = [line.split()[:2] for line in page(entry_blocks(made_up()))[1:4]]
     assert rows == [["x1", "10"], ["x2", "40"], ["x3", "90"]]
 
 
 def test_subsets_name_what_comes_and_goes():
     subsets = [Subset(inputs=list(inputs), rmse=1) for inputs in ("a", "ab", "acd")]
     assert subset_changes(subsets) == ["+ a", "+ b", "+ c, d; − b"]
-    assert drawn(subsets_view(made_up(), LOOK))[0] == "4 inputs are enough, at an RMSE of 15.5: x1, x2, x3, x4"
+    assert page(subset_blocks(made_up()))[0] == "4 inputs are enough, at an RMSE of 15.5: x1, x2, x3, x4."
 
 
 def test_agreement_is_the_share_in_common():
@@ -191,27 +198,28 @@ def test_agreement_is_the_share_in_common():
 
 
 def test_no_method_is_lost_on_a_narrow_screen():
-    text = "\n".join(drawn(methods_view(made_up(all_methods=True), LOOK), 50))
+    text = "\n".join(page(agreement_blocks(made_up(all_methods=True)), 50))
     assert all(title in text for title in ("Forest", "Lasso", "PCA", "Net", "Back", "On drivers"))
 
 
 def test_two_runs_differ_in_the_settings_shown():
     first, second = made_up(), made_up(seed=1)
     first.settings, second.settings = {"leaf_size": 5, "seed": 1}, {"leaf_size": 9, "seed": 1}
-    rows = [line.split() for line in drawn(comparison_view(first, second, LOOK))]
+    rows = [line.split() for line in page(comparison_blocks(first, second))]
     assert ["leaf-size", "5", "9"] in rows
     assert not any("seed" in row for row in rows)
 
 
 def test_two_runs_have_their_drivers_and_formulas_in_full():
     first = made_up([f"a_rather_long_name_{at}" for at in range(6)])
-    text = " ".join(drawn(comparison_view(first, made_up(), LOOK), 76))
-    assert text.partition("Drivers")[2].partition("Forest shuffle")[0].count("a_rather_long_name_5") == 2
+    lines = page(comparison_blocks(first, made_up()), 76)
+    assert ["a_rather_long_name_5", "driver", "–"] in [line.split() for line in lines]
+    assert " ".join(lines).partition("Formula A")[2].partition("Formula B")[0].count("a_rather_long_name_") == 12
 
 
 def test_names_are_kept_whole_before_bars_grow():
     report = made_up(["worst fractal dimension", "worst area"])
-    assert drawn(side_by_side(report, LOOK), 66)[1].startswith("worst fractal dimension ")
+    assert page([side_by_side(report, explains=False)], 66)[1].startswith("worst fractal dimension ")
 
 
 def test_a_stage_has_a_bar_of_its_progress_and_the_time_left():
@@ -240,7 +248,7 @@ def test_a_wild_prediction_is_counted_rather_than_drawn():
 
 def test_the_full_page_has_every_measure():
     report = made_up()
-    text = "\n".join(drawn(details(report, LOOK)))
+    text = "\n".join(page(full_page(report)))
     assert [name for name in report.importance if measure(name).title not in text] == []
 
 
@@ -272,14 +280,14 @@ def test_describe_shows_each_column_and_what_may_mislead():
 def test_a_formula_that_is_cut_fills_its_last_line():
     names = [f"temperature{index}" for index in range(5)]
     model = Model(formula="*".join(names) + " + 1", complexity=30, size=11, error=0.1, variables=names)
-    (line,) = formula_lines("ozone", model, 60, LOOK, most=1)
-    assert line.plain == f"ozone = {model.formula}"[:59] + "…"
+    (line,) = page([Selected(Group(["Ozone", Formula([equation("ozone", model)])]), "long " * 20)], 60, 4)[1:]
+    assert line == f"ozone = {model.formula}"[:59] + "…"
 
 
 def test_stand_ins_come_under_their_driver_with_their_bound():
     report = made_up(8)
     report.verdict["x7"].bound, report.verdict["x1"].stability = 0.012, 0.75
-    lines = [line for line in drawn(verdict_view(report, LOOK), 80, 30) if re.match(r"\W*x\d", line)]
+    lines = [line for line in page(verdict_blocks(report), 80, 30) if re.match(r"\W*x\d", line)]
     assert [re.search(r"x\d", line)[0] for line in lines[:4]] == ["x1", "x7", "x8", "x2"]
     assert "75%" in lines[0]
     assert "└ x7" in lines[1] and "<1.2%" in lines[1]
@@ -288,5 +296,5 @@ def test_stand_ins_come_under_their_driver_with_their_bound():
 @pytest.mark.parametrize("width", [40, 80, 120])
 def test_each_model_on_the_holdout_is_shown_once(width):
     report = bare(holdout=dict.fromkeys(("forest", "symbolic", "verdict"), Accuracy(rmse=337, r2=0.84)))
-    shown = " ".join(line.plain for line in engine_errors(report, width, LOOK))
+    shown = " ".join(page([accuracy_table(report)], width))
     assert [shown.count(title) for title in ("Forest", "Formula", "Drivers")] == [1, 1, 1]

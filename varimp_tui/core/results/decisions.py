@@ -34,6 +34,8 @@ class Optimum(Record):
     held: list[str]
     # The settings whose `leeway` lists levels.
     categories: list[str]
+    # Those that move in steps of one, because the table has only whole numbers of them.
+    whole: list[str] = Field(default_factory=list, exclude=True)
     warnings: list[Said] = Field(default_factory=list)
 
 
@@ -98,6 +100,7 @@ class Why(Record):
     through: list[str] | None = sometimes()
     # Of classes: the one whose probability changes.
     label: str | None = sometimes()
+    is_designed: bool = Field(False, exclude=True)
     warnings: list[Said] = Field(default_factory=list)
 
 

@@ -23,14 +23,20 @@ class Measure(NamedTuple):
 
 MEASURES = {
     "forest.shuffle": Measure("Forest shuffle", "How much worse the forest predicts with the input scrambled."),
-    "forest.gini": Measure("Forest Gini", "How much error the splits on the input remove; it favours many values."),
+    "forest.gini": Measure(
+        "Forest Gini", "How much error the splits on the input remove; it favours inputs with many values."
+    ),
     "forest.splits": Measure("Forest splits", "How often the trees split on the input."),
     "forest.conditional": Measure("Forest conditional", "What the input adds to the others; a stand-in earns none."),
     "symbolic.presence": Measure("Symbolic presence", "How many of the search's last formulas use the input."),
     "symbolic.fitness": Measure("Symbolic fitness", "How many of the last formulas use it; better ones count more."),
-    "symbolic.fitness-front": Measure("Symbolic front", "As fitness, among only the best formula of each size."),
+    "symbolic.fitness-front": Measure(
+        "Symbolic front", "As Symbolic fitness, among only the best formula of each size."
+    ),
     "formula.derive": Measure("Formula derive", "How steeply the formula moves with the input; depends on units."),
-    "formula.derive-scaled": Measure("Formula derive×SD", "That slope times the input's spread, so free of units."),
+    "formula.derive-scaled": Measure(
+        "Formula derive×SD", "The formula's slope times the input's spread; free of units."
+    ),
     "formula.mean": Measure("Formula mean", "How much worse the formula fits with the input held at its mean."),
     "formula.eliminate": Measure(
         "Formula eliminate", "How much worse it fits with the input cut out; depends on units."
@@ -43,7 +49,7 @@ MEASURES = {
     "pls.vip": Measure("PLS", "Importance in projection of a partial least-squares fit."),
     "network.saliency": Measure("Network saliency", "Share of a small network's weights on paths from the input."),
     "network.mean": Measure("Network mean", "Rise in the network's error when the input is set to its mean."),
-    "network.pruning": Measure("Network pruning", "Network mean at the input's turn to go, retraining after each."),
+    "network.pruning": Measure("Network pruning", "As Network mean, retraining as inputs are removed one by one."),
     "forward.gain": Measure("Forward selection", "R² gained when the input entered a linear model."),
     "backward.loss": Measure("Backward elimination", "R² lost without the input, among those that survive."),
 }

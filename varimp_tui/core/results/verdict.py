@@ -56,7 +56,9 @@ class Judgement(Record):
 def in_formula(verdict: dict[str, Judgement], used: Collection[str]) -> dict[str, Judgement]:
     """The verdict beside a formula that uses these inputs, none of which is then called noise."""
     return {
-        name: one.model_copy(update={"role": "undecided", "reason": f"The formula uses it. {one.reason}"})
+        name: one.model_copy(
+            update={"role": "undecided", "reason": f"{one.reason} The formula uses it, so it is not ruled out."}
+        )
         if one.role == "noise" and name in used
         else one
         for name, one in verdict.items()

@@ -138,18 +138,22 @@ class PreparingSettings(SettingGroup):
     task: Literal["auto", "regression", "classification"] = Field(
         "auto", description="What the target is; auto takes labels, or 0 and 1, for classes."
     )
-    positive: str | None = Field(None, description="The class that formulas speak of; by default yes, or the rarer.")
+    positive: str | None = Field(None, description="The class to predict the odds of; by default yes, or the rarer.")
     weights: str | None = Field(None, description="The column that says how much each row counts.")
     where: Items = Field((), description='Use only the rows that meet a condition, as in age > 28 and sex == "M".')
     inputs: Items = Field((), description="Use only these columns: a name, a comma list or a glob.")
     exclude: Items = Field((), description="Leave out these columns: a name, a comma list or a glob.")
-    max_column_missing: str | None = Field(None, description="Drop columns with more missing: 50, or 25%.")
-    max_row_missing: str | None = Field(None, description="Then drop rows with more missing: 30, or 25%.")
+    max_column_missing: str | None = Field(
+        None, description="Drop columns with more missing cells than this: 50, or 25%."
+    )
+    max_row_missing: str | None = Field(
+        None, description="Then drop rows with more missing cells than this: 30, or 25%."
+    )
     impute: Literal["auto", "mean", "median", "group-mean", "proximity", "drop"] = Field(
-        "auto", description="How to fill missing cells; under auto, models that can take a gap see it."
+        "auto", description="How to fill missing cells; auto leaves them empty for models that allow it."
     )
     impute_by: str | None = Field(None, description="The column whose groups give the means for group-mean.")
-    holdout: float = Field(0.0, ge=0, le=0.9, description="Share of rows kept out of everything, to score on.")
+    holdout: float = Field(0.0, ge=0, le=0.9, description="Share of rows set aside for a final test.")
     group_by: str | None = Field(None, description="Keep rows that agree in this column, or these, together in splits.")
     auto_groups: bool = Field(
         True, description="Find replicates and recurring identifiers, and keep their rows together."

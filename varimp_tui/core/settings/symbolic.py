@@ -30,34 +30,34 @@ class SymbolicSettings(SamplingSettings):
         DEFAULT_OPERATORS, description="What formulas may use; also arccos, arctan, tan, abs, arithmetic, default, all."
     )
     loss: Literal["auto", "squared", "relative", "robust"] = Field(
-        "auto", description="The noise to fit under: constant, proportional, or constant with far rows."
+        "auto", description="How errors count: squared, relative to the value, or robust to outliers."
     )
     max_size: int = Field(50, ge=3, le=200, description="The most nodes in a formula as printed.")
     time: float | None = Field(
-        None, gt=0, le=10**9, description="Seconds for the whole search, in place of counted work."
+        None, gt=0, le=10**9, description="Seconds for the whole search, in place of a number of cascades."
     )
     cascades: int | None = Field(
         None,
         ge=1,
         le=10**9,
-        description="Counted work: cascades in each evolution; by default chosen from the table's size.",
+        description="Rounds of work in each evolution; by default chosen from the table's size.",
     )
     effort: float = Field(1.0, gt=0, le=1000, description="Multiplies the number of cascades chosen by default.")
     stop_at: float | None = Field(None, ge=0, le=1, description="End the search once its held-out 1 − R² is this low.")
     search: Literal["ordinal", "pareto", "essence"] = Field(
-        "ordinal", description="Rows to breed on: growing random subsets, all, or nested informative subsets."
+        "ordinal", description="Rows to search on: growing random subsets, all, or nested informative subsets."
     )
-    population: int = Field(300, ge=10, le=2000, description="Of the thesis's algorithm: trees in each generation.")
-    generations: int = Field(40, ge=1, le=1000, description="Of the thesis's algorithm: generations in each cascade.")
-    guide: bool = Field(False, description="Try inputs by their Shuffle measure in the best formula so far.")
+    population: int = Field(300, ge=10, le=2000, description="Formulas in each generation of the thesis's algorithm.")
+    generations: int = Field(40, ge=1, le=1000, description="Generations in each cascade of the thesis's algorithm.")
+    guide: bool = Field(False, description="Favour the inputs that matter most in the best formula so far.")
     require: Items = Field((), description="Inputs that every formula must use.")
     formula: Items = Field((), description="A formula of your own to start the search from.")
     allow_poles: bool = Field(False, description="Keep formulas that blow up somewhere within the inputs' ranges.")
     max_error: float | None = Field(
-        None, ge=0, le=1, description="Count presence only in models whose 1 − R² is at most this; by default in all."
+        None, ge=0, le=1, description="Count presence only in formulas whose 1 − R² is at most this; by default in all."
     )
     max_complexity: int | None = Field(
-        None, ge=1, description="Count presence only in models of at most this complexity; by default in all."
+        None, ge=1, description="Count presence only in formulas of at most this complexity; by default in all."
     )
 
     @field_validator("operators")

@@ -137,17 +137,18 @@ def _apply(
         notes.append(f"Filled {count(sum(filled.values()), 'missing cell')} {how}, in {quoted_list(filled)}.")
     filtered = lacking
     if lacking.any():
-        notes.append(
-            f"Marked as outside: {count(int(lacking.sum()), 'row')} without enough history for a delay "
-            f"({cells.place(np.flatnonzero(lacking))}). Put the rows that came before into the file."
-        )
+        short = f"{count(int(lacking.sum()), 'row')} without enough history for a delay"
+        said = "Marked as outside: {} ({}). Put the rows that came before into the file."
+        notes.append(say(said, short, cells.place(np.flatnonzero(lacking)), kind="outside"))
     for condition in recipe.where:
         # It may ask for a column, such as the target, that new rows need not have.
         with suppress(UsageError):
             if (failed := truth_of(table, condition, strict=False) == 0).any():
                 filtered |= failed
                 rows = count(int(failed.sum()), "row")
-                notes.append(say("Marked as outside: {} not meeting {}.", rows, setting("where", condition)))
+                notes.append(
+                    say("Marked as outside: {} not meeting {}.", rows, setting("where", condition), kind="outside")
+                )
     notes[:0] = worded([*reader.remarks(), *table.remarks])
     return NewRows(x, gaps if recipe.keeps_gaps else None, filtered, has_unseen, names, notes, {})
 

@@ -15,14 +15,16 @@ from varimp_tui.core.results.report import headline_measures
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.advice import in_app
 from varimp_tui.tui.panes.models import stored_forest
-from varimp_tui.tui.panes.shown import Rerun, ResultPane
+from varimp_tui.tui.panes.shown import Rerun, ResultPane, cause_note
 from varimp_tui.tui.widgets.rows import Column, Heading, Rows
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.views.charts.terminal import chart
 from varimp_tui.views.layout.lines import message
 from varimp_tui.views.layout.look import Look
-from varimp_tui.views.result.curves import delayed, effect_view, every_curve, pair_view, response_view
-from varimp_tui.views.result.effects import NOT_CAUSE, aspect_title, no_effects, pair_title
+from varimp_tui.views.page.blocks import Figure
+from varimp_tui.views.page.terminal import drawing
+from varimp_tui.views.result.curves import delayed, effect_figure, every_curve, pair_figure, response_figure
+from varimp_tui.views.result.effects import aspect_title, no_effects, pair_title
 from varimp_tui.views.result.fit import dependence_plot
 from varimp_tui.views.result.importance import joint_ranking
 from varimp_tui.views.result.status import absence
@@ -37,6 +39,10 @@ class Entry(NamedTuple):
     draw: Callable[[Look], RenderableType]
     # The value of --column that it offers.
     column: str | None = None
+
+
+def _drawn(figure: Callable[..., Figure], *arguments: object) -> Callable[[Look], RenderableType]:
+    return drawing(lambda: [figure(*arguments)])
 
 
 @lru_cache(maxsize=64)
@@ -66,21 +72,21 @@ class EffectsPane(ResultPane):
                 aspect_title(name, aspect),
                 "Accumulated local effect",
                 "90% band · one scale for all",
-                partial(effect_view, report, name, effect, aspect),
+                _drawn(effect_figure, report, name, effect, aspect),
             )
             for name, aspect, effect in every_curve(report)
         ]
         delays = [
-            Entry(f"{name} (delay)", "Response in time", "", partial(response_view, report, name, effect))
+            Entry(f"{name} (delay)", "Response in time", "", _drawn(response_figure, report, name, effect))
             for name, effect in delayed(report).items()
         ]
         pairs = [
-            Entry(pair_title(pair), "Pair", "", partial(pair_view, report, pair, offer=_OFFER), pair.column)
+            Entry(pair_title(pair), "Pair", "", _drawn(pair_figure, report, pair, _OFFER), pair.column)
             for pair in report.interactions or ()
         ]
         ranked = joint_ranking(report, headline_measures(report)) or report.data.inputs
         others = [
-            Entry(name, "Partial dependence", "can mislead under correlation", partial(_dependence, result, name))
+            Entry(name, "Partial dependence", "unreliable if inputs are correlated", partial(_dependence, result, name))
             for name in ranked
             if name not in (report.effects or ()) and (report.forest or not drivers)
         ]
@@ -89,7 +95,7 @@ class EffectsPane(ResultPane):
             items += [Heading(title), *entries] if entries and drivers else entries
         self._entries.fit_width(max(cell_len(entry.name) for entry in (*drivers, *delays, *pairs, *others)))
         self._entries.fill(items)
-        self._note.show(partial(message, NOT_CAUSE if drivers else in_app(no_effects(report))))
+        self._note.show(partial(cause_note, result) if drivers else partial(message, in_app(no_effects(report))))
 
     def on_rows_moved(self) -> None:
         if entry := self._entries.current:

@@ -3,14 +3,10 @@
 from functools import partial
 from typing import ClassVar
 
-from rich.console import Group, RenderableType
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from varimp_tui.core.paths import IN_MEMORY
 from varimp_tui.core.results.report import Report
-from varimp_tui.core.text import visible
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.advice import with_keys
 from varimp_tui.tui.dialogs import Choice, pick
@@ -18,15 +14,13 @@ from varimp_tui.tui.panes.shown import ResultPane
 from varimp_tui.tui.widgets.view import CursorView, View
 from varimp_tui.tui.workbench import Choose, Inspect
 from varimp_tui.views.layout import lines as layout
-from varimp_tui.views.layout.lines import bullets
 from varimp_tui.views.layout.look import Look
-from varimp_tui.views.result.accuracy import accuracy_view
-from varimp_tui.views.result.answer_page import answer_view
-from varimp_tui.views.result.classes import separations, separations_view
-from varimp_tui.views.result.curves import small_curves
-from varimp_tui.views.result.front import chosen_index, entries_view, front_view
-from varimp_tui.views.result.status import all_warnings
-from varimp_tui.views.result.verdict import subsets_view, verdict_view
+from varimp_tui.views.page.terminal import drawing, page_view, summary_view
+from varimp_tui.views.result.answer_page import answer_blocks
+from varimp_tui.views.result.curves import first_curves
+from varimp_tui.views.result.details import note_blocks
+from varimp_tui.views.result.front import chosen_index, entry_blocks, front_blocks
+from varimp_tui.views.result.verdict import subset_blocks, verdict_blocks
 
 # Charts are added to the answer if it leaves so many lines free.
 _ROOM_FOR_CURVES = 10
@@ -34,24 +28,34 @@ _ROOM_FOR_CURVES = 10
 
 def _answer_with_curves(report: Report, is_whole: bool, look: Look) -> layout.View:
     def draw(width: int, height: int | None) -> layout.Lines:
-        lines = answer_view(report, look, with_keys, title=False).lines(width, None if is_whole else height)
+        answer = summary_view(answer_blocks(report, with_keys, explains=is_whole), look)
+        lines = answer.lines(width, None if is_whole else height)
         spare = (height or 0) - len(lines) - 1
-        return layout.stack(lines, small_curves(report, look, width, spare) if spare >= _ROOM_FOR_CURVES else [])
+        curves = page_view([first_curves(report)], look).lines(width, spare) if spare >= _ROOM_FOR_CURVES else []
+        return layout.stack(lines, curves)
 
     return layout.View(look, draw, may_overflow=True)
 
 
 class AnswerPane(ResultPane):
     BINDINGS: ClassVar[list[BindingType]] = [
-        action("enter,down,j,pagedown", "whole", "Show all", "Show what was cut to fit the screen.", priority=True)
+        action(
+            "enter,down,j,pagedown",
+            "whole(True)",
+            "More",
+            "Show all of the answer, and explain its terms.",
+            priority=True,
+        ),
+        action("escape", "whole(False)", "Less", "Fit the answer to the screen again."),
     ]
     _is_whole = False
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return not self._is_whole
+        return parameters != (self._is_whole,)
 
-    def action_whole(self) -> None:
-        self._is_whole = True
+    def action_whole(self, is_whole: bool) -> None:
+        self._is_whole = is_whole
+        self._view.action_end(-1)
         self.update()
         self.refresh_bindings()
 
@@ -69,7 +73,8 @@ class VerdictPane(ResultPane):
         yield self._verdict
 
     def update(self) -> None:
-        self._verdict.walk(len(self.report.verdict or ()), partial(verdict_view, self.report))
+        report = self.report
+        self._verdict.walk(len(report.verdict or ()), lambda look, at: page_view(verdict_blocks(report, at), look))
 
 
 class FormulasPane(ResultPane):
@@ -93,8 +98,9 @@ class FormulasPane(ResultPane):
         self._front.entitle("Pareto front", report.formula_target if report.data.classes else "")
         if report.symbolic and not self._has_front:
             self._has_front, self._front.cursor = True, chosen_index(report.symbolic)
-        self._front.walk(len(report.symbolic.front) if report.symbolic else 0, partial(front_view, report))
-        self._entries.show(partial(entries_view, report))
+        size = len(report.symbolic.front) if report.symbolic else 0
+        self._front.walk(size, lambda look, at: page_view(front_blocks(report, at), look))
+        self._entries.show(drawing(entry_blocks, report))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         searches = self.report.symbolic.searches if self.report.symbolic else []
@@ -142,7 +148,7 @@ class SubsetsPane(ResultPane):
         yield self._view
 
     def update(self) -> None:
-        self._view.show(partial(subsets_view, self.report))
+        self._view.show(drawing(subset_blocks, self.report))
 
 
 class RunNotesPane(ResultPane):
@@ -151,17 +157,4 @@ class RunNotesPane(ResultPane):
         yield self._view
 
     def update(self) -> None:
-        self._view.show(partial(_notes, self.report))
-
-
-def _notes(report: Report, look: Look) -> RenderableType:
-    command = Text(visible(report.command), look.palette.secondary, overflow="fold")
-    parts: dict[str, RenderableType | None] = {
-        "Beware": bullets([*map(with_keys, all_warnings(report))], look) if all_warnings(report) else None,
-        "Held-out error": accuracy_view(report, look),
-        "Which classes each driver separates": separations_view(report, look) if separations(report) else None,
-        "The data": bullets([*map(with_keys, report.data.notes)], look) if report.data.notes else None,
-        "The command that repeats this run": None if report.data.source == IN_MEMORY else command,
-    }
-    blocks = ([Text(), Text(title, "bold"), part] for title, part in parts.items() if part is not None)
-    return Group(*[piece for block in blocks for piece in block][1:])
+        self._view.show(drawing(note_blocks, self.report, with_keys))

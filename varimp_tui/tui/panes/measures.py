@@ -14,19 +14,18 @@ from varimp_tui.tui.panes.shown import ResultPane
 from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.views.layout import lines as layout
-from varimp_tui.views.layout.look import Look
-from varimp_tui.views.result.agreement import compared_measures, methods_view
-from varimp_tui.views.result.importance import NO_RANKING, SHARES, importance_view, meaning_lines, side_by_side
+from varimp_tui.views.page.blocks import Blocks
+from varimp_tui.views.page.terminal import drawing
+from varimp_tui.views.result.agreement import agreement_blocks, compared_measures
+from varimp_tui.views.result.importance import NO_RANKING, SHARES, one_measure, side_by_side
 
 _BOTH, _ALL = "Side by side", "Every method"
 
 
-def _explained_pair(report: Report, look: Look, cursor: int | None) -> layout.View:
-    def draw(width: int, height: int | None) -> layout.Lines:
-        meanings = meaning_lines(headline_measures(report), width, look)
-        return [*side_by_side(report, look, cursor=cursor).lines(width, layout.less(height, meanings)), *meanings]
-
-    return layout.View(look, draw)
+def _page_of(report: Report, name: str, cursor: int | None) -> Blocks:
+    if name == _BOTH:
+        return [side_by_side(report, cursor)]
+    return agreement_blocks(report, cursor) if name == _ALL else one_measure(report, name, cursor)
 
 
 class MeasuresPane(ResultPane):
@@ -64,7 +63,4 @@ class MeasuresPane(ResultPane):
         self._page = max(0, min(self._page + direction, last // step))
         # The chart centres on its cursor.
         cursor = min(self._page * step + step // 2, last) if self._page else None
-        overview = {_BOTH: _explained_pair, _ALL: methods_view}.get(name)
-        self._chart.show(
-            lambda look: overview(report, look, cursor) if overview else importance_view(report, name, look, cursor)
-        )
+        self._chart.show(drawing(_page_of, report, name, cursor))

@@ -23,8 +23,9 @@ from varimp_tui.views.charts.terminal import chart
 from varimp_tui.views.layout.figures import brief
 from varimp_tui.views.layout.lines import message, shorten_all
 from varimp_tui.views.layout.look import Look
-from varimp_tui.views.result.classes import calibration_view, confusion_view
-from varimp_tui.views.result.fit import curve_view, errors_plot, predicted_plot
+from varimp_tui.views.page.terminal import drawing
+from varimp_tui.views.result.classes import calibration_figure, confusion_table
+from varimp_tui.views.result.fit import curve_figure, errors_plot, predicted_plot
 from varimp_tui.views.result.status import absence
 
 if TYPE_CHECKING:
@@ -81,8 +82,8 @@ class FitPane(ResultPane):
         if accuracy is None:
             self._predicted.say(absence(report, method))
         else:
-            self._predicted.show(partial(confusion_view, accuracy, classes))
-            self._errors.show(partial(calibration_view, report, accuracy, method))
+            self._predicted.show(drawing(lambda: [confusion_table(report, accuracy)]))
+            self._errors.show(drawing(lambda: [calibration_figure(report, accuracy, method)]))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return bool(self.report.forest and self.report.symbolic)
@@ -129,7 +130,8 @@ class TreePane(ResultPane):
 
     def update(self) -> None:
         self._tree.show(partial(_tree_text, self.shown.result, self._index, self._row, self._depth))
-        self._curve.show(partial(curve_view, self.report))
+        forest = self.report.forest
+        self._curve.show(drawing(lambda: [curve_figure(forest)] if forest and forest.curve else []))
 
     def action_tree(self, direction: int) -> None:
         self._index += direction

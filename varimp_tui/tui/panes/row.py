@@ -19,11 +19,10 @@ from varimp_tui.data.names import quoted
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import import_alone, in_thread
 from varimp_tui.tui.dialogs import Choice, Prompt, pick
-from varimp_tui.tui.panes.shown import OpenProfiler, ResultPane
+from varimp_tui.tui.panes.shown import OpenProfiler, ResultPane, cause_note
 from varimp_tui.tui.widgets.view import CursorView, View
 from varimp_tui.views.layout.lines import message
 from varimp_tui.views.layout.look import Look
-from varimp_tui.views.result.effects import NOT_CAUSE
 from varimp_tui.views.result.importance import joint_ranking
 from varimp_tui.views.result.row import row_view
 from varimp_tui.views.result.status import absence
@@ -74,7 +73,7 @@ class RowPane(ResultPane):
             return row_view(report, self._latest, order, cursor, look)
 
         self._view.walk(len(order), drawn)
-        self._note.show(partial(message, NOT_CAUSE))
+        self._note.show(partial(cause_note, result))
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

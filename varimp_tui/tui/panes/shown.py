@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass
 
+from rich.console import RenderableType
 from textual.message import Message
 
 from varimp_tui.api.result import Result
 from varimp_tui.core.results.report import Report
+from varimp_tui.data.designs import is_designed
 from varimp_tui.runs.folder import RunFolder
 from varimp_tui.tui.widgets.tabs import Pane
+from varimp_tui.views.layout.lines import message
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.result.effects import on_cause
 
 
 @dataclass
@@ -40,3 +45,8 @@ class ResultPane(Pane):
     @property
     def report(self) -> Report:
         return self.shown.result.report
+
+
+def cause_note(result: Result, look: Look) -> RenderableType:
+    """Whether its effects are causes. That takes the run's rows."""
+    return message(on_cause(is_designed(result.stored.data)), look)

@@ -29,14 +29,15 @@ from varimp_tui.tui.dialogs import Choice, PathPrompt, Prompt, pick
 from varimp_tui.tui.screens.saving import ask_to_save
 from varimp_tui.tui.widgets.view import Build, View
 from varimp_tui.tui.workbench import WorkbenchPage
-from varimp_tui.views.decisions.check import check_view
-from varimp_tui.views.decisions.why import why_view
+from varimp_tui.views.decisions.check import check_blocks
+from varimp_tui.views.decisions.why import why_blocks
 from varimp_tui.views.layout.lines import message
+from varimp_tui.views.page.terminal import drawing
 from varimp_tui.views.reports.delimited import csv_like, safe_csv
 
 
 class FindingScreen(WorkbenchPage):
-    """The answer to one question about the run. An interval holds the truth nine times in ten."""
+    """The answer to one question about the run. A 90% interval holds the true value nine times in ten."""
 
     SECTION = "results"
     BINDINGS: ClassVar[list[BindingType]] = [action("e", "save", "Export", "Write the predictions to a file.")]
@@ -63,7 +64,7 @@ def ask_why(app: App[None], result: Result) -> None:
     names = list(dict.fromkeys([*report.drivers, *report.data.inputs]))
 
     def show(at: int) -> None:
-        app.push_screen(FindingScreen("Why", lambda look: why_view(report, _why(result, names[at]), look)))
+        app.push_screen(FindingScreen("Why", drawing(lambda: why_blocks(report, _why(result, names[at])))))
 
     pick(app, "Why", [Choice(name, verdict[name].role if name in verdict else "") for name in names], show)
 
@@ -100,7 +101,7 @@ def ask_for_new_rows(app: App[None], result: Result) -> None:
         try:
             found, course = check(result, file)
             found.warnings = [*map(in_app, found.warnings)]
-            build: Build = partial(check_view, report, found, course)
+            build: Build = drawing(check_blocks, report, found, course)
         except NoTargetError:
             said = [f"The file has no {report.data.target} to check against. Press e to write its predictions.", *notes]
             build = partial(message, in_app(joined(said)))

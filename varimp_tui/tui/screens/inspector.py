@@ -58,7 +58,7 @@ class InspectorScreen(Page):
 
     Write + - * / and ^ or **. A name that is not a plain word stands in backticks, and a category's level is
     (sex == "M"). Any other name is a constant, and is fitted: Vmax*c/(K + c). Errors are measured on the rows
-    shown, so after a refit they are hopeful.
+    shown, so after a refit they are too optimistic.
     """
 
     app = getters.app(OrderedKeys)
@@ -90,7 +90,9 @@ class InspectorScreen(Page):
             "Measure under SSE, RMSE, 1 − R² or the scale-free 1 − r².",
             show=False,
         ),
-        action("L", "choose_loss", "Loss", "Refit under constant, proportional or estimated noise.", show=False),
+        action(
+            "L", "choose_loss", "Loss", "Choose how errors count in a refit: squared, relative or robust.", show=False
+        ),
         action("U,ctrl+y", "redo", "Redo", "Make the change that was undone again.", show=False),
         action("c", "copy", "Copy", "Copy the formula to the clipboard.", show=False),
     ]

@@ -47,13 +47,15 @@ class OpenScreen(WorkbenchPage):
         action("tab,shift+tab,left,right,h,l", "switch", "Other list", "Switch between files and built-in datasets."),
         action("slash", "search", "Search or path", "Search the folder, or type a path."),
         action("backspace", "up", "Up", "Go to the folder above."),
-        action("escape", "cancel", "Cancel", "Give up reading the table."),
+        action("escape", "cancel", "Cancel", "Give up reading the table, or leave the folder that was opened."),
     ]
 
     def __init__(self, source: str | None = None) -> None:
         super().__init__()
         self._first = source
         self._folder = Path()
+        # The folders from which Enter has led to this one.
+        self._trail: list[Path] = []
         self._reading: Worker[None] | None = None
         self._entries: list[Entry] = []
         self._recent: list[Entry] = []
@@ -91,10 +93,13 @@ class OpenScreen(WorkbenchPage):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         # A key pressed early, and meant for the table, must not open another from the hidden list.
-        return (action == "cancel") == self.has_class("-waiting")
+        is_waiting = self.has_class("-waiting")
+        return is_waiting or bool(self._trail) if action == "cancel" else not is_waiting
 
     def action_cancel(self) -> None:
-        if self._reading:
+        if not self.has_class("-waiting"):
+            self.attempt(self._list, self._trail.pop(), group="list")
+        elif self._reading:
             self._reading.cancel()
 
     def action_switch(self) -> None:
@@ -104,6 +109,7 @@ class OpenScreen(WorkbenchPage):
         self._search.open()
 
     def action_up(self) -> None:
+        self._trail.clear()
         self.attempt(self._list, self._folder.parent, group="list")
 
     def action_choose(self) -> None:
@@ -118,6 +124,7 @@ class OpenScreen(WorkbenchPage):
         if entry is not None:
             if entry.is_folder and not _is_run(entry.source):
                 self._search.action_close()
+                self._trail.append(self._folder)
                 self.attempt(self._list, Path(entry.source).absolute(), group="list")
             else:
                 self._wait(entry.source)
@@ -145,6 +152,7 @@ class OpenScreen(WorkbenchPage):
         self._recent = [Entry(path.name, short_path(path.parent), short_path(path)) for path in recent]
         self._folder = folder
         self._fill()
+        self.refresh_bindings()
 
     async def _reach(self, folder: Path) -> None:
         if self._reached is None or self._reached[0] != folder:
@@ -174,6 +182,7 @@ class OpenScreen(WorkbenchPage):
             if self.app.page is self:
                 await self.app.go("data", instead=True)
             self._search.action_close()
+            self._trail.clear()
         finally:
             self._wait(None)
 

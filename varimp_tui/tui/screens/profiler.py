@@ -23,14 +23,14 @@ from varimp_tui.syntax.printing import name_text
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.background import in_thread
 from varimp_tui.tui.dialogs import Choice, Prompt, pick
+from varimp_tui.tui.panes.shown import cause_note
 from varimp_tui.tui.screens.deciding import FindingScreen, ask_for_experiments
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import WorkbenchPage
-from varimp_tui.views.decisions.optimum import optimum_view, setting_text
+from varimp_tui.views.decisions.optimum import optimum_blocks, setting_text
 from varimp_tui.views.decisions.profiler import profiler_view
-from varimp_tui.views.layout.lines import message
 from varimp_tui.views.layout.look import Look
-from varimp_tui.views.result.effects import NOT_CAUSE
+from varimp_tui.views.page.terminal import drawing
 
 if TYPE_CHECKING:
     from varimp_tui.core.results.decisions import Optimum
@@ -51,7 +51,7 @@ def profiler_of(result: Result) -> Profiler:
 
 class ProfilerScreen(WorkbenchPage):
     """Each curve is the prediction along one setting, with the others as they are. All are on one scale, so a flat one
-    matters little here. A faint part is unlike every row of the table. The other parts of a mixture make up its sum.
+    matters little here. A faint part is unlike every row of the table. In a mixture, the other parts keep the total.
     The best settings stay among combinations like the table's rows, and leave alone what is held."""
 
     SECTION = "results"
@@ -62,11 +62,11 @@ class ProfilerScreen(WorkbenchPage):
         action("up,k,shift+tab", "select(-1)", "Previous", "Go to the previous setting.", show=False),
         action("b", "optimize", "Best", "Move to the best settings for the goal."),
         action("g", "goal", "Goal", "Say what to maximize or minimize, and under what conditions."),
+        action("d", "details", "Details", "Show how far each of the best settings can move, and any warnings."),
+        action("x", "suggest", "Trials", "Write the next experiments toward the goal to a file."),
         action("space", "hold", "Hold", "Keep the setting as it is when the best are sought, or free it."),
         action("enter", "type", "Type", "Type a value for the setting."),
         action("u", "undo", "Undo", "Take back the last change.", show=False),
-        action("d", "details", "Details", "Show how far each of the best settings can move, and any warnings."),
-        action("x", "suggest", "Experiments", "Write the next experiments toward the goal to a file.", show=False),
         action("C", "choose_class", "Class", "Choose the class whose probability is shown.", show=False),
     ]
 
@@ -82,7 +82,7 @@ class ProfilerScreen(WorkbenchPage):
 
     def body(self) -> ComposeResult:
         note = View(focus=False, classes="footnote")
-        note.show(partial(message, NOT_CAUSE))
+        note.show(partial(cause_note, self._result))
         yield from (self._view, note)
 
     def on_mount(self) -> None:
@@ -151,7 +151,7 @@ class ProfilerScreen(WorkbenchPage):
     def action_details(self) -> None:
         if self._optimum:
             self.app.push_screen(
-                FindingScreen("Best settings", partial(optimum_view, self._result.report, self._optimum))
+                FindingScreen("Best settings", drawing(optimum_blocks, self._result.report, self._optimum))
             )
 
     def action_suggest(self) -> None:

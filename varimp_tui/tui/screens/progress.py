@@ -1,6 +1,5 @@
 """The page that watches runs as they go."""
 
-from functools import partial
 from itertools import cycle
 from typing import ClassVar
 
@@ -20,6 +19,7 @@ from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import WorkbenchPage, page_class
 from varimp_tui.views.layout import lines as layout
 from varimp_tui.views.layout.look import Look
+from varimp_tui.views.page.terminal import drawing
 from varimp_tui.views.result.front import front_chart
 from varimp_tui.views.result.importance import side_by_side
 from varimp_tui.views.result.progress import stages_view, workers_view
@@ -64,7 +64,7 @@ class ProgressScreen(WorkbenchPage):
 
     SECTION = "progress"
     BINDINGS: ClassVar[list[BindingType]] = [
-        action("enter", "app.go('results')", "Results", "See the results so far."),
+        action("enter", "results", "Results", "See the results so far."),
         action("s", "stop", "Stop", "Stop the run, and keep what it has found."),
         action("tab,right,l,down,j", "switch(1)", "Next run", "Watch the next of the runs under way."),
         action("shift+tab,left,h,up,k", "switch(-1)", "Previous run", "Watch the previous run.", show=False),
@@ -102,6 +102,9 @@ class ProgressScreen(WorkbenchPage):
             return self._current is not None and self._current.running
         return len(self._runs) > 1 if action == "switch" else True
 
+    def action_results(self) -> None:
+        self.app.hold_keys(self.attempt(self.app.lead_to, "results"))
+
     def action_stop(self) -> None:
         async def stop(seen: Glimpse) -> None:
             await in_thread(seen.folder.request_stop)
@@ -136,7 +139,9 @@ class ProgressScreen(WorkbenchPage):
     def _draw(self, chart: View) -> None:
         if self._current and self.is_active and self._drawn.get(chart) is not self._current.report:
             self._drawn[chart] = report = self._current.report
-            chart.show(partial(side_by_side if chart is self._rankings else front_chart, report))
+            chart.show(
+                drawing(lambda: front_chart(report) if chart is self._front else [side_by_side(report, explains=False)])
+            )
 
     def _update(self) -> None:
         seen, runs, height = self._current, self._runs, self.app.size.height

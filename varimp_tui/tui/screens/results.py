@@ -50,22 +50,23 @@ _FOR_ALL_INPUTS = ("exclude", "formula", "shuffle_group", "candidates")
 
 class ResultsScreen(AdvisedPage):
     """The answer comes first, and the other views hold the evidence. A driver is needed to predict the target. A
-    stand-in predicts it only because it follows a driver. Noise adds nothing, and for an undecided input the rows
-    cannot tell. Very sure means that chance would give such evidence less than once in 1,000 times, and that the driver
-    is chosen whichever part of the rows is left out; a less sure one is often not chosen then. Errors are from rows
-    that a model did not train on, unless they say otherwise. A key that a warning names runs again with its advice."""
+    stand-in predicts it only because it follows a driver. Noise shows no effect. For an undecided input, more rows
+    are needed to tell. On the answer, Enter explains how sure each driver is. Errors are measured on rows that a model
+    was not fitted to, unless they say otherwise. If a warning names a key, that key takes its advice and runs again."""
 
     SECTION = "results"
     BINDINGS: ClassVar[list[BindingType]] = [
         action("e", "export", "Export", "Write a report, a table or the formula to a file."),
-        *remedy_keys(reruns=True),
-        action("b", "profile", "Best settings", "Open the profiler, to move the settings and find the best."),
+        action("b", "profile", "Best", "Open the profiler, to move the settings and find the best."),
         action("w", "decide('ask_why')", "Why", "Say what one input does, driver or not."),
+        action("s", "decide('ask_for_new_rows')", "Score", "Predict the rows of a file, and check the run on them."),
+        action(
+            "x", "decide('ask_for_experiments')", "Trials", "Write the experiments that would settle what is undecided."
+        ),
+        *remedy_keys(reruns=True),
         action("m", "measures", "Measures", "Show the importance measures, each with what it means."),
         action("i", "inspect", "Inspect", "Open the chosen formula in the inspector."),
         action("d", "drivers_only", "Rerun on drivers", "Run again with only the drivers as inputs."),
-        action("s", "decide('ask_for_new_rows')", "Score a file", "Predict new rows, and check the run on them."),
-        action("x", "decide('ask_for_experiments')", "Experiments", "Write the runs that would settle what is open."),
     ]
 
     def __init__(self) -> None:

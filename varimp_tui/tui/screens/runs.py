@@ -1,9 +1,11 @@
 """The page of stored runs."""
 
+import asyncio
 import shlex
 from functools import partial
 from typing import ClassVar, NamedTuple
 
+from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -22,9 +24,11 @@ from varimp_tui.tui.form import as_text
 from varimp_tui.tui.widgets.rows import Column, Rows
 from varimp_tui.tui.widgets.view import View
 from varimp_tui.tui.workbench import WorkbenchPage
+from varimp_tui.views.layout.look import Look
+from varimp_tui.views.page.terminal import drawing, summary_view
 from varimp_tui.views.reports.wording import in_report
-from varimp_tui.views.result.answer_page import answer_view
-from varimp_tui.views.result.comparison import comparison_view
+from varimp_tui.views.result.answer_page import answer_blocks, titled
+from varimp_tui.views.result.comparison import comparison_blocks
 from varimp_tui.views.result.status import source_name
 
 _STATUS_COLORS = {"finished": "success", "running": "accent", "stopped": "warning"}
@@ -54,6 +58,11 @@ class Stored(NamedTuple):
         return f"{self.summary.created:%d %b %H:%M}, {'; '.join(differing) or 'the same settings'}"
 
 
+def _answer(folder: RunFolder, look: Look) -> RenderableType:
+    report = folder.report()
+    return summary_view(titled(report, answer_blocks(report, in_report)), look)
+
+
 class ComparisonScreen(WorkbenchPage):
     """Two runs side by side: the settings that differ, their errors and formulas, and their rankings."""
 
@@ -66,7 +75,7 @@ class ComparisonScreen(WorkbenchPage):
     def body(self) -> ComposeResult:
         first, second = self._folders
         view = View("Two runs compared")
-        view.show(lambda look: comparison_view(first.report(), second.report(), look))
+        view.show(drawing(lambda: comparison_blocks(first.report(), second.report())))
         yield view
 
 
@@ -86,6 +95,8 @@ class RunsScreen(WorkbenchPage):
     def __init__(self) -> None:
         super().__init__()
         self._runs: list[Stored] | None = None
+        # Or a slow look could see a run half deleted, and be shown after the look that follows the deletion.
+        self._looking = asyncio.Lock()
         self._rows: Rows[Stored] = Rows(
             [
                 Column("Run", lambda run: run.summary.name or run.summary.id, 8, 16, muted=True),
@@ -115,7 +126,7 @@ class RunsScreen(WorkbenchPage):
     def on_rows_moved(self) -> None:
         run = self._rows.current
         self._preview.display = run is not None
-        self._preview.show(lambda look: answer_view(run.folder.report(), look, in_report) if run else "")
+        self._preview.show(lambda look: _answer(run.folder, look) if run else "")
         self._describe()
         self.refresh_bindings()
 
@@ -182,7 +193,8 @@ class RunsScreen(WorkbenchPage):
             self.attempt(self._list, group="list")
 
     async def _list(self) -> None:
-        runs = await in_thread(lambda: [Stored(folder, folder.summary()) for folder in list_runs()])
+        async with self._looking:
+            runs = await in_thread(lambda: [Stored(folder, folder.summary()) for folder in list_runs()])
         if runs != self._runs:
             is_new = len(runs) > len(self._runs or ()) and self.session.run
             wanted = self.session.run if is_new else self._rows.current and self._rows.current.folder
@@ -206,11 +218,12 @@ class RunsScreen(WorkbenchPage):
         async def extend(total: str) -> None:
             await in_thread(partial(resume, folder, {"cascades": total}))
 
-        hint = f"The search has had {symbolic.cascades:,}. Give the new total."
+        hint = f"The search has run {count(symbolic.cascades, 'cascade')} of work. Give the new total."
         self.app.push_screen(Prompt("Cascades", str(2 * symbolic.cascades), extend, hint), answered)
 
     async def _delete(self, folder: RunFolder) -> None:
-        await in_thread(remove_run, folder)
+        async with self._looking:
+            await in_thread(remove_run, folder)
         self.app.watcher.runs.pop(folder.id, None)
         if self.session.run == folder:
             self.session.run = None

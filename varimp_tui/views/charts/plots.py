@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ from varimp_tui.views.layout.figures import brief, fixed
 _LARGEST = 1e306
 # For several series of one chart.
 LINE_COLORS = ("primary", "secondary", "success", "warning", "accent")
+# Of ranked levels, an axis has room for so many.
+_MOST_LEVELS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,8 @@ class Axis:
     including: Sequence[float] = ()
     # For a category, the names of the values 0, 1, ...
     levels: Sequence[str] = ()
+    # Whether those go from the lowest point to the highest.
+    is_ranked: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,12 +61,44 @@ class Plot:
     # Values that are marked on the x axis.
     rug: Sequence[float] | Array = ()
 
+    def ends(self, most: int = _MOST_LEVELS) -> Plot:
+        """Without the middle ones of too many ranked levels."""
+        if not self.x.is_ranked or len(self.x.levels) <= most:
+            return self
+        kept = [*range(most // 2), *range(most // 2 - most, 0)]
+        series = [
+            replace(
+                each, x=range(most), y=np.take(each.y, kept), band=None if each.band is None else each.band[:, kept]
+            )
+            for each in self.series
+        ]
+        return replace(self, series=series, x=replace(self.x, levels=[self.x.levels[at] for at in kept]))
+
     def scales(self) -> tuple[Scale, Scale]:
         xs = np.concatenate([np.empty(0), *(series.x for series in self.series)])
         ys = np.concatenate([np.empty(0), *(series.y for series in self.series)])
         known = np.isfinite(xs) & np.isfinite(ys)
         edges = [series.band[np.isfinite(series.band)] for series in self.series if series.band is not None]
         return Scale(self.x, xs[known]), Scale(self.y, np.concatenate([ys[known], *edges]))
+
+
+class Bar(NamedTuple):
+    name: str
+    value: float
+    label: str
+    # The lower and upper quartile.
+    spread: tuple[float, float] | None = None
+
+
+class Ranking(NamedTuple):
+    bars: Sequence[Bar]
+    # The name of one of the palette's colours.
+    color: str
+
+
+def bar_scale(bars: Sequence[Bar]) -> Scale:
+    ends = np.array([end for bar in bars for end in (bar.value, *(bar.spread or ()))], dtype=np.float64)
+    return Scale(Axis(from_zero=True), np.maximum(ends[np.isfinite(ends)], 0))
 
 
 class Tick(NamedTuple):

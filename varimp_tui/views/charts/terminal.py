@@ -7,15 +7,14 @@ it counts characters rather than cells and drops labels that it finds no room fo
 import math
 from collections.abc import Iterator, Sequence
 from itertools import cycle, groupby
-from typing import NamedTuple
 
 import numpy as np
-from plotext._figure import _figure_class
 from rich.cells import cell_len
 from rich.text import Text
 
 from varimp_tui.core.text import visible
-from varimp_tui.views.charts.plots import Axis, Plot, Scale, Series, Tick, distinct_dots, placed
+from varimp_tui.views.charts.plots import Axis, Bar, Plot, Scale, Series, Tick, bar_scale, distinct_dots, placed
+from varimp_tui.views.layout.figures import aligned
 from varimp_tui.views.layout.lines import (
     GUTTER,
     Lines,
@@ -32,7 +31,7 @@ from varimp_tui.views.layout.lines import (
     window,
 )
 from varimp_tui.views.layout.look import Look
-from varimp_tui.views.layout.tables import BAR, SLIVER
+from varimp_tui.views.layout.tables import BAR, SLIVER, Column, names, numbers, table
 
 HEIGHT = 16
 # Series differ in their marks as well as their colours.
@@ -40,18 +39,12 @@ _MARKS = "●◆▲■×"
 _MOST_BARS = 40
 
 
-class Bar(NamedTuple):
-    name: str
-    value: float
-    label: str
-    # The lower and upper quartile.
-    spread: tuple[float, float] | None = None
-
-
 class _Canvas:
     """A fresh plotext figure without a frame, whose axes both run from 0 to 1."""
 
     def __init__(self, width: int, height: int) -> None:
+        from plotext._figure import _figure_class
+
         self._styles: list[str] = []
         self._width, self._height = width, height
         self._figure = figure = _figure_class()
@@ -90,6 +83,7 @@ def _between_centres(places: Sequence[float], cells: int, dots: int) -> list[flo
 
 def chart(plot: Plot, look: Look, cursor: tuple[float, float] | None = None, height: int = HEIGHT) -> View:
     """Clouds, lines and points on a pair of axes, with a mark at `cursor`. `height` holds where none is given."""
+    plot = plot.ends()
     across, up = plot.scales()
     muted, faint = look.palette.muted, look.palette.faint
 
@@ -134,9 +128,32 @@ def chart_with_table(drawn: View, listed: View, look: Look) -> View:
     return View(look, draw)
 
 
-def bar_scale(bars: Sequence[Bar]) -> Scale:
-    ends = np.array([end for bar in bars for end in (bar.value, *(bar.spread or ()))], dtype=np.float64)
-    return Scale(Axis(from_zero=True), np.maximum(ends[np.isfinite(ends)], 0))
+def level_chart(plot: Plot, look: Look) -> View:
+    """One series of ranked levels with their whiskers: a line for each, the highest first."""
+    up, palette = plot.scales()[1], look.palette
+
+    def draw(width: int, height: int | None) -> Lines:
+        shown = plot.ends(max(less(height, 2) or 20, 2))
+        (series,) = shown.series
+        heights = np.array([series.y, *([series.y] * 2 if series.band is None else series.band)])[:, ::-1]
+
+        def whiskers(room: int) -> list[Text]:
+            return [
+                Text.assemble(
+                    ("─" * (at - low)).rjust(at),
+                    ("●", f"not dim {palette.primary}"),
+                    "─" * (high - at),
+                    style=palette.muted,
+                )
+                for at, low, high in np.rint(np.nan_to_num(up.place(heights)) * (room - 1)).astype(int).T.tolist()
+            ]
+
+        figures = numbers(shorten(plot.y.title, 24), aligned(heights[0].tolist(), 2))
+        columns = [names("Level", shown.x.levels[::-1]), figures, Column("", whiskers, 8, 80)]
+        hidden = len(plot.x.levels) - len(shown.x.levels)
+        return table(columns, width, look) + [Text(f"and {hidden} between", palette.muted)] * bool(hidden)
+
+    return View(look, draw)
 
 
 def bar_chart(bars: Sequence[Bar], look: Look, style: str, unit: str = "", cursor: int | None = None) -> View:
@@ -151,8 +168,8 @@ def bar_chart(bars: Sequence[Bar], look: Look, style: str, unit: str = "", curso
         margin = name_width + label_width + 3 + (0 if cursor is None else 2)
         columns = max(2, width - margin - 1)
         lines = []
-        names, strokes = shorten_all([bar.name for bar in rows], name_width), _bar_lines(rows, scale, columns, style)
-        for index, bar, short, drawn in zip(shown, rows, names, strokes, strict=False):
+        shorts, strokes = shorten_all([bar.name for bar in rows], name_width), _bar_lines(rows, scale, columns, style)
+        for index, bar, short, drawn in zip(shown, rows, shorts, strokes, strict=False):
             name = pad(Text(short, "bold" if index == cursor else ""), name_width)
             pointer = "" if cursor is None else "▸ " if index == cursor else "  "
             label = f"  {bar.label:>{label_width}} "

@@ -2,16 +2,13 @@
 
 import math
 
-from rich.text import Text
-
 from varimp_tui.core.results.decisions import Optimum
 from varimp_tui.core.results.effects import LEVEL, Place
 from varimp_tui.core.results.report import Report
-from varimp_tui.core.text import listing, visible
+from varimp_tui.core.text import listing
 from varimp_tui.views.layout.figures import aligned, brief, fixed
-from varimp_tui.views.layout.lines import Lines, View, shorten, stack, warning_lines, wrap
-from varimp_tui.views.layout.look import Look
-from varimp_tui.views.layout.tables import names, numbers, table, words
+from varimp_tui.views.layout.lines import shorten
+from varimp_tui.views.page.blocks import Blocks, Cell, Column, Table, strong, warnings
 from varimp_tui.views.result.effects import amount, subject
 
 
@@ -28,7 +25,7 @@ def expectation(report: Report, label: str | None, prediction: float, lower: flo
     return f"{shorten(subject(report, label), 32)} {value}", interval
 
 
-def optimum_view(report: Report, found: Optimum, look: Look) -> View:
+def optimum_blocks(report: Report, found: Optimum) -> Blocks:
     conditions = f", with {listing(found.conditions)}" * bool(found.conditions)
     title = f"The {'nearest' if found.unmet else 'best'} settings to {found.goal}{conditions}:"
     expected, interval = expectation(report, found.label, found.prediction, found.lower, found.upper)
@@ -37,29 +34,20 @@ def optimum_view(report: Report, found: Optimum, look: Look) -> View:
     if formula not in (report.data.target, *found.at) and found.label is None:
         said.append(f"{formula} is then {brief(found.value, 4)}.")
     if found.at_edge:
-        said.append(f"Better settings may lie beyond the edge of what was tried for {listing(found.at_edge)}.")
-    cost = f"costs at most {amount(found.tolerance)} in {formula}" + ", and keeps the conditions" * bool(
-        conditions and not found.unmet
-    )
-    key = f"Can move: alone, this far {cost}." + " The other inputs have no part in it." * (
-        len(found.leeway) < len(found.at)
-    )
-    columns = [
-        names("Input", list(found.leeway)),
-        numbers("Set to", [Text(setting_text(found.at[name]), "bold") for name in found.leeway]),
-        words("Can move", [_leeway(found, name) for name in found.leeway], least=12),
-        words("", ["at the edge" * (name in found.at_edge) for name in found.leeway]),
+        said.append(f"Going beyond what was tried for {listing(found.at_edge)} may be better still.")
+    kept = " The conditions still hold." * bool(conditions and not found.unmet)
+    notes = [
+        f"Nearly as good: changing only this input makes {formula} worse by at most {amount(found.tolerance)}.{kept}",
+        f"Only whole numbers are tried for {listing(found.whole)}, as in the table." * bool(found.whole),
+        "The other inputs are not in the model." * (len(found.leeway) < len(found.at)),
     ]
-
-    def draw(width: int, height: int | None) -> Lines:
-        return stack(
-            wrap(Text(visible(title), "bold"), width),
-            [*table(columns, width, look), *wrap(Text(visible(key), look.palette.muted), width)],
-            wrap(Text(visible(" ".join(said))), width),
-            warning_lines(found.warnings, width, look),
-        )
-
-    return View(look, draw, may_overflow=True)
+    columns = [
+        Column("Input", "name", list(found.leeway)),
+        Column("Set to", "number", [Cell(setting_text(found.at[name]), is_strong=True) for name in found.leeway]),
+        Column("Nearly as good", "word", [_leeway(found, name) for name in found.leeway], least=14),
+        Column("", "word", ["at the edge" * (name in found.at_edge) for name in found.leeway]),
+    ]
+    return [strong(title), Table(columns, [" ".join(filter(None, notes))]), " ".join(said), warnings(found.warnings)]
 
 
 def _leeway(found: Optimum, name: str) -> str:
@@ -67,7 +55,7 @@ def _leeway(found: Optimum, name: str) -> str:
     if name in found.held:
         return "held"
     if len(set(places)) == 1:
-        return "no"
+        return "nothing else"
     if name in found.categories:
-        return "to " + listing([setting_text(place) for place in places if place != found.at[name]], 3)
+        return listing([setting_text(place) for place in places if place != found.at[name]], 3)
     return " to ".join(map(setting_text, places))

@@ -53,9 +53,11 @@ def _panel(trace: Trace, scale: tuple[float, float], is_current: bool, wide: int
     palette, count = look.palette, len(trace.predictions)
     points = np.arange(wide) * count // wide
     values = np.array(trace.predictions)
-    values = values[points] if count < wide / 2 else np.interp(np.linspace(0, count - 1, wide), range(count), values)
+    # A few labels are drawn as blocks, and anything else as a curve from end to end.
+    is_blocked = isinstance(trace.value, str) and count < wide / 2
+    values = values[points] if is_blocked else np.interp(np.linspace(0, count - 1, wide), range(count), values)
     eighths = np.clip(np.rint(1 + (values - scale[0]) / (scale[1] - scale[0] or 1.0) * (8 * tall - 1)), 1, 8 * tall)
-    inset = wide / count / 2 if count < wide / 2 else 0
+    inset = wide / count / 2 if is_blocked else 0
     here = min(int(inset + trace.place * (wide - 2 * inset)), wide - 1)
     styles = [palette.faint if trace.is_outside[point] else palette.primary for point in points]
     styles[here] = palette.accent

@@ -1,28 +1,22 @@
 """One column's role and effect, in words."""
 
-from rich.text import Text
-
 from varimp_tui.core.results.decisions import Why
-from varimp_tui.core.results.effects import LEVEL
 from varimp_tui.core.results.report import Report
-from varimp_tui.core.results.verdict import Slope
-from varimp_tui.core.text import listing, visible
-from varimp_tui.views.layout.figures import brief
-from varimp_tui.views.layout.lines import Lines, View, stack, warning_lines, wrap
-from varimp_tui.views.layout.look import Look
-from varimp_tui.views.result.effects import NOT_CAUSE, leading, sentence, subject
+from varimp_tui.core.text import listing
+from varimp_tui.views.page.blocks import Block, Blocks, Group, bullets, muted, strong, warnings
+from varimp_tui.views.result.effects import change_phrase, leading, on_cause, sentence, subject
 
 _ROLES = {
     "driver": "{} drives {}.",
     "adjusted": "{} is held in the model of {}.",
-    "stand-in": "{} only stands in for a driver of {}.",
+    "stand-in": "{} is a stand-in, and is not needed to predict {}.",
     "undecided": "The rows cannot tell whether {} drives {}.",
-    "noise": "{} has no effect on {} to speak of.",
+    "noise": "{} does not drive {}.",
     "unused": "{} was not tried as a driver of {}.",
 }
 
 
-def why_view(report: Report, found: Why, look: Look) -> View:
+def why_blocks(report: Report, found: Why) -> Blocks:
     name, what = found.input, subject(report, found.label)
     held = (
         "With the other drivers held"
@@ -31,39 +25,24 @@ def why_view(report: Report, found: Why, look: Look) -> View:
         if report.drivers
         else "In these rows"
     )
-    lead, reason, effects = _ROLES[found.role].format(name, report.data.target), found.reason, []
+    lead, reason, effects = _ROLES[found.role].format(name, report.data.target), found.reason, list[Block]()
     if found.through and found.role != "driver":
         lead, reason = (
             f"{name} acts on {report.data.target} through {listing(found.through)}.",
-            f"Beside that: {reason}",
+            f"Apart from that: {reason}",
         )
     unit = "day" if (own := (report.effects or {}).get(name)) and own.axis == "date" else "unit"
     if (effect := (report.effects or {}).get(name)) and not found.levels and found.label in (None, effect.label):
         aspect, shown = leading(effect)
         effects.append(sentence(report, name, shown, aspect))
+    is_chance = found.label is not None
     if found.levels:
-        effects.append(f"{held}, and beside {found.against}:")
-        effects += [f"  {level}: {what} {_change(found, slope)}" for level, slope in found.levels.items()]
-    elif found.slope:
-        effects.append(f"{held}, one {unit} more of {name} means that {what} {_change(found, found.slope)} on average.")
-        effects[-1] += " That may well be no change at all." * (
-            found.role != "driver" and found.slope.low < 0 < found.slope.high
-        )
-
-    def draw(width: int, height: int | None) -> Lines:
-        return stack(
-            [*wrap(Text(visible(lead), "bold"), width), *wrap(Text(visible(reason)), width)],
-            [line for text in effects for line in wrap(Text(visible(text)), width)],
-            warning_lines(found.warnings, width, look),
-            wrap(Text(NOT_CAUSE, look.palette.muted), width) if effects else [],
-        )
-
-    return View(look, draw, may_overflow=True)
-
-
-def _change(found: Why, slope: Slope) -> str:
-    scale, unit = (1, "") if found.label is None else (100, " percentage points")
-    value, low, high = (
-        "+" * (each > 0) + brief(float(f"{scale * each:.3g}")) for each in (slope.value, slope.low, slope.high)
-    )
-    return f"changes by {value}{unit} ({LEVEL:.0%} interval {low} to {high})"
+        changes = [f"{level}: {what} {change_phrase(slope, is_chance)}" for level, slope in found.levels.items()]
+        effects += [f"{held}, and compared with {found.against}:", bullets(changes)]
+    elif slope := found.slope:
+        said = f"{held}, {what} {change_phrase(slope, is_chance)} for each {unit} of {name}."
+        if effect and len(effect.legs) > 1:
+            said += " That is an average over a curve that turns."
+        effects.append(said + " The change may well be zero." * (found.role != "driver" and slope.low < 0 < slope.high))
+    caveat = muted(on_cause(found.is_designed) * bool(effects))
+    return [Group([strong(lead), reason]), Group(effects), warnings(found.warnings), caveat]

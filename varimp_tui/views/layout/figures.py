@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 
 ABSENT = "–"
+# The width of a small curve in a line of text.
+SPARK = 6
 
 
 def number(value: float | None, digits: int = 3) -> str:
@@ -41,6 +43,27 @@ def aligned(values: Sequence[float], digits: int = 3) -> list[str]:
 def fixed(value: float, decimals: int) -> str:
     """Thousands are marked from 10,000 up, so that a year looks like one."""
     return f"{value:z{',' if abs(value) >= 10_000 else ''}.{decimals}f}" if math.isfinite(value) else ABSENT
+
+
+def decimals_of(value: float, digits: int) -> int:
+    """Those that give a finite value other than zero so many significant digits; negative for a large one."""
+    return digits - 1 - math.floor(math.log10(abs(value)))
+
+
+def with_interval(value: float, low: float, high: float, digits: int = 1, own_digits: int = 0) -> list[str]:
+    """All three to the same decimal, which gives the interval's half-width `digits` and the value its `own_digits`."""
+    figures = [value, low, high]
+    if not all(map(math.isfinite, figures)) or not 1e-6 <= (size := max(map(abs, figures))) < 1e9:
+        return [brief(each) for each in figures]
+    decimals = min(decimals_of(abs(high - low) / 2 or size, digits), decimals_of(size, 5))
+    decimals = max(decimals, decimals_of(value or size, own_digits)) if own_digits else decimals
+    return [fixed(round(each, decimals), max(decimals, 0)) for each in figures]
+
+
+def sparkline(heights: Sequence[float]) -> str:
+    """Of evenly spaced heights from 0 to 1."""
+    places = (round(at * (len(heights) - 1) / (SPARK - 1)) for at in range(SPARK) if heights)
+    return "".join("▁▂▃▄▅▆▇█"[round(7 * heights[at])] for at in places)
 
 
 def percent(share: float, decimals: int = 1) -> str:

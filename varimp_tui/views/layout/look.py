@@ -63,6 +63,10 @@ class Look:
     # Whether the terminal has colours enough to show a quantity as a shade.
     gradients: bool = True
 
+    def style(self, color: str, is_strong: bool = False) -> str:
+        """For a colour that is named by its job; an empty one is that of plain text."""
+        return f"{'bold ' * is_strong}{getattr(self.palette, color) if color else ''}".strip()
+
     def spell(self, text: str) -> str:
         """`text` with our own signs and drawing characters replaced, in ASCII mode."""
         return text.translate(_ASCII) if self.ascii else text

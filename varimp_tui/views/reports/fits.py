@@ -11,7 +11,7 @@ from varimp_tui.effects.variables import variables_of
 from varimp_tui.pipeline.store import Analysis
 from varimp_tui.views.charts.plots import Axis, Plot, Series
 from varimp_tui.views.layout.figures import number, r_squared
-from varimp_tui.views.reports.blocks import Figure
+from varimp_tui.views.page.blocks import Figure
 from varimp_tui.views.reports.groups import FEWEST_ROWS, groups_of, mean_of_group, tamed
 from varimp_tui.views.reports.summaries import stops
 from varimp_tui.views.result.accuracy import method_color, model_title

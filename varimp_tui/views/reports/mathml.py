@@ -9,7 +9,7 @@ from varimp_tui.syntax.operators import OPERATORS, Binding
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import Piece, leaf_text, number_text, to_text
 from varimp_tui.syntax.tree import Apply, Constant, Leaf, Variable, fold
-from varimp_tui.views.result.formula import terms_of
+from varimp_tui.views.layout.formulas import terms_of
 
 _DIGITS = 5
 # In letters.

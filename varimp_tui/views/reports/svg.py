@@ -8,10 +8,8 @@ from rich.cells import cell_len
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.text import visible
-from varimp_tui.views.charts.plots import Plot, Scale, Series, distinct_dots, placed
-from varimp_tui.views.charts.terminal import bar_scale
+from varimp_tui.views.charts.plots import Plot, Ranking, Scale, Series, bar_scale, distinct_dots, placed
 from varimp_tui.views.layout.lines import shorten, shorten_all
-from varimp_tui.views.reports.blocks import Ranking
 
 # A generous guess at a character's width, since the reader's font is unknown.
 _LETTER = 6.8
@@ -37,7 +35,7 @@ class _Frame(NamedTuple):
 
 
 def to_svg(chart: Plot | Ranking, title: str, width: int) -> Markup:
-    height, parts = _plot(chart, width) if isinstance(chart, Plot) else _ranking(chart, width)
+    height, parts = _plot(chart.ends(), width) if isinstance(chart, Plot) else _ranking(chart, width)
     opening = Markup('<svg viewBox="0 0 {} {}" role="img" aria-label="{}">').format(width, height, visible(title))
     return opening + Markup("").join(parts) + Markup("</svg>")
 

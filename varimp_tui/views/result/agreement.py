@@ -1,23 +1,19 @@
 """Every method's ranking in one table, and how far the methods agree."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from rich.text import Text
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.results.importance import measure
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.text import listing
 from varimp_tui.views.layout.figures import percent
-from varimp_tui.views.layout.lines import Lines, View, less, message, remainder, stack, window, wrap
-from varimp_tui.views.layout.look import Look
-from varimp_tui.views.layout.tables import GAP, Column, least_width, names, numbers, table, words
+from varimp_tui.views.page.blocks import Blocks, Cell, Column, Table, strong
 from varimp_tui.views.result.accuracy import method_color
 from varimp_tui.views.result.importance import joint_ranking, share_of
-from varimp_tui.views.result.roles import role_cells
+from varimp_tui.views.result.roles import role_column
 
-OVERLAP = "Two rankings overlap by the share that both give to the same inputs: 100% if they are alike."
 _SHORT_TITLES = {
     "forest.shuffle": "Forest",
     "symbolic.fitness": "Symb.",
@@ -68,10 +64,6 @@ def compared_measures(findings: Findings) -> list[str]:
     return [name for name in findings.importance if name in _SHORT_TITLES or not name.startswith(own)]
 
 
-def short_title(name: str) -> str:
-    return _SHORT_TITLES.get(name, measure(name).title)
-
-
 def overlaps(shares: Array) -> Array:
     """For each pair of rows, the share that both give to the same inputs."""
     return np.array([np.minimum(row, shares).sum(axis=1) for row in shares])
@@ -87,54 +79,27 @@ def agreement(findings: Findings) -> Agreement | None:
     return Agreement(measures, overlaps(shares), shares[:, :drivers].sum(axis=1).tolist() if drivers else None)
 
 
-def methods_view(findings: Findings, look: Look, cursor: int | None = None) -> View:
-    """Each input's share under every method. Where they are too many for the width, the table goes on below."""
-    found = agreement(findings)
-    if not found:
-        return message('There is only one ranking to compare. Run with the methods "all" to see the others.', look)
-    order = joint_ranking(findings, found.measures)
+def agreement_blocks(findings: Findings, cursor: int | None = None) -> Blocks:
+    """Each input's share under every method; nothing if there is only one."""
+    if not (found := agreement(findings)):
+        return []
+    rows = joint_ranking(findings, found.measures)
     totals = {"Overlap": found.with_others} | ({"On drivers": found.on_drivers} if found.on_drivers else {})
-
-    def columns(rows: list[str]) -> tuple[list[Column], list[Column]]:
-        labels = [names("Input", [*rows, *totals], least=10)]
-        if findings.verdict:
-            labels.append(words("", [*role_cells(findings, rows, look, ""), *[""] * len(totals)]))
-        figures = []
-        for index, name in enumerate(found.measures):
-            shares = [share_of(findings.importance[name], row) for row in rows]
-            cells = [_share_cell(share, max(shares), name, look) for share in shares]
-            cells += [Text(percent(values[index], 0), "bold") for values in totals.values()]
-            figures.append(numbers(short_title(name), cells))
-        return labels, figures
-
-    def draw(width: int, height: int | None) -> Lines:
-        key = "Shares in %. Overlap: with the other rankings." + " On drivers: their sum." * bool(found.on_drivers)
-        head = [*wrap(Text(found.summary, "bold"), width), *wrap(Text(key, look.palette.muted), width)]
-        margin = 0 if cursor is None else GAP
-        parts = len(_split(*columns(order[:_MOST_ROWS]), width - margin))
-        room = less(height, head)
-        shown = window(len(order), max(2, room // parts - 3 - len(totals)) if room else _MOST_ROWS, cursor)
-        blocks = []
-        for part in _split(*columns(order[shown.start : shown.stop]), width - margin):
-            lines = table(part, width, look, None if cursor is None else cursor - shown.start)
-            rule = Text("─" * lines[0].cell_len, look.palette.faint)
-            blocks.append([*lines[: -len(totals)], *remainder(len(order), shown, look), rule, *lines[-len(totals) :]])
-        return stack(head, *blocks)
-
-    return View(look, draw)
+    labels = [Column("Input", "name", rows, totals=list(totals), least=10)]
+    labels += [replace(role_column(findings, rows), totals=[""] * len(totals))] * bool(findings.verdict)
+    figures = []
+    for at, name in enumerate(found.measures):
+        shares = [share_of(findings.importance[name], row) for row in rows]
+        top, sums = max(shares, default=0.0), [percent(values[at], 0) for values in totals.values()]
+        cells = [_share_cell(share, top, name) for share in shares]
+        figures.append(Column(measure(name).title, "number", cells, shorter=_SHORT_TITLES.get(name, ""), totals=sums))
+    key = "Shares in %. Overlap: the share that it has in common with the other rankings."
+    table = Table([*labels, *figures], [key], cursor, _MOST_ROWS, labels=len(labels))
+    return [strong(found.summary), table]
 
 
-def _share_cell(share: float, top: float, name: str, look: Look) -> Text:
+def _share_cell(share: float, top: float, name: str) -> Cell:
     if not share >= 0.5:
-        return Text("·", look.palette.faint)
-    leading = f"bold {getattr(look.palette, method_color(name))}"
-    return Text(f"{share:.0f}", leading if share >= top / 2 else "" if share >= 5 else look.palette.muted)
-
-
-def _split(labels: list[Column], figures: list[Column], width: int) -> list[list[Column]]:
-    """Tables of equally many methods, as few as fit the width."""
-    for size in sorted({-(-len(figures) // parts) for parts in range(1, len(figures) + 1)}, reverse=True):
-        tables = [[*labels, *figures[start : start + size]] for start in range(0, len(figures), size)]
-        if all(least_width(columns) <= width for columns in tables):
-            break
-    return tables
+        return Cell("·", "faint")
+    leads = share >= top / 2
+    return Cell(f"{share:.0f}", method_color(name) if leads else "muted" * (share < 5), leads, share / top)

@@ -1,4 +1,4 @@
-"""What the answer says, in words that need no manual. The shell, the app and the reports each lay it out.
+"""What the answer says, in words that need no manual. `answer_page` puts them together.
 
 It names one list of inputs, and gives one R² with its model. All other figures belong to the pages behind it.
 """
@@ -16,21 +16,20 @@ from varimp_tui.runs.upgrade import figures_before_shares, headline_accuracy
 from varimp_tui.views.layout.figures import fixed, percent
 from varimp_tui.views.result.accuracy import drivers_accuracy
 from varimp_tui.views.result.effects import amount, leading, slope_phrase
-from varimp_tui.views.result.formula import kind_sentence
+from varimp_tui.views.result.formula import noise_sentence, pattern_sentence
 from varimp_tui.views.result.roles import by_role
 
 SURENESS = (
-    "Very sure: chance would give such evidence, or the wrong direction, less than once in 1,000 times, and it is "
-    "chosen whichever part of the rows is left out. Sure: it passes the test against chance, and is mostly chosen "
-    "again. Less sure: it passes that test, but is often not chosen again."
+    "Very sure: chance would give such evidence less than once in 1,000 times, and the driver is chosen whichever rows "
+    "are left out. Sure: it is usually chosen. Less sure: it is chosen at most half the time."
 )
 TWINS = "Or a twin: the rows cannot tell it from another input, and one of them is a driver."
-_SHARE = "Share: its part of the variation explained."
+_SHARE = "Share: how much of the variation it explains."
 _OTHERS = {
     "adjusted": ("Held", "always in the model"),
-    "stand-in": ("Stand-ins", "nothing new"),
-    "undecided": ("Undecided", "these rows cannot tell"),
-    "noise": ("Noise", "no effect to speak of"),
+    "stand-in": ("Stand-ins", "no new information"),
+    "undecided": ("Undecided", "more rows would tell"),
+    "noise": ("Noise", "no effect found"),
 }
 # A formula's error deserves a word of its own once it is this many times that of the page's model.
 _WORSE = 1.1
@@ -63,13 +62,13 @@ def _finding(report: Report) -> str:
     target, verdict = report.data.target, report.verdict or {}
     named = [_hedged(name, verdict[name]) for name in report.drivers]
     if report.outcome == "diffuse":
-        said = f"{target} is predictable, but no small set of inputs suffices."
+        said = f"{target} can be predicted, but only from many inputs together."
         return said + f" The clearest {'is' if len(named) == 1 else 'are'} {listing(named, 4)}." * bool(named)
     if not named:
         return report.conclusion.summary
     said = f"{listing(named)} {'drives' if len(named) == 1 else 'drive'} {target}"
     if (r2 := report.conclusion.drivers_r2) is not None and r2 < 0.005:
-        return f"{said}, but new rows are predicted no better for that."
+        return f"{said}, but too weakly to help in predicting new rows."
     if (enough := report.enough) and (size := len(enough.inputs)) < len(named):
         if set(enough.inputs) != set(report.drivers[:size]):
             return f"{said}. {size} of them {'predicts' if size == 1 else 'predict'} nearly as well."
@@ -110,16 +109,6 @@ def weights(report: Report) -> DriverFigures:
     tested, total = (report.holdout or {}).get("verdict"), sum(shares.values())
     scale = max(tested.r2, 0) / total if tested and total and math.isfinite(tested.r2) else 1.0
     return DriverFigures("Share", {name: share * scale for name, share in shares.items()}, _SHARE)
-
-
-def adds_meaning(report: Report) -> str:
-    of_what = "the variation" + " (on a log scale)" * bool(report.conclusion and report.conclusion.logarithmic)
-    return f"Adds: how much less of {of_what} is explained without it."
-
-
-def short_key(report: Report) -> str:
-    """What must be said under the drivers, in one line of a small screen."""
-    return f"{weights(report).meaning} A driver need not be a cause."
 
 
 def other_inputs(report: Report) -> list[Others]:
@@ -204,19 +193,22 @@ def formula_remarks(report: Report) -> list[str]:
         right = f"{percent(100 * search.accuracy, 0)} of unseen rows right"
         said += [] if is_headline else [f"Together they get {right}." if search.by_class else f"It gets {right}."]
     elif is_headline or not math.isfinite(search.rmse) or search.chosen.kind == "exact":
-        said.append(kind_sentence(search.chosen, search.loss, _is_at_noise(report, search)))
+        said.append(pattern_sentence(search.chosen, _is_at_noise(report, search)))
+        said += [noise_sentence(search.chosen, search.loss)] * (search.loss == "relative" or not is_headline)
     elif search.r2 < 0.005:
-        said.append("On unseen rows, formulas like it do no better than the average.")
+        said.append("On unseen rows, it does no better than the average.")
     elif search.chosen.kind != "within-noise":
         said.append(
             f"An approximation, typically off by {amount(search.rmse)} on unseen rows{_beside(report, search)}."
         )
     else:
-        said.append(kind_sentence(search.chosen, search.loss, _is_at_noise(report, search)))
+        said.append(pattern_sentence(search.chosen, _is_at_noise(report, search)))
         if found and search.rmse > _WORSE * found[2].rmse:
-            said.append(f"On unseen rows it is off by about {amount(search.rmse)}{_beside(report, search)}.")
+            said.append(f"It is typically off by {amount(search.rmse)} on unseen rows{_beside(report, search)}.")
+        elif search.loss == "relative":
+            said.append(noise_sentence(search.chosen, search.loss))
     if report.outcome == "too-few-rows":
-        said.append("So few rows cannot confirm it.")
+        said.append("There are too few rows to confirm it.")
     elif report.verdict and (extra := [name for name in search.variables if name not in _possible_drivers(report)]):
         which = "is not a driver" if len(extra) == 1 else "are not drivers"
         said.append(f"{'They use' if search.by_class else 'It uses'} {listing(extra, 3)}, which {which}.")
@@ -237,4 +229,4 @@ def _possible_drivers(report: Report) -> set[str]:
 def _beside(report: Report, search: SymbolicReport) -> str:
     """What the formula gives up."""
     model = drivers_accuracy(report)
-    return f"; the model by {amount(model.rmse)}" if model and search.rmse > _WORSE * model.rmse else ""
+    return f" (the model: {amount(model.rmse)})" if model and search.rmse > _WORSE * model.rmse else ""

@@ -3,23 +3,20 @@
 from typing import Any
 
 import numpy as np
-from rich.text import Text
 
-from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.decisions import Comparison, Standing
 from varimp_tui.core.results.importance import measure
 from varimp_tui.core.results.report import Report, headline_measures
-from varimp_tui.core.text import listing, visible
-from varimp_tui.views.layout.figures import ABSENT, duration, number, percent, r_squared
-from varimp_tui.views.layout.lines import Lines, View, less, remainder, stack, titled, window, wrap
-from varimp_tui.views.layout.look import Look
-from varimp_tui.views.layout.tables import Column, bars, names, table, words
-from varimp_tui.views.result.accuracy import class_figures, scored_models
+from varimp_tui.core.text import listing
+from varimp_tui.views.layout.figures import ABSENT, duration, percent
+from varimp_tui.views.page import blocks as page
+from varimp_tui.views.page.blocks import Block, Blocks, Cell, Column, Group, Table
+from varimp_tui.views.result.accuracy import score_text, scored_models
 from varimp_tui.views.result.agreement import overlaps
 from varimp_tui.views.result.effects import phrases
-from varimp_tui.views.result.formula import chosen_lines
+from varimp_tui.views.result.formula import chosen_equations
 from varimp_tui.views.result.importance import joint_ranking, share_of
-from varimp_tui.views.result.roles import role_cells
+from varimp_tui.views.result.roles import by_role, role_cell, role_column
 from varimp_tui.views.result.status import source_name, table_facts
 
 _MOST_ROWS = 25
@@ -53,82 +50,52 @@ def _standing(report: Report, name: str) -> Standing:
     )
 
 
-def comparison_view(first: Report, second: Report, look: Look) -> View:
+def comparison_blocks(first: Report, second: Report) -> Blocks:
     """The settings that differ, each run's errors, drivers and formula, and the rankings that they share."""
     found = comparison_of(first, second)
     differing = [name for name in found.settings if name != "target"]
     facts = [_facts(report, differing) for report in (first, second)]
     labels = list({**facts[0], **facts[1]})
-    overview = [
-        words("", [Text(label, look.palette.muted) for label in labels]),
-        *(
-            words(
-                visible(f"{letter}  {report.settings.get('name') or report.id}"),
-                [told.get(label, ABSENT) for label in labels],
-                least=12,
-            )
-            for letter, report, told in zip("AB", (first, second), facts, strict=True)
-        ),
-    ]
-    shared = [name for name in headline_measures(first) if name in second.importance]
-
-    def draw(width: int, height: int | None) -> Lines:
-        drivers = _drivers(first, second, found, width, look)
-        head = stack(table(overview, width, look), drivers, _formulas(first, second, width, look))
-        room = less(height, head)
-        # One ranking with enough rows to read is worth more than two without.
-        measures = shared if room is None or room >= 16 else shared[:1]
-        each = room // len(measures) - 1 if room and measures else _MOST_ROWS
-        return stack(head, *(_rankings(first, second, name, width, each, look) for name in measures))
-
-    return View(look, draw, may_overflow=True)
+    overview, formulas = [Column("", "word", [Cell(label, "muted") for label in labels])], []
+    for letter, report, told in zip("AB", (first, second), facts, strict=True):
+        title = f"{letter}  {report.settings.get('name') or report.id}"
+        overview.append(Column(title, "word", [told.get(label, ABSENT) for label in labels], least=12))
+        if equations := chosen_equations(report):
+            formulas.append(page.Labelled(f"Formula {letter}", [page.Formula(equations)]))
+    rankings = [_rankings(first, second, name) for name in headline_measures(first) if name in second.importance]
+    roles = {**by_role(first), **by_role(second)} if rankings else {}
+    marks = page.Key([*map(role_cell, roles)])
+    return [Table(overview), _drivers(first, second, found), Group(formulas), *rankings, marks]
 
 
 def _facts(report: Report, settings: list[str]) -> dict[str, str]:
     facts = {"Target": report.data.target, "Table": source_name(report.data.source)}
     facts["Size"] = " · ".join(table_facts(report)[bool(report.data.source) :])
-    facts |= {visible(name.replace("_", "-")): _setting(report.settings.get(name)) for name in settings}
+    facts |= {name.replace("_", "-"): _setting(report.settings.get(name)) for name in settings}
     if report.status != "finished":
         facts["Status"] = report.status
     for model in scored_models(report):
-        facts[model.title + ", holdout" * (model.rows == "holdout")] = _score(model.accuracy)
+        facts[model.title + ", holdout" * (model.rows == "holdout")] = score_text(model.accuracy)
     return facts | {"Time": duration(sum(report.seconds.values()))}
 
 
-def _score(accuracy: Accuracy) -> str:
-    if accuracy.auc is None:
-        return f"R² {r_squared(accuracy.r2)}  RMSE {number(accuracy.rmse)}"
-    return "AUC {}  accuracy {}".format(*class_figures(accuracy))
-
-
-def _drivers(first: Report, second: Report, found: Comparison, width: int, look: Look) -> Lines:
+def _drivers(first: Report, second: Report, found: Comparison) -> Block:
     """How each acts in each run. Those that differ come first."""
     if not (rows := list(dict.fromkeys([*found.drivers, *first.drivers, *second.drivers]))):
-        return [Text("Neither run names a driver.")] if first.outcome and second.outcome else []
+        return "Neither run names a driver." if first.outcome and second.outcome else ""
 
-    def cell(report: Report, name: str) -> Text:
-        said = phrases(report, name)[-1] if name in (report.effects or {}) else _standing(report, name).role
-        return Text(visible(said or ABSENT), look.palette.warning if name in found.drivers else "")
+    def cell(report: Report, name: str) -> Cell:
+        said = _standing(report, name).role or ABSENT
+        if name in (report.effects or {}):
+            said = next((each for each in phrases(report, name) if len(each) <= 30), phrases(report, name)[-1])
+        return Cell(said, "warning" * (name in found.drivers))
 
-    columns = [
-        words(letter, [cell(report, name) for name in rows], least=12)
-        for letter, report in (("A", first), ("B", second))
-    ]
-    differing = [visible(name) for name in found.drivers]
-    said = f"They differ on {listing(differing)}." if differing else "They agree on the drivers and their directions."
+    runs = {"A": first, "B": second}.items()
+    columns = [Column(letter, "word", [cell(report, name) for name in rows], least=12) for letter, report in runs]
+    differing = listing(list(found.drivers))
+    said = f"They differ on {differing}." if differing else "They agree on the drivers and their directions."
     said = said if first.verdict and second.verdict else "Only one of them has a verdict."
-    return [*table([names("Driver", rows), *columns], width, look), *wrap(Text(said), width)]
-
-
-def _formulas(first: Report, second: Report, width: int, look: Look) -> Lines:
-    """A column would cut them off, so one stands above the other."""
-    own = {letter: chosen_lines(report, width - 3, look) for letter, report in zip("AB", (first, second), strict=True)}
-    lines = [
-        Text.assemble(("   " if at else f"{letter}  ", "bold"), line)
-        for letter, block in own.items()
-        for at, line in enumerate(block or [Text(ABSENT)])
-    ]
-    return [Text("Formula", look.palette.muted), *lines] if any(own.values()) else []
+    return Group([Table([Column("Driver", "name", rows), *columns]), said])
 
 
 def _setting(value: Any) -> str:
@@ -137,19 +104,15 @@ def _setting(value: Any) -> str:
     return "default" if value is None else str(value)
 
 
-def _rankings(first: Report, second: Report, name: str, width: int, height: int, look: Look) -> Lines:
+def _rankings(first: Report, second: Report, name: str) -> Block:
     rankings, drivers = (first.importance[name], second.importance[name]), {*first.drivers, *second.drivers}
     inputs = dict.fromkeys([*joint_ranking(first, [name]), *joint_ranking(second, [name])])
     order = sorted(inputs, key=lambda row: (row not in drivers, -max(share_of(scores, row) for scores in rankings)))
     shares = np.array([[share_of(scores, row) for row in order] for scores in rankings])
-    shown = window(len(order), max(2, height - 2))
-    rows = order[: shown.stop]
-    columns: list[Column] = [names("Input", rows)]
-    colors = (look.palette.primary, look.palette.secondary)
-    for letter, report, scores, own, color in zip("AB", (first, second), rankings, shares, colors, strict=True):
-        if report.verdict:
-            columns.append(words("", role_cells(report, rows, look, None if width >= 76 else "")))
-        labels = [percent(scores[row].share) if row in scores else ABSENT for row in rows]
-        columns.append(bars(letter, own[: shown.stop].tolist(), labels, color, shares.max(initial=0)))
-    title = titled(measure(name).title, f"the shares overlap by {percent(overlaps(shares)[0, 1], 0)}", look)
-    return [title, *table(columns, width, look), *remainder(len(order), shown, look)]
+    columns = [Column("Input", "name", order)]
+    for at, (letter, report, color) in enumerate([("A", first, "primary"), ("B", second, "secondary")]):
+        labels = [percent(rankings[at][row].share) if row in rankings[at] else ABSENT for row in order]
+        columns += [role_column(report, order)] * bool(report.verdict)
+        columns.append(Column(letter, "bar", page.bar_cells(labels, shares[at].tolist(), shares.max(initial=0)), color))
+    title = page.Heading(measure(name).title, f"the shares overlap by {percent(overlaps(shares)[0, 1], 0)}")
+    return Group([title, Table(columns, first=_MOST_ROWS)])

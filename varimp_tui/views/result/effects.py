@@ -1,31 +1,33 @@
 """How each driver acts, in words and as a small curve; and the pairs, in words."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
-from rich.cells import cell_len
-from rich.text import Text
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.messages import advice, command, say, setting
 from varimp_tui.core.results.effects import LEVEL, Effect, Interaction, Place
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.results.verdict import Slope
-from varimp_tui.core.text import listing, visible
-from varimp_tui.views.layout.figures import brief, number, percent
+from varimp_tui.core.text import listing
+from varimp_tui.views.layout.figures import SPARK, brief, number, percent, with_interval
 from varimp_tui.views.layout.lines import shorten
-from varimp_tui.views.layout.look import Look
-from varimp_tui.views.layout.tables import Column, words
+from varimp_tui.views.page.blocks import Cell
 from varimp_tui.views.result.status import absence
 
-NOT_CAUSE = "This describes prediction, not cause: changing an input may not do the same."
-_POINTS = "percentage points"
+NOT_CAUSE = "This shows prediction, not cause. Confirm an effect by a trial."
+_CAUSE = "The table looks like a designed experiment, so its effects should be causal."
+_POINTS, _NO_TREND = "percentage points", "no clear trend alone"
 _LARGER = {"second": (60, "minute"), "minute": (60, "hour"), "hour": (24, "day"), "month": (12, "year")}
 # After so many time constants, 86% of an effect has come.
 _MOSTLY = 2
-_HEIGHTS, _SPARK = "▁▂▃▄▅▆▇█", 6
-# A phrase of this length keeps its room in a table, however long the names are.
-_USUAL_PHRASE = 33
+_OUTLINE = 4 * (SPARK - 1) + 1
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
+
+
+def on_cause(is_designed: bool) -> str:
+    return _CAUSE if is_designed else NOT_CAUSE
 
 
 def subject(report: Report, label: str | None) -> str:
@@ -47,7 +49,10 @@ def positions(places: Sequence[Place], axis: str) -> Array:
 
 
 def place_texts(places: Sequence[Place]) -> list[str]:
-    """Numbers get the digits that tell them apart."""
+    """Numbers get the digits that tell them apart. Times of one day go without their date."""
+    moments = [place for place in places if isinstance(place, str) and _MOMENT.fullmatch(place)]
+    if len(moments) == len(places) > 1 and len({each[:10] for each in moments}) == 1:
+        return [each[11 : 16 if len({each[:16] for each in moments}) == len(moments) else None] for each in moments]
     for digits in range(3, 17):
         texts = [shorten(place, 19) if isinstance(place, str) else brief(place, digits) for place in places]
         if len(set(texts)) == len(set(places)):
@@ -65,35 +70,63 @@ def change_text(effect: Effect, change: float) -> str:
     return amount(change) if effect.label is None else brief(float(f"{100 * abs(change):.2g}"), 2)
 
 
-def phrase(effect: Effect, what: str = "", is_brief: bool = False, points: str = _POINTS) -> str:
-    """`150 → 195: strength falls by 10`. A brief one calls two legs a peak or a dip."""
-    legs, what, unit = effect.legs, f"{what} " * bool(what), f" {points}" * (effect.label is not None)
-    if not legs:
-        return "no clear trend alone"
+def _stops(effect: Effect) -> list[str]:
+    """Where its legs start and end; of waves, only the first and the last."""
+    places = place_texts([effect.legs[0].start, *(leg.end for leg in effect.legs)])
+    return places if len(places) <= 3 else [places[0], places[-1]]
 
-    def move(change: float) -> str:
-        return f"{'rises' if change > 0 else 'falls'} by {change_text(effect, change)}"
 
-    places, span = place_texts([legs[0].start, *(leg.end for leg in legs)]), change_text(effect, effect.span) + unit
+def _moves(effect: Effect, points: str = _POINTS, is_measured: bool = False) -> str:
+    """`rises by 7.6, then falls by 3.0`. If it `is_measured`, the largest change has its interval."""
+    legs, unit, scale = effect.legs, f" {points}" * (effect.label is not None), 1 if effect.label is None else 100
+
+    def size(change: float, unit: str, band: Sequence[float] = ()) -> str:
+        if not (is_measured and band and band[0] <= abs(change) <= band[1]):
+            return change_text(effect, change) + unit
+        value, low, high = with_interval(scale * abs(change), scale * band[0], scale * band[1], own_digits=2)
+        return f"{value}{unit} ({LEVEL:.0%} interval {low} to {high})"
+
     if len(legs) > 2:
-        net = sum(leg.change for leg in legs)
-        how = f"{move(net)}{unit} in waves" if abs(net) > effect.span / 2 else f"swings by {span}"
-        return f"{places[0]} → {places[-1]}: {what}{how}"
-    if len(legs) == 2 and is_brief:
-        return f"{what}{'peaks' if legs[0].change > 0 else 'dips'} at {places[1]}, by {span}"
-    return f"{' → '.join(places)}: {what}{', then '.join(move(leg.change) for leg in legs)}{unit}"
+        net, swing = sum(leg.change for leg in legs), size(effect.span, unit, (effect.size_low, effect.size_high))
+        if abs(net) <= effect.span / 2:
+            return f"swings by {swing}"
+        return f"{_way(net)} by {size(net, unit)} in waves" + f", and swings by {swing}" * is_measured
+    longest = max(legs, key=lambda leg: abs(leg.change))
+    band = sorted(max(end if longest.change > 0 else -end, 0) for end in (longest.low, longest.high))
+    sizes = (size(leg.change, unit * (leg is legs[0]), band * (leg is longest)) for leg in legs)
+    return ", then ".join(f"{_way(leg.change)} by {each}" for leg, each in zip(legs, sizes, strict=True))
+
+
+def _way(change: float) -> str:
+    return "rises" if change > 0 else "falls"
+
+
+def _turn(effect: Effect) -> list[str]:
+    """Two legs in a few words, and in fewer: `rises by 7.6 to a peak at 234`."""
+    (first, second), at, unit = effect.legs, _stops(effect)[1], " points" * (effect.label is not None)
+    noun, verb = ("a peak", "peaks") if first.change > 0 else ("a low", "dips")
+    if abs(first.change) >= abs(second.change):
+        said = f"{_way(first.change)} by {change_text(effect, first.change)}{unit} to {noun} at {at}"
+    else:
+        said = f"{verb} at {at}, then {_way(second.change)} by {change_text(effect, second.change)}{unit}"
+    return [said, f"{verb} at {at}"]
 
 
 def sentence(report: Report, name: str, effect: Effect, aspect: str | None = None) -> str:
-    """With the band of its size, and the inputs that change it."""
-    partners = _partners(report, name) if aspect is None else []
-    said = [f"{aspect_title(name, aspect)}{' ' if effect.legs else ' has '}{measured_phrase(report, effect, True)}."]
+    """With the interval of its size, and the inputs that change it."""
+    partners, title = _partners(report, name) if aspect is None else [], aspect_title(name, aspect)
+    said = [f"{title} has {_NO_TREND}."]
+    if effect.legs:
+        course, what = " to ".join(_stops(effect)), subject(report, effect.label)
+        said = [f"As {title} goes from {course}, {what} {_moves(effect, is_measured=True)}."]
     if effect.legs and (odds := effect.odds_ratio):
         said.append(f"The odds ratio is {_ratio(odds.value)} ({_ratio(odds.low)} to {_ratio(odds.high)}).")
     said += differing_levels(effect)
     if effect.delay or effect.settling:
         said.append(timing_sentence(report, effect))
-    said += [f"It seldom changes without {effect.tied_to}, so trust neither curve alone."] * bool(effect.tied_to)
+    said += [f"It nearly always changes with {effect.tied_to}, so their effects are hard to tell apart."] * bool(
+        effect.tied_to
+    )
     return " ".join(said + [f"Its effect depends on {listing(partners)}."] * bool(partners))
 
 
@@ -117,13 +150,20 @@ def timing_sentence(report: Report, effect: Effect) -> str:
     if not effect.settling:
         return f"It acts {start}."
     settled = lapse(report, (effect.delay or 0) + _MOSTLY * effect.settling)
-    return f"It begins to act {start}, and has done most of it after {settled}."
+    return f"It begins to act {start}, and has most of its effect after {settled}."
+
+
+def change_phrase(slope: Slope, is_chance: bool = False) -> str:
+    """`changes by -0.25 (90% interval -0.45 to -0.05)`."""
+    figures = [(100 if is_chance else 1) * each for each in (slope.value, slope.low, slope.high)]
+    texts = with_interval(figures[0], figures[1], figures[2], digits=2)
+    value, low, high = ("+" * (text[0].isdigit() and bool(text.strip("0."))) + text for text in texts)
+    return f"changes by {value}{f' {_POINTS}' * is_chance} ({LEVEL:.0%} interval {low} to {high})"
 
 
 def slope_phrase(report: Report, slope: Slope) -> str:
-    """`yield changes by -0.25 a unit (likely -0.45 to -0.05)`."""
-    what, band = subject(report, report.data.positive), f"{brief(slope.low, 2)} to {brief(slope.high, 2)}"
-    return f"{what} changes by {brief(slope.value, 2)} a unit (likely {band})"
+    label = report.data.positive
+    return f"for one unit more, {subject(report, label)} {change_phrase(slope, label is not None)}"
 
 
 def differing_levels(effect: Effect) -> list[str]:
@@ -153,38 +193,17 @@ def _partners(report: Report, name: str) -> list[str]:
     return [other for inputs in pairs for other in inputs if other != name]
 
 
-def measured_phrase(report: Report, effect: Effect, with_level: bool = False) -> str:
-    """`150 → 195: strength falls by 10 (likely by 8 to 12)`."""
-    said = phrase(effect, subject(report, effect.label))
-    if effect.legs:
-        longest = max(effect.legs, key=lambda leg: abs(leg.change))
-        ends = sorted(max(end if longest.change > 0 else -end, 0) for end in (longest.low, longest.high))
-        which = f"{'up' if longest.change > 0 else 'down'} by " if len(effect.legs) == 2 else "by "
-        ends = [effect.size_low, effect.size_high] if len(effect.legs) > 2 else ends
-        said += (
-            f" ({which}{_band(effect, *ends)}, {LEVEL:.0%} sure)"
-            if with_level
-            else f" (likely {which}{_band(effect, *ends)})"
-        )
-    return said
-
-
-def _band(effect: Effect, low: float, high: float) -> str:
-    texts, scale = [change_text(effect, low), change_text(effect, high)], 1 if effect.label is None else 100
-    return " to ".join(texts if texts[0] != texts[1] else [number(scale * low, 4), number(scale * high, 4)])
-
-
 def aspect_title(name: str, aspect: str | None) -> str:
     return name if aspect is None else f"{name} ({aspect})"
 
 
-def outline(effect: Effect, points: int) -> list[float]:
+def _outline(effect: Effect, points: int = _OUTLINE) -> list[float]:
     """Heights from 0 to 1, evenly spaced and on a scale of its own. A category's levels are in rising order."""
     values = np.array([point.value for point in effect.curve])
     if not effect.legs or not np.ptp(values):
         return [0.15] * points
     values = (values - values.min()) / np.ptp(values)
-    if effect.direction == "levels" or len(values) < _SPARK:
+    if effect.direction == "levels" or len(values) < SPARK:
         values = np.sort(values) if effect.direction == "levels" else values
         heights = values[np.rint(np.linspace(0, len(values) - 1, points)).astype(int)]
     else:
@@ -193,26 +212,23 @@ def outline(effect: Effect, points: int) -> list[float]:
     return heights.tolist()
 
 
-def sparkline(effect: Effect) -> str:
-    return "".join(_HEIGHTS[round(7 * height)] for height in outline(effect, _SPARK))
-
-
 def phrases(report: Report, name: str) -> list[str]:
     """Of a driver with an effect, for a row of a table whose title names the target: the fullest first."""
     shown = leading(effect := (report.effects or {})[name])[1]
     if not shown.legs:
         partners = _partners(report, name)
-        return [f"only together with {partners[0]}", "only in a pair"] if partners else [phrase(shown)]
-    what = f"P({shorten(effect.label or '', 10)})" if effect.by_class else ""
-    whole, terse = phrase(shown, what), phrase(shown, what, points="points")
+        return [f"only together with {partners[0]}"] * 2 + ["only in a pair"] if partners else [_NO_TREND]
+    what = f"P({shorten(effect.label or '', 10)}) " * bool(effect.by_class)
+    moves = [_moves(shown, is_measured=True), _moves(shown), _moves(shown, "points")]
+    said = [f"{' → '.join(_stops(shown))}: {what}{each}" for each in moves]
     # The size matters more than where it starts and ends. But levels have no direction of their own.
     if shown.direction != "levels":
-        short = phrase(shown, what, is_brief=True, points="points")
-        return [each + timing(report, effect) for each in (whole, terse, short, short.rpartition(": ")[2])]
-    size = f"{what} +{change_text(shown, shown.span)}{' points' * (shown.label is not None)}".strip()
+        said += [what + each for each in (_turn(shown) if len(shown.legs) == 2 else moves[-1:])]
+        return [each + timing(report, effect) for each in said]
+    size = f"{what}+{change_text(shown, shown.span)}{' points' * (shown.label is not None)}"
     low, high = (shorten(str(level), 10) for level in (shown.legs[0].start, shown.legs[0].end))
-    plus = [each.replace("rises by ", "+") for each in (whole, terse)]
-    return [whole, *plus, f"{low} → {high}: {size}", f"{high}: {size}"]
+    plus = [each.replace("rises by ", "+") for each in said[1:]]
+    return [*said[:2], *plus, f"{low} → {high}: {size}", f"{high}: {size}"]
 
 
 def acting_title(report: Report) -> str:
@@ -220,17 +236,12 @@ def acting_title(report: Report) -> str:
     return f"How {shorten(subject(report, label), 26)} responds"
 
 
-def acting_column(report: Report, rows: Sequence[str], look: Look, room: int) -> list[Column]:
-    """One column or, without effects, none. Each phrase is the fullest that fits in `room`, beside its curve."""
-    effects, longest = report.effects or {}, max(_USUAL_PHRASE, room - _SPARK - 1)
-
-    def cell(name: str) -> Text:
-        aspect, shown = leading(effects[name])
-        *fuller, shortest = (visible(f"({aspect}) " * bool(aspect) + each) for each in phrases(report, name))
-        said = next((each for each in fuller if cell_len(each) <= longest), shortest)
-        return Text.assemble((sparkline(shown), look.palette.success), " ", said)
-
-    return [words(acting_title(report), [cell(name) if name in effects else "" for name in rows])] if effects else []
+def acting_cell(report: Report, name: str) -> Cell:
+    if not (effect := (report.effects or {}).get(name)):
+        return Cell("not shown: too few rows")
+    aspect, shown = leading(effect)
+    whole, *shorter = (f"({aspect}) " * bool(aspect) + each for each in phrases(report, name))
+    return Cell(whole, curve=_outline(shown), shorter=shorter)
 
 
 def pair_title(pair: Interaction) -> str:
@@ -250,10 +261,10 @@ def column_flag(pair: Interaction) -> str:
 
 def interval_sentence(report: Report) -> str:
     said = [
-        f"{amount(widths.width)} for the {model} (most lie from {amount(widths.narrow)} to {amount(widths.wide)})"
+        f"{amount(widths.width)} wide for the {model} (mostly {amount(widths.narrow)} to {amount(widths.wide)})"
         for model, widths in (report.intervals or {}).items()
     ]
-    return f"A {LEVEL:.0%} prediction interval is about this wide: {listing(said)}." if said else ""
+    return f"A {LEVEL:.0%} prediction interval is typically {listing(said)}." if said else ""
 
 
 def no_effects(report: Report) -> str:

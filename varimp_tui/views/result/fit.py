@@ -7,15 +7,12 @@ import numpy as np
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.calendar import YEAR
 from varimp_tui.core.results.forest import ForestReport
-from varimp_tui.core.results.report import Report
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.views.charts.plots import LINE_COLORS, Axis, Plot, Series
-from varimp_tui.views.charts.terminal import chart
 from varimp_tui.views.layout.figures import number, r_squared
-from varimp_tui.views.layout.lines import View, message, shorten
-from varimp_tui.views.layout.look import Look
+from varimp_tui.views.layout.lines import shorten
+from varimp_tui.views.page.blocks import Figure
 from varimp_tui.views.result.accuracy import method_color
-from varimp_tui.views.result.status import absence
 
 
 def predicted_plot(data: Dataset, predicted: Array, method: str = "forest") -> Plot:
@@ -74,14 +71,8 @@ def dependence_plot(grid: Array, values: Array, data: Dataset, column: int) -> P
     return Plot(series, across, Axis("Probability"))
 
 
-def curve_plot(forest: ForestReport) -> Plot:
+def curve_figure(forest: ForestReport) -> Figure:
     label = {True: "the ranking has settled", False: "more trees may change the ranking", None: ""}[forest.settled]
     series = Series([trees for trees, _ in forest.curve], [rmse for _, rmse in forest.curve], label=label)
-    return Plot([series], Axis("Trees", whole=True, from_zero=True), Axis("Out-of-bag RMSE"))
-
-
-def curve_view(report: Report, look: Look) -> View:
-    """Out-of-bag error against the number of trees."""
-    if not report.forest or not report.forest.curve:
-        return message(absence(report, "forest"), look)
-    return chart(curve_plot(report.forest), look)
+    plot = Plot([series], Axis("Trees", whole=True, from_zero=True), Axis("Out-of-bag RMSE"))
+    return Figure("Error against the number of trees", plot)

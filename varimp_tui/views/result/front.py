@@ -1,42 +1,22 @@
-"""The Pareto front: its models' errors against their complexity, and where each variable enters."""
+"""The pages of the formulas: the chosen one, the Pareto front, and where each input enters it."""
 
 import math
-
-from rich.text import Text
 
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.results.symbolic import Model, SymbolicReport
 from varimp_tui.views.charts.plots import Axis, Plot, Series
-from varimp_tui.views.charts.terminal import chart, chart_with_table
 from varimp_tui.views.layout.figures import r_squared_column
-from varimp_tui.views.layout.lines import (
-    Lines,
-    View,
-    less,
-    message,
-    remainder,
-    stack,
-    titled,
-    warning_lines,
-    window,
-    wrap,
-)
-from varimp_tui.views.layout.look import Look
-from varimp_tui.views.layout.tables import Column, names, numbers, table, words
-from varimp_tui.views.result.formula import (
-    assessment_lines,
-    formula_lines,
-    formula_text,
-    formula_title,
-    model_facts,
-    shown,
-)
+from varimp_tui.views.layout.tables import BAR
+from varimp_tui.views.page import blocks as page
+from varimp_tui.views.page.blocks import Block, Blocks, Column, Figure, Folded, Formula, Group, Heading, Table
+from varimp_tui.views.result.formula import assessment, equation, model_facts, shown
 from varimp_tui.views.result.status import absence
 
 # An error this small is rounding, and on a log axis would squeeze every other model against the top.
 _EXACT = 1e-12
 # Dominated models are drawn up to this multiple of the front's complexity.
 _BEYOND = 1.5
+_ORIGINS = {"user": "Your formula", "drivers": "Formula, cut down to the drivers"}
 
 
 def chosen_index(symbolic: SymbolicReport) -> int:
@@ -44,6 +24,76 @@ def chosen_index(symbolic: SymbolicReport) -> int:
     chosen = symbolic.chosen
     gaps = [(model.formula != chosen.formula, abs(model.complexity - chosen.complexity)) for model in symbolic.front]
     return gaps.index(min(gaps)) if gaps else 0
+
+
+def formula_blocks(report: Report) -> Blocks:
+    """The chosen formula and its front; of more than two classes, each one's."""
+    searches = report.symbolic.searches if report.symbolic else []
+    together = "Each formula tells one class from the rest. Their chances are then scaled to a sum of 1."
+    blocks: list[Block] = [together] * (len(searches) > 1)
+    for search in searches:
+        own = report.for_class(search.label)
+        found: Blocks = [
+            page.Row([_front_figure(search)]),
+            Folded("Every formula on the front", [_front_table(search, _chosen_place(search), 4)]),
+            Folded("Where each input enters the front", entry_blocks(own)),
+        ]
+        blocks += choice_blocks(own)
+        blocks += [Folded(f"The search for {search.label}", found)] if len(searches) > 1 else found
+    return blocks
+
+
+def choice_blocks(report: Report, with_front: bool = False, with_warning: bool = False) -> Blocks:
+    """The run's formula with all that is known of it, under the front to choose from."""
+    if not (symbolic := report.symbolic):
+        return [page.muted(absence(report, "symbolic"))]
+    chosen, noise = symbolic.chosen, symbolic.chosen.noise
+    title = Heading(_ORIGINS.get(symbolic.chosen_by, "Formula"), model_facts(chosen, symbolic.loss))
+    formula = assessment(chosen, symbolic.loss)._replace(equations=[equation(report.formula_target, chosen)])
+    far = page.warnings([noise.warning] if with_warning and noise and noise.warning else [])
+    return [_front_table(symbolic, _chosen_place(symbolic), 5) if with_front else "", Group([title, formula, far])]
+
+
+def front_chart(report: Report) -> Blocks:
+    symbolic = report.symbolic
+    return [_front_figure(symbolic) if symbolic and symbolic.front else page.muted(absence(report, "symbolic"))]
+
+
+def front_blocks(report: Report, cursor: int) -> Blocks:
+    """The chart, a list of the models where there is room, and the formula at `cursor`."""
+    if not (symbolic := report.symbolic) or not (front := symbolic.front):
+        return front_chart(report)
+
+    def told(at: int) -> Block:
+        title = f"Formula {at + 1} of {len(front)}" + ", chosen" * (front[at].formula == symbolic.chosen.formula)
+        facts = Heading(title, model_facts(front[at], symbolic.loss))
+        return Group([facts, Formula([equation(report.formula_target, front[at])])])
+
+    figure = _front_figure(symbolic)._replace(cursor=_point(front[cursor]))
+    return [page.Row([figure, _front_table(symbolic, cursor, 3)]), page.Selected(told(cursor), told(len(front) - 1))]
+
+
+def entry_blocks(report: Report) -> Blocks:
+    """Which variables enter at which complexity, and which of the front's models go on to use them."""
+    if not (symbolic := report.symbolic) or not (front := symbolic.front):
+        return front_chart(report)
+    found = {name: model.complexity for model in reversed(front) for name in model.variables}
+    if not (entries := dict(sorted((symbolic.entries or found).items(), key=lambda entry: entry[1]))):
+        return [page.muted("No formula on the front uses any input.")]
+    errors = [min((each.error for each in front if each.complexity <= at), default=1.0) for at in entries.values()]
+    uses = ["".join(BAR if name in model.variables else "·" for model in front) for name in entries]
+    columns = [
+        Column("Input", "name", list(entries)),
+        Column("Enters at", "number", [f"{complexity:,}" for complexity in entries.values()]),
+        Column("R² there", "number", r_squared_column([1 - error for error in errors]), optional=True),
+        Column("Formulas, simple to complex", "marks", uses),
+    ]
+    return [Table(columns)]
+
+
+def _chosen_place(symbolic: SymbolicReport) -> int | None:
+    formulas = [model.formula for model in symbolic.front]
+    return formulas.index(symbolic.chosen.formula) if symbolic.chosen.formula in formulas else None
 
 
 def _point(model: Model) -> tuple[float, float]:
@@ -62,116 +112,19 @@ def front_plot(symbolic: SymbolicReport) -> Plot:
     return Plot(series, Axis("Complexity", whole=True), Axis("Error (1 − R²)", log=True))
 
 
-def front_chart(report: Report, look: Look, cursor: int | None = None) -> View:
-    """The chart alone. `cursor` is a position in `report.symbolic.front`."""
-    if not report.symbolic or not report.symbolic.front:
-        return message(absence(report, "symbolic"), look)
-    return chart(front_plot(report.symbolic), look, None if cursor is None else _point(report.symbolic.front[cursor]))
+def _front_figure(symbolic: SymbolicReport) -> Figure:
+    return Figure("The Pareto front", front_plot(symbolic), "The best formula found at each complexity.")
 
 
-def held_out_column(front: list[Model]) -> list[str]:
-    return r_squared_column([math.nan if model.held_out_error is None else 1 - model.held_out_error for model in front])
-
-
-def _listed(symbolic: SymbolicReport, look: Look, at: int | None, digits: int = 3) -> View:
+def _front_table(symbolic: SymbolicReport, marked: int | None, digits: int) -> Table:
     front = symbolic.front
-    fits, held_out = r_squared_column([1 - model.error for model in front]), held_out_column(front)
-
-    def draw(width: int, height: int | None) -> Lines:
-        places = window(len(front), less(height, 1), at)
-        models = front[places.start : places.stop]
-        formulas = [formula_text(shown(model, digits), look) for model in models]
-        columns = [
-            numbers("N", [str(place + 1) for place in places]),
-            numbers("Complexity", [f"{model.complexity:,}" for model in models], optional=True),
-            numbers("Rel. R²" if symbolic.loss == "relative" else "R²", fits[places.start : places.stop]),
-            numbers("Held out", held_out[places.start : places.stop]),
-            words("Formula", formulas, least=18, optional=True),
-        ]
-        cursor = None if at is None else at - places.start
-        return table(columns, width, look, cursor) + remainder(len(front), places, look)
-
-    return View(look, draw)
-
-
-def choice_view(report: Report, look: Look, with_front: bool = False) -> View:
-    """The run's formula with all that is known of it, under the front to choose from."""
-    symbolic = report.symbolic
-    if not symbolic:
-        return message(absence(report, "symbolic"), look)
-    chosen, at = symbolic.chosen, chosen_index(symbolic)
-    listed = _listed(symbolic, look, at if symbolic.front[at].formula == chosen.formula else None, digits=5)
-
-    def draw(width: int, height: int | None) -> Lines:
-        title = titled(formula_title(symbolic), model_facts(chosen, symbolic.loss), look)
-        formula = [*wrap(title, width), *formula_lines(report.formula_target, chosen, width, look)]
-        formula += assessment_lines(chosen, symbolic.loss, width, look)
-        formula += warning_lines([chosen.noise.warning] if chosen.noise and chosen.noise.warning else [], width, look)
-        return stack(listed.lines(width) if with_front else [], formula)
-
-    return View(look, draw)
-
-
-def front_view(report: Report, look: Look, cursor: int | None = None) -> View:
-    """The chart, a list of the models where there is room, and the formula at `cursor`; by default the chosen one."""
-    symbolic = report.symbolic
-    if not symbolic or not symbolic.front:
-        return message(absence(report, "symbolic"), look)
-    front, chosen = symbolic.front, chosen_index(symbolic)
-    at = chosen if cursor is None else cursor
-
-    def draw(width: int, height: int | None) -> Lines:
-        # The longest formula sets the room for all, so the chart keeps still as the cursor moves.
-        room = height and min(max(1, height // 4), len(formula_lines(report.formula_target, front[-1], width, look)))
-        formula = formula_lines(report.formula_target, front[at], width, look, room)
-        is_chosen = front[at].formula == symbolic.chosen.formula
-        title = titled(
-            f"Formula {at + 1} of {len(front)}{', chosen' * is_chosen}", model_facts(front[at], symbolic.loss), look
-        )
-        both = chart_with_table(front_chart(report, look, at), _listed(symbolic, look, at), look)
-        titles = wrap(title, width)
-        above = both.lines(width, less(height, room or 1, 2 + (symbolic.loss == "relative" and width < 110)))
-        return [*above, Text(), *titles, *formula]
-
-    return View(look, draw)
-
-
-def entry_order(symbolic: SymbolicReport) -> dict[str, int]:
-    """The complexity at which each variable first appears on the front, earliest first."""
-    found = {name: model.complexity for model in reversed(symbolic.front) for name in model.variables}
-    return dict(sorted((symbolic.entries or found).items(), key=lambda entry: entry[1]))
-
-
-def entries_view(report: Report, look: Look) -> View:
-    """Which variables enter at which complexity, and which of the front's models go on to use them."""
-    symbolic = report.symbolic
-    if not symbolic or not symbolic.front:
-        return message(absence(report, "symbolic"), look)
-    front, entries = symbolic.front, entry_order(symbolic)
-    if not entries:
-        return message("No formula on the front uses any input.", look)
-
-    def draw(width: int, height: int | None) -> Lines:
-        shown = window(len(entries), less(height, 1))
-        rows = list(entries)[: shown.stop]
-
-        def presence(room: int) -> list[Text]:
-            cell = min(3, max(1, room // len(front)))
-            columns = min(len(front), room)
-            models = [front[round(step * (len(front) - 1) / max(1, columns - 1))] for step in range(columns)]
-            used, unused = ("▇" * cell, look.palette.secondary), ("·".center(cell), look.palette.faint)
-            return [Text.assemble(*(used if name in model.variables else unused for model in models)) for name in rows]
-
-        fits = [
-            min((model.error for model in front if model.complexity <= entries[name]), default=1.0) for name in rows
-        ]
-        title = "Formulas, simple to complex"
-        columns = [
-            names("Input", rows),
-            numbers("Enters at", [f"{entries[name]:,}" for name in rows]),
-            numbers("R² there", r_squared_column([1 - error for error in fits]), optional=True),
-            Column(title, presence, len(title), max(len(title), 3 * len(front))),
-        ]
-        return table(columns, width, look) + remainder(len(entries), shown, look)
-
-    return View(look, draw)
+    unseen = [math.nan if model.held_out_error is None else 1 - model.held_out_error for model in front]
+    fits = r_squared_column([1 - model.error for model in front])
+    columns = [
+        Column("N", "number", [str(place + 1) for place in range(len(front))]),
+        Column("Complexity", "number", [f"{model.complexity:,}" for model in front], optional=True),
+        Column("Rel. R²" if symbolic.loss == "relative" else "R²", "number", fits),
+        Column("Held out", "number", r_squared_column(unseen)),
+        Column("Formula", "formula", [shown(model, digits) for model in front], least=18, optional=True),
+    ]
+    return Table(columns, marked=marked)

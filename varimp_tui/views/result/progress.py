@@ -11,7 +11,8 @@ from varimp_tui.views.layout.figures import duration, percent
 from varimp_tui.views.layout.lines import Lines, View, less, remainder, shorten, stack, titled, window, wrap
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.layout.tables import Column, numbers, table, words
-from varimp_tui.views.result.accuracy import engine_errors, method_color
+from varimp_tui.views.page.terminal import page_view
+from varimp_tui.views.result.accuracy import accuracy_table, method_color
 from varimp_tui.views.result.importance import side_by_side
 from varimp_tui.views.result.status import table_facts
 
@@ -33,9 +34,11 @@ def progress_view(progress: Progress, report: Report | None, look: Look) -> View
         facts = table_facts(report) + ([count(len(progress.workers), "worker")] if progress.workers else [])
         title = titled(shorten(report.data.target, width // 2), " · ".join(facts), look)
         is_ranked = headline_measures(report) and not progress.names_drivers
-        leaders = side_by_side(report, look).lines(width, _LEADERS + 2) if is_ranked else []
+        leaders = (
+            page_view([side_by_side(report, explains=False)], look).lines(width, _LEADERS + 2) if is_ranked else []
+        )
         provisional = [Text(PROVISIONAL, look.palette.muted)] if leaders and progress.status == "running" else []
-        return stack([title], stages, [*provisional, *leaders], engine_errors(report, width, look))
+        return stack([title], stages, [*provisional, *leaders], page_view([accuracy_table(report)], look).lines(width))
 
     return View(look, draw)
 

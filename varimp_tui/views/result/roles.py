@@ -2,13 +2,10 @@
 
 from typing import NamedTuple
 
-from rich.text import Text
-
 from varimp_tui.core.results.importance import ranking
 from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.verdict import ROLES
-from varimp_tui.core.text import visible
-from varimp_tui.views.layout.look import Look
+from varimp_tui.views.page.blocks import Block, Cell, Column, Key, bullets
 
 
 class Role(NamedTuple):
@@ -20,11 +17,11 @@ class Role(NamedTuple):
 
 
 _ROLES = {
-    "driver": Role("●", "success", "drivers", "It adds to the other drivers, by more than chance would."),
-    "adjusted": Role("◆", "primary", "adjusted", "It is held in the model, whatever the evidence."),
-    "stand-in": Role("◐", "warning", "stand-ins", "It is a twin of a driver, or follows one and adds little."),
-    "undecided": Role("?", "accent", "undecided", "These rows show no effect for sure, and rule none out."),
-    "noise": Role("○", "muted", "noise", "These rows rule out all but a very small effect."),
+    "driver": Role("●", "success", "drivers", "It improves the prediction by more than chance would."),
+    "adjusted": Role("◆", "primary", "adjusted", "You asked for it to be held in the model."),
+    "stand-in": Role("◐", "warning", "stand-ins", "It follows a driver, and adds little or nothing to it."),
+    "undecided": Role("?", "accent", "undecided", "These rows neither show an effect nor rule one out."),
+    "noise": Role("○", "muted", "noise", "No effect was found. If there is one, it is very small."),
 }
 
 
@@ -32,16 +29,9 @@ def role(name: str) -> Role:
     return _ROLES.get(name, Role("?", "muted", name, ""))
 
 
-def role_text(name: str, look: Look, words: str | None = None) -> Text:
+def role_cell(name: str, words: str | None = None) -> Cell:
     """The role's mark, and then its name or other `words`."""
-    shown = role(name)
-    return Text(
-        f"{shown.mark} {visible(name) if words is None else words}".rstrip(), getattr(look.palette, shown.color)
-    )
-
-
-def role_count(name: str, members: int) -> str:
-    return f"{members:,} {name if members == 1 else role(name).plural}"
+    return Cell(f"{role(name).mark} {name if words is None else words}".rstrip(), role(name).color)
 
 
 def by_role(findings: Findings) -> dict[str, list[str]]:
@@ -54,6 +44,20 @@ def by_role(findings: Findings) -> dict[str, list[str]]:
     return {name: members for name, members in groups.items() if members}
 
 
-def role_cells(findings: Findings, names: list[str], look: Look, words: str | None = None) -> list[Text]:
+def role_column(findings: Findings, names: list[str], title: str = "") -> Column:
+    """Without a `title`, only the marks."""
     verdict = findings.verdict or {}
-    return [role_text(verdict[name].role, look, words) if name in verdict else Text() for name in names]
+    cells = [role_cell(verdict[name].role, None if title else "") if name in verdict else Cell("") for name in names]
+    return Column(title, "role", cells)
+
+
+def role_tally(findings: Findings) -> Key:
+    """How many inputs have each role."""
+    sizes = {name: len(members) for name, members in by_role(findings).items()}
+    return Key(
+        [role_cell(name, f"{size:,} {name if size == 1 else role(name).plural}") for name, size in sizes.items()]
+    )
+
+
+def role_meanings(findings: Findings) -> Block:
+    return bullets([f"{name.capitalize()}: {role(name).meaning}" for name in by_role(findings)])

@@ -7,8 +7,8 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.data.profile import ColumnProfile
-from varimp_tui.views.charts.plots import Axis, Plot, Series
-from varimp_tui.views.charts.terminal import Bar, bar_chart, chart, column_chart
+from varimp_tui.views.charts.plots import Axis, Bar, Plot, Series
+from varimp_tui.views.charts.terminal import bar_chart, chart, column_chart
 from varimp_tui.views.layout.figures import fixed
 from varimp_tui.views.layout.lines import View, message
 from varimp_tui.views.layout.look import Look

@@ -53,7 +53,9 @@ def findings_view(profile: Profile, look: Look) -> View:
         warnings.append(f"So are {listing([near.name for near in profile.near_target[_MOST_GROUPS:]])}.")
     if repeats := profile.duplicate_rows:
         verb = "repeats" if repeats == 1 else "repeat"
-        warnings.append(f"{count(repeats, 'row')} {verb} an earlier one. Many repeats make held-out error too hopeful.")
+        warnings.append(
+            f"{count(repeats, 'row')} {verb} an earlier one. Many repeats make a model look better than it is."
+        )
 
     def draw(width: int, height: int | None) -> Lines:
         groups = [titled("Strongly correlated", "each with the first of its group", look)] if profile.correlated else []

@@ -1,0 +1,1 @@
+"""A page as a tree of blocks, and how a terminal draws one."""
