@@ -137,3 +137,10 @@ def test_a_design_is_told_from_few_levels_that_nobody_set():
     assert is_designed(Dataset.of(factorial[1:], NOISE[:31]))
     assert not is_designed(Dataset.of(np.random.default_rng(0).integers(2, size=(32, 5)), NOISE[:32]))
     assert not is_designed(Dataset.of(pl.DataFrame(TABLE)["heat", "time"].to_numpy(), NOISE))
+
+
+def test_a_full_grid_is_a_design_even_with_many_levels():
+    grid = np.array([(glue, hours) for glue in (0, 1) for hours in (1, 2, 3, 5, 8, 12, 18, 24, 36, 48)] * 3, float)
+    assert is_designed(Dataset.of(grid, NOISE[:60]))
+    assert not is_designed(Dataset.of(grid[:10, 1:], NOISE[:10]))
+    assert not is_designed(Dataset.of(np.column_stack([np.arange(60) % 20 < 10, np.arange(60) % 20]), NOISE[:60]))

@@ -76,6 +76,7 @@ def test_a_designed_experiment(varimp):
         [162, 90, 3], rel=0.01
     )
     assert best["prediction"] == pytest.approx(85, abs=0.5)
+    assert "should be causal" in varimp("why trial stirring")
 
 
 def test_a_plant_log(varimp):
@@ -83,6 +84,7 @@ def test_a_plant_log(varimp):
     run, check = varimp("show march --json"), varimp("check march dryer.csv --json")
     assert {name: effect["delay"] for name, effect in run["effects"].items()} == {"feed_rate": 3, "air_temp": 0}
     assert (check["rows"], check["holds"]) == (120, True)
+    assert check["warnings"] == ["Left out the 600 rows that the run has already seen."]
     assert check["rmse"] == pytest.approx(0.26, abs=0.01)
 
 

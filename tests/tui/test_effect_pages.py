@@ -34,7 +34,7 @@ def prediction(app):
 async def test_a_row_is_changed_and_a_pair_becomes_a_column(mixes):
     async with (app := VarimpApp()).run_test(size=(80, 24)):
         press(app, "4")
-        await sees(app, "[Answer]", "what one does depends on the other", "[red] → plain: rises by 5")
+        await sees(app, "[Answer]", "these interact", "[red] → plain: rises by 5")
         press(app, "tab", "tab", "tab", "/", *"999", "enter")
         await sees(app, 'no line "999"', "from 2 to 201")
         press(app, "ctrl+u", "7", "enter")

@@ -10,11 +10,12 @@ from markdown_it import MarkdownIt
 
 from tests.views.reports.test_formats import result_of
 from tests.views.samples import made_up, page
+from varimp_tui.runs.folder import MANIFEST
 from varimp_tui import load
 from varimp_tui.views.reports.formats import export
 from varimp_tui.views.result.details import full_page
 
-STORED = sorted(path.parent for path in (Path(__file__).parents[1] / "fixtures").rglob("manifest.json"))
+STORED = sorted(path.parent for path in (Path(__file__).parents[1] / "fixtures").rglob(MANIFEST))
 _PARTS = {"p", "li", "td", "th", "h2", "h3", "summary", "pre"}
 
 
@@ -76,7 +77,7 @@ def test_a_run_of_every_method_reads_the_same_everywhere():
     assert missing(html, terminal) == []
 
 
-@pytest.mark.parametrize("folder", STORED, ids=lambda path: "/".join(path.parts[-2:]))
+@pytest.mark.parametrize("folder", STORED, ids=lambda path: "/".join(path.parts[-3:-1]))
 def test_a_stored_run_reads_the_same_everywhere(folder, tmp_path):
     result = load(shutil.copytree(folder, tmp_path / "run"))
     html, terminal = check_sameness(result)

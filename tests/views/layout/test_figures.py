@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.text import Text
 
+from varimp_tui.views.layout.figures import with_interval
 from varimp_tui.views.layout.figures import aligned, brief, duration, number, p_value, r_squared
 from varimp_tui.views.layout.lines import clip, shorten, shorten_all
 
@@ -42,3 +43,16 @@ def test_long_names_are_cut_where_they_are_alike():
 @pytest.mark.parametrize(("width", "shown"), [(12, "x1 + 111.4e3"), (11, "x1 + …"), (7, "x1 + …"), (3, "x1…")])
 def test_a_cut_number_is_left_out(width, shown):
     assert clip(Text("x1 + 111.4e3"), width).plain == shown
+
+
+@pytest.mark.parametrize(
+    ("figures", "digits", "texts"),
+    [
+        ((2.834, 2.761, 2.907), (1, 2), ["2.83", "2.76", "2.91"]),
+        ((12_345, 9_100, 15_600), (1, 2), ["12,000", "9000", "16,000"]),
+        ((5.56e-4, -0.0025, 0.00361), (2, 0), ["0.0006", "-0.0025", "0.0036"]),
+        ((2.0, 2.0 - 1e-13, 2.0 + 1e-13), (1, 2), ["2.0000", "2.0000", "2.0000"]),
+    ],
+)
+def test_a_value_and_its_interval_have_one_decimal_that_tells_them_apart(figures, digits, texts):
+    assert with_interval(*figures, *digits) == texts

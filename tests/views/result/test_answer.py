@@ -93,7 +93,7 @@ def test_every_measure_comes_with_its_meaning():
 @pytest.mark.parametrize(
     ("unseen", "remarks"),
     [
-        (3.9, ["Its errors show no pattern.", "It is typically off by 3.9 on unseen rows (the model: 2.0)."]),
+        (3.9, ["Its errors show no pattern.", "It is typically off by 3.9 on unseen rows."]),
         (2.1, ["As good as the noise allows: its errors show no pattern."]),
     ],
 )

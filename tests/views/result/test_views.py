@@ -8,6 +8,9 @@ import pytest
 from rich.cells import cell_len
 
 from tests.views.samples import AWKWARD, drawn, made_up, page
+from varimp_tui.core.results.decisions import Profile, Trace
+from varimp_tui.views.decisions.profiler import profiler_view
+from varimp_tui.views.result.effects import place_texts
 from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.forest import ForestReport, GroupScore
 from varimp_tui.core.results.importance import Score, measure
@@ -298,3 +301,14 @@ def test_each_model_on_the_holdout_is_shown_once(width):
     report = bare(holdout=dict.fromkeys(("forest", "symbolic", "verdict"), Accuracy(rmse=337, r2=0.84)))
     shown = " ".join(page([accuracy_table(report)], width))
     assert [shown.count(title) for title in ("Forest", "Formula", "Drivers")] == [1, 1, 1]
+
+
+def test_a_setting_at_its_greatest_value_is_marked_at_the_end_of_its_axis():
+    trace = Trace("catalyst", 3.0, (1.0, 3.0), [1.0, 2.0, 3.0], [False] * 3, 1.0, False)
+    *_, foot, axis = drawn(profiler_view(bare(), Profile(None, 3.0, (2.0, 4.0), False, [trace], (1.0, 3.0)), 0, LOOK))
+    assert axis.index("▲") == len(foot) - 1
+
+
+def test_times_of_one_day_go_without_their_date():
+    assert place_texts(["2023-03-07T09:36:10", "2023-03-07T17:05:00"]) == ["09:36", "17:05"]
+    assert place_texts(["2023-03-07T09:36:10", "2023-03-08T17:05:00"])[1] == "2023-03-08T17:05:00"

@@ -36,9 +36,10 @@ def optimum_blocks(report: Report, found: Optimum) -> Blocks:
     if found.at_edge:
         said.append(f"Going beyond what was tried for {listing(found.at_edge)} may be better still.")
     kept = " The conditions still hold." * bool(conditions and not found.unmet)
+    whole = [name for name in found.whole if len(set(found.leeway[name])) == 1]
     notes = [
         f"Nearly as good: changing only this input makes {formula} worse by at most {amount(found.tolerance)}.{kept}",
-        f"Only whole numbers are tried for {listing(found.whole)}, as in the table." * bool(found.whole),
+        f"Only whole numbers are tried for {listing(whole)}, as in the table." * bool(whole),
         "The other inputs are not in the model." * (len(found.leeway) < len(found.at)),
     ]
     columns = [

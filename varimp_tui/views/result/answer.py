@@ -199,12 +199,12 @@ def formula_remarks(report: Report) -> list[str]:
         said.append("On unseen rows, it does no better than the average.")
     elif search.chosen.kind != "within-noise":
         said.append(
-            f"An approximation, typically off by {amount(search.rmse)} on unseen rows{_beside(report, search)}."
+            f"An approximation, typically off by {amount(search.rmse)} on unseen rows."
         )
     else:
         said.append(pattern_sentence(search.chosen, _is_at_noise(report, search)))
         if found and search.rmse > _WORSE * found[2].rmse:
-            said.append(f"It is typically off by {amount(search.rmse)} on unseen rows{_beside(report, search)}.")
+            said.append(f"It is typically off by {amount(search.rmse)} on unseen rows.")
         elif search.loss == "relative":
             said.append(noise_sentence(search.chosen, search.loss))
     if report.outcome == "too-few-rows":
@@ -224,9 +224,3 @@ def _is_at_noise(report: Report, search: SymbolicReport) -> bool:
 
 def _possible_drivers(report: Report) -> set[str]:
     return {name for name, each in (report.verdict or {}).items() if each.may_drive}
-
-
-def _beside(report: Report, search: SymbolicReport) -> str:
-    """What the formula gives up."""
-    model = drivers_accuracy(report)
-    return f" (the model: {amount(model.rmse)})" if model and search.rmse > _WORSE * model.rmse else ""

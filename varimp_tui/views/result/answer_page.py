@@ -33,7 +33,7 @@ def answer_blocks(report: Report, spell: Callable[[str], str] = str, explains: b
     ratios, pairs = effects.odds_ratios(report), [effects.pair_title(pair) for pair in report.interactions or ()]
     others = [
         Labelled("Odds ratio", [Names(ratios)] * bool(ratios)),
-        Labelled("Pairs", [Names(pairs, after=": what one does depends on the other.")] * bool(pairs)),
+        Labelled("Pairs", [Names(pairs, after=": these interact.")] * bool(pairs)),
         *(
             Labelled(each.title, [Names(each.names, after=f": {each.said}.")], role(each.role).color)
             for each in answer.other_inputs(report)

@@ -260,10 +260,10 @@ def column_flag(pair: Interaction) -> str:
 
 
 def interval_sentence(report: Report) -> str:
-    said = [
-        f"{amount(widths.width)} wide for the {model} (mostly {amount(widths.narrow)} to {amount(widths.wide)})"
-        for model, widths in (report.intervals or {}).items()
-    ]
+    said = []
+    for model, widths in (report.intervals or {}).items():
+        usual, narrow, wide = map(amount, (widths.width, widths.narrow, widths.wide))
+        said.append(f"{usual} wide for the {model}" + f" (mostly {narrow} to {wide})" * (narrow != wide))
     return f"A {LEVEL:.0%} prediction interval is typically {listing(said)}." if said else ""
 
 

@@ -3,6 +3,7 @@
 import math
 from datetime import datetime, timedelta
 
+from varimp_tui.views.layout.figures import number
 from varimp_tui.core.errors import FormulaError
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.results.symbolic import USUAL_DIGITS, Estimate, KnownShape, Model
@@ -118,7 +119,7 @@ def noise_sentence(model: Model, loss: str) -> str:
     """The size of its errors as fitted; empty if it has none, or they are not in the target's units."""
     if model.kind == "exact" or loss == "log" or not (noise := model.noise):
         return ""
-    size = brief(noise.deviation, 2)
+    size = number(noise.deviation, 2)
     if loss == "relative":
         size = f"{brief(100 * noise.deviation, 2)}%"
         if noise.floor:
