@@ -49,7 +49,7 @@ def test_a_level_that_the_run_never_saw_is_a_shift(result):
 def test_only_added_rows_with_a_target_are_scored(result):
     grown = TABLE.with_columns(y=pl.when(pl.int_range(500) < 490).then("y"))
     assert (result.check(grown).rows, result.check(grown).rmse) == (90, pytest.approx(result.check(NEW[:90]).rmse))
-    assert "flatter" in result.check(OLD).warnings[0]
+    assert "looks better than it is" in result.check(OLD).warnings[0]
     with pytest.raises(varimp.VarimpError, match='lacks the target, "y"'):
         result.check(NEW.drop("y"))
 

@@ -231,7 +231,7 @@ async def test_escape_closes_what_enter_opened_before_it_leaves_the_page(finishe
         ]
         for keys, text in steps:
             press(app, *keys)
-            await sees(app, text, seconds=20)
+            await sees(app, text)
         assert app.page.SECTION == "setup"
 
 

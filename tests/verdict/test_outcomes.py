@@ -76,7 +76,7 @@ def test_an_effect_that_groups_drown_is_named_without_a_promise():
     groups = np.arange(240) % 30
     (a, noise), (offset,) = draws(240, 2), draws(30, 1, seed=1)[:, groups]
     found = verdict_on(table(a + 30 * offset + 0.3 * noise, groups=groups, a=a))
-    assert found.conclusion.summary.startswith("a drives y, but new rows are predicted no better")
+    assert found.conclusion.summary.startswith("a drives y, but too weakly to help")
 
 
 def test_repeated_rows_count_once():
@@ -152,7 +152,7 @@ def test_a_cell_off_the_scale_of_the_target_is_named_and_changes_no_role(slip):
     found = verdict_on(table(y, a=a, b=b, c=c))
     assert roles(found) == {"a": "driver", "b": "driver", "c": "noise"}
     assert found.conclusion.r2 > 0.99
-    assert found.warnings == ["The tests leave out row 6, where y is off the scale of all other rows."]
+    assert found.warnings == ["The tests leave out row 6, where y is far outside the range of all other rows."]
 
 
 def test_a_few_events_rule_nothing_out():

@@ -100,7 +100,7 @@ def test_a_misleading_forest_ranking_is_explained():
     forest = StageOutput(Findings(importance={"forest.shuffle": importance_of(data.names, np.array([3, 2, 1]))}))
     verdict = verdict_on(data, forest).verdict
     assert "ranks it 1st" in verdict["proxy"].reason
-    assert "only 2nd: its stand-ins share the credit" in verdict["a"].reason
+    assert "only 2nd, because its stand-ins take part of its score" in verdict["a"].reason
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from markdown_it import MarkdownIt
 
 from tests.views.reports.test_formats import result_of
 from tests.views.samples import made_up, page
-from varimp_tui.runs.folder import MANIFEST
 from varimp_tui import load
+from varimp_tui.runs.folder import MANIFEST
 from varimp_tui.views.reports.formats import export
 from varimp_tui.views.result.details import full_page
 

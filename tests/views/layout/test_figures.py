@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.text import Text
 
-from varimp_tui.views.layout.figures import with_interval
-from varimp_tui.views.layout.figures import aligned, brief, duration, number, p_value, r_squared
+from varimp_tui.views.layout.figures import aligned, brief, duration, number, p_value, r_squared, with_interval
 from varimp_tui.views.layout.lines import clip, shorten, shorten_all
 
 

@@ -8,10 +8,8 @@ import pytest
 from rich.cells import cell_len
 
 from tests.views.samples import AWKWARD, drawn, made_up, page
-from varimp_tui.core.results.decisions import Profile, Trace
-from varimp_tui.views.decisions.profiler import profiler_view
-from varimp_tui.views.result.effects import place_texts
 from varimp_tui.core.results.base import Accuracy
+from varimp_tui.core.results.decisions import Profile, Trace
 from varimp_tui.core.results.forest import ForestReport, GroupScore
 from varimp_tui.core.results.importance import Score, measure
 from varimp_tui.core.results.progress import Progress, StageProgress, WorkerProgress
@@ -24,6 +22,7 @@ from varimp_tui.data.dataset import Dataset, Input
 from varimp_tui.data.infer.table import read_table
 from varimp_tui.data.profile import profile
 from varimp_tui.views.charts.terminal import chart
+from varimp_tui.views.decisions.profiler import profiler_view
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.page.blocks import Formula, Group, Selected
 from varimp_tui.views.page.terminal import page_view
@@ -32,6 +31,7 @@ from varimp_tui.views.result.agreement import agreement, agreement_blocks
 from varimp_tui.views.result.answer_page import Screenful
 from varimp_tui.views.result.comparison import comparison_blocks
 from varimp_tui.views.result.details import full_page, note_blocks
+from varimp_tui.views.result.effects import place_texts
 from varimp_tui.views.result.fit import dependence_plot, errors_plot, predicted_plot
 from varimp_tui.views.result.formula import equation
 from varimp_tui.views.result.front import entry_blocks, front_blocks

@@ -198,9 +198,7 @@ def formula_remarks(report: Report) -> list[str]:
     elif search.r2 < 0.005:
         said.append("On unseen rows, it does no better than the average.")
     elif search.chosen.kind != "within-noise":
-        said.append(
-            f"An approximation, typically off by {amount(search.rmse)} on unseen rows."
-        )
+        said.append(f"An approximation, typically off by {amount(search.rmse)} on unseen rows.")
     else:
         said.append(pattern_sentence(search.chosen, _is_at_noise(report, search)))
         if found and search.rmse > _WORSE * found[2].rmse:

@@ -81,10 +81,11 @@ def _moves(effect: Effect, points: str = _POINTS, is_measured: bool = False) -> 
     legs, unit, scale = effect.legs, f" {points}" * (effect.label is not None), 1 if effect.label is None else 100
 
     def size(change: float, unit: str, band: Sequence[float] = ()) -> str:
-        if not (is_measured and band and band[0] <= abs(change) <= band[1]):
-            return change_text(effect, change) + unit
-        value, low, high = with_interval(scale * abs(change), scale * band[0], scale * band[1], own_digits=2)
-        return f"{value}{unit} ({LEVEL:.0%} interval {low} to {high})"
+        if is_measured and band and band[0] <= abs(change) <= band[1]:
+            value, low, high = with_interval(scale * abs(change), scale * band[0], scale * band[1], own_digits=2)
+            if low != high:
+                return f"{value}{unit} ({LEVEL:.0%} interval {low} to {high})"
+        return change_text(effect, change) + unit
 
     if len(legs) > 2:
         net, swing = sum(leg.change for leg in legs), size(effect.span, unit, (effect.size_low, effect.size_high))

@@ -3,14 +3,13 @@
 import math
 from datetime import datetime, timedelta
 
-from varimp_tui.views.layout.figures import number
 from varimp_tui.core.errors import FormulaError
 from varimp_tui.core.results.report import Report
 from varimp_tui.core.results.symbolic import USUAL_DIGITS, Estimate, KnownShape, Model
 from varimp_tui.core.text import count, visible
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import number_text, to_text
-from varimp_tui.views.layout.figures import brief, decimals_of, fixed, r_squared
+from varimp_tui.views.layout.figures import brief, decimals_of, fixed, number, r_squared
 from varimp_tui.views.page.blocks import Equation, Formula, Paragraph
 
 # More constants than this are not worth naming, and more levels leave no room for errors.
