@@ -27,7 +27,7 @@ def test_the_main_job_and_what_is_done_with_it(varimp, plant, tmp_path):
     screen = varimp("show", "last").out
     assert "[bold]T" in screen
     assert len(screen.splitlines()) <= 24
-    assert "how few are enough" in varimp("show", "last", "--full").out
+    assert "are enough, at an RMSE" in varimp("show", "last", "--full").out
     assert "Forest shuffle: How much worse" in varimp("show", "last", "--measures").out
     assert report["id"] in varimp("runs").out
 

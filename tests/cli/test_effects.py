@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import polars as pl
+import re
 import pytest
 
 from varimp_tui.runs.catalog import find_run
@@ -24,7 +25,8 @@ def test_effects_intervals_and_contributions_of_a_run(varimp, plant):
     assert (found["interactions"], list(found["intervals"])) == ([], ["drivers", "forest", "formula"])
     assert "rises by 2.8" in varimp("show", "last").out
     assert "Change in yield" in varimp("show", "last", "--full").out
-    assert "yield rises by 2.8" in varimp("export", "last", "--format", "markdown").out
+    said = re.search(r"yield rises by ([\d.]+) \(90%", varimp("export", "last", "--format", "markdown").out)
+    assert float(said[1]) == pytest.approx(found["effects"]["flow rate"]["size"], abs=0.01)
     assert 'class="band primary"' in varimp("export", "last", "--format", "html").out
     assert table(varimp("export", "last", "--format", "csv"))["direction"].to_list() == ["rises", "rises", None]
 

@@ -93,7 +93,7 @@ def measure_blocks(findings: Findings) -> Blocks:
     return [
         Group([SHARES, role_tally(findings)]),
         Row([ranking_figure(findings, name, 15) for name in first], is_extra=True),
-        *tables,
+        Folded("The shares under every measure", tables),
         group_table(findings),
         *[Folded("The other measures as charts", [Row(others, is_extra=True)])] * bool(others),
     ]
