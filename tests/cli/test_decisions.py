@@ -34,7 +34,9 @@ def test_a_named_run_leads_to_decisions(varimp, tmp_path):
     assert "." not in "".join(runs)
     assert varimp("suggest", "june trial", "-o", path).status == 2
 
-    assert "With the other drivers held, yield changes by +1.02" in " ".join(varimp("why", "june trial", "feed").out.split())
+    assert "With the other drivers held, yield changes by +1.02" in " ".join(
+        varimp("why", "june trial", "feed").out.split()
+    )
     assert varimp("check", "june trial", path, "--json").json["rows"] == 80
     assert "No input has shifted." in varimp("check", "june trial", path).out
     kept = varimp("predict", "june trial", path, "--keep", "id", "--keep", "yield").out.splitlines()

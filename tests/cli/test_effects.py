@@ -1,8 +1,8 @@
 import io
+import re
 
 import numpy as np
 import polars as pl
-import re
 import pytest
 
 from varimp_tui.runs.catalog import find_run

@@ -48,7 +48,7 @@ def cell_text(cell: Cell, look: Look) -> Text:
 def _rest(table: Table, shown: range, width: int, look: Look) -> Lines:
     lines, first = remainder(table.size, shown, look), table.columns[0]
     if lines and first.kind == "name" and table.marked is None:
-        names = [cell.text for cell in first.cells(range(shown.stop, table.size))]
+        names = [cell.text for cell in first.cells(range(shown.stop, shown.stop + width))]
         lines[0].append(": " + as_many_as_fit(names, width - lines[0].cell_len - 2, is_counted=False))
     return lines
 
