@@ -45,7 +45,7 @@ async def test_keys_are_answered_during_a_slow_read_which_can_be_given_up(plant,
         async with (app := VarimpApp(plant)).run_test():
             await sees(app, "Reading plant.csv…")
             press(app, "enter", "?")
-            await sees(app, "Give up reading the table.")
+            await sees(app, "Give up reading the table")
             press(app, "escape", "escape")
             await sees(app, "Choose a table.", "› plant.csv")
     finally:

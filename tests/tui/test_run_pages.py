@@ -41,7 +41,7 @@ async def test_every_view_of_the_results(size, finished):
         press(app, "4")
         await sees(app, "[Answer]", "very sure", "rises by", "y = ", "run aaaa1111")
         steps = [
-            (["tab"], ["[Verdict]", "● driver", "errors on unseen rows are"]),
+            (["tab"], ["[Verdict]", "● driver", "Without it, errors"]),
             (["tab"], ["[Effects]", "y rises by", "Change in y", "┴", "not cause"]),
             (["G"], ["Partial dependence", "Mean predicted y"]),
             (["tab"], ["[Explain]", "90% interval", "Training row 1,"]),
