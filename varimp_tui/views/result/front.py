@@ -16,7 +16,7 @@ from varimp_tui.views.result.status import absence
 _EXACT = 1e-12
 # Dominated models are drawn up to this multiple of the front's complexity.
 _BEYOND = 1.5
-_ORIGINS = {"user": "Your formula", "drivers": "Formula, cut down to the drivers"}
+_ORIGINS = {"user": "Your formula", "drivers": "Formula of the drivers"}
 
 
 def chosen_index(symbolic: SymbolicReport) -> int:
