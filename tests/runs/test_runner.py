@@ -140,7 +140,7 @@ def test_more_budget_replaces_the_result_only_once_it_is_whole():
         with pytest.raises(UsageError, match=message):
             resume(folder, more)
     resume(folder, {"time": PATIENCE})
-    while_running(folder, lambda: folder.progress().stages[1].state == "running")
+    while_running(folder, lambda: ("symbolic", "running") in [(s.name, s.state) for s in folder.progress().stages])
     folder.request_stop()
     assert findings(ended(folder)) == findings(before).replace('"finished"', '"stopped"')
     resume(folder, {"cascades": 3})

@@ -166,8 +166,8 @@ def test_the_cost_of_the_numbers_is_the_determinant_of_their_information():
     louder = sample._replace(y=sample.y + 9 * (sample.y - values_of(fitted, sample, breeder.bench)))
     breeder.fit(blank, louder, True)
     assert fitted["cost"] - blank["cost"] == pytest.approx(4 * np.log(10), abs=0.5)
-    # Four fitted weights, an exponential, and two of the four columns.
-    assert fitted["cost"] - digits == pytest.approx(4 * 3.8 + 3.0 + 2 * (0.7 + np.log(4)), abs=0.1)
+    # Four fitted weights, an exponential, two of the four columns, and three exponents of 1.
+    assert fitted["cost"] - digits == pytest.approx(4 * 3.8 + 3.0 + 2 * (0.7 + np.log(4)) + 3 * 0.7, abs=0.1)
 
 
 def test_a_wave_pays_for_the_digits_of_its_frequency():
