@@ -192,4 +192,6 @@ def test_two_classes_get_the_odds_ratios_of_their_law(random):
     for positive, sign in (1, 1), (0, -1):
         odds = [effect.odds_ratio for effect in found_in(replace(data, positive=positive)).effects.values()]
         assert np.log([each.value for each in odds]) == pytest.approx([2.7 * sign, -1.8 * sign, 1], abs=0.25)
-        assert [np.log(each.high / each.low) / 2 for each in odds[:2]] == pytest.approx(1.645 * 1.8 * errors, rel=0.15)
+        # The band also allows for a curve that the rows do not show, which a logistic regression rules out.
+        widths = np.array([np.log(each.high / each.low) / 2 for each in odds[:2]])
+        assert widths / (1.645 * 1.8 * errors) == pytest.approx([1.3, 1.3], abs=0.15)

@@ -42,7 +42,8 @@ def test_a_capped_line_gets_the_errors_of_the_rows_below_the_cap():
     assert [each.value for each in model.constants] == pytest.approx([12, 4, 10], abs=0.5)
     assert [each.error for each in model.constants] == pytest.approx(errors, rel=0.2)
     assert (model.noise.deviation, model.noise.far_rows) == (pytest.approx(0.5, rel=0.15), 0)
-    assert found.rmse == pytest.approx(0.5 * below.mean() ** 0.5, rel=0.1)
+    noise = data.y - capped(noise=0).y
+    assert found.rmse == pytest.approx(np.sqrt(np.mean(noise**2)), rel=0.05)
 
 
 @pytest.mark.parametrize(

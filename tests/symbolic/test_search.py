@@ -161,9 +161,9 @@ def test_only_the_chosen_operators_appear(noisy, operators):
 
 @pytest.mark.parametrize("noise", [0.0, 0.3])
 def test_required_inputs_are_in_every_formula(noise):
-    report = search(table("x1*x2", noise=noise), require="x3, x4").findings.symbolic
+    report = search(data := table("x1*x2", noise=noise), require="x3, x4").findings.symbolic
     assert all({"x3", "x4"} <= set(model.variables) for model in report.front)
-    assert report.rmse == pytest.approx(noise, rel=0.1, abs=1e-9)
+    assert report.rmse == pytest.approx(np.std(data.y - table("x1*x2").y), rel=0.1, abs=1e-9)
 
 
 def test_a_given_formula_is_refitted_even_with_operators_of_its_own():
