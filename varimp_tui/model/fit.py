@@ -185,7 +185,11 @@ class Fit:
 
     @cached_property
     def _spheres(self) -> Array:
-        return self.root @ self.design
+        return self._sphered(self.design)
+
+    def _sphered(self, lines: Array) -> Array:
+        """`root @ lines`, in half the time, since the root is triangular."""
+        return blas.dtrmm(1.0, self.root, lines.T, side=1, lower=1, trans_a=1).T
 
     def only(self, terms: Iterable[Term]) -> Fit:
         """Refitted with some of its terms."""
@@ -197,7 +201,7 @@ class Fit:
         """Each row's sum of terms without that row or, if rows come in units, without its fold. By one Newton step."""
         sums = self.plain_sums.copy()
         if self.problem.units is None:
-            plain = self._spheres if self.problem.noise.is_white else self.root @ self.plain_design
+            plain = self._spheres if self.problem.noise.is_white else self._sphered(self.plain_design)
             return sums - self.slopes * np.einsum("ij,ij->j", self._spheres, plain) / (1 - self.leverages)
         for fold in np.unique(folds[self.problem.weights > 0]):
             part = self.design[:, (own := folds == fold)]
