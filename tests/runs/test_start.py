@@ -117,7 +117,7 @@ def test_only_a_long_run_says_how_long():
         )
 
     assert wait(("running", 15), ("running", 15), ("done", None)) == ""
-    assert wait(("running", 15), ("waiting", 15)) == "Roughly half a minute to go."
-    assert wait(("running", 100), ("waiting", 70)) == "Roughly 3 minutes to go."
-    assert wait(("running", 2000)) == "Roughly 30 minutes to go."
-    assert wait(("running", 7000)) == "Roughly 2 hours to go."
+    assert wait(("running", 15), ("waiting", 15)) == "Up to about half a minute to go."
+    assert wait(("running", 100), ("waiting", 70)) == "Up to about 3 minutes to go."
+    assert wait(("running", 2000)) == "Up to about 30 minutes to go."
+    assert wait(("running", 7000)) == "Up to about 2 hours to go."

@@ -68,13 +68,13 @@ def stages_view(progress: Progress, look: Look) -> View:
 
 
 def rough_wait(progress: Progress) -> str:
-    """Empty for a short run."""
+    """Empty for a short run. An upper limit, since a search often stops before its budget is spent."""
     if (seconds := progress.seconds_left) < _LONG_SECONDS:
         return ""
     if seconds < 45:
-        return "Roughly half a minute to go."
+        return "Up to about half a minute to go."
     number, unit = (seconds / 60, "minute") if seconds < 5400 else (seconds / 3600, "hour")
-    return f"Roughly {count(round(number if number < 10 else float(f'{number:.1g}')), unit)} to go."
+    return f"Up to about {count(round(number if number < 10 else float(f'{number:.1g}')), unit)} to go."
 
 
 def drivers_line(progress: Progress) -> str:
