@@ -72,8 +72,9 @@ def test_a_run_of_format_1_keeps_its_loss_and_takes_a_choice(varimp, tmp_path):
     assert find_run(str(old)).settings().loss == "squared"
     report = varimp("choose", old, 4, "--json").json
     assert report["symbolic"]["chosen"]["formula"] == "3.29*heat*sqrt(`flow rate`)"
-    assert 0.7 < report["symbolic"]["r2"] < 1 - report["symbolic"]["chosen"]["error"]
-    assert report["holdout"]["symbolic"]["r2"] < 0.7
+    assert 1 - report["symbolic"]["chosen"]["error"] == pytest.approx(0.780, abs=1e-3)
+    assert report["symbolic"]["r2"] == pytest.approx(0.778, abs=1e-3)
+    assert report["holdout"]["symbolic"]["r2"] == pytest.approx(0.589, abs=1e-3)
     (old / "choices.json").write_text("{")
     assert "--undo" in varimp("show", old).err
     assert varimp("choose", old, "--undo", "--json").json["symbolic"]["chosen"]["size"] == 7

@@ -24,7 +24,8 @@ def test_constant_noise_is_told_from_proportional(unit, signs):
 def test_noise_that_levels_off_gets_a_floor():
     loss = NoiseModels(FIT + 0.03 * np.hypot(FIT, 8) * NOISE).estimate(FIT).loss
     assert loss.is_relative
-    assert 2 < loss.unit < 30
+    # Of the floors that are tried, the highest below the true one.
+    assert loss.unit == pytest.approx(np.quantile(FIT, 0.25), rel=0.05)
 
 
 @pytest.mark.parametrize(("name", "far"), [("auto", [3, 50]), ("relative", [3, 50]), ("squared", [])])

@@ -6,6 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.runs.support import ENDLESS, ended, new_run, table, varimp, while_running
@@ -72,7 +73,10 @@ def test_a_processor_without_avx2_is_told_of_the_compatible_runtime(tmp_path, mo
 def test_workers_and_forests_are_held_to_the_memory_that_is_granted(monkeypatch):
     monkeypatch.setattr(resources, "granted_cpus", lambda *_: 64)
     monkeypatch.setenv("SLURM_MEM_PER_NODE", "2000")
-    assert 1 < resources.affordable_workers(100_000_000) < 8
+    assert resources.free_memory() == pytest.approx((2000 << 20) - psutil.Process().memory_info().rss, rel=0.01)
+    with monkeypatch.context() as patch:
+        patch.setattr(resources, "free_memory", lambda: 1_200_000_000)
+        assert resources.affordable_workers(100_000_000) == 4
     with pytest.raises(UsageError, match="Lower --trees or --repeats"):
         new_run(table(rows=20_000), trees=100_000, repeats=1000)
 

@@ -156,7 +156,7 @@ def test_a_limit_is_a_count_or_a_share():
 def test_the_thesis_rule_on_the_human_development_data(shared_data):
     settings = {"max_column_missing": 50, "max_row_missing": 30, "impute": "group-mean", "impute_by": "hdi_group"}
     result = prepared(shared_data / "case" / "hdr2014.csv", target="life_expectancy", **settings)
-    assert 165 <= result.data.rows <= 175
+    assert result.data.rows == 170
     assert np.isfinite(result.data.x).all()
     assert len(" ".join(result.notes)) < 700
 
