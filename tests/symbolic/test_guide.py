@@ -35,6 +35,12 @@ def test_a_law_that_is_as_good_as_the_model_keeps_an_input_that_the_model_lacks(
     assert (search.chosen_by, set(search.chosen.variables)) == ("search", {"x1", "x2", "x3"})
 
 
+def test_a_known_shape_of_the_drivers_keeps_its_place_although_the_evolutions_fall_short():
+    data = table("10/(1 + exp(-6*(x1 - 2)))", rows=200, noise=1.0)
+    search = stage.run(data, SETTINGS, SerialWork(data), told(["x1"], 0.4)).findings.symbolic
+    assert (search.chosen_by, search.chosen.shape.title) == ("search", "a logistic curve")
+
+
 def test_a_precise_law_does_not_wait_for_the_drivers():
     data = table("3*x1*x2", noise=0.05)
     search = stage.run(data, SETTINGS, SerialWork(data), lambda: pytest.fail("it asked")).findings.symbolic

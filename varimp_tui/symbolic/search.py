@@ -88,7 +88,7 @@ class Search:
                 slide = Task(bred_of_drivers, (settings, guide.drivers, archives, cascades, reading), "a short formula")
             bar = {"bar_for_shapes": np.array(guide.bar_for_shapes(leaders))}
             states = {reading: [state | bar for state in own] for reading, own in states.items()}
-        return _conclude(data, settings, self._work, self._budget, states, self._closing(), slide)
+        return _conclude(data, settings, self._work, self._budget, states, self._closing(), slide, guide)
 
     def so_far(self, is_stopped: bool = False) -> StageOutput:
         """At once, and in the calling thread."""
@@ -189,8 +189,9 @@ def _conclude(
     states: States,
     closing: float,
     slide: Task | None = None,
+    guide: Guide | None = None,
 ) -> StageOutput:
-    """The formula that `slide` finds is chosen over the search's own."""
+    """The formula that `slide` finds is chosen over the search's own, unless that is a known shape of the drivers."""
     begun = {reading: [state for state in own if state] for reading, own in states.items()}
     conclude, scoring = ALGORITHMS[settings.algorithm].conclude_all, _fold_tasks(settings, states, closing)
     merging = [
@@ -210,6 +211,8 @@ def _conclude(
     left_out = [np.flatnonzero(folds_of(data, settings) == fold) for fold in by_fold]
     held_out = _pooled(data, settings, by_fold)
     chosen, *front = map(Model.model_validate_json, merged["models"].tolist())
+    if guide and chosen.shape and set(chosen.variables) <= set(guide.drivers):
+        short = {}
     if short:
         chosen, held_out = yardstick.assessed(parse(str(short["formula"]), data.names)), short["held_out"]
         front = pareto_front(front, chosen)
