@@ -21,7 +21,7 @@ def test_a_choice_reaches_predictions_and_exports_and_can_be_undone(varimp, plan
     flags = ["--target", "T", "--methods", "symbolic", "--cascades", 1, "--workers", 1, "--json"]
     found = varimp("run", planets, *flags).json
     assert found["warnings"] == ["Line 9 lies far from the formula, which was fitted without it."]
-    assert "Held out" in varimp("choose", "last").out
+    assert "Unseen R²" in varimp("choose", "last").out
 
     simplest = varimp("choose", "last", 1, "--json").json["symbolic"]
     assert simplest["chosen"]["formula"] == found["symbolic"]["front"][0]["formula"]

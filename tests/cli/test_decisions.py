@@ -38,7 +38,7 @@ def test_a_named_run_leads_to_decisions(varimp, tmp_path):
         varimp("why", "june trial", "feed").out.split()
     )
     assert varimp("check", "june trial", path, "--json").json["rows"] == 80
-    assert "No input has shifted." in varimp("check", "june trial", path).out
+    assert "No input has shifted overall." in varimp("check", "june trial", path).out
     kept = varimp("predict", "june trial", path, "--keep", "id", "--keep", "yield").out.splitlines()
     assert (kept[0], kept[2].split(",")[0]) == ("id,yield,prediction,outside", "1")
 

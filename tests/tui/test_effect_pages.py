@@ -38,7 +38,7 @@ async def test_a_row_is_changed_and_a_pair_becomes_a_column(mixes):
         press(app, "tab", "tab", "tab", "/", *"999", "enter")
         await sees(app, 'no line "999"', "from 2 to 201")
         press(app, "ctrl+u", "7", "enter")
-        await sees(app, "Training line 7,", "▸ water")
+        await sees(app, "Line 7 has", "▸ water")
         before = prediction(app)
         press(app, "enter")
         await sees(app, "Profiler", "▸ water")
@@ -53,7 +53,7 @@ async def test_a_row_is_changed_and_a_pair_becomes_a_column(mixes):
         press(app, "right", "right")
         await until(app, lambda: prediction(app) < before)
         press(app, "escape")
-        await sees(app, "Training line 7,")
+        await sees(app, "Line 7 has")
 
         press(app, "shift+tab", "G")
         await sees(app, "Press c", "c Add column")

@@ -63,7 +63,7 @@ def facts_view(tree: Expression, fit: Fit | None, look: Look, before: Fit | None
             rmse.append(change, look.palette.success if better else look.palette.warning)
         facts += [rmse, Text.assemble(("R² ", muted), (r_squared(1 - fit.errors["r2"]), "bold"))]
         if (rescaled := r_squared(1 - fit.errors["correlation"])) != r_squared(1 - fit.errors["r2"]):
-            facts.append(Text.assemble(("best scaled, r² ", muted), (rescaled, "bold")))
+            facts.append(Text.assemble(("R² if rescaled ", muted), (rescaled, "bold")))
         if fit.undefined:
             facts.append(Text(f"undefined on {count(fit.undefined, 'row')}", look.palette.warning))
     return View(look, lambda width, height: flow(facts, width))

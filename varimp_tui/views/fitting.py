@@ -99,7 +99,7 @@ def _groups(report: FitReport, width: int, look: Look) -> Lines:
     """A line for each group. Constants that do not fit beside the others go on in a further table."""
     assert report.groups and report.group_fits and report.p
     lines, sizes = [*report.groups.values(), report.constants], [fit.rows for fit in report.group_fits.values()]
-    labels = tables.names(visible(report.by or ""), [*report.groups, "(all rows)", "(differs, p)"])
+    labels = tables.names(visible(report.by or ""), [*report.groups, "(all rows)", "p of a difference"])
     blocks = [[labels, tables.numbers("Rows", [*(f"{size:,}" for size in (*sizes, report.rows)), ""])]]
     for name, chance in report.p.items():
         cells = [f"{_rounded(line[name].value, line[name])} ± {number(line[name].error, 2)}" for line in lines]
@@ -113,10 +113,10 @@ def _groups(report: FitReport, width: int, look: Look) -> Lines:
 
 def _differences(report: FitReport) -> str:
     differ = report.differ or []
-    others = [name for name in report.constants if name not in differ]
+    others, pooled = [name for name in report.constants if name not in differ], number(report.pooled_rss, 5)
     said = f"{listing(differ, 10)} differ{'s' * (len(differ) == 1)} by {report.by}. " * bool(differ)
     said += f"The rows show no difference in {listing(others, 10)}. " * bool(others)
-    return visible(f"{said}With one set of constants, the RSS is {number(report.pooled_rss, 5)}.")
+    return visible(f"{said}One curve for all would have an RSS of {pooled}, against {number(report.rss, 5)}.")
 
 
 def _rows_view(found: NamedFit, look: Look) -> View:

@@ -85,7 +85,7 @@ def rows_as_given(table: Table, tree: Expression, by: str | None, settings: Sett
     used = {None, chosen.target.name, by, chosen.weighted_by, *names}
     notes = [*worded(remark for remark in table.remarks if remark.column in used), *notes]
     units = {step.name: date_unit(step.date_format) for step in steps if step.date_format}
-    notes += [f"{quoted(name)} enters as {unit}." for name, unit in units.items()]
+    notes += [f"{quoted(name)} counts as {unit}." for name, unit in units.items()]
     grouping = None
     if by:
         labels = table.with_kinds({by: "category"}).labels(by).gather(rows)

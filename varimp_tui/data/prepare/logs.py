@@ -167,7 +167,7 @@ def log_note(lags: Lags, delays: Mapping[str, Found], can_be_undone: bool = True
         if timeline.units
         else f", with {count(stops, 'stop')}" * (stops > 0)
     )
-    earlier = f" Models see earlier values of {quoted_list(delays)}" + see("max_delay") if delays else ""
+    earlier = f" A delay was found for {quoted_list(delays)}" + see("max_delay") if delays else ""
     return Message(said, see("ordered", False) if can_be_undone else ".", earlier, kind="ordered")
 
 

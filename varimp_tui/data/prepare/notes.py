@@ -54,7 +54,7 @@ def input_notes(recipe: Recipe, gaps: Array, settings: Settings) -> Iterator[str
         if step.date_format:
             unit = date_unit(step.date_format)
             cycles = f", with its {listing(step.cycles)}" if step.cycles else ""
-            said = f"{quoted(step.name)} enters as {unit}{cycles}, read as {visible(step.date_format)}"
+            said = f"{quoted(step.name)} counts as {unit}{cycles}. Its format is {visible(step.date_format)}"
             yield said + see("date_format")
     if blank := [step.name for step in recipe.inputs if step.has_blank]:
         yield f"A blank is a level of its own, {BLANK}, in {quoted_list(blank)}" + see("impute")

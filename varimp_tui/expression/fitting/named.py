@@ -302,7 +302,9 @@ class _Fitting:
         residuals = loss.residuals(data.y, predicted) * (1 if data.weights is None else np.sqrt(data.weights))
         is_exact = root_mean_square(residuals) < 1e-6
         if not is_exact and has_pattern(residuals[~far], data.x[~far], list(range(len(data.inputs))), predicted[~far]):
-            said.append("The residuals follow a pattern, so the form is an approximation and the errors are rough.")
+            said.append(
+                "The residuals follow a pattern, so this form does not quite fit, and its standard errors are rough."
+            )
         elif self._asked.loss == "squared" and data.weights is None and not is_exact:
             noise = NoiseModels(data.y, "auto").estimate(predicted, len(self._start) * len(self._parts))
             far, robust = noise.far, advice("To fit without such rows, {}.", remedy("loss", "robust"))

@@ -70,7 +70,7 @@ class EffectsPane(ResultPane):
         drivers = [
             Entry(
                 aspect_title(name, aspect),
-                "Accumulated local effect",
+                "Effect",
                 "90% band · one scale for all",
                 _drawn(effect_figure, report, name, effect, aspect),
             )

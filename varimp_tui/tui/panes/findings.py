@@ -10,7 +10,7 @@ from varimp_tui.core.results.report import Report
 from varimp_tui.tui.actions import action
 from varimp_tui.tui.advice import with_keys
 from varimp_tui.tui.dialogs import Choice, pick
-from varimp_tui.tui.panes.shown import ResultPane
+from varimp_tui.tui.panes.shown import AskWhy, ResultPane
 from varimp_tui.tui.widgets.view import CursorView, View
 from varimp_tui.tui.workbench import Choose, Inspect
 from varimp_tui.views.layout import lines as layout
@@ -20,7 +20,7 @@ from varimp_tui.views.result.answer_page import answer_blocks
 from varimp_tui.views.result.curves import first_curves
 from varimp_tui.views.result.details import note_blocks
 from varimp_tui.views.result.front import chosen_index, entry_blocks, front_blocks
-from varimp_tui.views.result.verdict import subset_blocks, verdict_blocks
+from varimp_tui.views.result.verdict import subset_blocks, verdict_blocks, verdict_order
 
 # Charts are added to the answer if it leaves so many lines free.
 _ROOM_FOR_CURVES = 10
@@ -68,6 +68,16 @@ class AnswerPane(ResultPane):
 
 
 class VerdictPane(ResultPane):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("enter", "why", "Details", "Say what the input under the cursor does, driver or not.")
+    ]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool(self.report.verdict)
+
+    def action_why(self) -> None:
+        self.post_message(AskWhy(verdict_order(self.report)[self._verdict.cursor]))
+
     def compose(self) -> ComposeResult:
         self._verdict = CursorView("Every input")
         yield self._verdict

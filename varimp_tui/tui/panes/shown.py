@@ -37,6 +37,13 @@ class OpenProfiler(Message):
     name: str
 
 
+@dataclass
+class AskWhy(Message):
+    """Asks the page to say what this input does."""
+
+    name: str
+
+
 class ResultPane(Pane):
     def __init__(self, shown: Shown) -> None:
         super().__init__()

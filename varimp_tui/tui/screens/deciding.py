@@ -40,7 +40,9 @@ class FindingScreen(WorkbenchPage):
     """The answer to one question about the run. A 90% interval holds the true value nine times in ten."""
 
     SECTION = "results"
-    BINDINGS: ClassVar[list[BindingType]] = [action("e", "save", "Export", "Write the predictions to a file.")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        action("e", "save", "Save predictions", "Write the predictions to a file.")
+    ]
 
     def __init__(self, title: str, build: Build, save: Callable[[], None] | None = None) -> None:
         super().__init__()
@@ -63,10 +65,12 @@ def ask_why(app: App[None], result: Result) -> None:
     verdict = report.verdict or {}
     names = list(dict.fromkeys([*report.drivers, *report.data.inputs]))
 
-    def show(at: int) -> None:
-        app.push_screen(FindingScreen("Why", drawing(lambda: why_blocks(report, _why(result, names[at])))))
+    choices = [Choice(name, verdict[name].role if name in verdict else "") for name in names]
+    pick(app, "Why", choices, lambda at: show_why(app, result, names[at]))
 
-    pick(app, "Why", [Choice(name, verdict[name].role if name in verdict else "") for name in names], show)
+
+def show_why(app: App[None], result: Result, name: str) -> None:
+    app.push_screen(FindingScreen("Why", drawing(lambda: why_blocks(result.report, _why(result, name)))))
 
 
 def _why(result: Result, name: str) -> Why:

@@ -71,11 +71,11 @@ class InspectorScreen(Page):
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         action("i,enter", "edit", "Edit", "Change the formula by hand."),
+        action("b", "choose_groups", "By group", "Fit the named constants for each group, and test which differ."),
         action("d", "derive", "Derive", "Take the partial derivative by the chosen variable."),
         action("x", "eliminate", "Eliminate", "Strike the chosen variable out of the formula."),
         action("u,ctrl+z", "undo", "Undo", "Take back the last change."),
         action("f", "refit", "Refit", "Fit the formula's constants to the data."),
-        action("b", "choose_groups", "By group", "Fit the named constants for each group, and test which differ."),
         action("s", "simplify", "Simplify", "Let SymPy look for a simpler form."),
         action("r", "evolve", "Evolve", "Start a run whose search begins from this formula."),
         action("a", "adopt", "Adopt", "Refit this formula and make it that of the run in view.", show=False),
@@ -392,7 +392,9 @@ class InspectorScreen(Page):
 
     def _show(self) -> None:
         data = self._data
-        about = data and f"{data.target} over {count(data.rows, 'row')}. Errors are as fitted. Loss: {self._loss} (L)."
+        about = (
+            data and f"{data.target}: errors on the {count(data.rows, 'row')} of the fit. Loss: {self._loss} (key L)."
+        )
         if data and self._label:
             about = f"Log-odds of {self._label} over {count(data.rows, 'row')}. Errors are of the probabilities."
         if self._is_derivative:
@@ -410,7 +412,9 @@ class InspectorScreen(Page):
         if self.focused is not self._field:
             self._show_line()
         self._show_strip()
-        self._facts.show(lambda look: views.facts_view(tree, fit, look, steps[-2].fit if steps[1:] else None))
+        # The tree has one set of constants, so its error is not that of a fit by groups.
+        own = None if self._named and self._named.report.by else fit
+        self._facts.show(lambda look: views.facts_view(tree, own, look, steps[-2].fit if steps[1:] else None))
         self._panes["Formula"].show(
             lambda look: Group(views.mathematics_view(tree, look), "", views.steps_view(steps, look))
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import partial
+from keyword import iskeyword
 from threading import Lock
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
@@ -56,8 +57,8 @@ class ProfilerScreen(WorkbenchPage):
 
     SECTION = "results"
     BINDINGS: ClassVar[list[BindingType]] = [
-        action("right,l", "nudge(1)", "More", "Raise the setting."),
-        action("left,h", "nudge(-1)", "Less", "Lower the setting.", show=False),
+        action("right,l", "nudge(1)", "Raise", "Raise the setting."),
+        action("left,h", "nudge(-1)", "Lower", "Lower the setting.", show=False),
         action("down,j,tab", "select(1)", "Next", "Go to the next setting."),
         action("up,k,shift+tab", "select(-1)", "Previous", "Go to the previous setting.", show=False),
         action("b", "optimize", "Best", "Move to the best settings for the goal."),
@@ -76,7 +77,9 @@ class ProfilerScreen(WorkbenchPage):
         self._columns, self._label = profiler.region.columns, self._data.positive
         self._cursor = next((at for at, each in enumerate(self._columns) if self._data.names[each] == name), 0)
         self._history = [Moment(profiler.start(row))]
-        self._goal_text = f"maximize {name_text(self._data.target)}"
+        # Formulas print Python's keywords in backticks, but `yield` may be typed without.
+        target = self._data.target
+        self._goal_text = f"maximize {target if iskeyword(target) else name_text(target)}"
         self._optimum: Optimum | None = None
         self._view, self._working = View("Profiler", fit=True, focus=False), Lock()
 

@@ -23,7 +23,7 @@ from varimp_tui.tui.panes.findings import AnswerPane, FormulasPane, RunNotesPane
 from varimp_tui.tui.panes.measures import MeasuresPane
 from varimp_tui.tui.panes.models import FitPane, TreePane
 from varimp_tui.tui.panes.row import RowPane
-from varimp_tui.tui.panes.shown import OpenProfiler, Rerun, Shown
+from varimp_tui.tui.panes.shown import AskWhy, OpenProfiler, Rerun, Shown
 from varimp_tui.tui.remedies import AdvisedPage, remedied, remedy_keys
 from varimp_tui.tui.screens.saving import ask_to_save
 from varimp_tui.tui.widgets.tabs import Tabs
@@ -57,7 +57,7 @@ class ResultsScreen(AdvisedPage):
     SECTION = "results"
     BINDINGS: ClassVar[list[BindingType]] = [
         action("e", "export", "Export", "Write a report, a table or the formula to a file."),
-        action("b", "profile", "Best", "Open the profiler, to move the settings and find the best."),
+        action("b", "profile", "Profiler", "Open the profiler, to move the settings and find the best."),
         action("w", "decide('ask_why')", "Why", "Say what one input does, driver or not."),
         action("s", "decide('ask_for_new_rows')", "Score", "Predict the rows of a file, and check the run on them."),
         action(
@@ -123,9 +123,9 @@ class ResultsScreen(AdvisedPage):
 
         self.attempt(run_again, self._shown)
 
-    def action_decide(self, question: str) -> None:
+    def action_decide(self, question: str, *about: str) -> None:
         async def ask(shown: Shown) -> None:
-            getattr(await imported("varimp_tui.tui.screens.deciding"), question)(self.app, shown.result)
+            getattr(await imported("varimp_tui.tui.screens.deciding"), question)(self.app, shown.result, *about)
 
         self.app.hold_keys(self.attempt(ask, self._shown))
 
@@ -141,6 +141,9 @@ class ResultsScreen(AdvisedPage):
 
     def on_open_profiler(self, message: OpenProfiler) -> None:
         self.action_profile(message.row, message.name)
+
+    def on_ask_why(self, message: AskWhy) -> None:
+        self.action_decide("show_why", message.name)
 
     def on_rerun(self, message: Rerun) -> None:
         self.attempt(self.take, "column", [message.column])

@@ -37,6 +37,9 @@ def clickable(action: str) -> Style:
     return Style.from_meta({"@click": action})
 
 
+_ARROWS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
+
+
 class Bar(Themed):
     ALLOW_SELECT = False
 
@@ -140,6 +143,8 @@ class KeyBar(Bar):
         return line + right
 
     def _entry(self, key: str, binding: Binding) -> Text:
-        entry = Text.assemble((f" {key_name(key)}", f"bold {self.look.palette.accent}"), f" {binding.description} ")
+        entry = Text.assemble(
+            (f" {_ARROWS.get(key) or key_name(key)}", f"bold {self.look.palette.accent}"), f" {binding.description} "
+        )
         entry.stylize(clickable(f"app.simulate_key({key!r})"))
         return entry

@@ -18,11 +18,11 @@ _MOST_SHIFTS = 6
 def check_sentence(report: Report, found: Check, is_biased: bool, has_grown: bool) -> str:
     rows, now, before = count(found.rows, "new row"), amount(found.rmse), amount(found.promised.rmse)
     if found.holds:
-        return f"The run still holds: on {rows} it is typically off by {now}, against the {before} expected."
+        return f"The model still holds: on {rows} it is typically off by {now}, against the {before} expected."
     what, way = subject(report, report.data.positive), "above" if found.bias > 0 else "below"
     faults = [f"{what} runs {amount(found.bias)} {way} its predictions"] * is_biased
     faults += [f"it is typically off by {now}, against the {before} expected"] * has_grown
-    return f"The run no longer holds: on {rows}, {', and '.join(faults)}."
+    return f"The model no longer holds: on {rows}, {', and '.join(faults)}."
 
 
 def check_blocks(report: Report, found: Check, course: Course | None) -> Blocks:
@@ -48,10 +48,12 @@ def check_blocks(report: Report, found: Check, course: Course | None) -> Blocks:
         Column("Expected", "number", before),
     ]
     shifts = [f"{name} ({_shift(each.before, each.now)})" for name, each in found.shifts.items()]
-    said = [f"Inputs that have shifted: {listing(shifts, _MOST_SHIFTS)}." if shifts else "No input has shifted."]
+    said = [
+        f"Inputs that have shifted: {listing(shifts, _MOST_SHIFTS)}." if shifts else "No input has shifted overall."
+    ]
     if found.outside:
         said.append(
-            f"{count(found.outside, 'new row')} {'is' if found.outside == 1 else 'are'} unlike any seen before."
+            f"{count(found.outside, 'new row')} {'lies' if found.outside == 1 else 'lie'} outside the earlier data."
         )
     said += ["Add the new rows to the table, and run again."] * (not found.holds)
     return [

@@ -31,14 +31,14 @@ def optimum_blocks(report: Report, found: Optimum) -> Blocks:
     expected, interval = expectation(report, found.label, found.prediction, found.lower, found.upper)
     formula = found.goal.partition(" ")[2]
     said = [f"They should give {expected}{f' ({interval})' * bool(interval)}."]
-    if formula not in (report.data.target, *found.at) and found.label is None:
+    if formula.strip("`") not in (report.data.target, *found.at) and found.label is None:
         said.append(f"{formula} is then {brief(found.value, 4)}.")
     if found.at_edge:
         said.append(f"Going beyond what was tried for {listing(found.at_edge)} may be better still.")
-    kept = " The conditions still hold." * bool(conditions and not found.unmet)
+    kept = "the conditions fail or " * bool(conditions and not found.unmet)
     whole = [name for name in found.whole if len(set(found.leeway[name])) == 1]
     notes = [
-        f"Nearly as good: changing only this input makes {formula} worse by at most {amount(found.tolerance)}.{kept}",
+        f"Nearly as good: how far this input alone can move before {kept}{formula} is {amount(found.tolerance)} worse.",
         f"Only whole numbers are tried for {listing(whole)}, as in the table." * bool(whole),
         "The other inputs are not in the model." * (len(found.leeway) < len(found.at)),
     ]
@@ -56,7 +56,7 @@ def _leeway(found: Optimum, name: str) -> str:
     if name in found.held:
         return "held"
     if len(set(places)) == 1:
-        return "nothing else"
+        return "only this"
     if name in found.categories:
         return listing([setting_text(place) for place in places if place != found.at[name]], 3)
     return " to ".join(map(setting_text, places))

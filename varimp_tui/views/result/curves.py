@@ -86,9 +86,7 @@ def response_figure(report: Report, name: str, effect: Effect) -> Figure:
         across,
         Axis("% of the effect", including=(0, 100)),
     )
-    return Figure(
-        name, plot, finding=f"This follows a lasting change in {name}. {words.timing_sentence(report, effect)}"
-    )
+    return Figure(name, plot, finding=f"The response after a step in {name}. {words.timing_sentence(report, effect)}")
 
 
 def pair_figure(report: Report, pair: Interaction, offer: str = "") -> Figure:

@@ -252,8 +252,8 @@ def pair_title(pair: Interaction) -> str:
 def pair_sentence(report: Report, pair: Interaction) -> str:
     first, second = pair.inputs
     said = f"What {first} does to {subject(report, pair.label)} depends on {second}."
-    said += f" That accounts for {percent(100 * pair.strength)} of the variation."
-    return said + f" A curve of {pair.formula} does as well." * bool(pair.formula)
+    said += f" This interaction explains {percent(100 * pair.strength)} of the variation."
+    return said + f" The two act together through {pair.formula}." * bool(pair.formula)
 
 
 def column_flag(pair: Interaction) -> str:

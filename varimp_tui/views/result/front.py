@@ -124,7 +124,7 @@ def _front_table(symbolic: SymbolicReport, marked: int | None, digits: int) -> T
         Column("N", "number", [str(place + 1) for place in range(len(front))]),
         Column("Complexity", "number", [f"{model.complexity:,}" for model in front], optional=True),
         Column("Rel. R²" if symbolic.loss == "relative" else "R²", "number", fits),
-        Column("Held out", "number", r_squared_column(unseen)),
+        Column("Unseen R²", "number", r_squared_column(unseen)),
         Column("Formula", "formula", [shown(model, digits) for model in front], least=18, optional=True),
     ]
     return Table(columns, marked=marked)

@@ -17,7 +17,11 @@ _KEY = (
     "Stable: how often it is chosen with some rows left out. p: how often chance gives such evidence. "
     "Adds: the R² that it adds to the other drivers{}."
 )
-_MORE_KEY = "After <, Adds is the most that it could add. Stable also counts a twin. p allows for the number of inputs."
+_MORE_KEY = (
+    "Adds includes its interactions, so unlike Share it does not sum to R². A < marks an upper limit. "
+    "p is corrected for the number of inputs."
+)
+_TWIN_KEY = " Stable counts a twin as the same input."
 
 
 def verdict_order(report: Report) -> list[str]:
@@ -47,7 +51,8 @@ def verdict_blocks(report: Report, cursor: int | None = None) -> Blocks:
     key = _KEY.format(", on a log scale" * bool(report.conclusion and report.conclusion.logarithmic))
     if cursor is None:
         first = min(max(max(map(order.index, report.drivers), default=0) + 5, 8), 40)
-        return [role_tally(report), Table(columns, [key, _MORE_KEY], first=first, is_whole=True)]
+        more = _MORE_KEY + _TWIN_KEY * any(each.interchangeable for each in judged)
+        return [role_tally(report), Table(columns, [key, more], first=first, is_whole=True)]
     wordiest = [*report.drivers, max(verdict, key=lambda name: len(name + verdict[name].reason))]
     longest = max((_all_said(report, name) for name in [*wordiest, order[cursor]]), key=len)
     return [role_tally(report), Table(columns, [key], cursor), page.Selected(_all_said(report, order[cursor]), longest)]

@@ -58,7 +58,7 @@ def findings_view(profile: Profile, look: Look) -> View:
         )
 
     def draw(width: int, height: int | None) -> Lines:
-        groups = [titled("Strongly correlated", "each with the first of its group", look)] if profile.correlated else []
+        groups = [titled("Columns that move together", "r is with the first one", look)] if profile.correlated else []
         for group in profile.correlated[:_MOST_GROUPS]:
             lead = Text(f"|r| ≥ {fixed(int(group.correlation * 100) / 100, 2)}  ", look.palette.muted)
             groups += wrap(Text(visible(listing(group.columns, 12))), width, lead)
