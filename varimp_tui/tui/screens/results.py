@@ -57,7 +57,7 @@ class ResultsScreen(AdvisedPage):
     SECTION = "results"
     BINDINGS: ClassVar[list[BindingType]] = [
         action("e", "export", "Export", "Write a report, a table or the formula to a file."),
-        action("b", "profile", "Profiler", "Open the profiler, to move the settings and find the best."),
+        action("b", "profile", "Tune", "Open the profiler, to move the settings and find the best."),
         action("w", "decide('ask_why')", "Why", "Say what one input does, driver or not."),
         action("s", "decide('ask_for_new_rows')", "Score", "Predict the rows of a file, and check the run on them."),
         action(
