@@ -32,7 +32,7 @@ def test_a_shift_of_the_target_and_growing_errors_are_seen(result):
     assert "runs 1." in (found := result.check(NEW.with_columns(pl.col("y") + 1.2))).summary
     assert not found.holds
     noisier = result.check(NEW.with_columns(pl.col("y") + 2 * OWN[:100]))
-    assert noisier.summary.startswith("The run no longer holds: on 100 new rows, it is typically off by 2.")
+    assert noisier.summary.startswith("The model no longer holds: on 100 new rows, it is typically off by 2.")
 
 
 def test_inputs_may_shift_while_the_run_holds(result):

@@ -23,6 +23,7 @@ PLACES = {
     "Progress": ["ProgressScreen"],
     "Results": ["ResultsScreen"],
     "Results: Answer": ["AnswerPane"],
+    "Results: Verdict": ["VerdictPane"],
     "Results: Effects": ["EffectsPane"],
     "Results: Explain": ["RowPane"],
     "Results: Measures": ["MeasuresPane"],

@@ -44,7 +44,7 @@ async def test_every_view_of_the_results(size, finished):
             (["tab"], ["[Verdict]", "● driver", "Without it, errors"]),
             (["tab"], ["[Effects]", "y rises by", "Change in y", "┴", "not cause"]),
             (["G"], ["Partial dependence", "Mean predicted y"]),
-            (["tab"], ["[Explain]", "90% interval", "Training row 1,"]),
+            (["tab"], ["[Explain]", "90% interval", "Row 1 has"]),
             (["m"], ["[Measures]", "Forest shuffle: How much", "Symbolic fitness: How many"]),
             (["j", "j"], ["How much error the splits"]),
             (["tab"], ["[Formulas]", ", chosen"]),
@@ -83,7 +83,7 @@ async def test_a_model_of_the_front_opens_in_the_inspector_and_seeds_a_run(finis
         press(app, "4")
         await sees(app, "[Answer]")
         press(app, *["tab"] * 5, "G", "enter")
-        await sees(app, "y over 500 rows", "Opened")
+        await sees(app, "y: errors on the 500 rows", "Opened")
         press(app, "x")
         await sees(app, "Eliminated")
         press(app, "escape", "5")
