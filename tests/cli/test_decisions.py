@@ -50,3 +50,8 @@ def test_a_named_run_leads_to_decisions(varimp, tmp_path):
     ]
     assert compared["drivers"] == {}
     assert "They differ on feed." in varimp("compare", "june trial", "last").out
+
+
+def test_the_slope_along_a_date_is_for_a_day(varimp):
+    varimp("run", "dryer", "--methods", "verdict", "--workers", 1)
+    assert "for each day of time" in " ".join(varimp("why", "last", "time").out.split())

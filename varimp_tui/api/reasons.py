@@ -46,6 +46,7 @@ def why(result: Analysis, name: Any, label: str | None = None) -> Why:
         predicted = by_terms[:, place] if by_terms is not None and data.classes else by_terms
         slopes = of_another(data, column, held, predicted, place)
     found = Why(input=name, role=judgement.role, reason=judgement.reason, is_designed=is_designed(data))
+    found.is_date = data.inputs[column].is_date
     found.label = data.classes[place] if data.classes else None
     region = Region(data, result.stored.recipe, [])
     made = (each for each in report.drivers if each != name and column in region.sources([data.names.index(each)]))

@@ -101,6 +101,7 @@ class Why(Record):
     # Of classes: the one whose probability changes.
     label: str | None = sometimes()
     is_designed: bool = Field(False, exclude=True)
+    is_date: bool = Field(False, exclude=True)
     warnings: list[Said] = Field(default_factory=list)
 
 

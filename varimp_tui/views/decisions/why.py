@@ -31,7 +31,7 @@ def why_blocks(report: Report, found: Why) -> Blocks:
             f"{name} acts on {report.data.target} through {listing(found.through)}.",
             f"Apart from that: {reason}",
         )
-    unit = "day" if (own := (report.effects or {}).get(name)) and own.axis == "date" else "unit"
+    unit = "day" if found.is_date else "unit"
     if (effect := (report.effects or {}).get(name)) and not found.levels and found.label in (None, effect.label):
         aspect, shown = leading(effect)
         effects.append(sentence(report, name, shown, aspect))
