@@ -201,7 +201,9 @@ class Fit:
         """Each row's sum of terms without that row or, if rows come in units, without its fold. By one Newton step."""
         sums = self.plain_sums.copy()
         if self.problem.units is None:
-            plain = self._spheres if self.problem.noise.is_white else self._sphered(self.plain_design)
+            noise, plain = self.problem.noise, self._spheres
+            if not noise.is_white:
+                plain = self._sphered(self.plain_design) if noise.is_shared else plain / noise.roots
             return sums - self.slopes * np.einsum("ij,ij->j", self._spheres, plain) / (1 - self.leverages)
         for fold in np.unique(folds[self.problem.weights > 0]):
             part = self.design[:, (own := folds == fold)]

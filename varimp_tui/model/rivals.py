@@ -115,8 +115,10 @@ class Rivals:
         helps += [term for term in self._basis.unit_levels if allowed[term[0].inputs[0]]]
         own = [term for term in helps if inputs_of(term) <= fit.inputs]
         alone = improved(rest, own)
-        # In a large table, the others can make up for an input only as far as they explain it.
-        if is_small or len(fit.design) < _FEW_COLUMNS or alone.variances.keys() - rest.variances.keys():
+        if not (is_thorough := is_small or len(fit.design) < _FEW_COLUMNS):
+            # In a large model, the others can make up for an input only as far as they explain it.
+            inside &= self._basis.ties(column) > TIED / 2
+        if is_thorough or alone.variances.keys() - rest.variances.keys():
             alone = self._chasing(alone, rest, inside)
         if is_small and min(map(len, self._own(column))) > 1 and self._guesser.follows(fit, column, inside):
             # The other terms were chosen around its products, and may stand in the way of what it follows.

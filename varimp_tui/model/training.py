@@ -31,6 +31,8 @@ _MOST_STANDING_IN, _STANDS_IN = 3, 0.05
 _DOUBTED_CURVE = 200.0
 # Forests take part in a prediction if they lower its loss by this share.
 _FORESTS_HELP, _MOST_FLATTERY = 0.01, 0.5
+# Subsets get a forest only if it has this weight, and leaves less than this share of the terms' error.
+_LEAST_WEIGHT, _NEARLY_AS_GOOD = 0.35, 0.97
 # Rows in units are held out in so many folds.
 _FOLDS = 10
 
@@ -94,12 +96,20 @@ class Training:
         """The weight of the forest that takes the place of the terms."""
         return float(self._blend[0][1])
 
-    def by_subset(self, columns: Sequence[int], with_forest: bool) -> Array:
+    @cached_property
+    def needs_forest(self) -> bool:
+        """Whether the terms alone would misstate what a subset of the drivers can predict."""
+        if self.forest_share < _LEAST_WEIGHT:
+            return False
+        alone, blended = (self.data.response.accuracy(each).rmse for each in (self._by_terms(self.fits), self.held_out))
+        return blended < _NEARLY_AS_GOOD * alone
+
+    def by_subset(self, columns: Sequence[int]) -> Array:
         """As `held_out`, refitted on some of the drivers, and with less work. Compare these only with each other."""
         fits = [fit.only(term for term in fit.variances if inputs_of(term) <= set(columns)) for fit in self.fits]
         # What the other drivers' terms drew is now for these to draw.
         by_terms = self._by_terms([improved(fit) if len(fit.design) < 60 or len(columns) < 3 else fit for fit in fits])
-        if not (with_forest and columns):
+        if not (self.needs_forest and columns):
             return by_terms
         forest = small_forest(self.data, columns, None if self.data.classes else self._clean, self.train)
         return self._blended(by_terms, [unseen(self.data, columns, forest)], [0.0])[1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -17,8 +18,6 @@ from varimp_tui.model.training import Training, finished
 from varimp_tui.model.trees import small_forest, unseen
 from varimp_tui.verdict.shares import shares_of
 
-# If forests earn less weight than this beside the terms, none is grown for a subset.
-LEAST_WEIGHT = 0.35
 # The rounds in which a finished model takes further terms: on all rows, and in a fold or on a rough table.
 _ROUNDS, _FEW_ROUNDS = 2, 1
 _PENALTIES, _LARGEST_SIDE = np.geomspace(1e-4, 1e3, 15), 1000
@@ -85,12 +84,10 @@ def _chosen_again(sample: Dataset, choice: Choice, rest: Array, formulas: Sequen
 
 def _subsets(training: Training, path: list[int], kin: Kin) -> Arrays:
     """By the first so many of `path`, by all but each kin, and by all."""
-    with_forest, found = training.forest_share >= LEAST_WEIGHT, dict[frozenset[int], Array]()
+    by_set = cache(training.by_subset)
 
     def by(columns: Sequence[int]) -> Array:
-        if frozenset(columns) not in found:
-            found[frozenset(columns)] = training.by_subset(sorted(columns), with_forest)
-        return found[frozenset(columns)]
+        return by_set(tuple(sorted(columns)))
 
     return {
         "sizes": np.array([by(path[: size + 1]) for size in range(len(kin))]),
