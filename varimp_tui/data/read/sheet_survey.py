@@ -23,7 +23,8 @@ Place = tuple[int, int]
 
 _BYTES_FOR_CELL = 32
 _FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>]*(?<!/)>\s*<(?:\w+:)?(?:v|is|f)\b')
-_ODS_ROW = re.compile(rb"<table:table-row\b([^>]*)>")
+_ODS_SHEET_OR_ROW = re.compile(rb"<table:table(?:\s|-row\b([^>]*)>)")
+_ODS_REPEATS = re.compile(rb'number-columns-repeated="(\d+)"')
 _ODS_CELL = re.compile(rb"<table:(?:covered-)?table-cell\b([^>]*)>")
 _ODS_VALUE = b"office:value-type="
 # The start of a worksheet in xls, and then its DIMENSIONS record.
@@ -68,8 +69,14 @@ def survey_xlsx(archive: zipfile.ZipFile, sheet: int, allowance: Allowance) -> S
 
 def survey_ods(archive: zipfile.ZipFile, allowance: Allowance) -> list[Survey]:
     """Of every sheet, since the library loads them all."""
-    sheets = re.split(rb"<table:table\s", archive.read("content.xml"))[1:]
-    return [_ods_sheet(markup, number, allowance) for number, markup in enumerate(sheets, 1)]
+    markup, sheets = archive.read("content.xml"), list[list[tuple[re.Match[bytes], int]]]()
+    for tag, after in pairwise([*_ODS_SHEET_OR_ROW.finditer(markup), None]):
+        assert tag
+        if tag[1] is None:
+            sheets.append([])
+        elif sheets:
+            sheets[-1].append((tag, after.start() if after else len(markup)))
+    return [_ods_sheet(markup, rows, number, allowance) for number, rows in enumerate(sheets, 1)]
 
 
 def check_xls(content: bytes) -> None:
@@ -114,28 +121,29 @@ def _too_far(sheet: int, place: Place) -> DataError:
     )
 
 
-def _ods_sheet(markup: bytes, number: int, allowance: Allowance) -> Survey:
-    survey, widths, row, used = Survey(), dict[range, int](), 0, 0
-    has_percentages, longest = b'"percentage"' in markup, 0
-    for tag, after in pairwise([*_ODS_ROW.finditer(markup), None]):
-        assert tag
+def _ods_sheet(markup: bytes, tags: list[tuple[re.Match[bytes], int]], number: int, allowance: Allowance) -> Survey:
+    """`tags` open its rows, each with where that ends."""
+    survey, widths, row, used, longest = Survey(), dict[range, int](), 0, 0, 0
+    for tag, end in tags:
         rows = range(row, row := row + _count(tag[1], b"rows-repeated"))
-        if (last := markup.rfind(_ODS_VALUE, tag.end(), after.start() if after else None)) < 0:
+        if (last := markup.rfind(_ODS_VALUE, tag.end(), end)) < 0:
             continue
         cells = markup[tag.end() : markup.find(b">", last) + 1]
-        if b"table:number-" in cells or (has_percentages and b'"percentage"' in cells):
-            widths[rows], filled = _ods_row(cells, rows, survey)
-        elif len(cells) > longest:
-            widths[rows] = cells.count(b"<table:table-cell") + cells.count(b"<table:covered-")
-            longest, filled = len(cells), cells.count(_ODS_VALUE)
-        else:
-            # With every cell spelt out, it cannot be much wider than a longer one.
-            widths[rows] = filled = 1
-        used = max(used, filled)
+        has_counts = b"table:number-" in cells
+        # With every cell spelt out, it cannot be much wider than a longer one.
+        width = filled = _ods_width(cells) if has_counts or len(cells) > longest else 1
+        if width > used or b'"percentage"' in cells or (has_counts and b"-spanned=" in cells):
+            width, filled = _ods_row(cells, rows, survey)
+        widths[rows], used, longest = width, max(used, filled), longest if has_counts else max(longest, len(cells))
         allowance.check(len(rows), filled)
     ends = ((row, column) for rows, width in widths.items() for row in rows for column in (0, width - 1))
     _check_near(ends, number, allowance, used)
     return survey
+
+
+def _ods_width(markup: bytes) -> int:
+    repeats = _ODS_REPEATS.findall(markup)
+    return markup.count(b"<table:") + sum(map(int, repeats)) - len(repeats)
 
 
 def _ods_row(markup: bytes, rows: range, survey: Survey) -> tuple[int, int]:
