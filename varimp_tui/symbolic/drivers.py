@@ -19,7 +19,7 @@ from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.fitting.signs import plain_signs
 from varimp_tui.expression.precision import Precision
 from varimp_tui.expression.refit import constants_of, free_constants
-from varimp_tui.symbolic.choice import NODE_NATS, Entry, simplest
+from varimp_tui.symbolic.choice import NODE_NATS
 from varimp_tui.symbolic.evolution import Evolution
 from varimp_tui.symbolic.features import Features
 from varimp_tui.symbolic.genomes import Node, genomes_of, root_of, unpacked
@@ -28,6 +28,7 @@ from varimp_tui.symbolic.kernels.layout import BLOCK, FITTED
 from varimp_tui.symbolic.polish import CHOSEN_FIT, enveloped, polished, simplified, written
 from varimp_tui.symbolic.readings import Reading
 from varimp_tui.symbolic.slide import SLIDE_NODES
+from varimp_tui.symbolic.waves import simplest_believed
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import to_text
 from varimp_tui.syntax.tree import Apply, Constant, Expression, Leaf, apply, fold, size, variables
@@ -98,7 +99,7 @@ def bred_of_drivers(
             evolution.reweigh(given[:0], is_thorough=False)
     judged = evolution.judge.finalists(evolution.archive)
     for _ in range(min(len(judged), _TRIED)):
-        best = written(judged.pop(simplest([*map(Entry.of, judged)], evolution.judge, hearing.units)).genome, breeder)
+        best = written(judged.pop(simplest_believed(judged, hearing, evolution.judge)).genome, breeder)
         yardstick = Yardstick.of(enveloped(best, narrow, breeder), narrow, settings.loss)
         if variables(best) and (tree := polished(best, yardstick, breeder, *CHOSEN_FIT)):
             held_out = yardstick.held_out(tree, folds_of(data, settings))

@@ -6,10 +6,10 @@ import numpy as np
 
 from varimp_tui.core.settings.symbolic import SymbolicSettings
 from varimp_tui.expression.residuals import has_pattern
-from varimp_tui.symbolic.choice import Entry, simplest
 from varimp_tui.symbolic.genomes import columns_in
 from varimp_tui.symbolic.hearing import Hearing
 from varimp_tui.symbolic.judge import Judge, Judged
+from varimp_tui.symbolic.waves import simplest_believed
 
 # About a line and a half of text.
 SLIDE_NODES = 28
@@ -37,4 +37,4 @@ def for_a_slide(winner: Judged, candidates: Sequence[Judged], hearing: Hearing, 
     scores = loss.residuals(y, predicted) * weights
     if not has_pattern(scores, hearing.sample.x[:, kept].T, columns_in(winner.genome), predicted):
         return None
-    return short[simplest([*map(Entry.of, short)], judge, hearing.units)]
+    return short[simplest_believed(short, hearing, judge)]

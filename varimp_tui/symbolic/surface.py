@@ -21,8 +21,9 @@ from varimp_tui.symbolic.drivers import in_its_place, refitted
 from varimp_tui.symbolic.features import Features
 from varimp_tui.symbolic.polish import simplified
 from varimp_tui.symbolic.slide import is_left_to_us
+from varimp_tui.symbolic.waves import partial_waves
 from varimp_tui.syntax.parser import parse
-from varimp_tui.syntax.tree import Apply, Constant, Expression, apply, size, subtrees, variables
+from varimp_tui.syntax.tree import Constant, Expression, apply, size, variables
 
 # The search's formula has failed if its error on unseen rows is so many times the model's.
 _FAILED = 1.25
@@ -43,7 +44,9 @@ def as_a_surface(
     has_operators = {"add", "mul", "pow"} <= set(settings.operators)
     if not (monomials and model and has_operators and is_left_to_us(settings)) or search.chosen.kind == "exact":
         return Findings()
-    if search.chosen_by != "search" or not (search.rmse > _FAILED * model.rmse or _has_part_of_a_wave(chosen, data)):
+    if search.chosen_by != "search" or not (
+        search.rmse > _FAILED * model.rmse or any(partial_waves(chosen, data, 0.5))
+    ):
         return Findings()
     yardstick = Yardstick.of(chosen, data, loss_of(search, settings.loss))
     tree = simplified(_pruned(monomials, data), settings.operators, Features.of(data))
@@ -55,15 +58,6 @@ def as_a_surface(
     ):
         return Findings()
     return in_its_place(simplified(fitted, settings.operators, Features.of(data)), search, yardstick, settings)
-
-
-def _has_part_of_a_wave(tree: Expression, data: Dataset) -> bool:
-    """Of a fitted length, and without the rows showing it come round."""
-    angles = (
-        node.operands[0] for node in subtrees(tree) if isinstance(node, Apply) and node.operator in ("sin", "cos")
-    )
-    fitted = (angle for angle in angles if any(isinstance(node, Constant) for node in subtrees(angle)))
-    return any(np.ptp(evaluate(angle, data.x, data.inputs)) < math.pi for angle in fitted)
 
 
 def _pruned(monomials: Sequence[Expression], data: Dataset) -> Expression:
