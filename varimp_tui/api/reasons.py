@@ -7,8 +7,9 @@ from typing import Any
 from varimp_tui.api.arguments import described
 from varimp_tui.api.decisions import outlook_of
 from varimp_tui.core.errors import UsageError
-from varimp_tui.core.messages import joined
+from varimp_tui.core.messages import Unused, found_in, joined
 from varimp_tui.core.results.decisions import Why
+from varimp_tui.core.results.report import Report
 from varimp_tui.data.designs import is_designed
 from varimp_tui.data.names import find_class, find_column, quoted
 from varimp_tui.decisions.region import Region
@@ -25,8 +26,7 @@ def why(result: Analysis, name: Any, label: str | None = None) -> Why:
     if (name := find_column(name, known, "input")) == data.target:
         raise UsageError(f"{quoted(name)} is the target. Name one of the other columns.")
     if name not in data.names:
-        notes = (note for note in report.data.notes if quoted(name) in note)
-        return Why(input=name, role="unused", reason=joined(notes) or "The run's settings leave it out of the inputs.")
+        return Why(input=name, role="unused", reason=_why_unused(report, name))
     if not report.verdict:
         raise UsageError(absence(report, "verdict"))
     if label is None and len(data.classes) > 2 and name in (report.effects or {}):
@@ -60,3 +60,11 @@ def why(result: Analysis, name: Any, label: str | None = None) -> Why:
     else:
         found.slope = slopes[0]
     return found
+
+
+def _why_unused(report: Report, name: str) -> str:
+    data = report.data
+    if name == data.weights:
+        return "It holds the weights of the rows."
+    notes = [note for note in data.notes if any(name in part.names for part in found_in(note, Unused))]
+    return joined(notes) or ("It gives the order of the rows." if name == data.order else "It is not among the inputs.")

@@ -46,6 +46,14 @@ class Places(NamedTuple):
     others: int
 
 
+class Unused(NamedTuple):
+    """The columns that a note gives the reason for leaving out."""
+
+    names: Sequence[str]
+    # It may name only the first few.
+    text: str
+
+
 class Source(NamedTuple):
     """The table that is to blame."""
 
@@ -60,9 +68,9 @@ class Clause(NamedTuple):
     instead: str = ""
 
 
-Part: TypeAlias = str | Setting | Command | Places | Source | Clause
+Part: TypeAlias = str | Setting | Command | Places | Unused | Source | Clause
 Wording: TypeAlias = Callable[[Part], str]
-Wanted = TypeVar("Wanted", Setting, Places)
+Wanted = TypeVar("Wanted", Setting, Places, Unused)
 
 
 class Message(str):
@@ -203,6 +211,8 @@ def in_shell(part: Part) -> str:
         case Places(noun, numbers, others):
             named = [*map(str, numbers), *[f"{others:,} more"] * bool(others)]
             return f"{noun}{'s' * (len(named) > 1)} {listing(named)}"
+        case Unused():
+            return part.text
         case Source(name):
             return "Standard input" if name == "-" else visible(name)
         case Clause():
@@ -224,7 +234,7 @@ def _shell_word(text: str) -> str:
     return "$'" + visible(text.replace("\\", "\\\\").replace("'", "\\'")) + "'"
 
 
-_PARTS: dict[str, Any] = {each.__name__.lower(): each for each in (Setting, Command, Places, Source, Clause)}
+_PARTS: dict[str, Any] = {each.__name__.lower(): each for each in (Setting, Command, Places, Unused, Source, Clause)}
 
 
 def to_stored(message: str) -> dict[str, Any]:

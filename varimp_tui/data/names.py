@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from unicodedata import normalize
 
 from varimp_tui.core.errors import UsageError, did_you_mean
-from varimp_tui.core.messages import about, advice, remedy
+from varimp_tui.core.messages import Message, Unused, about, advice, remedy
 from varimp_tui.core.settings.data import KindRule, ReadingSettings
 from varimp_tui.core.text import listing, visible
 
@@ -22,6 +22,11 @@ def quoted(text: str) -> str:
 
 def quoted_list(texts: Collection[str], most: int = 4) -> str:
     return listing([quoted(text) for text in texts], most)
+
+
+def unused(names: Collection[str]) -> Message:
+    """As `quoted_list`, in the note that says why these columns are no inputs."""
+    return Message(Unused([*names], quoted_list(names)))
 
 
 def column_letters(position: int) -> str:

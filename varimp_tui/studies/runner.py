@@ -111,4 +111,4 @@ def _cells_at_once(executor: Executor) -> int:
 
 
 def _said(error: Exception) -> str:
-    return str(error) if isinstance(error, VarimpError) else cause_of(error)
+    return error.message if isinstance(error, VarimpError) else cause_of(error)

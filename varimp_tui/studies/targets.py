@@ -52,7 +52,7 @@ def study_of_targets(table: Table, targets: list[str], settings: Settings) -> tu
             create_run(prepare(table, own), own, place.parent, cell.name)
     times = Counter(note for own in notes for note in own)
     told = (
-        note if times[note] == len(targets) or quoted(target) in note else f"For {quoted(target)}: " + note
+        note if times[note] == len(targets) else f"For {quoted(target)}: " + note
         for target, own in zip(targets, notes, strict=True)
         for note in own
     )

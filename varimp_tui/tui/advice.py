@@ -34,8 +34,8 @@ def has_key(part: Setting) -> bool:
     return part.use == "remedy" and part.name in REMEDIES and (not part.is_example or part.name == "group_by")
 
 
-def in_app(message: str, with_remedies: bool = False) -> str:
-    """`with_remedies` on a page that has their keys."""
+def in_app(message: str, with_remedies: bool = False, with_setup: bool = True) -> str:
+    """`with_remedies` on a page that has their keys, and `with_setup` where the settings come from that page."""
     named: list[str] = []
 
     def wording(part: Part) -> str:
@@ -53,7 +53,7 @@ def in_app(message: str, with_remedies: bool = False) -> str:
             case Setting(use="subject"):
                 return field if value is None else f"In '{value}'"
             case Setting(use="pointer"):
-                return f" (see Setup: {field})"
+                return f" (see Setup: {field})" if with_setup else f" (the setting {field})"
             case Setting("where", str()):
                 return f"the filter {value}"
         named.append(part.name)
@@ -62,11 +62,16 @@ def in_app(message: str, with_remedies: bool = False) -> str:
         return f"the setting {field}" if value is None else f"{field} set to {value}"
 
     said = worded(message, wording)
-    return said + " Press 2 for the settings." * any(map(_is_in_setup, named))
+    return said + " Press 2 for the settings." * (with_setup and any(map(_is_in_setup, named)))
 
 
 def with_keys(message: str) -> str:
     return in_app(message, with_remedies=True)
+
+
+def in_study(message: str) -> str:
+    """Its settings are in its plan."""
+    return in_app(message, with_setup=False)
 
 
 def _is_in_setup(name: str) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from statistics import fmean
 
 import numpy as np
@@ -34,13 +35,16 @@ _MOST_INPUTS = 14
 _PICTURE_WIDTHS = range(36, 61)
 
 
-def study_view(report: StudyReport, look: Look) -> View:
+def study_view(report: StudyReport, look: Look, spell: Callable[[str], str] = str) -> View:
+    """`spell` puts an error in the reader's words."""
+    problems = [*map(spell, _problems(report))]
+
     def draw(width: int, height: int | None) -> Lines:
         if report.status == "running":
-            return _progress(report, width, look)
+            return [*_progress(report, width, look), *warning_lines(problems, width, look)[:6]]
         body = [_section(section, width, look) for section in report.sections]
         body = body or (targets_blocks if report.inputs else _comparison)(report, width, look)
-        return stack([_heading(report, look)], *body, _problems(report, width, look), _tally(report, width))
+        return stack([_heading(report, look)], *body, warning_lines(problems, width, look), _tally(report, width))
 
     return View(look, draw)
 
@@ -59,15 +63,15 @@ def _progress(report: StudyReport, width: int, look: Look) -> Lines:
     done = bar(report.done, report.total, room)
     meter = Text.assemble((done, look.palette.primary), ("─" * (room - len(done)), look.palette.faint))
     running = [Text(visible(_label(cell)), look.palette.muted) for cell in report.cells if cell.status == "running"]
-    return [_heading(report, look), meter, *running, *_problems(report, width, look)[:6]]
+    return [_heading(report, look), meter, *running]
 
 
-def _problems(report: StudyReport, width: int, look: Look) -> Lines:
+def _problems(report: StudyReport) -> list[str]:
     causes = defaultdict(list)
     for cell in report.failed:
-        causes[cell.error].append(_label(cell))
-    failures = [f"{listing(labels, 2)} failed: {cause}" for cause, labels in causes.items()]
-    return warning_lines([*failures, *([report.error["message"]] if report.error else [])], width, look)
+        causes[cell.error or ""].append(_label(cell))
+    failures = [f"{listing(labels, 2)} failed: " + cause for cause, labels in causes.items()]
+    return [*failures, *([report.error["message"]] if report.error else [])]
 
 
 def _tally(report: StudyReport, width: int) -> Lines:

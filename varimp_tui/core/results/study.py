@@ -2,13 +2,13 @@
 
 from pydantic import Field
 
-from varimp_tui.core.results.base import Number, Record, sometimes
+from varimp_tui.core.results.base import Number, Record, Said, Telling, sometimes
 from varimp_tui.core.results.importance import Importance
 from varimp_tui.core.results.report import FORMAT
 from varimp_tui.core.results.symbolic import SymbolicReport
 
 
-class CellReport(Record):
+class CellReport(Telling):
     """One run of a study."""
 
     dataset: str
@@ -18,7 +18,7 @@ class CellReport(Record):
     seed: int
     # Waiting, or the status of its run.
     status: str = "waiting"
-    error: str | None = None
+    error: Said | None = None
     # The run's folder, for `varimp show`.
     run: str | None = None
     outcome: str | None = None
@@ -71,13 +71,13 @@ class Section(Record):
     note: str = ""
 
 
-class StudyReport(Record):
+class StudyReport(Telling):
     format: int = FORMAT
     id: str = ""
     title: str
     # As for a run. A study with failed cells is still finished.
     status: str = "running"
-    error: dict[str, str] | None = None
+    error: dict[str, Said] | None = None
     cells: list[CellReport]
     sections: list[Section] = Field(default_factory=list)
     # Of a study whose runs differ only in their target: by input, and then by target.

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from varimp_tui.core.errors import UsageError
-from varimp_tui.core.messages import Message, about, advice, remedy, say, setting
+from varimp_tui.core.messages import about, advice, remedy, say, setting
 from varimp_tui.core.settings.data import KindRule
 from varimp_tui.data.infer.dates import looks_like_dates
-from varimp_tui.data.names import quoted, quoted_list
+from varimp_tui.data.names import quoted, quoted_list, unused
 from varimp_tui.data.table import as_labels, levels_of
 
 # A split on a category is stored as a bit for each of its levels.
@@ -123,7 +123,7 @@ def ordinal_order(name: str, column: pl.Series, rule: KindRule) -> tuple[str, ..
 def aside_notes(kinds: Mapping[str, str]) -> list[str]:
     """One note for each kind of column that is no input unless asked for."""
     notes: list[str] = [
-        Message(f"Set aside as {words}: {quoted_list(names)}.", kind="set aside")
+        say("Set aside as {}: {}.", words, unused(names), kind="set aside")
         + advice("To use such a column, {}.", remedy("impute", "auto")) * (kind == "flag")
         for kind, words in _ASIDE.items()
         if (names := [name for name in kinds if kinds[name] == kind])

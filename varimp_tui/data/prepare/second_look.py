@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from varimp_tui.core.messages import Message, advice, see, setting
+from varimp_tui.core.messages import advice, say, see, setting
 from varimp_tui.core.settings.all import Settings
-from varimp_tui.data.names import kind_rules, quoted, quoted_list
+from varimp_tui.data.names import kind_rules, quoted, quoted_list, unused
 from varimp_tui.data.prepare.asides import aside_note, aside_warning, telling_asides
 from varimp_tui.data.prepare.glance import Glance
 from varimp_tui.data.prepare.leaks import is_explained_without, leak_warning, restatements, restating
@@ -34,7 +34,7 @@ def second_look(table: Table, chosen: Selection, glance: Glance, settings: Setti
     for leak in leaks if copies else ():
         chosen.inputs.remove(names[leak.column])
         chosen.notes.append(
-            Message(f"Set aside {quoted(names[leak.column])}, which {restating(data, leak)}", kind="set aside")
+            say("Set aside {}, which {}", unused([names[leak.column]]), restating(data, leak), kind="set aside")
             + advice("To use it, name it in {}.", setting("inputs"))
         )
     glance = glance.without(copies)

@@ -9,14 +9,14 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import UsageError
-from varimp_tui.core.messages import Message, about, advice, remedy, say, see, setting
+from varimp_tui.core.messages import about, advice, remedy, say, see, setting
 from varimp_tui.core.settings.all import Settings
 from varimp_tui.core.text import count, visible
 from varimp_tui.data.infer.derived import truth_of
 from varimp_tui.data.infer.kinds import aside_notes
 from varimp_tui.data.infer.timeline import find_timeline, lags_of
 from varimp_tui.data.lags import Lags
-from varimp_tui.data.names import find_column, find_columns, kind_rules, match_columns, quoted, quoted_list
+from varimp_tui.data.names import find_column, find_columns, kind_rules, match_columns, quoted, quoted_list, unused
 from varimp_tui.data.prepare.target import Target, find_target, row_weights
 from varimp_tui.data.prepare.units import Units, can_have_levels, units_by_inputs, units_by_label
 from varimp_tui.data.table import Table, label_groups
@@ -61,7 +61,7 @@ class Selection:
     def drop_inputs(self, names: list[str], reason: str) -> None:
         if names:
             self.notes.append(
-                say("Dropped {} {}: {}.", count(len(names), "column"), reason, quoted_list(names), kind="dropped")
+                say("Dropped {} {}: {}.", count(len(names), "column"), reason, unused(names), kind="dropped")
             )
             gone = set(names)
             self.inputs = [name for name in self.inputs if name not in gone]
@@ -140,7 +140,7 @@ def candidates(table: Table, settings: Settings, target: str | None) -> tuple[li
     notes: list[str] = []
     if tied:
         notes.append(
-            Message(f"Set aside as tied to the target by an added column: {quoted_list(tied)}.", kind="set aside")
+            say("Set aside as tied to the target by an added column: {}.", unused(tied), kind="set aside")
             + advice("To use one, name it in {}.", setting("inputs"))
         )
     return (
@@ -239,7 +239,7 @@ def _heed_units(table: Table, chosen: Selection, units: Units, used: Array, name
             [name for name in each if name != label] for each in (chosen.inputs, chosen.aside)
         )
         chosen.notes.append(
-            f"Rows that share {quoted(label)} stay together as {size}, and it is no input: {units.reason}"
+            say("Rows that share {} stay together as {}, and it is no input: {}", unused([label]), size, units.reason)
             + see("auto_groups", False)
         )
 

@@ -20,6 +20,7 @@ from varimp_tui.core.errors import UsageError
 from varimp_tui.core.messages import joined
 from varimp_tui.core.paths import typed_path
 from varimp_tui.core.results.decisions import Why
+from varimp_tui.core.results.effects import LEVEL
 from varimp_tui.data.prepare.new_rows import NoTargetError
 from varimp_tui.decisions.goal import Goal
 from varimp_tui.tui.actions import action
@@ -41,7 +42,7 @@ class FindingScreen(WorkbenchPage):
 
     SECTION = "results"
     BINDINGS: ClassVar[list[BindingType]] = [
-        action("e", "save", "Save predictions", "Write the predictions to a file.")
+        action("e", "save", "Save predictions", "Write the predictions and their intervals to a file.")
     ]
 
     def __init__(self, title: str, build: Build, save: Callable[[], None] | None = None) -> None:
@@ -101,7 +102,11 @@ def ask_for_new_rows(app: App[None], result: Result) -> None:
     report, pages = result.report, list[FindingScreen]()
 
     def scored(file: str) -> tuple[Build, str]:
-        table, notes = predict_table(result, file)
+        try:
+            table, notes = predict_table(result, file, interval=LEVEL)
+        except UsageError:
+            # Classes have no interval, nor has a run with too few errors to learn from.
+            table, notes = predict_table(result, file)
         try:
             found, course = check(result, file)
             found.warnings = [*map(in_app, found.warnings)]

@@ -11,6 +11,7 @@ from varimp_tui.studies.catalog import STUDIES
 from varimp_tui.studies.folder import NOT_STARTED, StudyFolder
 from varimp_tui.studies.launch import open_study, start_study
 from varimp_tui.tui.actions import action
+from varimp_tui.tui.advice import in_study
 from varimp_tui.tui.background import in_thread
 from varimp_tui.tui.dialogs import PathPrompt
 from varimp_tui.tui.widgets.rows import Column, Rows
@@ -77,7 +78,7 @@ class StudyScreen(WorkbenchPage):
         if report.status == NOT_STARTED:
             self._view.say(f"This study of {count(report.total, 'run')} is not yet started. Press r to start it.")
         elif report != self._report:
-            self._view.show(lambda look: study_view(report, look))
+            self._view.show(lambda look: study_view(report, look, in_study))
         self._report = report
         unfinished = report.status not in (NOT_STARTED, "running", "finished")
         self.status.describe(f"{report.title} · {report.status}", "Press r to resume." * unfinished)
@@ -125,7 +126,7 @@ class StudiesScreen(WorkbenchPage):
     def on_rows_moved(self) -> None:
         name = self._rows.current or ""
         if report := self._started.get(name):
-            self._preview.show(lambda look: study_view(report, look))
+            self._preview.show(lambda look: study_view(report, look, in_study))
         elif needed := STUDIES[name].needs_file:
             self._preview.say(f"This study runs on {needed}. Press Enter to give the file.")
         else:

@@ -33,9 +33,8 @@ class TabBar(Bar):
                 entry = Text.assemble((f"[{name}]", f"bold {palette.accent}"))
             else:
                 # The brackets of the current name stand in the space beside it.
-                entry = Text.assemble(
-                    (" " * (spacing > 1 or before != current) + name + " " * (spacing > 1), palette.muted)
-                )
+                gap = " " if spacing > 1 else "│" * (before not in ("", current))
+                entry = Text.assemble((gap, palette.faint), (name + " " * (spacing > 1), palette.muted))
             entry.stylize(clickable(f"pick({name!r})"))
             line.append(entry + " " * (spacing > 2))
         return line

@@ -13,6 +13,8 @@ from varimp_tui.views.layout.look import Look
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _NARROWEST, _WIDEST, _GAP = 16, 40, 2
+# Beside a name, a title needs room for its mark and its value. A longer name than this is cut.
+_BESIDE_NAME, _LONGEST_NAME = 8, 14
 # Of a curve; its title, its axis and a blank line come on top.
 _LOWEST, _TALLEST, _FRAME = 3, 10, 3
 
@@ -23,10 +25,11 @@ def profiler_view(report: Report, profile: Profile, cursor: int, look: Look) -> 
     head += [Text("! unlike any row", look.palette.warning)] * profile.is_outside
     bottom, top = (brief(end) for end in profile.scale)
     margin, traces = max(len(bottom), len(top)) + 1, profile.traces
+    least = max(_NARROWEST, min(max(cell_len(trace.name) for trace in traces), _LONGEST_NAME) + _BESIDE_NAME)
 
     def draw(width: int, height: int | None) -> Lines:
         lines = flow(head, width)
-        room, most = (height or 24) - len(lines), max((width - margin + _GAP) // (_NARROWEST + _GAP), 1)
+        room, most = (height or 24) - len(lines), max((width - margin + _GAP) // (least + _GAP), 1)
         bands = -(-len(traces) // most)
         across = -(-len(traces) // bands)
         shown = min(bands, max((room - (bands * (_LOWEST + _FRAME) > room)) // (_LOWEST + _FRAME), 1))

@@ -33,6 +33,8 @@ _OTHERS = {
 }
 # A formula's error deserves a word of its own once it is this many times that of the page's model.
 _WORSE = 1.1
+# And a longer formula does, if the chosen one's error is so many times its own.
+_MUCH_WORSE = 1.25
 # Above this R², the error is that of rounding.
 _EXACT = 1 - 1e-10
 _MOST_SLOPES = 3
@@ -198,7 +200,12 @@ def formula_remarks(report: Report) -> list[str]:
     elif search.r2 < 0.005:
         said.append("On unseen rows, it does no better than the average.")
     elif search.chosen.kind != "within-noise":
-        said.append(f"An approximation, typically off by {amount(search.rmse)} on unseen rows.")
+        is_close = found and 1 / _WORSE < search.rmse / (found[2].rmse or math.inf) < _WORSE
+        said.append(f"An approximation, typically off by {amount(search.rmse)} on unseen rows")
+        said[-1] += ": about as close as the model." if is_close else "."
+        least = min((each.held_out.rmse for each in search.front if each.held_out), default=math.inf)
+        if search.chosen_by == "drivers" and not is_close and _MUCH_WORSE * least < search.rmse:
+            said.append(f"A longer one is off by {amount(least)}.")
     else:
         said.append(pattern_sentence(search.chosen, _is_at_noise(report, search)))
         if found and search.rmse > _WORSE * found[2].rmse:

@@ -23,7 +23,7 @@ from varimp_tui.views.result.importance import group_table, side_by_side
 from varimp_tui.views.result.roles import role
 from varimp_tui.views.result.status import table_facts, unfinished
 
-_ARROWS = "An arrow leads from a driver's low value to its high one, or from one label to another."
+_ARROWS = "An arrow leads from a driver's low value to its high one, or from its lowest label to its highest."
 _LOG_ODDS = "Log-odds of 0 are an even chance, 1 is about 73%, and −1 about 27%."
 
 

@@ -103,14 +103,14 @@ def _way(change: float) -> str:
 
 
 def _turn(effect: Effect) -> list[str]:
-    """Two legs in a few words, and in fewer: `rises by 7.6 to a peak at 234`."""
+    """Two legs in a few words, and in fewer: `rises by 7.6 to a peak near 234`."""
     (first, second), at, unit = effect.legs, _stops(effect)[1], " points" * (effect.label is not None)
     noun, verb = ("a peak", "peaks") if first.change > 0 else ("a low", "dips")
     if abs(first.change) >= abs(second.change):
-        said = f"{_way(first.change)} by {change_text(effect, first.change)}{unit} to {noun} at {at}"
+        said = f"{_way(first.change)} by {change_text(effect, first.change)}{unit} to {noun} near {at}"
     else:
-        said = f"{verb} at {at}, then {_way(second.change)} by {change_text(effect, second.change)}{unit}"
-    return [said, f"{verb} at {at}"]
+        said = f"{verb} near {at}, then {_way(second.change)} by {change_text(effect, second.change)}{unit}"
+    return [said, f"{verb} near {at}"]
 
 
 def sentence(report: Report, name: str, effect: Effect, aspect: str | None = None) -> str:
@@ -229,6 +229,11 @@ def phrases(report: Report, name: str) -> list[str]:
     size = f"{what}+{change_text(shown, shown.span)}{' points' * (shown.label is not None)}"
     low, high = (shorten(str(level), 10) for level in (shown.legs[0].start, shown.legs[0].end))
     plus = [each.replace("rises by ", "+") for each in said[1:]]
+    # Few levels are all named, so that none seems forgotten.
+    rising = place_texts([point.at for point in sorted(shown.curve, key=lambda point: point.value)])
+    if len(rising) == 3 and [rising[0], rising[-1]] == _stops(shown):
+        said = [f"{' → '.join(rising)}: {what}{each}" for each in moves[:2]]
+        plus.insert(0, f"{' → '.join(rising)}: {size}")
     return [*said[:2], *plus, f"{low} → {high}: {size}", f"{high}: {size}"]
 
 

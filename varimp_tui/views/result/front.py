@@ -13,6 +13,7 @@ from varimp_tui.views.result.formula import assessment, equation, model_facts, s
 from varimp_tui.views.result.status import absence
 
 # An error this small is rounding, and on a log axis would squeeze every other model against the top.
+_COMPLEXITY = "Complexity grows with a formula's length, and with how deeply its parts are nested."
 _EXACT = 1e-12
 # Dominated models are drawn up to this multiple of the front's complexity.
 _BEYOND = 1.5
@@ -127,4 +128,4 @@ def _front_table(symbolic: SymbolicReport, marked: int | None, digits: int) -> T
         Column("Unseen R²", "number", r_squared_column(unseen)),
         Column("Formula", "formula", [shown(model, digits) for model in front], least=18, optional=True),
     ]
-    return Table(columns, marked=marked)
+    return Table(columns, [_COMPLEXITY], marked=marked)

@@ -43,7 +43,8 @@ def _figures(report: Report, row: ExplainedRow, width: int, look: Look) -> Lines
     observed = row.observed if isinstance(row.observed, str) else aligned([row.observed])[0]
     first = [Text(f"{shorten(subject(report, row.label), 24)} {prediction}", f"bold {look.palette.primary}")]
     first += [Text(f"{LEVEL:.0%} interval {ends[0]} to {ends[1]}")] if ends else []
-    second = f"{row.place.capitalize()} has {shorten(observed, 20)}. Contributions start from the mean, {baseline}."
+    second = f"{row.place.capitalize()} has {shorten(observed, 20)}."
+    second += f" Prediction = the mean, {baseline}, plus the contributions."
     return [*flow(first, width), Text(second, look.palette.muted)]
 
 

@@ -24,6 +24,7 @@ def table_facts(report: Report) -> list[str]:
     data = report.data
     rows = count(data.rows, "weighted row" if data.weights else "row")
     classes = [f"{len(data.classes)} classes"] if data.classes else []
+    rows += " in time order" * bool(data.order)
     return [*filter(None, [source_name(data.source)]), rows, count(len(data.inputs), "input"), *classes]
 
 
