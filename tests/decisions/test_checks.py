@@ -7,6 +7,7 @@ from scipy import stats
 from scipy.special import expit
 
 import varimp_tui as varimp
+from varimp_tui.views.result.effects import phrases
 
 A, B, OWN, NOISE = np.random.default_rng(7).normal(size=(4, 500))
 KIND = np.random.default_rng(6).choice(["p", "q", "r"], 500, p=[0.5, 0.3, 0.2])
@@ -86,3 +87,19 @@ def test_a_category_has_levels_and_a_column_that_is_no_input_a_reason(result):
     for name, said in ("y", "is the target"), ("ecko", 'Did you mean "echo"'):
         with pytest.raises(varimp.VarimpError, match=said):
             result.why(name)
+
+
+def test_a_column_that_a_note_has_no_room_to_name_still_gets_its_reason(tmp_path):
+    constants = {f"c{at}": pl.lit(1.0) for at in range(9)}
+    table = OLD.with_columns(**constants, w=pl.col("a").abs() + 1)
+    result = varimp.analyze(table, "y", methods="verdict", workers=1, weights="w", exclude="echo")
+    assert result.why("c8").reason == 'Set aside as constant: "c0", "c1", "c2" and 6 more.'
+    assert result.why("w").reason == "It holds the weights of the rows."
+    assert result.why("echo").reason == "It is not among the inputs."
+    result.save(tmp_path / "run")
+    assert varimp.load(tmp_path / "run").why("c8") == result.why("c8")
+
+
+def test_three_levels_are_all_named_in_rising_order(result):
+    low, middle = sorted("pq", key={each.at: each.value for each in result.report.effects["kind"].curve}.get)
+    assert phrases(result.report, "kind")[0].startswith(f"{low} → {middle} → r: rises by 2.")

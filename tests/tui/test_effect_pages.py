@@ -90,4 +90,7 @@ async def test_the_best_settings_the_next_runs_and_a_new_file(mixes, working_fol
         await sees(app, "has no strength to check against")
         press(app, "e", "enter")
         await until(app, (written := working_folder / "new-predicted.csv").exists)
-        assert float(written.read_text().splitlines()[1].split(",")[0]) == pytest.approx(15, abs=0.3)
+        header, first = (line.split(",") for line in written.read_text().splitlines()[:2])
+        row = dict(zip(header, first, strict=True))
+        assert float(row["lower"]) < float(row["prediction"]) == pytest.approx(15, abs=0.3)
+        assert float(row["upper"]) > float(row["prediction"])

@@ -101,3 +101,18 @@ def test_the_answer_gives_a_formula_no_error_but_that_on_unseen_rows(report, uns
     report.conclusion.by_drivers, report.symbolic.rmse = Accuracy(rmse=2, r2=0.96), unseen
     report.symbolic.chosen.kind, report.symbolic.chosen.noise = "within-noise", NoiseReport(deviation=1.6)
     assert answer.formula_remarks(report) == remarks
+
+
+@pytest.mark.parametrize(
+    ("unseen", "remarks"),
+    [
+        (2.1, ["An approximation, typically off by 2.1 on unseen rows: about as close as the model."]),
+        (3.0, ["An approximation, typically off by 3.0 on unseen rows."]),
+        (5.0, ["An approximation, typically off by 5.0 on unseen rows.", "A longer one is off by 2.8."]),
+    ],
+)
+def test_a_short_formula_says_what_it_gives_up(report, unseen, remarks):
+    search, report.conclusion.by_drivers = report.symbolic, Accuracy(rmse=2, r2=0.96)
+    search.rmse, search.chosen_by, search.chosen.kind = unseen, "drivers", "approximation"
+    search.front = [search.front[-1].model_copy(update={"held_out": Accuracy(rmse=2.8, r2=0.9)})]
+    assert answer.formula_remarks(report) == remarks
