@@ -221,6 +221,7 @@ def test_a_rough_table_gets_a_short_formula_of_its_drivers():
 
     revised = with_drivers_only(data, settings, search, verdict(search.rmse / 2)).symbolic
     assert revised.chosen_by == "drivers" and {"a", "b"} <= set(revised.chosen.variables) <= {"a", "b", "c"}
+    assert revised.chosen in revised.front
     assert revised.rmse == pytest.approx(np.hypot(3, 2 * 4 / 12**0.5), rel=0.1)
     # One that beats the model stands.
     assert with_drivers_only(data, settings, search, verdict(2 * search.rmse)).symbolic is None

@@ -23,6 +23,7 @@ from varimp_tui.symbolic.choice import Entry, effect_of
 from varimp_tui.symbolic.codec import decode, encode
 from varimp_tui.symbolic.cornered import as_rival, fitted_corners
 from varimp_tui.symbolic.evolution import LAST_CASCADE, Evolution
+from varimp_tui.symbolic.front import pareto_front
 from varimp_tui.symbolic.genomes import constant_count, genomes_of, joined, probed, root_of, unpacked
 from varimp_tui.symbolic.hearing import Hearing, folds_of
 from varimp_tui.symbolic.judge import Judge, Judged
@@ -238,17 +239,6 @@ def _typical_value(evolution: Evolution) -> Expression:
     units = evolution.breeder.features.target_units
     typical, breeder = float(np.median(evolution.sample.y)) * units.scale + units.shift, evolution.breeder
     return with_required(Constant(typical), breeder.required, breeder.features)
-
-
-def pareto_front(models: list[Model], chosen: Model) -> list[Model]:
-    """In complexity and error, simplest first. A model that beats the chosen one in both owes that to its digits."""
-    rivals = (model for model in models if model.complexity > chosen.complexity or model.error > chosen.error)
-    front, least = [], np.inf
-    for model in sorted([chosen, *rivals], key=lambda model: (model.complexity, model.error)):
-        if model is chosen or (model.error < least and least > EXACT_AS_PRINTED):
-            front.append(model)
-            least = model.error
-    return front
 
 
 def _fate(text: str, tree: Expression, evolution: Evolution, yardstick: Yardstick, front: list[Model]) -> str:

@@ -22,6 +22,7 @@ from varimp_tui.expression.refit import constants_of, free_constants
 from varimp_tui.symbolic.choice import NODE_NATS
 from varimp_tui.symbolic.evolution import Evolution
 from varimp_tui.symbolic.features import Features
+from varimp_tui.symbolic.front import entries_of, pareto_front
 from varimp_tui.symbolic.genomes import Node, genomes_of, root_of, unpacked
 from varimp_tui.symbolic.hearing import Hearing, folds_of
 from varimp_tui.symbolic.kernels.layout import BLOCK, FITTED
@@ -69,7 +70,9 @@ def in_its_place(
     data, chosen = yardstick.data, yardstick.assessed(tree)
     yardstick.score(chosen, yardstick.held_out(tree, data.folds(settings.folds, settings.seed)))
     assert chosen.held_out is not None
-    revised = search.model_copy(update={**chosen.held_out.figures(), "chosen": chosen, "chosen_by": "drivers"})
+    front = pareto_front(search.front, chosen)
+    changes = {"chosen": chosen, "chosen_by": "drivers", "front": front, "entries": entries_of(front)}
+    revised = search.model_copy(update=chosen.held_out.figures() | changes)
     return Findings(symbolic=revised, importance=yardstick.importance(tree, settings.seed))
 
 

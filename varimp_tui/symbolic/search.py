@@ -18,9 +18,10 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.expression.assessment import Yardstick
 from varimp_tui.symbolic.algorithms import ALGORITHMS
 from varimp_tui.symbolic.budget import Budget, evolution_count
-from varimp_tui.symbolic.conclusion import SCORED_ROWS, pareto_front
+from varimp_tui.symbolic.conclusion import SCORED_ROWS
 from varimp_tui.symbolic.drivers import bred_of_drivers
 from varimp_tui.symbolic.ensemble import ensemble_of
+from varimp_tui.symbolic.front import entries_of, pareto_front
 from varimp_tui.symbolic.genomes import packed, unpacked
 from varimp_tui.symbolic.guide import Guide
 from varimp_tui.symbolic.hearing import folds_of
@@ -236,7 +237,7 @@ def _conclude(
         chosen_by="drivers" if short else "search",
         front=front,
         ensemble=ensemble_of(chosen, [*(model.formula for model in front), *rivals], yardstick),
-        entries=_entries(front),
+        entries=entries_of(front),
         dominated=_dominated(started, front),
         evolutions=len(started),
         cascades=budget.cascades,
@@ -308,11 +309,3 @@ def _by_size(model: Model, folds: list[Arrays]) -> Array:
         excess = result["sizes"] - model.size
         predicted.append(result["front_held_out"][np.argmin(np.where(excess > 0, 1000 + excess, -excess))])
     return np.concatenate(predicted)
-
-
-def _entries(front: list[Model]) -> dict[str, int]:
-    entries: dict[str, int] = {}
-    for model in front:
-        for name in model.variables:
-            entries.setdefault(name, model.complexity)
-    return entries
