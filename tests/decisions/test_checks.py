@@ -103,3 +103,17 @@ def test_a_column_that_a_note_has_no_room_to_name_still_gets_its_reason(tmp_path
 def test_three_levels_are_all_named_in_rising_order(result):
     low, middle = sorted("pq", key={each.at: each.value for each in result.report.effects["kind"].curve}.get)
     assert phrases(result.report, "kind")[0].startswith(f"{low} → {middle} → r: rises by 2.")
+
+
+def test_few_errors_that_grow_with_the_value_give_intervals_that_do():
+    random = np.random.default_rng(0)
+    x = np.linspace(0, 10, 22)
+    found = varimp.analyze({"x": x, "y": np.exp(x + random.normal(0, 0.05, 22))}, "y", methods="verdict", workers=1)
+    table = found.predict_table({"x": [1.0, 9.0]}, interval=0.9)
+    assert ((table["upper"] - table["lower"]) / table["prediction"]).to_list() == pytest.approx([0.2, 0.2], abs=0.12)
+
+
+def test_a_setting_may_move_by_less_than_a_fortieth_of_its_range(result):
+    found = result.optimize(maximize="a", subject_to="y <= 1")
+    low, high = found.leeway["a"]
+    assert high == found.at["a"] and high - low == pytest.approx(found.tolerance, rel=0.35)

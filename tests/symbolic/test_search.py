@@ -123,7 +123,7 @@ def test_noise_gets_the_mean_and_a_warning():
     assert findings.symbolic.chosen.variables == []
     assert float(findings.symbolic.chosen.formula) == pytest.approx(data.y.mean(), abs=0.15)
     assert findings.symbolic.ended_by in ("stagnation", "noise")
-    assert "may mean little" in findings.warnings[0]
+    assert "it means little which inputs they use" in findings.warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def suggest(result: Analysis, count: Any, goal: Goal) -> tuple[pl.DataFrame, lis
 
     if draws and goal.text:
         x = improving(draws, goal, region, count)
-        notes = [f"These runs are the likeliest to improve on the best so far, to {visible(goal.text)}."]
+        notes = [f"These runs are the likeliest to improve on the best so far, to {visible(goal.in_full)}."]
     else:
         # Many rows show which combinations can be run, and a few do not. Only unlike ones can part twins.
         is_shown, has_twins = data.rows >= _ROWS_TO_TRUST, any(each.interchangeable for each in report.verdict.values())

@@ -13,8 +13,8 @@ from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias, TypeVar
 from varimp_tui.core.text import listing, visible
 
 Value: TypeAlias = str | bool | int | float | None
-# What happened to the table, for those who repeat only some notes.
-Kind: TypeAlias = Literal["", "dropped", "set aside", "ordered", "outside"]
+# What happened, for those who repeat only some notes.
+Kind: TypeAlias = Literal["", "dropped", "set aside", "ordered", "outside", "poor fit"]
 Role: TypeAlias = Literal["advice", "detail", "private", "shell"]
 
 _MOST_PLACES = 4

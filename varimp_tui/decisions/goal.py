@@ -8,7 +8,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.core.errors import FormulaError, did_you_mean
-from varimp_tui.core.text import visible
+from varimp_tui.core.text import listing, visible
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.names import nearly, quoted, quoted_list
 from varimp_tui.syntax.conditions import COMPARISONS, CONNECTIVES, blaming, parse_condition
@@ -84,6 +84,10 @@ class Goal:
                 case Apply(symbol, (Variable(name), Constant(value))) if name in self._data.names and symbol != "!=":
                     low, high = (-np.inf if "<" in symbol else value), (np.inf if ">" in symbol else value)
                     yield self._data.names.index(name), low, high
+
+    @property
+    def in_full(self) -> str:
+        return self.text + f", with {listing(self.conditions)}" * bool(self.conditions)
 
     def _parsed(self, text: str) -> Expression:
         """With every label as its code, and every class as its probability."""

@@ -23,7 +23,8 @@ from varimp_tui.decisions.outlook import Outlook
 from varimp_tui.decisions.region import Bounds, Region, circumstances
 
 _POPULATION, _GENERATIONS, _ELITE = 100, 36, 10
-_GRID = 41
+# The values of one setting that are tried while the others stay.
+_GRID = 201
 # A cost is little if it is under this share of how far the goal's formula ranges over the rows.
 _LITTLE = 0.02
 # A setting is at the edge within this share of its range.
@@ -105,6 +106,17 @@ class Search:
         return self._region.along(point, column, np.union1d(self._region.grid(column, _GRID), point[column]))
 
     @cached_property
+    def _scans(self) -> dict[int, Tried]:
+        return {column: self.tried(self._along(self.best, column)) for column in self._region.columns}
+
+    @property
+    def is_hemmed_in(self) -> bool:
+        """Whether clearly better settings were passed over only for being unlike the rows."""
+        _, shortfall, cost = self.tried(self.best[None]).costs
+        scans = (scan.costs for scan in self._scans.values())
+        return any(((each[0] > 0) & (each[1] <= shortfall) & (each[2] < cost - self.tolerance)).any() for each in scans)
+
+    @cached_property
     def tolerance(self) -> float:
         rows = self._region.rows()
         values = self._goal.value(rows, self._outlook.predict(rows))
@@ -112,7 +124,7 @@ class Search:
 
     def leeway(self, column: int) -> list[Place]:
         """How far it can move alone, at little cost and with no condition missed by more."""
-        scan = self.tried(self._along(self.best, column))
+        scan = self._scans[column]
         values = scan.x[:, column]
         own = int(np.searchsorted(values, self.best[column]))
         is_fine = (scan.costs <= scan.costs[:, [own]] + np.c_[[0, 1e-9, self.tolerance]]).all(axis=0)
@@ -142,6 +154,8 @@ def optimum(outlook: Outlook, goal: Goal, region: Region) -> tuple[Optimum, Arra
     warnings *= bool(unmet)
     if region.strangeness(point)[0] > 0:
         warnings.append("The conditions allow only settings unlike any in the table, so the prediction may be far off.")
+    elif search.is_hemmed_in:
+        warnings.append("The search stopped where settings become unlike the table's rows. Beyond, some may be better.")
     ends = (goal.shortfalls(point, np.array([end])) for end in (lower, upper) if not (unmet or data.classes))
     if any(np.any(each) for each in ends):
         warnings.append(

@@ -30,6 +30,8 @@ from varimp_tui.prediction.held_out import by_forest, by_formula
 # In median errors.
 _BLUR = 0.4
 _SHORTLIST, _FOLDS = 6, 10
+# Few errors are taken to be a share of the prediction if that describes them in so many nats fewer.
+_RELATIVE_COST = 3.0
 
 
 def intervals_of(
@@ -75,6 +77,8 @@ class Intervals:
             weights = row_weights(self._data) / design_effect(ranks, self._data.units())
             self._spread = spread_of(errors, *cells, inputs, weights)
             self._sizes = self._link.mean(self._spread.held_out(self._data.folds(_FOLDS, 0)))
+        self._is_relative = not self._spread and _are_relative(errors, self._predicted)
+        self._sizes = self._predicted if self._is_relative else self._sizes
         self._scores = errors / self._sizes
 
     @property
@@ -86,7 +90,7 @@ class Intervals:
         self, predicted: Array, x: Array, gaps: Array | None, level: float, sway: Array | None = None
     ) -> tuple[Array, Array]:
         """The lower and upper ends for new rows. `sway` is as `Predictor.sway`."""
-        sizes = np.ones(len(x))
+        sizes = np.maximum(predicted, self._predicted.min()) if self._is_relative else np.ones(len(x))
         if self._spread:
             basis = self._spread.problem.basis
             cells = Cells(*self._cells(x, gaps, np.nan_to_num(self._tamed(predicted))), basis.inputs, basis.axis)
@@ -152,6 +156,14 @@ class Intervals:
         misses = np.abs(self._tamed(self._data.y) - predicted)
         blur = _BLUR * np.median(misses[misses > 0]) if misses.any() else 0.0
         return predicted + blur * np.random.default_rng(len(misses)).standard_normal(len(misses))
+
+
+def _are_relative(errors: Array, predicted: Array) -> bool:
+    """By the likelihood of Laplace's distribution."""
+    if not errors.any() or predicted.min() <= 0:
+        return False
+    plain, relative = np.log(np.abs(errors).mean()), np.log(np.abs(errors / predicted).mean())
+    return bool(len(errors) * (plain - relative) - np.log(predicted).sum() > _RELATIVE_COST)
 
 
 def _bounds(y: Array) -> tuple[float, float]:

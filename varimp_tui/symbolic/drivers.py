@@ -20,6 +20,7 @@ from varimp_tui.expression.fitting.signs import plain_signs
 from varimp_tui.expression.precision import Precision
 from varimp_tui.expression.refit import constants_of, free_constants
 from varimp_tui.symbolic.choice import NODE_NATS
+from varimp_tui.symbolic.doubts import poor_fit
 from varimp_tui.symbolic.evolution import Evolution
 from varimp_tui.symbolic.features import Features
 from varimp_tui.symbolic.front import entries_of, pareto_front
@@ -73,7 +74,8 @@ def in_its_place(
     front = pareto_front(search.front, chosen)
     changes = {"chosen": chosen, "chosen_by": "drivers", "front": front, "entries": entries_of(front)}
     revised = search.model_copy(update=chosen.held_out.figures() | changes)
-    return Findings(symbolic=revised, importance=yardstick.importance(tree, settings.seed))
+    warnings = [*filter(None, [chosen.noise and chosen.noise.warning]), *poor_fit(revised)]
+    return Findings(symbolic=revised, importance=yardstick.importance(tree, settings.seed), warnings=warnings)
 
 
 def bred_of_drivers(

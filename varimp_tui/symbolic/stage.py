@@ -19,13 +19,12 @@ from varimp_tui.symbolic.algorithms import ALGORITHMS
 from varimp_tui.symbolic.breeder import Breeder
 from varimp_tui.symbolic.budget import cascade_seconds, default_cascades, evolution_count
 from varimp_tui.symbolic.checks import check, idle_settings
+from varimp_tui.symbolic.doubts import poor_fit
 from varimp_tui.symbolic.ensemble import predictions
 from varimp_tui.symbolic.genomes import Node, genomes_of, sum_of, term, values_of
 from varimp_tui.symbolic.readings import readings_of
 from varimp_tui.symbolic.search import Search
 
-# Below this held-out R², or this AUC, importances from the formulas come with a warning.
-_POOR_FIT, _POOR_AUC = 0.5, 0.7
 # A front in mid-search holds the search up for as long as its conclusion takes, so a short search shows none.
 _SHORT_SECONDS = 5.0
 
@@ -94,16 +93,7 @@ def _together(data: Dataset, outputs: list[StageOutput]) -> StageOutput:
             findings = Findings(
                 importance=pooled([output.findings.importance for output in outputs]), warnings=warnings
             )
-    return StageOutput(findings.merged(Findings(symbolic=report, warnings=_poor_fit(report))), arrays)
-
-
-def _poor_fit(report: SymbolicReport) -> list[str]:
-    doubt, error = "so the symbolic measures may mean little", report.chosen.held_out_error
-    if report.auc is not None:
-        return [f"The formulas hardly tell the classes apart, {doubt}."] * (report.auc < _POOR_AUC)
-    if (r2 := np.nan if error is None else 1 - error) >= _POOR_FIT:
-        return []
-    return [f"The formulas explain {'less than half' if r2 >= 0.005 else 'none'} of the variation, {doubt}."]
+    return StageOutput(findings.merged(Findings(symbolic=report, warnings=poor_fit(report))), arrays)
 
 
 def predict(output: StageOutput, data: Dataset) -> Array:

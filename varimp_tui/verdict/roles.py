@@ -79,7 +79,7 @@ class Roles:
             judgement.separates = {self._classes[label]: effects[label] for label in ordered}
             said.insert(0, f"It tells {listing(list(judgement.separates))} from the rest.")
         if len(self._drivers) > 1 and not standing.is_related:
-            said.append("Its effect shows only once the other drivers are allowed for.")
+            said.append("It stands out from the noise only once the other drivers are allowed for.")
         if (judgement.stability or 0) <= 0.5:
             said.append("With some of the rows left out, it is often not chosen.")
         if standing.absence == "also":

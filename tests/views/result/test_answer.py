@@ -8,7 +8,10 @@ from tests.views.samples import drawn, made_up, page
 from varimp_tui.core.messages import advice, detail, remedy
 from varimp_tui.core.results.base import Accuracy
 from varimp_tui.core.results.importance import measure
+from varimp_tui.core.results.report import Findings
 from varimp_tui.core.results.symbolic import NoiseReport
+from varimp_tui.symbolic.doubts import poor_fit
+from varimp_tui.views.layout.formulas import broken
 from varimp_tui.views.layout.look import Look
 from varimp_tui.views.reports.markdown import to_markdown
 from varimp_tui.views.result import answer
@@ -116,3 +119,29 @@ def test_a_short_formula_says_what_it_gives_up(report, unseen, remarks):
     search.rmse, search.chosen_by, search.chosen.kind = unseen, "drivers", "approximation"
     search.front = [search.front[-1].model_copy(update={"held_out": Accuracy(rmse=2.8, r2=0.9)})]
     assert answer.formula_remarks(report) == remarks
+
+
+def test_noise_is_not_claimed_against_replicates_or_where_errors_wander(report):
+    report.conclusion.by_drivers, report.symbolic.rmse = Accuracy(rmse=2, r2=0.96), 2.1
+    chosen = report.symbolic.chosen
+    chosen.kind, chosen.noise = "within-noise", NoiseReport(deviation=2, between_replicates=0.5)
+    assert answer.formula_remarks(report) == ["Its errors show no pattern."]
+    report.conclusion.wanders = True
+    assert answer.formula_remarks(report) == ["Its errors follow no input, but they wander from row to row."]
+
+
+def test_the_warnings_of_a_formula_go_when_another_takes_its_place(report):
+    search = report.symbolic
+    search.chosen.noise, search.chosen.held_out_error = NoiseReport(deviation=2, warning="Line 3 lies far."), 0.9
+    report.warnings = ["Rows repeat.", "Line 3 lies far.", *poor_fit(search)]
+    other = search.model_copy(update={"chosen": search.chosen.model_copy(update={"formula": "x1"})})
+    assert len(report.merged(Findings(symbolic=search)).warnings) == 3
+    assert report.merged(Findings(symbolic=other)).warnings == ["Rows repeat."]
+
+
+@pytest.mark.parametrize("width", range(20, 40))
+def test_a_long_term_breaks_before_an_operator(width):
+    formula = "2*draught*sin(17.3*froude**2.5/(prismatic**3*sqrt(draught) + 1))"
+    first, *rest = (line.plain for line in broken("y = ", formula, width, LOOK))
+    assert "".join([first, *rest]).replace(" ", "") == "y=" + formula.replace(" ", "")
+    assert all(line.lstrip()[0] in "*/+" for line in rest) and not any(line.endswith("*") for line in (first, *rest))

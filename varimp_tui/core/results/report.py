@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field
 
+from varimp_tui.core.messages import kind_of
 from varimp_tui.core.results.base import Accuracy, Number, Said, Telling, sometimes
 from varimp_tui.core.results.effects import Effect, Interaction, IntervalWidths
 from varimp_tui.core.results.forest import ForestReport
@@ -48,7 +49,11 @@ class Findings(Telling):
         update = {name: value for name in Findings.model_fields if (value := getattr(later, name)) is not None}
         update["importance"] = {**self.importance, **later.importance}
         update["holdout"] = {**(self.holdout or {}), **(later.holdout or {})} or None
-        update["warnings"] = list(dict.fromkeys([*self.warnings, *later.warnings]))
+        kept = self.warnings
+        if self.symbolic and later.symbolic and (old := self.symbolic.chosen).formula != later.symbolic.chosen.formula:
+            # What was said of a formula goes with it.
+            kept = [each for each in kept if kind_of(each) != "poor fit" and each != (old.noise and old.noise.warning)]
+        update["warnings"] = list(dict.fromkeys([*kept, *later.warnings]))
         return self.model_copy(update=update)
 
     @property

@@ -93,7 +93,7 @@ def ask_for_experiments(app: App[None], result: Result, goal: Goal | None = None
         if answer is not None:
             ask_to_save(app, "Write the experiments to", "next-runs.csv", lambda: made[-1])
 
-    hint = f"To {goal.text}." if goal else "To settle what is undecided. For a goal, ask in the profiler."
+    hint = f"To {goal.in_full}." if goal else "To settle what is undecided. For a goal, ask in the profiler."
     app.push_screen(Prompt("How many experiments", "4", choose, hint, select=True), save)
 
 

@@ -36,9 +36,10 @@ def optimum_blocks(report: Report, found: Optimum) -> Blocks:
     if found.at_edge:
         said.append(f"Going beyond what was tried for {listing(found.at_edge)} may be better still.")
     kept = "the conditions fail or " * bool(conditions and not found.unmet)
+    worse = f"{'rises' if found.goal.startswith('minimize') else 'falls'} by {amount(found.tolerance)}"
     whole = [name for name in found.whole if len(set(found.leeway[name])) == 1]
     notes = [
-        f"Nearly as good: how far this input alone can move before {kept}{formula} is {amount(found.tolerance)} worse.",
+        f"Nearly as good: how far this input alone can move before {kept}{formula} {worse}.",
         f"Only whole numbers are tried for {listing(whole)}, as in the table." * bool(whole),
         "The other inputs are not in the model." * (len(found.leeway) < len(found.at)),
     ]

@@ -11,6 +11,7 @@ from varimp_tui.views.layout.look import Look
 _QUOTED = r'`(?:[^`]|``)*`|"(?:[^"\\]|\\.)*"'
 _TOKEN = re.compile(rf"{_QUOTED}|\d[\d.]*(?:e[-+]?\d+)?|\w+\(?")
 _STRUCTURE = re.compile(rf"{_QUOTED}|[()]| (?=[-+] )")
+_OPERATOR = re.compile(rf"{_QUOTED}|\*\*|([*/]|(?<= )[-+] )")
 
 
 def terms_of(formula: str) -> list[str]:
@@ -35,8 +36,17 @@ def broken(lead: str, formula: str, width: int, look: Look) -> Lines:
     """Before a + or − where it can be."""
     first_term, *others = (formula_text(term, look) for term in terms_of(formula))
     terms = [Text.assemble(lead, first_term), *others]
-    first, *rest = (line for joined in flow(terms, width - 2, " ") for line in wrap(joined, width - 2))
+    first, *rest = (line for joined in flow(terms, width - 2, " ") for line in _by_factors(joined, width - 2))
     return [first, *(Text.assemble("  ", line) for line in rest)]
+
+
+def _by_factors(term: Text, width: int) -> Lines:
+    """A term that is longer than a line breaks before an operator, and never within `**`."""
+    cuts = [sign.start() for sign in _OPERATOR.finditer(term.plain) if sign[1]]
+    lines = [line for joined in flow(term.divide(cuts), width, "") for line in wrap(joined, width)]
+    for line in lines:
+        line.rstrip()
+    return lines
 
 
 def between_values(sentence: str, width: int, indent: str = "") -> Lines:

@@ -186,7 +186,8 @@ class _Pen:
         if most is not None and len(lines) > most:
             # The last line takes as much of the rest as fits, or a long first term would leave only `y = …`.
             last, *rest = lines[most - 1 :]
-            lines[most - 1 :] = [layout.clip(Text.assemble(last, *(line[1:] for line in rest)), width)]
+            rest = [line[1 + line.plain.startswith(("  *", "  /")) :] for line in rest]
+            lines[most - 1 :] = [layout.clip(Text.assemble(last, *rest), width)]
         return lines
 
     def _figure(self, figure: page.Figure, width: int, height: int | None) -> Lines:

@@ -35,6 +35,10 @@ _OTHERS = {
 _WORSE = 1.1
 # And a longer formula does, if the chosen one's error is so many times its own.
 _MUCH_WORSE = 1.25
+# A few replicates may understate the noise, but hardly by this factor.
+_SURELY_WORSE = 2.0
+# What is left need not be noise, if an undecided input may add this much R².
+_OPEN = 0.05
 # Above this R², the error is that of rounding.
 _EXACT = 1 - 1e-10
 _MOST_SLOPES = 3
@@ -74,7 +78,8 @@ def _finding(report: Report) -> str:
     if (enough := report.enough) and (size := len(enough.inputs)) < len(named):
         if set(enough.inputs) != set(report.drivers[:size]):
             return f"{said}. {size} of them {'predicts' if size == 1 else 'predict'} nearly as well."
-        return f"{said}. The first {'predicts' if size == 1 else f'{size} predict'} nearly as well."
+        few = f"{enough.inputs[0]} alone predicts" if size == 1 else f"The first {size} predict"
+        return f"{said}. {few} nearly as well."
     return f"{said}."
 
 
@@ -195,7 +200,7 @@ def formula_remarks(report: Report) -> list[str]:
         right = f"{percent(100 * search.accuracy, 0)} of unseen rows right"
         said += [] if is_headline else [f"Together they get {right}." if search.by_class else f"It gets {right}."]
     elif is_headline or not math.isfinite(search.rmse) or search.chosen.kind == "exact":
-        said.append(pattern_sentence(search.chosen, _is_at_noise(report, search)))
+        said.append(_pattern(report, search))
         said += [noise_sentence(search.chosen, search.loss)] * (search.loss == "relative" or not is_headline)
     elif search.r2 < 0.005:
         said.append("On unseen rows, it does no better than the average.")
@@ -207,7 +212,7 @@ def formula_remarks(report: Report) -> list[str]:
         if search.chosen_by == "drivers" and not is_close and _MUCH_WORSE * least < search.rmse:
             said.append(f"A longer one is off by {amount(least)}.")
     else:
-        said.append(pattern_sentence(search.chosen, _is_at_noise(report, search)))
+        said.append(_pattern(report, search))
         if found and search.rmse > _WORSE * found[2].rmse:
             said.append(f"It is typically off by {amount(search.rmse)} on unseen rows.")
         elif search.loss == "relative":
@@ -220,11 +225,20 @@ def formula_remarks(report: Report) -> list[str]:
     return [*filter(None, said)]
 
 
+def _pattern(report: Report, search: SymbolicReport) -> str:
+    if search.chosen.kind == "within-noise" and report.conclusion and report.conclusion.wanders:
+        return "Its errors follow no input, but they wander from row to row."
+    return pattern_sentence(search.chosen, _is_at_noise(report, search))
+
+
 def _is_at_noise(report: Report, search: SymbolicReport) -> bool:
-    """Whether, on unseen rows, the formula does as well as the drivers' model or as replicates agree."""
+    """Whether, on unseen rows, the formula does as well as replicates agree, or as a model that leaves nothing open."""
     model, noise = drivers_accuracy(report), search.chosen.noise
-    floors = (model.rmse if model else None, noise.between_replicates if noise else None)
-    return any(floor is not None and search.rmse <= _WORSE * floor for floor in floors)
+    replicates = noise.between_replicates if noise else None
+    if replicates is not None and not _WORSE < search.rmse / (replicates or 1e-300) < _SURELY_WORSE:
+        return search.rmse <= _WORSE * replicates
+    is_open = any((each.bound or 0) > _OPEN for each in (report.verdict or {}).values() if each.role == "undecided")
+    return model is not None and search.rmse <= _WORSE * model.rmse and not is_open
 
 
 def _possible_drivers(report: Report) -> set[str]:

@@ -91,7 +91,8 @@ def _moves(effect: Effect, points: str = _POINTS, is_measured: bool = False) -> 
         net, swing = sum(leg.change for leg in legs), size(effect.span, unit, (effect.size_low, effect.size_high))
         if abs(net) <= effect.span / 2:
             return f"swings by {swing}"
-        return f"{_way(net)} by {size(net, unit)} in waves" + f", and swings by {swing}" * is_measured
+        is_wider = is_measured and change_text(effect, net) != change_text(effect, effect.span)
+        return f"{_way(net)} by {size(net, unit)} in waves" + f", and swings by {swing}" * is_wider
     longest = max(legs, key=lambda leg: abs(leg.change))
     band = sorted(max(end if longest.change > 0 else -end, 0) for end in (longest.low, longest.high))
     sizes = (size(leg.change, unit * (leg is legs[0]), band * (leg is longest)) for leg in legs)
@@ -142,7 +143,7 @@ def lapse(report: Report, steps: float) -> str:
 def timing(report: Report, effect: Effect) -> str:
     """`, 6 hours later`; empty for an input that acts at once."""
     if effect.delay:
-        return f", {'from ' * bool(effect.settling)}{lapse(report, effect.delay)} later"
+        return f", {'starting ' * bool(effect.settling)}{lapse(report, effect.delay)} later"
     return f", over {lapse(report, _MOSTLY * effect.settling)}" if effect.settling else ""
 
 
@@ -233,7 +234,7 @@ def phrases(report: Report, name: str) -> list[str]:
     rising = place_texts([point.at for point in sorted(shown.curve, key=lambda point: point.value)])
     if len(rising) == 3 and [rising[0], rising[-1]] == _stops(shown):
         said = [f"{' → '.join(rising)}: {what}{each}" for each in moves[:2]]
-        plus.insert(0, f"{' → '.join(rising)}: {size}")
+        plus.insert(0, f"{' → '.join(rising)}: {size} in all")
     return [*said[:2], *plus, f"{low} → {high}: {size}", f"{high}: {size}"]
 
 

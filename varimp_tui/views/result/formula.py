@@ -9,7 +9,7 @@ from varimp_tui.core.results.symbolic import USUAL_DIGITS, Estimate, KnownShape,
 from varimp_tui.core.text import count, visible
 from varimp_tui.syntax.parser import parse
 from varimp_tui.syntax.printing import number_text, to_text
-from varimp_tui.views.layout.figures import brief, decimals_of, fixed, number, r_squared
+from varimp_tui.views.layout.figures import brief, decimals_of, fixed, number, r_squared, scientific
 from varimp_tui.views.page.blocks import Equation, Formula, Paragraph
 
 # More constants than this are not worth naming, and more levels leave no room for errors.
@@ -141,6 +141,8 @@ def estimate_text(estimate: Estimate) -> str:
     text, spread = number_text(value, digits), brief(error, 2)
     if 1e-7 <= error < 1e-3 and "e" not in text:
         spread = fixed(error, decimals_of(error, 2)).rstrip("0")
+    elif "e" in text and 1000 <= error < math.inf:
+        spread = scientific(error, 2)
     return text + f" ± {spread}" * math.isfinite(error)
 
 
