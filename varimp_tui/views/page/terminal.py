@@ -1,5 +1,6 @@
 """A page in a terminal, for the commands and the app."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ParamSpec
@@ -87,8 +88,8 @@ def summary_view(blocks: Blocks, look: Look) -> View:
 
         if height is None:
             return within(_Room(rows=40))
-        fitting = (lines for lines in map(within, _rooms()) if len(lines) <= height)
-        return next(fitting, None) or within(_Room(gaps=2, rows=10))
+        rooms = [*_rooms(), _Room(gaps=2, rows=10)]
+        return within(rooms[bisect_left(rooms, True, hi=len(rooms) - 1, key=lambda room: len(within(room)) <= height)])
 
     return View(look, draw, may_overflow=True)
 
