@@ -44,9 +44,9 @@ def as_a_surface(
     has_operators = {"add", "mul", "pow"} <= set(settings.operators)
     if not (monomials and model and has_operators and is_left_to_us(settings)) or search.chosen.kind == "exact":
         return Findings()
-    if search.chosen_by != "search" or not (
-        search.rmse > _FAILED * model.rmse or any(partial_waves(chosen, data, 0.5))
-    ):
+    if search.chosen_by != "search":
+        return Findings()
+    if not (search.rmse > _FAILED * model.rmse or any(partial_waves(chosen, data, turns=0.5))):
         return Findings()
     yardstick = Yardstick.of(chosen, data, loss_of(search, settings.loss))
     tree = simplified(_pruned(monomials, data), settings.operators, Features.of(data))

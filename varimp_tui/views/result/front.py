@@ -12,8 +12,8 @@ from varimp_tui.views.page.blocks import Block, Blocks, Column, Figure, Folded, 
 from varimp_tui.views.result.formula import assessment, equation, model_facts, shown
 from varimp_tui.views.result.status import absence
 
-# An error this small is rounding, and on a log axis would squeeze every other model against the top.
 _COMPLEXITY = "Complexity grows with a formula's length, and with how deeply its parts are nested."
+# An error this small is rounding, and on a log axis would squeeze every other model against the top.
 _EXACT = 1e-12
 # Dominated models are drawn up to this multiple of the front's complexity.
 _BEYOND = 1.5
