@@ -20,6 +20,7 @@ from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.refit import refit
 from varimp_tui.symbolic.breeder import Breeder
 from varimp_tui.symbolic.choice import Entry, effect_of
+from varimp_tui.symbolic.clearing import cleared
 from varimp_tui.symbolic.codec import decode, encode
 from varimp_tui.symbolic.cornered import as_rival, fitted_corners
 from varimp_tui.symbolic.evolution import LAST_CASCADE, Evolution
@@ -176,6 +177,9 @@ def merged_result(chosen: Model, models: list[Model], yardstick: Yardstick) -> A
 def _formulas(
     evolution: Evolution, hearing: Hearing, work: float, random: np.random.Generator, state: Arrays
 ) -> _Found:
+    roots = map(root_of, evolution.archive)
+    if plainer := [plain for root in roots if (plain := cleared(root)) != root]:
+        evolution.admit(genomes_of(plainer))
     archive, breeder, judge = evolution.archive, evolution.breeder, evolution.judge
     if not len(archive):
         return _Found([_typical_value(evolution)], standing(hearing.reading))

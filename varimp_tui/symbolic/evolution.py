@@ -7,6 +7,7 @@ is fitted to all the evolution's rows before it may enter the archive.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,6 +23,7 @@ from varimp_tui.symbolic.choice import Entry
 from varimp_tui.symbolic.codec import encode
 from varimp_tui.symbolic.features import rows_of
 from varimp_tui.symbolic.genomes import (
+    Node,
     columns_in,
     form_of,
     genomes_of,
@@ -32,6 +34,7 @@ from varimp_tui.symbolic.genomes import (
     unpacked,
     values_of,
 )
+from varimp_tui.symbolic.groups import Grouping, grouping_of
 from varimp_tui.symbolic.hearing import MOST_ROWS, Hearing, folds_of
 from varimp_tui.symbolic.judge import Judge, Judged
 from varimp_tui.symbolic.kernels.layout import BLOCK, EXACT, Sample, new_genomes
@@ -53,6 +56,8 @@ _NOISY = 0.02
 # Below this, a residual with a pattern is more likely a law that has been missed than the roughness of real data.
 _NEAR = 1e-3
 _SCOUT_PRICE = 0.25
+# The share of the scouts that search among groups of inputs, and of its size limit that such a scout gets.
+_GROUPED, _GROUPED_ROOM = 0.75, 0.6
 # How often a scout takes the noise to be as estimated, and how many of its finds may challenge that estimate.
 _SAME_NOISE, _RIVALS = 0.65, 3
 # So late a cascade gets the largest subset.
@@ -170,14 +175,32 @@ class Evolution:
         count = 2 * BLOCK if self.error > _NOISY else _SCOUT_ROWS
         views = [self.sample] if random.random() < _SAME_NOISE else self.judge.first_views()
         subset = self.judge.subset(views[random.integers(len(views))], count, random)
+        if grouping := self._grouping(subset, random):
+            view = grouping.view(subset)
+            finds = [*map(grouping.undone, self._finds(view, work, np.ones(len(view.x)), random, _GROUPED_ROOM))]
+        else:
+            finds = self._finds(subset, work, chances, random)
+        return self.breeder.refitted(genomes_of(finds), subset)
+
+    def _grouping(self, subset: Sample, random: np.random.Generator) -> Grouping | None:
+        """For some of the scouts, while a law is in sight. The others are not bound by the leader's mistakes."""
+        is_open = self.error <= _NOISY and self.judge.has_plain_target and not self.breeder.required
+        if not (is_open and random.spawn(1)[0].random() < _GROUPED):
+            return None
+        return grouping_of(self.archive[-1], subset, self.breeder.bench)
+
+    def _finds(
+        self, subset: Sample, work: float, chances: Array, random: np.random.Generator, room: float = 1.0
+    ) -> list[Node]:
         transforms = [TargetTransform()] * 4 + self._transforms(subset)
         transform = transforms[random.integers(len(transforms))]
         view = transform.view(subset)
         starts = self.breeder.refitted(genomes_of(power_laws(view, 8) if random.random() < 0.5 else []), view)
         max_size, parsimony = _SCOUTS[random.integers(len(_SCOUTS))]
-        manner = Manner(min(max_size, self.breeder.settings.max_size), parsimony, _SCOUT_PRICE, is_wary=False)
+        max_size = math.ceil(room * min(max_size, self.breeder.settings.max_size))
+        manner = Manner(max_size, parsimony, _SCOUT_PRICE, is_wary=False)
         front = self.breeder.breed(starts, view, work, chances, manner, random).front
-        return self.breeder.refitted(genomes_of(transform.undone(root_of(genome)) for genome in front), subset)
+        return [transform.undone(root_of(genome)) for genome in front]
 
     def _chances(self) -> Array:
         """Columns are drawn by their use in the archive and their likeness to the residual; all keep a chance."""

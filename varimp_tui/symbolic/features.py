@@ -77,14 +77,14 @@ class Features:
             self.leaves.append(Variable(column.name, column.delay))
             self.units.append(units)
             facts.append(
-                (units.of(low), units.of(high), 0.0, position, False, _avoids_zero(units.of(data.x[:, position])))
+                (units.of(low), units.of(high), 0.0, position, False, avoids_zero(units.of(data.x[:, position])))
             )
             for leaf in _cycle_leaves(column):
                 values = evaluate(leaf, data.x, data.inputs)
                 self.leaves.append(leaf)
                 self.units.append(Units())
                 facts.append(
-                    (values.min(), values.max(), 0.0, position, leaf.operator == "weekend", _avoids_zero(values))
+                    (values.min(), values.max(), 0.0, position, leaf.operator == "weekend", avoids_zero(values))
                 )
         self.columns = np.array(facts, dtype=COLUMN)
         # Those that the leaves themselves hold.
@@ -150,7 +150,7 @@ def _target_units(y: Array) -> Units:
     return Units.spanning(low, high) if low < high else Units.spanning(float(y.min()), float(y.max()))
 
 
-def _avoids_zero(values: Array) -> bool:
+def avoids_zero(values: Array) -> bool:
     """Of one sign, or with a gap around zero that evenly spread values would leave by chance once in 128 times."""
     if values.min() > 0 or values.max() < 0:
         return True

@@ -15,6 +15,8 @@ from varimp_tui.symbolic.polish import written
 from varimp_tui.syntax.tree import Apply, Constant, Expression, subtrees, variables
 
 _SINES, _ARITHMETIC = ("sin", "cos"), ("add", "sub", "mul", "div", "neg")
+# A formula that stands in for a wave must explain this share of what the wave does.
+_LEAST_KEPT = 0.9
 
 
 def partial_waves(tree: Expression, data: Dataset, turns: float = 1.0) -> Iterator[Expression]:
@@ -48,7 +50,9 @@ def simplest_believed(candidates: Sequence[Judged], hearing: Hearing, judge: Jud
     if believed(candidates[place := simplest([*map(Entry.of, candidates)], judge, hearing.units)]):
         return place
     others = [at for at, each in enumerate(candidates) if believed(each)] or [place]
-    return others[simplest([Entry.of(candidates[at]) for at in others], judge, hearing.units)]
+    other = others[simplest([Entry.of(candidates[at]) for at in others], judge, hearing.units)]
+    with_wave, without = (1 - candidates[at].genome["error"] for at in (place, other))
+    return other if without >= _LEAST_KEPT * with_wave else place
 
 
 def _outside_sines(node: Expression) -> set[str]:
