@@ -2,17 +2,19 @@
 
     python benchmarks/published.py --data DATA
 
-`doe` is 26 textbook experiments, `designs` is as many generated ones as `--draws` asks for, `hiv` is resistance to
-seven drugs by mutation, and `chamber` is a light tunnel whose wiring is known. `signs` has the directions on concrete,
-under five seeds, and on two mixtures. Takes about 15 minutes; `--methods verdict` leaves out the formulas: two.
+`doe` is 26 textbook experiments, and `designs` is as many generated ones as `--draws` asks for. `surfaces` are
+response surfaces with many weak terms, and `flat` ones have none. `hiv` is resistance to seven drugs by mutation, and
+`chamber` is a light tunnel whose wiring is known. `signs` has the directions on concrete, under five seeds, and on two
+mixtures. Takes about 15 minutes; `--methods verdict` leaves out the formulas: two.
 """
 
 import argparse
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
-from published_designs import designed_experiment
+from published_designs import Experiment, designed_experiment, response_surface
 
 from varimp_tui import analyze
 
@@ -52,9 +54,21 @@ def doe(options: argparse.Namespace) -> str:
     return tally(cases, options)
 
 
-def designs(options: argparse.Namespace) -> str:
-    drawn = (designed_experiment(draw) for draw in range(options.first, options.first + options.draws))
+def generated(draw: Callable[[int], Experiment], options: argparse.Namespace) -> str:
+    drawn = map(draw, range(options.first, options.first + options.draws))
     return tally(((one.name, run(one.table, "y", options).drivers, one.active, []) for one in drawn), options)
+
+
+def designs(options: argparse.Namespace) -> str:
+    return generated(designed_experiment, options)
+
+
+def surfaces(options: argparse.Namespace) -> str:
+    return generated(response_surface, options)
+
+
+def flat(options: argparse.Namespace) -> str:
+    return generated(partial(response_surface, is_flat=True), options)
 
 
 def chamber(options: argparse.Namespace) -> str:
@@ -91,7 +105,7 @@ def signs(options: argparse.Namespace) -> str:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (doe, designs, hiv, chamber, signs)}
+    parts = {part.__name__: part for part in (doe, designs, surfaces, flat, hiv, chamber, signs)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, required=True, help="the folder with published/, real/ and faults/")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))

@@ -4,10 +4,12 @@ Two to four factors are active, by lines, products and, where there are three le
 4 to 12 of its own standard errors, as the clear effects of the published experiments are.
 """
 
-from itertools import combinations, product
+from collections.abc import Iterable
+from itertools import combinations, combinations_with_replacement, product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from scipy.linalg import circulant
 
 
@@ -66,9 +68,28 @@ def designed_experiment(draw: int) -> Experiment:
     effects += [coded[:, at] ** 2 for at in active if "^" not in name[:2] or name == "3^3" if random.random() < 0.4]
     effects = [effect / effect.std() for effect in effects if effect.std()]
     sizes = random.choice([-1, 1], len(effects)) * np.exp(random.uniform(np.log(4), np.log(12), len(effects)))
-    y = sizes / runs**0.5 @ effects + random.normal(size=runs)
+    return _measured(f"{name}, draw {draw}", coded, sizes / runs**0.5 @ effects, active, random)
+
+
+def response_surface(draw: int, is_flat: bool = False) -> Experiment:
+    """All factors or all but one are active, by most terms of their quadratic, each of 2 to 8 standard errors."""
+    random, name = np.random.default_rng(draw), list(LAYOUTS)[-1 - draw % 4]
+    coded = random.permutation(LAYOUTS[name])
+    runs, factors = coded.shape
+    some = random.choice(factors, factors - random.integers(2), replace=False).tolist()
+    terms = [*combinations(some, 1), *combinations_with_replacement(some, 2)]
+    terms = [list(term) for term in terms if random.random() < 0.7 and not is_flat]
+    y = np.zeros(runs)
+    for effect in (coded[:, term].prod(axis=1) for term in terms):
+        y += random.choice([-2, 2]) * 4 ** random.random() * effect / effect.std() / runs**0.5
+    return _measured(f"{name}, draw {draw}", coded, y, {at for term in terms for at in term}, random)
+
+
+def _measured(name: str, coded: np.ndarray, y: np.ndarray, active: Iterable[int], random: Generator) -> Experiment:
+    runs, factors = coded.shape
+    y = y + random.normal(size=runs)
     steps = random.choice([0.05, 0.5, 2, 5, 25], factors)
     natural = steps * (random.integers(3, 20, factors) + coded)
     table = {f"x{at + 1}": column.round(4) for at, column in enumerate(natural.T)}
     table["y"] = (random.choice([0.1, 1, 10]) * (random.uniform(20, 80) + y)).round(3)
-    return Experiment(f"{name}, draw {draw}", table, [f"x{at + 1}" for at in active])
+    return Experiment(name, table, [f"x{at + 1}" for at in active])

@@ -53,6 +53,8 @@ class Choice:
     # Of a noisy number: the mean size of the errors on unseen rows.
     typical_error: float | None
     standings: list[Standing] = field(default_factory=list)
+    # As `Selection.is_surface`.
+    is_surface: bool = False
 
     @property
     def is_settled(self) -> bool:
@@ -167,4 +169,5 @@ def _choice(sample: Dataset, part: Part, selection: Selection, alpha: float, wid
         is_noisy=is_noisy,
         typical_error=_typical_error(sample, selection) if is_noisy and part is None else None,
         standings=standings,
+        is_surface=selection.is_surface,
     )

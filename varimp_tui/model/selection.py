@@ -8,6 +8,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array
 from varimp_tui.data.dataset import Dataset, Input
+from varimp_tui.model.anova import significant_factors, surface_in
 from varimp_tui.model.basis import basis_of
 from varimp_tui.model.families import Normal
 from varimp_tui.model.fit import Fit, Problem
@@ -106,6 +107,8 @@ class Selection(NamedTuple):
     supports: dict[int, Support]
     # Of a rough table: as `Elimination.predictions`, for the drivers.
     by_forest: tuple[Array, Array] | None = None
+    # Whether the analysis of variance of a design names the same drivers.
+    is_surface: bool = False
 
 
 def selected(data: Dataset, part: Part, fit: Fit, alpha: float) -> dict[Part, Selection]:
@@ -127,8 +130,12 @@ def selected_by_terms(data: Dataset, part: Part, fit: Fit, alpha: float) -> dict
 
 def _challenged(data: Dataset, fit: Fit, enough: float) -> Selection:
     rivals = Rivals(fit, enough, data)
-    supports = rivals.settle()
-    return _with_wandering(data, Selection(rivals.fit, supports), enough)
+    supports, fit = rivals.settle(), rivals.fit
+    if (factors := significant_factors(fit, enough)).keys() - supports.keys():
+        supports = dict(sorted((factors | supports).items()))
+        fit = surface_in(fit, supports)
+    is_surface = bool(factors) and factors.keys() == supports.keys()
+    return _with_wandering(data, Selection(fit, supports, is_surface=is_surface), enough)
 
 
 def _with_wandering(data: Dataset, selection: Selection, enough: float) -> Selection:

@@ -23,7 +23,7 @@ from varimp_tui.symbolic.polish import simplified
 from varimp_tui.symbolic.slide import is_left_to_us
 from varimp_tui.symbolic.waves import partial_waves
 from varimp_tui.syntax.parser import parse
-from varimp_tui.syntax.tree import Constant, Expression, apply, size, variables
+from varimp_tui.syntax.tree import Constant, Expression, apply, variables
 
 # The search's formula has failed if its error on unseen rows is so many times the model's.
 _FAILED = 1.25
@@ -50,7 +50,7 @@ def as_a_surface(
         return Findings()
     yardstick = Yardstick.of(chosen, data, loss_of(search, settings.loss))
     tree = simplified(_pruned(monomials, data), settings.operators, Features.of(data))
-    if size(tree) > settings.max_size or not set(variables(tree)) <= set(verdict.drivers):
+    if not set(variables(tree)) <= set(verdict.drivers):
         return Findings()
     if (
         not (fitted := refitted(tree, yardstick))

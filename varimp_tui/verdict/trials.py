@@ -9,6 +9,7 @@ import numpy as np
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.drivers.choice import Choice, named_by
+from varimp_tui.model.anova import surface_in
 from varimp_tui.model.basis import basis_of
 from varimp_tui.model.fit import Fit
 from varimp_tui.model.sample import sample_of
@@ -79,6 +80,9 @@ def _chosen_again(sample: Dataset, choice: Choice, rest: Array, formulas: Sequen
     allowed = fit.problem.basis.mask(choice.drivers if sample.serial else range(len(sample.inputs)))
     fresh = climbed(fit.only([]), allowed, (3 if choice.has_formula else 2) * bool(allowed.any()))
     fit = likeliest([fresh, known, improved(fresh, list(known.variances))])
+    if choice.is_surface and not fit.inputs >= set(choice.drivers):
+        # A design with runs taken out has too few to spare for its test. Its terms are still chosen anew.
+        return surface_in(fit.only([]), choice.drivers)
     return by_formula(sample, choice.part, fit.problem.prior, fit.problem.weights, formulas, fit.score) or fit
 
 

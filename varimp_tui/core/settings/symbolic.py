@@ -32,7 +32,12 @@ class SymbolicSettings(SamplingSettings):
     loss: Literal["auto", "squared", "relative", "robust"] = Field(
         "auto", description="How errors count: squared, relative to the value, or robust to outliers."
     )
-    max_size: int = Field(50, ge=3, le=200, description="The most nodes in a formula as printed.")
+    max_size: int = Field(
+        50,
+        ge=3,
+        le=200,
+        description="The most nodes in a formula as printed. By default, a response surface may have more.",
+    )
     time: float | None = Field(
         None, gt=0, le=10**9, description="Seconds for the whole search, in place of a number of cascades."
     )
