@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from tests.verdict.tables import verdict_on
+from varimp_tui import analyze
 from varimp_tui.data.dataset import Dataset
 from varimp_tui.model.anova import significant_factors
 from varimp_tui.model.odds import enough_for
@@ -44,6 +45,13 @@ def test_many_weak_terms_name_their_factors_and_predict(seed):
     found = verdict_on(surface(seed))
     assert len(found.drivers) == 4
     assert found.conclusion.by_drivers.r2 > 0.2
+
+
+def test_the_formula_of_a_surface_is_its_quadratic():
+    data = surface(0, size=8.0)
+    result = analyze({**dict(zip(data.names, data.x.T, strict=True)), "y": data.y}, "y", methods="symbolic,verdict")
+    assert result.report.symbolic.chosen_by == "drivers"
+    assert result.report.symbolic.chosen.error < 0.05
 
 
 def test_an_idle_factor_is_not_named():

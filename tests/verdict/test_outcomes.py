@@ -85,6 +85,12 @@ def test_repeated_rows_count_once():
     assert (found.outcome, found.conclusion.rows) == ("nothing", 60)
 
 
+def test_equal_results_among_replicates_are_no_copies():
+    a, b = np.array([[-1, 1, -1, 1, -1, 1, 0, 0, 0, 0, 0], [-1, -1, 1, 1, 0, 0, -1, 1, 0, 0, 0]], float)
+    y = np.array([33, 85, 86, 113, 62, 104, 59, 101, 88, 91, 91.0])
+    assert verdict_on(table(y, a=a, b=b)).conclusion.rows == 11
+
+
 def test_rows_of_a_coarse_table_agree_by_chance_and_all_count():
     a, b, flip = draws(400, 3) > 0.3
     found = verdict_on(table(1.0 * (a ^ (flip & b)), a=1.0 * a, b=1.0 * b))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from varimp_tui.core.errors import UsageError, did_you_mean
+from varimp_tui.core.errors import NoIntervalError, UsageError, did_you_mean
 from varimp_tui.core.messages import advice, command, remedy
 from varimp_tui.pipeline.store import Analysis
 from varimp_tui.prediction.models import MODELS, Predictor, of_drivers, of_forest, of_formula
@@ -61,7 +61,7 @@ def intervals_of(result: Analysis, model: str, usable: Collection[str] | None = 
         way_out = (
             _wait(report.id) if report.status == "running" else advice("Get them {}", command("resume", report.id))
         )
-        raise UsageError(f"An interval needs the {model}'s errors on unseen rows, which are not stored." + way_out)
+        raise NoIntervalError(f"An interval needs the {model}'s errors on unseen rows, which are not stored." + way_out)
     return intervals.intervals_of(
         result.stored.data, stored_settings(report.settings), model, arrays, report.symbolic, usable
     )

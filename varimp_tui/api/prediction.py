@@ -12,7 +12,7 @@ import polars as pl
 from varimp_tui.api.arguments import described
 from varimp_tui.api.models import forest_of, intervals_of, predictor_of
 from varimp_tui.core.arrays import Array, Arrays
-from varimp_tui.core.errors import UsageError
+from varimp_tui.core.errors import NoIntervalError, UsageError
 from varimp_tui.core.messages import about
 from varimp_tui.core.resources import free_memory
 from varimp_tui.core.responses import Classes
@@ -117,7 +117,7 @@ def _check_level(result: Analysis, level: float) -> None:
             about("interval", f"{described(level)} will not do. Give the share of rows to cover, such as 0.9.")
         )
     if result.report.data.classes:
-        raise UsageError("Classes have no interval. The p_ columns say how sure each prediction is.")
+        raise NoIntervalError("Classes have no interval. The p_ columns say how sure each prediction is.")
 
 
 def proximities(result: Analysis, source: Any = None) -> Array:

@@ -32,6 +32,10 @@ class UsageError(VarimpError):
     exit_status = 2
 
 
+class NoIntervalError(UsageError):
+    """The run can predict, but cannot say within what."""
+
+
 class DataError(VarimpError):
     """A table that cannot be read or modelled."""
 

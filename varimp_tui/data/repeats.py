@@ -12,6 +12,8 @@ from varimp_tui.data.dataset import Dataset
 _BY_CHANCE, _FEWEST_PASTED = 1e-7, 8
 # If fewer of the rare rows recur, they are a family or a stock answer, and no stretch of the file that came twice.
 _LEAST_COPIED = 0.05
+# A design repeats a few settings on purpose, and so many of its results may then be equal by chance.
+_EQUAL_REPLICATES = 4
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -37,6 +39,11 @@ def log_combinations(x: Array) -> float:
     return float(np.sum([np.log(len(np.unique(column))) for column in x.T]))
 
 
+def are_replicates(data: Dataset, repeats: int) -> bool:
+    """Whether so many repeated rows are few, and no more than those that repeat a setting with another result."""
+    return repeats <= _EQUAL_REPLICATES and len(repeated_rows(data.x.T, data.rows)) >= 2 * repeats
+
+
 def copies_in(data: Dataset) -> Array:
     """The rows that repeat an earlier one as copies. Those of common values may be different cases, and all count.
 
@@ -45,6 +52,8 @@ def copies_in(data: Dataset) -> Array:
     columns = [data.y, *data.x.T]
     if data.weights is not None or not len(repeats := repeated_rows(columns, data.rows)):
         return np.empty(0, int)
+    if are_replicates(data, len(repeats)):
+        return repeats[:0]
     distinct, which, counts = np.unique(np.transpose(columns), axis=0, return_inverse=True, return_counts=True)
     expected = data.rows * np.prod([_shares_of_others(values) for values in distinct.T], axis=0)
     times = np.gcd.reduce(counts) if len(counts) >= _FEWEST_PASTED else 1

@@ -9,7 +9,7 @@ import numpy as np
 
 from varimp_tui.core.arrays import Array, Arrays
 from varimp_tui.core.bounds import bounds_of
-from varimp_tui.core.errors import UsageError
+from varimp_tui.core.errors import NoIntervalError
 from varimp_tui.core.messages import advice, remedy
 from varimp_tui.core.results.effects import LEVEL, IntervalWidths
 from varimp_tui.core.results.symbolic import SymbolicReport
@@ -46,7 +46,7 @@ def intervals_of(
     if model == "formula" and search:
         return Intervals(data, by_formula(data, settings, search, arrays), False, usable)
     if np.isnan(predicted := by_forest(data, settings, arrays) if model == "forest" else arrays["held_out"]).all():
-        raise UsageError(
+        raise NoIntervalError(
             "An interval needs rows that some trees did not train on, and there are none."
             + advice("To get such rows, {} and run again.", remedy("in_bag", 0.67))
         )
@@ -124,7 +124,7 @@ class Intervals:
         """
         scores, rows = self._scores, len(self._scores)
         if (spare := math.floor((rows + 1) * (1 - level) + 1e-9)) < 1:
-            raise UsageError(
+            raise NoIntervalError(
                 f"An interval of {100 * level:g}% takes {math.ceil(1 / (1 - level) - 1 - 1e-9):,} held-out errors, and "
                 f"this model has {count(rows, 'error')}. Ask for a lower level, or run again with more rows."
             )

@@ -38,15 +38,20 @@ def as_a_surface(
     search: SymbolicReport,
     verdict: Findings,
     monomials: Sequence[Expression],
+    is_design: bool,
 ) -> Findings:
-    """What takes the place of the search's findings; nothing if its formula stands."""
+    """What takes the place of the search's findings; nothing if its formula stands.
+
+    In a design that was laid out for a polynomial, the formula also has to keep up with that.
+    """
     model, chosen = verdict.conclusion and verdict.conclusion.by_drivers, parse(search.chosen.formula, data.names)
     has_operators = {"add", "mul", "pow"} <= set(settings.operators)
     if not (monomials and model and has_operators and is_left_to_us(settings)) or search.chosen.kind == "exact":
         return Findings()
     if search.chosen_by != "search":
         return Findings()
-    if not (search.rmse > _FAILED * model.rmse or any(partial_waves(chosen, data, turns=0.5))):
+    has_failed = search.rmse > _FAILED * model.rmse or any(partial_waves(chosen, data, turns=0.5))
+    if not (has_failed or is_design):
         return Findings()
     yardstick = Yardstick.of(chosen, data, loss_of(search, settings.loss))
     tree = simplified(_pruned(monomials, data), settings.operators, Features.of(data))
@@ -57,7 +62,8 @@ def as_a_surface(
         or not yardstick.model(fitted).error <= _AS_CLOSE * search.chosen.error
     ):
         return Findings()
-    return in_its_place(simplified(fitted, settings.operators, Features.of(data)), search, yardstick, settings)
+    found = in_its_place(simplified(fitted, settings.operators, Features.of(data)), search, yardstick, settings)
+    return found if has_failed or (found.symbolic and search.rmse > _FAILED * found.symbolic.rmse) else Findings()
 
 
 def _pruned(monomials: Sequence[Expression], data: Dataset) -> Expression:
@@ -70,8 +76,9 @@ def _pruned(monomials: Sequence[Expression], data: Dataset) -> Expression:
         design = np.column_stack([np.ones(len(y)), *(lines[each] for each in terms)])
         sizes = np.maximum(np.abs(design).max(axis=0), 1e-300)
         weights = np.linalg.lstsq(design / sizes, y)[0] / sizes
-        nats = len(y) * math.log(max(float(np.std(y - design @ weights)), 1e-300)) + len(terms) * math.log(len(y)) / 2
-        return nats, weights.tolist()
+        # The noise is estimated on the rows that are left over, or a small design would keep every term.
+        deviation = np.linalg.norm(y - design @ weights) / math.sqrt(max(len(y) - 1 - len(terms), 1))
+        return len(y) * math.log(max(deviation, 1e-300)) + len(terms) * math.log(len(y)) / 2, weights.tolist()
 
     while len(kept) > 1:
         fewer = min(([each for each in kept if each != gone] for gone in kept), key=lambda terms: fit(terms)[0])

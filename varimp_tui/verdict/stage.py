@@ -19,6 +19,7 @@ from varimp_tui.data.mixtures import fixed_sums
 from varimp_tui.drivers import stage as drivers_stage
 from varimp_tui.drivers.choice import Choice, Outcome, choose_by_formula, named_by, outcome_in
 from varimp_tui.drivers.standings import Standing, merged
+from varimp_tui.model.anova import quadratic
 from varimp_tui.model.basis import basis_of
 from varimp_tui.model.fitted import Model
 from varimp_tui.model.formulas import formulas_of, monomials_of
@@ -156,8 +157,10 @@ def _better_formula(
     """Nothing, if the search's stands."""
     choice = outcomes[0].choices[0]
     if choice.part is None and verdict.outcome == "drivers":
-        monomials = monomials_of(basis_of(sample_of(data)), (term for term, _ in choice.terms))
-        if (surface := as_a_surface(data, settings, search, verdict, monomials)).symbolic:
+        basis = basis_of(sample_of(data))
+        monomials = monomials_of(basis, quadratic(basis, choice.drivers) if choice.is_surface else ())
+        monomials = monomials or monomials_of(basis, (term for term, _ in choice.terms))
+        if (surface := as_a_surface(data, settings, search, verdict, monomials, choice.is_surface)).symbolic:
             return surface
     return with_drivers_only(data, settings, search, verdict)
 

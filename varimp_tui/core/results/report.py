@@ -50,9 +50,12 @@ class Findings(Telling):
         update["importance"] = {**self.importance, **later.importance}
         update["holdout"] = {**(self.holdout or {}), **(later.holdout or {})} or None
         kept = self.warnings
-        if self.symbolic and later.symbolic and (old := self.symbolic.chosen).formula != later.symbolic.chosen.formula:
-            # What was said of a formula goes with it.
-            kept = [each for each in kept if kind_of(each) != "poor fit" and each != (old.noise and old.noise.warning)]
+        before, after = (each.symbolic.searches if each.symbolic else [] for each in (self, later))
+        for old, new in zip(before, after, strict=False):
+            if old.chosen.formula != new.chosen.formula:
+                # What was said of a formula goes with it.
+                said = old.chosen.noise and old.chosen.noise.warning
+                kept = [each for each in kept if kind_of(each) != "poor fit" and each != said]
         update["warnings"] = list(dict.fromkeys([*kept, *later.warnings]))
         return self.model_copy(update=update)
 
@@ -157,7 +160,7 @@ class Report(Findings):
         search = self.for_class(choice.label).symbolic
         if self.symbolic is None or search is None or choice.model.held_out is None:
             return self
-        old, new = (model.noise and model.noise.warning for model in (search.chosen, choice.model))
+        new = choice.model.noise and choice.model.noise.warning
         figures = choice.model.held_out.figures()
         search = search.model_copy(update={**figures, "chosen": choice.model, "chosen_by": "user"})
         if self.symbolic.by_class and choice.held_out:
@@ -165,7 +168,7 @@ class Report(Findings):
             search = SymbolicReport.of_classes(by_class, self.symbolic.label or "", choice.held_out)
         elif choice.held_out:
             search = search.model_copy(update=choice.held_out.figures())
-        kept = self.model_copy(update={"warnings": [warning for warning in self.warnings if warning != old]})
+        kept = self.model_copy()
         if self.intervals:
             kept.intervals = {model: widths for model, widths in self.intervals.items() if model != "formula"}
             kept.intervals |= {"formula": choice.intervals} if choice.intervals else {}

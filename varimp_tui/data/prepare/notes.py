@@ -15,7 +15,7 @@ from varimp_tui.data.dataset import Dataset
 from varimp_tui.data.names import quoted, quoted_list
 from varimp_tui.data.prepare.recipe import BLANK, Recipe
 from varimp_tui.data.prepare.selection import Selection
-from varimp_tui.data.repeats import log_combinations, repeated_rows
+from varimp_tui.data.repeats import are_replicates, log_combinations, repeated_rows
 from varimp_tui.data.table import Table
 
 _FILLED_WITH = {
@@ -82,7 +82,7 @@ def repeat_warnings(data: Dataset) -> Iterator[str]:
     if data.groups is not None:
         return
     repeats = len(repeated_rows(chain([data.y], data.x.T), data.rows))
-    if repeats < max(2, 0.05 * data.rows):
+    if repeats < max(2, 0.05 * data.rows) or are_replicates(data, repeats):
         return
     if log_combinations(data.x) < np.log(10 * data.rows) and len(np.unique(data.y)) <= 10:
         return

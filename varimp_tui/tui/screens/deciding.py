@@ -16,7 +16,7 @@ from varimp_tui.api.prediction import predict_table
 from varimp_tui.api.reasons import why
 from varimp_tui.api.result import Result
 from varimp_tui.api.suggestions import suggest
-from varimp_tui.core.errors import UsageError
+from varimp_tui.core.errors import NoIntervalError, UsageError
 from varimp_tui.core.messages import joined
 from varimp_tui.core.paths import typed_path
 from varimp_tui.core.results.decisions import Why
@@ -104,8 +104,7 @@ def ask_for_new_rows(app: App[None], result: Result) -> None:
     def scored(file: str) -> tuple[Build, str]:
         try:
             table, notes = predict_table(result, file, interval=LEVEL)
-        except UsageError:
-            # Classes have no interval, nor has a run with too few errors to learn from.
+        except NoIntervalError:
             table, notes = predict_table(result, file)
         try:
             found, course = check(result, file)
