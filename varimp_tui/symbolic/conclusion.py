@@ -19,7 +19,7 @@ from varimp_tui.expression.envelopes import opened
 from varimp_tui.expression.evaluation import evaluate
 from varimp_tui.expression.refit import refit
 from varimp_tui.symbolic.breeder import Breeder
-from varimp_tui.symbolic.choice import Entry, effect_of
+from varimp_tui.symbolic.choice import Entry, effect_of, simplest
 from varimp_tui.symbolic.clearing import cleared
 from varimp_tui.symbolic.codec import decode, encode
 from varimp_tui.symbolic.cornered import as_rival, fitted_corners
@@ -35,7 +35,7 @@ from varimp_tui.symbolic.presence import presence_measures, probe_of
 from varimp_tui.symbolic.readings import PLAIN, Reading
 from varimp_tui.symbolic.shapes.contest import beats, best_shape
 from varimp_tui.symbolic.shapes.writing import Written, finished, named_by_envelope
-from varimp_tui.symbolic.slide import for_a_slide
+from varimp_tui.symbolic.slide import for_a_slide, is_sized_by_user
 from varimp_tui.symbolic.standings import standing
 from varimp_tui.symbolic.waves import simplest_believed
 from varimp_tui.syntax.parser import parse
@@ -188,7 +188,10 @@ def _formulas(
     # A formula with a constant for nearly every row has no description, and no place on the front.
     judged = [each for each in judged if each.nats < np.inf] or judged[:1]
     units = hearing.units
-    judged = [judged[simplest_believed(judged, hearing, judge)], *judged]
+    if is_sized_by_user(hearing):
+        judged.insert(0, judged[simplest([*map(Entry.of, judged)], judge, units)])
+    else:
+        judged.insert(0, judged[simplest_believed(judged, hearing, judge)])
     if hearing.reading.counts_rows_alike:
         judge = hearing.weighted_judge()
         judged = [judge.converged(judge.judged(each.genome)) for each in judged]

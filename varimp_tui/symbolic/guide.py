@@ -17,7 +17,7 @@ from varimp_tui.core.work import StageOutput
 # Formulas whose errors are larger than the model's by so many nats a row, and so many in all, are no law.
 _SHORT_BY_ROW, _SHORT_IN_ALL = 0.025, 10.0
 # Among many noisy rows, a known shape is worth a survey only if it could leave less than this share of the variance.
-_WORTH_A_SURVEY = 0.9
+WORTH_A_SURVEY = 0.9
 
 
 class Guide(NamedTuple):
@@ -40,4 +40,4 @@ class Guide(NamedTuple):
 
     def bar_for_shapes(self, states: Sequence[Arrays]) -> float:
         """The share of the formulas' squared error that a shape must promise to get under."""
-        return min(_WORTH_A_SURVEY, math.exp(2 * (_SHORT_BY_ROW - self.gap(states))))
+        return min(WORTH_A_SURVEY, math.exp(2 * (_SHORT_BY_ROW - self.gap(states))))

@@ -23,7 +23,7 @@ from varimp_tui.symbolic.drivers import bred_of_drivers
 from varimp_tui.symbolic.ensemble import ensemble_of
 from varimp_tui.symbolic.front import entries_of, pareto_front
 from varimp_tui.symbolic.genomes import packed, unpacked
-from varimp_tui.symbolic.guide import Guide
+from varimp_tui.symbolic.guide import WORTH_A_SURVEY, Guide
 from varimp_tui.symbolic.hearing import folds_of
 from varimp_tui.symbolic.readings import PLAIN, Reading, States, readings_of
 from varimp_tui.symbolic.slide import is_left_to_us
@@ -82,13 +82,16 @@ class Search:
 
     def concluded(self) -> StageOutput:
         data, settings, states, slide = self._data, self._settings, self._states, None
+        bar = WORTH_A_SURVEY
         if guide := self._guide():
             leaders = states[reading := _leading(states)[0]]
             if guide.rules_out_a_law(leaders, data.rows) and is_left_to_us(settings):
                 archives, cascades = [*map(_carried, leaders)], self._budget.cascades
                 slide = Task(bred_of_drivers, (settings, guide.drivers, archives, cascades, reading), "a short formula")
-            bar = {"bar_for_shapes": np.array(guide.bar_for_shapes(leaders))}
-            states = {reading: [state | bar for state in own] for reading, own in states.items()}
+            bar = guide.bar_for_shapes(leaders)
+        if self._is_noisy:
+            barred = {"bar_for_shapes": np.array(bar)}
+            states = {reading: [state | barred for state in own] for reading, own in states.items()}
         return _conclude(data, settings, self._work, self._budget, states, self._closing(), slide, guide)
 
     def so_far(self, is_stopped: bool = False) -> StageOutput:
@@ -100,8 +103,11 @@ class Search:
 
     def _guide(self) -> Guide | None:
         """It waits for the drivers, and so is not asked for while a precise law is in sight."""
-        is_noisy = all(state.get("is_noisy") for own in self._states.values() for state in own)
-        return Guide.of(self._drivers()) if is_noisy else None
+        return Guide.of(self._drivers()) if self._is_noisy else None
+
+    @property
+    def _is_noisy(self) -> bool:
+        return all(state.get("is_noisy") for own in self._states.values() for state in own)
 
     def _closing(self) -> float:
         return 0.0 if self._budget.ended_by == "exact" else self._budget.closing(self._budget.cascades)

@@ -23,12 +23,17 @@ def is_left_to_us(settings: SymbolicSettings) -> bool:
     return not (has_size or settings.require or settings.formula or settings.algorithm == "thesis")
 
 
+def is_sized_by_user(hearing: Hearing) -> bool:
+    """Such a user asks for the best formula of that size, however it reads."""
+    asked = hearing.breeder.settings.max_size + hearing.reading.envelope.size
+    return bool(asked != SymbolicSettings.model_fields["max_size"].default)
+
+
 def for_a_slide(winner: Judged, candidates: Sequence[Judged], hearing: Hearing, judge: Judge) -> Judged | None:
     """None if the winner is short or may be a law, or if the user has said how long a formula may be."""
-    settings, kept = hearing.breeder.settings, ~winner.noise.far
-    may_shorten = settings.max_size + hearing.reading.envelope.size == type(settings).model_fields["max_size"].default
+    kept = ~winner.noise.far
     short = [each for each in candidates if each.genome["size"] <= SLIDE_NODES]
-    if hearing.data.classes or not may_shorten or winner.genome["size"] <= SLIDE_NODES or not short:
+    if hearing.data.classes or is_sized_by_user(hearing) or winner.genome["size"] <= SLIDE_NODES or not short:
         return None
     y, predicted, loss = judge.models.y[kept], winner.predicted[kept], winner.noise.loss
     weights = np.ones(len(y)) if judge.weights is None else judge.weights[kept]
