@@ -24,24 +24,34 @@ def has_pattern(residuals: Array, x: Array, used: list[int], predicted: Array) -
     scaled by its own terms, so that noise of uneven size raises no alarm.
     """
     rows = np.arange(0, len(residuals), -(-len(residuals) // _MOST_ROWS))
-    columns = list(dict.fromkeys([*used, *range(min(x.shape[1], _MOST_COLUMNS))]))
-    ranks = ranks_of_lines(np.vstack([x.T[columns][:, rows], predicted[rows]]))
+    others = [column for column in range(min(x.shape[1], _MOST_COLUMNS)) if column not in used]
+    bar = -NormalDist().inv_cdf(_LEVEL / 2 / (_WAVES * (len(used) + 1 + len(others)) + bool(used)))
     centred = residuals[rows] - residuals[rows].mean()
+    ranks = ranks_of_lines(np.vstack([x.T[used], predicted])[:, rows])
+    if _by_neyman(centred, ranks) > bar or (used and _by_moran(centred, ranks[:-1]) > bar):
+        return True
+    return bool(others) and _by_neyman(centred, ranks_of_lines(x.T[others][:, rows])) > bar
+
+
+def _by_neyman(centred: Array, ranks: Array) -> float:
+    """The largest score along any of these orders."""
     # In single precision, in which cosines take a tenth of the time.
-    waves = np.cos((np.pi * np.arange(1, _WAVES + 1)[:, None, None] * ranks).astype(np.float32)).reshape(-1, len(rows))
+    waves = np.cos((np.pi * np.arange(1, _WAVES + 1)[:, None, None] * ranks).astype(np.float32))
+    waves = waves.reshape(-1, len(centred))
     terms = (waves - waves.mean(axis=1, keepdims=True)) * centred
-    sums, sizes = terms.sum(axis=1), np.sqrt(np.einsum("ij,ij->i", terms, terms))
-    if used:
-        some = np.arange(0, len(rows), -(-len(rows) // _MOST_NEIGHBOURS))
-        points = ranks[: len(used), some]
-        distances = np.sum(points**2, axis=0) - 2 * points.T @ points
-        np.fill_diagonal(distances, np.inf)
-        pairs = np.unique(np.sort([np.arange(len(some)), distances.argmin(axis=1)], axis=0), axis=1)
-        # Fitting leaves neighbours a little unlike, so only likeness counts.
-        products = centred[some][pairs].prod(axis=0)
-        sums, sizes = np.append(sums, max(products.sum(), 0.0)), np.append(sizes, np.linalg.norm(products))
-    scores = np.abs(sums) / np.where(sizes > 0, sizes, 1.0)
-    return bool(scores.max() > -NormalDist().inv_cdf(_LEVEL / 2 / len(scores)))
+    sizes = np.sqrt(np.einsum("ij,ij->i", terms, terms))
+    return float(np.max(np.abs(terms.sum(axis=1)) / np.where(sizes > 0, sizes, 1.0)))
+
+
+def _by_moran(centred: Array, ranks: Array) -> float:
+    """Fitting leaves neighbours a little unlike, so only likeness counts."""
+    some = np.arange(0, len(centred), -(-len(centred) // _MOST_NEIGHBOURS))
+    points = ranks[:, some]
+    distances = np.sum(points**2, axis=0) - 2 * points.T @ points
+    np.fill_diagonal(distances, np.inf)
+    pairs = np.unique(np.sort([np.arange(len(some)), distances.argmin(axis=1)], axis=0), axis=1)
+    products = centred[some][pairs].prod(axis=0)
+    return float(products.sum() / (np.linalg.norm(products) or 1.0))
 
 
 def between_replicates(x: Array, y: Array) -> float | None:

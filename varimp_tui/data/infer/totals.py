@@ -100,7 +100,7 @@ class _Sums:
             matches = self._match(x, running[:, :-1] - running[:, starts], np.maximum(rows - starts, 0))
             is_long = rows - starts >= (1 if self._found.any() else _FEWEST_ADDED)
             likely = is_long & matches.any(axis=0) & (3 * matches.sum(axis=0) >= np.count_nonzero(x, axis=0))
-            likely &= np.sum(matches * self._surprise(x, 0.0), axis=0) > _SURE / 2
+            likely[likely] = np.sum(matches[:, likely] * self._surprise(x[:, likely], 0.0), axis=0) > _SURE / 2
             found |= set(zip(rows[likely].tolist(), starts[likely].tolist(), strict=True))
         return sorted(found)
 
