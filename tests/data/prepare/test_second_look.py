@@ -40,6 +40,15 @@ def test_whole_numbers_on_a_curve_stay_numbers(curve):
     assert kind_of("speed", LEVEL, curve) == "number"
 
 
+@pytest.mark.parametrize(("by_level", "kind"), [(0, "number"), (4, "category")])
+def test_a_trait_of_units_is_judged_by_its_units_and_not_by_their_rows(by_level, kind):
+    unit, own = np.arange(ROWS) // 6, np.random.default_rng(1).normal(size=ROWS // 6)
+    trait = LEVEL[unit]
+    table = {"unit": unit, "pressure": trait, "a": A, "y": A + own[unit] + by_level * EFFECTS[trait] + 0.3 * NOISE}
+    data = load(table, make_settings(target="y", group_by="unit")).data
+    assert data.inputs[data.names.index("pressure")].kind == kind
+
+
 def test_a_postcode_keeps_its_zeros_and_is_known_in_new_rows_without_them():
     found = prepared("area", [f"{700 * level + 13:05}" for level in LEVEL], EFFECTS[LEVEL])
     levels = found.data.inputs[0].levels

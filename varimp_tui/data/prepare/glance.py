@@ -62,6 +62,11 @@ class Glance:
     def without(self, columns: Collection[int]) -> Glance:
         return Glance(self.data, columns) if columns else self
 
+    def by_unit(self) -> Glance:
+        """On one row of each group."""
+        assert self.data.groups is not None
+        return Glance(self.data.take(np.sort(np.unique(self.data.groups, return_index=True)[1])), self._ignored)
+
     def curves(self, column: int) -> Array:
         """Lines in which this input may act."""
         values = self.x[column]

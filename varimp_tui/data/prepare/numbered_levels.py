@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Collection, Iterator
+from functools import cache
 
 import numpy as np
 
@@ -27,19 +28,33 @@ def numbered_levels(glance: Glance, columns: Collection[int], padded: Collection
     if not (whole := [column for column in columns if _may_be_codes(glance, column)]):
         return
     sure = math.sqrt(SURE**2 + 2 * math.log(len(whole)))
+    by_unit = cache(glance.by_unit)
     for column in whole:
-        name, values = glance.data.inputs[column].name, glance.x[column]
-        # Most columns are settled by what the leading inputs leave, which is worked out once for all that do not lead.
-        left = glance.residuals([column]) if column in glance.leaders else glance.rest
-        if glance.explained(values, left, sure) * glance.share_of(left) < LEAST_SHARE / 2:
-            continue
+        name = glance.data.inputs[column].name
         is_code = name in padded or bool(_CODE_NAME.search(name))
-        if not is_code and ((len(name) > 1 and is_named_like_a_step(name)) or _has_traits(glance, column)):
-            continue
-        # A curve in the target itself counts too, since inputs that follow this one take some of it away.
-        seen = [left, *[glance.scores] * bool(glance.explained(values, glance.scores))]
-        if all(_Levels(glance, column, lines).follow_no_curve(_LEFT_OF_A_CODE if is_code else _LEFT) for lines in seen):
+        # The rows of a unit only repeat what its traits tell.
+        if _are_labels(by_unit() if _is_a_trait_of_units(glance, column) else glance, column, is_code, sure):
             yield column
+
+
+def _are_labels(glance: Glance, column: int, is_code: bool, sure: float) -> bool:
+    name, values = glance.data.inputs[column].name, glance.x[column]
+    # Most columns are settled by what the leading inputs leave, which is worked out once for all that do not lead.
+    left = glance.residuals([column]) if column in glance.leaders else glance.rest
+    if glance.explained(values, left, sure) * glance.share_of(left) < LEAST_SHARE / 2:
+        return False
+    if not is_code and ((len(name) > 1 and is_named_like_a_step(name)) or _has_traits(glance, column)):
+        return False
+    # A curve in the target itself counts too, since inputs that follow this one take some of it away.
+    seen = [left, *[glance.scores] * bool(glance.explained(values, glance.scores))]
+    return all(_Levels(glance, column, lines).follow_no_curve(_LEFT_OF_A_CODE if is_code else _LEFT) for lines in seen)
+
+
+def _is_a_trait_of_units(glance: Glance, column: int) -> bool:
+    if glance.data.groups is None:
+        return False
+    units = glance.data.groups[glance.rows]
+    return len(np.unique(units + 1j * glance.x[column])) == len(np.unique(units))
 
 
 def _may_be_codes(glance: Glance, column: int) -> bool:
