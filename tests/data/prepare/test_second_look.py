@@ -42,7 +42,7 @@ def test_whole_numbers_on_a_curve_stay_numbers(curve):
 
 @pytest.mark.parametrize(("by_level", "kind"), [(0, "number"), (4, "category")])
 def test_a_trait_of_units_is_judged_by_its_units_and_not_by_their_rows(by_level, kind):
-    unit, own = np.arange(ROWS) // 6, np.random.default_rng(1).normal(size=ROWS // 6)
+    unit, own = np.arange(ROWS) // 6, np.random.default_rng(3).normal(size=ROWS // 6)
     trait = LEVEL[unit]
     table = {"unit": unit, "pressure": trait, "a": A, "y": A + own[unit] + by_level * EFFECTS[trait] + 0.3 * NOISE}
     data = load(table, make_settings(target="y", group_by="unit")).data
