@@ -52,7 +52,10 @@ class Precision:
                 moved = ((trial[place] - constants[place]) / errors[at]) ** 2
                 for _ in range(2 if left and moved > 0 else 0):
                     misses = np.nan_to_num(problem.misfit(trial)[0]) @ self._basis
-                    trial[self._places[left]] += np.linalg.lstsq(self._factor[:, left], misses)[0] * self._strides[left]
+                    steps = np.linalg.lstsq(self._factor[:, left], misses)[0]
+                    # A trial that overflows is turned down by its error.
+                    with np.errstate(over="ignore"):
+                        trial[self._places[left]] += steps * self._strides[left]
                 new_error = problem.error(trial)
                 if new_error <= error + (2 * moved + 1) * self._variance + 30 * problem.rounding:
                     constants, error = trial, new_error
