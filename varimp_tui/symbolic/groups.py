@@ -21,8 +21,10 @@ from varimp_tui.symbolic.kernels.layout import FIXED, GROUP, Bench, Genome, Samp
 _LENIENCY = 8.0
 # And at most this share of what the column that it takes away does to the formula.
 _MOST_LOST = 0.1
-# The step of the differences, as a share of a column's range, and the error below which they are rounding.
+# The step of the differences, as a share of a positive value or else of the column's range, and the error below which
+# they are rounding.
 _STEP, _ROUNDING = 1e-5, 1e-16
+# A ratio is preferred to another symmetry only if it costs so many times less.
 _RATIO_DOUBT = 30
 _MOST_COLUMNS = 12
 

@@ -51,10 +51,13 @@ def _are_labels(glance: Glance, column: int, is_code: bool, sure: float) -> bool
 
 
 def _is_a_trait_of_units(glance: Glance, column: int) -> bool:
-    if glance.data.groups is None:
-        return False
-    units = glance.data.groups[glance.rows]
-    return len(np.unique(units + 1j * glance.x[column])) == len(np.unique(units))
+    groups = glance.data.groups
+    return groups is not None and _cases(glance, column, groups) == len(np.unique(groups[glance.rows]))
+
+
+def _cases(glance: Glance, column: int, groups: Array) -> int:
+    """How many pairs of a unit and a value there are."""
+    return len(np.unique(groups[glance.rows] + 1j * glance.x[column]))
 
 
 def _may_be_codes(glance: Glance, column: int) -> bool:
@@ -65,11 +68,9 @@ def _may_be_codes(glance: Glance, column: int) -> bool:
     values = glance.x[column][_known(glance, column)]
     if (values % 1).any() or (values < 0).any():
         return False
-    levels = len(np.unique(values))
-    if (groups := glance.data.groups) is not None:
-        # Levels with one unit each differ as the units do.
-        values = np.unique(groups[glance.rows] + 1j * glance.x[column])
-    return _FEWEST_LEVELS <= levels <= len(values) / _ROWS_FOR_LEVEL
+    # Levels with one unit each differ as the units do.
+    cases = len(values) if (groups := glance.data.groups) is None else _cases(glance, column, groups)
+    return _FEWEST_LEVELS <= len(np.unique(values)) <= cases / _ROWS_FOR_LEVEL
 
 
 def _known(glance: Glance, column: int) -> Array:
